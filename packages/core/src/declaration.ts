@@ -1,0 +1,96 @@
+import { type Static, Type } from "typebox";
+import { LaneproofError, messageOf } from "./error.ts";
+import { formatOriginPattern, type OriginPattern, parseOriginPattern } from "./origin.ts";
+import { parseShape } from "./shape.ts";
+
+const DEFAULT_TTL_MS = 60_000;
+
+export const NameSchema = Type.String({
+  pattern: "^(?!\\s*$)[^\\u0000-\\u001f\\u007f-\\u009f]{1,200}$",
+  description: "A name of 1 to 200 characters, on one line.",
+});
+
+export const DeclarationSchema = Type.Object(
+  {
+    name: NameSchema,
+    owner: NameSchema,
+    allow: Type.Array(Type.String(), {
+      maxItems: 1000,
+      description: 'Origins that the lane may visit and act on, like ["https://shop.example"].',
+    }),
+    resources: Type.Optional(
+      Type.Array(Type.String(), { maxItems: 1000, description: "Origins that the lane may only load from." }),
+    ),
+    effects: Type.Optional(Type.Enum(["none", "allow"])),
+    downloads: Type.Optional(Type.Boolean({ description: "Whether pages may download files." })),
+    uploads: Type.Optional(
+      Type.Array(Type.String({ minLength: 1 }), {
+        description: "Folders from which the browser may read files.",
+      }),
+    ),
+    exportCookies: Type.Optional(Type.Boolean({ description: "Whether CDP may read cookie values." })),
+    evidence: Type.Optional(Type.String({ minLength: 1, description: "The folder for the lane's record." })),
+    ttlMs: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 86_400_000,
+        description: "The lease's life between renewals, in milliseconds.",
+      }),
+    ),
+  },
+  { additionalProperties: false },
+);
+
+/** A lane's declaration, as people and programs write it. */
+export type Declaration = Static<typeof DeclarationSchema>;
+
+/** A declaration once it is parsed, with every default filled in. */
+export interface LaneTerms {
+  readonly name: string;
+  readonly owner: string;
+  readonly allow: readonly OriginPattern[];
+  readonly resources: readonly OriginPattern[];
+  readonly effects: NonNullable<Declaration["effects"]>;
+  readonly downloads: boolean;
+  readonly uploads: readonly string[];
+  readonly exportCookies: boolean;
+  readonly evidence: string | undefined;
+  readonly ttlMs: number;
+}
+
+export function parseDeclaration(value: unknown): LaneTerms {
+  const declared = parseShape(DeclarationSchema, value, "The lane's declaration");
+  return {
+    name: declared.name,
+    owner: declared.owner,
+    allow: parseOrigins("allow", declared.allow),
+    resources: parseOrigins("resources", declared.resources ?? []),
+    effects: declared.effects ?? "none",
+    downloads: declared.downloads ?? false,
+    uploads: declared.uploads ?? [],
+    exportCookies: declared.exportCookies ?? true,
+    evidence: declared.evidence,
+    ttlMs: declared.ttlMs ?? DEFAULT_TTL_MS,
+  };
+}
+
+/** The declaration that parses to `terms`, in its one normal spelling. */
+export function formatDeclaration(terms: LaneTerms): Declaration {
+  return {
+    ...terms,
+    allow: terms.allow.map(formatOriginPattern),
+    resources: terms.resources.map(formatOriginPattern),
+    uploads: [...terms.uploads],
+  };
+}
+
+/** Parses a list of origins, and names `field` and the position in any error. */
+export function parseOrigins(field: string, texts: readonly string[]): OriginPattern[] {
+  return texts.map((text, at) => {
+    try {
+      return parseOriginPattern(text);
+    } catch (cause) {
+      throw new LaneproofError("INVALID", `"${field}[${at}]" is not valid: ${messageOf(cause)}`, { cause });
+    }
+  });
+}

@@ -1,0 +1,45 @@
+/** Every error code, with the HTTP status that the API and the network door give it. */
+const STATUS_OF_CODE = {
+  INVALID: 400,
+  UNAUTHENTICATED: 401,
+  ORIGIN_DENIED: 403,
+  EFFECT_DENIED: 403,
+  SCOPE_DENIED: 403,
+  UNAVAILABLE: 404,
+  STALE_EPOCH: 409,
+  LEASE_EXPIRED: 409,
+  SLOT_BUSY: 409,
+  BINDING_MISMATCH: 409,
+  RECORD_CLAIMED: 409,
+  DUPLICATE_EFFECT: 409,
+  LIMIT: 429,
+  INTERNAL: 500,
+  BROWSER_FAILED: 503,
+  STORE_FAILED: 503,
+} as const;
+
+export type ErrorCode = keyof typeof STATUS_OF_CODE;
+
+export function isErrorCode(code: unknown): code is ErrorCode {
+  return typeof code === "string" && Object.hasOwn(STATUS_OF_CODE, code);
+}
+
+/**
+ * The one error that laneproof shows to people and agents. Its message names the cause and the fix,
+ * and holds no secret: the CLI, the API and both doors print it as it is.
+ */
+export class LaneproofError extends Error {
+  override readonly name: string = "LaneproofError";
+  readonly code: ErrorCode;
+  readonly status: number;
+
+  constructor(code: ErrorCode, message: string, options: { cause?: unknown; status?: number } = {}) {
+    super(message, "cause" in options ? { cause: options.cause } : undefined);
+    this.code = code;
+    this.status = options.status ?? STATUS_OF_CODE[code];
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,6 @@
+export * from "./declaration.ts";
+export * from "./egress.ts";
+export * from "./error.ts";
+export * from "./lease.ts";
+export * from "./origin.ts";
+export * from "./shape.ts";

@@ -1,0 +1,94 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { asEpoch, refusalToAct, stepLease } from "./lease.ts";
+
+const SEED = Number(process.env.LANEPROOF_SEED ?? 20_261_225);
+const TTL = 100;
+
+/** `who` picks any lease ever issued, so most commands come late. `lie` shows today's epoch with an old token. */
+const move = fc.oneof(
+  fc.record({ kind: fc.constant("jump"), ms: fc.integer({ min: -150, max: 150 }) }),
+  fc.record({
+    kind: fc.constantFrom("acquire", "acquire", "handoff", "handoff"),
+    behind: fc.constantFrom(0, 0, 0, 1),
+  }),
+  fc.record({
+    kind: fc.constantFrom("renew", "renew", "renew", "release"),
+    who: fc.nat(),
+    lie: fc.boolean(),
+  }),
+);
+
+test(`one holder at most, epochs only rise, and a late call never touches the successor (seed ${SEED})`, () => {
+  const seen = new Set();
+  fc.assert(
+    fc.property(fc.array(move, { maxLength: 80, size: "max" }), (moves) => {
+      let now = 1000;
+      let state = { kind: "vacant", epoch: asEpoch(1) };
+      const issued = [];
+      const model = { epoch: 1, current: undefined, deadline: 0, lapsed: false, over: false };
+
+      for (const next of moves) {
+        if (next.kind === "jump") now += next.ms;
+        if (model.current && now >= model.deadline) model.lapsed = true;
+        const aged = stepLease(state, { kind: "tick" }, now).state;
+        let command = { kind: "tick" };
+        let accepted = true;
+
+        if (next.kind === "acquire") {
+          const epoch = model.epoch - next.behind;
+          const lease = { epoch, by: { tokenDigest: `token-${issued.length}` } };
+          command = { kind: "acquire", epoch, holder: "agent", ttlMs: TTL, ...lease.by };
+          accepted = !model.over && !model.current && next.behind === 0;
+          if (accepted) Object.assign(model, { current: lease, deadline: now + TTL, lapsed: false });
+          if (accepted) issued.push(lease);
+        } else if (next.kind === "handoff") {
+          command = { kind: "handoff", epoch: model.epoch - next.behind };
+          accepted = model.current !== undefined && next.behind === 0;
+          if (accepted) Object.assign(model, { epoch: model.epoch + 1, current: undefined });
+        } else if (next.kind !== "jump" && issued.length > 0) {
+          const lease = issued[next.who % issued.length];
+          command = {
+            kind: next.kind,
+            ttlMs: TTL,
+            by: lease.by,
+            epoch: next.lie ? model.epoch : lease.epoch,
+          };
+          accepted = lease === model.current && (next.kind === "release" || !model.lapsed);
+          if (accepted && next.kind === "renew") model.deadline = Math.max(model.deadline, now + TTL);
+          if (accepted && next.kind === "release") Object.assign(model, { current: undefined, over: true });
+          if (model.current && lease !== model.current) seen.add(`late ${next.kind}`);
+        }
+
+        const step = stepLease(state, command, now);
+        seen.add(`${command.kind} ${step.refusal?.code ?? "ok"}`);
+        expect(step.refusal === undefined).toBe(accepted);
+        if (!accepted) expect(step.state).toEqual(aged);
+        expect(step.state.epoch).toBeGreaterThanOrEqual(state.epoch);
+        expect(step.state.epoch).toBe(model.epoch);
+        state = step.state;
+
+        const able = issued.filter((lease) => refusalToAct(state, lease, now) === undefined);
+        expect(able).toEqual(model.current && !model.lapsed ? [model.current] : []);
+      }
+      expect(new Set(issued.map(({ epoch }) => epoch)).size).toBe(issued.length);
+    }),
+    { seed: SEED, numRuns: 500 },
+  );
+  expect([...seen]).toEqual(
+    expect.arrayContaining([
+      "late renew",
+      "late release",
+      "renew ok",
+      "renew LEASE_EXPIRED",
+      "handoff STALE_EPOCH",
+    ]),
+  );
+});
+
+test("a lease is over at its deadline, even before a tick has recorded that", () => {
+  const lease = { kind: "held", epoch: 3, holder: "a", tokenDigest: "t", expiresAt: 50 };
+  const standing = { epoch: 3, by: { tokenDigest: "t" } };
+  expect(refusalToAct(lease, standing, 49)).toBeUndefined();
+  expect(refusalToAct(lease, standing, 50)?.code).toBe("LEASE_EXPIRED");
+});

@@ -1,0 +1,53 @@
+import { expect, test } from "vitest";
+import { formatOriginPattern, matchOrigin, originOf, parseOriginPattern } from "./origin.ts";
+
+test.each([
+  ["https://a.example", "https://a.example/x", "exact"],
+  ["https://a.example", "wss://a.example/x", "exact"],
+  ["https://a.example:443", "https://A.EXAMPLE/", "exact"],
+  ["https://bücher.example", "https://xn--bcher-kva.example/", "exact"],
+  ["http://[::1]:8080", "http://[0:0:0:0:0:0:0:1]:8080/", "exact"],
+  ["http://127.0.0.1", "http://0x7f.1/", "exact"],
+  ["https://a.example", "http://a.example/", "none"],
+  ["https://a.example", "ws://a.example/", "none"],
+  ["https://a.example", "https://a.example:8443/", "none"],
+  ["https://a.example", "https://b.a.example/", "none"],
+  ["https://a.example", "https://a.example.evil.example/", "none"],
+  ["https://a.example", "https://a.example@evil.example/", "none"],
+  ["https://*.a.example", "https://b.a.example/", "wildcard"],
+  ["https://*.a.example:8443", "https://c.b.a.example:8443/", "wildcard"],
+  ["https://*.a.example", "https://a.example/", "none"],
+  ["https://*.a.example", "https://.a.example/", "none"],
+  ["https://*.a.example", "https://evila.example/", "none"],
+  ["https://*.a.example", "https://b.a.example:8443/", "none"],
+])("%s against %s is %s", (pattern, url, match) => {
+  expect(matchOrigin([parseOriginPattern(pattern)], originOf(new URL(url)))).toBe(match);
+});
+
+test("a pattern has one spelling", () => {
+  expect(formatOriginPattern(parseOriginPattern(" HTTPS://*.Shop.Example:443/ "))).toBe(
+    "https://*.shop.example",
+  );
+});
+
+test.each([
+  ["shop.example", "write it like https://shop.example"],
+  ["*", "is not an origin"],
+  ["https://*", "no valid host"],
+  ["https://a.*.example", "no valid host"],
+  ["https://%2a.example", "no valid host"],
+  ["https://a.example,b.example", "no valid host"],
+  ["https://a.example:99999", "no valid host"],
+  ["https://*.127.0.0.1", "list each address"],
+  ["https://a.example/cart", "write https://a.example."],
+  ["file:///etc", "not a web origin"],
+])("%s is refused with the fix", (text, message) => {
+  expect(() => parseOriginPattern(text)).toThrow(message);
+});
+
+test.each(["https://kim:hunter2@a.example", "kim:hunter2@a.example", "https://a.example/?key=hunter2"])(
+  "the refusal of %s repeats no secret",
+  (text) => {
+    expect(() => parseOriginPattern(text)).toThrow(/^(?!.*hunter2)/);
+  },
+);

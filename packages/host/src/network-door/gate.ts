@@ -1,0 +1,43 @@
+import type { Outgoing } from "@laneproof/core";
+
+/** A request that has reached the network door. Nothing of it has left, not even a name look-up. */
+export interface DoorRequest extends Outgoing {
+  /** Lower-case names, without pseudo-headers. */
+  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
+  /** Aborts when the browser stops waiting for the answer. */
+  readonly abandoned: AbortSignal;
+  /**
+   * Reads the body, if it is no longer than `limit` bytes. A longer one gives `undefined`, and is still
+   * sent whole. Rejects if the browser gives up before the body ends.
+   */
+  body(limit: number): Promise<Buffer | undefined>;
+}
+
+/** How an admitted request ended. */
+export type Outcome =
+  /** The server's answer began. `heard` is false if the browser had stopped waiting by then. */
+  | { readonly kind: "answered"; readonly status: number; readonly heard: boolean }
+  /** Certain: no byte of the request was written to any connection. */
+  | { readonly kind: "not-sent"; readonly reason: string }
+  /** Some of it may have left, and no answer will come. */
+  | { readonly kind: "lost"; readonly reason: string };
+
+/** Leave for one request to be sent, once. */
+export interface Passage {
+  /** An effect is never sent twice, and the door keeps listening for its answer after the browser gives up. */
+  readonly kind: "read" | "effect";
+  /** False if only a wildcard matched: then the name must resolve to public addresses alone. */
+  readonly mayBePrivate: boolean;
+  /** Called, with no pause after it, just before the first byte is written. Throwing stops the request. */
+  leaving(): void;
+  /** Called exactly once. The browser gets its answer only after this resolves. It must not reject. */
+  ended(outcome: Outcome): Promise<void>;
+}
+
+/** What the network door asks. The door decides nothing, and denies when the gate cannot answer. */
+export interface Gate {
+  /** Rejects with a `LaneproofError` to refuse. It may take long, as when it waits for an approval. */
+  admit(request: DoorRequest): Promise<Passage>;
+  /** Tells of a refusal that arose past `admit`, such as a private address behind a wildcard. */
+  refused(request: DoorRequest, refusal: Error): void;
+}

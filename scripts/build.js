@@ -1,0 +1,52 @@
+// Builds every workspace, then joins them in dist/ as the one package that users install.
+// It prints nothing unless it fails, because npx runs it before commands whose stdout is a protocol.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { root, runTool } from "./tool.js";
+
+const dist = join(root, "dist");
+
+/**
+ * @param {string} folder
+ * @returns {string[]}
+ */
+function filesUnder(folder) {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory() ? filesUnder(join(folder, entry.name)) : [join(folder, entry.name)],
+  );
+}
+
+/**
+ * The workspaces are not published, so their names become relative paths.
+ *
+ * @param {string} source
+ * @param {string} target
+ * @returns {Buffer}
+ */
+function linked(source, target) {
+  const bytes = readFileSync(source);
+  if (!/\.(js|d\.ts)$/.test(source)) return bytes;
+  const up = relative(dirname(target), dist).split(sep).join("/");
+  return Buffer.from(bytes.toString().replaceAll(/"@laneproof\/([a-z]+)"/g, `"${up}/$1/index.js"`));
+}
+
+runTool("turbo", "turbo", ["run", "build", "--output-logs=errors-only"], {
+  cwd: root,
+  stdio: "pipe",
+  env: { ...process.env, TURBO_TELEMETRY_DISABLED: "1", DO_NOT_TRACK: "1" },
+});
+
+// Unchanged files are left alone, so that a build never disturbs a laneproof that is running.
+const stale = new Set(filesUnder(dist));
+for (const workspace of readdirSync(join(root, "packages"))) {
+  const built = join(root, "packages", workspace, "dist");
+  for (const source of filesUnder(built)) {
+    const target = join(dist, workspace, relative(built, source));
+    const bytes = linked(source, target);
+    if (stale.delete(target) && readFileSync(target).equals(bytes)) continue;
+    mkdirSync(dirname(target), { recursive: true });
+    writeFileSync(target, bytes);
+  }
+}
+for (const file of stale) rmSync(file);

@@ -1,0 +1,28 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The root of the checkout. */
+export const root = dirname(dirname(fileURLToPath(import.meta.url)));
+
+/**
+ * Runs a development tool with this Node, and exits as the tool did if it fails.
+ * It goes around the `.bin` shims, which need a shell on Windows.
+ *
+ * @param {string} packageName
+ * @param {string} binName
+ * @param {string[]} args
+ * @param {import("node:child_process").SpawnSyncOptions} [options]
+ * @returns {void}
+ */
+export function runTool(packageName, binName, args, options = {}) {
+  const folder = join(root, "node_modules", packageName);
+  const { bin } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const script = join(folder, typeof bin === "string" ? bin : bin[binName]);
+  const result = spawnSync(process.execPath, [script, ...args], { stdio: "inherit", ...options });
+  if (result.status === 0) return;
+  if (result.stdout) process.stderr.write(result.stdout);
+  if (result.stderr) process.stderr.write(result.stderr);
+  process.exit(result.status ?? 1);
+}

@@ -4,3 +4,4 @@ export * from "./error.ts";
 export * from "./lease.ts";
 export * from "./origin.ts";
 export * from "./shape.ts";
+export * from "./span.ts";

@@ -1,0 +1,72 @@
+const DISABLED_FEATURES = [
+  // Each context's window otherwise preloads these pages: 57 MB a context instead of 19 (Chromium 156).
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "WebUIOmniboxFullPopup",
+  // A cached page keeps its scripts, and would bring back what an earlier holder planted.
+  "BackForwardCache",
+  // These try https:// first, which is another origin than the one that was asked for.
+  "HttpsUpgrades",
+  "HttpsFirstBalancedModeAutoEnable",
+  // Background traffic that the switches below do not cover.
+  "AutofillServerCommunication",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "Translate",
+  "MediaRouter",
+  "DialMediaRouteProvider",
+];
+
+/** Chromium's sandbox is on, unless it cannot be (as root) or the user turns it off for a CI runner. */
+export function sandboxWanted(env: NodeJS.ProcessEnv = process.env): boolean {
+  return process.getuid?.() !== 0 && env.LANEPROOF_NO_SANDBOX !== "1";
+}
+
+/** The flags of a quiet browser for automation. None of them is a guard, so controls use them too. */
+export function browserFlags({ headed = false }: { headed?: boolean } = {}): string[] {
+  return [
+    ...(headed ? [] : ["--headless", "--hide-scrollbars", "--mute-audio"]),
+    ...(sandboxWanted() ? [] : ["--no-sandbox"]),
+    `--disable-features=${DISABLED_FEATURES.join(",")}`,
+    "--disable-background-networking",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-hang-monitor",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--disable-quic",
+    "--disable-search-engine-choice-screen",
+    "--disable-sync",
+    "--enable-automation",
+    "--force-color-profile=srgb",
+    "--no-default-browser-check",
+    "--no-first-run",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--window-size=1280,800",
+  ];
+}
+
+/** Without this Chromium goes around a proxy for loopback addresses. */
+export const PROXY_BYPASS_NOTHING = "<-loopback>";
+
+/** The flags that leave a browser no way out but a network door. */
+export function guardFlags({ spkiHash, proxyServer }: { spkiHash: string; proxyServer: string }): string[] {
+  return [
+    `--proxy-server=${proxyServer}`,
+    `--proxy-bypass-list=${PROXY_BYPASS_NOTHING}`,
+    `--ignore-certificate-errors-spki-list=${spkiHash}`,
+    // STUN is the one way out that ignores a proxy. The `--force-webrtc-…` spelling does nothing (Chromium 156).
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // The door resolves names. A look-up by the browser itself would be a way to send data out.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  ];
+}

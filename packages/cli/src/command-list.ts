@@ -1,0 +1,11 @@
+import type { Command } from "commander";
+
+export interface ListedCommand {
+  readonly name: string;
+  readonly summary: string;
+  /** `define` adds the command's arguments, flags and action. An action sets `process.exitCode` or throws. */
+  readonly load: () => Promise<{ define(command: Command): void }>;
+}
+
+/** Every command, in the order of the help. Only the one that runs is loaded. */
+export const COMMANDS: readonly ListedCommand[] = [];

@@ -1,0 +1,8 @@
+export const EXIT = {
+  holds: 0,
+  /** Fails, was tampered with or is refused. */
+  fails: 1,
+  /** Bad usage or bad input. */
+  usage: 2,
+  inconclusive: 3,
+} as const;

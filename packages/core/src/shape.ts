@@ -9,24 +9,37 @@ const MOST_PROBLEMS_SHOWN = 5;
 /**
  * Checks outside input against a schema, and throws `INVALID` with each field and its fix.
  * `what` names the input, as in "The lane's declaration". Values are never quoted: they may be secrets.
+ * Where the value came from a file, `lineOf` gives the line of a field's path.
  */
 export function parseShape<Schema extends TSchema>(
   schema: Schema,
   value: unknown,
   what: string,
+  lineOf?: (path: readonly string[]) => number,
 ): Static<Schema> {
   const validate = validators.get(schema) ?? ajv.compile(schema);
   validators.set(schema, validate);
   if (validate(value)) return value as Static<Schema>;
 
   const errors = (validate.errors ?? []).filter((error) => !error.schemaPath.includes("/anyOf/"));
-  const problems = [...new Set(errors.map(describe))];
+  const problems = [...new Map(errors.map((error) => [describe(error), error]))];
   const hidden = problems.length - MOST_PROBLEMS_SHOWN;
-  const shown = problems.slice(0, MOST_PROBLEMS_SHOWN).join("; ");
+  const shown = problems
+    .slice(0, MOST_PROBLEMS_SHOWN)
+    .map(([text, error]) => (lineOf === undefined ? text : `on line ${lineOf(pathOf(error))}, ${text}`))
+    .join("; ");
   throw new LaneproofError(
     "INVALID",
     `${what} is not valid: ${shown}${hidden > 0 ? `; and ${hidden} more` : ""}.`,
   );
+}
+
+function pathOf({ instancePath, keyword, params }: ErrorObject): string[] {
+  const path = instancePath
+    .split("/")
+    .slice(1)
+    .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return keyword === "additionalProperties" ? [...path, String(params.additionalProperty)] : path;
 }
 
 interface Described {

@@ -1,0 +1,77 @@
+import { setMaxListeners } from "node:events";
+import { createAuthority } from "./authority.ts";
+import { within } from "./deadline.ts";
+import type { EntryFilter, EntryKind, EntryOf, RequestFilter, WaitOptions } from "./entries.ts";
+import { Holds, type Hold, type HoldStage } from "./holds.ts";
+import { Journal } from "./journal.ts";
+import type { Listener } from "./listener.ts";
+import { Port } from "./port.ts";
+import { openSite, type Site, type SiteOptions } from "./site.ts";
+
+/** Test sites on loopback, and one journal of everything that reached them. */
+export interface Receiver {
+  /** The PEM certificate that signs every site: for Node's `ca` option and `laneproof serve --ca`. */
+  readonly ca: string;
+  /** The hash of every site's key: for Chromium's `--ignore-certificate-errors-spki-list`. */
+  readonly spki: string;
+  /** Opens a new origin. Its name is a DNS label, and is unique in this receiver. */
+  site(name: string, options?: SiteOptions): Promise<Site>;
+  /** Opens a TCP and UDP port on 127.0.0.1 that answers nothing. */
+  listener(name: string): Promise<Listener>;
+  /** The entries so far, in order. */
+  journal<Kind extends EntryKind>(filter?: EntryFilter<Kind>): EntryOf<Kind>[];
+  /** The first entry that matches, whether it is already in the journal or still to come. */
+  waitFor<Kind extends EntryKind>(filter: EntryFilter<Kind>, options?: WaitOptions): Promise<EntryOf<Kind>>;
+  /** Stops the next HTTP request that matches, at `before-apply` by default. Later ones pass. */
+  hold(filter: RequestFilter, stage?: HoldStage): Hold;
+  /**
+   * Shows that every port is listening, by a `barrier` entry for each. Every connection and datagram that
+   * reached a port before this call is in the journal when it resolves.
+   */
+  barrier(options?: WaitOptions): Promise<void>;
+  /** Drops all connections and frees the ports. The journal stays readable. */
+  close(): Promise<void>;
+}
+
+export async function startReceiver(): Promise<Receiver> {
+  const authority = await createAuthority();
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const journal = new Journal(closing.signal);
+  const holds = new Holds(closing.signal);
+  const ports = new Map<string, Promise<Port>>();
+
+  function openPort(name: string): Promise<Port> {
+    if (closing.signal.aborted) throw new Error("This receiver is closed. Start another.");
+    if (!/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) {
+      throw new TypeError(
+        `"${name}" cannot name a site. Use up to 63 lowercase letters, digits and hyphens.`,
+      );
+    }
+    if (ports.has(name)) throw new Error(`This receiver already has "${name}". Choose another name.`);
+    const port = Port.open(name, journal);
+    ports.set(name, port);
+    return port;
+  }
+
+  return {
+    ca: authority.ca,
+    spki: authority.spki,
+    site: async (name, options = {}) =>
+      openSite({ name, port: await openPort(name), journal, holds }, authority, options),
+    listener: async (name) => ({ name, host: "127.0.0.1", port: (await openPort(name)).number }),
+    journal: (filter = {}) => journal.find(filter),
+    waitFor: (filter, options) => journal.waitFor(filter, options),
+    hold: (filter, stage = "before-apply") => holds.add(filter, stage),
+    async barrier(options) {
+      const knocks = Promise.all([...ports.values()].map(async (port) => (await port).barrier()));
+      await within(knocks, "its barrier", closing.signal, options);
+    },
+    async close() {
+      closing.abort();
+      const open = [...ports.values()];
+      ports.clear();
+      await Promise.allSettled(open.map(async (port) => (await port).close()));
+    },
+  };
+}

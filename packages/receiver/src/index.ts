@@ -5,3 +5,4 @@ export type { Listener } from "./listener.ts";
 export type { Site, SiteOptions } from "./site.ts";
 export type { Handler } from "./routes.ts";
 export type { SocketHandler, SocketPeer } from "./websockets.ts";
+export { serveRecords, type Records, type RecordsOptions, type RecordState } from "./records/records-site.ts";

@@ -1,2 +1,10 @@
 #!/usr/bin/env node
-await import("../dist/cli/index.js");
+import "./node-version.js";
+import { existsSync } from "node:fs";
+
+const program = new URL("../dist/cli/index.js", import.meta.url);
+if (!existsSync(program)) {
+  process.stderr.write('laneproof: This checkout is not built yet. Run "npm install" in it.\n');
+  process.exit(2);
+}
+await import(program.href);

@@ -4,6 +4,8 @@ import type { Outgoing } from "@laneproof/core";
 export interface DoorRequest extends Outgoing {
   /** Lower-case names, without pseudo-headers. */
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
+  /** Looks like Chromium's own traffic, not a page's. Read from headers: fit for tidying a log, never for a decision. */
+  readonly background: boolean;
   /** Aborts when the browser stops waiting for the answer. */
   readonly abandoned: AbortSignal;
   /**
@@ -28,7 +30,10 @@ export interface Passage {
   readonly kind: "read" | "effect";
   /** False if only a wildcard matched: then the name must resolve to public addresses alone. */
   readonly mayBePrivate: boolean;
-  /** Called, with no pause after it, just before the first byte is written. Throwing stops the request. */
+  /**
+   * Called, with no pause after it, just before the first byte is written. Throwing stops the request.
+   * A read that meets a dead connection is tried again, and calls this again.
+   */
   leaving(): void;
   /** Called exactly once. The browser gets its answer only after this resolves. It must not reject. */
   ended(outcome: Outcome): Promise<void>;

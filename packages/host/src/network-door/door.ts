@@ -1,0 +1,63 @@
+import { Exchange, type ExchangeContext } from "./exchange.ts";
+import type { Gate } from "./gate.ts";
+import type { DoorIdentity } from "./identity.ts";
+import { Listener } from "./listener.ts";
+import type { UpstreamOptions } from "./route.ts";
+import { Upstream } from "./upstream.ts";
+
+const EFFECT_DEADLINE_MS = 300_000;
+
+export interface NetworkDoorOptions {
+  readonly identity: DoorIdentity;
+  readonly gate: Gate;
+  readonly upstream: UpstreamOptions;
+  /** How long after its last byte an effect's answer may take to begin, before it is lost. Five minutes by default. */
+  readonly effectDeadlineMs?: number;
+}
+
+/** One lane's proxy. Everything that the lane's browser sends passes it. */
+export interface NetworkDoor {
+  readonly port: number;
+  /** For `Target.createBrowserContext`, together with `proxyBypassList: "<-loopback>"`. */
+  readonly proxyServer: string;
+  /** Ends every WebSocket and read. Admitted effects carry on, and their pages get the answers. */
+  cut(): void;
+  /**
+   * Stops listening and drops the browser's side, but still awaits the answers of effects that have left.
+   * Dispose of the lane's pages first: the port is then free for another lane's door.
+   */
+  shut(): void;
+  /** Ends everything. Resolves once every `admit` has settled and every passage has had its `ended`. */
+  close(): Promise<void>;
+}
+
+export async function openNetworkDoor(options: NetworkDoorOptions): Promise<NetworkDoor> {
+  const { identity, gate, effectDeadlineMs = EFFECT_DEADLINE_MS } = options;
+  const upstream = new Upstream({
+    ...options.upstream,
+    isOwnPort: (candidate) => candidate === port || options.upstream.isOwnPort(candidate),
+  });
+  const context: ExchangeContext = { gate, upstream, effectDeadlineMs };
+  const exchanges = new Map<Exchange, Promise<unknown>>();
+  const listener = new Listener(identity, (caller) => {
+    const exchange = new Exchange(caller, context);
+    exchanges.set(
+      exchange,
+      exchange.run().then(() => exchanges.delete(exchange)),
+    );
+  });
+  const port: number = await listener.listen();
+
+  return {
+    port,
+    proxyServer: `http://127.0.0.1:${port}`,
+    cut: () => exchanges.forEach((_done, exchange) => exchange.cut()),
+    shut: () => listener.close(),
+    close: async () => {
+      listener.close();
+      for (const exchange of exchanges.keys()) exchange.end();
+      upstream.close();
+      await Promise.all(exchanges.values());
+    },
+  };
+}

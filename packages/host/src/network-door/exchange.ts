@@ -1,0 +1,226 @@
+import { finished } from "node:stream/promises";
+import { LaneproofError, messageOf } from "@laneproof/core";
+import type { Caller } from "./caller.ts";
+import type { DoorRequest, Gate, Passage } from "./gate.ts";
+import { headersForBrowser, headersForServer, recordOf } from "./headers.ts";
+import type { Answer } from "./line.ts";
+import { isBackground, purposeOf } from "./purpose.ts";
+import { refuse } from "./refusal.ts";
+import { RequestBody } from "./request-body.ts";
+import { ignore, onAbort, unlessAborted } from "./signals.ts";
+import { parseTarget, type Target } from "./target.ts";
+import type { Upstream } from "./upstream.ts";
+
+/** A body this small is read whole before it leaves, so that a page that gives up cannot cut it in two. */
+const SMALL_BODY_BYTES = 64 * 1024;
+/** Chromium answers 408 and 421 by sending the request again, and would take 407 as the door's own challenge. */
+const WITHHELD_STATUSES = { read: [407], effect: [407, 408, 421] };
+
+export interface ExchangeContext {
+  readonly gate: Gate;
+  readonly upstream: Upstream;
+  readonly effectDeadlineMs: number;
+}
+
+/** One request, from the browser through the gate to the server, and its answer back. */
+export class Exchange {
+  readonly #caller: Caller;
+  readonly #context: ExchangeContext;
+  readonly #body: RequestBody;
+  /** Ends the server's side. */
+  readonly #stop = new AbortController();
+  readonly #cut = new AbortController();
+  #left = false;
+  #responded = false;
+
+  constructor(caller: Caller, context: ExchangeContext) {
+    this.#caller = caller;
+    this.#context = context;
+    this.#body = new RequestBody(caller.body, caller.abandoned);
+  }
+
+  /** Resolves when both sides are done, and never rejects. */
+  async run(): Promise<void> {
+    try {
+      const headers = recordOf(this.#caller.headers);
+      const target = parseTarget(this.#caller, headers);
+      const request = this.#describe(target, headers);
+      const passage = await this.#admit(request);
+      const answer = await this.#send(request, target, passage);
+      await this.#relay(answer, passage);
+    } catch (error) {
+      this.#fail(error);
+    }
+    this.end();
+    void this.#body.discard();
+  }
+
+  /** Ends a read or a WebSocket. Any other effect carries on. */
+  cut(): void {
+    this.#cut.abort(new Error("control of the lane changed"));
+  }
+
+  end(): void {
+    this.#stop.abort(DOOR_CLOSED);
+  }
+
+  #describe({ url }: Target, headers: DoorRequest["headers"]): DoorRequest {
+    const { method, socket, abandoned } = this.#caller;
+    return {
+      method,
+      url,
+      purpose: socket === undefined ? purposeOf(headers) : "websocket",
+      headers,
+      background: isBackground(headers),
+      abandoned,
+      body: (limit) => this.#body.read(limit),
+    };
+  }
+
+  async #admit(request: DoorRequest): Promise<Passage> {
+    try {
+      return await this.#context.gate.admit(request);
+    } catch (cause) {
+      if (cause instanceof LaneproofError) throw cause;
+      throw new LaneproofError("INTERNAL", "The host could not judge this request. Nothing was sent.", {
+        cause,
+      });
+    }
+  }
+
+  /** Sends the request, and tells the passage how that ended. */
+  async #send(request: DoorRequest, target: Target, passage: Passage): Promise<Answer> {
+    const { abandoned } = this.#caller;
+    // Once an effect has left, its answer is wanted even if the browser will never hear it.
+    const stopUnlessOwed = (signal: AbortSignal): void =>
+      void onAbort(
+        signal,
+        () => (this.#left && passage.kind === "effect") || this.#stop.abort(signal.reason),
+      );
+    stopUnlessOwed(abandoned);
+    if (this.#yieldsToCut(passage)) stopUnlessOwed(this.#cut.signal);
+
+    let answer: Answer;
+    try {
+      answer = await this.#transmit(request, target, passage);
+    } catch (thrown) {
+      const error: unknown = this.#stop.signal.aborted ? this.#stop.signal.reason : thrown;
+      const reason = messageOf(error).trim();
+      await passage.ended({ kind: this.#left ? "lost" : "not-sent", reason });
+      throw error instanceof LaneproofError ? error : this.#failure(target, passage, reason);
+    }
+    const heard = !abandoned.aborted && !(this.#yieldsToCut(passage) && this.#cut.signal.aborted);
+    if (answer.kind === "upgraded") onAbort(this.#stop.signal, () => answer.socket.destroy());
+    await passage.ended({ kind: "answered", status: answer.status, heard });
+    return answer;
+  }
+
+  async #transmit(request: DoorRequest, { origin, path }: Target, passage: Passage): Promise<Answer> {
+    const { gate, upstream, effectDeadlineMs } = this.#context;
+    const { signal } = this.#stop;
+    const upgrade = request.purpose === "websocket";
+    let deadline: NodeJS.Timeout | undefined;
+    let vetoed = false;
+    const leaving = (): void => {
+      signal.throwIfAborted();
+      vetoed = true;
+      passage.leaving();
+      vetoed = false;
+      this.#left = true;
+      if (passage.kind === "read") return;
+      const late = (): void => this.#stop.abort(new Error(`no answer within ${effectDeadlineMs / 1000} s`));
+      deadline = setTimeout(late, effectDeadlineMs);
+    };
+
+    try {
+      const readAhead = Number(request.headers["content-length"]) <= SMALL_BODY_BYTES ? SMALL_BODY_BYTES : 0;
+      const body = await unlessAborted(
+        this.#body.forSending(readAhead, () => deadline?.refresh()),
+        signal,
+      );
+      signal.throwIfAborted();
+      return await upstream.send(
+        { origin, mayBePrivate: passage.mayBePrivate, upgrade },
+        {
+          method: request.method,
+          path,
+          headers: headersForServer(this.#caller.headers),
+          body,
+          upgrade,
+          signal,
+          leaving,
+          earlyHints: (hints) => this.#caller.earlyHints(headersForBrowser(hints, passage.kind)),
+        },
+        passage.kind,
+      );
+    } catch (error) {
+      if (error instanceof LaneproofError && !vetoed) gate.refused(request, error);
+      throw error;
+    } finally {
+      clearTimeout(deadline);
+      deadline = undefined;
+    }
+  }
+
+  async #relay(answer: Answer, passage: Passage): Promise<void> {
+    const { abandoned, socket } = this.#caller;
+    const { signal } = this.#stop;
+    if (WITHHELD_STATUSES[passage.kind].includes(answer.status)) {
+      const message = `The server or an upstream proxy answered ${answer.status}. That is not passed on, because the browser might send the request again by itself.`;
+      throw new LaneproofError("UPSTREAM_FAILED", message);
+    }
+    onAbort(abandoned, () => this.end());
+    if (this.#yieldsToCut(passage))
+      onAbort(this.#cut.signal, () => this.#stop.abort(this.#cut.signal.reason));
+    if (signal.aborted) {
+      throw new LaneproofError("UPSTREAM_FAILED", `The answer was dropped: ${messageOf(signal.reason)}.`);
+    }
+
+    const sink = this.#caller.respond({
+      ...answer,
+      headers: headersForBrowser(answer.headers, passage.kind),
+    });
+    this.#responded = true;
+    const source = answer.kind === "upgraded" ? answer.socket.on("error", ignore) : answer.body;
+    if (answer.kind === "upgraded") socket?.pipe(answer.socket);
+    // HTTP/2 has already ended the answer to a HEAD, and a 204, 205 or 304.
+    if (sink.writableEnded) source.resume();
+    else source.pipe(sink);
+    await unlessAborted(finished(source, { writable: false }), signal);
+    if (answer.kind === "upgraded") await unlessAborted(finished(sink), signal);
+  }
+
+  #yieldsToCut(passage: Passage): boolean {
+    return passage.kind === "read" || this.#caller.socket !== undefined;
+  }
+
+  #failure({ origin }: Target, passage: Passage, reason: string): LaneproofError {
+    const advice =
+      passage.kind === "effect"
+        ? "The request was sent and may have been applied. Do not repeat it: check on the site first."
+        : "It only read, so it is safe to try again.";
+    const message = this.#left
+      ? `${origin.origin} did not answer: ${reason}. ${advice}`
+      : `${origin.origin} was not reached: ${reason}. Nothing was sent.`;
+    return new LaneproofError("UPSTREAM_FAILED", message);
+  }
+
+  #fail(error: unknown): void {
+    if (this.#responded) return this.#caller.breakOff();
+    const refusal =
+      error instanceof LaneproofError
+        ? error
+        : new LaneproofError(
+            "UPSTREAM_FAILED",
+            "The answer could not be passed on. The request may have been applied.",
+          );
+    try {
+      refuse(this.#caller, refusal);
+    } catch {
+      // Only a stream that is already broken takes no answer.
+      this.#caller.breakOff();
+    }
+  }
+}
+
+const DOOR_CLOSED = new Error("the lane's door closed");

@@ -1,0 +1,146 @@
+import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
+import type { Socket } from "node:net";
+import { PassThrough, Readable } from "node:stream";
+import { linesOfRecord, MAX_HEADER_BYTES, MAX_HEADER_LINES, recordOf } from "./headers.ts";
+import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
+import { ignore } from "./signals.ts";
+
+const IDLE_MS = 60_000;
+const PING_DEADLINE_MS = 5000;
+const ASSUMED_STREAMS = 100;
+/** The most that a slow reader leaves waiting here. The default, 64 KiB, would cap speed over any distance. */
+const STREAM_WINDOW = 2 * 1024 * 1024;
+const SESSION_WINDOW = 16 * 1024 * 1024;
+
+/**
+ * An HTTP/2 connection, spoken by Node itself. undici 7's HTTP/2 client does not fit effects: it holds a POST
+ * back until every other stream has ended, and on GOAWAY it drops answers that are still due and queues
+ * their requests again.
+ */
+export class Http2Line implements Line {
+  readonly #socket: Socket;
+  readonly #origin: URL;
+  readonly #session: ClientHttp2Session;
+  readonly #idle: NodeJS.Timeout;
+  #streams = 0;
+  #limit = ASSUMED_STREAMS;
+  #heardAt = -Infinity;
+  #ping: Promise<boolean> | undefined;
+
+  constructor(socket: Socket, origin: URL) {
+    this.#socket = socket;
+    this.#origin = origin;
+    this.#session = connect(origin, {
+      createConnection: () => socket,
+      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW, maxHeaderListSize: MAX_HEADER_BYTES },
+      maxHeaderListPairs: MAX_HEADER_LINES,
+      maxSendHeaderBlockLength: 2 * MAX_HEADER_BYTES,
+      maxSessionMemory: 256,
+    });
+    this.#idle = setTimeout(() => this.#streams === 0 && this.close(), IDLE_MS).unref();
+    this.#session
+      .on("error", ignore)
+      .on("close", () => this.close())
+      .on("connect", () => this.#session.destroyed || this.#session.setLocalWindowSize(SESSION_WINDOW))
+      .on("remoteSettings", ({ maxConcurrentStreams = ASSUMED_STREAMS }) => {
+        this.#limit = Math.max(1, maxConcurrentStreams);
+      });
+  }
+
+  get capacity(): number {
+    return this.#session.closed || this.#session.destroyed ? 0 : this.#limit;
+  }
+
+  get fresh(): boolean {
+    return performance.now() - this.#heardAt < FRESH_MS;
+  }
+
+  confirm(): Promise<boolean> {
+    this.#ping ??= new Promise<boolean>((resolve) => {
+      const deadline = setTimeout(resolve, PING_DEADLINE_MS, false).unref();
+      this.#session.ping((error) => {
+        clearTimeout(deadline);
+        resolve(error === null);
+      });
+    })
+      .catch(() => false)
+      .then((alive) => {
+        this.#ping = undefined;
+        if (alive) this.#heardAt = performance.now();
+        // Answers that are due may still come, so the session only stops taking requests.
+        else this.#session.close();
+        return alive;
+      });
+    return this.#ping;
+  }
+
+  send(sending: Sending, done: () => void): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      const stream = this.#open(sending, done);
+      const body = new PassThrough().on("error", ignore);
+      const fail = (error: Error): void => {
+        body.destroy(error);
+        reject(error);
+      };
+      stream.on("error", (error) => stream.readableEnded || fail(error));
+      stream.on(
+        "headers",
+        (headers) => headers[":status"] === 103 && sending.earlyHints(linesOfRecord(headers)),
+      );
+      stream.on("response", (headers) => {
+        this.#heardAt = performance.now();
+        const status = Number(headers[":status"]);
+        resolve({ kind: "response", status, statusText: "", headers: linesOfRecord(headers), body });
+        stream.pipe(body, { end: false });
+      });
+      // Node also emits `end` for a stream that was reset.
+      stream.on(
+        "end",
+        () => (stream.rstCode ?? constants.NGHTTP2_NO_ERROR) === constants.NGHTTP2_NO_ERROR && body.end(),
+      );
+      stream.on("close", () => {
+        const error = new Error("the server ended the stream early");
+        if (body.writableEnded) reject(error);
+        else fail(error);
+      });
+      upload(sending.body, stream);
+    });
+  }
+
+  close(): void {
+    clearTimeout(this.#idle);
+    this.#session.destroy(new Error("the connection was closed"));
+    this.#socket.destroy();
+  }
+
+  #open(sending: Sending, done: () => void): ClientHttp2Stream {
+    const { method, path, body, signal } = sending;
+    const headers = {
+      ":method": method,
+      ":authority": this.#origin.host,
+      ":path": path,
+      ...recordOf(sending.headers),
+    };
+    try {
+      if (this.capacity === 0) throw new Error("the connection closed");
+      sending.leaving();
+      const stream = this.#session.request(headers, { endStream: body === undefined, signal });
+      this.#streams += 1;
+      return stream.once("close", () => {
+        this.#streams -= 1;
+        if (!this.#session.destroyed) this.#idle.refresh();
+        done();
+      });
+    } catch (error) {
+      done();
+      throw error;
+    }
+  }
+}
+
+function upload(body: Sending["body"], stream: ClientHttp2Stream): void {
+  if (body === undefined) return;
+  if (Buffer.isBuffer(body)) return void stream.end(body);
+  const source = Readable.from(body, { objectMode: false });
+  source.on("error", (error) => stream.destroy(error)).pipe(stream);
+}

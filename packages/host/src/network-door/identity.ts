@@ -1,0 +1,24 @@
+import { createHash, X509Certificate } from "node:crypto";
+import { generate } from "selfsigned";
+
+const DAY_MS = 86_400_000;
+
+/** What every door of a host shows the browser in place of a server's certificate. It lives in memory only. */
+export interface DoorIdentity {
+  readonly key: string;
+  readonly cert: string;
+  /** The value for Chromium's `--ignore-certificate-errors-spki-list`. */
+  readonly spkiHash: string;
+}
+
+export async function createDoorIdentity(): Promise<DoorIdentity> {
+  const { private: key, cert } = await generate([{ name: "commonName", value: "laneproof network door" }], {
+    keyType: "ec",
+    curve: "P-256",
+    algorithm: "sha256",
+    notBeforeDate: new Date(Date.now() - DAY_MS),
+    notAfterDate: new Date(Date.now() + 365 * DAY_MS),
+  });
+  const spki = new X509Certificate(cert).publicKey.export({ type: "spki", format: "der" });
+  return { key, cert, spkiHash: createHash("sha256").update(spki).digest("base64") };
+}

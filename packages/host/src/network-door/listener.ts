@@ -1,0 +1,125 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server } from "node:http";
+import { createServer as createHttp2Server } from "node:http2";
+import type { AddressInfo, Socket } from "node:net";
+import { createServer as createTlsServer, type Server as TlsServer, type TLSSocket } from "node:tls";
+import { type Caller, http1Caller, http2Caller, upgradeCaller } from "./caller.ts";
+import { MAX_HEADER_BYTES, MAX_HEADER_LINES } from "./headers.ts";
+import type { DoorIdentity } from "./identity.ts";
+import { ignore } from "./signals.ts";
+import { parseAuthority } from "./target.ts";
+
+const TLS_HANDSHAKE_RECORD = 0x16;
+/** As many as Chromium will open. Streams and long polls each hold one. */
+const MAX_STREAMS = 256;
+
+/** The proxy that a lane's browser talks to. It accepts every tunnel, and hands on each request inside. */
+export class Listener {
+  readonly #identity: DoorIdentity;
+  readonly #onCall: (caller: Caller) => void;
+  readonly #http: Server;
+  #tls: TlsServer | undefined;
+  readonly #sockets = new Set<Socket>();
+  /** The origin of each tunnel, by the browser's end of its connection, which TLS leaves visible. */
+  readonly #tunnels = new Map<string, URL>();
+
+  constructor(identity: DoorIdentity, onCall: (caller: Caller) => void) {
+    this.#identity = identity;
+    this.#onCall = onCall;
+    // No time-outs: if the door closed a connection under a request, Chromium would send that request again.
+    this.#http = createServer({
+      maxHeaderSize: MAX_HEADER_BYTES,
+      requestTimeout: 0,
+      headersTimeout: 0,
+      keepAliveTimeout: 0,
+    })
+      .on("connection", (socket) => this.#track(socket))
+      .on("connect", (request, _socket, head) => this.#openTunnel(request, head))
+      .on("request", (request, response) =>
+        onCall(http1Caller(request, response, this.#tunnelOf(request.socket))),
+      )
+      .on("upgrade", (request, socket, head) => {
+        socket.unshift(head);
+        onCall(upgradeCaller(request, socket, this.#tunnelOf(request.socket)));
+      });
+  }
+
+  async listen(): Promise<number> {
+    await once(this.#http.listen(0, "127.0.0.1"), "listening");
+    this.#http.on("error", ignore);
+    return (this.#http.address() as AddressInfo).port;
+  }
+
+  /** The port closes first, so that Chromium has nowhere to repeat what it loses. */
+  close(): void {
+    this.#http.close();
+    for (const socket of [...this.#sockets].reverse()) socket.destroy();
+  }
+
+  #track(socket: Socket): void {
+    if (this.#sockets.has(socket)) return;
+    this.#sockets.add(socket);
+    socket.on("error", ignore).once("close", () => this.#sockets.delete(socket));
+  }
+
+  #tunnelOf(socket: Socket): URL | undefined {
+    return this.#tunnels.get(peerOf(socket));
+  }
+
+  #openTunnel({ socket, url: authority = "" }: IncomingMessage, head: Buffer): void {
+    const [plain, secure] = [parseAuthority("http:", authority), parseAuthority("https:", authority)];
+    if (plain === undefined || secure === undefined || this.#tunnelOf(socket) !== undefined) {
+      socket.end("HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n", () => socket.destroy());
+      return;
+    }
+    socket.write("HTTP/1.1 200 Connection Established\r\n\r\n");
+
+    const hangUp = (): void => void socket.destroy();
+    const sniff = (first: Buffer): void => {
+      socket.off("end", hangUp).pause().unshift(first);
+      const isTls = first[0] === TLS_HANDSHAKE_RECORD;
+      const [peer, origin] = [peerOf(socket), isTls ? secure : plain];
+      this.#tunnels.set(peer, origin);
+      socket.once("close", () => this.#tunnels.get(peer) === origin && this.#tunnels.delete(peer));
+      (isTls ? this.#tlsServer() : this.#http).emit("connection", socket);
+      if (!isTls) socket.resume();
+    };
+    if (head.length > 0) sniff(head);
+    else socket.once("end", hangUp).once("data", sniff);
+  }
+
+  #tlsServer(): TlsServer {
+    const { key, cert } = this.#identity;
+    // With a `ca`, Node does not load its roots, which this side has no use for.
+    this.#tls ??= createTlsServer({ key, cert, ca: cert, ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
+      this.#serveSecure(socket),
+    ).on("tlsClientError", (_error, socket) => socket.destroy());
+    return this.#tls;
+  }
+
+  #serveSecure(socket: TLSSocket): void {
+    this.#track(socket);
+    const tunnel = this.#tunnelOf(socket);
+    if (tunnel === undefined) return void socket.destroy();
+    if (socket.alpnProtocol !== "h2") return void this.#http.emit("connection", socket);
+    socket.once("end", () => socket.destroy());
+    createHttp2Server({
+      settings: {
+        maxConcurrentStreams: MAX_STREAMS,
+        maxHeaderListSize: MAX_HEADER_BYTES,
+        initialWindowSize: 256 * 1024,
+      },
+      maxHeaderListPairs: MAX_HEADER_LINES,
+      maxSendHeaderBlockLength: 2 * MAX_HEADER_BYTES,
+      // Past this many megabytes Node resets new streams. Back-pressure keeps real use far below it.
+      maxSessionMemory: 256,
+    })
+      .on("session", (session) => session.setLocalWindowSize(4 * 1024 * 1024))
+      .on("stream", (stream, headers) => this.#onCall(http2Caller(stream, headers, tunnel)))
+      .emit("connection", socket);
+  }
+}
+
+function peerOf(socket: Socket): string {
+  return `${socket.remoteAddress} ${socket.remotePort}`;
+}

@@ -1,0 +1,69 @@
+import type { Readable } from "node:stream";
+
+/** A request's body as it comes from the browser. What was read ahead for the gate is still sent. */
+export class RequestBody {
+  readonly #source: AsyncIterator<Buffer> | undefined;
+  readonly #abandoned: AbortSignal;
+  readonly #ahead: Buffer[] = [];
+  #aheadBytes = 0;
+  #state: "open" | "whole" | "discarded";
+  #reading: Promise<unknown> = Promise.resolve();
+
+  constructor(source: Readable | undefined, abandoned: AbortSignal) {
+    this.#source = source?.[Symbol.asyncIterator]();
+    this.#abandoned = abandoned;
+    this.#state = source === undefined ? "whole" : "open";
+  }
+
+  /** The whole body, or `undefined` if it is longer than `limit`. */
+  read(limit: number): Promise<Buffer | undefined> {
+    const reading = this.#reading.then(async () => {
+      while (this.#state !== "whole" && this.#aheadBytes <= limit) {
+        const chunk = await this.#next();
+        if (chunk === undefined) break;
+        this.#ahead.push(chunk);
+        this.#aheadBytes += chunk.length;
+      }
+      return this.#aheadBytes <= limit ? Buffer.concat(this.#ahead) : undefined;
+    });
+    this.#reading = reading;
+    return reading;
+  }
+
+  /** The body to send, once `read(limit)` has had its chance to hold it whole. It throws if it is cut short. */
+  async forSending(limit: number, progress: () => void): Promise<Buffer | AsyncIterable<Buffer> | undefined> {
+    await this.read(limit);
+    if (this.#state !== "whole") return this.#chunks(progress);
+    return this.#aheadBytes === 0 ? undefined : Buffer.concat(this.#ahead);
+  }
+
+  /** Over HTTP/1.1 Chromium reads no answer until its upload is done, so an unwanted body must be read too. */
+  async discard(): Promise<void> {
+    if (this.#state !== "open") return;
+    this.#state = "discarded";
+    try {
+      while ((await this.#source?.next())?.done === false);
+    } catch {
+      // The browser has gone, and there is nothing left to read.
+    }
+  }
+
+  async *#chunks(progress: () => void): AsyncIterable<Buffer> {
+    yield* this.#ahead;
+    for (let chunk = await this.#next(); chunk !== undefined; chunk = await this.#next()) {
+      progress();
+      yield chunk;
+    }
+  }
+
+  async #next(): Promise<Buffer | undefined> {
+    const next = await this.#source?.next().catch(() => undefined);
+    // Node ends an HTTP/2 stream that was reset as if it were whole.
+    if (next === undefined || this.#state === "discarded" || (next.done && this.#abandoned.aborted)) {
+      throw new Error("the browser did not finish the request's body");
+    }
+    if (!next.done) return next.value;
+    this.#state = "whole";
+    return undefined;
+  }
+}

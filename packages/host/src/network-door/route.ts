@@ -1,0 +1,74 @@
+import { lookup } from "node:dns/promises";
+import { isIP } from "node:net";
+import { LaneproofError } from "@laneproof/core";
+import { hostOf, isLocalhostName, isPublicAddress, isThisMachine, portOf } from "./addresses.ts";
+import { type Environment, proxyFor, type ProxySettings, type UpstreamProxy } from "./upstream-proxy.ts";
+
+/** Gives the addresses of a host name. */
+export type Resolver = (hostname: string) => Promise<string[]>;
+
+export interface UpstreamOptions {
+  /** PEM certificates to trust besides the default roots. */
+  readonly ca?: readonly string[] | undefined;
+  /** DNS by default. It is never asked for `localhost` or a name below it, which are loopback. */
+  readonly resolve?: Resolver | undefined;
+  /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. By default there is no upstream proxy. */
+  readonly env?: Environment | undefined;
+  /** Whether the host listens on this port: its API, or any lane's door. */
+  isOwnPort(port: number): boolean;
+}
+
+/** Where an admitted request goes. Requests share a connection only if all of this is equal. */
+export interface Destination {
+  /** An `http` or `https` origin. */
+  readonly origin: URL;
+  readonly mayBePrivate: boolean;
+  /** For a WebSocket, which needs an HTTP/1.1 connection to itself. */
+  readonly upgrade: boolean;
+}
+
+export type Route =
+  | { readonly kind: "direct"; readonly addresses: readonly string[] }
+  /** By CONNECT, to the first of `hosts` that the proxy reaches. */
+  | { readonly kind: "tunnel"; readonly proxy: UpstreamProxy; readonly hosts: readonly string[] }
+  /** Plain HTTP, handed to the proxy as it is: many proxies allow CONNECT to port 443 alone. */
+  | { readonly kind: "forward"; readonly proxy: UpstreamProxy };
+
+/**
+ * Decides how to reach a destination, or refuses it. Where an address had to be judged, the route holds
+ * that address and not the name, so that no second look-up can give another.
+ */
+export async function planRoute(
+  { origin, mayBePrivate, upgrade }: Destination,
+  options: UpstreamOptions,
+  proxies: ProxySettings,
+): Promise<Route> {
+  const proxy = proxyFor(proxies, origin);
+  if (proxy !== undefined && mayBePrivate && !options.isOwnPort(portOf(origin))) {
+    if (origin.protocol === "http:" && !upgrade) return { kind: "forward", proxy };
+    return { kind: "tunnel", proxy, hosts: [hostOf(origin)] };
+  }
+
+  const addresses = await addressesOf(hostOf(origin), options.resolve);
+  if (options.isOwnPort(portOf(origin)) && addresses.some(isThisMachine)) {
+    const message = `${origin.origin} is laneproof's own port, which no lane may reach. Nothing was sent.`;
+    throw new LaneproofError("ORIGIN_DENIED", message);
+  }
+  if (!mayBePrivate && addresses.some((address) => !isPublicAddress(address) || isThisMachine(address))) {
+    const message = `${origin.origin} matches only a wildcard, and leads to a private address. Nothing was sent. Ask the operator to allow this origin by its full name.`;
+    throw new LaneproofError("ORIGIN_DENIED", message);
+  }
+  return proxy === undefined ? { kind: "direct", addresses } : { kind: "tunnel", proxy, hosts: addresses };
+}
+
+export async function addressesOf(host: string, resolve: Resolver = askDns): Promise<string[]> {
+  if (isIP(host) !== 0) return [host];
+  if (isLocalhostName(host)) return ["127.0.0.1", "::1"];
+  const addresses = (await resolve(host)).filter((address) => isIP(address) !== 0);
+  if (addresses.length === 0) throw new Error(`${host} has no address`);
+  return addresses;
+}
+
+async function askDns(hostname: string): Promise<string[]> {
+  return (await lookup(hostname, { all: true })).map(({ address }) => address);
+}

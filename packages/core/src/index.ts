@@ -1,6 +1,16 @@
 export * from "./declaration.ts";
+export { type Claim, parseClaims } from "./effects/claims.ts";
+export * from "./effects/effect.ts";
+export * from "./effects/ledger.ts";
+export type * from "./effects/ledger-commands.ts";
+export * from "./effects/masking.ts";
+export type { Outgoing, RequestHeaders } from "./effects/request.ts";
+export { formatRule, parseRules, type Rule, RuleSchema } from "./effects/rule.ts";
+export * from "./effects/sameness.ts";
 export * from "./egress.ts";
 export * from "./error.ts";
+export * from "./history/check.ts";
+export * from "./history/history.ts";
 export * from "./json-file.ts";
 export * from "./lease.ts";
 export * from "./origin.ts";

@@ -1,0 +1,85 @@
+import type { LaneproofError } from "../error.ts";
+import type { Epoch, LeaseState } from "../lease.ts";
+import type { Claim } from "./claims.ts";
+import type { StoredEffect } from "./effect.ts";
+
+export interface LedgerLane {
+  readonly id: string;
+  readonly slot?: string | undefined;
+  readonly account?: string | undefined;
+  readonly claims: readonly Claim[];
+}
+
+/** A request that would be an effect. */
+export interface Attempt {
+  /** A new, unique id. Use the same one again after a `waitFor`. */
+  readonly id: string;
+  readonly lane: string;
+  /** The lane's epoch when the request reached the door, before any reading or waiting. */
+  readonly epoch: Epoch;
+  readonly method: string;
+  readonly url: URL;
+  readonly operations?: readonly string[];
+}
+
+/** How a request that was let through ended. */
+export type Ending =
+  | { readonly kind: "answered"; readonly status: number; readonly heard: boolean }
+  | { readonly kind: "not-sent" | "lost"; readonly reason: string };
+
+/** A person's decision. The caller has checked that `by` is an approver. */
+interface Decision {
+  readonly id: string;
+  readonly by: string;
+  /** The stored row, if there is one, so that a settled effect is told apart from one that never was. */
+  readonly stored?: StoredEffect | undefined;
+}
+
+/** Each `lease` is the lane's lease as it is at that very moment. */
+export type LedgerCommand =
+  /** After a restart, before anything else: the stored effects for which `isOpen` holds. */
+  | { readonly kind: "recover"; readonly effects: readonly StoredEffect[] }
+  /** Refused with `RECORD_CLAIMED`, and then nothing is claimed. */
+  | { readonly kind: "open"; readonly lane: LedgerLane }
+  /** On handoff and expiry: what has not left yet never will. */
+  | { readonly kind: "shut"; readonly lane: string }
+  /** On release, or when the browser dies: as `shut`, and what has left becomes `unknown`. */
+  | { readonly kind: "close"; readonly lane: string }
+  /** Records an effect that was refused before it got here, as by `decideEgress`. */
+  | ({ readonly kind: "refuse"; readonly refusal: LaneproofError } & Attempt)
+  | ({
+      readonly kind: "admit";
+      readonly lease: LeaseState;
+      /** The keyed digest of `samenessBytes`. */
+      readonly digest: string;
+      /** Set to hold it for an approver, for at most this long. */
+      readonly holdMs?: number | undefined;
+      /** Whether the answer may be `waitFor`. False once the brief wait is over. */
+      readonly mayWait: boolean;
+    } & Attempt)
+  | ({ readonly kind: "approve"; readonly lease: LeaseState } & Decision)
+  | ({ readonly kind: "deny" } & Decision)
+  | ({ readonly kind: "reconcile"; readonly outcome: "applied" | "not-applied" } & Decision)
+  /** The time for an approval has run out. */
+  | { readonly kind: "time-out"; readonly id: string }
+  /** Just before the first byte, with no pause after it. It passes once, and then changes nothing that is stored. */
+  | { readonly kind: "leave"; readonly id: string; readonly lease: LeaseState }
+  /** The page has stopped waiting. */
+  | { readonly kind: "abandon"; readonly id: string }
+  /** The door has finished with it. If its row could not be written, end it as `not-sent`. */
+  | { readonly kind: "end"; readonly id: string; readonly ending: Ending };
+
+export interface LedgerEvent {
+  /** The effect as it is now. Write these to the store in order. */
+  readonly effect: StoredEffect;
+  /** If it will never leave: what to tell its page. */
+  readonly refusal?: LaneproofError;
+}
+
+/** A refused command may still have events: a refused request is recorded as `denied`. */
+export interface LedgerStep {
+  readonly events: readonly LedgerEvent[];
+  readonly refusal?: LaneproofError;
+  /** Nothing was recorded. Admit again when an event names this unknown effect, or when the wait is over. */
+  readonly waitFor?: string;
+}

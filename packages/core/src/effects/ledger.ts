@@ -1,0 +1,270 @@
+import { LaneproofError } from "../error.ts";
+import { asEpoch, type LeaseState, refusalToAct } from "../lease.ts";
+import { claimsOver } from "./claims.ts";
+import { isOpen, isPending, type StoredEffect, withoutValues } from "./effect.ts";
+import type {
+  Attempt,
+  Ending,
+  LedgerCommand,
+  LedgerEvent,
+  LedgerLane,
+  LedgerStep,
+} from "./ledger-commands.ts";
+import { type Entry, OpenEffects } from "./open-effects.ts";
+import * as refusals from "./refusals.ts";
+
+type Command<Kind> = Extract<LedgerCommand, { kind: Kind }>;
+
+const NOTHING: LedgerStep = { events: [] };
+
+/**
+ * The effect ledger of all lanes: a deterministic machine with no clock, randomness or I/O of its own.
+ * It changes in place and forgets what has settled, so a step costs the same however long the history is.
+ *
+ * One effect goes `admit`, perhaps `approve`, `leave`, `end`, with `abandon` at any time. The caller must
+ * - write every step's events to the store in the order of the steps;
+ * - let the event that says `in-flight` reach the disk before `leave`;
+ * - send nothing unless `leave` has just passed.
+ */
+export class Ledger {
+  readonly #lanes = new Map<string, LedgerLane>();
+  readonly #open = new OpenEffects();
+
+  step(command: LedgerCommand, now: number): LedgerStep {
+    switch (command.kind) {
+      case "recover":
+        return { events: command.effects.filter(isOpen).flatMap((effect) => this.#recover(effect, now)) };
+      case "open":
+        return this.#openLane(command.lane);
+      case "shut":
+        return { events: this.#stopWaiting(command.lane, refusals.controlEnded, now) };
+      case "close":
+        return this.#closeLane(command.lane, now);
+      case "refuse":
+        return this.#stop(this.#draft(command, now), "denied", command.refusal, now);
+      case "admit":
+        return this.#admit(command, now);
+      case "approve":
+      case "deny":
+        return this.#decide(command, now);
+      case "reconcile":
+        return this.#reconcile(command, now);
+      case "leave":
+        return this.#leave(command, now);
+      case "time-out":
+        return { events: this.#timeOut(this.#open.get(command.id)?.effect, now).events };
+      case "abandon":
+        return { events: this.#abandon(this.#open.get(command.id), "Its page stopped waiting.", now) };
+      case "end":
+        return this.#end(this.#open.get(command.id), command.ending, now);
+    }
+  }
+
+  /** An effect that can still change. For any other, ask the store. */
+  effect(id: string): StoredEffect | undefined {
+    return this.#open.get(id)?.effect;
+  }
+
+  /** The effects of one lane, or of all, that still block others: oldest first. */
+  open(lane?: string): StoredEffect[] {
+    return this.#open.list(lane).flatMap(({ effect }) => (isOpen(effect) ? [effect] : []));
+  }
+
+  /** What a handoff tells the new holder. */
+  pending(lane: string): StoredEffect[] {
+    return this.open(lane).filter(isPending);
+  }
+
+  #recover(effect: StoredEffect, now: number): readonly LedgerEvent[] {
+    if (effect.state === "held") {
+      return this.#stop(effect, "not-sent", refusals.neverSent("The host stopped while it was held."), now)
+        .events;
+    }
+    if (effect.state === "in-flight") {
+      const reason = "The host stopped while it was on its way.";
+      return this.#record({ ...effect, state: "unknown", reason }, "over", now).events;
+    }
+    this.#open.put({ effect, request: "over" });
+    return [];
+  }
+
+  #openLane(lane: LedgerLane): LedgerStep {
+    if (this.#lanes.has(lane.id)) throw new LaneproofError("INTERNAL", `Lane ${lane.id} is already open.`);
+    const taken = this.#open.claims.overlapping(lane.claims, lane.id);
+    if (taken !== undefined) return refused(refusals.claimedBy(taken, this.#lanes.has(taken.lane)));
+    this.#lanes.set(lane.id, lane);
+    this.#open.claims.keep(lane.claims, `lane ${lane.id}`, lane.id);
+    return NOTHING;
+  }
+
+  #closeLane(lane: string, now: number): LedgerStep {
+    const stopped = this.#stopWaiting(lane, refusals.laneIsGone, now);
+    const orphaned = this.#open.list(lane).flatMap((entry) => this.#abandon(entry, "Its lane ended.", now));
+    this.#open.claims.drop(this.#lanes.get(lane)?.claims ?? [], `lane ${lane}`);
+    this.#lanes.delete(lane);
+    return { events: [...stopped, ...orphaned] };
+  }
+
+  #stopWaiting(lane: string, refusal: () => LaneproofError, now: number): LedgerEvent[] {
+    const waiting = this.#open.list(lane).filter(({ request }) => request === "waiting");
+    return waiting.flatMap(({ effect }) => this.#stop(effect, "not-sent", refusal(), now).events);
+  }
+
+  #admit(command: Command<"admit">, now: number): LedgerStep {
+    const { digest, lease, holdMs, mayWait } = command;
+    const effect = { ...this.#draft(command, now), digest };
+    const barred = this.#bar(effect, lease, now);
+    if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
+
+    const repeat = this.#repeated(effect);
+    if (repeat?.state === "unknown" && mayWait) return { events: [], waitFor: repeat.id };
+    if (repeat !== undefined) return this.#stop(effect, "denied", refusals.duplicateOf(repeat), now);
+    if (holdMs === undefined) return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
+    return this.#record({ ...effect, state: "held", heldUntil: now + holdMs }, "waiting", now);
+  }
+
+  #decide(command: Command<"approve" | "deny">, now: number): LedgerStep {
+    const held = this.effect(command.id);
+    if (held?.state !== "held") return refused(refusals.undecidable(held ?? command.stored, false));
+    const effect = decided(held, command.kind, command.by, now);
+    if (command.kind === "deny") {
+      return {
+        events: this.#stop(effect, "denied", refusals.neverSent("An approver denied it."), now).events,
+      };
+    }
+    const { lease, by } = command;
+    if ("holder" in lease && lease.holder === by) return refused(refusals.ownApproval());
+    if (now >= (held.heldUntil ?? now)) return this.#timeOut(held, now);
+
+    // The world has moved on while it was held, so all that admitted it is asked again.
+    const repeat = this.#repeated(effect);
+    const barred = this.#bar(effect, lease, now) ?? (repeat && refusals.duplicateOf(repeat));
+    if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
+    return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
+  }
+
+  #timeOut(effect: StoredEffect | undefined, now: number): LedgerStep {
+    if (effect?.state !== "held") return NOTHING;
+    return this.#stop(effect, "not-sent", refusals.neverSent("Nobody approved it in time."), now);
+  }
+
+  #leave({ id, lease }: Command<"leave">, now: number): LedgerStep {
+    const entry = this.#open.get(id);
+    if (entry?.request !== "waiting" || entry.effect.state !== "in-flight") {
+      return refused(refusals.neverSent("The request was withdrawn before it could leave."));
+    }
+    const barred = this.#bar(entry.effect, lease, now);
+    if (barred !== undefined) return this.#stop(entry.effect, "not-sent", barred, now);
+    this.#open.put({ effect: entry.effect, request: "out" });
+    return NOTHING;
+  }
+
+  #abandon(entry: Entry | undefined, reason: string, now: number): readonly LedgerEvent[] {
+    if (entry?.request === "waiting") {
+      return this.#stop(entry.effect, "not-sent", refusals.neverSent(reason), now).events;
+    }
+    if (entry?.effect.state !== "in-flight") return [];
+    return this.#record({ ...entry.effect, state: "unknown", reason }, "out", now).events;
+  }
+
+  #end(entry: Entry | undefined, ending: Ending, now: number): LedgerStep {
+    if (entry === undefined || entry.request === "over") return NOTHING;
+    if (entry.effect.state === "held") return { events: this.#abandon(entry, "The door gave it up.", now) };
+    return this.#record(ended(entry.effect, ending), "over", now);
+  }
+
+  #reconcile({ id, by, outcome, stored }: Command<"reconcile">, now: number): LedgerStep {
+    const entry = this.#open.get(id);
+    if (entry?.effect.state !== "unknown" && entry?.effect.state !== "answered") {
+      return refused(refusals.undecidable(entry?.effect ?? stored, true));
+    }
+    return this.#record({ ...decided(entry.effect, outcome, by, now), state: outcome }, entry.request, now);
+  }
+
+  /** Why a lane may not cause this effect now: its lease, or another lane's claim. */
+  #bar(effect: StoredEffect, lease: LeaseState, now: number): LaneproofError | undefined {
+    if (!this.#lanes.has(effect.lane)) return refusals.laneIsGone();
+    const stale = refusalToAct(lease, { epoch: asEpoch(effect.epoch), by: "operator" }, now);
+    if (stale !== undefined) return stale;
+    const taken = this.#open.claims.foreign(claimsOver(new URL(effect.url)), effect.lane);
+    return taken && refusals.claimedBy(taken, this.#lanes.has(taken.lane));
+  }
+
+  #repeated(effect: StoredEffect): StoredEffect | undefined {
+    const blocker = this.#open.repeats.blockerOf(effect);
+    return blocker === undefined ? undefined : this.effect(blocker);
+  }
+
+  #draft({ id, lane, epoch, method, url, operations = [] }: Attempt, now: number): StoredEffect {
+    if (this.#open.get(id) !== undefined)
+      throw new LaneproofError("INTERNAL", `Effect ${id} already exists.`);
+    const { slot, account, claims: own = [] } = this.#lanes.get(lane) ?? {};
+    const over = new Set(own.length === 0 ? [] : claimsOver(url));
+    const claims = own.filter((claim) => over.has(claim));
+    return {
+      version: 1,
+      id,
+      lane,
+      epoch,
+      method: method.toUpperCase(),
+      url: withoutValues(url),
+      state: "denied",
+      createdAt: now,
+      changedAt: now,
+      ...(operations.length === 0 ? {} : { operations: [...operations] }),
+      ...(slot === undefined ? {} : { slot }),
+      ...(account === undefined ? {} : { account }),
+      ...(claims.length === 0 ? {} : { claims }),
+    };
+  }
+
+  /** Ends an effect that has not left, and never will. */
+  #stop(
+    effect: StoredEffect,
+    state: "denied" | "not-sent",
+    refusal: LaneproofError,
+    now: number,
+  ): LedgerStep {
+    const { events } = this.#record({ ...effect, state, reason: refusal.message }, "over", now);
+    return { events: events.map((event) => ({ ...event, refusal })), refusal };
+  }
+
+  #record(changed: StoredEffect, request: Entry["request"], now: number): LedgerStep {
+    const effect = { ...changed, changedAt: now };
+    this.#open.put({ effect, request });
+    return { events: [{ effect }] };
+  }
+}
+
+/** What the door's last word makes of an effect. It adds to a reconciliation, and never undoes one. */
+function ended(before: StoredEffect, ending: Ending): StoredEffect {
+  if (!isPending(before)) return ending.kind === "answered" ? { ...before, status: ending.status } : before;
+  if (ending.kind !== "answered") {
+    return { ...before, state: ending.kind === "lost" ? "unknown" : "not-sent", reason: ending.reason };
+  }
+  const { status, heard } = ending;
+  if (status >= 500) {
+    return {
+      ...before,
+      state: "unknown",
+      status,
+      reason: `A ${status} does not say whether it was applied.`,
+    };
+  }
+  const { reason: _reason, ...effect } = before;
+  const late = !heard || before.state === "unknown";
+  return { ...effect, state: "answered", status, ...(late ? { unheard: true } : {}) };
+}
+
+function decided(
+  effect: StoredEffect,
+  decision: "approve" | "deny" | "applied" | "not-applied",
+  by: string,
+  at: number,
+): StoredEffect {
+  return { ...effect, decisions: [...(effect.decisions ?? []), { decision, by, at }] };
+}
+
+function refused(refusal: LaneproofError): LedgerStep {
+  return { events: [], refusal };
+}

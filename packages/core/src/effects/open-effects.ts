@@ -1,0 +1,53 @@
+import { LaneproofError } from "../error.ts";
+import { ClaimTable } from "./claims.ts";
+import { isOpen, isPending, NEXT_EFFECT_STATES, type StoredEffect } from "./effect.ts";
+import { RepeatIndex } from "./repeats.ts";
+
+export interface Entry {
+  readonly effect: StoredEffect;
+  /** The request itself: still at the door, out with the door listening for its answer, or over. */
+  readonly request: "waiting" | "out" | "over";
+}
+
+/** The effects that can still change or block, with their indexes. A settled one is the store's alone. */
+export class OpenEffects {
+  readonly repeats: RepeatIndex = new RepeatIndex();
+  readonly claims: ClaimTable = new ClaimTable();
+  readonly #entries = new Map<string, Entry>();
+  readonly #idsByLane = new Map<string, Set<string>>();
+
+  get(id: string): Entry | undefined {
+    return this.#entries.get(id);
+  }
+
+  /** Oldest first. */
+  list(lane?: string): Entry[] {
+    const ids = lane === undefined ? this.#entries.keys() : (this.#idsByLane.get(lane) ?? []);
+    return [...ids].flatMap((id) => this.#entries.get(id) ?? []);
+  }
+
+  /** The only way in which an effect changes, so no illegal move can be made. */
+  put(entry: Entry): void {
+    const { effect } = entry;
+    const { id, lane, state, claims = [] } = effect;
+    const before = this.#entries.get(id)?.effect;
+    if (before !== undefined) {
+      if (before.state !== state && !NEXT_EFFECT_STATES[before.state].includes(state)) {
+        throw new LaneproofError("INTERNAL", `Effect ${id} cannot go from ${before.state} to ${state}.`);
+      }
+      this.repeats.remove(before);
+    }
+    this.repeats.add(effect);
+    if (isPending(effect)) this.claims.keep(claims, `effect ${id}`, lane);
+    else this.claims.drop(claims, `effect ${id}`);
+
+    const ids = this.#idsByLane.get(lane) ?? new Set<string>();
+    if (isOpen(effect) || entry.request === "out") {
+      this.#entries.set(id, entry);
+      this.#idsByLane.set(lane, ids.add(id));
+    } else {
+      this.#entries.delete(id);
+      if (ids.delete(id) && ids.size === 0) this.#idsByLane.delete(lane);
+    }
+  }
+}

@@ -1,0 +1,40 @@
+/** Lower-case names, without pseudo-headers. */
+export type RequestHeaders = Readonly<Record<string, string | string[] | undefined>>;
+
+/** What the rules need to know of a request that a lane's browser wants to send. */
+export interface Outgoing {
+  readonly method: string;
+  readonly url: URL;
+  /** `navigation` loads a top-level document; `frame` loads one into a frame, object or embed. */
+  readonly purpose: "navigation" | "frame" | "websocket" | "resource";
+  readonly headers?: RequestHeaders;
+}
+
+export function headerOf(request: Pick<Outgoing, "headers">, name: string): string {
+  return [request.headers?.[name] ?? []].flat().join(", ");
+}
+
+/** The body's type without its parameters, or nothing if its bytes are compressed and so cannot be read. */
+export function mediaTypeOf(request: Pick<Outgoing, "headers">): string | undefined {
+  if (!/^(identity)?$/i.test(headerOf(request, "content-encoding"))) return undefined;
+  return headerOf(request, "content-type").split(";")[0]?.trim().toLowerCase();
+}
+
+/** What lies between a multipart body's boundaries, preamble and epilogue included. Nothing for other bodies. */
+export function multipartPieces(request: Pick<Outgoing, "headers">, body: Uint8Array): Buffer[] | undefined {
+  const type = headerOf(request, "content-type");
+  const [, quoted, bare] = /^\s*multipart\/.*?;\s*boundary=(?:"([^"]+)"|([^;\s]+))/i.exec(type) ?? [];
+  const boundary = quoted ?? bare;
+  if (boundary === undefined) return undefined;
+
+  // A boundary counts only at the start of a line, and the first has no line before it.
+  const bytes = Buffer.concat([Buffer.from("\r\n"), body]);
+  const delimiter = Buffer.from(`\r\n--${boundary}`, "latin1");
+  const pieces: Buffer[] = [];
+  let from = 0;
+  for (let at = bytes.indexOf(delimiter); at !== -1; at = bytes.indexOf(delimiter, from)) {
+    pieces.push(bytes.subarray(from, at));
+    from = at + delimiter.length;
+  }
+  return [...pieces, bytes.subarray(from)];
+}

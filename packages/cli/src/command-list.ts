@@ -8,4 +8,11 @@ export interface ListedCommand {
 }
 
 /** Every command, in the order of the help. Only the one that runs is loaded. */
-export const COMMANDS: readonly ListedCommand[] = [];
+export const COMMANDS: readonly ListedCommand[] = [
+  {
+    name: "verify",
+    summary: "check a run's files and work its verdicts out again",
+    load: () => import("./commands/verify.ts"),
+  },
+  { name: "keygen", summary: "make a key pair for signing runs", load: () => import("./commands/keygen.ts") },
+];

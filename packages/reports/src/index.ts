@@ -1,1 +1,10 @@
-export {};
+export * from "./catalogue.ts";
+export * from "./check.ts";
+export * from "./folder/verify.ts";
+export * from "./folder/write-run.ts";
+export * from "./format/evidence.ts";
+export * from "./format/manifest.ts";
+export * from "./format/proof.ts";
+export * from "./format/scenario.ts";
+export * from "./keys.ts";
+export * from "./verdict.ts";

@@ -1,0 +1,40 @@
+import { keyId, readPublicKey, type Verification, verifyRun } from "@laneproof/reports";
+import type { Command } from "commander";
+import { path } from "../flags.ts";
+import { exitCodeOf, sayProofs, tally } from "../proof-table.ts";
+import { say, sayJson } from "../terminal.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("<dir>", "the folder that prove wrote", path)
+    .option("--key <file.pub>", "require this public key's signature", path)
+    .option("--json", "print the result as JSON")
+    .action(async (folder: string, options: { key?: string; json?: boolean }) => {
+      const key = options.key === undefined ? undefined : await readPublicKey(options.key);
+      const verification = await verifyRun(folder, { key });
+      process.exitCode = exitCodeOf(verification.verdict);
+      if (options.json) sayJson(verification);
+      else sayVerification(folder, verification, key && keyId(key));
+    });
+}
+
+function sayVerification(folder: string, verification: Verification, signer: string | undefined): void {
+  const { problems, proofs, run, signature } = verification;
+  if (problems.length > 0 || run === null) {
+    say(`The run in ${folder} is NOT INTACT. Do not rely on it.`);
+    for (const { file, cause } of problems) say(`  ${file}: ${cause}`);
+  } else {
+    sayProofs(folder, proofs);
+    const commit = run.commit === null ? "no commit" : `commit ${run.commit.slice(0, 12)}`;
+    say(
+      `Run of ${run.suite ?? "chosen scenarios"} on ${run.target}, at ${commit}${run.dirty ? " with changes" : ""}, ${run.finishedAt}.`,
+    );
+    say(`Every file matches the manifest, and every verdict follows from its evidence: ${tally(proofs)}.`);
+  }
+  if (signature === "valid") say(`The signature is valid, by the key ${signer}.`);
+  if (signature === "not-checked") {
+    say(
+      "No signature was checked, so anybody could have written this run. To check one, add --key FILE.pub.",
+    );
+  }
+}

@@ -1,0 +1,11 @@
+import type { Check } from "../check.ts";
+import { staleEpoch } from "./stale-epoch.ts";
+import { storageIsolation } from "./storage-isolation.ts";
+import { tabOwnership } from "./tab-ownership.ts";
+
+/** The checks of each built-in scenario, by its id. */
+export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
+  "stale-epoch": staleEpoch,
+  "storage-isolation": storageIsolation,
+  "tab-ownership": tabOwnership,
+};

@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import { constants } from "node:fs";
+import { lstat, open, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { LaneproofError, messageOf } from "@laneproof/core";
+
+const PLAIN_WORDS: Readonly<Record<string, string>> = {
+  EACCES: "permission is denied",
+  EEXIST: "a file is already there",
+  EISDIR: "it is a folder",
+  ENOENT: "it does not exist",
+  ENOSPC: "the disk is full",
+  ENOTDIR: "a file stands where a folder should",
+  EPERM: "permission is denied",
+  EROFS: "the disk is read-only",
+};
+
+/** A file system's error in plain words. */
+export function fileProblem(error: unknown): string {
+  return PLAIN_WORDS[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+}
+
+/** Reads a file that somebody else may have made: never through a link, from a pipe, or past `mostBytes`. */
+export async function readUntrusted(path: string, mostBytes: number): Promise<Buffer> {
+  try {
+    if (!(await lstat(path)).isFile()) throw new Error("it is a link, a folder or a device");
+    // The flags hold even if the file is swapped after the look above. Windows lacks both.
+    const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      const { size } = await file.stat();
+      if (size > mostBytes) throw new Error(`it is larger than ${mostBytes} bytes`);
+      return await file.readFile();
+    } finally {
+      await file.close();
+    }
+  } catch (cause) {
+    throw new LaneproofError("INVALID", `The file cannot be read: ${fileProblem(cause)}.`, { cause });
+  }
+}
+
+/** A reader sees the old file or the whole new one, and a link at `path` is replaced, not followed. */
+export async function writeWhole(path: string, content: string): Promise<void> {
+  const draft = join(dirname(path), `.${randomUUID()}.draft`);
+  try {
+    await writeFile(draft, content, { flag: "wx" });
+    await rename(draft, path);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}

@@ -1,0 +1,8 @@
+import { parseJsonFile } from "@laneproof/core";
+import { type Proof, ProofSchema } from "../format/proof.ts";
+
+export const MOST_PROOF_BYTES = 64 * 2 ** 20;
+
+export function parseProof(bytes: Uint8Array): Proof {
+  return parseJsonFile(ProofSchema, bytes, "The proof", { strict: true, mostBytes: MOST_PROOF_BYTES });
+}

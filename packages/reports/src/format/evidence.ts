@@ -1,0 +1,71 @@
+import { SpanRecordSchema } from "@laneproof/core";
+import { type Static, Type } from "typebox";
+
+const Time = Type.Number({ description: "Milliseconds since 1970." });
+
+export const JournalEntrySchema = Type.Object(
+  {
+    seq: Type.Integer({ minimum: 1, description: "The place in the journal. Order comes from this." }),
+    at: Time,
+    site: Type.String(),
+    kind: Type.String({
+      description: "Such as connection, datagram, request, applied, answered or barrier.",
+    }),
+    method: Type.Optional(Type.String()),
+    path: Type.Optional(Type.String()),
+    query: Type.Optional(Type.String()),
+    protocol: Type.Optional(Type.String()),
+    cookies: Type.Optional(Type.Array(Type.String(), { description: "Names only." })),
+    connection: Type.Optional(Type.Integer()),
+    request: Type.Optional(Type.Integer()),
+    status: Type.Optional(Type.Integer()),
+    bytes: Type.Optional(Type.Integer()),
+  },
+  { description: "Something that reached the receiver." },
+);
+
+export const HistoryEntrySchema = Type.Object(
+  {
+    lane: Type.String({ description: "The lane's name." }),
+    at: Time,
+    kind: Type.String(),
+    epoch: Type.Integer(),
+    holder: Type.Optional(Type.String()),
+    code: Type.Optional(Type.String()),
+    subject: Type.Optional(Type.String()),
+  },
+  { description: "A lease event or a refusal, as the host tells it. It is no evidence of what arrived." },
+);
+
+export const ObservationSchema = Type.Object(
+  {
+    name: Type.String(),
+    at: Time,
+    afterSeq: Type.Integer({ minimum: 0, description: "How many entries the journal had at that moment." }),
+    actor: Type.Optional(Type.String()),
+    value: Type.Unknown(),
+  },
+  { description: "Something that the probe did or saw." },
+);
+
+export const BrowserSchema = Type.Object({
+  executable: Type.String(),
+  version: Type.String(),
+  commandLine: Type.Array(Type.String()),
+  sandbox: Type.Boolean(),
+});
+
+export const EvidenceSchema = Type.Object({
+  receiver: Type.Array(JournalEntrySchema),
+  history: Type.Array(HistoryEntrySchema),
+  observations: Type.Array(ObservationSchema),
+  spans: Type.Array(SpanRecordSchema),
+  browser: Type.Optional(BrowserSchema),
+  error: Type.Optional(Type.String({ description: "Why the run broke, if it did." })),
+});
+
+export type JournalEntry = Static<typeof JournalEntrySchema>;
+export type HistoryEntry = Static<typeof HistoryEntrySchema>;
+export type Observation = Static<typeof ObservationSchema>;
+export type BrowserFacts = Static<typeof BrowserSchema>;
+export type Evidence = Static<typeof EvidenceSchema>;

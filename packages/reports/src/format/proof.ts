@@ -1,0 +1,82 @@
+import { type Static, Type } from "typebox";
+import { DigestSchema } from "./digest.ts";
+import { BrowserSchema, EvidenceSchema } from "./evidence.ts";
+import { IdSchema, ScenarioSchema } from "./scenario.ts";
+
+export const PROOF_FORMAT = "laneproof/proof/v1";
+export const PROOF_SUFFIX = "-proof.json";
+
+const TraceId = Type.String({ pattern: "^[0-9a-f]{32}$" });
+const Pointers = Type.Array(Type.String(), { description: "JSON Pointers into this file." });
+
+export const CommitSchema = Type.Union([Type.String({ pattern: "^[0-9a-f]{40,64}$" }), Type.Null()], {
+  description: "HEAD of the working folder, or null outside a git checkout.",
+});
+
+export const CustodySchema = Type.Enum(["throwaway", "file"], {
+  description: "Where the signing key was: made for this run and dropped, or read from the user's file.",
+});
+
+const EnvironmentSchema = Type.Object({
+  commit: CommitSchema,
+  dirty: Type.Boolean({ description: "Whether the checkout had uncommitted changes." }),
+  platform: Type.String(),
+  versions: Type.Record(Type.String(), Type.String()),
+  browser: Type.Union([BrowserSchema, Type.Null()], { description: "Null if no browser started." }),
+  keyCustody: CustodySchema,
+});
+
+const ControlSchema = Type.Object({
+  removes: Type.String({ description: "The protection that this control goes without." }),
+  traceId: TraceId,
+  evidence: EvidenceSchema,
+});
+
+const AttemptSchema = Type.Object({
+  seed: Type.Integer(),
+  traceId: TraceId,
+  evidence: EvidenceSchema,
+  controls: Type.Array(ControlSchema),
+});
+
+const CheckResultSchema = Type.Object({
+  id: IdSchema,
+  required: Type.Boolean(),
+  result: Type.Enum(["holds", "broken", "not-exercised"]),
+  control: Type.Enum(["fired", "silent"]),
+  offered: Type.Optional(Type.Boolean({ description: "False where the target never promised it." })),
+  finding: Type.String({ description: "What the evidence shows, as a sentence." }),
+  evidence: Pointers,
+  controlFinding: Type.String(),
+  controlEvidence: Pointers,
+});
+
+export const ProofSchema = Type.Object({
+  format: Type.Literal(PROOF_FORMAT),
+  id: IdSchema,
+  verdict: Type.Enum(["pass", "fail", "inconclusive", "not-run"]),
+  reason: Type.String({ description: "Why the verdict is what it is." }),
+  traceId: Type.Union([TraceId, Type.Null()], {
+    description: "The trace of the attempt that decided the verdict, or null if none ran.",
+  }),
+  guarantee: ScenarioSchema.properties.guarantee,
+  parameters: ScenarioSchema.properties.parameters,
+  nonClaims: ScenarioSchema.properties.nonClaims,
+  scenarioDigest: DigestSchema,
+  runId: Type.String(),
+  target: Type.String(),
+  repeat: Type.Integer({ minimum: 1, description: "How many attempts were planned." }),
+  environment: EnvironmentSchema,
+  checks: Type.Array(CheckResultSchema),
+  attempts: Type.Array(AttemptSchema),
+});
+
+export type Proof = Static<typeof ProofSchema>;
+export type Verdict = Proof["verdict"];
+export type Attempt = Static<typeof AttemptSchema>;
+export type CheckResult = Static<typeof CheckResultSchema>;
+export type Environment = Static<typeof EnvironmentSchema>;
+
+export function proofFileName(id: string): string {
+  return `${id}${PROOF_SUFFIX}`;
+}

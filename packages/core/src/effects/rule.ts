@@ -29,6 +29,8 @@ export type Rule = Readonly<WrittenRule> & { readonly brand: "Rule" };
 
 interface Matcher {
   readonly onlyWebSockets: boolean;
+  /** How every matching path begins, in lower case. The polyfill is slow, and this spares most calls to it. */
+  readonly stem: string;
   readonly exact: URLPattern;
   readonly forgiving: URLPattern;
   /** One for each `name=value` of the pattern's query. */
@@ -62,16 +64,17 @@ export function formatRule({ method, url, effect }: Rule): WrittenRule {
 export function matchRules(rules: readonly Rule[], request: Outgoing): (Rule | undefined)[] {
   if (rules.length === 0) return [undefined];
   const { method, url, purpose } = request;
-  const first = (methods: string[], matches: (matcher: Matcher) => boolean): Rule | undefined =>
+  const first = (methods: string[], path: string, matches: (matcher: Matcher) => boolean): Rule | undefined =>
     rules.find((rule) => {
       const matcher = matchers.get(rule) ?? compile(rule.url, "url");
       matchers.set(rule, matcher);
       if (rule.method !== undefined && !methods.includes(rule.method)) return false;
+      if (!path.toLowerCase().startsWith(matcher.stem)) return false;
       return (purpose === "websocket" || !matcher.onlyWebSockets) && matches(matcher);
     });
 
   const site = { protocol: url.protocol.replace(/^ws/, "http"), hostname: url.hostname, port: url.port };
-  const exactly = first([method], ({ exact }) =>
+  const exactly = first([method], url.pathname, ({ exact }) =>
     exact.test({ ...site, pathname: url.pathname, search: url.search }),
   );
   const hostname = url.hostname.replace(/\.$/, "");
@@ -80,6 +83,7 @@ export function matchRules(rules: readonly Rule[], request: Outgoing): (Rule | u
   const forgivingly = [...new Set([joinPath(apart), joinPath(resolved)])].map((path) =>
     first(
       method === "HEAD" ? ["HEAD", "GET"] : [method],
+      path,
       ({ forgiving, parameters }) =>
         [path, `${path}/`].some((pathname) => forgiving.test({ ...site, hostname, pathname })) &&
         parameters.every((parameter) => query.some((search) => parameter.test({ search }))),
@@ -132,6 +136,7 @@ function build(text: string, scheme: string | undefined): Matcher {
   const loosely = { ignoreCase: true };
   return {
     onlyWebSockets: /^ws/i.test(scheme ?? ""),
+    stem: /^(\/[\w-]+)*/.exec(pathname.toLowerCase())?.[0] ?? "",
     exact: new URLPattern({ ...site, pathname, search }),
     forgiving: withOptions(
       {

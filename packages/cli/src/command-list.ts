@@ -15,4 +15,9 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/verify.ts"),
   },
   { name: "keygen", summary: "make a key pair for signing runs", load: () => import("./commands/keygen.ts") },
+  {
+    name: "serve",
+    summary: "start a host: Chromium, its two doors and the HTTP API",
+    load: () => import("./commands/serve.ts"),
+  },
 ];

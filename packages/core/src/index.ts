@@ -16,3 +16,5 @@ export * from "./lease.ts";
 export * from "./origin.ts";
 export * from "./shape.ts";
 export * from "./span.ts";
+export * from "./calls.ts";
+export * from "./lane-record.ts";

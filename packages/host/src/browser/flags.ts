@@ -66,6 +66,8 @@ export function guardFlags({ spkiHash, proxyServer }: { spkiHash: string; proxyS
     `--ignore-certificate-errors-spki-list=${spkiHash}`,
     // STUN is the one way out that ignores a proxy. The `--force-webrtc-…` spelling does nothing (Chromium 156).
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // On Linux a middle click pastes whatever was last selected, in any lane or program.
+    "--blink-settings=selectionClipboardBufferAvailable=false",
     // The door resolves names. A look-up by the browser itself would be a way to send data out.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
   ];

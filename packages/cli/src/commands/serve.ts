@@ -1,0 +1,66 @@
+import { readFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { LaneproofError, messageOf } from "@laneproof/core";
+import { defaultStateDir, parseCertificates, startHost } from "@laneproof/host";
+import type { Command } from "commander";
+import { path, wholeNumber } from "../flags.ts";
+import { say } from "../terminal.ts";
+
+const DAY_MS = 86_400_000;
+
+interface ServeFlags {
+  state?: string;
+  port: number;
+  ca?: string[];
+  headed?: boolean;
+  graceMs?: number;
+  idleMs?: number;
+}
+
+export function define(command: Command): void {
+  command
+    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .option("--port <n>", "the port on 127.0.0.1; 0 picks a free one", wholeNumber(0, 65_535), 0)
+    .option(
+      "--ca <file>",
+      "a PEM certificate to trust for upstream servers; repeat for more",
+      (file, files: string[] | undefined) => [...(files ?? []), path(file)],
+    )
+    .option("--headed", "show the browser's windows")
+    .option(
+      "--grace-ms <n>",
+      "how long an expired lane waits for a handoff (default: 300000)",
+      wholeNumber(0, DAY_MS),
+    )
+    .option("--idle-ms <n>", "exit after this long without a lane (default: never)", wholeNumber(1, DAY_MS))
+    .action(serve);
+}
+
+async function serve({ state, ca = [], ...rest }: ServeFlags): Promise<void> {
+  const stateDir = resolve(state ?? defaultStateDir());
+  // Heard from before the browser starts, so that an early Ctrl-C also leaves nothing behind.
+  const interrupted = new Promise((done) =>
+    ["SIGINT", "SIGTERM", "SIGHUP"].forEach((signal) => process.on(signal, done)),
+  );
+  const host = await startHost({
+    ...rest,
+    stateDir,
+    ca: (await Promise.all(ca.map(readCertificates))).flat(),
+  });
+  say(
+    `Serving ${host.url} with ${host.browser.version}. The operator's token is in ${join(stateDir, "serve.json")}.`,
+  );
+  await Promise.race([interrupted, host.closed]);
+  await host.close();
+}
+
+export async function readCertificates(file: string): Promise<string[]> {
+  const pem = await readFile(file, "utf8").catch((cause: unknown) => {
+    throw new LaneproofError(
+      "INVALID",
+      `--ca ${file} cannot be read (${messageOf(cause)}). Give a PEM certificate file.`,
+      { cause },
+    );
+  });
+  return parseCertificates(pem, `--ca ${file}`);
+}

@@ -1,0 +1,120 @@
+import { type Static, Type } from "typebox";
+import { DeclarationSchema } from "./declaration.ts";
+
+const Time = Type.String({ description: "An ISO 8601 time in UTC." });
+const EpochNumber = Type.Integer({ minimum: 1 });
+
+export const RefusalSchema = Type.Object({
+  door: Type.Enum(["network", "command", "api"]),
+  code: Type.String(),
+  subject: Type.String({
+    description: "The origin, CDP method or API call that was refused. Never a path or query.",
+  }),
+  needs: Type.Optional(
+    Type.Enum(["allow", "resources", "effects", "downloads", "uploads", "exportCookies"], {
+      description: "The field of the declaration that could have allowed it, if any could.",
+    }),
+  ),
+  message: Type.String(),
+});
+
+/** One kind of refusal. A lane's history has each kind once in an epoch, and its record counts the repeats. */
+export type Refusal = Static<typeof RefusalSchema>;
+
+const CheckSchema = Type.Object({ name: Type.String(), result: Type.Enum(["holds", "broken"]) });
+const DownloadSchema = Type.Object({ file: Type.String(), bytes: Type.Integer(), sha256: Type.String() });
+const stamp = { at: Time, epoch: EpochNumber };
+
+export const LaneEventSchema = Type.Union([
+  Type.Object({
+    ...stamp,
+    kind: Type.Enum(["acquired", "expired", "vacated", "released"]),
+    holder: Type.Optional(Type.String()),
+  }),
+  Type.Object({ ...stamp, kind: Type.Literal("refused"), ...RefusalSchema.properties }),
+  Type.Object({ ...stamp, kind: Type.Literal("checked"), ...CheckSchema.properties }),
+  Type.Object({ ...stamp, kind: Type.Literal("downloaded"), ...DownloadSchema.properties }),
+]);
+
+export type LaneEvent = Static<typeof LaneEventSchema>;
+
+/** What is known of a lane from the moment that it opens. */
+export const LaneFactsSchema = Type.Object({
+  lane: Type.Object({ id: Type.String(), name: Type.String(), openedAt: Time }),
+  provider: Type.Object({ name: Type.Literal("laneproof"), version: Type.String(), browser: Type.String() }),
+  isolation: Type.Object({ kind: Type.Enum(["context", "slot"]), slot: Type.Optional(Type.String()) }),
+  declaration: DeclarationSchema,
+  policyVersion: Type.Union([Type.Integer(), Type.Null()]),
+  downloadsDir: Type.String(),
+  recordFile: Type.String(),
+});
+
+export type LaneFacts = Static<typeof LaneFactsSchema>;
+
+export const LaneEndSchema = Type.Object({
+  at: Time,
+  reason: Type.Enum(["completed", "failed", "cancelled", "expired", "crashed"]),
+  cleanup: Type.Enum(["complete", "incomplete", "not-observed"]),
+});
+
+export type LaneEnd = Static<typeof LaneEndSchema>;
+
+export const LaneRecordSchema = Type.Object({
+  format: Type.Literal("laneproof/lane-record/v1"),
+  ...LaneFactsSchema.properties,
+  ended: LaneEndSchema,
+  account: Type.Object({
+    scope: Type.Enum(["anonymous", "slot", "shared"]),
+    serverSideIsolation: Type.String(),
+  }),
+  holders: Type.Array(Type.Object({ holder: Type.String(), epoch: EpochNumber, since: Time })),
+  checks: Type.Array(Type.Object({ ...stamp, ...CheckSchema.properties })),
+  refusals: Type.Array(Type.Object({ ...RefusalSchema.properties, count: Type.Integer() })),
+  downloads: Type.Array(DownloadSchema),
+  history: Type.Array(LaneEventSchema),
+});
+
+export type LaneRecord = Static<typeof LaneRecordSchema>;
+
+export function refusalKind({ door, code, subject, needs }: Refusal): string {
+  return JSON.stringify([door, code, subject, needs]);
+}
+
+/** `repeats` counts refusals by kind. After a crash it is lost, and the counts are those of the history. */
+export function composeLaneRecord(
+  facts: LaneFacts,
+  history: readonly LaneEvent[],
+  ended: LaneEnd,
+  repeats: ReadonlyMap<string, number> = new Map(),
+): LaneRecord {
+  const refusals = new Map<string, LaneRecord["refusals"][number]>();
+  for (const event of history) {
+    if (event.kind !== "refused") continue;
+    const { at: _at, epoch: _epoch, kind: _kind, ...refusal } = event;
+    const kind = refusalKind(refusal);
+    refusals.set(kind, { ...refusal, count: repeats.get(kind) ?? (refusals.get(kind)?.count ?? 0) + 1 });
+  }
+  return {
+    format: "laneproof/lane-record/v1",
+    ...facts,
+    ended,
+    account: {
+      scope: facts.isolation.kind === "slot" ? "slot" : "anonymous",
+      serverSideIsolation:
+        "Server-side account isolation was not inspected. Lanes that are signed in to one account share its state on the server.",
+    },
+    holders: history.flatMap((event) =>
+      event.kind === "acquired" ? [{ holder: event.holder ?? "", epoch: event.epoch, since: event.at }] : [],
+    ),
+    checks: history.flatMap((event) =>
+      event.kind === "checked"
+        ? [{ at: event.at, epoch: event.epoch, name: event.name, result: event.result }]
+        : [],
+    ),
+    refusals: [...refusals.values()],
+    downloads: history.flatMap((event) =>
+      event.kind === "downloaded" ? [{ file: event.file, bytes: event.bytes, sha256: event.sha256 }] : [],
+    ),
+    history: [...history],
+  };
+}

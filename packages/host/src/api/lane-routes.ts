@@ -1,0 +1,165 @@
+import {
+  asEpoch,
+  HandoffSchema,
+  type LaneHistory,
+  LaneproofError,
+  type LaneRecord,
+  type Lease,
+  type OpenedLane,
+  parseDeclaration,
+  parseShape,
+  PassSchema,
+  refusalToAct,
+  ReleaseSchema,
+  RenewSchema,
+  type Standing,
+} from "@laneproof/core";
+import type { StoredLane } from "@laneproof/store";
+import type { Lane } from "../lane/lane.ts";
+import type { HeldLease } from "../lane/tenure.ts";
+import type { Lanes } from "../lanes.ts";
+import { standingOf } from "./caller.ts";
+import type { ApiCall, Route } from "./route.ts";
+
+export const LANE_ROUTES: readonly Route[] = [
+  { method: "POST", path: "/v1/lanes", name: "lane.open", who: "operator", status: 201, answer: open },
+  {
+    method: "GET",
+    path: "/v1/lanes",
+    name: "lane.list",
+    who: "operator",
+    answer: ({ lanes }) => ({ lanes: lanes.all().map((lane) => lane.status()) }),
+  },
+  { method: "GET", path: "/v1/lanes/:id", name: "lane.history", who: "operator", answer: history },
+  { method: "GET", path: "/v1/lanes/:id/record", name: "lane.record", who: "operator", answer: record },
+  { method: "POST", path: "/v1/lanes/:id/renew", name: "lane.renew", who: "party", answer: renew },
+  { method: "POST", path: "/v1/lanes/:id/handoff", name: "lane.handoff", who: "operator", answer: handoff },
+  { method: "POST", path: "/v1/lanes/:id/release", name: "lane.release", who: "party", answer: release },
+  {
+    method: "POST",
+    path: "/v1/lanes/:id/pass",
+    name: "lane.pass",
+    who: "operator",
+    status: 201,
+    answer: pass,
+  },
+];
+
+async function open(call: ApiCall): Promise<OpenedLane> {
+  const { lane, lease } = await call.lanes.open(parseDeclaration(call.body), call.trace);
+  // Nobody will ever learn this lease.
+  if (call.abandoned.aborted) await lane.end("cancelled");
+  return { id: lane.id, downloadsDir: lane.parts.premises.downloadsDir, lease: shown(call, lease) };
+}
+
+async function renew(call: ApiCall): Promise<{ lease: Lease }> {
+  const standing = standingOf(call.caller, parseShape(RenewSchema, call.body, "The body").epoch);
+  const lane = await liveLane(call.lanes, call.id, standing);
+  return { lease: shown(call, await noting(lane, "renew", () => lane.parts.tenure.renew(standing))) };
+}
+
+async function handoff(call: ApiCall): Promise<{ lease: Lease; pending: never[] }> {
+  const body = parseShape(HandoffSchema, call.body, "The body");
+  const lane = await liveLane(call.lanes, call.id, standingOf(call.caller, body.epoch));
+  return {
+    lease: shown(
+      call,
+      await noting(lane, "handoff", () => lane.handoff(asEpoch(body.epoch), body, call.trace)),
+    ),
+    pending: [],
+  };
+}
+
+async function release(call: ApiCall): Promise<LaneRecord> {
+  const { epoch, reason = "completed" } = parseShape(ReleaseSchema, call.body, "The body");
+  const standing = standingOf(call.caller, epoch);
+  const lane = call.lanes.find(call.id);
+  if (lane && lane.parts.tenure.state.kind !== "released")
+    return noting(lane, "release", () => lane.release(standing, reason));
+
+  // A release whose answer was lost can be repeated, by those who could have made it.
+  const last = lane?.parts.tenure.state ?? (await storedLane(call.lanes, call.id)).lease;
+  const shownEpoch =
+    call.caller.role === "holder" && call.caller.epoch !== epoch ? call.caller.epoch : standing.epoch;
+  const refusal = refusalToAct(last, { ...standing, epoch: shownEpoch }, Date.now());
+  if (refusal?.code === "STALE_EPOCH") throw refusal;
+  return lane?.ended ?? record(call);
+}
+
+async function pass(call: ApiCall): Promise<{ cdpUrl: string }> {
+  const { holder } = parseShape(PassSchema, call.body, "The body");
+  return { cdpUrl: call.cdpUrl(call.lanes.issuePass(await liveLane(call.lanes, call.id), holder)) };
+}
+
+async function history({ lanes, id, query }: ApiCall): Promise<LaneHistory> {
+  const after = typeof query.after === "string" ? query.after : "0";
+  if (!/^\d{1,9}$/.test(after))
+    throw new LaneproofError("INVALID", '"after" must be the number of events that you already have.');
+  const lane = lanes.find(id);
+  if (lane) return { lane: lane.status(), events: lane.parts.journal.events.slice(Number(after)) };
+  const { facts, lease, record: filed } = await storedLane(lanes, id);
+  return {
+    lane: {
+      id,
+      name: facts.lane.name,
+      state: "released",
+      epoch: lease.epoch,
+      slot: facts.isolation.slot,
+      pages: 0,
+    },
+    events: filed?.history.slice(Number(after)) ?? [],
+  };
+}
+
+async function record({ lanes, id }: ApiCall): Promise<LaneRecord> {
+  const lane = lanes.find(id);
+  const filed =
+    lane?.parts.tenure.state.kind === "released" ? await lane.ended : (await storedLane(lanes, id)).record;
+  if (filed !== undefined) return filed;
+  throw new LaneproofError("UNAVAILABLE", "That lane has no record yet. Release it first.");
+}
+
+/** The lane, or the reason that the lease rules give for one that has ended. */
+export async function liveLane(lanes: Lanes, id: string, standing?: Standing): Promise<Lane> {
+  const lane = lanes.find(id);
+  if (lane) return lane;
+  const { epoch } = (await storedLane(lanes, id)).lease;
+  throw (
+    refusalToAct({ kind: "released", epoch }, standing ?? { epoch, by: "operator" }, Date.now()) ??
+    noSuchLane()
+  );
+}
+
+export async function storedLane(lanes: Lanes, id: string): Promise<StoredLane> {
+  const stored = await lanes.grounds.store.lanes.find(id);
+  if (stored === undefined) throw noSuchLane();
+  return stored;
+}
+
+/** Puts a refused call in the lane's history. */
+export async function noting<Result>(
+  lane: Lane,
+  subject: string,
+  work: () => Promise<Result> | Result,
+): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    const { journal, tenure } = lane.parts;
+    if (error instanceof LaneproofError && tenure.state.kind !== "released") {
+      journal.refused(tenure.state.epoch, { door: "api", code: error.code, subject, message: error.message });
+    }
+    throw error;
+  }
+}
+
+function shown(call: ApiCall, lease: HeldLease): Lease {
+  return { ...lease, cdpUrl: call.cdpUrl(lease.token) };
+}
+
+function noSuchLane(): LaneproofError {
+  return new LaneproofError(
+    "UNAVAILABLE",
+    "This host has no lane with that id. GET /v1/lanes lists the open ones.",
+  );
+}

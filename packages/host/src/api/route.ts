@@ -1,0 +1,28 @@
+import type { Lanes } from "../lanes.ts";
+import type { Trace } from "../tracing.ts";
+import type { Caller } from "./caller.ts";
+
+export interface ApiCall {
+  readonly caller: Caller;
+  /** The `:id` in the path. */
+  readonly id: string;
+  readonly query: Readonly<Record<string, unknown>>;
+  readonly body: unknown;
+  readonly trace: Trace;
+  readonly lanes: Lanes;
+  /** Aborts when the caller stops waiting. */
+  readonly abandoned: AbortSignal;
+  /** The command door's address for a token. */
+  cdpUrl(token: string): string;
+}
+
+export interface Route {
+  readonly method: "GET" | "POST";
+  readonly path: string;
+  /** The name of the call's span. */
+  readonly name: string;
+  /** A `party` is the operator, or somebody who has or had a lease on the lane in the path. */
+  readonly who: "operator" | "party";
+  readonly status?: number;
+  answer(call: ApiCall): Promise<object> | object;
+}

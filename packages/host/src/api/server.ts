@@ -1,0 +1,106 @@
+import type { AddressInfo } from "node:net";
+import { LaneproofError, messageOf } from "@laneproof/core";
+import type { Tracer } from "@opentelemetry/api";
+import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
+import type { Lanes } from "../lanes.ts";
+import { digestOf } from "../token.ts";
+import { Trace } from "../tracing.ts";
+import { identify, refuseForeign, requireOperator, requireParty } from "./caller.ts";
+import { LANE_ROUTES } from "./lane-routes.ts";
+import { PROBLEM_TYPE, problemOf } from "./problem.ts";
+import type { Route } from "./route.ts";
+import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
+
+const ROUTES: readonly Route[] = [...LANE_ROUTES];
+
+export interface Api {
+  readonly url: string;
+  readonly port: number;
+  close(): Promise<void>;
+}
+
+/** Serves the HTTP API and the command door on 127.0.0.1. */
+export async function serveApi(options: {
+  port: number;
+  token: string;
+  lanes: Lanes;
+  tracer: Tracer;
+}): Promise<Api> {
+  const { lanes, tracer } = options;
+  const operatorDigest = digestOf(options.token);
+  const app = fastify({
+    forceCloseConnections: true,
+    frameworkErrors: (error, _request, reply) => void refuse(reply, error),
+  });
+  // Bodies are JSON whatever their label says, as `curl -d` labels them a form. No page can call this API.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("*", { parseAs: "string" }, (_request, body, done) => done(null, body));
+  app.addHook("onRequest", (request, reply, done) => {
+    reply.header("cache-control", "no-store");
+    refuseForeign(request.raw);
+    done();
+  });
+  app.setErrorHandler((error, _request, reply) => refuse(reply, error));
+  app.setNotFoundHandler((_request, reply) =>
+    refuse(reply, new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.")),
+  );
+  app.server.on("upgrade", commandDoorEntrance(lanes));
+
+  const handle = (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<object> =>
+    Trace.from(tracer, request.headers.traceparent).span(route.name, {}, async (trace) => {
+      const { id = "" } = request.params as { id?: string };
+      const abandoned = new AbortController();
+      reply.raw.once("close", () => reply.raw.writableEnded || abandoned.abort());
+      const caller = await identify(request.raw, operatorDigest, lanes);
+      if (route.who === "operator") requireOperator(caller);
+      else requireParty(caller, id);
+      const cdpUrl = (token: string): string => `ws://127.0.0.1:${request.socket.localPort}${cdpPath(token)}`;
+      const query = request.query as Record<string, unknown>;
+      reply.status(route.status ?? 200);
+      return route.answer({
+        caller,
+        id,
+        query,
+        body: parseBody(request.body),
+        trace,
+        lanes,
+        cdpUrl,
+        abandoned: abandoned.signal,
+      });
+    });
+  for (const route of ROUTES)
+    app.route({
+      method: route.method,
+      url: route.path,
+      handler: (request, reply) => handle(route, request, reply),
+    });
+
+  try {
+    await app.listen({ host: "127.0.0.1", port: options.port });
+  } catch (cause) {
+    throw new LaneproofError(
+      "INVALID",
+      `Port ${options.port} cannot be used (${messageOf(cause)}). Give another --port, or 0 for a free one.`,
+      { cause },
+    );
+  }
+  const { port } = app.server.address() as AddressInfo;
+  return { url: `http://127.0.0.1:${port}`, port, close: () => app.close() };
+}
+
+function parseBody(text: unknown): unknown {
+  try {
+    return typeof text === "string" && text !== "" ? JSON.parse(text) : {};
+  } catch {
+    throw new LaneproofError(
+      "INVALID",
+      "The body is not JSON. Send an object, with double quotes around its keys and texts.",
+    );
+  }
+}
+
+function refuse(reply: FastifyReply, error: unknown): FastifyReply {
+  const problem = problemOf(error);
+  if (problem.status === 401) reply.header("www-authenticate", "Bearer");
+  return reply.status(problem.status).type(PROBLEM_TYPE).send(JSON.stringify(problem));
+}

@@ -1,0 +1,60 @@
+import type { IncomingMessage } from "node:http";
+import type { Duplex } from "node:stream";
+import { LaneproofError } from "@laneproof/core";
+import { WebSocketServer } from "ws";
+import type { Lanes } from "../lanes.ts";
+import { refuseForeign } from "./caller.ts";
+import { liveLane, noting } from "./lane-routes.ts";
+import { PROBLEM_TYPE, problemOf } from "./problem.ts";
+
+const MOST_MESSAGE_BYTES = 90 * 1024 * 1024;
+
+export function cdpPath(token: string): string {
+  return `/cdp/${token}`;
+}
+
+/** Takes WebSockets for the command door. The token in the path alone selects the lane. */
+export function commandDoorEntrance(
+  lanes: Lanes,
+): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
+  const server = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload: MOST_MESSAGE_BYTES,
+  });
+
+  const enter = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
+    refuseForeign(request);
+    const token = /^\/cdp\/([\w-]+)\/?(\?.*)?$/.exec(request.url ?? "")?.[1] ?? "";
+    const lease = lanes.leaseOfPass(token) ?? (await lanes.leaseOf(token));
+    if (lease === undefined)
+      throw new LaneproofError(
+        "UNAUTHENTICATED",
+        "That is no lease's address. Use the cdpUrl of your lease.",
+      );
+    const standing = { epoch: lease.epoch, by: { tokenDigest: lease.tokenDigest } };
+    const lane = await liveLane(lanes, lease.laneId, standing);
+    await noting(lane, "connect", () => {
+      lane.admitClient(standing);
+      server.handleUpgrade(request, socket, head, (client) => lane.connect(client, standing));
+    });
+  };
+
+  return (request, socket, head) => {
+    socket.on("error", () => socket.destroy());
+    enter(request, socket, head).catch((error: unknown) => refuse(socket, error));
+  };
+}
+
+function refuse(socket: Duplex, error: unknown): void {
+  const problem = problemOf(error);
+  const body = JSON.stringify(problem);
+  const head = [
+    `HTTP/1.1 ${problem.status} ${problem.title}`,
+    `content-type: ${PROBLEM_TYPE}`,
+    `content-length: ${Buffer.byteLength(body)}`,
+    `laneproof-code: ${problem.code}`,
+    "connection: close",
+  ];
+  socket.end(`${head.join("\r\n")}\r\n\r\n${body}`, () => socket.destroy());
+}

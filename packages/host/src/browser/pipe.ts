@@ -1,0 +1,186 @@
+import type { Readable, Writable } from "node:stream";
+import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
+
+export type Method = keyof ProtocolMapping.Commands;
+export type ParamsOf<M extends Method> = ProtocolMapping.Commands[M]["paramsType"][0];
+export type ResultOf<M extends Method> = ProtocolMapping.Commands[M]["returnType"];
+
+export type CdpEvent = {
+  [M in keyof ProtocolMapping.Events]: {
+    method: M;
+    params: ProtocolMapping.Events[M][0];
+    sessionId?: string;
+  };
+}[keyof ProtocolMapping.Events];
+
+export interface CdpReply {
+  result?: unknown;
+  error?: { code: number; message: string; data?: unknown };
+}
+
+export interface Command {
+  readonly method: string;
+  readonly params?: unknown;
+}
+
+/** Chromium's own code for a session that does not exist. Playwright knows to expect it. */
+export const SESSION_GONE = { code: -32_001, message: "Session with given id not found." };
+
+/** Chromium closes its pipe, and with it every lane, on a message over 100 MB. */
+const MOST_MESSAGE_BYTES = 96 * 1024 * 1024;
+
+export class CdpError extends Error {
+  readonly reply: CdpReply;
+
+  constructor(method: string, reply: CdpReply) {
+    super(`${method}: ${reply.error?.message}`);
+    this.reply = reply;
+  }
+}
+
+/** One CDP session on the pipe. Its replies and events are delivered in the order in which Chromium sent them. */
+export class CdpSession {
+  readonly id: string;
+  onEvent: (event: CdpEvent) => void = () => undefined;
+  readonly #pipe: CdpPipe;
+  readonly #waiting = new Map<number, (reply: CdpReply) => void>();
+  readonly #children = new Set<CdpSession>();
+  readonly #parent: CdpSession | undefined;
+  #ended = false;
+
+  constructor(pipe: CdpPipe, id: string, parent?: CdpSession) {
+    this.#pipe = pipe;
+    this.id = id;
+    this.#parent = parent;
+    if (parent) parent.#children.add(this);
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  /** Calls `onReply` exactly once. A callback, because a promise would let later events overtake the reply. */
+  relay({ method, params }: Command, onReply: (reply: CdpReply) => void): void {
+    if (this.#ended) return onReply({ error: SESSION_GONE });
+    const id = this.#pipe.write(method, params, this.id);
+    if (id === undefined)
+      return onReply({ error: { code: -32_602, message: "LIMIT: The message is too large. Send less." } });
+    this.#waiting.set(id, onReply);
+  }
+
+  send<M extends Method>(method: M, params?: ParamsOf<M>): Promise<ResultOf<M>> {
+    return new Promise((resolve, reject) => {
+      this.relay({ method, params }, (reply) =>
+        reply.error ? reject(new CdpError(method, reply)) : resolve(reply.result as ResultOf<M>),
+      );
+    });
+  }
+
+  /** Attaches to a target, under this session. */
+  async attach(targetId: string): Promise<CdpSession> {
+    return this.#pipe.session(
+      (await this.send("Target.attachToTarget", { targetId, flatten: true })).sessionId,
+    );
+  }
+
+  /** Ends this session and those below it. Whatever was installed through them goes too. */
+  async detach(): Promise<void> {
+    await this.#parent?.send("Target.detachFromTarget", { sessionId: this.id }).catch(() => undefined);
+  }
+
+  /** For the pipe: a reply has come. */
+  settle(id: number, reply: CdpReply): void {
+    const onReply = this.#waiting.get(id);
+    this.#waiting.delete(id);
+    onReply?.(reply);
+  }
+
+  /** For the pipe: the session is over. Chromium answers none of its open commands, so this does. */
+  end(): void {
+    this.#ended = true;
+    this.#pipe.forget(this);
+    if (this.#parent) this.#parent.#children.delete(this);
+    for (const child of this.#children) child.end();
+    for (const id of this.#waiting.keys()) this.settle(id, { error: SESSION_GONE });
+  }
+}
+
+/** The DevTools protocol over `--remote-debugging-pipe`: JSON messages, each ended by a zero byte. */
+export class CdpPipe {
+  readonly root: CdpSession = new CdpSession(this, "");
+  readonly #sessions = new Map<string, CdpSession>([["", this.root]]);
+  readonly #output: Writable;
+  #lastId = 0;
+  #unfinished: Buffer[] = [];
+
+  constructor(input: Readable, output: Writable) {
+    this.#output = output;
+    input.on("data", (chunk: Buffer) => this.#read(chunk));
+    input.on("close", () => this.root.end());
+    // A broken pipe shows as the browser's exit, which is handled there.
+    input.on("error", () => undefined);
+    output.on("error", () => undefined);
+  }
+
+  /** The session with this id. One that has already ended refuses every command. */
+  session(id: string): CdpSession {
+    const known = this.#sessions.get(id);
+    if (known) return known;
+    const gone = new CdpSession(this, id);
+    gone.end();
+    return gone;
+  }
+
+  /** A further browser session. The sessions that it attaches hang below it, and end with it. */
+  async browserSession(): Promise<CdpSession> {
+    return this.session((await this.root.send("Target.attachToBrowserTarget")).sessionId);
+  }
+
+  /** For sessions. Gives the command's id, or nothing if it is too large to send. */
+  write(method: string, params: unknown, sessionId: string): number | undefined {
+    // Chromium's ids are 32-bit.
+    const id = (this.#lastId = (this.#lastId % 0x7f_ff_ff_ff) + 1);
+    const bytes = Buffer.from(
+      `${JSON.stringify({ id, method, params, sessionId: sessionId || undefined })}\0`,
+    );
+    if (bytes.length > MOST_MESSAGE_BYTES) return undefined;
+    this.#output.write(bytes);
+    return id;
+  }
+
+  /** For sessions. */
+  forget(session: CdpSession): void {
+    this.#sessions.delete(session.id);
+  }
+
+  #read(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(0); end !== -1; end = chunk.indexOf(0, start)) {
+      const bytes = chunk.subarray(start, end);
+      const whole =
+        this.#unfinished.length === 0 ? bytes : Buffer.concat([...this.#unfinished.splice(0), bytes]);
+      start = end + 1;
+      this.#dispatch(whole);
+    }
+    if (start < chunk.length) this.#unfinished.push(chunk.subarray(start));
+  }
+
+  #dispatch(bytes: Buffer): void {
+    let message: (CdpEvent & { id?: undefined }) | (CdpReply & { id: number; sessionId?: string });
+    try {
+      message = JSON.parse(bytes.toString()) as typeof message;
+    } catch {
+      // A page can make a reply that is longer than any string. That must not end the other lanes.
+      return;
+    }
+    const session = this.#sessions.get(message.sessionId ?? "");
+    if (session === undefined) return;
+    if (message.id !== undefined) return session.settle(message.id, message);
+
+    if (message.method === "Target.attachedToTarget") {
+      this.#sessions.set(message.params.sessionId, new CdpSession(this, message.params.sessionId, session));
+    }
+    if (message.method !== undefined) session.onEvent(message);
+    if (message.method === "Target.detachedFromTarget") this.#sessions.get(message.params.sessionId)?.end();
+  }
+}

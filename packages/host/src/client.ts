@@ -1,0 +1,107 @@
+import {
+  type Declaration,
+  type Handoff,
+  isErrorCode,
+  type LaneHistory,
+  LaneproofError,
+  type LaneRecord,
+  type LaneStatus,
+  type Lease,
+  type OpenedLane,
+  type ReleaseReason,
+} from "@laneproof/core";
+
+const CALL_MS = 120_000;
+
+export interface HostClientOptions {
+  readonly url: string;
+  /** The operator's token, or a lease's. */
+  readonly token: string;
+  /** A W3C `traceparent`. The host's spans join that trace. */
+  readonly traceparent?: string;
+}
+
+/** The host did not answer. Whether it carried the call out is unknown. */
+export class HostUnreachable extends LaneproofError {
+  constructor(url: string, cause: unknown) {
+    super(
+      "UNAVAILABLE",
+      `The host at ${url} did not answer. Check that it is running, then look before you repeat the call.`,
+      { cause },
+    );
+  }
+}
+
+/** The HTTP API, typed. A refusal is thrown as a `LaneproofError` with the API's code. */
+export class HostClient {
+  readonly #options: HostClientOptions;
+
+  constructor(options: HostClientOptions) {
+    this.#options = options;
+  }
+
+  open(declaration: Declaration): Promise<OpenedLane> {
+    return this.#call("/v1/lanes", declaration);
+  }
+
+  renew(id: string, epoch: number): Promise<{ lease: Lease }> {
+    return this.#call(lanePath(id, "/renew"), { epoch });
+  }
+
+  handoff(id: string, handoff: Handoff): Promise<{ lease: Lease; pending: unknown[] }> {
+    return this.#call(lanePath(id, "/handoff"), handoff);
+  }
+
+  release(id: string, epoch: number, reason?: ReleaseReason): Promise<LaneRecord> {
+    return this.#call(lanePath(id, "/release"), { epoch, reason });
+  }
+
+  /** An address for the command door that is good whenever `holder` holds the lane, and dead in between. */
+  pass(id: string, holder: string): Promise<{ cdpUrl: string }> {
+    return this.#call(lanePath(id, "/pass"), { holder });
+  }
+
+  async lanes(): Promise<LaneStatus[]> {
+    return (await this.#call<{ lanes: LaneStatus[] }>("/v1/lanes")).lanes;
+  }
+
+  /** The lane's state, and its history without the first `after` events. */
+  history(id: string, after = 0): Promise<LaneHistory> {
+    return this.#call(lanePath(id, `?after=${after}`));
+  }
+
+  record(id: string): Promise<LaneRecord> {
+    return this.#call(lanePath(id, "/record"));
+  }
+
+  async #call<Answer>(path: string, body?: object): Promise<Answer> {
+    const { url, token, traceparent } = this.#options;
+    const headers = { authorization: `Bearer ${token}`, ...(traceparent !== undefined && { traceparent }) };
+    const sending = body && {
+      method: "POST",
+      body: JSON.stringify(body),
+      headers: { ...headers, "content-type": "application/json" },
+    };
+    let response: Response;
+    let answer: { code?: unknown; detail?: unknown };
+    try {
+      response = await fetch(new URL(path, url), {
+        headers,
+        ...sending,
+        redirect: "error",
+        signal: AbortSignal.timeout(CALL_MS),
+      });
+      answer = (await response.json()) as typeof answer;
+    } catch (cause) {
+      throw new HostUnreachable(url, cause);
+    }
+    if (response.ok) return answer as Answer;
+    throw new LaneproofError(isErrorCode(answer.code) ? answer.code : "INTERNAL", String(answer.detail), {
+      status: response.status,
+    });
+  }
+}
+
+function lanePath(id: string, rest: string): string {
+  return `/v1/lanes/${encodeURIComponent(id)}${rest}`;
+}

@@ -1,0 +1,47 @@
+import { ALLOWED_METHODS } from "./allowed-methods.ts";
+import type { Rewrite } from "./call.ts";
+import { DENIED_METHODS } from "./denied-methods.ts";
+import { CONTEXT_REWRITES } from "./rewrites/contexts.ts";
+import { FILE_REWRITES } from "./rewrites/files.ts";
+import { KEYBOARD_REWRITES } from "./rewrites/keyboard.ts";
+import { TARGET_REWRITES } from "./rewrites/targets.ts";
+import { URL_REWRITES } from "./rewrites/urls.ts";
+import { WINDOW_REWRITES } from "./rewrites/windows.ts";
+
+export type MethodClass =
+  | { readonly kind: "allowed" }
+  | { readonly kind: "rewritten"; readonly rewrite: Rewrite }
+  | { readonly kind: "denied"; readonly reason: string };
+
+const REWRITES = {
+  ...TARGET_REWRITES,
+  ...CONTEXT_REWRITES,
+  ...WINDOW_REWRITES,
+  ...FILE_REWRITES,
+  ...URL_REWRITES,
+  ...KEYBOARD_REWRITES,
+};
+
+/** Every method of the DevTools protocol, once. A method that is not here is denied. */
+export const METHOD_CLASSES: readonly (readonly [string, MethodClass])[] = [
+  ...spell(ALLOWED_METHODS).map((method) => [method, { kind: "allowed" }] as const),
+  ...Object.entries(REWRITES).map(([method, rewrite]) => [method, { kind: "rewritten", rewrite }] as const),
+  ...Object.entries(DENIED_METHODS).flatMap(([reason, domains]) =>
+    spell(domains).map((method) => [method, { kind: "denied", reason }] as const),
+  ),
+];
+
+const BY_METHOD = new Map(METHOD_CLASSES);
+
+export function classify(method: string): MethodClass {
+  return BY_METHOD.get(method) ?? { kind: "denied", reason: "is not a method that laneproof knows" };
+}
+
+function spell(domains: Readonly<Record<string, string>>): string[] {
+  return Object.entries(domains).flatMap(([domain, names]) =>
+    names
+      .trim()
+      .split(/\s+/)
+      .map((name) => `${domain}.${name}`),
+  );
+}

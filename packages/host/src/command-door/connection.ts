@@ -1,0 +1,223 @@
+import { LaneproofError } from "@laneproof/core";
+import type { WebSocket } from "ws";
+import { CdpError, type CdpReply, SESSION_GONE } from "../browser/pipe.ts";
+import { alreadyGone } from "../deadline.ts";
+import { asParams, type Call, type Ruling, Undeclared } from "./call.ts";
+import { classify } from "./classify.ts";
+import { ClientSession } from "./client-session.ts";
+import { withoutCookieValues } from "./cookie-values.ts";
+import { Inbox } from "./inbox.ts";
+import type { Seat } from "./seat.ts";
+import { followLane } from "./subscriptions.ts";
+
+const MOST_UNANSWERED = 20_000;
+const MOST_UNREAD_BYTES = 128 * 1024 * 1024;
+const MOST_SESSIONS = 2000;
+const CLOSE_MS = 1000;
+
+interface Envelope {
+  readonly id: number;
+  readonly method: string;
+  readonly params?: unknown;
+  readonly sessionId?: unknown;
+}
+
+/**
+ * One client of the command door. It sees a browser that holds only its lane.
+ * Every message, either way, first asks the seat whether its lease still stands.
+ */
+export class Connection {
+  readonly seat: Seat;
+  /** By the id that Chromium gave. A session that is not here does not exist for this client. */
+  readonly sessions = new Map<string, ClientSession>();
+  /** Contexts that the client asked to have disposed of when it leaves. */
+  readonly temporaryContexts = new Set<string>();
+  /** For each context, the temporary folder in which the client expects its downloads. */
+  readonly downloadCopies = new Map<string, string>();
+  /** Resolves when the client's sessions, and all that it installed through them, are gone. */
+  readonly closed: Promise<void>;
+  readonly #socket: WebSocket;
+  readonly #inbox: Inbox;
+  #root: ClientSession | undefined;
+  #unanswered = 0;
+  #open = true;
+  #finish: (keepContexts: boolean) => void = () => undefined;
+
+  constructor(socket: WebSocket, seat: Seat) {
+    this.seat = seat;
+    this.#socket = socket;
+    this.#inbox = new Inbox(socket, (message, done) => this.#fromClient(message, done));
+    this.closed = this.#live(new Promise((resolve) => (this.#finish = resolve)));
+    socket.on("close", () => this.#close(1000, "", false));
+    socket.on("error", () => this.#close(1002, "", false));
+  }
+
+  /** The session that stands for the whole (lane-sized) browser. */
+  get root(): ClientSession {
+    if (this.#root === undefined) throw new Error("A command was taken before the connection was ready.");
+    return this.#root;
+  }
+
+  /** Ends the connection because its lease did. Its contexts stay, for the lane's next holder. */
+  shutOut(why: LaneproofError): void {
+    this.#close(4000 + why.status, `${why.code}: ${why.message}`, true);
+  }
+
+  toClient(method: string, message: object): void {
+    if (!this.#stands()) return;
+    if (this.#socket.bufferedAmount > MOST_UNREAD_BYTES) {
+      return this.#close(4429, "LIMIT: This client has left too much unread. Connect again.", false);
+    }
+    this.#socket.send(
+      JSON.stringify(this.seat.mayExportCookies() ? message : withoutCookieValues(method, message)),
+    );
+  }
+
+  async #live(finished: Promise<boolean>): Promise<void> {
+    const { browser } = this.seat;
+    const unfollow = followLane(this);
+    const attached = await browser.chromium.pipe.browserSession().catch(alreadyGone);
+    if (attached === undefined) this.#close(1011, "BROWSER_FAILED: The browser has gone.", true);
+    else {
+      this.#root = new ClientSession(this, attached, "root");
+      this.sessions.set(attached.id, this.#root);
+      if (this.#open) this.#inbox.open();
+    }
+
+    const keepContexts = await finished;
+    unfollow();
+    await this.#root?.real.detach();
+    this.#root?.end();
+    if (!keepContexts)
+      await Promise.allSettled([...this.temporaryContexts].map((id) => browser.removeContext(id)));
+  }
+
+  #stands(): boolean {
+    const refusal = this.#open ? this.seat.refusal() : undefined;
+    if (refusal) this.shutOut(refusal);
+    return this.#open;
+  }
+
+  #close(code: number, reason: string, keepContexts: boolean): void {
+    if (!this.#open) return;
+    this.#open = false;
+    this.#inbox.close();
+    // A closing frame holds 123 bytes.
+    this.#socket.close(code, reason.replaceAll(/[^ -~]/g, "?").slice(0, 123));
+    setTimeout(() => this.#socket.terminate(), CLOSE_MS).unref();
+    this.#finish(keepContexts);
+  }
+
+  #fromClient(bytes: Buffer, done: () => void): void {
+    const envelope = parseEnvelope(bytes);
+    if (envelope === undefined) {
+      return this.toClient("", {
+        error: { code: -32_600, message: 'INVALID: A message is JSON with a whole "id" and a "method".' },
+      });
+    }
+    const { id, method, sessionId } = envelope;
+    this.#unanswered++;
+    const answer = ({ result, error }: CdpReply): void => {
+      this.#unanswered--;
+      this.toClient(method, {
+        id,
+        result,
+        error,
+        sessionId: typeof sessionId === "string" ? sessionId : undefined,
+      });
+      done();
+    };
+    const fail = (error: unknown): void => answer(this.#replyTo(method, error));
+
+    const session =
+      sessionId === undefined || sessionId === "" ? this.root : this.sessions.get(sessionId as string);
+    if (session === undefined) return answer({ error: SESSION_GONE });
+    if (!this.#stands()) return;
+    try {
+      const call = {
+        method,
+        params: asParams(envelope.params ?? {}),
+        session,
+        connection: this,
+        seat: this.seat,
+      };
+      const ruling = this.#rule(call);
+      if (ruling instanceof Promise) ruling.then((late) => this.#carryOut(call, late, answer)).catch(fail);
+      else this.#carryOut(call, ruling, answer);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  #rule(call: Call): Ruling | Promise<Ruling> {
+    if (this.#unanswered > MOST_UNANSWERED) {
+      throw new LaneproofError(
+        "LIMIT",
+        `A client has at most ${MOST_UNANSWERED} unanswered commands. Wait for some.`,
+      );
+    }
+    if (this.sessions.size > MOST_SESSIONS && call.method.startsWith("Target.attach")) {
+      throw new LaneproofError("LIMIT", `A client has at most ${MOST_SESSIONS} sessions. Detach some.`);
+    }
+    const found = classify(call.method);
+    if (found.kind === "rewritten") return found.rewrite(call);
+    if (found.kind === "allowed") return { forward: call.params, on: "target" };
+    throw new LaneproofError(
+      "SCOPE_DENIED",
+      `${subjectOf(call.method)} ${found.reason}, so a lane cannot use it.`,
+    );
+  }
+
+  #carryOut(call: Call, ruling: Ruling, answer: (reply: CdpReply) => void): void {
+    // A rewrite may have waited, and control may have changed hands meanwhile.
+    if (!this.#stands()) return;
+    if ("result" in ruling) {
+      answer({ result: ruling.result });
+      if (ruling.thenClose) this.#close(1000, "", false);
+      return;
+    }
+    const onTarget = call.session.target !== undefined;
+    if (ruling.on === "target" && !onTarget) {
+      throw new LaneproofError(
+        "SCOPE_DENIED",
+        `${call.method} would act on the whole browser here. Send it on a page's session.`,
+      );
+    }
+    const { real } = ruling.on === "browser" && onTarget ? this.root : call.session;
+    real.relay({ method: ruling.method ?? call.method, params: ruling.forward }, answer);
+  }
+
+  #replyTo(method: string, error: unknown): CdpReply {
+    if (error instanceof CdpError) return error.reply;
+    if (!(error instanceof LaneproofError)) {
+      return {
+        error: {
+          code: -32_603,
+          message: "INVALID: The command door could not read this command, and did not send it.",
+        },
+      };
+    }
+    const { code, message } = error;
+    const needs = error instanceof Undeclared ? { needs: error.needs } : {};
+    // A client often asks after a target that has just closed. That is no refusal.
+    if (code !== "UNAVAILABLE" && code !== "INVALID")
+      this.seat.refused({ door: "command", code, subject: subjectOf(method), message, ...needs });
+    return { error: { code: code === "INVALID" ? -32_602 : -32_000, message: `${code}: ${message}` } };
+  }
+}
+
+function parseEnvelope(bytes: Buffer): Envelope | undefined {
+  try {
+    const value = JSON.parse(bytes.toString()) as Partial<Envelope>;
+    return Number.isSafeInteger(value.id) && typeof value.method === "string"
+      ? (value as Envelope)
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A method's name is the client's text, and goes into records and onto terminals. */
+function subjectOf(method: string): string {
+  return /^\w{1,40}\.\w{1,60}$/.test(method) ? method : "That";
+}

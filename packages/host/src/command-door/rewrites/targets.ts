@@ -1,0 +1,110 @@
+import { LaneproofError } from "@laneproof/core";
+import { type Call, ownContext, ownTarget, type Rewrites, type Ruling, text } from "../call.ts";
+import { parseTargetFilter } from "../target-filter.ts";
+import { webUrl } from "./urls.ts";
+
+const MOST_PAGES = 100;
+const WINDOW_OPTIONS = [
+  "left",
+  "top",
+  "width",
+  "height",
+  "windowState",
+  "newWindow",
+  "background",
+  "forTab",
+  "focus",
+];
+
+/** Chromium lets any session, a page's too, reach every context's targets. So these apply on every session. */
+export const TARGET_REWRITES: Rewrites = {
+  "Target.getTargets": ({ params, session, seat }) => {
+    const filter =
+      params.filter === undefined && session.discovers ? session.discovers : parseTargetFilter(params);
+    return seat.browser.root.send("Target.getTargets", { filter: [{}] }).then(({ targetInfos }) => ({
+      result: { targetInfos: targetInfos.filter((info) => seat.browser.shows(info) && filter(info.type)) },
+    }));
+  },
+
+  "Target.setDiscoverTargets": ({ params, session, seat }) => {
+    const before = session.discovers;
+    session.discovers = params.discover === true ? parseTargetFilter(params) : undefined;
+    for (const targetInfo of seat.browser.targets.values()) {
+      if (session.discovers?.(targetInfo.type) && !before?.(targetInfo.type))
+        session.tell("Target.targetCreated", { targetInfo });
+    }
+    return { result: {} };
+  },
+
+  // Under a page, Chromium attaches only to that page's own frames and workers.
+  "Target.setAutoAttach": (call) =>
+    call.session.target ? { forward: { ...call.params, flatten: true }, on: "target" } : autoAttach(call),
+
+  "Runtime.runIfWaitingForDebugger": ({ params, session }) => {
+    session.resume();
+    return session.target ? { forward: params, on: "target" } : { result: {} };
+  },
+
+  "Target.getTargetInfo": (call) =>
+    call.params.targetId === undefined
+      ? { forward: {}, on: here(call) }
+      : { forward: { targetId: ownTarget(call).targetId }, on: "browser" },
+
+  "Target.attachToTarget": (call) => ({
+    forward: { targetId: ownTarget(call).targetId, flatten: true },
+    on: here(call),
+  }),
+  "Target.attachToBrowserTarget": () => ({ forward: {}, on: "browser" }),
+
+  "Target.detachFromTarget": (call) => {
+    const { sessionId, targetId } = call.params;
+    const child = [...call.session.children].find((one) =>
+      sessionId === undefined ? one.target?.targetId === targetId : one.real.id === sessionId,
+    );
+    if (child === undefined)
+      throw new LaneproofError("UNAVAILABLE", "No session with given id in this lane.");
+    return { forward: { sessionId: child.real.id }, on: here(call) };
+  },
+
+  "Target.activateTarget": (call) => ({ forward: { targetId: ownTarget(call).targetId }, on: "browser" }),
+  "Target.closeTarget": (call) => ({ forward: { targetId: ownTarget(call).targetId }, on: "browser" }),
+  "Target.createTarget": createTarget,
+
+  // A lane has no DevTools windows.
+  "Target.getDevToolsTarget": (call) => {
+    ownTarget(call);
+    return { result: {} };
+  },
+
+  "Browser.getVersion": () => ({ forward: {}, on: "browser" }),
+  "Browser.close": () => ({ result: {}, thenClose: true }),
+};
+
+function here({ session }: Call): "target" | "browser" {
+  return session.target ? "target" : "browser";
+}
+
+async function autoAttach({ params, session, seat }: Call): Promise<Ruling> {
+  if (params.autoAttach === true) {
+    session.autoAttach = { filter: parseTargetFilter(params), wait: params.waitForDebuggerOnStart === true };
+    await Promise.all([...seat.browser.targets.values()].map((info) => session.offer(info, false)));
+  } else session.stopAutoAttach();
+  return { result: {} };
+}
+
+async function createTarget(call: Call): Promise<Ruling> {
+  const { browser } = call.seat;
+  if (browser.pages().length >= MOST_PAGES) {
+    throw new LaneproofError("LIMIT", `A lane has at most ${MOST_PAGES} pages. Close one first.`);
+  }
+  const created = await call.connection.root.real.send("Target.createTarget", {
+    ...Object.fromEntries(WINDOW_OPTIONS.map((name) => [name, call.params[name]])),
+    url: webUrl(text(call.params, "url") || "about:blank"),
+    ...browser.scope(ownContext(call)),
+  });
+  // Playwright expects to have been attached to a page by the time that it learns the page's id.
+  await Promise.all(
+    [...call.connection.sessions.values()].map((session) => session.offered(created.targetId)),
+  );
+  return { result: created };
+}

@@ -1,0 +1,140 @@
+import { join } from "node:path";
+import type { SpanRecord } from "@laneproof/core";
+import { openStore } from "@laneproof/store";
+import { serveApi } from "./api/server.ts";
+import { findBrowser } from "./browser/find.ts";
+import { SharedBrowser } from "./browser/shared-browser.ts";
+import type { Grounds } from "./lane/open-lane.ts";
+import { recordCrashedLanes } from "./lane/records.ts";
+import { Lanes } from "./lanes.ts";
+import { createDoorIdentity, openNetworkDoor } from "./network-door/index.ts";
+import { lockStateFolder } from "./state-folder.ts";
+import { newToken } from "./token.ts";
+import { openTracing } from "./tracing.ts";
+
+const DEFAULT_GRACE_MS = 300_000;
+
+export interface HostOptions {
+  /** The folder for the host's state. It has one host at a time. */
+  readonly stateDir: string;
+  /** Default: a free one. */
+  readonly port?: number;
+  /** PEM certificates to trust for upstream servers, beside the usual roots. */
+  readonly ca?: readonly string[];
+  /** Shows the browser's windows. Default: false. */
+  readonly headed?: boolean;
+  /** How long a lane whose lease has expired waits for a handoff before it is released. Default: 5 minutes. */
+  readonly graceMs?: number;
+  /** The host closes itself after this long without a lane. Default: never. */
+  readonly idleMs?: number;
+  /** Gives the addresses of a name. Default: the system's resolver. */
+  readonly resolve?: (hostname: string) => Promise<string[]>;
+  /** Is told of each finished span. */
+  readonly onSpan?: (span: SpanRecord) => void;
+}
+
+export interface Host {
+  readonly url: string;
+  /** The operator's token. */
+  readonly token: string;
+  readonly browser: {
+    readonly executable: string;
+    readonly version: string;
+    readonly commandLine: readonly string[];
+    readonly sandbox: boolean;
+  };
+  /** Resolves once the host has stopped, whether by `close` or for being idle. */
+  readonly closed: Promise<void>;
+  /** Ends every lane with a record, then the browser. */
+  close(): Promise<void>;
+}
+
+/** Starts a host in this process, and writes `serve.json` in its state folder once it is ready. */
+export async function startHost(options: HostOptions): Promise<Host> {
+  const undo: (() => unknown)[] = [];
+  let stop = (): void => undefined;
+  const closed = new Promise<void>((resolve) => (stop = resolve)).then(() => unwind(undo));
+  const close = (): Promise<void> => {
+    stop();
+    return closed;
+  };
+  try {
+    return { ...(await assemble(options, (step) => undo.push(step), stop)), closed, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function assemble(
+  options: HostOptions,
+  onClose: (step: () => unknown) => void,
+  stop: () => void,
+): Promise<Pick<Host, "url" | "token" | "browser">> {
+  const executable = findBrowser();
+  const folder = await lockStateFolder(options.stateDir);
+  onClose(() => folder.unlock());
+  const tracing = openTracing({ onSpan: options.onSpan });
+  onClose(() => tracing.close());
+  const store = await openStore(join(folder.path, "laneproof.db"));
+  onClose(() => store.close());
+  await recordCrashedLanes(store.lanes);
+
+  const identity = await createDoorIdentity();
+  const shared = new SharedBrowser(
+    { executable, headed: options.headed ?? false, spkiHash: identity.spkiHash },
+    folder.path,
+  );
+  onClose(() => shared.close());
+  const { facts } = await shared.running();
+
+  const ownPorts = new Set<number>();
+  const upstream = {
+    ca: options.ca,
+    resolve: options.resolve,
+    env: process.env,
+    isOwnPort: (port: number) => ownPorts.has(port),
+  };
+  const grounds: Grounds = {
+    stateDir: folder.path,
+    store,
+    shared,
+    graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
+    epochFloor: await store.lanes.highestEpoch(),
+    openDoor: async (gate) => {
+      const door = await openNetworkDoor({ identity, gate, upstream });
+      ownPorts.add(door.port);
+      const close = (): Promise<void> => {
+        // The port stops listening within this call, and may be another door's by the time that it resolves.
+        ownPorts.delete(door.port);
+        return door.close();
+      };
+      return { ...door, close };
+    },
+  };
+
+  let idleTimer: NodeJS.Timeout | undefined;
+  const watchIdle = (): void => {
+    clearTimeout(idleTimer);
+    if (options.idleMs !== undefined && lanes.idle) idleTimer = setTimeout(stop, options.idleMs).unref();
+  };
+  const lanes = new Lanes(grounds, watchIdle);
+  const token = newToken();
+  const api = await serveApi({ port: options.port ?? 0, token, lanes, tracer: tracing.tracer });
+  ownPorts.add(api.port);
+  onClose(() => api.close());
+  onClose(() => Promise.all([lanes.close(), folder.withdraw()]));
+  await folder.announce({ url: api.url, token });
+  watchIdle();
+  return { url: api.url, token, browser: facts };
+}
+
+/** Runs every step, last first, and only then throws the first failure. */
+async function unwind(steps: readonly (() => unknown)[]): Promise<void> {
+  const failures: unknown[] = [];
+  for (const step of steps.toReversed())
+    await Promise.resolve()
+      .then(step)
+      .catch((error: unknown) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
+}

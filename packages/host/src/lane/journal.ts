@@ -1,0 +1,54 @@
+import {
+  composeLaneRecord,
+  type Epoch,
+  type LaneEnd,
+  type LaneEvent,
+  type LaneFacts,
+  type LaneRecord,
+  type Refusal,
+  refusalKind,
+} from "@laneproof/core";
+import type { LaneStore } from "@laneproof/store";
+
+/** A page can ask for any number of origins. Past this many kinds, refusals are counted together. */
+const MOST_REFUSAL_KINDS = 500;
+const MANY_MORE = { subject: "(others)", message: "There were too many kinds of refusal to list each." };
+
+type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "epoch"> : never;
+
+/** A lane's history. Each event is written to the store as it happens, so that a crash still leaves a record. */
+export class Journal {
+  readonly facts: LaneFacts;
+  readonly events: LaneEvent[] = [];
+  readonly #store: LaneStore;
+  readonly #repeats = new Map<string, number>();
+  readonly #lastEpoch = new Map<string, Epoch>();
+  #written: Promise<unknown> = Promise.resolve();
+
+  constructor(facts: LaneFacts, store: LaneStore) {
+    this.facts = facts;
+    this.#store = store;
+  }
+
+  add(epoch: Epoch, event: Unstamped<LaneEvent>): void {
+    const stamped = { at: new Date().toISOString(), epoch, ...event };
+    const position = this.events.push(stamped);
+    // The record is composed from memory, so a failed write loses the event only if the host also crashes.
+    this.#written = this.#store.addEvent(this.facts.lane.id, position, stamped).catch(() => undefined);
+  }
+
+  refused(epoch: Epoch, refusal: Refusal): void {
+    const listed = this.#repeats.size < MOST_REFUSAL_KINDS || this.#repeats.has(refusalKind(refusal));
+    const entry = listed ? refusal : { door: refusal.door, code: refusal.code, ...MANY_MORE };
+    const kind = refusalKind(entry);
+    this.#repeats.set(kind, (this.#repeats.get(kind) ?? 0) + 1);
+    if (this.#lastEpoch.get(kind) === epoch) return;
+    this.#lastEpoch.set(kind, epoch);
+    this.add(epoch, { kind: "refused", ...entry });
+  }
+
+  async compose(ended: LaneEnd): Promise<LaneRecord> {
+    await this.#written;
+    return composeLaneRecord(this.facts, this.events, ended, this.#repeats);
+  }
+}

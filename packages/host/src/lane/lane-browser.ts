@@ -1,0 +1,232 @@
+import { EventEmitter } from "node:events";
+import { LaneproofError } from "@laneproof/core";
+import type { Protocol } from "devtools-protocol";
+import type { Chromium } from "../browser/chromium.ts";
+import { PROXY_BYPASS_NOTHING } from "../browser/flags.ts";
+import { CdpError, type CdpSession } from "../browser/pipe.ts";
+import { type ContextOwner, type DownloadEvent, letGo, type TargetInfo } from "../browser/target-watch.ts";
+import { alreadyGone, within } from "../deadline.ts";
+import type { Downloads } from "./downloads.ts";
+import { isPrivilegedUrl } from "./web-url.ts";
+
+const WEB_TARGETS = /^(page|tab|iframe|worker|shared_worker|service_worker|other|\w*worklet)$/;
+const MOST_CONTEXTS = 32;
+
+/** A client that never lets a new page run must not freeze it for the lane's other clients. */
+const MOST_PAUSE_MS = 10_000;
+
+interface LaneBrowserEvents {
+  created: [info: TargetInfo];
+  changed: [info: TargetInfo];
+  /** A new page or worker is paused until every promise that is passed to `holdUntil` has settled. */
+  started: [info: TargetInfo, holdUntil: (ready: Promise<unknown>) => void];
+  crashed: [event: Protocol.Target.TargetCrashedEvent];
+  destroyed: [targetId: string];
+  dialog: [targetId: string];
+}
+
+/** The part of one Chromium that is one lane's: its contexts, and the targets in them. */
+export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements ContextOwner {
+  readonly chromium: Chromium;
+  readonly downloads: Downloads;
+  /** The context that the lane's clients see as their browser's default one. */
+  mainContextId = "";
+  readonly contextIds = new Set<string>();
+  readonly targets = new Map<string, TargetInfo>();
+  /** The host's own session on each page. */
+  readonly pageSessions = new Map<string, CdpSession>();
+  readonly #proxyServer: string;
+  readonly #dialogs = new Set<CdpSession>();
+
+  private constructor(chromium: Chromium, proxyServer: string, downloads: Downloads) {
+    super();
+    this.setMaxListeners(0);
+    this.chromium = chromium;
+    this.#proxyServer = proxyServer;
+    this.downloads = downloads;
+  }
+
+  /**
+   * Gives a lane one blank page, in a fresh context or in the profile of a Chromium that is the lane's alone.
+   * Such a Chromium must have been started behind `proxyServer`.
+   */
+  static async open(options: {
+    chromium: Chromium;
+    proxyServer: string;
+    downloads: Downloads;
+    home: "context" | "profile";
+  }): Promise<LaneBrowser> {
+    const browser = new LaneBrowser(options.chromium, options.proxyServer, options.downloads);
+    try {
+      browser.mainContextId =
+        options.home === "context"
+          ? await browser.addContext()
+          : await browser.#adopt(options.chromium.defaultContextId);
+      await browser.newPage();
+      return browser;
+    } catch (error) {
+      await browser.dispose().catch(alreadyGone);
+      throw error;
+    }
+  }
+
+  get root(): CdpSession {
+    return this.chromium.pipe.root;
+  }
+
+  /** The `browserContextId` to send for a context. Chromium knows a profile's own context only by its absence. */
+  scope(contextId: string): { browserContextId: string | undefined } {
+    return { browserContextId: contextId === this.chromium.defaultContextId ? undefined : contextId };
+  }
+
+  pages(): TargetInfo[] {
+    return [...this.targets.values()].filter((info) => info.type === "page");
+  }
+
+  /** Whether a target is this lane's, and shows web content. Nothing else exists for its clients. */
+  shows(info: TargetInfo): boolean {
+    return (
+      this.contextIds.has(info.browserContextId ?? "") &&
+      WEB_TARGETS.test(info.type) &&
+      !isPrivilegedUrl(info.url)
+    );
+  }
+
+  /** Every context of a lane is behind the lane's network door. */
+  async addContext(): Promise<string> {
+    if (this.contextIds.size >= MOST_CONTEXTS) {
+      throw new LaneproofError("LIMIT", `A lane has at most ${MOST_CONTEXTS} contexts. Close one first.`);
+    }
+    const { browserContextId } = await this.root.send("Target.createBrowserContext", {
+      proxyServer: this.#proxyServer,
+      proxyBypassList: PROXY_BYPASS_NOTHING,
+    });
+    return this.#adopt(browserContextId);
+  }
+
+  async removeContext(browserContextId: string): Promise<void> {
+    await this.root.send("Target.disposeBrowserContext", { browserContextId });
+    this.contextIds.delete(browserContextId);
+    this.chromium.targets.unassign(browserContextId);
+  }
+
+  async newPage(contextId: string = this.mainContextId): Promise<string> {
+    return (await this.root.send("Target.createTarget", { url: "about:blank", ...this.scope(contextId) }))
+      .targetId;
+  }
+
+  /** Downloads go to the lane's folder under a random id, or nowhere. A client can only narrow that. */
+  async routeDownloads(contextId: string, wanted: boolean): Promise<void> {
+    const where =
+      wanted && this.downloads.allowed
+        ? { behavior: "allowAndName" as const, downloadPath: this.downloads.folder }
+        : { behavior: "deny" as const };
+    await this.root.send("Browser.setDownloadBehavior", {
+      ...where,
+      ...this.scope(contextId),
+      eventsEnabled: true,
+    });
+  }
+
+  /** Undoes what clients set on the lane's contexts. What they set on pages goes with their sessions. */
+  async forgetClients(): Promise<void> {
+    for (const contextId of this.contextIds) {
+      await Promise.all([
+        this.root.send("Browser.resetPermissions", this.scope(contextId)),
+        this.routeDownloads(contextId, true),
+      ]);
+    }
+  }
+
+  /** An open dialog blocks its page, and a client that connects later cannot even see it. */
+  dismissDialogs(): void {
+    for (const session of this.#dialogs)
+      session.send("Page.handleJavaScriptDialog", { accept: false }).catch(alreadyGone);
+  }
+
+  /** Resolves once `holds` is true, looking again whenever a target goes. False if the time runs out. */
+  async until(holds: () => boolean, ms: number): Promise<boolean> {
+    let look = (): void => undefined;
+    const held = new Promise<void>((resolve) => (look = (): void => (holds() ? resolve() : undefined)));
+    this.on("destroyed", look);
+    look();
+    const outcome = await within(ms, held);
+    this.off("destroyed", look);
+    return outcome !== "late";
+  }
+
+  /** Ends the lane's contexts. A profile's own context ends with its Chromium. */
+  async dispose(): Promise<void> {
+    const made = [...this.contextIds].filter((id) => id !== this.chromium.defaultContextId);
+    await Promise.all(made.map((id) => this.removeContext(id)));
+  }
+
+  targetChanged(info: TargetInfo): void {
+    if (this.shows(info)) {
+      const known = this.targets.has(info.targetId);
+      this.targets.set(info.targetId, info);
+      this.emit(known ? "changed" : "created", info);
+      return;
+    }
+    // No command opens such a page. If a person or the browser does, it is taken from the clients and closed.
+    this.targetDestroyed(info.targetId);
+    if (info.type === "page")
+      this.root.send("Target.closeTarget", { targetId: info.targetId }).catch(alreadyGone);
+  }
+
+  targetStarted(info: TargetInfo, session: CdpSession): void {
+    if (!this.targets.has(info.targetId)) return letGo(session);
+    if (info.type === "page") this.#watchPage(info.targetId, session);
+    const holds: Promise<unknown>[] = [];
+    this.emit("started", info, (ready) => holds.push(ready));
+    void within(MOST_PAUSE_MS, Promise.allSettled(holds)).then(() => {
+      // A worker that a session is attached to never stops.
+      if (info.type === "page") session.send("Runtime.runIfWaitingForDebugger").catch(alreadyGone);
+      else letGo(session);
+    });
+  }
+
+  targetCrashed(event: Protocol.Target.TargetCrashedEvent): void {
+    if (this.targets.has(event.targetId)) this.emit("crashed", event);
+  }
+
+  targetDestroyed(targetId: string): void {
+    const session = this.pageSessions.get(targetId);
+    if (session) this.#dialogs.delete(session);
+    this.pageSessions.delete(targetId);
+    if (this.targets.delete(targetId)) this.emit("destroyed", targetId);
+  }
+
+  /** This look-up is answered by the browser process, so a hung page cannot delay it. */
+  async hasFrame(frameId: string): Promise<boolean> {
+    const answers = [...this.pageSessions.values()].map((session) =>
+      session.send("Storage.getStorageKeyForFrame", { frameId }).then(
+        () => true,
+        (error: unknown) => error instanceof CdpError && error.message.includes("opaque origin"),
+      ),
+    );
+    return (await Promise.all(answers)).includes(true);
+  }
+
+  download(event: DownloadEvent): void {
+    this.downloads.observe(event);
+  }
+
+  async #adopt(contextId: string): Promise<string> {
+    this.contextIds.add(contextId);
+    this.chromium.targets.assign(contextId, this);
+    await this.routeDownloads(contextId, true);
+    return contextId;
+  }
+
+  #watchPage(targetId: string, session: CdpSession): void {
+    this.pageSessions.set(targetId, session);
+    session.onEvent = ({ method }) => {
+      if (method === "Page.javascriptDialogClosed") this.#dialogs.delete(session);
+      if (method !== "Page.javascriptDialogOpening") return;
+      this.#dialogs.add(session);
+      this.emit("dialog", targetId);
+    };
+    session.send("Page.enable").catch(alreadyGone);
+  }
+}

@@ -1,0 +1,102 @@
+import { access, constants, mkdir } from "node:fs/promises";
+import { isAbsolute, join } from "node:path";
+import {
+  asEpoch,
+  formatDeclaration,
+  type LaneFacts,
+  LaneproofError,
+  type LaneTerms,
+  messageOf,
+} from "@laneproof/core";
+import type { Store } from "@laneproof/store";
+import type { SharedBrowser } from "../browser/shared-browser.ts";
+import { alreadyGone } from "../deadline.ts";
+import type { Gate } from "../network-door/gate.ts";
+import type { NetworkDoor } from "../network-door/index.ts";
+import type { Trace } from "../tracing.ts";
+import { VERSION } from "../version.ts";
+import { Downloads } from "./downloads.ts";
+import { LaneGate } from "./gate.ts";
+import { Journal } from "./journal.ts";
+import { Lane } from "./lane.ts";
+import { type Premises, reserveContext } from "./premises.ts";
+import { Tenure } from "./tenure.ts";
+import { Uploads } from "./uploads.ts";
+
+/** What a host lends to each of its lanes. */
+export interface Grounds {
+  readonly stateDir: string;
+  readonly store: Store;
+  readonly shared: SharedBrowser;
+  readonly graceMs: number;
+  /** The highest epoch that an earlier host gave out. New lanes start above it. */
+  readonly epochFloor: number;
+  openDoor(gate: Gate): Promise<NetworkDoor>;
+}
+
+/** Builds a lane that nobody holds yet. If a step fails, nothing of the lane is left. */
+export async function openLane(id: string, terms: LaneTerms, grounds: Grounds, trace: Trace): Promise<Lane> {
+  const { stateDir, graceMs } = grounds;
+  const store = grounds.store.lanes;
+  const recordFile = join(await evidenceFolder(terms, stateDir), `${id}.json`);
+  const premises = await reserveContext(grounds.shared, stateDir, id);
+  let door: NetworkDoor | undefined;
+  try {
+    const { downloadsDir } = premises;
+    const uploads = await Uploads.declare(terms.uploads, { stateDir, downloadsDir });
+    const journal = new Journal(factsOf(id, terms, premises, recordFile), store);
+    const tenure = new Tenure({ epoch: asEpoch(grounds.epochFloor + 1), ttlMs: terms.ttlMs, store, journal });
+    const gate = new LaneGate({ terms, tenure, journal, trace });
+    door = await grounds.openDoor(gate);
+    const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
+    const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });
+    await store.add(journal.facts, tenure.state);
+    return new Lane({
+      terms,
+      journal,
+      tenure,
+      gate,
+      door,
+      premises,
+      browser,
+      uploads,
+      store,
+      trace,
+      graceMs,
+    });
+  } catch (error) {
+    await premises.vacate().catch(alreadyGone);
+    await door?.close();
+    throw error;
+  }
+}
+
+function factsOf(id: string, terms: LaneTerms, premises: Premises, recordFile: string): LaneFacts {
+  return {
+    lane: { id, name: terms.name, openedAt: new Date().toISOString() },
+    provider: { name: "laneproof", version: VERSION, browser: premises.browserVersion },
+    isolation: premises.isolation,
+    declaration: formatDeclaration(terms),
+    policyVersion: null,
+    downloadsDir: premises.downloadsDir,
+    recordFile,
+  };
+}
+
+/** Tried now, so that a lane never does its work only to find that its record has nowhere to go. */
+async function evidenceFolder({ evidence }: LaneTerms, stateDir: string): Promise<string> {
+  if (evidence === undefined) return join(stateDir, "records");
+  if (!isAbsolute(evidence))
+    throw new LaneproofError("INVALID", '"evidence" is not valid: give an absolute path.');
+  try {
+    await mkdir(evidence, { recursive: true, mode: 0o700 });
+    await access(evidence, constants.W_OK);
+    return evidence;
+  } catch (cause) {
+    throw new LaneproofError(
+      "INVALID",
+      `"evidence" is not valid (${messageOf(cause)}): give a folder that the host can write to.`,
+      { cause },
+    );
+  }
+}

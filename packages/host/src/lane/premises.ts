@@ -1,0 +1,42 @@
+import { rmdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { LaneFacts } from "@laneproof/core";
+import { makePrivateFolder } from "@laneproof/store";
+import type { SharedBrowser } from "../browser/shared-browser.ts";
+import { alreadyGone } from "../deadline.ts";
+import type { Downloads } from "./downloads.ts";
+import { LaneBrowser } from "./lane-browser.ts";
+
+/** Where a lane's browser data lives. They are reserved before the lane exists, and vacated however it ends. */
+export interface Premises {
+  readonly isolation: LaneFacts["isolation"];
+  readonly downloadsDir: string;
+  readonly browserVersion: string;
+  /** Makes the lane's browser, behind the lane's network door. */
+  enter(options: { proxyServer: string; downloads: Downloads }): Promise<LaneBrowser>;
+  /** Ends the browser, if it was entered, and gives up the reservation. */
+  vacate(): Promise<void>;
+}
+
+/** A fresh context in the shared Chromium. Nothing of it outlives the lane but its downloads. */
+export async function reserveContext(
+  shared: SharedBrowser,
+  stateDir: string,
+  laneId: string,
+): Promise<Premises> {
+  const chromium = await shared.running();
+  const downloadsDir = join(stateDir, "downloads", laneId);
+  await makePrivateFolder(downloadsDir);
+  let browser: LaneBrowser | undefined;
+  return {
+    isolation: { kind: "context" },
+    downloadsDir,
+    browserVersion: chromium.facts.version,
+    enter: async (options) => (browser = await LaneBrowser.open({ ...options, chromium, home: "context" })),
+    vacate: async () => {
+      if (!chromium.pipe.root.ended) await browser?.dispose();
+      // This removes only a folder that is empty.
+      await rmdir(downloadsDir).catch(alreadyGone);
+    },
+  };
+}

@@ -1,0 +1,136 @@
+import { randomUUID } from "node:crypto";
+import { LaneproofError } from "@laneproof/core";
+import type { CdpSession } from "../browser/pipe.ts";
+import type { TargetInfo } from "../browser/target-watch.ts";
+import { alreadyGone, within } from "../deadline.ts";
+import { BARRIER_DOMAIN } from "./gate.ts";
+import type { LaneBrowser } from "./lane-browser.ts";
+import { isHttpUrl } from "./web-url.ts";
+
+const STOP_MS = 2000;
+const BLANK_MS = 5000;
+const GONE_MS = 10_000;
+const RELOAD_MS = 10_000;
+const MOST_BARRIERS = 50;
+
+/** A page that has been emptied, and the address that it showed. */
+export interface BlankedPage {
+  readonly targetId: string;
+  readonly url: string;
+}
+
+/**
+ * Ends every script in the lane: documents, frames and workers. The network door must be shut throughout,
+ * and `arrivals` counts the requests that it has seen. Throws if something cannot be shown to have ended.
+ */
+export async function scrub(browser: LaneBrowser, arrivals: () => number): Promise<BlankedPage[]> {
+  const own = await browser.chromium.pipe.browserSession();
+  browser.dismissDialogs();
+  await stopScripts(browser, own);
+  const pages = await Promise.all(browser.pages().map((page) => blank(browser, page)));
+  const kept = new Set(pages.map(({ targetId }) => targetId));
+  // Twice, because a worker can still write to its caches between the first clearing and its end.
+  for (let pass = 0; pass < 2; pass++) {
+    for (const contextId of browser.contextIds) await inContext(browser, contextId, removeServiceWorkers);
+    await closeTheRest(browser, kept);
+  }
+  await own.detach();
+  await drain(browser, arrivals);
+  return pages;
+}
+
+/**
+ * Loads each page again. It is a new GET, not a reload, which would send a form's POST a second time.
+ * A data: or blob: page stays blank, because its address is the old holder's script.
+ */
+export async function reload(browser: LaneBrowser, pages: readonly BlankedPage[]): Promise<void> {
+  const loads = pages.map(async ({ targetId, url }) => {
+    const session = browser.pageSessions.get(targetId);
+    await session?.send("Page.resetNavigationHistory");
+    await session?.send("Emulation.setScriptExecutionDisabled", { value: false });
+    if (isHttpUrl(url)) await session?.send("Page.navigate", { url });
+  });
+  // A slow server delays its page, not the handoff.
+  await within(RELOAD_MS, Promise.allSettled(loads));
+}
+
+/** With scripts off, neither a timer nor an unload handler runs, and no page can ask to stay. */
+async function stopScripts(browser: LaneBrowser, own: CdpSession): Promise<void> {
+  const documents = [...browser.targets.values()].filter(({ type }) => type === "page" || type === "iframe");
+  const stops = documents.map(async ({ targetId }) => {
+    const session = browser.pageSessions.get(targetId) ?? (await own.attach(targetId));
+    await Promise.all([
+      session.send("Emulation.setScriptExecutionDisabled", { value: true }),
+      session.send("Runtime.terminateExecution"),
+    ]);
+  });
+  await within(STOP_MS, Promise.allSettled(stops));
+}
+
+/** A page that will not go blank is replaced by a new one, and closed with the rest. */
+async function blank(
+  browser: LaneBrowser,
+  { targetId, url, browserContextId }: TargetInfo,
+): Promise<BlankedPage> {
+  const session = browser.pageSessions.get(targetId);
+  const emptied = session && (await within(BLANK_MS, goBlank(session).catch(alreadyGone)));
+  return { url, targetId: emptied === true ? targetId : await browser.newPage(browserContextId) };
+}
+
+async function goBlank(session: CdpSession): Promise<boolean> {
+  const { loaderId } = await session.send("Page.navigate", { url: "about:blank" });
+  return (await session.send("Page.getFrameTree")).frameTree.frame.loaderId === loaderId;
+}
+
+/** A service worker would start again with the next page, and its caches may hold what the old holder put there. */
+async function removeServiceWorkers(session: CdpSession): Promise<void> {
+  // "*" is no origin, and Chromium 156 takes that to mean every origin of the page's context.
+  await session.send("Storage.clearDataForOrigin", {
+    origin: "*",
+    storageTypes: "service_workers,cache_storage",
+  });
+}
+
+/** Closes workers, replaced pages, and any popup that opened while scripts were being stopped. */
+async function closeTheRest(browser: LaneBrowser, kept: ReadonlySet<string>): Promise<void> {
+  const rest = (): TargetInfo[] =>
+    [...browser.targets.values()].filter(({ type, targetId }) => type !== "tab" && !kept.has(targetId));
+  for (const { targetId } of rest()) browser.root.send("Target.closeTarget", { targetId }).catch(alreadyGone);
+  if (!(await browser.until(() => rest().length === 0, GONE_MS))) throw notEnded();
+}
+
+/**
+ * The browser sends `fetchLater` and keep-alive requests for a document that has already gone. They must meet
+ * the shut door, so this sends requests of its own after them, until two in a row have come through alone.
+ */
+async function drain(browser: LaneBrowser, arrivals: () => number): Promise<void> {
+  const [frameId, session] = [...browser.pageSessions][0] ?? [await browser.newPage()];
+  for (let round = 0, alone = 0; alone < 2; round++) {
+    if (round === MOST_BARRIERS) throw notEnded();
+    const before = arrivals();
+    const options = { disableCache: true, includeCredentials: false };
+    const barrier = { frameId, url: `https://${randomUUID()}.${BARRIER_DOMAIN}/`, options };
+    const { resource } =
+      (await (session ?? browser.pageSessions.get(frameId))?.send("Network.loadNetworkResource", barrier)) ??
+      {};
+    alone = resource?.httpStatusCode === 403 && arrivals() === before ? alone + 1 : 0;
+  }
+}
+
+/** Runs `work` on a page of the context, opening one for the purpose if it has none. `closeTheRest` closes that. */
+async function inContext(
+  browser: LaneBrowser,
+  contextId: string,
+  work: (session: CdpSession) => Promise<void>,
+): Promise<void> {
+  const page = browser.pages().findLast((one) => one.browserContextId === contextId);
+  const session = browser.pageSessions.get(page?.targetId ?? (await browser.newPage(contextId)));
+  if (session === undefined || (await within(GONE_MS, work(session))) === "late") throw notEnded();
+}
+
+function notEnded(): LaneproofError {
+  return new LaneproofError(
+    "BROWSER_FAILED",
+    "The old holder's scripts could not be ended, so the lane was released instead. Open a new lane.",
+  );
+}

@@ -1,0 +1,123 @@
+import {
+  type Epoch,
+  LaneproofError,
+  type LeaseCommand,
+  type LeaseState,
+  refusalToAct,
+  type Standing,
+  stepLease,
+} from "@laneproof/core";
+import type { LaneStore } from "@laneproof/store";
+import { digestOf, newToken } from "../token.ts";
+import type { Journal } from "./journal.ts";
+
+export interface HeldLease {
+  readonly holder: string;
+  readonly epoch: Epoch;
+  readonly token: string;
+  readonly expiresAt: number;
+}
+
+/**
+ * Runs core's lease rules for one lane against the clock and the store.
+ * A step takes hold in memory at once, so the doors see it. Its promise resolves when it is on disk.
+ */
+export class Tenure {
+  state: LeaseState;
+  onExpiry: () => void = () => undefined;
+  readonly #ttlMs: number;
+  readonly #store: LaneStore;
+  readonly #journal: Journal;
+  #token = "";
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(options: { epoch: Epoch; ttlMs: number; store: LaneStore; journal: Journal }) {
+    this.state = { kind: "vacant", epoch: options.epoch };
+    this.#ttlMs = options.ttlMs;
+    this.#store = options.store;
+    this.#journal = options.journal;
+  }
+
+  /** Why `standing` may not act now. By default, why nobody may. */
+  refusal(standing: Standing = { epoch: this.state.epoch, by: "operator" }): LaneproofError | undefined {
+    const refusal = refusalToAct(this.state, standing, Date.now());
+    // Once a door has seen the lease as over, it stays over, even if the clock is then set back.
+    if (refusal?.code === "LEASE_EXPIRED" && this.state.kind === "held") this.#tick();
+    return refusal;
+  }
+
+  async acquire(holder: string): Promise<HeldLease> {
+    const token = newToken();
+    const saved = this.#step({
+      kind: "acquire",
+      epoch: this.state.epoch,
+      holder,
+      tokenDigest: digestOf(token),
+      ttlMs: this.#ttlMs,
+    });
+    this.#token = token;
+    return this.#leaseOnce(saved);
+  }
+
+  async renew(standing: Standing): Promise<HeldLease> {
+    return this.#leaseOnce(this.#step({ kind: "renew", ttlMs: this.#ttlMs, ...standing }));
+  }
+
+  /** Throws at once if it is refused. */
+  vacate(epoch: Epoch): Promise<void> {
+    return this.#step({ kind: "handoff", epoch });
+  }
+
+  /** Throws at once if it is refused. The lane's record saves this step. */
+  release(standing: Standing): void {
+    this.#step({ kind: "release", ...standing }).catch(() => undefined);
+  }
+
+  /** Ends the lease whoever has it, as when the browser or the host stops. */
+  abolish(): void {
+    if (this.state.kind === "released") return;
+    clearTimeout(this.#timer);
+    this.state = { kind: "released", epoch: this.state.epoch };
+    this.#journal.add(this.state.epoch, { kind: "released" });
+  }
+
+  async #leaseOnce(saved: Promise<void>): Promise<HeldLease> {
+    const { state } = this;
+    const token = this.#token;
+    await saved;
+    if (state.kind !== "held") throw new Error("A lease that was just given is not held.");
+    return { holder: state.holder, epoch: state.epoch, token, expiresAt: state.expiresAt };
+  }
+
+  #tick(): void {
+    this.#step({ kind: "tick" }).catch(() => undefined);
+  }
+
+  #step(command: LeaseCommand): Promise<void> {
+    const { state, events, refusal } = stepLease(this.state, command, Date.now());
+    this.state = state;
+    clearTimeout(this.#timer);
+    if (state.kind === "held") this.#timer = setTimeout(() => this.#tick(), state.expiresAt - Date.now());
+    for (const { kind, epoch, holder } of events)
+      if (kind !== "renewed") this.#journal.add(epoch, { kind, holder });
+
+    const saved = events.length === 0 ? Promise.resolve() : this.#save(state);
+    // The caller may await this later than the failure comes, or never.
+    saved.catch(() => undefined);
+    if (events.at(-1)?.kind === "expired") this.onExpiry();
+    if (refusal) throw refusal;
+    return saved;
+  }
+
+  async #save(state: LeaseState): Promise<void> {
+    try {
+      await this.#store.saveLease(this.#journal.facts.lane.id, state);
+    } catch (cause) {
+      throw new LaneproofError(
+        "STORE_FAILED",
+        "The lease could not be written. Check the disk of the host's state folder.",
+        { cause },
+      );
+    }
+  }
+}

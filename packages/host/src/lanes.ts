@@ -1,0 +1,125 @@
+import { randomBytes } from "node:crypto";
+import { type Epoch, LaneproofError, type LaneTerms } from "@laneproof/core";
+import { alreadyGone } from "./deadline.ts";
+import type { Lane } from "./lane/lane.ts";
+import { type Grounds, openLane } from "./lane/open-lane.ts";
+import type { HeldLease } from "./lane/tenure.ts";
+import { digestOf, newToken } from "./token.ts";
+import type { Trace } from "./tracing.ts";
+
+const MOST_LANES = 256;
+
+/** A lease, present or past, that a token belongs to. */
+export interface TokenLease {
+  readonly laneId: string;
+  readonly epoch: Epoch;
+  readonly tokenDigest: string;
+}
+
+/** The host's live lanes, and the tokens that lead to them. */
+export class Lanes {
+  readonly grounds: Grounds;
+  readonly #live = new Map<string, Lane>();
+  readonly #opening = new Set<Promise<unknown>>();
+  readonly #passes = new Map<string, { lane: Lane; holder: string }>();
+  readonly #watched = new WeakSet<object>();
+  readonly #onChange: () => void;
+  #closing = false;
+
+  constructor(grounds: Grounds, onChange: () => void) {
+    this.grounds = grounds;
+    this.#onChange = onChange;
+  }
+
+  get idle(): boolean {
+    return this.#live.size === 0 && this.#opening.size === 0;
+  }
+
+  all(): Lane[] {
+    return [...this.#live.values()];
+  }
+
+  find(id: string): Lane | undefined {
+    return this.#live.get(id);
+  }
+
+  async open(terms: LaneTerms, trace: Trace): Promise<{ lane: Lane; lease: HeldLease }> {
+    if (this.#closing) throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
+    if (this.#live.size + this.#opening.size >= MOST_LANES) {
+      throw new LaneproofError("LIMIT", `A host has at most ${MOST_LANES} lanes. Release one first.`);
+    }
+    const opening = this.#open(terms, trace);
+    this.#opening.add(opening);
+    this.#onChange();
+    try {
+      return await opening;
+    } finally {
+      this.#opening.delete(opening);
+      this.#onChange();
+    }
+  }
+
+  async leaseOf(token: string): Promise<TokenLease | undefined> {
+    const tokenDigest = digestOf(token);
+    const lease = await this.grounds.store.lanes.findLease(tokenDigest);
+    return lease && { ...lease, tokenDigest };
+  }
+
+  /** A token for the command door alone, which is good whenever `holder` holds the lane, in any epoch. */
+  issuePass(lane: Lane, holder: string): string {
+    const token = newToken();
+    this.#passes.set(digestOf(token), { lane, holder });
+    return token;
+  }
+
+  /** The lease that a pass stands for now. Throws while somebody else holds the lane. */
+  leaseOfPass(token: string): TokenLease | undefined {
+    const pass = this.#passes.get(digestOf(token));
+    if (pass === undefined) return undefined;
+    const { state } = pass.lane.parts.tenure;
+    if ("holder" in state && state.holder === pass.holder)
+      return { laneId: pass.lane.id, epoch: state.epoch, tokenDigest: state.tokenDigest };
+    throw new LaneproofError(
+      "STALE_EPOCH",
+      "Somebody else has control of this lane. Wait until it is handed back, then connect again.",
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true;
+    await Promise.allSettled(this.#opening);
+    await Promise.allSettled(this.all().map((lane) => lane.end("cancelled")));
+  }
+
+  async #open(terms: LaneTerms, trace: Trace): Promise<{ lane: Lane; lease: HeldLease }> {
+    const lane = await openLane(`lane-${randomBytes(8).toString("hex")}`, terms, this.grounds, trace);
+    this.#live.set(lane.id, lane);
+    void lane.ended.catch(alreadyGone).then(() => this.#forget(lane));
+    try {
+      this.#endWithBrowser(lane);
+      return { lane, lease: await lane.parts.tenure.acquire(terms.owner) };
+    } catch (error) {
+      await lane.end("failed").catch(alreadyGone);
+      throw error;
+    }
+  }
+
+  /** One watcher for each Chromium: one for each lane would keep every ended lane alive as long as the browser. */
+  #endWithBrowser(lane: Lane): void {
+    const { chromium } = lane.parts.browser;
+    if (chromium.pipe.root.ended)
+      throw new LaneproofError("BROWSER_FAILED", "The browser has just crashed. Open the lane again.");
+    if (this.#watched.has(chromium)) return;
+    this.#watched.add(chromium);
+    void chromium.exited.then(() => {
+      for (const one of this.all())
+        if (one.parts.browser.chromium === chromium) one.end("crashed").catch(alreadyGone);
+    });
+  }
+
+  #forget(lane: Lane): void {
+    this.#live.delete(lane.id);
+    for (const [digest, pass] of this.#passes) if (pass.lane === lane) this.#passes.delete(digest);
+    this.#onChange();
+  }
+}

@@ -1,0 +1,10 @@
+export {
+  type Declaration,
+  type ErrorCode,
+  LaneproofError,
+  type LaneRecord,
+  type Lease,
+  type OpenedLane,
+} from "@laneproof/core";
+export { HostClient, type HostClientOptions } from "./client.ts";
+export { type Host, type HostOptions, startHost } from "./host.ts";

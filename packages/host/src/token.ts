@@ -1,0 +1,11 @@
+import { createHash, randomBytes } from "node:crypto";
+
+/** A secret. The prefix lets a scanner know one on sight. */
+export function newToken(): string {
+  return `lpt_${randomBytes(32).toString("base64url")}`;
+}
+
+/** Tokens are stored and looked up by digest, so neither the disk nor the time of a comparison gives one away. */
+export function digestOf(token: string): string {
+  return createHash("sha256").update(token).digest("hex");
+}

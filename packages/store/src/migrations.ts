@@ -1,0 +1,46 @@
+import { LaneproofError } from "@laneproof/core";
+import { type Kysely, type Migration, Migrator } from "kysely";
+
+/** The store's format version is the last of these. A released migration never changes: add another. */
+const MIGRATIONS: Record<string, Migration> = {
+  "0001-lanes": {
+    async up(db): Promise<void> {
+      await db.schema
+        .createTable("lanes")
+        .addColumn("id", "text", (column) => column.primaryKey())
+        .addColumn("slot", "text")
+        .addColumn("facts", "text", (column) => column.notNull())
+        .addColumn("epoch", "integer", (column) => column.notNull())
+        .addColumn("lease", "text", (column) => column.notNull())
+        .addColumn("record", "text")
+        .execute();
+      await db.schema.createIndex("lanes_by_slot").on("lanes").columns(["slot", "epoch"]).execute();
+      await db.schema
+        .createTable("leases")
+        .addColumn("token_digest", "text", (column) => column.primaryKey())
+        .addColumn("lane_id", "text", (column) => column.notNull().references("lanes.id").onDelete("cascade"))
+        .addColumn("epoch", "integer", (column) => column.notNull())
+        .execute();
+      await db.schema
+        .createTable("lane_events")
+        .addColumn("lane_id", "text", (column) => column.notNull().references("lanes.id").onDelete("cascade"))
+        .addColumn("position", "integer", (column) => column.notNull())
+        .addColumn("event", "text", (column) => column.notNull())
+        .addPrimaryKeyConstraint("lane_events_key", ["lane_id", "position"])
+        .execute();
+    },
+  },
+};
+
+export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {
+  const migrator = new Migrator({ db, provider: { getMigrations: () => Promise.resolve(MIGRATIONS) } });
+  const { error } = await migrator.migrateToLatest();
+  if (error === undefined) return;
+  if (error instanceof Error && error.message.startsWith("corrupted migrations")) {
+    throw new LaneproofError(
+      "STORE_FAILED",
+      "The store was written by a newer laneproof. Upgrade, or use another state folder.",
+    );
+  }
+  throw error instanceof Error ? error : new Error("A migration failed.", { cause: error });
+}

@@ -1,0 +1,36 @@
+import { closeSync, openSync } from "node:fs";
+import { type Dialect, SqliteDialect } from "kysely";
+import Database from "libsql";
+
+/** Opens a SQLite file with mode 0600. SQLite gives its journal files the same mode. */
+export function openSqliteFile(path: string): Database.Database {
+  try {
+    // Only a new file is opened here: closing any descriptor of a file drops this process's POSIX locks on it.
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+  return new Database(path);
+}
+
+export function sqliteDialect(path: string): Dialect {
+  const database = openSqliteFile(path);
+  database.exec(
+    "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+  );
+  return new SqliteDialect({
+    database: {
+      close: () => database.close(),
+      prepare: (sql) => {
+        const statement = database.prepare(sql);
+        return {
+          // libsql 0.5 has no `reader`, by which kysely tells a query from a change.
+          reader: statement.columns().length > 0,
+          all: (values) => statement.all(values),
+          run: (values) => statement.run(values),
+          iterate: (values) => statement.iterate(values),
+        };
+      },
+    },
+  });
+}

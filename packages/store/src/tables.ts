@@ -1,0 +1,22 @@
+/** The rows of the store. Columns that hold JSON name the type inside. */
+export interface Tables {
+  lanes: {
+    id: string;
+    slot: string | null;
+    /** `LaneFacts` */
+    facts: string;
+    epoch: number;
+    /** `LeaseState` */
+    lease: string;
+    /** `LaneRecord`, once the lane has ended. */
+    record: string | null;
+  };
+  /** Every lease ever given, so that an old token is told that it is stale. */
+  leases: { token_digest: string; lane_id: string; epoch: number };
+  lane_events: {
+    lane_id: string;
+    position: number;
+    /** `LaneEvent` */
+    event: string;
+  };
+}

@@ -49,12 +49,17 @@ export function http1Caller(
       const isLength = ([name]: HeaderLines[number]): number =>
         Number(name.toLowerCase() === "content-length");
       response.sendDate = false;
-      response.writeHead(status, statusText, headers.toSorted((a, b) => isLength(a) - isLength(b)).flat());
+      response.writeHead(
+        status,
+        /^[ -~]*$/.test(statusText) ? statusText : "",
+        headers.toSorted((a, b) => isLength(a) - isLength(b)).flat(),
+      );
       // Unlike flushHeaders(), this writes the head as Latin-1.
       response.write(Buffer.alloc(0));
       return response;
     },
-    breakOff: () => response.destroy(),
+    // The head must get out first: a connection that closes in silence makes Chromium repeat the request.
+    breakOff: () => response.socket?.destroySoon(),
   };
 }
 
@@ -109,7 +114,8 @@ export function http2Caller(stream: ServerHttp2Stream, headers: IncomingHttpHead
       stream.respond({ ...recordOf(lines), ":status": Math.min(status, 599) });
       return stream;
     },
-    breakOff: () => stream.destroy(new Error("the answer was broken off")),
+    // A turn later, so that the head gets out. close() would not do: it may end the body as if it were whole.
+    breakOff: () => void setImmediate(() => stream.destroy(new Error("the answer was broken off"))),
   };
 }
 

@@ -15,6 +15,7 @@ import type { Upstream } from "./upstream.ts";
 const SMALL_BODY_BYTES = 64 * 1024;
 /** Chromium answers 408 and 421 by sending the request again, and would take 407 as the door's own challenge. */
 const WITHHELD_STATUSES = { read: [407], effect: [407, 408, 421] };
+const DOOR_CLOSED = new Error("the lane's door closed");
 
 export interface ExchangeContext {
   readonly gate: Gate;
@@ -222,5 +223,3 @@ export class Exchange {
     }
   }
 }
-
-const DOOR_CLOSED = new Error("the lane's door closed");

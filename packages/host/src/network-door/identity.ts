@@ -19,6 +19,10 @@ export async function createDoorIdentity(): Promise<DoorIdentity> {
     notBeforeDate: new Date(Date.now() - DAY_MS),
     notAfterDate: new Date(Date.now() + 365 * DAY_MS),
   });
+  return { key, cert, spkiHash: spkiHashOf(cert) };
+}
+
+export function spkiHashOf(cert: string): string {
   const spki = new X509Certificate(cert).publicKey.export({ type: "spki", format: "der" });
-  return { key, cert, spkiHash: createHash("sha256").update(spki).digest("base64") };
+  return createHash("sha256").update(spki).digest("base64");
 }

@@ -77,6 +77,8 @@ export class Listener {
     const hangUp = (): void => void socket.destroy();
     const sniff = (first: Buffer): void => {
       socket.off("end", hangUp).pause().unshift(first);
+      // Or a browser that hangs up in the middle of the handshake would leave the socket open.
+      socket.allowHalfOpen = false;
       const isTls = first[0] === TLS_HANDSHAKE_RECORD;
       const [peer, origin] = [peerOf(socket), isTls ? secure : plain];
       this.#tunnels.set(peer, origin);

@@ -212,6 +212,11 @@ describe("towards an old or odd server", () => {
     expect(await post(door, origin)).toMatchObject({ status: 201, text: "ok" });
   });
 
+  test("a reason phrase in another alphabet does not lose the answer", async () => {
+    const { door, origin } = await answering("HTTP/1.1 404 Не найдено\r\nContent-Length: 2\r\n\r\nno");
+    expect(await call(door, origin)).toMatchObject({ status: 404, text: "no" });
+  });
+
   test("a long body that ends with the connection arrives whole", async () => {
     const { door, origin } = await answering(`HTTP/1.0 200 OK\r\n\r\n${"x".repeat(5_000_000)}`);
     expect((await call(door, origin)).bytes.length).toBe(5_000_000);

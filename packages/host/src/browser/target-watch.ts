@@ -105,6 +105,9 @@ export class TargetWatch {
 
 /** Lets a paused target run, and stops watching it. */
 export function letGo(session: CdpSession): void {
-  session.send("Runtime.runIfWaitingForDebugger").catch(alreadyGone);
-  void session.detach();
+  // A shared or service worker whose session leaves before this is answered stays paused for ever (Chromium 156).
+  void session
+    .send("Runtime.runIfWaitingForDebugger")
+    .catch(alreadyGone)
+    .then(() => session.detach());
 }

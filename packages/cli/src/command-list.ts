@@ -10,6 +10,11 @@ export interface ListedCommand {
 /** Every command, in the order of the help. Only the one that runs is loaded. */
 export const COMMANDS: readonly ListedCommand[] = [
   {
+    name: "prove",
+    summary: "run scenarios in a real browser and write signed proofs",
+    load: () => import("./commands/prove.ts"),
+  },
+  {
     name: "verify",
     summary: "check a run's files and work its verdicts out again",
     load: () => import("./commands/verify.ts"),

@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { LaneproofError, nearestWord, parseJsonFile } from "@laneproof/core";
 import { CHECKS } from "./checks/index.ts";
 import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "./format/scenario.ts";
@@ -93,7 +93,8 @@ function jsonFiles(folder: string): string[] {
     .toSorted();
 }
 
+/** This file is two folders below the root in the joined package, and three in its workspace. */
 function shippedFolder(): string {
-  const require = createRequire(import.meta.url);
-  return join(dirname(require.resolve("laneproof/package.json")), "scenarios");
+  const joined = fileURLToPath(new URL("../../scenarios", import.meta.url));
+  return existsSync(joined) ? joined : fileURLToPath(new URL("../../../scenarios", import.meta.url));
 }

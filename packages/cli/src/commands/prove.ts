@@ -1,0 +1,107 @@
+import { randomInt } from "node:crypto";
+import { join } from "node:path";
+import type { Progress, ProveResult } from "@laneproof/fixtures";
+import {
+  keyId,
+  loadCatalogue,
+  type Plan,
+  planRun,
+  proofFileName,
+  readSigningKey,
+  type SigningKey,
+  throwawayKey,
+  worstVerdict,
+} from "@laneproof/reports";
+import type { Command } from "commander";
+import { path, wholeNumber } from "../flags.ts";
+import { exitCodeOf, sayProofs, tally } from "../proof-table.ts";
+import { say, sayJson, sayTable, warn } from "../terminal.ts";
+
+const MOST_SEED = 2 ** 32 - 1;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+interface Options {
+  suite?: string;
+  out: string;
+  key?: string;
+  repeat: number;
+  seed?: number;
+  headed?: boolean;
+  list?: boolean;
+  json?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument("[id...]", "scenarios to run; without any, the suite core@1")
+    .option("--suite <name>", 'run a suite, or "all"')
+    .option("--out <dir>", "where the run is written", path, "artifacts")
+    .option("--key <file>", "sign with this private key, and not with a throwaway one", path)
+    .option("--repeat <n>", "attempts at each scenario, all of which must pass", wholeNumber(1, 100), 1)
+    .option("--seed <n>", "repeat an earlier run's order of steps", wholeNumber(0, MOST_SEED))
+    .option("--headed", "show the browser")
+    .option("--list", "list the scenarios, and run nothing")
+    .option("--json", "print the result as JSON")
+    .action(async (ids: string[], options: Options) => {
+      const listsAll = options.list && ids.length === 0;
+      const plan = planRun(loadCatalogue(), ids, options.suite ?? (listsAll ? "all" : undefined));
+      if (options.list) list(plan, options);
+      else await run(plan, options);
+    });
+}
+
+function list(plan: Plan, { json }: Options): void {
+  const scenarios = plan.scenarios.map(({ scenario: { $schema: _hint, ...scenario } }) => scenario);
+  if (json) sayJson({ suite: plan.suite, scenarios });
+  else sayTable(scenarios.map(({ id, guarantee }) => [id, guarantee]));
+}
+
+async function run(plan: Plan, options: Options): Promise<void> {
+  const { out, repeat, seed = randomInt(MOST_SEED), headed = false, json } = options;
+  const key = options.key === undefined ? throwawayKey() : await readSigningKey(options.key);
+  const { prove } = await import("@laneproof/fixtures");
+
+  const stopping = new AbortController();
+  for (const signal of STOP_SIGNALS) process.on(signal, () => stopping.abort());
+  stopping.signal.addEventListener("abort", () => warn("Stopping, and closing the browsers."));
+  const onProgress = json ? () => undefined : liveLines(repeat);
+  const result = await prove({ plan, out, key, repeat, seed, headed, signal: stopping.signal, onProgress });
+
+  const verdict = worstVerdict(result.proofs.map((proof) => proof.verdict));
+  process.exitCode = exitCodeOf(verdict);
+  for (const name of result.foreign) {
+    warn(
+      `${join(out, name)} is not from this run. It was left alone, but verify refuses the folder until you move it.`,
+    );
+  }
+  if (!json) return sayResult(result, out, seed, key);
+  const proofs = result.proofs.map(({ id, verdict, reason, traceId, checks }) => {
+    return { id, verdict, reason, traceId, file: join(out, proofFileName(id)), checks };
+  });
+  sayJson({ verdict, runId: result.runId, suite: plan.suite, out, seed, keyCustody: key.custody, proofs });
+}
+
+/** A terminal shows the running scenario on a line that its verdict then replaces. A log gets only the verdict. */
+function liveLines(repeat: number): (progress: Progress) => void {
+  let began = 0;
+  return (progress) => {
+    if (process.stdout.isTTY) process.stdout.write("\r\u001b[K");
+    if (progress.kind === "judged") {
+      const seconds = ((performance.now() - began) / 1000).toFixed(1);
+      return say(`${progress.proof.verdict.padEnd(7)} ${progress.proof.id} (${seconds} s)`);
+    }
+    if (progress.attempt === 1) began = performance.now();
+    const count = repeat > 1 ? ` ${progress.attempt}/${repeat}` : "";
+    if (process.stdout.isTTY) process.stdout.write(`running ${progress.id}${count} `);
+  };
+}
+
+function sayResult({ proofs }: ProveResult, out: string, seed: number, key: SigningKey): void {
+  say();
+  sayProofs(out, proofs);
+  say(`${tally(proofs)}. Seed ${seed}. The evidence is in ${out}.`);
+  if (key.custody === "file") return say(`Signed with the key ${keyId(key.privateKey)}.`);
+  say(
+    "Signed with a throwaway key, which says nothing of who ran this. For a signature that does, use --key.",
+  );
+}

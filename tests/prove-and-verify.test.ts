@@ -1,0 +1,196 @@
+import fs from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { judge, loadCatalogue, readPublicKey, verifyRun } from "@laneproof/reports";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { editJson, laneproof, MANIFEST, readJson, readStatement, resign, ROOT } from "./prover.harness.ts";
+
+const work = fs.mkdtempSync(join(tmpdir(), "prove-"));
+const [run, key] = [join(work, "artifacts"), join(work, "key")];
+const catalogue = loadCatalogue();
+const FILE = "storage-isolation-proof.json";
+let proved;
+
+// The one run of the whole suite in these tests. A scenario that joins the suite is tested here.
+beforeAll(async () => {
+  for (const name of ["key", "other"]) await laneproof(["keygen", "--out", name], work);
+  proved = await laneproof(["prove", "--key", key], work);
+}, 900_000);
+afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
+
+function copyOfRun() {
+  const copy = fs.mkdtempSync(join(work, "copy-"));
+  fs.cpSync(run, copy, { recursive: true });
+  return copy;
+}
+
+test("the core suite passes, and verifies under its key", async () => {
+  expect(proved.code, proved.stdout + proved.stderr).toBe(0);
+  const verified = await laneproof(["verify", run, "--key", `${key}.pub`], work);
+  expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("signature is valid") });
+});
+
+test("without a key, verify says that it checked no signature", async () => {
+  const verified = await laneproof(["verify", run], work);
+  expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("No signature was checked") });
+});
+
+describe.each(catalogue.suites.get("core@1")!.scenarios)("the proof of %s", (id) => {
+  const read = () => readJson(run, `${id}-proof.json`);
+  const claimed = catalogue.scenarios.get(id)!;
+
+  test("passes, and fits the published schema", () => {
+    expect(read().verdict, read().reason).toBe("pass");
+    const validate = new Ajv2020().compile(readJson(ROOT, "schemas/proof.v1.schema.json"));
+    expect(validate(read()), JSON.stringify(validate.errors)).toBe(true);
+  });
+
+  test("fails on its control's evidence, in sentences that point at that evidence", () => {
+    const [attempt] = read().attempts;
+    const attempts = attempt.controls.map((control) => ({ ...attempt, ...control }));
+    const { verdict, checks } = judge(claimed, attempts, attempts.length);
+    expect(verdict).toBe("fail");
+    for (const { result, finding, evidence } of checks.filter(({ required }) => required)) {
+      expect([result, finding]).toEqual(["broken", expect.stringMatching(/^\S.* .*\.$/)]);
+      expect(
+        evidence[0]!
+          .split("/")
+          .slice(1)
+          .reduce((value, part) => value[part], { attempts }),
+      ).toBeDefined();
+    }
+  });
+
+  test("does not pass on empty evidence", () => {
+    const [attempt] = read().attempts;
+    const evidence = { ...attempt.evidence, receiver: [], observations: [], history: [] };
+    const { checks } = judge(claimed, [{ ...attempt, evidence }], 1);
+    expect(checks.filter(({ result }) => result === "holds")).toEqual([]);
+  });
+
+  test("holds no token, key or home path", () => {
+    const text = JSON.stringify(read());
+    expect(text).not.toContain(`${homedir()}/`);
+    expect(text).not.toMatch(/"token"|Bearer |PRIVATE KEY|ws:\/\/127\.0\.0\.1:\d+\/\w/);
+  });
+});
+
+test("a proof's trace holds the host's spans under the proof's own", () => {
+  const { traceId, attempts, environment } = readJson(run, "stale-epoch-proof.json");
+  const { spans, history } = attempts[0].evidence;
+  const root = spans.find(({ name }) => name === "proof");
+  expect(new Set(spans.map((span) => span.traceId))).toEqual(new Set([traceId]));
+  expect(spans).toContainEqual(
+    expect.objectContaining({ parentSpanId: root.spanId, name: expect.stringMatching(/handoff/) }),
+  );
+  expect(history).toContainEqual(expect.objectContaining({ kind: "acquired", holder: "new" }));
+  expect(environment).toMatchObject({ keyCustody: "file", commit: null });
+  expect(environment.browser.commandLine).toContain("--remote-debugging-pipe");
+});
+
+const resigned = (edit) => (folder) => {
+  editJson(join(folder, FILE), edit);
+  resign(folder, key);
+};
+const takeControlsJournal = ({ attempts: [attempt] }) =>
+  (attempt.evidence.receiver = attempt.controls[0].evidence.receiver);
+const replaced = (make) => (folder) => {
+  fs.rmSync(join(folder, FILE));
+  make(join(folder, FILE));
+};
+
+test.each([
+  ["a changed byte", (folder) => fs.appendFileSync(join(folder, FILE), " "), FILE, /changed after signing/],
+  ["a deleted proof", (folder) => fs.rmSync(join(folder, FILE)), FILE, /missing/],
+  ["a wrong key", (folder) => resign(folder, join(work, "other")), MANIFEST, /no valid signature/],
+  [
+    "a re-signed verdict against its evidence",
+    resigned(takeControlsJournal),
+    FILE,
+    /"pass", but .* "fail"\. Lane B read/,
+  ],
+])("%s makes verify exit 1 and name the file and the cause", async (_, tamper, file, cause) => {
+  const folder = copyOfRun();
+  tamper(folder);
+  const { code, stdout } = await laneproof(["verify", folder, "--key", `${key}.pub`], work);
+  expect(code).toBe(1);
+  expect(stdout.split("\n").find((line) => line.includes(`${file}: `))).toMatch(cause);
+});
+
+test.each([
+  ["an unlisted proof", (folder) => fs.writeFileSync(join(folder, "x-proof.json"), "{}"), /not listed/],
+  ["no manifest", (folder) => fs.rmSync(join(folder, MANIFEST)), /manifest is missing/],
+  [
+    "no signature",
+    (folder) => editJson(join(folder, MANIFEST), (it) => (it.signatures = [])),
+    /no valid signature/,
+  ],
+  ["a link", replaced((path) => fs.symlinkSync(join(run, FILE), path)), /is a link/],
+  ["a huge file", (folder) => fs.truncateSync(join(folder, FILE), 65 * 2 ** 20), /larger than/],
+  [
+    "a path that leaves the folder",
+    (folder) => resign(folder, key, (it) => (it.subject[0].name = `../artifacts/${FILE}`)),
+    /with no path/,
+  ],
+  ["a file listed twice", (folder) => resign(folder, key, (it) => it.subject.push(it.subject[0])), /twice/],
+  [
+    "a suite with a scenario left out",
+    (folder) => resign(folder, key, (it) => [it.subject.shift(), it.predicate.planned.shift()]),
+    /plan or suite/,
+  ],
+  ["an emptied journal", resigned((it) => (it.attempts[0].evidence.receiver = [])), /gives "inconclusive"/],
+  ["a control left out", resigned((it) => (it.attempts[0].controls = [])), /stayed silent/],
+  ["a check left out", resigned((it) => it.checks.pop()), /checks do not have/],
+  ["a changed parameter", resigned((it) => (it.parameters.marker = "x")), /"parameters" is not/],
+  ["a proof from another run", resigned((it) => (it.runId = "x")), /another run/],
+  ["a missing field", resigned((it) => delete it.nonClaims), /"nonClaims" is missing/],
+  [
+    "a duplicate key",
+    (folder) => {
+      fs.writeFileSync(
+        join(folder, FILE),
+        fs.readFileSync(join(run, FILE), "utf8").replace("{", '{"verdict":"fail",'),
+      );
+      resign(folder, key);
+    },
+    /duplicate/,
+  ],
+])("a run with %s is not intact", async (_, tamper, cause) => {
+  const folder = copyOfRun();
+  tamper(folder);
+  const { verdict, problems } = await verifyRun(folder, { key: await readPublicKey(`${key}.pub`) });
+  expect(verdict).toBe("not-intact");
+  expect(problems.map((problem) => problem.cause).join("\n")).toMatch(cause);
+});
+
+test("an honest failure is intact, exits 1, and is told as a sentence with its evidence", async () => {
+  const folder = copyOfRun();
+  resigned((proof) => {
+    takeControlsJournal(proof);
+    Object.assign(proof, judge(catalogue.scenarios.get(proof.id)!, proof.attempts, 1));
+  })(folder);
+  const { code, stdout } = await laneproof(["verify", folder, "--key", `${key}.pub`], work);
+  expect(code).toBe(1);
+  expect(stdout).toMatch(
+    /through localStorage\.\n +evidence: .*proof\.json#\/attempts\/0\/evidence\/receiver\/\d+/,
+  );
+  expect(stdout).toContain("Every file matches the manifest");
+});
+
+test("no change to a byte of the signed statement passes", async () => {
+  const [folder, publicKey] = [copyOfRun(), await readPublicKey(`${key}.pub`)];
+  const manifest = fs.readFileSync(join(run, MANIFEST));
+  const { payload } = readJson(run, MANIFEST);
+  expect(readStatement(run).predicate.suite).toBe("core@1");
+  await fc.assert(
+    fc.asyncProperty(fc.nat(payload.length - 1), fc.integer({ min: 1, max: 255 }), async (at, flip) => {
+      const changed = Buffer.from(manifest);
+      changed[manifest.indexOf(payload) + at]! ^= flip;
+      fs.writeFileSync(join(folder, MANIFEST), changed);
+      expect((await verifyRun(folder, { key: publicKey })).verdict).toBe("not-intact");
+    }),
+    { seed: 1, numRuns: 100 },
+  );
+});

@@ -18,7 +18,26 @@ test("the normal spelling parses to the same terms", () => {
   expect(parseDeclaration(formatDeclaration(terms))).toEqual(terms);
 });
 
+test("rules, claims and the account survive being stored", () => {
+  const terms = parseDeclaration({
+    ...least,
+    effects: "approve",
+    account: "ann",
+    rules: [{ method: "post", url: "/search", effect: "read" }],
+    claims: ["https://shop.example/Orders/17/"],
+  });
+  expect(terms).toMatchObject({
+    account: "ann",
+    rules: [{ method: "POST" }],
+    claims: ["https://shop.example/orders/17"],
+  });
+  expect(parseDeclaration(JSON.parse(JSON.stringify(formatDeclaration(terms))))).toEqual(terms);
+});
+
 test.each([
+  [{ ...least, rules: [{ url: "/a", effect: "block" }] }, '"rules[0].effect" must be one of'],
+  [{ ...least, rules: [{ url: "a", effect: "deny" }] }, '"rules[0].url" is not valid'],
+  [{ ...least, claims: ["https://other.example/a"] }, '"claims[0]" is not valid'],
   [{ ...least, allow: undefined }, '"allow" is missing, so add it (origins that'],
   [{ ...least, efects: "allow" }, '"efects" is not a known field, so write "effects"'],
   [{ ...least, effects: "yes" }, '"effects" must be one of "none"'],

@@ -1,4 +1,6 @@
 import { type Static, Type } from "typebox";
+import { type Claim, parseClaims } from "./effects/claims.ts";
+import { formatRule, parseRules, type Rule, RuleSchema } from "./effects/rule.ts";
 import { LaneproofError, messageOf } from "./error.ts";
 import { formatOriginPattern, type OriginPattern, parseOriginPattern } from "./origin.ts";
 import { parseShape } from "./shape.ts";
@@ -21,7 +23,21 @@ export const DeclarationSchema = Type.Object(
     resources: Type.Optional(
       Type.Array(Type.String(), { maxItems: 1000, description: "Origins that the lane may only load from." }),
     ),
-    effects: Type.Optional(Type.Enum(["none", "allow"])),
+    effects: Type.Optional(Type.Enum(["none", "approve", "allow"])),
+    rules: Type.Optional(
+      Type.Array(RuleSchema, {
+        maxItems: 200,
+        description: "Exceptions by method and URL. The first match wins.",
+      }),
+    ),
+    account: Type.Optional(NameSchema),
+    claims: Type.Optional(
+      Type.Array(Type.String({ maxLength: 2000 }), {
+        maxItems: 1000,
+        description:
+          'URL prefixes where only this lane may cause effects, like ["https://shop.example/orders/17"].',
+      }),
+    ),
     downloads: Type.Optional(Type.Boolean({ description: "Whether pages may download files." })),
     uploads: Type.Optional(
       Type.Array(Type.String({ minLength: 1 }), {
@@ -51,6 +67,9 @@ export interface LaneTerms {
   readonly allow: readonly OriginPattern[];
   readonly resources: readonly OriginPattern[];
   readonly effects: NonNullable<Declaration["effects"]>;
+  readonly rules: readonly Rule[];
+  readonly account: string | undefined;
+  readonly claims: readonly Claim[];
   readonly downloads: boolean;
   readonly uploads: readonly string[];
   readonly exportCookies: boolean;
@@ -60,12 +79,16 @@ export interface LaneTerms {
 
 export function parseDeclaration(value: unknown): LaneTerms {
   const declared = parseShape(DeclarationSchema, value, "The lane's declaration");
+  const allow = parseOrigins("allow", declared.allow);
   return {
     name: declared.name,
     owner: declared.owner,
-    allow: parseOrigins("allow", declared.allow),
+    allow,
     resources: parseOrigins("resources", declared.resources ?? []),
     effects: declared.effects ?? "none",
+    rules: parseRules(declared.rules ?? []),
+    account: declared.account,
+    claims: parseClaims(declared.claims ?? [], allow),
     downloads: declared.downloads ?? false,
     uploads: declared.uploads ?? [],
     exportCookies: declared.exportCookies ?? true,
@@ -80,6 +103,8 @@ export function formatDeclaration(terms: LaneTerms): Declaration {
     ...terms,
     allow: terms.allow.map(formatOriginPattern),
     resources: terms.resources.map(formatOriginPattern),
+    rules: terms.rules.map(formatRule),
+    claims: [...terms.claims],
     uploads: [...terms.uploads],
   };
 }

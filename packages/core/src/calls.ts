@@ -18,10 +18,25 @@ export const ReleaseSchema = Type.Object(
 export type ReleaseReason = NonNullable<Static<typeof ReleaseSchema>["reason"]>;
 
 export const HandoffSchema = Type.Object(
-  { epoch, to: NameSchema, pages: Type.Optional(Type.Enum(["reload"])) },
+  {
+    epoch,
+    to: NameSchema,
+    pages: Type.Optional(Type.Enum(["reload", "keep"])),
+    waitMs: Type.Optional(
+      Type.Integer({
+        minimum: 0,
+        maximum: 60_000,
+        description: "How long to wait for admitted work, in milliseconds.",
+      }),
+    ),
+  },
   closed,
 );
 export type Handoff = Static<typeof HandoffSchema>;
+
+export const EmptySchema = Type.Object({}, closed);
+
+export const ReconcileSchema = Type.Object({ outcome: Type.Enum(["applied", "not-applied"]) }, closed);
 
 export const PassSchema = Type.Object({ holder: NameSchema }, closed);
 

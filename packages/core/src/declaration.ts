@@ -6,6 +6,7 @@ import { formatOriginPattern, type OriginPattern, parseOriginPattern } from "./o
 import { parseShape } from "./shape.ts";
 
 const DEFAULT_TTL_MS = 60_000;
+const DEFAULT_APPROVAL_MS = 300_000;
 
 export const NameSchema = Type.String({
   pattern: "^(?!\\s*$)[^\\u0000-\\u001f\\u007f-\\u009f]{1,200}$",
@@ -46,6 +47,13 @@ export const DeclarationSchema = Type.Object(
     ),
     exportCookies: Type.Optional(Type.Boolean({ description: "Whether CDP may read cookie values." })),
     evidence: Type.Optional(Type.String({ minLength: 1, description: "The folder for the lane's record." })),
+    approvalMs: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 86_400_000,
+        description: "How long a held request waits for an approver, in milliseconds.",
+      }),
+    ),
     ttlMs: Type.Optional(
       Type.Integer({
         minimum: 1,
@@ -74,6 +82,7 @@ export interface LaneTerms {
   readonly uploads: readonly string[];
   readonly exportCookies: boolean;
   readonly evidence: string | undefined;
+  readonly approvalMs: number;
   readonly ttlMs: number;
 }
 
@@ -93,6 +102,7 @@ export function parseDeclaration(value: unknown): LaneTerms {
     uploads: declared.uploads ?? [],
     exportCookies: declared.exportCookies ?? true,
     evidence: declared.evidence,
+    approvalMs: declared.approvalMs ?? DEFAULT_APPROVAL_MS,
     ttlMs: declared.ttlMs ?? DEFAULT_TTL_MS,
   };
 }

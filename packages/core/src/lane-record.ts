@@ -1,5 +1,6 @@
 import { type Static, Type } from "typebox";
 import { DeclarationSchema } from "./declaration.ts";
+import { type Effect, EffectSchema } from "./effects/effect.ts";
 
 const Time = Type.String({ description: "An ISO 8601 time in UTC." });
 const EpochNumber = Type.Integer({ minimum: 1 });
@@ -70,6 +71,9 @@ export const LaneRecordSchema = Type.Object({
   holders: Type.Array(Type.Object({ holder: Type.String(), epoch: EpochNumber, since: Time })),
   checks: Type.Array(Type.Object({ ...stamp, ...CheckSchema.properties })),
   refusals: Type.Array(Type.Object({ ...RefusalSchema.properties, count: Type.Integer() })),
+  effects: Type.Array(EffectSchema, {
+    description: "As they stood when the lane ended. The ledger has any later outcome.",
+  }),
   downloads: Type.Array(DownloadSchema),
   history: Type.Array(LaneEventSchema),
 });
@@ -80,19 +84,24 @@ export function refusalKind({ door, code, subject, needs }: Refusal): string {
   return JSON.stringify([door, code, subject, needs]);
 }
 
-/** `repeats` counts refusals by kind. After a crash it is lost, and the counts are those of the history. */
+export interface LaneStory {
+  readonly facts: LaneFacts;
+  readonly history: readonly LaneEvent[];
+  /** Counts refusals by kind. A crash loses it, and then the counts are those of the history. */
+  readonly repeats?: ReadonlyMap<string, number>;
+}
+
 export function composeLaneRecord(
-  facts: LaneFacts,
-  history: readonly LaneEvent[],
+  { facts, history, repeats }: LaneStory,
   ended: LaneEnd,
-  repeats: ReadonlyMap<string, number> = new Map(),
+  effects: Effect[],
 ): LaneRecord {
   const refusals = new Map<string, LaneRecord["refusals"][number]>();
   for (const event of history) {
     if (event.kind !== "refused") continue;
     const { at: _at, epoch: _epoch, kind: _kind, ...refusal } = event;
     const kind = refusalKind(refusal);
-    refusals.set(kind, { ...refusal, count: repeats.get(kind) ?? (refusals.get(kind)?.count ?? 0) + 1 });
+    refusals.set(kind, { ...refusal, count: repeats?.get(kind) ?? (refusals.get(kind)?.count ?? 0) + 1 });
   }
   return {
     format: "laneproof/lane-record/v1",
@@ -112,6 +121,7 @@ export function composeLaneRecord(
         : [],
     ),
     refusals: [...refusals.values()],
+    effects,
     downloads: history.flatMap((event) =>
       event.kind === "downloaded" ? [{ file: event.file, bytes: event.bytes, sha256: event.sha256 }] : [],
     ),

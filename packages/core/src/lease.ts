@@ -89,7 +89,7 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
     case "acquire": {
       const { epoch, holder, tokenDigest, ttlMs } = command;
       if (state.kind === "released") return refuse(released());
-      if (state.kind !== "vacant" || state.epoch !== epoch) return refuse(staleEpoch(epoch, state));
+      if (state.kind !== "vacant" || state.epoch !== epoch) return refuse(staleEpoch(epoch, state.epoch));
       return moved({ kind: "held", epoch, holder, tokenDigest, expiresAt: now + ttlMs }, "acquired", now);
     }
     case "renew": {
@@ -111,7 +111,7 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
 }
 
 function staleness(state: LeaseState, { epoch, by }: Standing): LaneproofError | undefined {
-  if (epoch !== state.epoch) return staleEpoch(epoch, state);
+  if (epoch !== state.epoch) return staleEpoch(epoch, state.epoch);
   if (state.kind === "released") return released();
   if (state.kind === "vacant") {
     return new LaneproofError("STALE_EPOCH", "The lane is changing hands. Wait for the handoff to answer.");
@@ -123,10 +123,10 @@ function staleness(state: LeaseState, { epoch, by }: Standing): LaneproofError |
   );
 }
 
-function staleEpoch(shown: Epoch, state: LeaseState): LaneproofError {
+export function staleEpoch(shown: Epoch, current: Epoch): LaneproofError {
   return new LaneproofError(
     "STALE_EPOCH",
-    `Epoch ${shown} does not control this lane, which is at epoch ${state.epoch}. Stop, and do not repeat what you were doing: ask the operator to hand the lane back.`,
+    `Epoch ${shown} does not control this lane, which is at epoch ${current}. Stop, and do not repeat what you were doing: ask the operator to hand the lane back.`,
   );
 }
 

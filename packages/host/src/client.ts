@@ -1,6 +1,8 @@
 import {
   type Declaration,
+  type Effect,
   type Handoff,
+  type HeldRequest,
   isErrorCode,
   type LaneHistory,
   LaneproofError,
@@ -48,7 +50,7 @@ export class HostClient {
     return this.#call(lanePath(id, "/renew"), { epoch });
   }
 
-  handoff(id: string, handoff: Handoff): Promise<{ lease: Lease; pending: unknown[] }> {
+  handoff(id: string, handoff: Handoff): Promise<{ lease: Lease; pending: Effect[] }> {
     return this.#call(lanePath(id, "/handoff"), handoff);
   }
 
@@ -72,6 +74,33 @@ export class HostClient {
 
   record(id: string): Promise<LaneRecord> {
     return this.#call(lanePath(id, "/record"));
+  }
+
+  /** A lane's effects, oldest first. Without a lane: the effects of all lanes that are not settled. */
+  async effects(laneId?: string): Promise<Effect[]> {
+    return (
+      await this.#call<{ effects: Effect[] }>(
+        laneId === undefined ? "/v1/effects" : lanePath(laneId, "/effects"),
+      )
+    ).effects;
+  }
+
+  /** One effect. While it is held, `request` has its URL and body, with credentials masked. */
+  effect(id: string): Promise<Effect & { request?: HeldRequest }> {
+    return this.#call(effectPath(id, ""));
+  }
+
+  approve(id: string): Promise<Effect> {
+    return this.#call(effectPath(id, "/approve"), {});
+  }
+
+  deny(id: string): Promise<Effect> {
+    return this.#call(effectPath(id, "/deny"), {});
+  }
+
+  /** Records what became of an effect, once somebody has looked on its site. */
+  reconcile(id: string, outcome: "applied" | "not-applied"): Promise<Effect> {
+    return this.#call(effectPath(id, "/reconcile"), { outcome });
   }
 
   async #call<Answer>(path: string, body?: object): Promise<Answer> {
@@ -104,4 +133,8 @@ export class HostClient {
 
 function lanePath(id: string, rest: string): string {
   return `/v1/lanes/${encodeURIComponent(id)}${rest}`;
+}
+
+function effectPath(id: string, rest: string): string {
+  return `/v1/effects/${encodeURIComponent(id)}${rest}`;
 }

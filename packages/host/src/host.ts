@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import type { SpanRecord } from "@laneproof/core";
-import { openStore } from "@laneproof/store";
+import { openStore, secretKeyAt } from "@laneproof/store";
 import { serveApi } from "./api/server.ts";
 import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
+import { Doors } from "./doors.ts";
+import { DurableLedger } from "./effects/durable-ledger.ts";
 import type { Grounds } from "./lane/open-lane.ts";
-import { recordCrashedLanes } from "./lane/records.ts";
+import { Records } from "./lane/records.ts";
 import { Lanes } from "./lanes.ts";
-import { createDoorIdentity, openNetworkDoor } from "./network-door/index.ts";
+import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
 import { lockStateFolder } from "./state-folder.ts";
 import { newToken } from "./token.ts";
 import { openTracing } from "./tracing.ts";
@@ -72,13 +74,19 @@ async function assemble(
   stop: () => void,
 ): Promise<Pick<Host, "url" | "token" | "browser">> {
   const executable = findBrowser();
+  parseProxySettings(process.env);
   const folder = await lockStateFolder(options.stateDir);
   onClose(() => folder.unlock());
   const tracing = openTracing({ onSpan: options.onSpan });
   onClose(() => tracing.close());
   const store = await openStore(join(folder.path, "laneproof.db"));
   onClose(() => store.close());
-  await recordCrashedLanes(store.lanes);
+  const ledger = await DurableLedger.recover(
+    store.effects,
+    await secretKeyAt(join(folder.path, "effects.key")),
+  );
+  const records = new Records(store.lanes, ledger);
+  await records.fileCrashed();
 
   const identity = await createDoorIdentity();
   const shared = new SharedBrowser(
@@ -88,40 +96,31 @@ async function assemble(
   onClose(() => shared.close());
   const { facts } = await shared.running();
 
-  const ownPorts = new Set<number>();
-  const upstream = {
-    ca: options.ca,
-    resolve: options.resolve,
-    env: process.env,
-    isOwnPort: (port: number) => ownPorts.has(port),
-  };
+  const doors = new Doors(identity, { ca: options.ca, resolve: options.resolve, env: process.env });
+  onClose(() => doors.close());
   const grounds: Grounds = {
     stateDir: folder.path,
     store,
     shared,
     graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
     epochFloor: await store.lanes.highestEpoch(),
-    openDoor: async (gate) => {
-      const door = await openNetworkDoor({ identity, gate, upstream });
-      ownPorts.add(door.port);
-      const close = (): Promise<void> => {
-        // The port stops listening within this call, and may be another door's by the time that it resolves.
-        ownPorts.delete(door.port);
-        return door.close();
-      };
-      return { ...door, close };
-    },
+    doors,
+    ledger,
+    records,
   };
 
   let idleTimer: NodeJS.Timeout | undefined;
   const watchIdle = (): void => {
     clearTimeout(idleTimer);
-    if (options.idleMs !== undefined && lanes.idle) idleTimer = setTimeout(stop, options.idleMs).unref();
+    if (options.idleMs !== undefined && lanes.idle)
+      idleTimer = setTimeout(stopIfDone, options.idleMs).unref();
   };
+  // A door that still listens for a late answer keeps the host up.
+  const stopIfDone = (): void => (doors.allClosed ? stop() : watchIdle());
   const lanes = new Lanes(grounds, watchIdle);
   const token = newToken();
   const api = await serveApi({ port: options.port ?? 0, token, lanes, tracer: tracing.tracer });
-  ownPorts.add(api.port);
+  doors.ownPorts.add(api.port);
   onClose(() => api.close());
   onClose(() => Promise.all([lanes.close(), folder.withdraw()]));
   await folder.announce({ url: api.url, token });

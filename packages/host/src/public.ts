@@ -1,5 +1,6 @@
 export {
   type Declaration,
+  type Effect,
   type ErrorCode,
   LaneproofError,
   type LaneRecord,

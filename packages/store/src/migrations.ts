@@ -30,6 +30,19 @@ const MIGRATIONS: Record<string, Migration> = {
         .execute();
     },
   },
+  "0002-effects": {
+    async up(db): Promise<void> {
+      await db.schema
+        .createTable("effects")
+        .addColumn("id", "text", (column) => column.primaryKey())
+        .addColumn("lane_id", "text", (column) => column.notNull())
+        .addColumn("open", "integer", (column) => column.notNull())
+        .addColumn("effect", "text", (column) => column.notNull())
+        .execute();
+      await db.schema.createIndex("effects_by_lane").on("effects").column("lane_id").execute();
+      await db.schema.createIndex("open_effects").on("effects").column("open").execute();
+    },
+  },
 };
 
 export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {

@@ -1,5 +1,6 @@
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { Kysely } from "kysely";
+import { EffectStore } from "./effects.ts";
 import { LaneStore } from "./lanes.ts";
 import { migrate } from "./migrations.ts";
 import { sqliteDialect } from "./sqlite.ts";
@@ -7,6 +8,7 @@ import type { Tables } from "./tables.ts";
 
 export interface Store {
   readonly lanes: LaneStore;
+  readonly effects: EffectStore;
   close(): Promise<void>;
 }
 
@@ -16,7 +18,7 @@ export async function openStore(path: string): Promise<Store> {
   try {
     const opened = (db = new Kysely<Tables>({ dialect: sqliteDialect(path) }));
     await migrate(opened);
-    return { lanes: new LaneStore(opened), close: () => opened.destroy() };
+    return { lanes: new LaneStore(opened), effects: new EffectStore(opened), close: () => opened.destroy() };
   } catch (cause) {
     await db?.destroy();
     if (cause instanceof LaneproofError) throw cause;

@@ -13,6 +13,14 @@ export interface Tables {
   };
   /** Every lease ever given, so that an old token is told that it is stale. */
   leases: { token_digest: string; lane_id: string; epoch: number };
+  effects: {
+    id: string;
+    lane_id: string;
+    /** 1 while it blocks others. */
+    open: number;
+    /** `StoredEffect` */
+    effect: string;
+  };
   lane_events: {
     lane_id: string;
     position: number;

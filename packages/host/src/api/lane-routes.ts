@@ -1,5 +1,7 @@
 import {
   asEpoch,
+  type Effect,
+  type Epoch,
   HandoffSchema,
   type LaneHistory,
   LaneproofError,
@@ -12,9 +14,11 @@ import {
   refusalToAct,
   ReleaseSchema,
   RenewSchema,
+  staleEpoch,
   type Standing,
 } from "@laneproof/core";
 import type { StoredLane } from "@laneproof/store";
+import { handOn } from "../lane/handoff.ts";
 import type { Lane } from "../lane/lane.ts";
 import type { HeldLease } from "../lane/tenure.ts";
 import type { Lanes } from "../lanes.ts";
@@ -58,16 +62,13 @@ async function renew(call: ApiCall): Promise<{ lease: Lease }> {
   return { lease: shown(call, await noting(lane, "renew", () => lane.parts.tenure.renew(standing))) };
 }
 
-async function handoff(call: ApiCall): Promise<{ lease: Lease; pending: never[] }> {
+async function handoff(call: ApiCall): Promise<{ lease: Lease; pending: Effect[] }> {
   const body = parseShape(HandoffSchema, call.body, "The body");
   const lane = await liveLane(call.lanes, call.id, standingOf(call.caller, body.epoch));
-  return {
-    lease: shown(
-      call,
-      await noting(lane, "handoff", () => lane.handoff(asEpoch(body.epoch), body, call.trace)),
-    ),
-    pending: [],
-  };
+  const { lease, pending } = await noting(lane, "handoff", () =>
+    handOn(lane, asEpoch(body.epoch), body, call.trace),
+  );
+  return { lease: shown(call, lease), pending };
 }
 
 async function release(call: ApiCall): Promise<LaneRecord> {
@@ -78,11 +79,7 @@ async function release(call: ApiCall): Promise<LaneRecord> {
     return noting(lane, "release", () => lane.release(standing, reason));
 
   // A release whose answer was lost can be repeated, by those who could have made it.
-  const last = lane?.parts.tenure.state ?? (await storedLane(call.lanes, call.id)).lease;
-  const shownEpoch =
-    call.caller.role === "holder" && call.caller.epoch !== epoch ? call.caller.epoch : standing.epoch;
-  const refusal = refusalToAct(last, { ...standing, epoch: shownEpoch }, Date.now());
-  if (refusal?.code === "STALE_EPOCH") throw refusal;
+  await requireLatestHolder(call, standing.epoch);
   return lane?.ended ?? record(call);
 }
 
@@ -117,6 +114,15 @@ async function record({ lanes, id }: ApiCall): Promise<LaneRecord> {
     lane?.parts.tenure.state.kind === "released" ? await lane.ended : (await storedLane(lanes, id)).record;
   if (filed !== undefined) return filed;
   throw new LaneproofError("UNAVAILABLE", "That lane has no record yet. Release it first.");
+}
+
+/** Refuses a token, or a shown epoch, that is not the lane's latest. The lease may have ended since. */
+export async function requireLatestHolder({ lanes, id, caller }: ApiCall, shownEpoch?: Epoch): Promise<void> {
+  const { epoch } = lanes.find(id)?.parts.tenure.state ?? (await storedLane(lanes, id)).lease;
+  const stale = [shownEpoch, caller.role === "holder" ? caller.epoch : undefined].find(
+    (one) => one !== undefined && one !== epoch,
+  );
+  if (stale !== undefined) throw staleEpoch(stale, epoch);
 }
 
 /** The lane, or the reason that the lease rules give for one that has ended. */

@@ -6,12 +6,13 @@ import type { Lanes } from "../lanes.ts";
 import { digestOf } from "../token.ts";
 import { Trace } from "../tracing.ts";
 import { identify, refuseForeign, requireOperator, requireParty } from "./caller.ts";
+import { EFFECT_ROUTES } from "./effect-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import type { Route } from "./route.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
-const ROUTES: readonly Route[] = [...LANE_ROUTES];
+const ROUTES: readonly Route[] = [...LANE_ROUTES, ...EFFECT_ROUTES];
 
 export interface Api {
   readonly url: string;

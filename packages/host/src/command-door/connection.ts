@@ -63,6 +63,11 @@ export class Connection {
     this.#close(4000 + why.status, `${why.code}: ${why.message}`, true);
   }
 
+  /** Takes no further command until `until` has settled. */
+  holdCommands(until: Promise<unknown>): void {
+    this.#inbox.hold(until);
+  }
+
   toClient(method: string, message: object): void {
     if (!this.#stands()) return;
     if (this.#socket.bufferedAmount > MOST_UNREAD_BYTES) {

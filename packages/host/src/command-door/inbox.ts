@@ -20,6 +20,7 @@ export class Inbox {
   #timer: NodeJS.Timeout | undefined;
   #draining = false;
   #open = false;
+  #holds = 0;
 
   constructor(socket: WebSocket, handle: (message: Buffer, done: () => void) => void) {
     this.#socket = socket;
@@ -35,6 +36,14 @@ export class Inbox {
     this.#drain();
   }
 
+  hold(until: Promise<unknown>): void {
+    this.#holds++;
+    void Promise.allSettled([until]).then(() => {
+      this.#holds--;
+      this.#drain();
+    });
+  }
+
   close(): void {
     this.#open = false;
     this.#queue.length = 0;
@@ -46,7 +55,7 @@ export class Inbox {
   #drain(): void {
     if (this.#draining) return;
     this.#draining = true;
-    while (this.#open && this.#load < WINDOW) {
+    while (this.#open && this.#holds === 0 && this.#load < WINDOW) {
       const message = this.#queue.shift();
       if (message === undefined) break;
       this.#take(message);

@@ -1,40 +1,55 @@
-import { decideEgress, LaneproofError, type LaneTerms, originOf, type Refusal } from "@laneproof/core";
+import {
+  COMPARED_BODY_BYTES,
+  decideEgress,
+  egressNeedsBody,
+  type Epoch,
+  LaneproofError,
+  type LaneTerms,
+  originOf,
+} from "@laneproof/core";
+import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { DoorRequest, Gate, Passage } from "../network-door/gate.ts";
 import type { Trace } from "../tracing.ts";
+import { BARRIER_DOMAIN } from "./barrier.ts";
 import type { Journal } from "./journal.ts";
+import type { KeptDocuments } from "./kept-documents.ts";
+import { hadItPassed, needsOf } from "./needs.ts";
 import type { Tenure } from "./tenure.ts";
 
-/** Names below this exist nowhere. A handoff sends requests there, to learn that earlier ones have reached the door. */
-export const BARRIER_DOMAIN = "barrier.laneproof.invalid";
+/**
+ * A stretch of a handoff, when nobody holds the lane and the door is otherwise shut.
+ * - `keeping`: the old holder's pages live on. Their reads wait for the new lease, and their effects are refused.
+ * - `reloading`: only freshly loaded pages run. Their reads pass, and their effects wait for the new lease.
+ */
+type Interlude = "keeping" | "reloading";
 
-/** The lane's side of its network door: it asks the lease and the lane's terms about every request. */
+export interface GateParts {
+  readonly terms: LaneTerms;
+  readonly tenure: Tenure;
+  readonly journal: Journal;
+  readonly effects: LaneEffects;
+  readonly kept: KeptDocuments;
+  readonly trace: Trace;
+}
+
+/** The lane's side of its network door: it asks the terms, the lease and the ledger about every request. */
 export class LaneGate implements Gate {
-  /** How many requests have come, barriers aside. */
-  arrivals = 0;
-  readonly #terms: LaneTerms;
-  readonly #tenure: Tenure;
-  readonly #journal: Journal;
-  readonly #trace: Trace;
-  #reloading: Promise<unknown> | undefined;
+  /** How many requests have come, barriers aside: all of them, and those that are not a GET. */
+  readonly arrivals = { all: 0, writes: 0 };
+  readonly #parts: GateParts;
+  #interlude: { readonly kind: Interlude; readonly over: Promise<void> } | undefined;
 
-  constructor(options: { terms: LaneTerms; tenure: Tenure; journal: Journal; trace: Trace }) {
-    this.#terms = options.terms;
-    this.#tenure = options.tenure;
-    this.#journal = options.journal;
-    this.#trace = options.trace;
+  constructor(parts: GateParts) {
+    this.#parts = parts;
   }
 
-  /**
-   * For the last part of a handoff, when nobody holds the lane and only freshly loaded pages run.
-   * Until `work` ends, reads pass and the pages' effects wait for the new lease.
-   */
-  async whileReloading<Result>(work: () => Promise<Result>): Promise<Result> {
+  async during<Result>(kind: Interlude, work: () => Promise<Result>): Promise<Result> {
     let finish = (): void => undefined;
-    this.#reloading = new Promise<void>((resolve) => (finish = resolve));
+    this.#interlude = { kind, over: new Promise((resolve) => (finish = resolve)) };
     try {
       return await work();
     } finally {
-      this.#reloading = undefined;
+      this.#interlude = undefined;
       finish();
     }
   }
@@ -43,13 +58,22 @@ export class LaneGate implements Gate {
     if (request.background || request.url.hostname.endsWith(`.${BARRIER_DOMAIN}`)) {
       throw new LaneproofError("ORIGIN_DENIED", "This request is the browser's own, and goes nowhere.");
     }
-    this.arrivals++;
-    const span = this.#trace.start("network-door.request", {
-      "laneproof.epoch": this.#tenure.state.epoch,
+    this.arrivals.all++;
+    if (request.method !== "GET") this.arrivals.writes++;
+    const { tenure, trace } = this.#parts;
+    const span = trace.start("network-door.request", {
+      "laneproof.epoch": tenure.state.epoch,
       "laneproof.purpose": request.purpose,
     });
     try {
-      return await this.#passage(request, span.end);
+      const passage = await this.#judge(request);
+      const ended: Passage["ended"] = async (outcome) => {
+        await passage.ended(outcome);
+        span.end(
+          outcome.kind === "answered" ? undefined : new LaneproofError("UPSTREAM_FAILED", outcome.reason),
+        );
+      };
+      return { ...passage, ended };
     } catch (error) {
       span.end(error);
       this.refused(request, error);
@@ -59,49 +83,65 @@ export class LaneGate implements Gate {
 
   refused(request: DoorRequest, refusal: unknown): void {
     if (!(refusal instanceof LaneproofError)) return;
+    const { terms, tenure, journal } = this.#parts;
     const { code, message } = refusal;
     const subject = originOf(request.url) ?? request.url.protocol;
-    this.#journal.refused(this.#tenure.state.epoch, {
+    journal.refused(tenure.state.epoch, {
       door: "network",
       code,
       subject,
       message,
-      ...this.#needs(request),
+      ...needsOf(terms, request),
     });
   }
 
-  async #passage(request: DoorRequest, endSpan: (error?: unknown) => void): Promise<Passage> {
-    const decision = decideEgress(this.#terms, request);
-    if (decision.kind === "refused") throw decision.refusal;
-    const { kind, match } = decision;
-    // A handoff waits for its own navigations, so those cannot wait for it. One that is an effect is refused.
-    if (kind === "effect" && request.purpose !== "navigation") await this.#reloading;
+  async #judge(request: DoorRequest): Promise<Passage> {
+    const { terms, tenure, effects, kept } = this.#parts;
+    // Taken before any wait. A page could otherwise drag its body out until the lane has another holder.
+    const { epoch } = tenure.state;
+    const interlude = this.#interlude;
+    const shut = interlude?.kind === "reloading" ? undefined : tenure.refusal();
+    const suspect = kept.mayActForAnother();
 
-    const { epoch } = this.#tenure.state;
+    const body = egressNeedsBody(terms, request) ? await request.body(COMPARED_BODY_BYTES) : undefined;
+    const decision = decideEgress(terms, request, body);
+    if (decision.kind === "refused") {
+      const otherwise = hadItPassed(terms, request, body);
+      const operations = otherwise.kind === "effect" ? otherwise.operations : [];
+      if (otherwise.kind !== "read") effects.refuse({ request, epoch, operations }, decision.refusal);
+      throw decision.refusal;
+    }
+    const mayBePrivate = decision.match === "exact";
+    if (decision.kind === "read") {
+      if (interlude?.kind === "keeping") await interlude.over;
+      else if (shut) throw shut;
+      return { kind: "read", mayBePrivate, ...this.#reading(epoch) };
+    }
+
+    const candidate = {
+      request,
+      epoch,
+      operations: decision.operations,
+      needsApproval: decision.needsApproval || suspect,
+    };
+    // A handoff waits for its own navigations, so those cannot wait for it. One that is an effect is refused.
+    if (interlude && !shut && request.purpose !== "navigation") await interlude.over;
+    const refusal = shut ?? tenure.refusal({ epoch, by: "operator" });
+    if (refusal) {
+      effects.refuse(candidate, refusal);
+      throw refusal;
+    }
+    return { kind: "effect", mayBePrivate, ...(await effects.admit(candidate)) };
+  }
+
+  #reading(epoch: Epoch): Pick<Passage, "leaving" | "ended"> {
+    const { tenure } = this.#parts;
     const leaving = (): void => {
-      const refusal =
-        kind === "read" && this.#reloading ? undefined : this.#tenure.refusal({ epoch, by: "operator" });
+      if (this.#interlude?.kind === "reloading" && tenure.state.epoch === epoch) return;
+      const refusal = tenure.refusal({ epoch, by: "operator" });
       if (refusal) throw refusal;
     };
     leaving();
-    return {
-      kind,
-      mayBePrivate: match === "exact",
-      leaving,
-      ended: (outcome) => Promise.resolve(endSpan(outcome.kind === "answered" ? undefined : outcome)),
-    };
-  }
-
-  /** The least change to the declaration that would have let the request pass. */
-  #needs(request: DoorRequest): Pick<Refusal, "needs"> {
-    const passes = (change: Partial<LaneTerms>): boolean =>
-      decideEgress({ ...this.#terms, ...change }, request).kind !== "refused";
-    const origin = originOf(request.url);
-    if (origin === undefined || passes({})) return {};
-    const { protocol, hostname, port } = new URL(origin);
-    const only = [{ protocol: protocol as "http:" | "https:", host: hostname, port, wildcard: false }];
-    if (passes({ resources: only })) return { needs: "resources" };
-    if (passes({ effects: "allow" })) return { needs: "effects" };
-    return passes({ allow: only, effects: "allow" }) ? { needs: "allow" } : {};
+    return { leaving, ended: () => Promise.resolve() };
   }
 }

@@ -1,10 +1,8 @@
 import {
-  composeLaneRecord,
   type Epoch,
-  type LaneEnd,
+  type LaneStory,
   type LaneEvent,
   type LaneFacts,
-  type LaneRecord,
   type Refusal,
   refusalKind,
 } from "@laneproof/core";
@@ -47,8 +45,9 @@ export class Journal {
     this.add(epoch, { kind: "refused", ...entry });
   }
 
-  async compose(ended: LaneEnd): Promise<LaneRecord> {
+  /** All that the lane's record is made from, but for its end and its effects. */
+  async sofar(): Promise<LaneStory> {
     await this.#written;
-    return composeLaneRecord(this.facts, this.events, ended, this.#repeats);
+    return { facts: this.facts, history: this.events, repeats: this.#repeats };
   }
 }

@@ -23,6 +23,8 @@ interface LaneBrowserEvents {
   crashed: [event: Protocol.Target.TargetCrashedEvent];
   destroyed: [targetId: string];
   dialog: [targetId: string];
+  /** A page has a new document. */
+  committed: [targetId: string, url: string];
 }
 
 /** The part of one Chromium that is one lane's: its contexts, and the targets in them. */
@@ -221,7 +223,9 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
 
   #watchPage(targetId: string, session: CdpSession): void {
     this.pageSessions.set(targetId, session);
-    session.onEvent = ({ method }) => {
+    session.onEvent = ({ method, params }) => {
+      if (method === "Page.frameNavigated" && params.frame.id === targetId)
+        this.emit("committed", targetId, params.frame.url);
       if (method === "Page.javascriptDialogClosed") this.#dialogs.delete(session);
       if (method !== "Page.javascriptDialogOpening") return;
       this.#dialogs.add(session);

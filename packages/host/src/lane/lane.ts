@@ -1,6 +1,5 @@
 import {
   type Epoch,
-  type Handoff,
   type LaneEnd,
   LaneproofError,
   type LaneRecord,
@@ -9,23 +8,27 @@ import {
   type ReleaseReason,
   type Standing,
 } from "@laneproof/core";
-import type { LaneStore } from "@laneproof/store";
 import type { WebSocket } from "ws";
 import { Connection } from "../command-door/connection.ts";
 import { alreadyGone, within } from "../deadline.ts";
+import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { Trace } from "../tracing.ts";
+import { drain } from "./barrier.ts";
 import type { LaneGate } from "./gate.ts";
 import type { Journal } from "./journal.ts";
+import type { KeptDocuments } from "./kept-documents.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
 import type { Premises } from "./premises.ts";
-import { fileRecord } from "./records.ts";
-import { reload, scrub } from "./scrub.ts";
-import type { HeldLease, Tenure } from "./tenure.ts";
+import type { Records } from "./records.ts";
+import type { Tenure } from "./tenure.ts";
 import type { Uploads } from "./uploads.ts";
 
 const MOST_CONNECTIONS = 64;
 const CLEANUP_MS = 30_000;
+
+/** How long a lane's pages live on after its end, so that the answer to a last Save is heard. */
+const LAST_ANSWER_MS = 1000;
 
 export interface LaneParts {
   readonly terms: LaneTerms;
@@ -36,7 +39,9 @@ export interface LaneParts {
   readonly premises: Premises;
   readonly browser: LaneBrowser;
   readonly uploads: Uploads;
-  readonly store: LaneStore;
+  readonly effects: LaneEffects;
+  readonly kept: KeptDocuments;
+  readonly records: Records;
   /** The trace of the call that opened the lane. */
   readonly trace: Trace;
   /** How long an expired lane waits for the operator before it is released. */
@@ -55,11 +60,16 @@ export class Lane {
 
   constructor(parts: LaneParts) {
     this.parts = parts;
-    const { browser, journal, tenure } = parts;
+    const { browser, journal, tenure, kept, gate } = parts;
     this.ended = new Promise<LaneEnd["reason"]>((resolve) => (this.#end = resolve)).then((reason) =>
       this.#wrapUp(reason),
     );
     tenure.onExpiry = () => this.#expired();
+    kept.follow(
+      browser,
+      () => drain(browser, () => gate.arrivals.writes),
+      (until) => this.#connections.forEach((connection) => connection.holdCommands(until)),
+    );
     browser.on("dialog", () => this.#unattended());
     browser.downloads.on("landed", (download) =>
       journal.add(tenure.state.epoch, { kind: "downloaded", ...download }),
@@ -127,31 +137,6 @@ export class Lane {
     });
   }
 
-  /** From the first line on, nobody holds the lane and both doors are shut. If a step fails, the lane ends. */
-  async handoff(epoch: Epoch, { to }: Handoff, trace: Trace): Promise<HeldLease> {
-    const { tenure, gate, browser, journal } = this.parts;
-    const raised = tenure.vacate(epoch);
-    clearTimeout(this.#grace);
-    try {
-      await trace.span("handoff.shut-out", {}, () => Promise.all([this.#shutOut(epoch), raised]));
-      const pages = await trace.span("handoff.scrub", {}, () => scrub(browser, () => gate.arrivals));
-      journal.add(tenure.state.epoch, { kind: "checked", name: "old-scripts-ended", result: "holds" });
-      await browser.forgetClients();
-      return await gate.whileReloading(async () => {
-        await trace.span("handoff.reload", {}, () => reload(browser, pages));
-        return tenure.acquire(to);
-      });
-    } catch (cause) {
-      await this.end("failed");
-      if (cause instanceof LaneproofError) throw cause;
-      throw new LaneproofError(
-        "BROWSER_FAILED",
-        "The browser failed during the handoff, so the lane was released. Open a new lane.",
-        { cause },
-      );
-    }
-  }
-
   release(standing: Standing, reason: ReleaseReason): Promise<LaneRecord> {
     this.parts.tenure.release(standing);
     return this.end(reason);
@@ -164,21 +149,23 @@ export class Lane {
     return this.ended;
   }
 
-  #expired(): void {
-    void this.#shutOut(this.parts.tenure.state.epoch);
-    this.#grace = setTimeout(() => void this.end("expired").catch(alreadyGone), this.parts.graceMs);
-  }
-
-  /** Closes the connections of a lease that is over, and the sockets and streams of its pages. */
-  async #shutOut(epoch: Epoch): Promise<void> {
-    const { tenure, door } = this.parts;
+  /** Closes the connections of a lease that is over, the sockets and streams of its pages, and its held requests. */
+  async shutOut(epoch: Epoch): Promise<void> {
+    const { tenure, door, effects } = this.parts;
     const why = tenure.refusal({ epoch, by: "operator" });
     if (why === undefined) throw new Error("A lease that still stands was shut out.");
+    clearTimeout(this.#grace);
     const connections = [...this.#connections];
     for (const connection of connections) connection.shutOut(why);
     this.#clipboard = { text: "" };
+    effects.shut();
     door.cut();
     await Promise.all(connections.map((connection) => connection.closed));
+  }
+
+  #expired(): void {
+    void this.shutOut(this.parts.tenure.state.epoch);
+    this.#grace = setTimeout(() => void this.end("expired").catch(alreadyGone), this.parts.graceMs);
   }
 
   #unattended(): void {
@@ -186,21 +173,22 @@ export class Lane {
   }
 
   async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {
-    const { tenure, door, browser, premises, journal, store } = this.parts;
-    clearTimeout(this.#grace);
+    const { tenure, door, browser, premises, journal, effects, records } = this.parts;
     const cleaned = async (): Promise<"complete"> => {
-      await this.#shutOut(tenure.state.epoch);
-      await browser.downloads.settled();
+      await this.shutOut(tenure.state.epoch);
+      await Promise.all([browser.downloads.settled(), within(LAST_ANSWER_MS, effects.settled())]);
       await premises.vacate();
       return "complete";
     };
     const outcome = await within(CLEANUP_MS, cleaned()).catch(alreadyGone);
-    // The door closes last: while the pages live, its port must not become somebody else's.
-    await door.close();
+    effects.close();
+    // The door shuts last: while the pages live, its port must not become somebody else's.
+    door.shut();
+    void effects.settled().then(() => door.close());
     const cleanup = outcome === "complete" ? outcome : "incomplete";
-    return fileRecord(
-      store,
-      await journal.compose({ at: new Date().toISOString(), reason, cleanup }),
+    return records.file(
+      await journal.sofar(),
+      { at: new Date().toISOString(), reason, cleanup },
       tenure.state.epoch,
     );
   }

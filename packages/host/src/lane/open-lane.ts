@@ -11,15 +11,19 @@ import {
 import type { Store } from "@laneproof/store";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { alreadyGone } from "../deadline.ts";
-import type { Gate } from "../network-door/gate.ts";
+import type { Doors } from "../doors.ts";
+import type { DurableLedger } from "../effects/durable-ledger.ts";
+import { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { Trace } from "../tracing.ts";
 import { VERSION } from "../version.ts";
 import { Downloads } from "./downloads.ts";
 import { LaneGate } from "./gate.ts";
 import { Journal } from "./journal.ts";
+import { KeptDocuments } from "./kept-documents.ts";
 import { Lane } from "./lane.ts";
 import { type Premises, reserveContext } from "./premises.ts";
+import type { Records } from "./records.ts";
 import { Tenure } from "./tenure.ts";
 import { Uploads } from "./uploads.ts";
 
@@ -31,23 +35,29 @@ export interface Grounds {
   readonly graceMs: number;
   /** The highest epoch that an earlier host gave out. New lanes start above it. */
   readonly epochFloor: number;
-  openDoor(gate: Gate): Promise<NetworkDoor>;
+  readonly doors: Doors;
+  readonly ledger: DurableLedger;
+  readonly records: Records;
 }
 
 /** Builds a lane that nobody holds yet. If a step fails, nothing of the lane is left. */
 export async function openLane(id: string, terms: LaneTerms, grounds: Grounds, trace: Trace): Promise<Lane> {
-  const { stateDir, graceMs } = grounds;
+  const { stateDir, graceMs, ledger, records } = grounds;
   const store = grounds.store.lanes;
   const recordFile = join(await evidenceFolder(terms, stateDir), `${id}.json`);
   const premises = await reserveContext(grounds.shared, stateDir, id);
   let door: NetworkDoor | undefined;
+  let effects: LaneEffects | undefined;
   try {
     const { downloadsDir } = premises;
     const uploads = await Uploads.declare(terms.uploads, { stateDir, downloadsDir });
     const journal = new Journal(factsOf(id, terms, premises, recordFile), store);
     const tenure = new Tenure({ epoch: asEpoch(grounds.epochFloor + 1), ttlMs: terms.ttlMs, store, journal });
-    const gate = new LaneGate({ terms, tenure, journal, trace });
-    door = await grounds.openDoor(gate);
+    const lane = { id, slot: premises.isolation.slot, account: terms.account, claims: terms.claims };
+    effects = new LaneEffects({ lane, ledger, tenure, approvalMs: terms.approvalMs });
+    const kept = new KeptDocuments(tenure);
+    const gate = new LaneGate({ terms, tenure, journal, effects, kept, trace });
+    door = await grounds.doors.open(gate);
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });
     await store.add(journal.facts, tenure.state);
@@ -60,12 +70,15 @@ export async function openLane(id: string, terms: LaneTerms, grounds: Grounds, t
       premises,
       browser,
       uploads,
-      store,
+      effects,
+      kept,
+      records,
       trace,
       graceMs,
     });
   } catch (error) {
     await premises.vacate().catch(alreadyGone);
+    effects?.close();
     await door?.close();
     throw error;
   }

@@ -1,9 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { LaneproofError } from "@laneproof/core";
 import type { CdpSession } from "../browser/pipe.ts";
 import type { TargetInfo } from "../browser/target-watch.ts";
 import { alreadyGone, within } from "../deadline.ts";
-import { BARRIER_DOMAIN } from "./gate.ts";
+import { drain } from "./barrier.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
 import { isHttpUrl } from "./web-url.ts";
 
@@ -11,7 +10,6 @@ const STOP_MS = 2000;
 const BLANK_MS = 5000;
 const GONE_MS = 10_000;
 const RELOAD_MS = 10_000;
-const MOST_BARRIERS = 50;
 
 /** A page that has been emptied, and the address that it showed. */
 export interface BlankedPage {
@@ -29,14 +27,27 @@ export async function scrub(browser: LaneBrowser, arrivals: () => number): Promi
   await stopScripts(browser, own);
   const pages = await Promise.all(browser.pages().map((page) => blank(browser, page)));
   const kept = new Set(pages.map(({ targetId }) => targetId));
+  await endWorkers(browser, ({ type, targetId }) => type !== "tab" && !kept.has(targetId));
+  await own.detach();
+  if (!(await drain(browser, arrivals))) throw notEnded();
+  return pages;
+}
+
+/** Removes the lane's service workers, and closes every target that is `unwanted`. */
+export async function endWorkers(
+  browser: LaneBrowser,
+  unwanted: (info: TargetInfo) => boolean = ({ type }) =>
+    type === "service_worker" || type === "shared_worker",
+): Promise<void> {
+  const left = (): TargetInfo[] => [...browser.targets.values()].filter(unwanted);
   // Twice, because a worker can still write to its caches between the first clearing and its end.
   for (let pass = 0; pass < 2; pass++) {
     for (const contextId of browser.contextIds) await inContext(browser, contextId, removeServiceWorkers);
-    await closeTheRest(browser, kept);
+    const closing = left().map(({ targetId }) => targetId);
+    for (const targetId of closing) browser.root.send("Target.closeTarget", { targetId }).catch(alreadyGone);
+    if (!(await browser.until(() => !closing.some((id) => browser.targets.has(id)), GONE_MS)))
+      throw notEnded();
   }
-  await own.detach();
-  await drain(browser, arrivals);
-  return pages;
 }
 
 /**
@@ -59,6 +70,8 @@ async function stopScripts(browser: LaneBrowser, own: CdpSession): Promise<void>
   const documents = [...browser.targets.values()].filter(({ type }) => type === "page" || type === "iframe");
   const stops = documents.map(async ({ targetId }) => {
     const session = browser.pageSessions.get(targetId) ?? (await own.attach(targetId));
+    // While a navigation is pending, Chromium holds back every command for the page that is still there.
+    if (browser.pageSessions.has(targetId)) session.send("Page.stopLoading").catch(alreadyGone);
     await Promise.all([
       session.send("Emulation.setScriptExecutionDisabled", { value: true }),
       session.send("Runtime.terminateExecution"),
@@ -91,41 +104,19 @@ async function removeServiceWorkers(session: CdpSession): Promise<void> {
   });
 }
 
-/** Closes workers, replaced pages, and any popup that opened while scripts were being stopped. */
-async function closeTheRest(browser: LaneBrowser, kept: ReadonlySet<string>): Promise<void> {
-  const rest = (): TargetInfo[] =>
-    [...browser.targets.values()].filter(({ type, targetId }) => type !== "tab" && !kept.has(targetId));
-  for (const { targetId } of rest()) browser.root.send("Target.closeTarget", { targetId }).catch(alreadyGone);
-  if (!(await browser.until(() => rest().length === 0, GONE_MS))) throw notEnded();
-}
-
-/**
- * The browser sends `fetchLater` and keep-alive requests for a document that has already gone. They must meet
- * the shut door, so this sends requests of its own after them, until two in a row have come through alone.
- */
-async function drain(browser: LaneBrowser, arrivals: () => number): Promise<void> {
-  const [frameId, session] = [...browser.pageSessions][0] ?? [await browser.newPage()];
-  for (let round = 0, alone = 0; alone < 2; round++) {
-    if (round === MOST_BARRIERS) throw notEnded();
-    const before = arrivals();
-    const options = { disableCache: true, includeCredentials: false };
-    const barrier = { frameId, url: `https://${randomUUID()}.${BARRIER_DOMAIN}/`, options };
-    const { resource } =
-      (await (session ?? browser.pageSessions.get(frameId))?.send("Network.loadNetworkResource", barrier)) ??
-      {};
-    alone = resource?.httpStatusCode === 403 && arrivals() === before ? alone + 1 : 0;
-  }
-}
-
-/** Runs `work` on a page of the context, opening one for the purpose if it has none. `closeTheRest` closes that. */
+/** Runs `work` on a page of the context, opening one for the purpose if it has none. */
 async function inContext(
   browser: LaneBrowser,
   contextId: string,
   work: (session: CdpSession) => Promise<void>,
 ): Promise<void> {
   const page = browser.pages().findLast((one) => one.browserContextId === contextId);
-  const session = browser.pageSessions.get(page?.targetId ?? (await browser.newPage(contextId)));
+  const targetId = page?.targetId ?? (await browser.newPage(contextId));
+  const session = browser.pageSessions.get(targetId);
   if (session === undefined || (await within(GONE_MS, work(session))) === "late") throw notEnded();
+  if (page !== undefined) return;
+  await browser.root.send("Target.closeTarget", { targetId });
+  await browser.until(() => !browser.targets.has(targetId), GONE_MS);
 }
 
 function notEnded(): LaneproofError {

@@ -1,0 +1,93 @@
+import {
+  type Effect,
+  EmptySchema,
+  type HeldRequest,
+  LaneproofError,
+  type LedgerCommand,
+  parseShape,
+  ReconcileSchema,
+  showEffect,
+  type StoredEffect,
+} from "@laneproof/core";
+import { requireLatestHolder } from "./lane-routes.ts";
+import type { ApiCall, Route } from "./route.ts";
+
+/** Without a policy the operator is the only approver. */
+const APPROVER = "operator";
+
+export const EFFECT_ROUTES: readonly Route[] = [
+  { method: "GET", path: "/v1/lanes/:id/effects", name: "effect.list", who: "party", answer: ofLane },
+  {
+    method: "GET",
+    path: "/v1/effects",
+    name: "effect.list-open",
+    who: "operator",
+    answer: ({ lanes }) => ({ effects: lanes.grounds.ledger.open().map(showEffect) }),
+  },
+  { method: "GET", path: "/v1/effects/:id", name: "effect.show", who: "operator", answer: show },
+  {
+    method: "POST",
+    path: "/v1/effects/:id/approve",
+    name: "effect.approve",
+    who: "operator",
+    answer: approve,
+  },
+  { method: "POST", path: "/v1/effects/:id/deny", name: "effect.deny", who: "operator", answer: deny },
+  {
+    method: "POST",
+    path: "/v1/effects/:id/reconcile",
+    name: "effect.reconcile",
+    who: "operator",
+    answer: reconcile,
+  },
+];
+
+async function ofLane(call: ApiCall): Promise<{ effects: Effect[] }> {
+  await requireLatestHolder(call);
+  return { effects: (await call.lanes.grounds.ledger.ofLane(call.id)).map(showEffect) };
+}
+
+async function show(call: ApiCall): Promise<Effect & { request?: HeldRequest }> {
+  const effect = await named(call);
+  return {
+    ...showEffect(effect),
+    request: call.lanes.find(effect.lane)?.parts.effects.heldRequest(effect.id),
+  };
+}
+
+async function approve(call: ApiCall): Promise<Effect> {
+  parseShape(EmptySchema, call.body, "The body");
+  const stored = await named(call);
+  const lease = call.lanes.find(stored.lane)?.parts.tenure.state;
+  if (lease === undefined)
+    throw new LaneproofError(
+      "STALE_EFFECT",
+      `Effect ${stored.id} is ${stored.state}, and its lane has ended.`,
+    );
+  return decide(call, { kind: "approve", id: call.id, by: APPROVER, stored, lease });
+}
+
+async function deny(call: ApiCall): Promise<Effect> {
+  parseShape(EmptySchema, call.body, "The body");
+  return decide(call, { kind: "deny", id: call.id, by: APPROVER, stored: await named(call) });
+}
+
+async function reconcile(call: ApiCall): Promise<Effect> {
+  const { outcome } = parseShape(ReconcileSchema, call.body, "The body");
+  return decide(call, { kind: "reconcile", id: call.id, by: APPROVER, stored: await named(call), outcome });
+}
+
+/** A decision is acknowledged only once it is on disk. */
+async function decide(call: ApiCall, command: LedgerCommand): Promise<Effect> {
+  const { ledger } = call.lanes.grounds;
+  const { events, refusal } = ledger.step(command);
+  await ledger.saved();
+  if (refusal) throw refusal;
+  return showEffect(events[0]?.effect ?? (await named(call)));
+}
+
+async function named({ lanes, id }: ApiCall): Promise<StoredEffect> {
+  const effect = await lanes.grounds.ledger.find(id);
+  if (effect !== undefined) return effect;
+  throw new LaneproofError("UNAVAILABLE", "There is no such effect. List the lane's effects to find its id.");
+}

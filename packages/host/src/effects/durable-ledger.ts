@@ -1,0 +1,106 @@
+import { createHmac, randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import {
+  LaneproofError,
+  Ledger,
+  type LedgerCommand,
+  type LedgerEvent,
+  type LedgerStep,
+  type StoredEffect,
+} from "@laneproof/core";
+import type { EffectStore } from "@laneproof/store";
+
+/** Core's ledger, for all of a host's lanes, with a clock and a disk. A step takes hold at once; `saved` writes it. */
+export class DurableLedger {
+  readonly #ledger = new Ledger();
+  readonly #store: EffectStore;
+  readonly #key: Buffer;
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+  /** Rows that the store does not have yet. After a failed write they stay here, and go with the next. */
+  readonly #unsaved = new Map<string, StoredEffect>();
+  #writing: Promise<unknown> = Promise.resolve();
+  #lastId = 0;
+
+  private constructor(store: EffectStore, key: Buffer) {
+    this.#store = store;
+    this.#key = key;
+  }
+
+  /** Takes over from an earlier host: what it had in flight becomes `unknown`, and what it held, `not-sent`. */
+  static async recover(store: EffectStore, key: Buffer): Promise<DurableLedger> {
+    const ledger = new DurableLedger(store, key);
+    ledger.step({ kind: "recover", effects: await store.open() });
+    await ledger.saved();
+    return ledger;
+  }
+
+  /** Ids sort in the order in which they were made. */
+  newId(): string {
+    this.#lastId = Math.max(this.#lastId + 1, Date.now() * 1000);
+    return `effect-${this.#lastId.toString(36).padStart(11, "0")}${randomBytes(3).toString("hex")}`;
+  }
+
+  /** Keyed, so that the store alone cannot be used to guess a short body, such as a password. */
+  digest(bytes: Uint8Array): string {
+    return createHmac("sha256", this.#key).update(bytes).digest("base64url");
+  }
+
+  /** `keep` can leave an effect out of the store. */
+  step(command: LedgerCommand, keep: (effect: StoredEffect) => boolean = () => true): LedgerStep {
+    const step = this.#ledger.step(command, Date.now());
+    if (step.events.length === 0) return step;
+    for (const { effect } of step.events) if (keep(effect)) this.#unsaved.set(effect.id, effect);
+    this.saved().catch(() => undefined);
+    for (const event of step.events) this.#changes.emit(event.effect.id, event);
+    return step;
+  }
+
+  /** Calls `listener` at each change of one effect, until the returned function is called. */
+  watch(id: string, listener: (event: LedgerEvent) => void): () => void {
+    this.#changes.on(id, listener);
+    return () => this.#changes.off(id, listener);
+  }
+
+  /** Resolves once every step so far is on disk. Steps that come close together share one write. */
+  saved(): Promise<void> {
+    const written = this.#writing.then(() => this.#write());
+    this.#writing = written.catch(() => undefined);
+    return written;
+  }
+
+  pending(laneId: string): StoredEffect[] {
+    return this.#ledger.pending(laneId);
+  }
+
+  /** The effects of all lanes that still block others. */
+  open(): StoredEffect[] {
+    return this.#ledger.open();
+  }
+
+  async find(id: string): Promise<StoredEffect | undefined> {
+    return this.#unsaved.get(id) ?? (await this.#store.find(id));
+  }
+
+  /** Oldest first. It is right even while the disk refuses writes. */
+  async ofLane(laneId: string): Promise<StoredEffect[]> {
+    await this.#writing;
+    const stored = await this.#store.ofLane(laneId);
+    const unsaved = [...this.#unsaved.values()].filter(({ lane }) => lane === laneId);
+    const latest = new Map([...stored, ...unsaved].map((effect) => [effect.id, effect]));
+    return [...latest.values()].toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  }
+
+  async #write(): Promise<void> {
+    const rows = [...this.#unsaved.values()];
+    try {
+      await this.#store.save(rows);
+    } catch (cause) {
+      throw new LaneproofError(
+        "STORE_FAILED",
+        "The effect ledger cannot be written, so no effect leaves. Ask the operator to check the disk of the host's state folder.",
+        { cause },
+      );
+    }
+    for (const row of rows) if (this.#unsaved.get(row.id) === row) this.#unsaved.delete(row.id);
+  }
+}

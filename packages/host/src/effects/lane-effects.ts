@@ -1,0 +1,198 @@
+import {
+  type Attempt,
+  COMPARED_BODY_BYTES,
+  type Effect,
+  type Epoch,
+  type HeldRequest,
+  LaneproofError,
+  type LedgerCommand,
+  type LedgerEvent,
+  type LedgerLane,
+  type LedgerStep,
+  maskRequest,
+  samenessBytes,
+  showEffect,
+} from "@laneproof/core";
+import { within } from "../deadline.ts";
+import type { Tenure } from "../lane/tenure.ts";
+import type { DoorRequest, Passage } from "../network-door/gate.ts";
+import type { DurableLedger } from "./durable-ledger.ts";
+
+/** How long a request waits for an unknown effect at the same place to settle, before it is refused. */
+const BRIEF_WAIT_MS = 2000;
+const MOST_HELD = 64;
+
+/** A page can be refused without end. Past this many, refusals are only counted, in the lane's record. */
+const MOST_DENIED_KEPT = 1000;
+
+/** A request that the lane's terms let through as an effect. */
+export interface Candidate {
+  readonly request: DoorRequest;
+  /** The lane's epoch when the request came. */
+  readonly epoch: Epoch;
+  readonly operations: readonly string[];
+  readonly needsApproval: boolean;
+}
+
+/** One lane's share of the ledger. It takes each of the lane's effects from the network door to its outcome. */
+export class LaneEffects {
+  readonly #lane: string;
+  readonly #ledger: DurableLedger;
+  readonly #tenure: Tenure;
+  readonly #approvalMs: number;
+  /** What approvers may see. Bodies live only here, and only while they are held. */
+  readonly #held = new Map<string, () => HeldRequest>();
+  readonly #underWay = new Set<Promise<void>>();
+  #denied = 0;
+
+  /** Throws `RECORD_CLAIMED` if another lane has one of the claims. */
+  constructor(options: { lane: LedgerLane; ledger: DurableLedger; tenure: Tenure; approvalMs: number }) {
+    this.#lane = options.lane.id;
+    this.#ledger = options.ledger;
+    this.#tenure = options.tenure;
+    this.#approvalMs = options.approvalMs;
+    this.#must({ kind: "open", lane: options.lane });
+  }
+
+  /** Resolves once the effect is on disk as `in-flight`, or rejects with what to tell its page. */
+  async admit(candidate: Candidate): Promise<Pick<Passage, "leaving" | "ended">> {
+    const { request } = candidate;
+    const body = await request.body(COMPARED_BODY_BYTES);
+    const attempt = this.#attempt(candidate);
+    const { id } = attempt;
+    const { approved } = await this.#enter(attempt, candidate, body);
+
+    const abandon = (): void => void this.#step({ kind: "abandon", id });
+    request.abandoned.addEventListener("abort", abandon);
+    if (request.abandoned.aborted) abandon();
+    try {
+      if (approved) await Promise.all([this.#ledger.saved(), approved]);
+      await this.#ledger.saved();
+    } catch (error) {
+      this.#step({
+        kind: "end",
+        id,
+        ending: { kind: "not-sent", reason: "It could not be written to the ledger." },
+      });
+      throw error;
+    }
+    return this.#passage(id, () => request.abandoned.removeEventListener("abort", abandon));
+  }
+
+  /** Records an effect that was refused before it got here. */
+  refuse(candidate: Pick<Candidate, "request" | "epoch" | "operations">, refusal: LaneproofError): void {
+    this.#step({ kind: "refuse", refusal, ...this.#attempt(candidate) });
+  }
+
+  heldRequest(id: string): HeldRequest | undefined {
+    return this.#held.get(id)?.();
+  }
+
+  pending(): Effect[] {
+    return this.#ledger.pending(this.#lane).map(showEffect);
+  }
+
+  /** The lease has ended: what has not left never will. */
+  shut(): void {
+    this.#step({ kind: "shut", lane: this.#lane });
+  }
+
+  /** The lane has ended: what has left is `unknown`, and its claims last only as long as that. */
+  close(): void {
+    this.#step({ kind: "close", lane: this.#lane });
+  }
+
+  /** Resolves when the door has stopped listening for every effect that it has let through so far. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#underWay);
+  }
+
+  #attempt({ request, epoch, operations }: Pick<Candidate, "request" | "epoch" | "operations">): Attempt {
+    return {
+      id: this.#ledger.newId(),
+      lane: this.#lane,
+      epoch,
+      method: request.method,
+      url: request.url,
+      operations,
+    };
+  }
+
+  async #enter(
+    attempt: Attempt,
+    { request, needsApproval }: Candidate,
+    body: Buffer | undefined,
+  ): Promise<{ approved?: Promise<void> }> {
+    const digest = this.#ledger.digest(samenessBytes(request, body));
+    const holdMs = needsApproval ? this.#approvalMs : undefined;
+    const deadline = performance.now() + BRIEF_WAIT_MS;
+    for (let mayWait = true; ;) {
+      if (needsApproval && this.#held.size >= MOST_HELD) {
+        const refusal = new LaneproofError(
+          "LIMIT",
+          `A lane has at most ${MOST_HELD} requests waiting for approval. Nothing was sent. Wait for an approver.`,
+        );
+        this.#must({ kind: "refuse", refusal, ...attempt });
+      }
+      const { waitFor } = this.#must({
+        kind: "admit",
+        ...attempt,
+        lease: this.#tenure.state,
+        digest,
+        holdMs,
+        mayWait,
+      });
+      // The wait for an approval starts in the same turn as the entry, so that no decision can be missed.
+      if (waitFor === undefined)
+        return needsApproval
+          ? { approved: this.#approval(attempt.id, () => maskRequest(request, body)) }
+          : {};
+      mayWait = (await this.#nextChange(waitFor, deadline - performance.now())) !== "late";
+    }
+  }
+
+  async #approval(id: string, show: () => HeldRequest): Promise<void> {
+    this.#held.set(id, show);
+    const change = await this.#nextChange(id, this.#approvalMs);
+    this.#held.delete(id);
+    const { refusal } = change === "late" ? (this.#step({ kind: "time-out", id }).events[0] ?? {}) : change;
+    if (refusal) throw refusal;
+  }
+
+  async #nextChange(id: string, ms: number): Promise<LedgerEvent | "late"> {
+    let unwatch = (): void => undefined;
+    const change = await within(
+      ms,
+      new Promise<LedgerEvent>((resolve) => (unwatch = this.#ledger.watch(id, resolve))),
+    );
+    unwatch();
+    return change;
+  }
+
+  #passage(id: string, stopListening: () => void): Pick<Passage, "leaving" | "ended"> {
+    let finish = (): void => undefined;
+    const underWay = new Promise<void>((resolve) => (finish = resolve));
+    this.#underWay.add(underWay);
+    return {
+      leaving: () => void this.#must({ kind: "leave", id, lease: this.#tenure.state }),
+      ended: async (ending) => {
+        stopListening();
+        this.#step({ kind: "end", id, ending });
+        // If this write fails the row stays `in-flight`, which a restart reads as `unknown`.
+        await this.#ledger.saved().catch(() => undefined);
+        this.#underWay.delete(underWay);
+        finish();
+      },
+    };
+  }
+
+  #step(command: LedgerCommand): LedgerStep {
+    return this.#ledger.step(command, ({ state }) => state !== "denied" || this.#denied++ < MOST_DENIED_KEPT);
+  }
+
+  #must(command: LedgerCommand): LedgerStep {
+    const step = this.#step(command);
+    if (step.refusal) throw step.refusal;
+    return step;
+  }
+}

@@ -1,0 +1,63 @@
+import { type Effect, type Epoch, type Handoff, LaneproofError } from "@laneproof/core";
+import { alreadyGone, within } from "../deadline.ts";
+import type { Trace } from "../tracing.ts";
+import type { Lane, LaneParts } from "./lane.ts";
+import { endWorkers, reload, scrub } from "./scrub.ts";
+import type { HeldLease } from "./tenure.ts";
+
+const DEFAULT_WAIT_MS = 2000;
+
+export interface HandedOn {
+  readonly lease: HeldLease;
+  /** The effects that are not settled yet. A new epoch cancels nothing that has left. */
+  readonly pending: Effect[];
+}
+
+/** From its first line on, nobody holds the lane and both doors are shut. If a later step fails, the lane ends. */
+export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: Trace): Promise<HandedOn> {
+  const { tenure, gate, browser, effects, kept, journal } = lane.parts;
+  const { to, pages = "reload", waitMs = DEFAULT_WAIT_MS } = handoff;
+  const from = "holder" in tenure.state ? tenure.state.holder : "";
+  const raised = tenure.vacate(epoch);
+
+  const seeOldHolderOut = async (): Promise<void> => {
+    await trace.span("handoff.shut-out", {}, () => Promise.all([lane.shutOut(epoch), raised]));
+    await trace.span("handoff.wait", {}, () => within(waitMs, admittedWork(lane.parts)));
+    await browser.forgetClients();
+  };
+  const keepPages = async (): Promise<HeldLease> => {
+    await seeOldHolderOut();
+    await trace.span("handoff.end-workers", {}, () => endWorkers(browser));
+    kept.keep(browser, from);
+    return tenure.acquire(to);
+  };
+  const reloadPages = async (): Promise<HeldLease> => {
+    await seeOldHolderOut();
+    const blanked = await trace.span("handoff.scrub", {}, () => scrub(browser, () => gate.arrivals.all));
+    kept.forget();
+    journal.add(tenure.state.epoch, { kind: "checked", name: "old-scripts-ended", result: "holds" });
+    return gate.during("reloading", async () => {
+      await trace.span("handoff.reload", {}, () => reload(browser, blanked));
+      return tenure.acquire(to);
+    });
+  };
+
+  try {
+    const lease = await (pages === "keep" ? gate.during("keeping", keepPages) : reloadPages());
+    return { lease, pending: effects.pending() };
+  } catch (cause) {
+    await lane.end("failed").catch(alreadyGone);
+    if (cause instanceof LaneproofError) throw cause;
+    throw new LaneproofError(
+      "BROWSER_FAILED",
+      "The browser failed during the handoff, so the lane was released. Open a new lane.",
+      { cause },
+    );
+  }
+}
+
+/** Effects that have left, and commands that have reached a page. A page answers in order, so one more is the last. */
+async function admittedWork({ effects, browser }: LaneParts): Promise<void> {
+  const commands = [...browser.pageSessions.values()].map((session) => session.send("Page.getFrameTree"));
+  await Promise.allSettled([effects.settled(), ...commands]);
+}

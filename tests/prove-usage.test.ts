@@ -84,6 +84,17 @@ test("Ctrl-C leaves no browser, no temporary file and no run that verifies; the 
   expect(order(attempts[0])).not.toEqual(order(attempts[1]));
 }, 300_000);
 
+test("a stop that comes while the runner is still loading is not lost", async () => {
+  const temporary = fs.mkdtempSync(join(work, "t"));
+  const { child, done } = startLaneproof(["prove", "tab-ownership", "--out", "early"], work, {
+    TMPDIR: temporary,
+  });
+  await expect.poll(() => fs.readdirSync(temporary)).not.toEqual([]);
+  child.kill("SIGTERM");
+  expect((await done).code).toBe(3);
+  expect(fs.readdirSync(temporary)).toEqual([]);
+});
+
 test("a prove that is killed outright still leaves no browser and no temporary file", async () => {
   const temporary = fs.mkdtempSync(join(work, "t"));
   const { child, done } = startLaneproof(["prove", "--out", "killed"], work, { TMPDIR: temporary });

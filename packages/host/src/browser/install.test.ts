@@ -16,7 +16,7 @@ function machine({ root = false, debian = false, worksWith = "", starts = true, 
     },
     tell: () => {},
   };
-  const steps = () => ran.map(([program, step]) => (program === "apt-get" ? `apt ${step}` : "download"));
+  const steps = () => ran.map(([program, a, b]) => (program === "apt-get" ? `apt ${a}` : b));
   return { fake, ran, steps };
 }
 
@@ -28,20 +28,24 @@ test("a browser that is there is used, and nothing is installed", () => {
 
 test.each([
   { root: true, debian: true, worksWith: "-y", steps: ["apt update", "apt install"] },
-  { root: true, debian: true, worksWith: "--no-shell", steps: ["apt update", "apt install", "download"] },
-  { root: false, debian: true, worksWith: "--no-shell", steps: ["download"] },
-  { root: true, debian: false, worksWith: "--no-shell", steps: ["download"] },
+  {
+    root: true,
+    debian: true,
+    worksWith: "--no-shell",
+    steps: ["apt update", "apt install", "install", "install-deps"],
+  },
+  { root: false, debian: true, worksWith: "--no-shell", steps: ["install"] },
+  { root: true, debian: false, worksWith: "--no-shell", steps: ["install", "install-deps"] },
 ])("root $root on Debian $debian tries $steps", ({ steps: expected, ...traits }) => {
   const { fake, steps } = machine(traits);
   expect(ensureBrowser(fake)).toBe("/new/chromium");
   expect(steps()).toEqual(expected);
 });
 
-test("the download runs Playwright's own program, and asks for no privilege", () => {
+test("the download runs Playwright's own program", () => {
   const { fake, ran } = machine({ worksWith: "--no-shell" });
   ensureBrowser(fake);
   expect(existsSync(ran[0]![1]!)).toBe(true);
-  expect(ran[0]).not.toContain("--with-deps");
 });
 
 test.each([

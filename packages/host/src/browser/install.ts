@@ -47,10 +47,12 @@ export function ensureBrowser(machine: Machine = thisMachine()): string {
 
 function installersFor({ root, debian }: Machine): Installer[] {
   const playwright = dirname(createRequire(import.meta.url).resolve("playwright-core/package.json"));
-  const install: CommandLine = [process.execPath, join(playwright, "cli.js"), "install", "--no-shell"];
+  const cli: CommandLine = [process.execPath, join(playwright, "cli.js")];
+  // A step of its own, because it needs apt, and the browser may well start without it.
+  const libraries: CommandLine[] = root ? [[...cli, "install-deps", "chromium"]] : [];
   const download: Installer = {
     name: "Playwright's download",
-    commands: [[...install, ...(root ? ["--with-deps"] : []), "chromium"]],
+    commands: [[...cli, "install", "--no-shell", "chromium"], ...libraries],
   };
   if (!root || !debian) return [download];
   return [{ name: "apt", commands: [["apt-get", "update"], APT_INSTALL] }, download];

@@ -1,5 +1,6 @@
 export * from "./catalogue.ts";
 export * from "./check.ts";
+export * from "./checks/egress-channels.ts";
 export * from "./folder/verify.ts";
 export * from "./folder/write-run.ts";
 export * from "./format/evidence.ts";

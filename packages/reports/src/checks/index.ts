@@ -1,10 +1,12 @@
 import type { Check } from "../check.ts";
+import { egressOrigins } from "./egress-origins.ts";
 import { staleEpoch } from "./stale-epoch.ts";
 import { storageIsolation } from "./storage-isolation.ts";
 import { tabOwnership } from "./tab-ownership.ts";
 
 /** The checks of each built-in scenario, by its id. */
 export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
+  "egress-origins": egressOrigins,
   "stale-epoch": staleEpoch,
   "storage-isolation": storageIsolation,
   "tab-ownership": tabOwnership,

@@ -1,0 +1,68 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import Database from "libsql";
+import { afterAll, expect, test } from "vitest";
+import { tryLock } from "./lock.ts";
+import { openStore } from "./store.ts";
+
+const root = await mkdtemp(join(tmpdir(), "laneproof-test-"));
+afterAll(() => rm(root, { recursive: true }));
+
+test("leases and their epochs are there after a restart", async () => {
+  const path = join(root, "leases.db");
+  const first = await openStore(path);
+  const lease = {
+    kind: "held",
+    epoch: 17,
+    holder: "a'; drop table lanes; --",
+    tokenDigest: "digest",
+    expiresAt: 5,
+  };
+  await first.lanes.add(
+    { lane: { id: "one" }, isolation: { kind: "slot", slot: "work" } },
+    { kind: "vacant", epoch: 17 },
+  );
+  await first.lanes.saveLease("one", lease);
+  await first.close();
+
+  const second = await openStore(path);
+  expect(await second.lanes.unfinished()).toMatchObject([{ lease }]);
+  expect(await second.lanes.findLease("digest")).toMatchObject({ laneId: "one", epoch: 17 });
+  expect(
+    await Promise.all([undefined, "work", "other"].map((slot) => second.lanes.highestEpoch(slot))),
+  ).toEqual([17, 17, 0]);
+  await second.close();
+});
+
+test("a file that is no store, or a newer one, is refused and left as it is", async () => {
+  const damaged = join(root, "damaged.db");
+  await writeFile(damaged, "not a database, but somebody's notes".repeat(100));
+  await expect(openStore(damaged)).rejects.toThrow("Restore it from a backup");
+  expect(await readFile(damaged, "utf8")).toBe("not a database, but somebody's notes".repeat(100));
+
+  const newer = join(root, "newer.db");
+  await (await openStore(newer)).close();
+  const database = new Database(newer);
+  database.exec("insert into kysely_migration values ('9999-future', '2099-01-01')");
+  database.close();
+  await expect(openStore(newer)).rejects.toThrow("a newer laneproof");
+});
+
+test("a lock has one owner across processes, and is free once that owner is killed", async () => {
+  const path = join(root, "one.lock");
+  const source = `const { tryLock } = await import("@laneproof/store"); globalThis.lock = tryLock(process.argv[1]); console.log(); process.stdin.resume()`;
+  const owner = spawn(process.execPath, ["--input-type=module", "--eval", source, path], {
+    cwd: import.meta.dirname,
+  });
+  await once(owner.stdout, "data");
+  expect(tryLock(path)).toBeUndefined();
+  owner.kill("SIGKILL");
+  await once(owner, "exit");
+  const lock = tryLock(path);
+  expect(tryLock(path)).toBeUndefined();
+  lock.release();
+  tryLock(path).release();
+});

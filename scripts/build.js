@@ -1,7 +1,7 @@
 // Builds every workspace, then joins them in dist/ as the one package that users install.
 // It prints nothing unless it fails, because npx runs it before commands whose stdout is a protocol.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { root, runTool } from "./tool.js";
 
 const dist = join(root, "dist");
@@ -28,7 +28,10 @@ function linked(source, target) {
   const bytes = readFileSync(source);
   if (!/\.(js|d\.ts)$/.test(source)) return bytes;
   const up = relative(dirname(target), dist).split(sep).join("/");
-  return Buffer.from(bytes.toString().replaceAll(/"@laneproof\/([a-z]+)"/g, `"${up}/$1/index.js"`));
+  const text = bytes.toString().replaceAll(/"@laneproof\/([a-z]+)"/g, `"${up}/$1/index.js"`);
+  // From version 6, TypeScript loads Node's types only when asked, and the entry points need them.
+  const entryPoint = /^(index|public)\.d\.ts$/.test(basename(source));
+  return Buffer.from(entryPoint ? `/// <reference types="node" />\n${text}` : text);
 }
 
 runTool("turbo", "turbo", ["run", "build", "--output-logs=errors-only"], {

@@ -1,0 +1,126 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+
+const SLOW = 420_000;
+const SCENARIO = "storage-isolation";
+
+const root = join(import.meta.dirname, "..");
+// The space is on purpose: users' folders have them.
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "laneproof install ")));
+const repository = join(scratch, "repository.git");
+const clone = join(scratch, "clone");
+
+/** A user's shell, without what the outer `npm test` added. Only the build cache is shared, to save time. */
+const env = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(?!config_)|npm_config_(local_prefix|loglevel)|GIT_|VITEST|NODE_ENV)/i.test(name),
+    ),
+  ),
+  PATH: process.env
+    .PATH!.split(delimiter)
+    .filter((folder) => !folder.includes("node_modules"))
+    .join(delimiter),
+  TURBO_CACHE_DIR: join(root, ".turbo/cache"),
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+};
+
+async function run(cwd, program, ...args) {
+  const shell = process.platform === "win32" && ["npm", "npx"].includes(program);
+  const words = shell ? args.map((arg) => `"${arg}"`) : args;
+  return promisify(execFile)(program, words, { cwd, env, shell }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+}
+
+beforeAll(async () => {
+  // A commit of the working tree, so that what is tested is what is about to be committed.
+  const git = (...args) => run(root, "git", `--git-dir=${repository}`, `--work-tree=${root}`, ...args);
+  await run(scratch, "git", "init", "--bare", repository);
+  await git("add", "--all");
+  const settings = ["user.name=test", "user.email=test@example.invalid", "commit.gpgsign=false"];
+  await git(...settings.flatMap((setting) => ["-c", setting]), "commit", "--no-verify", "-m", "Snapshot");
+  await run(scratch, "git", "clone", repository, clone);
+});
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+describe("a fresh clone", { timeout: SLOW }, () => {
+  test("npm start installs, builds, proves and leaves the clone clean", async () => {
+    await run(clone, "npm", "start", "--", SCENARIO);
+    expect(existsSync(join(clone, "artifacts", `${SCENARIO}-proof.json`))).toBe(true);
+    expect((await run(clone, "git", "status", "--porcelain")).stdout).toBe("");
+  });
+
+  test("npx laneproof then works, and adds nothing to standard output", async () => {
+    expect((await run(clone, "npx", "laneproof", "--version")).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
+  });
+
+  test("set-up installs again only when a package is missing", async () => {
+    const installedAt = () => statSync(join(clone, "node_modules/ws/package.json")).ctimeMs;
+    const before = installedAt();
+    await run(clone, "npm", "run", "setup");
+    expect(installedAt()).toBe(before);
+    rmSync(join(clone, "node_modules/ws"), { recursive: true });
+    await run(clone, "npm", "run", "setup");
+    expect(installedAt()).toBeGreaterThan(before);
+  });
+});
+
+/** Each `@ts-expect-error` fails the check if its import has decayed to `any`. */
+const TYPED_USE = `
+import { startHost } from "laneproof";
+import { test } from "laneproof/test";
+import { startReceiver } from "laneproof/receiver";
+import { verifyRun } from "laneproof/reports";
+
+export function misuse(): void {
+  // @ts-expect-error
+  void startHost(1);
+  // @ts-expect-error
+  test("", ({ receiver }) => receiver.nothing());
+  // @ts-expect-error
+  void verifyRun(1);
+}
+const receiver = await startReceiver();
+const origin: string = (await receiver.site("shop")).origin;
+await receiver.close();
+console.log(typeof startHost, typeof test, typeof verifyRun, new URL(origin).hostname);
+`;
+
+describe.each([
+  {
+    source: "npm pack",
+    spec: async () => {
+      const { stdout } = await run(clone, "npm", "pack", "--json", "--pack-destination", scratch);
+      return join(scratch, JSON.parse(stdout)[0].filename);
+    },
+  },
+  { source: "git", spec: async () => `git+${pathToFileURL(repository).href}` },
+])("installed from $source in an empty folder", { timeout: SLOW }, ({ source, spec }) => {
+  const project = join(scratch, `from ${source}`);
+
+  beforeAll(async () => {
+    mkdirSync(project);
+    await run(project, "npm", "install", await spec());
+  }, SLOW);
+
+  test("npx laneproof prove writes a run that verifies", async () => {
+    await run(project, "npx", "--no", "laneproof", "prove", SCENARIO);
+    await run(project, "npx", "--no", "laneproof", "verify", "artifacts");
+    expect(existsSync(join(project, "artifacts", `${SCENARIO}-proof.json`))).toBe(true);
+  });
+
+  test("all four exports load, and their types check with skipLibCheck off", async () => {
+    writeFileSync(join(project, "use.mts"), TYPED_USE);
+    const tsc = join(root, "node_modules/typescript/bin/tsc");
+    await run(project, process.execPath, tsc, "--strict", "--module", "nodenext", "use.mts");
+    const { stdout } = await run(project, process.execPath, "use.mjs");
+    expect(stdout).toBe("function function function shop.localhost\n");
+  });
+});

@@ -25,4 +25,9 @@ export const COMMANDS: readonly ListedCommand[] = [
     summary: "start a host: Chromium, its two doors and the HTTP API",
     load: () => import("./commands/serve.ts"),
   },
+  {
+    name: "slots",
+    summary: "list, bind, sign in to and remove persistent slots",
+    load: () => import("./commands/slots.ts"),
+  },
 ];

@@ -65,6 +65,7 @@ export const LaneStatusSchema = Type.Object({
   holder: Type.Optional(Type.String()),
   expiresAt: Type.Optional(Type.Number()),
   slot: Type.Optional(Type.String()),
+  blocked: Type.Optional(Type.Boolean({ description: "True while a wrong account blocks its effects." })),
   pages: Type.Integer(),
 });
 export type LaneStatus = Static<typeof LaneStatusSchema>;

@@ -2,8 +2,15 @@ import { type Static, Type } from "typebox";
 import { type Claim, parseClaims } from "./effects/claims.ts";
 import { formatRule, parseRules, type Rule, RuleSchema } from "./effects/rule.ts";
 import { LaneproofError, messageOf } from "./error.ts";
-import { formatOriginPattern, type OriginPattern, parseOriginPattern } from "./origin.ts";
+import {
+  formatOriginPattern,
+  matchOrigin,
+  type Origin,
+  type OriginPattern,
+  parseOriginPattern,
+} from "./origin.ts";
 import { parseShape } from "./shape.ts";
+import { parseSlotName, type SlotName } from "./slot-name.ts";
 
 const DEFAULT_TTL_MS = 60_000;
 const DEFAULT_APPROVAL_MS = 300_000;
@@ -54,6 +61,23 @@ export const DeclarationSchema = Type.Object(
         description: "How long a held request waits for an approver, in milliseconds.",
       }),
     ),
+    slot: Type.Optional(Type.String({ description: "The name of a persistent slot." })),
+    waitMs: Type.Optional(
+      Type.Integer({
+        minimum: 0,
+        maximum: 240_000,
+        description: "How long to wait in line for a busy slot, in milliseconds.",
+      }),
+    ),
+    seed: Type.Optional(
+      Type.Object(
+        { slot: Type.String(), origins: Type.Array(Type.String(), { minItems: 1, maxItems: 20 }) },
+        {
+          additionalProperties: false,
+          description: "The slot and origins whose logins a fresh lane starts with.",
+        },
+      ),
+    ),
     ttlMs: Type.Optional(
       Type.Integer({
         minimum: 1,
@@ -83,7 +107,15 @@ export interface LaneTerms {
   readonly exportCookies: boolean;
   readonly evidence: string | undefined;
   readonly approvalMs: number;
+  readonly slot: SlotName | undefined;
+  readonly waitMs: number;
+  readonly seed: Seed | undefined;
   readonly ttlMs: number;
+}
+
+export interface Seed {
+  readonly slot: SlotName;
+  readonly origins: readonly Origin[];
 }
 
 export function parseDeclaration(value: unknown): LaneTerms {
@@ -100,9 +132,12 @@ export function parseDeclaration(value: unknown): LaneTerms {
     claims: parseClaims(declared.claims ?? [], allow),
     downloads: declared.downloads ?? false,
     uploads: declared.uploads ?? [],
-    exportCookies: declared.exportCookies ?? true,
+    exportCookies: declared.exportCookies ?? (declared.slot === undefined && declared.seed === undefined),
     evidence: declared.evidence,
     approvalMs: declared.approvalMs ?? DEFAULT_APPROVAL_MS,
+    slot: declared.slot === undefined ? undefined : parseSlotName(declared.slot, '"slot"'),
+    waitMs: declared.waitMs ?? 0,
+    seed: parseSeed(declared),
     ttlMs: declared.ttlMs ?? DEFAULT_TTL_MS,
   };
 }
@@ -116,7 +151,27 @@ export function formatDeclaration(terms: LaneTerms): Declaration {
     rules: terms.rules.map(formatRule),
     claims: [...terms.claims],
     uploads: [...terms.uploads],
+    seed: terms.seed && { slot: terms.seed.slot, origins: [...terms.seed.origins] },
   };
+}
+
+function parseSeed({ seed, slot, allow, resources = [] }: Declaration): Seed | undefined {
+  if (seed === undefined) return undefined;
+  if (slot !== undefined)
+    throw new LaneproofError(
+      "INVALID",
+      '"seed" is for a fresh lane, and "slot" for a persistent one. Remove one.',
+    );
+  const reachable = [...parseOrigins("allow", allow), ...parseOrigins("resources", resources)];
+  const origins = parseOrigins("seed.origins", seed.origins).map((pattern, at) => {
+    const origin = formatOriginPattern(pattern) as Origin;
+    if (!pattern.wildcard && matchOrigin(reachable, origin) !== "none") return origin;
+    throw new LaneproofError(
+      "INVALID",
+      `"seed.origins[${at}]" is not valid: give one origin, with no wildcard, that the lane may reach.`,
+    );
+  });
+  return { slot: parseSlotName(seed.slot, '"seed.slot"'), origins };
 }
 
 /** Parses a list of origins, and names `field` and the position in any error. */

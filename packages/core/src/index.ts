@@ -1,3 +1,5 @@
+export * from "./account.ts";
+export * from "./binding.ts";
 export * from "./declaration.ts";
 export { type Claim, parseClaims } from "./effects/claims.ts";
 export * from "./effects/effect.ts";
@@ -14,7 +16,9 @@ export * from "./history/history.ts";
 export * from "./json-file.ts";
 export * from "./lease.ts";
 export * from "./origin.ts";
+export * from "./readiness.ts";
 export * from "./shape.ts";
+export * from "./slot-name.ts";
 export * from "./span.ts";
 export * from "./calls.ts";
 export * from "./lane-record.ts";

@@ -1,6 +1,7 @@
 import { type Static, Type } from "typebox";
 import { DeclarationSchema } from "./declaration.ts";
 import { type Effect, EffectSchema } from "./effects/effect.ts";
+import { ReadinessSchema } from "./readiness.ts";
 
 const Time = Type.String({ description: "An ISO 8601 time in UTC." });
 const EpochNumber = Type.Integer({ minimum: 1 });
@@ -22,7 +23,11 @@ export const RefusalSchema = Type.Object({
 /** One kind of refusal. A lane's history has each kind once in an epoch, and its record counts the repeats. */
 export type Refusal = Static<typeof RefusalSchema>;
 
-const CheckSchema = Type.Object({ name: Type.String(), result: Type.Enum(["holds", "broken"]) });
+const CheckSchema = Type.Object({
+  name: Type.String(),
+  result: Type.Enum(["holds", "broken", "unknown"]),
+  finding: Type.Optional(Type.String()),
+});
 const DownloadSchema = Type.Object({ file: Type.String(), bytes: Type.Integer(), sha256: Type.String() });
 const stamp = { at: Time, epoch: EpochNumber };
 
@@ -34,6 +39,8 @@ export const LaneEventSchema = Type.Union([
   }),
   Type.Object({ ...stamp, kind: Type.Literal("refused"), ...RefusalSchema.properties }),
   Type.Object({ ...stamp, kind: Type.Literal("checked"), ...CheckSchema.properties }),
+  Type.Object({ ...stamp, kind: Type.Literal("observed"), ...ReadinessSchema.properties }),
+  Type.Object({ ...stamp, kind: Type.Enum(["blocked", "cleared"]) }),
   Type.Object({ ...stamp, kind: Type.Literal("downloaded"), ...DownloadSchema.properties }),
 ]);
 
@@ -48,6 +55,7 @@ export const LaneFactsSchema = Type.Object({
   policyVersion: Type.Union([Type.Integer(), Type.Null()]),
   downloadsDir: Type.String(),
   recordFile: Type.String(),
+  traceId: Type.Optional(Type.String({ description: "The trace of the call that opened the lane." })),
 });
 
 export type LaneFacts = Static<typeof LaneFactsSchema>;
@@ -66,10 +74,15 @@ export const LaneRecordSchema = Type.Object({
   ended: LaneEndSchema,
   account: Type.Object({
     scope: Type.Enum(["anonymous", "slot", "shared"]),
+    name: Type.Optional(Type.String()),
+    identity: Type.Enum(["inspected", "not-inspected"], {
+      description: "Whether an account check got an answer from the server.",
+    }),
     serverSideIsolation: Type.String(),
   }),
   holders: Type.Array(Type.Object({ holder: Type.String(), epoch: EpochNumber, since: Time })),
   checks: Type.Array(Type.Object({ ...stamp, ...CheckSchema.properties })),
+  readiness: Type.Array(Type.Object({ ...stamp, ...ReadinessSchema.properties })),
   refusals: Type.Array(Type.Object({ ...RefusalSchema.properties, count: Type.Integer() })),
   effects: Type.Array(EffectSchema, {
     description: "As they stood when the lane ended. The ledger has any later outcome.",
@@ -103,23 +116,27 @@ export function composeLaneRecord(
     const kind = refusalKind(refusal);
     refusals.set(kind, { ...refusal, count: repeats?.get(kind) ?? (refusals.get(kind)?.count ?? 0) + 1 });
   }
+  const checks = history
+    .filter((event) => event.kind === "checked")
+    .map(({ kind: _kind, ...check }) => check);
   return {
     format: "laneproof/lane-record/v1",
     ...facts,
     ended,
     account: {
-      scope: facts.isolation.kind === "slot" ? "slot" : "anonymous",
+      scope: facts.declaration.seed ? "shared" : facts.isolation.kind === "slot" ? "slot" : "anonymous",
+      name: facts.declaration.account,
+      identity: checks.some(({ name, result }) => name === "account" && result !== "unknown")
+        ? "inspected"
+        : "not-inspected",
       serverSideIsolation:
         "Server-side account isolation was not inspected. Lanes that are signed in to one account share its state on the server.",
     },
     holders: history.flatMap((event) =>
       event.kind === "acquired" ? [{ holder: event.holder ?? "", epoch: event.epoch, since: event.at }] : [],
     ),
-    checks: history.flatMap((event) =>
-      event.kind === "checked"
-        ? [{ at: event.at, epoch: event.epoch, name: event.name, result: event.result }]
-        : [],
-    ),
+    checks,
+    readiness: history.filter((event) => event.kind === "observed").map(({ kind: _kind, ...seen }) => seen),
     refusals: [...refusals.values()],
     effects,
     downloads: history.flatMap((event) =>

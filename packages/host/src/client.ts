@@ -1,4 +1,5 @@
 import {
+  type BindingText,
   type Declaration,
   type Effect,
   type Handoff,
@@ -10,10 +11,15 @@ import {
   type LaneStatus,
   type Lease,
   type OpenedLane,
+  parseSlotName,
+  type Readiness,
+  type ReadyState,
   type ReleaseReason,
+  type SlotStatus,
 } from "@laneproof/core";
 
 const CALL_MS = 120_000;
+const MOST_WAIT_MS = 240_000;
 
 export interface HostClientOptions {
   readonly url: string;
@@ -43,7 +49,7 @@ export class HostClient {
   }
 
   open(declaration: Declaration): Promise<OpenedLane> {
-    return this.#call("/v1/lanes", declaration);
+    return this.#call("/v1/lanes", declaration, CALL_MS + (declaration.waitMs ? MOST_WAIT_MS : 0));
   }
 
   renew(id: string, epoch: number): Promise<{ lease: Lease }> {
@@ -103,7 +109,35 @@ export class HostClient {
     return this.#call(effectPath(id, "/reconcile"), { outcome });
   }
 
-  async #call<Answer>(path: string, body?: object): Promise<Answer> {
+  /** Waits until a page of the lane is in the described state, or says why it is not. */
+  ready(id: string, state: ReadyState = {}): Promise<Readiness> {
+    return this.#call(lanePath(id, "/ready"), state);
+  }
+
+  /** Lifts the block that a wrong account put on a lane. */
+  clear(id: string): Promise<{ cleared: string[] }> {
+    return this.#call(lanePath(id, "/clear"), {});
+  }
+
+  async slots(): Promise<(SlotStatus & { waiting: number })[]> {
+    return (await this.#call<{ slots: (SlotStatus & { waiting: number })[] }>("/v1/slots")).slots;
+  }
+
+  /** Makes a slot, or replaces its binding. */
+  bindSlot(name: string, binding: BindingText): Promise<SlotStatus> {
+    return this.#call(slotPath(name, "/bind"), binding);
+  }
+
+  /** Lifts the blocks of the lane on a slot, and of the lanes that were seeded from it. */
+  clearSlot(name: string): Promise<{ cleared: string[] }> {
+    return this.#call(slotPath(name, "/clear"), {});
+  }
+
+  async removeSlot(name: string): Promise<void> {
+    await this.#call(slotPath(name, "/remove"), {});
+  }
+
+  async #call<Answer>(path: string, body?: object, timeoutMs = CALL_MS): Promise<Answer> {
     const { url, token, traceparent } = this.#options;
     const headers = { authorization: `Bearer ${token}`, ...(traceparent !== undefined && { traceparent }) };
     const sending = body && {
@@ -118,7 +152,7 @@ export class HostClient {
         headers,
         ...sending,
         redirect: "error",
-        signal: AbortSignal.timeout(CALL_MS),
+        signal: AbortSignal.timeout(timeoutMs),
       });
       answer = (await response.json()) as typeof answer;
     } catch (cause) {
@@ -129,6 +163,10 @@ export class HostClient {
       status: response.status,
     });
   }
+}
+
+function slotPath(name: string, rest: string): string {
+  return `/v1/slots/${parseSlotName(name)}${rest}`;
 }
 
 function lanePath(id: string, rest: string): string {

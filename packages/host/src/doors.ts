@@ -11,12 +11,12 @@ export class Doors {
   /** The ports of the API and of every door. No lane may reach one. */
   readonly ownPorts = new Set<number>();
   readonly #identity: DoorIdentity;
-  readonly #upstream: UpstreamOptions;
+  readonly upstream: UpstreamOptions;
   readonly #open = new Set<NetworkDoor>();
 
   constructor(identity: DoorIdentity, upstream: Omit<UpstreamOptions, "isOwnPort">) {
     this.#identity = identity;
-    this.#upstream = { ...upstream, isOwnPort: (port) => this.ownPorts.has(port) };
+    this.upstream = { ...upstream, isOwnPort: (port) => this.ownPorts.has(port) };
   }
 
   get allClosed(): boolean {
@@ -24,7 +24,7 @@ export class Doors {
   }
 
   async open(gate: Gate): Promise<NetworkDoor> {
-    const door = await openNetworkDoor({ identity: this.#identity, gate, upstream: this.#upstream });
+    const door = await openNetworkDoor({ identity: this.#identity, gate, upstream: this.upstream });
     let listening = true;
     const shut = (): void => {
       // From here on the port may be another door's, so it is given up once only.

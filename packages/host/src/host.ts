@@ -10,6 +10,7 @@ import type { Grounds } from "./lane/open-lane.ts";
 import { Records } from "./lane/records.ts";
 import { Lanes } from "./lanes.ts";
 import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
+import { Slots } from "./slots/slots.ts";
 import { lockStateFolder } from "./state-folder.ts";
 import { newToken } from "./token.ts";
 import { openTracing } from "./tracing.ts";
@@ -89,10 +90,8 @@ async function assemble(
   await records.fileCrashed();
 
   const identity = await createDoorIdentity();
-  const shared = new SharedBrowser(
-    { executable, headed: options.headed ?? false, spkiHash: identity.spkiHash },
-    folder.path,
-  );
+  const settings = { executable, headed: options.headed ?? false, spkiHash: identity.spkiHash };
+  const shared = new SharedBrowser(settings, folder.path);
   onClose(() => shared.close());
   const { facts } = await shared.running();
 
@@ -101,7 +100,7 @@ async function assemble(
   const grounds: Grounds = {
     stateDir: folder.path,
     store,
-    shared,
+    slots: new Slots(folder.path, settings, shared),
     graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
     epochFloor: await store.lanes.highestEpoch(),
     doors,

@@ -5,4 +5,6 @@ export { openTracing, type Tracing } from "./tracing.ts";
 export { HostClient, HostUnreachable } from "./client.ts";
 export { type Host, type HostOptions, startHost } from "./host.ts";
 export { parseCertificates } from "./network-door/index.ts";
+export { bindSlot, listSlots, removeSlot } from "./slots/operate.ts";
+export { signIn } from "./slots/sign-in.ts";
 export { defaultStateDir, type HostAddress, readHostAddress, StateFolderBusy } from "./state-folder.ts";

@@ -24,7 +24,7 @@ export class Lanes {
   readonly #passes = new Map<string, { lane: Lane; holder: string }>();
   readonly #watched = new WeakSet<object>();
   readonly #onChange: () => void;
-  #closing = false;
+  readonly #closing = new AbortController();
 
   constructor(grounds: Grounds, onChange: () => void) {
     this.grounds = grounds;
@@ -43,12 +43,18 @@ export class Lanes {
     return this.#live.get(id);
   }
 
-  async open(terms: LaneTerms, trace: Trace): Promise<{ lane: Lane; lease: HeldLease }> {
-    if (this.#closing) throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
+  /** `abandoned` ends a wait for a slot. */
+  async open(
+    terms: LaneTerms,
+    trace: Trace,
+    abandoned: AbortSignal,
+  ): Promise<{ lane: Lane; lease: HeldLease }> {
+    if (this.#closing.signal.aborted)
+      throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
     if (this.#live.size + this.#opening.size >= MOST_LANES) {
       throw new LaneproofError("LIMIT", `A host has at most ${MOST_LANES} lanes. Release one first.`);
     }
-    const opening = this.#open(terms, trace);
+    const opening = this.#open(terms, trace, AbortSignal.any([abandoned, this.#closing.signal]));
     this.#opening.add(opening);
     this.#onChange();
     try {
@@ -86,13 +92,13 @@ export class Lanes {
   }
 
   async close(): Promise<void> {
-    this.#closing = true;
+    this.#closing.abort();
     await Promise.allSettled(this.#opening);
     await Promise.allSettled(this.all().map((lane) => lane.end("cancelled")));
   }
 
-  async #open(terms: LaneTerms, trace: Trace): Promise<{ lane: Lane; lease: HeldLease }> {
-    const lane = await openLane(`lane-${randomBytes(8).toString("hex")}`, terms, this.grounds, trace);
+  async #open(terms: LaneTerms, trace: Trace, left: AbortSignal): Promise<{ lane: Lane; lease: HeldLease }> {
+    const lane = await openLane(`lane-${randomBytes(8).toString("hex")}`, terms, this.grounds, trace, left);
     this.#live.set(lane.id, lane);
     void lane.ended.catch(alreadyGone).then(() => this.#forget(lane));
     try {

@@ -6,6 +6,8 @@ export {
   type LaneRecord,
   type Lease,
   type OpenedLane,
+  type Readiness,
+  type ReadyState,
 } from "@laneproof/core";
 export { HostClient, type HostClientOptions } from "./client.ts";
 export { type Host, type HostOptions, startHost } from "./host.ts";

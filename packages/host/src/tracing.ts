@@ -60,6 +60,10 @@ export class Trace {
     );
   }
 
+  get id(): string | undefined {
+    return trace.getSpanContext(this.#context)?.traceId;
+  }
+
   async span<Result>(
     name: string,
     attributes: Attributes,

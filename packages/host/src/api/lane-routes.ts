@@ -50,7 +50,7 @@ export const LANE_ROUTES: readonly Route[] = [
 ];
 
 async function open(call: ApiCall): Promise<OpenedLane> {
-  const { lane, lease } = await call.lanes.open(parseDeclaration(call.body), call.trace);
+  const { lane, lease } = await call.lanes.open(parseDeclaration(call.body), call.trace, call.abandoned);
   // Nobody will ever learn this lease.
   if (call.abandoned.aborted) await lane.end("cancelled");
   return { id: lane.id, downloadsDir: lane.parts.premises.downloadsDir, lease: shown(call, lease) };

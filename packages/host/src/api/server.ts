@@ -10,9 +10,10 @@ import { EFFECT_ROUTES } from "./effect-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import type { Route } from "./route.ts";
+import { SLOT_ROUTES } from "./slot-routes.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
-const ROUTES: readonly Route[] = [...LANE_ROUTES, ...EFFECT_ROUTES];
+const ROUTES: readonly Route[] = [...LANE_ROUTES, ...SLOT_ROUTES, ...EFFECT_ROUTES];
 
 export interface Api {
   readonly url: string;

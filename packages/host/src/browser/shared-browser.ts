@@ -6,7 +6,7 @@ import { type Chromium, launchChromium } from "./chromium.ts";
 import { browserFlags, guardFlags } from "./flags.ts";
 
 /** The guard flags resolve no name, so whatever the browser sends outside a lane fails before it has a socket. */
-const NOWHERE = "http://nowhere.invalid";
+export const NOWHERE = "http://nowhere.invalid";
 
 /** How this host starts a Chromium. */
 export interface BrowserSettings {

@@ -9,6 +9,7 @@ import {
 } from "@laneproof/core";
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { DoorRequest, Gate, Passage } from "../network-door/gate.ts";
+import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Trace } from "../tracing.ts";
 import { BARRIER_DOMAIN } from "./barrier.ts";
 import type { Journal } from "./journal.ts";
@@ -28,6 +29,7 @@ export interface GateParts {
   readonly tenure: Tenure;
   readonly journal: Journal;
   readonly effects: LaneEffects;
+  readonly account: AccountGuard;
   readonly kept: KeptDocuments;
   readonly trace: Trace;
 }
@@ -96,7 +98,7 @@ export class LaneGate implements Gate {
   }
 
   async #judge(request: DoorRequest): Promise<Passage> {
-    const { terms, tenure, effects, kept } = this.#parts;
+    const { terms, tenure, effects, kept, account } = this.#parts;
     // Taken before any wait. A page could otherwise drag its body out until the lane has another holder.
     const { epoch } = tenure.state;
     const interlude = this.#interlude;
@@ -126,7 +128,8 @@ export class LaneGate implements Gate {
     };
     // A handoff waits for its own navigations, so those cannot wait for it. One that is an effect is refused.
     if (interlude && !shut && request.purpose !== "navigation") await interlude.over;
-    const refusal = shut ?? tenure.refusal({ epoch, by: "operator" });
+    const stale = (): LaneproofError | undefined => tenure.refusal({ epoch, by: "operator" });
+    const refusal = shut ?? stale() ?? (await account.refusal(request)) ?? stale();
     if (refusal) {
       effects.refuse(candidate, refusal);
       throw refusal;

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { LaneproofError } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
@@ -38,6 +39,8 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   /** The host's own session on each page. */
   readonly pageSessions = new Map<string, CdpSession>();
   readonly #proxyServer: string;
+  /** The addresses at which the host's own pages start, and then their target ids. */
+  readonly #unseen = new Set<string>();
   readonly #dialogs = new Set<CdpSession>();
 
   private constructor(chromium: Chromium, proxyServer: string, downloads: Downloads) {
@@ -90,6 +93,9 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     return (
       this.contextIds.has(info.browserContextId ?? "") &&
       WEB_TARGETS.test(info.type) &&
+      !this.#unseen.has(info.targetId) &&
+      // The host's own page has no address at first (Chromium 156), and cannot be told from a client's until it has.
+      !(info.type === "other" && info.url === "" && this.#unseen.size > 0) &&
       !isPrivilegedUrl(info.url)
     );
   }
@@ -115,6 +121,14 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   async newPage(contextId: string = this.mainContextId): Promise<string> {
     return (await this.root.send("Target.createTarget", { url: "about:blank", ...this.scope(contextId) }))
       .targetId;
+  }
+
+  /** A page in the main context for the host's own use. No client learns of it, and it ends with `session`. */
+  async newUnseenPage(session: CdpSession): Promise<string> {
+    const url = `about:blank#${randomUUID()}`;
+    this.#unseen.add(url);
+    const options = { url, hidden: true, background: true, ...this.scope(this.mainContextId) };
+    return (await session.send("Target.createTarget", options)).targetId;
   }
 
   /** Downloads go to the lane's folder under a random id, or nowhere. A client can only narrow that. */
@@ -164,6 +178,8 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   targetChanged(info: TargetInfo): void {
+    if (this.#unseen.delete(info.url)) this.#unseen.add(info.targetId);
+    if (this.#unseen.has(info.targetId)) return this.targetDestroyed(info.targetId);
     if (this.shows(info)) {
       const known = this.targets.has(info.targetId);
       this.targets.set(info.targetId, info);

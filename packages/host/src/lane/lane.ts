@@ -13,6 +13,7 @@ import { Connection } from "../command-door/connection.ts";
 import { alreadyGone, within } from "../deadline.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
+import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Trace } from "../tracing.ts";
 import { drain } from "./barrier.ts";
 import type { LaneGate } from "./gate.ts";
@@ -35,6 +36,7 @@ export interface LaneParts {
   readonly journal: Journal;
   readonly tenure: Tenure;
   readonly gate: LaneGate;
+  readonly account: AccountGuard;
   readonly door: NetworkDoor;
   readonly premises: Premises;
   readonly browser: LaneBrowser;
@@ -64,6 +66,7 @@ export class Lane {
     this.ended = new Promise<LaneEnd["reason"]>((resolve) => (this.#end = resolve)).then((reason) =>
       this.#wrapUp(reason),
     );
+    tenure.onHolder = (holder) => parts.premises.heldBy?.(holder);
     tenure.onExpiry = () => this.#expired();
     kept.follow(
       browser,
@@ -102,6 +105,7 @@ export class Lane {
       epoch: state.epoch,
       ...holding,
       slot,
+      blocked: this.parts.account.blocked || undefined,
       pages: browser.pages().length,
     };
   }
@@ -182,6 +186,7 @@ export class Lane {
     };
     const outcome = await within(CLEANUP_MS, cleaned()).catch(alreadyGone);
     effects.close();
+    this.parts.account.close();
     // The door shuts last: while the pages live, its port must not become somebody else's.
     door.shut();
     void effects.settled().then(() => door.close());

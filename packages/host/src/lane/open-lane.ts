@@ -9,12 +9,13 @@ import {
   messageOf,
 } from "@laneproof/core";
 import type { Store } from "@laneproof/store";
-import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { alreadyGone } from "../deadline.ts";
 import type { Doors } from "../doors.ts";
 import type { DurableLedger } from "../effects/durable-ledger.ts";
 import { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
+import { AccountGuard } from "../readiness/account-guard.ts";
+import type { Slots } from "../slots/slots.ts";
 import type { Trace } from "../tracing.ts";
 import { VERSION } from "../version.ts";
 import { Downloads } from "./downloads.ts";
@@ -22,7 +23,7 @@ import { LaneGate } from "./gate.ts";
 import { Journal } from "./journal.ts";
 import { KeptDocuments } from "./kept-documents.ts";
 import { Lane } from "./lane.ts";
-import { type Premises, reserveContext } from "./premises.ts";
+import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
 import { Tenure } from "./tenure.ts";
 import { Uploads } from "./uploads.ts";
@@ -31,7 +32,7 @@ import { Uploads } from "./uploads.ts";
 export interface Grounds {
   readonly stateDir: string;
   readonly store: Store;
-  readonly shared: SharedBrowser;
+  readonly slots: Slots;
   readonly graceMs: number;
   /** The highest epoch that an earlier host gave out. New lanes start above it. */
   readonly epochFloor: number;
@@ -41,31 +42,50 @@ export interface Grounds {
 }
 
 /** Builds a lane that nobody holds yet. If a step fails, nothing of the lane is left. */
-export async function openLane(id: string, terms: LaneTerms, grounds: Grounds, trace: Trace): Promise<Lane> {
+export async function openLane(
+  id: string,
+  declared: LaneTerms,
+  grounds: Grounds,
+  trace: Trace,
+  left: AbortSignal,
+): Promise<Lane> {
   const { stateDir, graceMs, ledger, records } = grounds;
   const store = grounds.store.lanes;
-  const recordFile = join(await evidenceFolder(terms, stateDir), `${id}.json`);
-  const premises = await reserveContext(grounds.shared, stateDir, id);
+  const recordFile = join(await evidenceFolder(declared, stateDir), `${id}.json`);
+  const premises = await grounds.slots.premisesFor(id, declared, left);
+  const terms = { ...declared, account: declared.account ?? premises.binding?.account };
   let door: NetworkDoor | undefined;
   let effects: LaneEffects | undefined;
   try {
     const { downloadsDir } = premises;
     const uploads = await Uploads.declare(terms.uploads, { stateDir, downloadsDir });
-    const journal = new Journal(factsOf(id, terms, premises, recordFile), store);
-    const tenure = new Tenure({ epoch: asEpoch(grounds.epochFloor + 1), ttlMs: terms.ttlMs, store, journal });
+    const journal = new Journal({ ...factsOf(id, terms, premises, recordFile), traceId: trace.id }, store);
+    const floor = Math.max(
+      grounds.epochFloor,
+      terms.slot === undefined ? 0 : await store.highestEpoch(terms.slot),
+    );
+    const tenure = new Tenure({ epoch: asEpoch(floor + 1), ttlMs: terms.ttlMs, store, journal });
     const lane = { id, slot: premises.isolation.slot, account: terms.account, claims: terms.claims };
     effects = new LaneEffects({ lane, ledger, tenure, approvalMs: terms.approvalMs });
     const kept = new KeptDocuments(tenure);
-    const gate = new LaneGate({ terms, tenure, journal, effects, kept, trace });
+    const account = new AccountGuard({
+      binding: premises.binding,
+      journal,
+      tenure,
+      upstream: grounds.doors.upstream,
+    });
+    const gate = new LaneGate({ account, terms, tenure, journal, effects, kept, trace });
     door = await grounds.doors.open(gate);
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });
+    account.browser = browser;
     await store.add(journal.facts, tenure.state);
     return new Lane({
       terms,
       journal,
       tenure,
       gate,
+      account,
       door,
       premises,
       browser,

@@ -1,6 +1,6 @@
 import { rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { LaneFacts } from "@laneproof/core";
+import type { Binding, LaneFacts } from "@laneproof/core";
 import { makePrivateFolder } from "@laneproof/store";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { alreadyGone } from "../deadline.ts";
@@ -10,10 +10,14 @@ import { LaneBrowser } from "./lane-browser.ts";
 /** Where a lane's browser data lives. They are reserved before the lane exists, and vacated however it ends. */
 export interface Premises {
   readonly isolation: LaneFacts["isolation"];
+  /** Of the slot whose logins the lane has. */
+  readonly binding?: Binding;
   readonly downloadsDir: string;
   readonly browserVersion: string;
   /** Makes the lane's browser, behind the lane's network door. */
   enter(options: { proxyServer: string; downloads: Downloads }): Promise<LaneBrowser>;
+  /** Is told of a new holder, so that a busy slot can name it. */
+  heldBy?(holder: string): void;
   /** Ends the browser, if it was entered, and gives up the reservation. */
   vacate(): Promise<void>;
 }

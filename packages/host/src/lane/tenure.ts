@@ -25,6 +25,7 @@ export interface HeldLease {
 export class Tenure {
   state: LeaseState;
   onExpiry: () => void = () => undefined;
+  onHolder: (holder: string) => void = () => undefined;
   readonly #ttlMs: number;
   readonly #store: LaneStore;
   readonly #journal: Journal;
@@ -56,6 +57,7 @@ export class Tenure {
       ttlMs: this.#ttlMs,
     });
     this.#token = token;
+    this.onHolder(holder);
     return this.#leaseOnce(saved);
   }
 

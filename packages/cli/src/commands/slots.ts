@@ -1,0 +1,138 @@
+import { resolve } from "node:path";
+import { LaneproofError, parseSlotName, type SlotStatus } from "@laneproof/core";
+import {
+  bindSlot,
+  defaultStateDir,
+  HostClient,
+  listSlots,
+  readHostAddress,
+  removeSlot,
+  signIn,
+} from "@laneproof/host";
+import type { Command } from "commander";
+import { path } from "../flags.ts";
+import { say, sayJson, sayTable, warn } from "../terminal.ts";
+import { readCertificates } from "./serve.ts";
+
+interface Flags {
+  state?: string;
+  json?: boolean;
+  account?: string;
+  allow?: string[];
+  resources?: string[];
+  checkUrl?: string;
+  checkShows?: string;
+  ca?: string[];
+}
+
+type Action = (stateDir: string, flags: Flags, ...args: string[]) => Promise<void>;
+
+export function define(slots: Command): void {
+  const common = (command: Command): Command =>
+    command
+      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+      .option("--json", "print one JSON document");
+  const add = (usage: string, summary: string, action: Action): Command => {
+    const command = common(slots.command(usage, { isDefault: action === list })).description(summary);
+    return command.action(() => {
+      const flags = command.optsWithGlobals<Flags>();
+      return action(resolve(flags.state ?? defaultStateDir()), flags, ...command.args);
+    });
+  };
+  common(slots);
+  add("list", "list the slots, with their bindings and holders", list);
+  add("bind <name>", "make a slot, or replace its binding; its logins stay", bind)
+    .alias("create")
+    .requiredOption("--allow <origin...>", "the origins that its lanes may visit and act on")
+    .option("--resources <origin...>", "the origins that its lanes may only load from")
+    .option("--account <name>", "the account that it is for")
+    .option("--check-url <url>", "an address that says who is signed in; it is asked before every effect")
+    .option("--check-shows <text>", "what that address must show (default: the account)");
+  add("login <name> <url>", "open a window in which a person signs in", login)
+    .option("--account <name>", "the account of a slot that this makes")
+    .option("--allow <origin...>", "further origins for this window, such as an identity provider")
+    .option("--ca <file...>", "PEM certificates to trust for upstream servers");
+  add("clear <name>", "lift the block that a wrong account put on the slot's lanes", clear);
+  add("remove <name>", "remove a slot with its logins and downloads", remove);
+}
+
+async function list(stateDir: string, { json }: Flags): Promise<void> {
+  const slots = await listSlots(stateDir);
+  if (json) return sayJson({ slots });
+  if (slots.length === 0) return say('There are no slots. "laneproof slots login NAME URL" makes one.');
+  sayTable([["SLOT", "STATE", "HOLDER", "ACCOUNT", "CHECK", "ORIGINS"], ...slots.map(row)]);
+  for (const { problem } of slots) if (problem !== undefined) warn(problem);
+}
+
+function row({ name, state, owner, binding }: SlotStatus): string[] {
+  const check = binding?.check ? "yes" : "no";
+  return [
+    name,
+    state,
+    owner?.holder ?? "-",
+    binding?.account ?? "-",
+    check,
+    binding?.origins.join(" ") ?? "-",
+  ];
+}
+
+async function bind(stateDir: string, flags: Flags, name = ""): Promise<void> {
+  const { account, checkUrl: url, checkShows } = flags;
+  const shows = checkShows ?? account;
+  if (url === undefined ? checkShows !== undefined : shows === undefined)
+    throw new LaneproofError(
+      "INVALID",
+      "An account check needs --check-url, and --account or --check-shows.",
+    );
+  const slot = await bindSlot(stateDir, name, {
+    account,
+    origins: origins(flags.allow),
+    resources: origins(flags.resources),
+    check: url === undefined ? undefined : { url, shows },
+  });
+  if (flags.json) sayJson(slot);
+  else say(`The slot "${slot.name}" is bound. Sign in with "laneproof slots login ${slot.name} URL".`);
+}
+
+async function login(stateDir: string, flags: Flags, name = "", url = ""): Promise<void> {
+  const interrupted = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interrupted.abort());
+  await signIn({
+    stateDir,
+    slot: name,
+    url,
+    account: flags.account,
+    allow: origins(flags.allow),
+    ca: (await Promise.all((flags.ca ?? []).map(readCertificates))).flat(),
+    signal: interrupted.signal,
+    onOpen: () => warn("Sign in, then close the window or press Ctrl-C."),
+    onRefused: (origin, why) => warn(`${origin} was refused. ${why}`),
+  });
+  const slot = parseSlotName(name);
+  if (flags.json) sayJson({ closed: slot });
+  else say(`The window is closed. The slot "${slot}" keeps whatever logins were made in it.`);
+}
+
+async function clear(stateDir: string, { json }: Flags, name = ""): Promise<void> {
+  const slot = parseSlotName(name);
+  if (!(await listSlots(stateDir)).some((one) => one.name === slot))
+    throw new LaneproofError("UNAVAILABLE", `There is no slot "${slot}". "laneproof slots" lists them.`);
+  const address = await readHostAddress(stateDir);
+  const { cleared } = address ? await new HostClient(address).clearSlot(slot) : { cleared: [] };
+  if (json) sayJson({ cleared });
+  else if (cleared.length === 0) say(`No lane of the slot "${slot}" is blocked.`);
+  else say(`Cleared ${cleared.join(", ")}. The account is checked again before the next effect.`);
+}
+
+async function remove(stateDir: string, { json }: Flags, name = ""): Promise<void> {
+  await removeSlot(stateDir, name);
+  const slot = parseSlotName(name);
+  if (json) sayJson({ removed: slot });
+  else say(`The slot "${slot}" is removed, with its logins and downloads.`);
+}
+
+function origins(typed: readonly string[] = []): string[] {
+  return typed
+    .flatMap((text) => text.split(","))
+    .map((text) => (text.includes("://") ? text : `https://${text.trim()}`));
+}

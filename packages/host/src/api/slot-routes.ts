@@ -1,0 +1,46 @@
+import { parseReadyState, parseSlotName, type Readiness, type SlotStatus } from "@laneproof/core";
+import { awaitReady } from "../readiness/ready.ts";
+import { bindSlot, removeSlot } from "../slots/operate.ts";
+import { standingOf } from "./caller.ts";
+import { liveLane } from "./lane-routes.ts";
+import type { ApiCall, Route } from "./route.ts";
+
+export const SLOT_ROUTES: readonly Route[] = [
+  { method: "GET", path: "/v1/slots", name: "slot.list", who: "operator", answer: list },
+  { method: "POST", path: "/v1/slots/:id/bind", name: "slot.bind", who: "operator", answer: bind },
+  { method: "POST", path: "/v1/slots/:id/remove", name: "slot.remove", who: "operator", answer: remove },
+  { method: "POST", path: "/v1/slots/:id/clear", name: "slot.clear", who: "operator", answer: clearSlot },
+  { method: "POST", path: "/v1/lanes/:id/clear", name: "lane.clear", who: "operator", answer: clearLane },
+  { method: "POST", path: "/v1/lanes/:id/ready", name: "lane.ready", who: "party", answer: ready },
+];
+
+async function list({ lanes }: ApiCall): Promise<{ slots: SlotStatus[] }> {
+  return { slots: await lanes.grounds.slots.list() };
+}
+
+function bind({ lanes, id, body }: ApiCall): Promise<SlotStatus> {
+  return bindSlot(lanes.grounds.stateDir, id, body);
+}
+
+async function remove({ lanes, id }: ApiCall): Promise<object> {
+  await removeSlot(lanes.grounds.stateDir, id);
+  return {};
+}
+
+/** Clears the lane on a slot, and those that were seeded from it. */
+function clearSlot({ lanes, id }: ApiCall): { cleared: string[] } {
+  const name = parseSlotName(id);
+  const using = lanes.all().filter(({ parts: { terms } }) => (terms.slot ?? terms.seed?.slot) === name);
+  return { cleared: using.filter((lane) => lane.parts.account.clear()).map((lane) => lane.id) };
+}
+
+async function clearLane({ lanes, id }: ApiCall): Promise<{ cleared: string[] }> {
+  return { cleared: (await liveLane(lanes, id)).parts.account.clear() ? [id] : [] };
+}
+
+async function ready({ lanes, id, caller, body, abandoned }: ApiCall): Promise<Readiness> {
+  const lane = await liveLane(lanes, id);
+  const { tenure, terms } = lane.parts;
+  const standing = standingOf(caller, caller.role === "holder" ? caller.epoch : tenure.state.epoch);
+  return awaitReady(lane, standing, parseReadyState(body, terms.account), abandoned);
+}

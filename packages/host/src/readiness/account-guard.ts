@@ -1,0 +1,119 @@
+import { type AccountFinding, type Binding, LaneproofError, matchOrigin, type Origin } from "@laneproof/core";
+import type { Journal } from "../lane/journal.ts";
+import type { LaneBrowser } from "../lane/lane-browser.ts";
+import type { Tenure } from "../lane/tenure.ts";
+import type { DoorRequest, UpstreamOptions } from "../network-door/index.ts";
+import { Upstream } from "../network-door/upstream.ts";
+import { askAccount, credentialsOf } from "./account-question.ts";
+
+const CHECK_MS = 20_000;
+const WORST_FIRST = ["other", "signed-out", "unreadable", "expected"] as const;
+const RESULTS = {
+  expected: "holds",
+  other: "broken",
+  "signed-out": "broken",
+  unreadable: "unknown",
+} as const;
+
+export interface AccountGuardParts {
+  readonly binding: Binding | undefined;
+  readonly journal: Journal;
+  readonly tenure: Tenure;
+  readonly upstream: UpstreamOptions;
+}
+
+/** Keeps a lane from acting as anybody but its binding's account. */
+export class AccountGuard {
+  /** Set as soon as the lane has one. */
+  browser: LaneBrowser | undefined;
+  readonly #parts: AccountGuardParts;
+  #upstream: Upstream | undefined;
+  #blocked = false;
+  #noted = "";
+
+  constructor(parts: AccountGuardParts) {
+    this.#parts = parts;
+  }
+
+  get blocked(): boolean {
+    return this.#blocked;
+  }
+
+  get hasCheck(): boolean {
+    return this.#parts.binding?.check !== undefined;
+  }
+
+  /**
+   * Why the effect may not leave. No answer is kept for the next effect: this one may be a sign-in that
+   * changes the account on the server, and leaves the cookies as they were.
+   */
+  async refusal(effect: DoorRequest): Promise<LaneproofError | undefined> {
+    const finding = this.hasCheck && !this.#blocked ? await this.check(effect.abandoned, effect) : "expected";
+    if (this.#blocked) {
+      return new LaneproofError(
+        "BINDING_MISMATCH",
+        "This lane was seen signed in to another account than its own, and is blocked. Nothing was sent. Do not retry or switch accounts: ask the operator to clear it.",
+      );
+    }
+    if (finding === "expected") return undefined;
+    return new LaneproofError(
+      "EFFECT_DENIED",
+      finding === "signed-out"
+        ? 'This lane is not signed in to its account. Nothing was sent. Ask the operator to sign in with "laneproof slots login".'
+        : "The account check got no usable answer, so the lane's account is unknown. Nothing was sent. Try again later, or tell the operator.",
+    );
+  }
+
+  /** Runs the binding's check. Another account blocks the lane. */
+  async check(abandoned: AbortSignal, effect?: DoorRequest): Promise<AccountFinding> {
+    const { journal, tenure } = this.#parts;
+    const finding = await this.#ask(abandoned, effect).catch(() => "unreadable" as const);
+    const { epoch } = tenure.state;
+    if (this.#noted !== `${epoch} ${finding}`)
+      journal.add(epoch, { kind: "checked", name: "account", result: RESULTS[finding], finding });
+    this.#noted = `${epoch} ${finding}`;
+    if (finding === "other") this.block();
+    return finding;
+  }
+
+  block(): void {
+    if (!this.#blocked) this.#parts.journal.add(this.#parts.tenure.state.epoch, { kind: "blocked" });
+    this.#blocked = true;
+  }
+
+  /** Lifts the block, and says whether there was one. The next effect is checked like any other. */
+  clear(): boolean {
+    if (!this.#blocked) return false;
+    this.#blocked = false;
+    this.#noted = "";
+    this.#parts.journal.add(this.#parts.tenure.state.epoch, { kind: "cleared" });
+    return true;
+  }
+
+  close(): void {
+    this.browser = undefined;
+    this.#upstream?.close();
+  }
+
+  async #ask(abandoned: AbortSignal, effect: DoorRequest | undefined): Promise<AccountFinding> {
+    const { binding } = this.#parts;
+    if (binding?.check === undefined || this.browser === undefined) return "unreadable";
+    const { url, shows } = binding.check;
+    const check = {
+      url,
+      shows,
+      mayBePrivate: matchOrigin(binding.origins, url.origin as Origin) === "exact",
+    };
+    const upstream = (this.#upstream ??= new Upstream(this.#parts.upstream));
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), CHECK_MS);
+    try {
+      const signal = AbortSignal.any([abandoned, late.signal]);
+      const everybody = await credentialsOf(this.browser, url, effect);
+      const findings = await Promise.all(everybody.map((one) => askAccount(upstream, check, one, signal)));
+      return WORST_FIRST.find((finding) => findings.includes(finding)) ?? "unreadable";
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

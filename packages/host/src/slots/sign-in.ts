@@ -1,0 +1,126 @@
+import {
+  type Binding,
+  decideEgress,
+  type EgressTerms,
+  LaneproofError,
+  originOf,
+  parseOrigins,
+  parseSlotName,
+  requireFit,
+  parseDeclaration,
+  bindingOf,
+} from "@laneproof/core";
+import { findBrowser } from "../browser/find.ts";
+import { Downloads } from "../lane/downloads.ts";
+import { LaneBrowser } from "../lane/lane-browser.ts";
+import { isHttpUrl } from "../lane/web-url.ts";
+import { createDoorIdentity, type Gate, openNetworkDoor } from "../network-door/index.ts";
+import { launchProfile } from "./profile.ts";
+import { SlotFolder } from "./slot-folder.ts";
+
+export interface SignIn {
+  readonly stateDir: string;
+  readonly slot: string;
+  readonly url: string;
+  /** The account that a new slot is bound to, and that an existing one must have. */
+  readonly account?: string;
+  /** Further origins for this window alone, such as an identity provider's. */
+  readonly allow: readonly string[];
+  readonly ca: readonly string[];
+  /** Closes the window. */
+  readonly signal: AbortSignal;
+  onOpen(): void;
+  /** Is told once of each origin that the window was kept from. */
+  onRefused(origin: string, why: string): void;
+}
+
+/**
+ * Shows a slot's browser to a person, until they close its last tab. It is no lane: no client can connect to it,
+ * and no account check stands in the way of a slot that is signed out.
+ */
+export async function signIn(request: SignIn): Promise<void> {
+  const folder = new SlotFolder(request.stateDir, parseSlotName(request.slot));
+  if (!isHttpUrl(request.url))
+    throw new LaneproofError("INVALID", "The URL is not valid: write it like https://shop.example/login.");
+  const further = parseOrigins("--allow", request.allow);
+  const { origin } = new URL(request.url);
+  const terms = parseDeclaration({
+    name: "sign-in",
+    owner: "person",
+    allow: [origin],
+    account: request.account,
+  });
+  await folder.holding("laneproof slots login", async () => {
+    const bound = folder.binding();
+    const binding: Binding = bound ?? bindingOf(terms);
+    const origins = [...binding.origins, ...further];
+    requireFit(folder.name, { ...binding, origins }, terms);
+    if (!bound) await folder.bind(binding);
+    await show(folder, request, { allow: origins, resources: binding.resources, effects: "allow" });
+  });
+}
+
+async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Promise<void> {
+  const identity = await createDoorIdentity();
+  const upstream = { ca: request.ca, env: process.env, isOwnPort: () => false };
+  const door = await openNetworkDoor({ identity, gate: gateFor(terms, request), upstream });
+  try {
+    const { proxyServer } = door;
+    const settings = { executable: findBrowser(), headed: true, spkiHash: identity.spkiHash };
+    const chromium = await launchProfile(settings, folder.profileDir, proxyServer);
+    try {
+      const downloads = new Downloads({
+        folder: folder.downloadsDir,
+        allowed: false,
+        stateDir: request.stateDir,
+      });
+      const browser = await LaneBrowser.open({ chromium, proxyServer, downloads, home: "profile" });
+      const closed = new Promise<void>((resolve) => {
+        browser.on("destroyed", () => browser.pages().length === 0 && resolve());
+        request.signal.addEventListener("abort", () => resolve());
+        if (request.signal.aborted) resolve();
+      });
+      const opened = [...browser.pageSessions.values()].map((page) =>
+        page.send("Page.navigate", { url: request.url }),
+      );
+      request.onOpen();
+      void Promise.allSettled(opened);
+      await Promise.race([closed, chromium.exited]);
+    } finally {
+      await chromium.close();
+    }
+  } finally {
+    await door.close();
+  }
+}
+
+function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused">): Gate {
+  const told = new Set<string>();
+  const tell = (url: URL, why: string): void => {
+    const origin = originOf(url) ?? url.protocol;
+    if (!told.has(origin)) listener.onRefused(origin, why);
+    told.add(origin);
+  };
+  return {
+    admit: (request) => {
+      if (request.background)
+        return Promise.reject(new LaneproofError("ORIGIN_DENIED", "This request is the browser's own."));
+      const decision = decideEgress(terms, request);
+      if (decision.kind !== "refused") {
+        const mayBePrivate = decision.match === "exact";
+        return Promise.resolve({
+          kind: decision.kind,
+          mayBePrivate,
+          leaving: () => undefined,
+          ended: () => Promise.resolve(),
+        });
+      }
+      const why = `If signing in needs it, start again with --allow ${originOf(request.url)}.`;
+      tell(request.url, why);
+      return Promise.reject(
+        new LaneproofError("ORIGIN_DENIED", `This origin is outside the slot's binding. ${why}`),
+      );
+    },
+    refused: (request, refusal) => tell(request.url, refusal.message),
+  };
+}

@@ -1,0 +1,59 @@
+import { type LaneTerms, requireFit, type Seed, type SlotName, type SlotStatus } from "@laneproof/core";
+import type { BrowserSettings, SharedBrowser } from "../browser/shared-browser.ts";
+import { type Premises, reserveContext } from "../lane/premises.ts";
+import { writeLogins } from "./logins.ts";
+import { SlotFolder } from "./slot-folder.ts";
+import { Slot } from "./slot.ts";
+
+/** A host's slots, and the premises that a declaration gets: a slot, a seeded context or an empty one. */
+export class Slots {
+  readonly #stateDir: string;
+  readonly #settings: BrowserSettings;
+  readonly #shared: SharedBrowser;
+  readonly #slots = new Map<SlotName, Slot>();
+
+  constructor(stateDir: string, settings: BrowserSettings, shared: SharedBrowser) {
+    this.#stateDir = stateDir;
+    this.#settings = settings;
+    this.#shared = shared;
+  }
+
+  /** `left` ends a wait in line. */
+  async premisesFor(laneId: string, terms: LaneTerms, left: AbortSignal): Promise<Premises> {
+    if (terms.seed) return this.#seeded(laneId, terms, terms.seed);
+    if (terms.slot === undefined) return reserveContext(this.#shared, this.#stateDir, laneId);
+    const browserVersion = (await this.#shared.running()).facts.version;
+    return { ...(await this.#slot(terms.slot).reserve(laneId, terms, left)), browserVersion };
+  }
+
+  list(): Promise<(SlotStatus & { waiting: number })[]> {
+    return Promise.all(
+      SlotFolder.all(this.#stateDir).map(async (folder) => ({
+        ...(await folder.status()),
+        waiting: this.#slots.get(folder.name)?.waiting ?? 0,
+      })),
+    );
+  }
+
+  async #seeded(laneId: string, terms: LaneTerms, seed: Seed): Promise<Premises> {
+    const binding = new SlotFolder(this.#stateDir, seed.slot).requireBinding();
+    requireFit(seed.slot, binding, terms);
+    const context = await reserveContext(this.#shared, this.#stateDir, laneId);
+    return {
+      ...context,
+      binding,
+      enter: async (options) => {
+        const logins = await this.#slot(seed.slot).logins(terms, seed.origins);
+        const browser = await context.enter(options);
+        await writeLogins(browser, logins);
+        return browser;
+      },
+    };
+  }
+
+  #slot(name: SlotName): Slot {
+    const slot = this.#slots.get(name) ?? new Slot(new SlotFolder(this.#stateDir, name), this.#settings);
+    this.#slots.set(name, slot);
+    return slot;
+  }
+}

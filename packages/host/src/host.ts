@@ -11,6 +11,7 @@ import { Records } from "./lane/records.ts";
 import { Lanes } from "./lanes.ts";
 import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
 import { Slots } from "./slots/slots.ts";
+import { Audience } from "./presentation/audience.ts";
 import { lockStateFolder } from "./state-folder.ts";
 import { newToken } from "./token.ts";
 import { openTracing } from "./tracing.ts";
@@ -103,6 +104,7 @@ async function assemble(
     slots: new Slots(folder.path, settings, shared),
     graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
     epochFloor: await store.lanes.highestEpoch(),
+    audience: new Audience(),
     doors,
     ledger,
     records,

@@ -96,7 +96,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     setShowWebVitals setShowViewportSizeOnResize setShowHinge setShowDisplayCutout
     setShowIsolatedElements setShowWindowControlsOverlay`,
   Page: `
-    addScriptToEvaluateOnLoad addScriptToEvaluateOnNewDocument bringToFront captureScreenshot
+    addScriptToEvaluateOnLoad addScriptToEvaluateOnNewDocument captureScreenshot
     captureSnapshot clearDeviceMetricsOverride clearDeviceOrientationOverride clearGeolocationOverride
     createIsolatedWorld deleteCookie disable enable getAppManifest getInstallabilityErrors
     getManifestIcons getAppId getSubApps getSiblingSubApps getAdScriptAncestry

@@ -8,6 +8,8 @@ export interface Seat {
   readonly uploads: Uploads;
   /** Text copied in this lane. The browser's own clipboard is shared by all lanes, and by the person. */
   readonly clipboard: { text: string };
+  /** Counts a tab that this client brings to the front. */
+  activated(targetId: string): void;
   mayExportCookies(): boolean;
   /** Why this lease may not act now, or nothing if it may. */
   refusal(): LaneproofError | undefined;

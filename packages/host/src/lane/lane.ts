@@ -14,6 +14,7 @@ import { alreadyGone, within } from "../deadline.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
+import type { Presentation } from "../presentation/presentation.ts";
 import type { Trace } from "../tracing.ts";
 import { drain } from "./barrier.ts";
 import type { LaneGate } from "./gate.ts";
@@ -43,6 +44,7 @@ export interface LaneParts {
   readonly uploads: Uploads;
   readonly effects: LaneEffects;
   readonly kept: KeptDocuments;
+  readonly presentation: Presentation;
   readonly records: Records;
   /** The trace of the call that opened the lane. */
   readonly trace: Trace;
@@ -129,6 +131,7 @@ export class Lane {
       browser,
       uploads,
       clipboard: this.#clipboard,
+      activated: (targetId) => this.parts.presentation.noteActivation(targetId),
       mayExportCookies: () => terms.exportCookies,
       refusal: () => tenure.refusal(standing),
       refused: (refusal) => journal.refused(standing.epoch, refusal),

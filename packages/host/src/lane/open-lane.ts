@@ -16,6 +16,8 @@ import { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import { AccountGuard } from "../readiness/account-guard.ts";
 import type { Slots } from "../slots/slots.ts";
+import type { Audience } from "../presentation/audience.ts";
+import { Presentation } from "../presentation/presentation.ts";
 import type { Trace } from "../tracing.ts";
 import { VERSION } from "../version.ts";
 import { Downloads } from "./downloads.ts";
@@ -36,6 +38,7 @@ export interface Grounds {
   readonly graceMs: number;
   /** The highest epoch that an earlier host gave out. New lanes start above it. */
   readonly epochFloor: number;
+  readonly audience: Audience;
   readonly doors: Doors;
   readonly ledger: DurableLedger;
   readonly records: Records;
@@ -92,6 +95,7 @@ export async function openLane(
       uploads,
       effects,
       kept,
+      presentation: new Presentation(id, browser, grounds.audience),
       records,
       trace,
       graceMs,

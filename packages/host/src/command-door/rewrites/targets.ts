@@ -66,7 +66,15 @@ export const TARGET_REWRITES: Rewrites = {
     return { forward: { sessionId: child.real.id }, on: here(call) };
   },
 
-  "Target.activateTarget": (call) => ({ forward: { targetId: ownTarget(call).targetId }, on: "browser" }),
+  "Target.activateTarget": (call) => {
+    const { targetId } = ownTarget(call);
+    call.seat.activated(targetId);
+    return { forward: { targetId }, on: "browser" };
+  },
+  "Page.bringToFront": ({ session, seat }) => {
+    if (session.target) seat.activated(session.target.targetId);
+    return { forward: {}, on: "target" };
+  },
   "Target.closeTarget": (call) => ({ forward: { targetId: ownTarget(call).targetId }, on: "browser" }),
   "Target.createTarget": createTarget,
 
@@ -102,6 +110,7 @@ async function createTarget(call: Call): Promise<Ruling> {
     url: webUrl(text(call.params, "url") || "about:blank"),
     ...browser.scope(ownContext(call)),
   });
+  if (call.params.background !== true) call.seat.activated(created.targetId);
   // Playwright expects to have been attached to a page by the time that it learns the page's id.
   await Promise.all(
     [...call.connection.sessions.values()].map((session) => session.offered(created.targetId)),

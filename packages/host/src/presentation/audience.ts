@@ -1,0 +1,32 @@
+import { EventEmitter } from "node:events";
+
+export type Revealed = "shown" | "no-console";
+
+/** A console that is open in somebody's browser. */
+export interface Viewer {
+  /** Asks it to show a page. True once it has, and false if it closes or `signal` aborts first. */
+  show(laneId: string, pageId: string, signal: AbortSignal): Promise<boolean>;
+}
+
+/** The host's open consoles. Lanes tell it what has changed, and need nothing from it in order to work. */
+export class Audience extends EventEmitter<{ changed: [laneId: string] }> {
+  readonly viewers = new Set<Viewer>();
+
+  constructor() {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  /** Answers as soon as one console has shown the page. Rejects with the signal's reason if that comes first. */
+  async reveal(laneId: string, pageId: string, signal: AbortSignal): Promise<Revealed> {
+    signal.throwIfAborted();
+    const answers = [...this.viewers].map((viewer) => viewer.show(laneId, pageId, signal));
+    const shown = await new Promise<boolean>((resolve) => {
+      for (const answer of answers) void answer.then((yes) => yes && resolve(true));
+      void Promise.all(answers).then(() => resolve(false));
+    });
+    if (shown) return "shown";
+    signal.throwIfAborted();
+    return "no-console";
+  }
+}

@@ -13,3 +13,13 @@ export async function within<Result>(ms: number, work: Promise<Result>): Promise
 export function alreadyGone(): undefined {
   return undefined;
 }
+
+/** Gives what `work` gives, or rejects with the signal's reason once it aborts. The work itself is not cancelled. */
+export function unlessAborted<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}

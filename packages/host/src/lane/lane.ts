@@ -15,6 +15,7 @@ import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Presentation } from "../presentation/presentation.ts";
+import type { Pages } from "../pages/pages.ts";
 import type { Trace } from "../tracing.ts";
 import { drain } from "./barrier.ts";
 import type { LaneGate } from "./gate.ts";
@@ -41,6 +42,7 @@ export interface LaneParts {
   readonly door: NetworkDoor;
   readonly premises: Premises;
   readonly browser: LaneBrowser;
+  readonly pages: Pages;
   readonly uploads: Uploads;
   readonly effects: LaneEffects;
   readonly kept: KeptDocuments;

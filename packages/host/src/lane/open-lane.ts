@@ -18,6 +18,7 @@ import { AccountGuard } from "../readiness/account-guard.ts";
 import type { Slots } from "../slots/slots.ts";
 import type { Audience } from "../presentation/audience.ts";
 import { Presentation } from "../presentation/presentation.ts";
+import { Pages } from "../pages/pages.ts";
 import type { Trace } from "../tracing.ts";
 import { VERSION } from "../version.ts";
 import { Downloads } from "./downloads.ts";
@@ -92,6 +93,7 @@ export async function openLane(
       door,
       premises,
       browser,
+      pages: new Pages(browser),
       uploads,
       effects,
       kept,

@@ -1,14 +1,33 @@
 import type { Command } from "commander";
+import { EXIT } from "./exit-code.ts";
 
 export interface ListedCommand {
   readonly name: string;
   readonly summary: string;
+  /** The one exit code for all its failures, bad usage included. Default: by the kind of failure. */
+  readonly failureExit?: number;
   /** `define` adds the command's arguments, flags and action. An action sets `process.exitCode` or throws. */
   readonly load: () => Promise<{ define(command: Command): void }>;
 }
 
 /** Every command, in the order of the help. Only the one that runs is loaded. */
 export const COMMANDS: readonly ListedCommand[] = [
+  {
+    name: "run",
+    summary: "run a command with a lane of its own",
+    failureExit: EXIT.runFailed,
+    load: () => import("./commands/run.ts"),
+  },
+  {
+    name: "lanes",
+    summary: "list, show, hand off and release lanes",
+    load: () => import("./commands/lanes.ts"),
+  },
+  {
+    name: "doctor",
+    summary: "check the browser, its sandbox, the state folder and keys",
+    load: () => import("./commands/doctor.ts"),
+  },
   {
     name: "prove",
     summary: "run scenarios in a real browser and write signed proofs",

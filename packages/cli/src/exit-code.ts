@@ -5,4 +5,6 @@ export const EXIT = {
   /** Bad usage or bad input. */
   usage: 2,
   inconclusive: 3,
+  /** A failure of `run` itself. The codes below it belong to its command. */
+  runFailed: 125,
 } as const;

@@ -8,7 +8,9 @@ export async function runProgram(args: readonly string[]): Promise<void> {
   try {
     await (await programFor(args)).parseAsync(args, { from: "user" });
   } catch (error) {
-    process.exitCode = await explain(error);
+    const code = await explain(error);
+    const { failureExit = code } = COMMANDS.find(({ name }) => name === args[0]) ?? {};
+    process.exitCode = code === EXIT.holds ? code : failureExit;
   }
 }
 

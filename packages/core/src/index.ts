@@ -13,6 +13,7 @@ export * from "./egress.ts";
 export * from "./error.ts";
 export * from "./history/check.ts";
 export * from "./history/history.ts";
+export * from "./host-facts.ts";
 export * from "./json-file.ts";
 export * from "./lease.ts";
 export * from "./origin.ts";

@@ -4,6 +4,7 @@ import {
   type Effect,
   type Handoff,
   type HeldRequest,
+  type HostFacts,
   isErrorCode,
   type LaneHistory,
   LaneproofError,
@@ -46,6 +47,10 @@ export class HostClient {
 
   constructor(options: HostClientOptions) {
     this.#options = options;
+  }
+
+  facts(timeoutMs?: number): Promise<HostFacts> {
+    return this.#call("/v1/host", undefined, timeoutMs);
   }
 
   open(declaration: Declaration): Promise<OpenedLane> {

@@ -6,6 +6,7 @@ import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
 import { Doors } from "./doors.ts";
 import { DurableLedger } from "./effects/durable-ledger.ts";
+import { hostFacts } from "./host-facts.ts";
 import type { Grounds } from "./lane/open-lane.ts";
 import { Records } from "./lane/records.ts";
 import { Lanes } from "./lanes.ts";
@@ -120,7 +121,13 @@ async function assemble(
   const stopIfDone = (): void => (doors.allClosed ? stop() : watchIdle());
   const lanes = new Lanes(grounds, watchIdle);
   const token = newToken();
-  const api = await serveApi({ port: options.port ?? 0, token, lanes, tracer: tracing.tracer });
+  const api = await serveApi({
+    port: options.port ?? 0,
+    token,
+    lanes,
+    tracer: tracing.tracer,
+    facts: hostFacts(options),
+  });
   doors.ownPorts.add(api.port);
   onClose(() => api.close());
   onClose(() => Promise.all([lanes.close(), folder.withdraw()]));

@@ -1,6 +1,9 @@
 export { findBrowser, locateBrowser } from "./browser/find.ts";
 export { browserFlags, sandboxWanted } from "./browser/flags.ts";
 export { ensureBrowser } from "./browser/install.ts";
+export { trialBrowser } from "./browser/trial.ts";
+export { within } from "./deadline.ts";
+export { fingerprints } from "./host-facts.ts";
 export { openTracing, type Tracing } from "./tracing.ts";
 export { HostClient, HostUnreachable } from "./client.ts";
 export { type Host, type HostOptions, startHost } from "./host.ts";

@@ -26,6 +26,7 @@ import { standingOf } from "./caller.ts";
 import type { ApiCall, Route } from "./route.ts";
 
 export const LANE_ROUTES: readonly Route[] = [
+  { method: "GET", path: "/v1/host", name: "host.facts", who: "operator", answer: ({ host }) => host },
   { method: "POST", path: "/v1/lanes", name: "lane.open", who: "operator", status: 201, answer: open },
   {
     method: "GET",

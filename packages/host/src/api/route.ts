@@ -1,3 +1,4 @@
+import type { HostFacts } from "@laneproof/core";
 import type { Lanes } from "../lanes.ts";
 import type { Trace } from "../tracing.ts";
 import type { Caller } from "./caller.ts";
@@ -10,6 +11,7 @@ export interface ApiCall {
   readonly body: unknown;
   readonly trace: Trace;
   readonly lanes: Lanes;
+  readonly host: HostFacts;
   /** Aborts when the caller stops waiting. */
   readonly abandoned: AbortSignal;
   /** The command door's address for a token. */

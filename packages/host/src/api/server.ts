@@ -1,5 +1,5 @@
 import type { AddressInfo } from "node:net";
-import { LaneproofError, messageOf } from "@laneproof/core";
+import { type HostFacts, LaneproofError, messageOf } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Lanes } from "../lanes.ts";
@@ -27,6 +27,7 @@ export async function serveApi(options: {
   token: string;
   lanes: Lanes;
   tracer: Tracer;
+  facts: HostFacts;
 }): Promise<Api> {
   const { lanes, tracer } = options;
   const operatorDigest = digestOf(options.token);
@@ -66,6 +67,7 @@ export async function serveApi(options: {
         body: parseBody(request.body),
         trace,
         lanes,
+        host: options.facts,
         cdpUrl,
         abandoned: abandoned.signal,
       });

@@ -1,0 +1,130 @@
+import { constants, existsSync } from "node:fs";
+import { access, stat } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { messageOf } from "@laneproof/core";
+import { defaultStateDir, trialBrowser } from "@laneproof/host";
+import { keyId, readPublicKey, readSigningKey } from "@laneproof/reports";
+import type { Command } from "commander";
+import { EXIT } from "../exit-code.ts";
+import { path } from "../flags.ts";
+import { runningHost } from "../keeping/find-host.ts";
+import { sayJson, sayTable } from "../terminal.ts";
+
+/** The detail of a warning or a problem says how to fix it. Only a problem fails the command. */
+interface Finding {
+  readonly status: "ok" | "warning" | "problem" | "not-checked";
+  readonly detail: string;
+}
+
+export function define(command: Command): void {
+  command
+    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .option("--key <file>", "a signing key to check, with its FILE.pub", path)
+    .option("--json", "print the result as JSON")
+    .action(doctor);
+}
+
+async function doctor({ state, key, json }: { state?: string; key?: string; json?: boolean }): Promise<void> {
+  const findings = {
+    ...(await examineBrowser()),
+    state: await examineState(resolve(state ?? defaultStateDir())).catch(problem),
+    keys: await examineKey(key).catch(problem),
+  };
+  const checks = Object.entries(findings).map(([name, finding]) => ({ name, ...finding }));
+  const ok = checks.every(({ status }) => status !== "problem");
+  if (json) sayJson({ ok, checks });
+  else sayTable(checks.map(({ name, status, detail }) => [name, status, detail]));
+  process.exitCode = ok ? EXIT.holds : EXIT.fails;
+}
+
+async function examineBrowser(): Promise<{ browser: Finding; sandbox: Finding }> {
+  try {
+    const { version, executable, sandbox } = await trialBrowser();
+    const fix =
+      process.getuid?.() === 0
+        ? "It cannot run as root: run laneproof as another user."
+        : "Unset LANEPROOF_NO_SANDBOX, and take --no-sandbox out of any script that wraps the browser.";
+    return {
+      browser: { status: "ok", detail: `${version} starts, from ${executable}.` },
+      sandbox: sandbox
+        ? { status: "ok", detail: "Chromium starts with its sandbox on." }
+        : { status: "warning", detail: `Chromium's sandbox is off. ${fix}` },
+    };
+  } catch (error) {
+    return {
+      browser: problem(error),
+      sandbox: { status: "not-checked", detail: "It needs a browser that starts." },
+    };
+  }
+}
+
+/** Only looks: it makes no folder and takes no lock. */
+async function examineState(stateDir: string): Promise<Finding> {
+  let nearest = stateDir;
+  while (!existsSync(nearest) && dirname(nearest) !== nearest) nearest = dirname(nearest);
+  const writable = await access(nearest, constants.W_OK | constants.X_OK).then(
+    () => true,
+    () => false,
+  );
+  if (!writable || !(await stat(nearest)).isDirectory()) {
+    return problem(`${nearest} is not a folder that you can write to. Give another --state folder.`);
+  }
+  if (nearest !== stateDir) return { status: "ok", detail: `${stateDir} will be made at first use.` };
+
+  const addressFile = join(stateDir, "serve.json");
+  if (existsSync(addressFile) && (await isOpenToOthers(addressFile))) {
+    return problem(
+      `Other users may read the operator's token in ${addressFile}. Stop the host and start it again, which makes a new one.`,
+    );
+  }
+  if (await isOpenToOthers(stateDir)) {
+    return {
+      status: "warning",
+      detail: `Other users may enter ${stateDir}. Set its mode to 700, as the next host will.`,
+    };
+  }
+  const host = await runningHost(stateDir);
+  if (host)
+    return {
+      status: "ok",
+      detail: `${stateDir} has a host at ${host.url} (process ${host.facts.pid}, version ${host.facts.version}).`,
+    };
+  if (!existsSync(addressFile))
+    return { status: "ok", detail: `${stateDir} has no host now. "laneproof run" starts one.` };
+  return {
+    status: "warning",
+    detail: `The host named in ${addressFile} does not answer. If it has died, the next "laneproof run" replaces it and writes its lanes' records.`,
+  };
+}
+
+async function examineKey(file: string | undefined): Promise<Finding> {
+  if (file === undefined) {
+    return {
+      status: "not-checked",
+      detail: 'Give --key FILE to check a signing key. "laneproof keygen --out FILE" makes one.',
+    };
+  }
+  const id = keyId((await readSigningKey(file)).privateKey);
+  if (await isOpenToOthers(file))
+    return problem(`Other users may read ${file}. Set its mode to 600, or make a new key if they may have.`);
+  if (!existsSync(`${file}.pub`))
+    return {
+      status: "warning",
+      detail: `${file}.pub is missing, and verifying needs it. "openssl pkey -pubout" makes it from the key.`,
+    };
+  if (keyId(await readPublicKey(`${file}.pub`)) !== id) {
+    return problem(
+      `${file}.pub belongs to another key, so runs signed with ${file} will not verify. Restore the right one, or make a new pair.`,
+    );
+  }
+  return { status: "ok", detail: `${file} and its .pub are the pair ${id}.` };
+}
+
+/** Windows has access lists instead of modes, and they are not examined. */
+async function isOpenToOthers(entry: string): Promise<boolean> {
+  return process.platform !== "win32" && ((await stat(entry)).mode & 0o077) !== 0;
+}
+
+function problem(cause: unknown): Finding {
+  return { status: "problem", detail: messageOf(cause) };
+}

@@ -1,0 +1,180 @@
+import { readFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import {
+  type Handoff,
+  HandoffSchema,
+  type LaneEvent,
+  LaneproofError,
+  type LaneRecord,
+  LaneRecordSchema,
+  type LaneStatus,
+  parseJsonFile,
+} from "@laneproof/core";
+import { defaultStateDir, type HostClient } from "@laneproof/host";
+import { type Command, Option } from "commander";
+import { path, wholeNumber } from "../flags.ts";
+import { runningHost } from "../keeping/find-host.ts";
+import { say, sayJson, sayTable } from "../terminal.ts";
+
+const LANE_ID = /^lane-[0-9a-f]{16}$/;
+const MOST_RECORD_BYTES = 2 ** 28;
+
+interface Flags {
+  readonly state?: string;
+  readonly json?: boolean;
+  readonly epoch?: number;
+}
+
+export function define(command: Command): void {
+  const withFlags = (one: Command): Command =>
+    one
+      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+      .option("--json", "print the result as JSON");
+  const onLane = <Own extends Flags>(
+    name: string,
+    summary: string,
+    act: (lane: string, flags: Own) => Promise<void>,
+  ): Command =>
+    withFlags(command.command(name).description(summary))
+      .argument("<lane>", "its id, or the name of an open lane")
+      .action((lane: string, _own, self: Command) => act(lane, self.optsWithGlobals()));
+  const epoch = (): Option =>
+    new Option("--epoch <n>", "refuse unless the lane is at this epoch").argParser(
+      wholeNumber(1, Number.MAX_SAFE_INTEGER),
+    );
+
+  withFlags(command).enablePositionalOptions().action(list);
+  withFlags(command.command("list").description("list the open lanes (the default)")).action(
+    (_own, self: Command) => list(self.optsWithGlobals()),
+  );
+  onLane("show", "show a lane's state and history", show);
+  onLane("record", "print the record of a lane that has ended, as JSON", async (lane, flags) =>
+    sayJson(await recordOf(lane, flags)),
+  );
+  onLane("release", "end a lane, whoever holds it", release).addOption(epoch());
+  onLane("handoff", "give control to another holder, and print the new lease", handoff)
+    .requiredOption("--to <name>", "the new holder")
+    .addOption(
+      new Option("--pages <mode>", "what becomes of open pages").choices(HandoffSchema.properties.pages.enum),
+    )
+    .addOption(epoch());
+}
+
+async function list(flags: Flags): Promise<void> {
+  const host = await runningHost(stateDirOf(flags));
+  const lanes = (await host?.client.lanes()) ?? [];
+  if (flags.json) return sayJson({ lanes });
+  if (lanes.length > 0) return sayLanes(lanes);
+  say(host ? "No lane is open." : `No lane is open: no host is running on ${stateDirOf(flags)}.`);
+}
+
+async function show(named: string, flags: Flags): Promise<void> {
+  const host = await runningHost(stateDirOf(flags));
+  const { lane, events } = host
+    ? await host.client.history(await idOf(host.client, named))
+    : historyIn(await recordOf(named, flags));
+  if (flags.json) return sayJson({ lane, events });
+  sayLanes([lane]);
+  say();
+  sayTable([
+    ["time", "epoch", "event", ""],
+    ...events.map((event) => [event.at, String(event.epoch), event.kind, detailOf(event)]),
+  ]);
+}
+
+async function release(named: string, flags: Flags): Promise<void> {
+  const { client, id, epoch } = await aim(named, flags);
+  const record = await client.release(id, epoch, "cancelled");
+  if (flags.json) sayJson(record);
+  else say(`Released ${id}. Its record is ${record.recordFile}`);
+}
+
+async function handoff(named: string, flags: Flags & Omit<Handoff, "epoch">): Promise<void> {
+  const { client, id, epoch } = await aim(named, flags);
+  const answer = await client.handoff(id, { epoch, to: flags.to, pages: flags.pages });
+  if (flags.json) return sayJson(answer);
+  const { lease, pending } = answer;
+  say(
+    `${lease.holder} holds ${id} at epoch ${lease.epoch}, until ${new Date(lease.expiresAt).toISOString()} unless the lease is renewed.`,
+  );
+  if (pending.length > 0)
+    say(`Effects not yet settled: ${pending.length}. Look at them before repeating anything.`);
+  say(`The holder's CDP URL, which is a secret: ${lease.cdpUrl}`);
+}
+
+async function aim(named: string, flags: Flags): Promise<{ client: HostClient; id: string; epoch: number }> {
+  const host = await runningHost(stateDirOf(flags));
+  if (!host)
+    throw new LaneproofError(
+      "UNAVAILABLE",
+      `No host is running on ${stateDirOf(flags)}, so no lane is open. Check --state.`,
+    );
+  const id = await idOf(host.client, named);
+  return { client: host.client, id, epoch: flags.epoch ?? (await host.client.history(id)).lane.epoch };
+}
+
+async function idOf(client: HostClient, named: string): Promise<string> {
+  if (LANE_ID.test(named)) return named;
+  const ids = (await client.lanes()).filter(({ name }) => name === named).map(({ id }) => id);
+  const [id] = ids;
+  if (id === undefined)
+    throw new LaneproofError(
+      "UNAVAILABLE",
+      `No open lane is named ${JSON.stringify(named)}. "laneproof lanes" lists them.`,
+    );
+  if (ids.length > 1)
+    throw new LaneproofError("INVALID", `Several lanes have that name. Give one of ${ids.join(", ")}.`);
+  return id;
+}
+
+/** A host that `run` started has often idled out by the time that somebody asks. */
+async function recordOf(named: string, flags: Flags): Promise<LaneRecord> {
+  const stateDir = stateDirOf(flags);
+  const host = await runningHost(stateDir);
+  if (host) return host.client.record(await idOf(host.client, named));
+  const file = join(stateDir, "records", `${named}.json`);
+  const bytes = LANE_ID.test(named) ? await readFile(file).catch(() => undefined) : undefined;
+  if (bytes)
+    return parseJsonFile(LaneRecordSchema, bytes, `The record ${file}`, { mostBytes: MOST_RECORD_BYTES });
+  throw new LaneproofError(
+    "UNAVAILABLE",
+    `No host is running on ${stateDir}, and its "records" folder has no such lane. Give the lane's id, or look in its --evidence folder.`,
+  );
+}
+
+function historyIn({ lane, isolation, history }: LaneRecord): { lane: LaneStatus; events: LaneEvent[] } {
+  const epoch = history.at(-1)?.epoch ?? 1;
+  return {
+    lane: { id: lane.id, name: lane.name, state: "released", epoch, slot: isolation.slot, pages: 0 },
+    events: history,
+  };
+}
+
+function sayLanes(lanes: readonly LaneStatus[]): void {
+  const row = ({
+    id,
+    name,
+    state,
+    holder = "-",
+    epoch,
+    expiresAt = 0,
+    slot = "-",
+    pages,
+  }: LaneStatus): string[] => {
+    const left = state === "held" ? `${Math.max(0, Math.round((expiresAt - Date.now()) / 1000))} s` : "-";
+    return [id, name, state, holder, String(epoch), left, slot, String(pages)];
+  };
+  sayTable([["lane", "name", "state", "holder", "epoch", "time left", "slot", "pages"], ...lanes.map(row)]);
+}
+
+function detailOf(event: LaneEvent): string {
+  const { at: _at, epoch: _epoch, kind: _kind, ...rest } = event;
+  if (event.kind === "refused") return `${event.subject} (${event.code})`;
+  return Object.values(rest)
+    .map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
+    .join(" ");
+}
+
+function stateDirOf({ state }: Flags): string {
+  return resolve(state ?? defaultStateDir());
+}

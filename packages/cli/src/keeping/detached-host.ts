@@ -1,0 +1,25 @@
+// The process of a host that `run` starts. Its starter sends the options, hears how the start went, and leaves.
+import { once } from "node:events";
+import { messageOf } from "@laneproof/core";
+import { type HostOptions, startHost, StateFolderBusy } from "@laneproof/host";
+
+export type HostStart =
+  { readonly kind: "ready" | "busy" } | { readonly kind: "failed"; readonly message: string };
+
+function tell(start: HostStart): void {
+  // With a callback, a starter that has already gone is no error.
+  process.send?.(start, () => process.connected && process.disconnect());
+}
+
+const [options] = (await once(process, "message")) as [HostOptions];
+const interrupted = new Promise((done) =>
+  ["SIGINT", "SIGTERM", "SIGHUP"].forEach((signal) => process.on(signal, done)),
+);
+const host = await startHost(options).catch((error: unknown) =>
+  tell(error instanceof StateFolderBusy ? { kind: "busy" } : { kind: "failed", message: messageOf(error) }),
+);
+if (host) {
+  tell({ kind: "ready" });
+  await Promise.race([interrupted, host.closed]);
+  await host.close();
+}

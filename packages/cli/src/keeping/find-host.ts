@@ -1,0 +1,136 @@
+import { spawn } from "node:child_process";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import {
+  type Declaration,
+  type HostFacts,
+  HostFactsSchema,
+  LaneproofError,
+  messageOf,
+  type OpenedLane,
+  parseShape,
+} from "@laneproof/core";
+import { fingerprints, HostClient, HostUnreachable, readHostAddress, within } from "@laneproof/host";
+import type { HostStart } from "./detached-host.ts";
+
+const GREETING_MS = 10_000;
+const FIND_MS = 120_000;
+const LOOK_AGAIN_MS = 100;
+const START_AGAIN_MS = 2000;
+
+export interface HostWanted {
+  readonly stateDir: string;
+  readonly ca: readonly string[];
+  readonly headed: boolean;
+  readonly idleMs: number;
+}
+
+export interface RunningHost {
+  readonly url: string;
+  readonly client: HostClient;
+  readonly facts: HostFacts;
+}
+
+/** The state folder's host, if one answers. The port in a dead host's `serve.json` may be anybody's by now. */
+export async function runningHost(stateDir: string): Promise<RunningHost | undefined> {
+  const address = await readHostAddress(stateDir);
+  if (address === undefined) return undefined;
+  const client = new HostClient(address);
+  try {
+    const facts = parseShape(
+      HostFactsSchema,
+      await client.facts(GREETING_MS),
+      "The host's answer",
+    );
+    return { url: address.url, client, facts };
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Opens a lane on the state folder's host, and starts that host if there is none. Any number of processes may
+ * do this at once: the folder's lock lets one host live, and the others' starters find it.
+ */
+export async function openOnHost(
+  wanted: HostWanted,
+  declaration: Declaration,
+): Promise<{ client: HostClient; lane: OpenedLane }> {
+  let failedOn: number | undefined;
+  let startAt = 0;
+  for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(LOOK_AGAIN_MS)) {
+    let host = await runningHost(wanted.stateDir);
+    if (host === undefined && Date.now() >= startAt) {
+      await startDetached(wanted);
+      startAt = Date.now() + START_AGAIN_MS;
+      host = await runningHost(wanted.stateDir);
+    }
+    if (host === undefined) continue;
+    requireFit(host.facts, wanted);
+    try {
+      return { client: host.client, lane: await host.client.open(declaration) };
+    } catch (error) {
+      // A host that is idling out fails in these ways once, and is then gone. One that is still there meant it.
+      const stopping =
+        error instanceof HostUnreachable ||
+        (error instanceof LaneproofError && ["UNAVAILABLE", "INTERNAL"].includes(error.code));
+      if (!stopping || failedOn === host.facts.pid) throw error;
+      failedOn = host.facts.pid;
+    }
+  }
+  throw new LaneproofError(
+    "UNAVAILABLE",
+    `A host has locked ${wanted.stateDir} and does not answer. Stop that process, or give another --state folder.`,
+  );
+}
+
+function requireFit(facts: HostFacts, { stateDir, ca, headed }: HostWanted): void {
+  const lacks = [
+    ...(fingerprints(ca).every((one) => facts.ca.includes(one)) ? [] : ["that --ca certificate"]),
+    ...(headed && !facts.headed ? ["--headed"] : []),
+  ];
+  if (lacks.length === 0) return;
+  throw new LaneproofError(
+    "INVALID",
+    `The host on ${stateDir} (process ${facts.pid}) was started without ${lacks.join(" and ")}, which would apply to all its lanes. Give another --state folder, or try again when that host has stopped.`,
+  );
+}
+
+/** Resolves once the new host is ready, or has found the folder locked. */
+async function startDetached(wanted: HostWanted): Promise<void> {
+  const logFile = join(wanted.stateDir, "host.log");
+  const log = openLog(wanted.stateDir, logFile);
+  // It shares no stream and no process group with its starter, so it holds no pipe open and hears no Ctrl-C.
+  const child = spawn(process.execPath, [fileURLToPath(new URL("detached-host.js", import.meta.url))], {
+    detached: true,
+    stdio: ["ignore", log, log, "ipc"],
+    windowsHide: true,
+  });
+  closeSync(log);
+  const told = new Promise<HostStart>((resolve) => {
+    child.once("message", (start) => resolve(start as HostStart));
+    child.on("error", ({ message }) => resolve({ kind: "failed", message }));
+    child.once("close", () => resolve({ kind: "failed", message: `It ended at once. See ${logFile}.` }));
+  });
+  child.send(wanted);
+  const start = await within(FIND_MS, told);
+  if (child.connected) child.disconnect();
+  child.unref();
+  if (start !== "late" && start.kind === "failed")
+    throw new LaneproofError("UNAVAILABLE", `The host did not start. ${start.message}`);
+}
+
+function openLog(stateDir: string, logFile: string): number {
+  try {
+    mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+    return openSync(logFile, "a", 0o600);
+  } catch (cause) {
+    throw new LaneproofError(
+      "INVALID",
+      `The state folder ${stateDir} cannot be used (${messageOf(cause)}). Give --state a folder that you can write to.`,
+      { cause },
+    );
+  }
+}

@@ -1,0 +1,163 @@
+import { setTimeout as pause } from "node:timers/promises";
+import {
+  type LaneEvent,
+  LaneproofError,
+  type LaneRecord,
+  type LaneStatus,
+  messageOf,
+  type OpenedLane,
+  parseDeclaration,
+  type Refusal,
+  refusalKind,
+  type ReleaseReason,
+} from "@laneproof/core";
+import type { HostClient } from "@laneproof/host";
+import { openOnHost } from "./find-host.ts";
+import type { LaneRequest } from "./lane-flags.ts";
+
+const LOOK_MS = 500;
+/** One failed look may be a connection that closed as it was reused. */
+const MOST_FAILED_LOOKS = 3;
+
+export type LaneNews =
+  | { readonly kind: "refused"; readonly refusal: Refusal }
+  | { readonly kind: "away"; readonly holder: string }
+  | { readonly kind: "back" | "expired" | "released" }
+  | { readonly kind: "lost"; readonly why: string };
+
+export type LaneOutcome =
+  | { readonly kind: "recorded"; readonly record: LaneRecord }
+  /** Somebody else has control, and with it the duty to release. */
+  | { readonly kind: "left" }
+  | { readonly kind: "lost"; readonly why: string };
+
+/**
+ * A lane that this process keeps for its owner. It renews and releases the owner's lease, in whatever epoch, and
+ * never anybody else's: each call names the epoch in which the owner was seen, so a handoff in between refuses it.
+ */
+export class KeptLane {
+  readonly id: string;
+  readonly owner: string;
+  readonly downloadsDir: string;
+  /** Good whenever the owner holds the lane, and dead in between. */
+  readonly cdpUrl: string;
+  /** The operator's client. */
+  readonly client: HostClient;
+  readonly #ttlMs: number;
+  readonly #tell: (news: LaneNews) => void;
+  readonly #refusals = new Map<string, Refusal>();
+  readonly #stop = new AbortController();
+  readonly #keeping: Promise<void>;
+  #heard = 0;
+  #interrupted = false;
+
+  private constructor(
+    client: HostClient,
+    lane: OpenedLane,
+    cdpUrl: string,
+    ttlMs: number,
+    tell: (news: LaneNews) => void,
+  ) {
+    this.id = lane.id;
+    this.owner = lane.lease.holder;
+    this.downloadsDir = lane.downloadsDir;
+    this.cdpUrl = cdpUrl;
+    this.client = client;
+    this.#ttlMs = ttlMs;
+    this.#tell = tell;
+    this.#keeping = this.#keep();
+  }
+
+  static async open({ host, declaration }: LaneRequest, tell: (news: LaneNews) => void): Promise<KeptLane> {
+    const { client, lane } = await openOnHost(host, declaration);
+    try {
+      const { cdpUrl } = await client.pass(lane.id, lane.lease.holder);
+      return new KeptLane(client, lane, cdpUrl, parseDeclaration(declaration).ttlMs, tell);
+    } catch (error) {
+      await client.release(lane.id, lane.lease.epoch, "failed").catch(() => undefined);
+      throw error;
+    }
+  }
+
+  /** Each kind of refusal so far. */
+  get refusals(): Refusal[] {
+    return [...this.#refusals.values()];
+  }
+
+  /** Stops renewing, and releases the lane if it is still the owner's. */
+  async end(reason: ReleaseReason): Promise<LaneOutcome> {
+    this.#stop.abort();
+    await this.#keeping;
+    for (let failures = 1; ; failures++) {
+      try {
+        return await this.#release(reason);
+      } catch (error) {
+        if (failures === MOST_FAILED_LOOKS) return { kind: "lost", why: messageOf(error) };
+      }
+    }
+  }
+
+  async #release(reason: ReleaseReason): Promise<LaneOutcome> {
+    const { state, holder, epoch } = await this.#look();
+    if (state === "released") return { kind: "recorded", record: await this.client.record(this.id) };
+    if (holder !== this.owner) return { kind: "left" };
+    const record = await this.client.release(this.id, epoch, reason);
+    this.#hear(record.history.slice(this.#heard).filter(({ kind }) => kind === "refused"));
+    return { kind: "recorded", record };
+  }
+
+  async #keep(): Promise<void> {
+    const { signal } = this.#stop;
+    for (let failures = 0; !signal.aborted;) {
+      try {
+        const status = await this.#look();
+        if (status.state === "released") return;
+        await this.#renewIfDue(status);
+        failures = 0;
+      } catch (error) {
+        if (++failures === MOST_FAILED_LOOKS) this.#tell({ kind: "lost", why: messageOf(error) });
+      }
+      await pause(Math.min(LOOK_MS, this.#ttlMs / 6), undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  async #renewIfDue({ state, holder, epoch, expiresAt = 0 }: LaneStatus): Promise<void> {
+    if (state !== "held" || holder !== this.owner || expiresAt - Date.now() > (this.#ttlMs * 3) / 4) return;
+    await this.client.renew(this.id, epoch).catch((error: unknown) => {
+      // The next look tells what became of the lease.
+      const overtaken =
+        error instanceof LaneproofError && ["STALE_EPOCH", "LEASE_EXPIRED"].includes(error.code);
+      if (!overtaken) throw error;
+    });
+  }
+
+  async #look(): Promise<LaneStatus> {
+    const { lane, events } = await this.client.history(this.id, this.#heard);
+    this.#heard += events.length;
+    this.#hear(events);
+    return lane;
+  }
+
+  #hear(events: readonly LaneEvent[]): void {
+    for (const event of events) {
+      if (event.kind === "refused") this.#refused(event);
+      else if (event.kind === "vacated") this.#interrupted = true;
+      else if (event.kind === "released") this.#tell({ kind: "released" });
+      else if (event.kind === "expired" && event.holder === this.owner) this.#tell({ kind: "expired" });
+      else if (event.kind === "acquired" && this.#interrupted) {
+        this.#tell(
+          event.holder === this.owner ? { kind: "back" } : { kind: "away", holder: event.holder ?? "" },
+        );
+      }
+    }
+  }
+
+  #refused(refusal: Refusal): void {
+    // Refused calls to the API are the operator's or this keeper's own. Only `connect` is the client's.
+    if (refusal.door === "api" && refusal.subject !== "connect") return;
+    const kind = refusalKind(refusal);
+    if (this.#refusals.has(kind)) return;
+    this.#refusals.set(kind, refusal);
+    this.#tell({ kind: "refused", refusal });
+  }
+}

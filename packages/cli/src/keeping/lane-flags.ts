@@ -1,0 +1,144 @@
+import { readFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import {
+  type Declaration,
+  DeclarationSchema,
+  LaneproofError,
+  messageOf,
+  parseDeclaration,
+  parseJsonFile,
+} from "@laneproof/core";
+import { defaultStateDir } from "@laneproof/host";
+import { type Command, Option } from "commander";
+import { Type } from "typebox";
+import { readCertificates } from "../commands/serve.ts";
+import { path, wholeNumber } from "../flags.ts";
+import type { HostWanted } from "./find-host.ts";
+import { typedOrigins } from "./typed-origins.ts";
+
+const DAY_MS = 86_400_000;
+const IDLE_MS = 30_000;
+/** A shorter lease could run out between two renewals. */
+const LEAST_TTL_MS = 1000;
+
+const ConfigSchema = Type.Object(Type.Partial(DeclarationSchema).properties, { additionalProperties: false });
+
+/** Each flag that is not listed here has the name of the declaration's field that it sets. */
+export interface LaneFlags extends Partial<Declaration> {
+  readonly config?: string;
+  readonly state?: string;
+  readonly ca?: string[];
+  readonly headed?: boolean;
+  readonly idleMs: number;
+}
+
+export interface LaneRequest {
+  readonly declaration: Declaration;
+  readonly host: HostWanted;
+}
+
+/** The flags of every command that keeps a lane. */
+export function addLaneFlags(command: Command): Command {
+  const paths = (one: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), path(one)];
+  return command
+    .optionsGroup("The lane:")
+    .option(
+      "--allow <origin...>",
+      "origins that it may visit and act on, like shop.example or localhost:3000",
+    )
+    .option("--resources <origin...>", "origins that it may only load from")
+    .addOption(
+      new Option(
+        "--effects <mode>",
+        "requests that may change something on a server (default: none)",
+      ).choices(DeclarationSchema.properties.effects.enum),
+    )
+    .option("--downloads", "let pages download files")
+    .option("--uploads <dir...>", "folders from which the browser may read files", paths)
+    .option("--export-cookies", "let the client read cookie values")
+    .option("--no-export-cookies", "keep cookie values from the client")
+    .option("--name <name>", "its name in lists and records")
+    .option("--owner <name>", "who holds it (default: agent)")
+    .option("--evidence <dir>", "the folder for its record (default: under the state folder)", path)
+    .option(
+      "--ttl-ms <n>",
+      "the lease's life between renewals (default: 60000)",
+      wholeNumber(LEAST_TTL_MS, DAY_MS),
+    )
+    .option(
+      "--config <file>",
+      "a declaration as JSON; flags add to its lists and replace its other fields",
+      path,
+    )
+    .optionsGroup("The host:")
+    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .option(
+      "--ca <file>",
+      "a PEM certificate that it must trust for upstream servers; repeat for more",
+      paths,
+    )
+    .option("--headed", "it must show the browser's windows")
+    .option(
+      "--idle-ms <n>",
+      "a host started here exits after this long without a lane",
+      wholeNumber(100, DAY_MS),
+      IDLE_MS,
+    );
+}
+
+/** Checks all that can be checked without a host. `name` is the lane's, unless the user gives one. */
+export async function readLaneFlags(flags: LaneFlags, name: string): Promise<LaneRequest> {
+  const { config, state, ca = [], headed = false, idleMs, ...fields } = flags;
+  const filed = config === undefined ? {} : await readConfig(config);
+  const typed = normalized(fields, process.cwd(), (field) => `--${field}`);
+  if (filed.allow === undefined && typed.allow === undefined) {
+    throw new LaneproofError(
+      "INVALID",
+      'Say where the lane may go: give --allow ORIGIN, or "allow" in a --config file.',
+    );
+  }
+  const joined = (field: "allow" | "resources" | "uploads"): string[] => [
+    ...new Set([...(filed[field] ?? []), ...(typed[field] ?? [])]),
+  ];
+  const lists = { allow: joined("allow"), resources: joined("resources"), uploads: joined("uploads") };
+  const declaration = { name, owner: "agent", ...filed, ...typed, ...lists };
+  if (parseDeclaration(declaration).ttlMs < LEAST_TTL_MS) {
+    throw new LaneproofError(
+      "INVALID",
+      `"ttlMs" is in milliseconds, and is too short to renew in time: give ${LEAST_TTL_MS} or more.`,
+    );
+  }
+  const certificates = (await Promise.all(ca.map(readCertificates))).flat();
+  return {
+    declaration,
+    host: { stateDir: resolve(state ?? defaultStateDir()), ca: certificates, headed, idleMs },
+  };
+}
+
+async function readConfig(file: string): Promise<Partial<Declaration>> {
+  const bytes = await readFile(file).catch((cause: unknown) => {
+    throw new LaneproofError(
+      "INVALID",
+      `--config ${file} cannot be read (${messageOf(cause)}). Give a JSON file.`,
+      { cause },
+    );
+  });
+  const declared = parseJsonFile(ConfigSchema, bytes, `--config ${file}`);
+  return normalized(declared, dirname(file), (field) => `"${field}" in ${file}`);
+}
+
+/** The host takes only whole origins and absolute paths. */
+function normalized(
+  fields: Partial<Declaration>,
+  base: string,
+  source: (field: string) => string,
+): Partial<Declaration> {
+  const { allow, resources, uploads, evidence } = fields;
+  return {
+    ...fields,
+    ...(allow && { allow: typedOrigins(source("allow"), allow) }),
+    ...(resources && { resources: typedOrigins(source("resources"), resources) }),
+    ...(uploads && { uploads: uploads.map((folder) => resolve(base, folder)) }),
+    ...(evidence !== undefined && { evidence: resolve(base, evidence) }),
+  };
+}

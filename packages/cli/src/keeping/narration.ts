@@ -1,0 +1,43 @@
+import type { Declaration } from "@laneproof/core";
+import { warn } from "../terminal.ts";
+import { flagsToAllow } from "./hints.ts";
+import type { KeptLane, LaneNews, LaneOutcome } from "./kept-lane.ts";
+
+/** Tells one piece of news as one line on standard error. */
+export function tellNews(news: LaneNews): void {
+  warn(sentence(news).replaceAll("\n", " "));
+}
+
+function sentence(news: LaneNews): string {
+  switch (news.kind) {
+    case "refused":
+      return `refused ${news.refusal.subject} (${news.refusal.code}). ${news.refusal.message}`;
+    case "away":
+      return `${news.holder} has control of the lane. Its CDP URL is dead until the lane is handed back.`;
+    case "back":
+      return "The lane was handed back. Its CDP URL is good again: connect anew.";
+    case "expired":
+      return 'The lease ran out before it could be renewed, and the lane is shut. "laneproof lanes handoff" can give it back.';
+    case "released":
+      return "The lane has ended, and its CDP URL is dead. Start the command again for a new one.";
+    case "lost":
+      return `The lease cannot be kept. ${news.why}`;
+  }
+}
+
+/** Tells where the lane's record and files are, and which flags would have allowed what was refused. */
+export function tellOutcome(lane: KeptLane, outcome: LaneOutcome, declaration: Declaration): void {
+  if (outcome.kind === "left")
+    warn(`Somebody else has control of ${lane.id}, so it stays open for them to release.`);
+  else if (outcome.kind === "lost") {
+    warn(
+      `${lane.id} could not be released. ${outcome.why} If the host died, the next one on this state folder writes the record.`,
+    );
+  } else {
+    const { ended, recordFile, downloads } = outcome.record;
+    if (downloads.length > 0) warn(`Downloads are in ${lane.downloadsDir}`);
+    warn(`${lane.id} ended (${ended.reason}). Its record is ${recordFile}`);
+  }
+  const flags = flagsToAllow(lane.refusals, declaration);
+  if (flags.length > 0) warn(`To allow what was refused, add those that you trust of:\n  ${flags.join(" ")}`);
+}

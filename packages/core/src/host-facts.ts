@@ -1,0 +1,11 @@
+import { type Static, Type } from "typebox";
+
+/** What a running host was started with, so that a client can tell whether it is the host that it needs. */
+export const HostFactsSchema = Type.Object({
+  version: Type.String(),
+  pid: Type.Integer(),
+  headed: Type.Boolean(),
+  ca: Type.Array(Type.String(), { description: "The SHA-256 fingerprints of the added certificates." }),
+});
+
+export type HostFacts = Static<typeof HostFactsSchema>;

@@ -1,0 +1,210 @@
+import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { startReceiver } from "@laneproof/receiver";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { chromium } from "playwright-core";
+import { expect, test } from "vitest";
+import { laneproof, readJson, ROOT } from "./prover.harness.ts";
+import { useRuns } from "./run.harness.ts";
+
+const world = useRuns();
+const recordOf = ({ stderr }) => readJson(/Its record is (.*)/.exec(stderr)![1]);
+const runNode = (script, ...flags) =>
+  world.cli(
+    "run",
+    "--ca",
+    world.ca,
+    "--allow",
+    "shop.example",
+    ...flags,
+    "--",
+    process.execPath,
+    "-e",
+    script,
+  );
+const laneNamed = async (name) => (await (await world.operator()).lanes()).find((lane) => lane.name === name);
+const pageOf = async (cdpUrl) => (await chromium.connectOverCDP(cdpUrl)).contexts()[0].pages()[0];
+
+test("runs that start at once over a stale serve.json share one host, and none ends another's browser", async () => {
+  const squatter = await world.receiver.site("squatter", { scheme: "http", host: "127.0.0.1" });
+  squatter.route("/v1/host", () => Response.json({ hello: "not a host" }));
+  mkdirSync(world.state);
+  writeFileSync(join(world.state, "serve.json"), JSON.stringify({ url: squatter.origin, token: "dead" }));
+  const runs = await Promise.all([1, 2, 3].map(() => world.waiting("--idle-ms", "600000")));
+  expect(new Set(runs.map(({ cdpUrl }) => new URL(cdpUrl).port)).size).toBe(1);
+  expect(new Set(runs.map(({ cdpUrl }) => cdpUrl)).size).toBe(3);
+
+  const page = await pageOf(runs[2].cdpUrl);
+  await Promise.all([runs[0].finish(), runs[1].finish()]);
+  await page.goto(world.shop.url("/still-here"));
+  await world.receiver.waitFor({ path: "/still-here" });
+  const ended = await runs[2].finish();
+  expect(ended).toMatchObject({ code: 0, stdout: `${runs[2].cdpUrl} ${runs[2].cdpUrl}\n` });
+  expect(ended.stderr).not.toContain(runs[2].cdpUrl.split("/").at(-1));
+  expect(recordOf(ended).ended).toMatchObject({ reason: "completed", cleanup: "complete" });
+});
+
+test("real @playwright/mcp works through run, is refused elsewhere, and run says what would allow it", async () => {
+  world.shop.page("/", "<h1>The shop</h1>");
+  const flags = ["--state", world.state, "--ca", world.ca, "--allow", new URL(world.shop.origin).host];
+  const mcp = [
+    process.execPath,
+    join(ROOT, "node_modules/@playwright/mcp/cli.js"),
+    "--cdp-endpoint",
+    "{cdp}",
+  ];
+  const args = [join(ROOT, "bin/laneproof.js"), "run", ...flags, "--", ...mcp];
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args,
+    cwd: world.root,
+    stderr: "pipe",
+  });
+  let stderr = "";
+  transport.stderr.on("data", (chunk) => (stderr += chunk));
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(transport);
+  const call = async (name, args = {}) => JSON.stringify(await client.callTool({ name, arguments: args }));
+  try {
+    await call("browser_navigate", { url: world.shop.url("/") });
+    expect(await call("browser_snapshot")).toContain("The shop");
+    await call("browser_evaluate", {
+      function: "() => fetch('/save', { method: 'POST' }).then(({ status }) => status)",
+    });
+    for (const path of ["/a", "/b"]) await call("browser_navigate", { url: world.other.url(path) });
+  } finally {
+    await client.close();
+  }
+  await expect
+    .poll(() => stderr)
+    .toMatch(new RegExp(`\n  --allow ${world.other.origin} .*--effects allow\n`));
+  const lines = stderr
+    .split("\n")
+    .filter((line) => line.includes(`refused ${world.shop.origin} (EFFECT_DENIED)`));
+  expect(lines).toHaveLength(1);
+  await world.receiver.barrier();
+  expect(world.receiver.journal({ site: "other", kind: "connection" })).toEqual([]);
+  expect(world.receiver.journal({ path: "/save" })).toEqual([]);
+});
+
+test("run exits as its command does, and leaves a record however that ends", async () => {
+  const signalled = await world.waiting();
+  signalled.child.kill("SIGTERM");
+  const endings = await Promise.all([
+    runNode("process.exit(7)"),
+    runNode("process.kill(process.pid, 'SIGKILL')"),
+    signalled.done,
+    world.cli("run", "--allow", "shop.example", "--", "./no-such-program"),
+  ]);
+  expect(endings.map((ended) => [ended.code, recordOf(ended).ended.reason])).toEqual([
+    [7, "failed"],
+    [137, "failed"],
+    [143, "cancelled"],
+    [125, "failed"],
+  ]);
+});
+
+test.each([
+  ["--allow shop.example/cart -- x", /only whole origins/],
+  ["--allow shop.example --alow y -- x", /unknown option '--alow'/],
+  ["--allow shop.example node agent.js", /after "--"/],
+  ["-- x", /give --allow/],
+  ["--config missing.json -- x", /cannot be read/],
+  ["--allow shop.example --headed -- x", /started without --headed/],
+])("run %s gives 125 and the fix", async (flags, message) => {
+  expect(await world.cli("run", ...flags.split(" "))).toEqual({
+    code: 125,
+    stdout: "",
+    stderr: expect.stringMatching(message),
+  });
+});
+
+test("a certificate that the running host does not trust is an error", async () => {
+  const stranger = await startReceiver();
+  await stranger.close();
+  writeFileSync(join(world.root, "stranger.pem"), stranger.ca);
+  expect(await runNode("", "--ca", "stranger.pem")).toMatchObject({
+    code: 125,
+    stderr: expect.stringContaining("without that --ca"),
+  });
+});
+
+test("flags add to a config file, whose paths are relative to it", async () => {
+  mkdirSync(join(world.root, "config/files"), { recursive: true });
+  const config =
+    '\ufeff{ "name": "filed", "allow": ["A.example"], // why\r\n "uploads": ["files"], "downloads": true, "exportCookies": false, }';
+  writeFileSync(join(world.root, "config/lane.json"), config);
+  expect(
+    recordOf(await runNode("", "--config", "config/lane.json", "--name", "typed")).declaration,
+  ).toMatchObject({
+    name: "typed",
+    allow: ["https://a.example", "https://shop.example"],
+    uploads: [join(world.root, "config/files")],
+    downloads: true,
+    exportCookies: false,
+  });
+});
+
+test("the URL is dead while control is away, good when it is back, and only run's own lease is renewed or released", async () => {
+  const run = await world.waiting("--name", "relay", "--ttl-ms", "12000");
+  const handoff = async (to) =>
+    JSON.parse((await world.cli("lanes", "handoff", "relay", "--to", to, "--json")).stdout).lease;
+  await handoff("ada");
+  await expect(pageOf(run.cdpUrl)).rejects.toThrow(/409/);
+  const back = await handoff("agent");
+  await (await pageOf(run.cdpUrl)).goto(world.shop.url("/back"));
+  await world.receiver.waitFor({ path: "/back" });
+  await expect.poll(async () => (await laneNamed("relay")).expiresAt).toBeGreaterThan(back.expiresAt);
+
+  const away = await handoff("ada");
+  await expect.poll(() => laneNamed("relay")).toMatchObject({ state: "expired", expiresAt: away.expiresAt });
+  expect(await run.finish()).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/ada has control.*handed back.*stays open/s),
+  });
+  expect((await world.cli("lanes")).stdout).toMatch(/relay +expired +ada/);
+  expect((await world.cli("lanes", "release", "relay", "--epoch", String(back.epoch))).code).toBe(1);
+  const record = JSON.parse((await world.cli("lanes", "--json", "release", "relay")).stdout);
+  expect(record.holders.map(({ holder }) => holder)).toEqual(["agent", "ada", "agent", "ada"]);
+});
+
+test("a host that dies gives 125, and the next run starts one that writes the record and idles out", async () => {
+  const run = await world.waiting("--name", "doomed");
+  const { id } = await laneNamed("doomed");
+  process.kill((await (await world.operator()).facts()).pid, "SIGKILL");
+  await expect.poll(() => run.output.stderr).toContain("cannot be kept");
+  expect((await run.finish()).code).toBe(125);
+
+  // The second arrives as the first one's host is idling out.
+  for (let round = 0; round < 2; round++) expect((await runNode("", "--idle-ms", "1000")).code).toBe(0);
+  await expect.poll(() => existsSync(join(world.state, "shared-browser"))).toBe(false);
+  expect(JSON.parse((await world.cli("lanes", "record", id)).stdout).ended.reason).toBe("crashed");
+  expect((await world.cli("lanes", "show", id)).stdout).toMatch(/doomed +released.*acquired +agent/s);
+});
+
+test("a host that cannot start says why through run", async () => {
+  const args = ["run", "--state", "unstarted", "--allow", "shop.example", "--", "x"];
+  const ended = await laneproof(args, world.root, { LANEPROOF_BROWSER: "./no-browser" });
+  expect(ended).toMatchObject({ code: 125, stderr: expect.stringContaining("LANEPROOF_BROWSER") });
+});
+
+test("doctor passes a sound set-up, and names each problem with its fix", async () => {
+  const statuses = ({ stdout }) =>
+    Object.fromEntries(JSON.parse(stdout).checks.map(({ name, status }) => [name, status]));
+  await Promise.all(["one", "two"].map((name) => world.cli("keygen", "--out", name)));
+  const sound = await world.cli("doctor", "--key", "one", "--json");
+  expect([sound.code, statuses(sound)]).toMatchObject([0, { browser: "ok", state: "ok", keys: "ok" }]);
+
+  chmodSync(join(world.root, "two"), 0o644);
+  const broken = await laneproof(
+    ["doctor", "--state", "ca.pem/state", "--key", "two", "--json"],
+    world.root,
+    { LANEPROOF_BROWSER: "./no-browser" },
+  );
+  expect([broken.code, statuses(broken)]).toEqual([
+    1,
+    { browser: "problem", sandbox: "not-checked", state: "problem", keys: "problem" },
+  ]);
+  expect(broken.stdout).toMatch(/Set it to a Chromium.*another --state.*mode to 600/s);
+});

@@ -1,0 +1,1 @@
+addEventListener("connect", ({ ports }) => ports[0].postMessage("shared"));

@@ -120,6 +120,25 @@ test.each([
   });
 });
 
+test("run tells of an effect whose outcome nobody knows", async () => {
+  const run = await world.waiting(
+    "--effects",
+    "allow",
+    "--account",
+    "ada",
+    "--claims",
+    world.shop.url("/pay"),
+  );
+  const page = await pageOf(run.cdpUrl);
+  await page.goto(world.shop.url("/"));
+  const hold = world.receiver.hold({ path: "/pay" }, "before-answer");
+  await Promise.all([
+    page.evaluate("fetch('/pay', { method: 'POST' }).then(() => {})"),
+    hold.arrived().then((held) => held.cut()),
+  ]);
+  expect((await run.finish()).stderr).toContain(`POST ${world.shop.url("/pay")} was sent, and nobody knows`);
+});
+
 test("a certificate that the running host does not trust is an error", async () => {
   const stranger = await startReceiver();
   await stranger.close();

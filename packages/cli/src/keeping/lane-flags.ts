@@ -53,6 +53,9 @@ export function addLaneFlags(command: Command): Command {
         "requests that may change something on a server (default: none)",
       ).choices(DeclarationSchema.properties.effects.enum),
     )
+    .option("--approval-ms <n>", "how long a held request waits for an approver", wholeNumber(1, DAY_MS))
+    .option("--claims <url...>", "URL prefixes where only this lane may cause effects")
+    .option("--account <name>", "the account that it is meant to use")
     .option("--downloads", "let pages download files")
     .option("--uploads <dir...>", "folders from which the browser may read files", paths)
     .option("--export-cookies", "let the client read cookie values")
@@ -97,10 +100,15 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
       'Say where the lane may go: give --allow ORIGIN, or "allow" in a --config file.',
     );
   }
-  const joined = (field: "allow" | "resources" | "uploads"): string[] => [
+  const joined = (field: "allow" | "resources" | "claims" | "uploads"): string[] => [
     ...new Set([...(filed[field] ?? []), ...(typed[field] ?? [])]),
   ];
-  const lists = { allow: joined("allow"), resources: joined("resources"), uploads: joined("uploads") };
+  const lists = {
+    allow: joined("allow"),
+    resources: joined("resources"),
+    claims: joined("claims"),
+    uploads: joined("uploads"),
+  };
   const declaration = { name, owner: "agent", ...filed, ...typed, ...lists };
   if (parseDeclaration(declaration).ttlMs < LEAST_TTL_MS) {
     throw new LaneproofError(

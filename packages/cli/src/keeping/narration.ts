@@ -34,7 +34,14 @@ export function tellOutcome(lane: KeptLane, outcome: LaneOutcome, declaration: D
       `${lane.id} could not be released. ${outcome.why} If the host died, the next one on this state folder writes the record.`,
     );
   } else {
-    const { ended, recordFile, downloads } = outcome.record;
+    const { ended, recordFile, downloads, effects } = outcome.record;
+    for (const { id, method, url } of effects.filter(
+      ({ state }) => state === "unknown" || state === "in-flight",
+    )) {
+      warn(
+        `${method} ${url} was sent, and nobody knows what became of it. Look on the site before repeating it (${id}).`,
+      );
+    }
     if (downloads.length > 0) warn(`Downloads are in ${lane.downloadsDir}`);
     warn(`${lane.id} ended (${ended.reason}). Its record is ${recordFile}`);
   }

@@ -139,6 +139,13 @@ test("run tells of an effect whose outcome nobody knows", async () => {
   expect((await run.finish()).stderr).toContain(`POST ${world.shop.url("/pay")} was sent, and nobody knows`);
 });
 
+test("a busy slot gives 125 and names its holder", async () => {
+  const run = await world.waiting("--slot", "work", "--owner", "first-agent");
+  const second = await world.cli("run", "--allow", world.shop.origin, "--slot", "work", "--", "x");
+  expect(second).toMatchObject({ code: 125, stderr: expect.stringContaining("first-agent") });
+  expect(recordOf(await run.finish()).isolation).toEqual({ kind: "slot", slot: "work" });
+});
+
 test("a certificate that the running host does not trust is an error", async () => {
   const stranger = await startReceiver();
   await stranger.close();

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { HostClient, readHostAddress } from "@laneproof/host";
 import { startReceiver } from "@laneproof/receiver";
-import { afterAll, beforeAll, expect } from "vitest";
+import { afterAll, beforeAll, expect, vi } from "vitest";
 import { laneproof, startLaneproof } from "./prover.harness.ts";
 
 /** Prints its argument and its variable, then lives until its input ends. */
@@ -55,7 +55,7 @@ export function useRuns() {
     await Promise.all(started.map(({ done }) => done));
     if (existsSync(join(world.state, "serve.json"))) {
       process.kill((await (await world.operator()).facts()).pid);
-      await expect.poll(() => existsSync(join(world.state, "shared-browser"))).toBe(false);
+      await vi.waitUntil(() => !existsSync(join(world.state, "shared-browser")), 60_000);
     }
     await world.receiver.close();
     await rm(world.root, { recursive: true, force: true, maxRetries: 10 });

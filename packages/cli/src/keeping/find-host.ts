@@ -39,11 +39,7 @@ export async function runningHost(stateDir: string): Promise<RunningHost | undef
   if (address === undefined) return undefined;
   const client = new HostClient(address);
   try {
-    const facts = parseShape(
-      HostFactsSchema,
-      await client.facts(GREETING_MS),
-      "The host's answer",
-    );
+    const facts = parseShape(HostFactsSchema, await client.facts(GREETING_MS), "The host's answer");
     return { url: address.url, client, facts };
   } catch {
     return undefined;

@@ -5,6 +5,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -109,6 +110,15 @@ test("a busy slot names its holder, and those who wait get it in order unless th
   expect(await waiting("line")).toBe(1);
   await release(await second);
   expect((await third).lease.epoch).toBeGreaterThan((await second).lease.epoch);
+});
+
+test("a slot whose browser is killed goes to the next in line", async () => {
+  const first = await world.lane({ slot: "crash" });
+  const next = world.lane({ slot: "crash", waitMs: 200_000 });
+  const owner = readlinkSync(join(world.stateDir, "slots/crash/profile/SingletonLock"));
+  process.kill(Number(owner.split("-").at(-1)), "SIGKILL");
+  expect((await next).lease.epoch).toBeGreaterThan(first.lease.epoch);
+  expect((await world.client.record(first.id)).ended.reason).toBe("crashed");
 });
 
 test("a declaration outside the binding is refused, and a refused first one binds nothing", async () => {

@@ -7,4 +7,7 @@ rmSync("dist", { recursive: true, force: true });
 for (const config of readdirSync(".").filter((name) => /^tsconfig.*\.json$/.test(name))) {
   runTool("typescript", "tsc", ["--project", config]);
 }
-cpSync("src", "dist", { recursive: true, filter: (path) => !/\.tsx?$|tsconfig\.json$/.test(path) });
+cpSync("src", "dist", {
+  recursive: true,
+  filter: (path) => !/\.tsx?$|\.(test|harness)\.|tsconfig\.json$/.test(path),
+});

@@ -23,3 +23,7 @@ export * from "./slot-name.ts";
 export * from "./span.ts";
 export * from "./calls.ts";
 export * from "./lane-record.ts";
+export * from "./collections/collection.ts";
+export * from "./collections/plans.ts";
+export * from "./collections/screen.ts";
+export * from "./collections/shelf.ts";

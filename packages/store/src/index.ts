@@ -1,3 +1,4 @@
+export { CollectionFile } from "./collection-file.ts";
 export type { EffectStore } from "./effects.ts";
 export type { LaneStore, StoredLane } from "./lanes.ts";
 export { type Lock, tryLock } from "./lock.ts";

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { chmod, mkdir, open, rename, rm } from "node:fs/promises";
+import { chmod, mkdir, open, readdir, rename, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 
 /** Makes a folder of the host's own, or narrows one that exists, so that only this user can enter it. */
 export async function makePrivateFolder(path: string): Promise<void> {
@@ -23,4 +24,20 @@ export async function writePrivateFile(path: string, content: string | Uint8Arra
     await rm(draft, { force: true });
     throw error;
   }
+  await syncFolder(dirname(path));
+}
+
+/** Removes what `writePrivateFile` left of `path` when its process was killed. No write may be under way. */
+export async function removeDrafts(path: string): Promise<void> {
+  const drafts = (await readdir(dirname(path))).filter(
+    (name) => name.replace(/\.[0-9a-f]{12}\.tmp$/, "*") === `${basename(path)}*`,
+  );
+  await Promise.all(drafts.map((name) => rm(join(dirname(path), name), { force: true })));
+}
+
+/** A rename survives a power cut only once its folder is on disk. Windows cannot open a folder, and needs no such step. */
+async function syncFolder(path: string): Promise<void> {
+  if (process.platform === "win32") return;
+  const folder = await open(path, "r");
+  await folder.sync().finally(() => folder.close());
 }

@@ -1,16 +1,10 @@
 import { resolve } from "node:path";
 import { LaneproofError, parseSlotName, type SlotStatus } from "@laneproof/core";
-import {
-  bindSlot,
-  defaultStateDir,
-  HostClient,
-  listSlots,
-  readHostAddress,
-  removeSlot,
-  signIn,
-} from "@laneproof/host";
+import { bindSlot, defaultStateDir, listSlots, removeSlot, signIn } from "@laneproof/host";
 import type { Command } from "commander";
 import { path } from "../flags.ts";
+import { runningHost } from "../keeping/find-host.ts";
+import { typedOrigins } from "../keeping/typed-origins.ts";
 import { say, sayJson, sayTable, warn } from "../terminal.ts";
 import { readCertificates } from "./serve.ts";
 
@@ -60,7 +54,7 @@ async function list(stateDir: string, { json }: Flags): Promise<void> {
   const slots = await listSlots(stateDir);
   if (json) return sayJson({ slots });
   if (slots.length === 0) return say('There are no slots. "laneproof slots login NAME URL" makes one.');
-  sayTable([["SLOT", "STATE", "HOLDER", "ACCOUNT", "CHECK", "ORIGINS"], ...slots.map(row)]);
+  sayTable([["slot", "state", "holder", "account", "check", "origins"], ...slots.map(row)]);
   for (const { problem } of slots) if (problem !== undefined) warn(problem);
 }
 
@@ -86,8 +80,8 @@ async function bind(stateDir: string, flags: Flags, name = ""): Promise<void> {
     );
   const slot = await bindSlot(stateDir, name, {
     account,
-    origins: origins(flags.allow),
-    resources: origins(flags.resources),
+    origins: typedOrigins("--allow", flags.allow ?? []),
+    resources: typedOrigins("--resources", flags.resources ?? []),
     check: url === undefined ? undefined : { url, shows },
   });
   if (flags.json) sayJson(slot);
@@ -102,7 +96,7 @@ async function login(stateDir: string, flags: Flags, name = "", url = ""): Promi
     slot: name,
     url,
     account: flags.account,
-    allow: origins(flags.allow),
+    allow: typedOrigins("--allow", flags.allow ?? []),
     ca: (await Promise.all((flags.ca ?? []).map(readCertificates))).flat(),
     signal: interrupted.signal,
     onOpen: () => warn("Sign in, then close the window or press Ctrl-C."),
@@ -117,8 +111,8 @@ async function clear(stateDir: string, { json }: Flags, name = ""): Promise<void
   const slot = parseSlotName(name);
   if (!(await listSlots(stateDir)).some((one) => one.name === slot))
     throw new LaneproofError("UNAVAILABLE", `There is no slot "${slot}". "laneproof slots" lists them.`);
-  const address = await readHostAddress(stateDir);
-  const { cleared } = address ? await new HostClient(address).clearSlot(slot) : { cleared: [] };
+  const host = await runningHost(stateDir);
+  const { cleared } = host ? await host.client.clearSlot(slot) : { cleared: [] };
   if (json) sayJson({ cleared });
   else if (cleared.length === 0) say(`No lane of the slot "${slot}" is blocked.`);
   else say(`Cleared ${cleared.join(", ")}. The account is checked again before the next effect.`);
@@ -129,10 +123,4 @@ async function remove(stateDir: string, { json }: Flags, name = ""): Promise<voi
   const slot = parseSlotName(name);
   if (json) sayJson({ removed: slot });
   else say(`The slot "${slot}" is removed, with its logins and downloads.`);
-}
-
-function origins(typed: readonly string[] = []): string[] {
-  return typed
-    .flatMap((text) => text.split(","))
-    .map((text) => (text.includes("://") ? text : `https://${text.trim()}`));
 }

@@ -56,7 +56,7 @@ export function addLaneFlags(command: Command): Command {
     .option("--approval-ms <n>", "how long a held request waits for an approver", wholeNumber(1, DAY_MS))
     .option("--claims <url...>", "URL prefixes where only this lane may cause effects")
     .option("--slot <name>", "a persistent slot (default: a fresh, anonymous context)")
-    .option("--wait-ms <n>", "how long to wait in line for a busy slot (default: 0)", wholeNumber(0, DAY_MS))
+    .option("--wait-ms <n>", "how long to wait in line for a busy slot (default: 0)", wholeNumber(0, 240_000))
     .option("--account <name>", "the account that it is meant to use")
     .option("--downloads", "let pages download files")
     .option("--uploads <dir...>", "folders from which the browser may read files", paths)

@@ -45,6 +45,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/serve.ts"),
   },
   {
+    name: "console",
+    summary: "print a one-time link to the console, to watch lanes and take over",
+    load: () => import("./commands/console.ts"),
+  },
+  {
     name: "slots",
     summary: "list, bind, sign in to and remove persistent slots",
     load: () => import("./commands/slots.ts"),

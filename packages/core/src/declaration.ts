@@ -105,6 +105,8 @@ export interface LaneTerms {
   readonly downloads: boolean;
   readonly uploads: readonly string[];
   readonly exportCookies: boolean;
+  /** If it was not, it goes off once a person has held the lane. */
+  readonly exportCookiesDeclared: boolean;
   readonly evidence: string | undefined;
   readonly approvalMs: number;
   readonly slot: SlotName | undefined;
@@ -133,6 +135,7 @@ export function parseDeclaration(value: unknown): LaneTerms {
     downloads: declared.downloads ?? false,
     uploads: declared.uploads ?? [],
     exportCookies: declared.exportCookies ?? (declared.slot === undefined && declared.seed === undefined),
+    exportCookiesDeclared: declared.exportCookies === true,
     evidence: declared.evidence,
     approvalMs: declared.approvalMs ?? DEFAULT_APPROVAL_MS,
     slot: declared.slot === undefined ? undefined : parseSlotName(declared.slot, '"slot"'),
@@ -143,9 +146,10 @@ export function parseDeclaration(value: unknown): LaneTerms {
 }
 
 /** The declaration that parses to `terms`, in its one normal spelling. */
-export function formatDeclaration(terms: LaneTerms): Declaration {
+export function formatDeclaration({ exportCookiesDeclared, ...terms }: LaneTerms): Declaration {
   return {
     ...terms,
+    exportCookies: terms.exportCookies && !exportCookiesDeclared ? undefined : terms.exportCookies,
     allow: terms.allow.map(formatOriginPattern),
     resources: terms.resources.map(formatOriginPattern),
     rules: terms.rules.map(formatRule),

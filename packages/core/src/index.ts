@@ -27,3 +27,4 @@ export * from "./collections/collection.ts";
 export * from "./collections/plans.ts";
 export * from "./collections/screen.ts";
 export * from "./collections/shelf.ts";
+export * from "./presentation.ts";

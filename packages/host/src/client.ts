@@ -7,6 +7,7 @@ import {
   type HostFacts,
   isErrorCode,
   type LaneHistory,
+  type LanePages,
   LaneproofError,
   type LaneRecord,
   type LaneStatus,
@@ -140,6 +141,19 @@ export class HostClient {
 
   async removeSlot(name: string): Promise<void> {
     await this.#call(slotPath(name, "/remove"), {});
+  }
+
+  /** A link that signs one browser in to the console, with this client's rights. */
+  async consoleLink(): Promise<{ url: string; expiresAt: number }> {
+    const { path, expiresAt } = await this.#call<{ path: string; expiresAt: number }>(
+      "/v1/console/links",
+      {},
+    );
+    return { url: new URL(path, this.#options.url).href, expiresAt };
+  }
+
+  pages(id: string): Promise<LanePages> {
+    return this.#call(lanePath(id, "/pages"));
   }
 
   async #call<Answer>(path: string, body?: object, timeoutMs = CALL_MS): Promise<Answer> {

@@ -5,6 +5,8 @@ import type { Caller } from "./caller.ts";
 
 export interface ApiCall {
   readonly caller: Caller;
+  /** The Authorization header that made it that caller. */
+  readonly authorization: string;
   /** The `:id` in the path. */
   readonly id: string;
   readonly query: Readonly<Record<string, unknown>>;

@@ -3,6 +3,8 @@ import { type HostFacts, LaneproofError, messageOf } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Lanes } from "../lanes.ts";
+import { serveConsole } from "../presentation/console-site.ts";
+import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
 import { digestOf } from "../token.ts";
 import { Trace } from "../tracing.ts";
 import { identify, refuseForeign, requireOperator, requireParty } from "./caller.ts";
@@ -13,7 +15,7 @@ import type { Route } from "./route.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
-const ROUTES: readonly Route[] = [...LANE_ROUTES, ...SLOT_ROUTES, ...EFFECT_ROUTES];
+const ROUTES: readonly Route[] = [...LANE_ROUTES, ...SLOT_ROUTES, ...EFFECT_ROUTES, ...PRESENTATION_ROUTES];
 
 export interface Api {
   readonly url: string;
@@ -47,7 +49,7 @@ export async function serveApi(options: {
   app.setNotFoundHandler((_request, reply) =>
     refuse(reply, new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.")),
   );
-  app.server.on("upgrade", commandDoorEntrance(lanes));
+  serveConsole(app, lanes, parseBody, commandDoorEntrance(lanes));
 
   const handle = (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<object> =>
     Trace.from(tracer, request.headers.traceparent).span(route.name, {}, async (trace) => {
@@ -62,6 +64,7 @@ export async function serveApi(options: {
       reply.status(route.status ?? 200);
       return route.answer({
         caller,
+        authorization: request.headers.authorization ?? "",
         id,
         query,
         body: parseBody(request.body),

@@ -10,6 +10,7 @@ import {
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { DoorRequest, Gate, Passage } from "../network-door/gate.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
+import type { Takeover } from "../presentation/takeover.ts";
 import type { Trace } from "../tracing.ts";
 import { BARRIER_DOMAIN } from "./barrier.ts";
 import type { Journal } from "./journal.ts";
@@ -31,6 +32,7 @@ export interface GateParts {
   readonly effects: LaneEffects;
   readonly account: AccountGuard;
   readonly kept: KeptDocuments;
+  readonly takeover: Takeover;
   readonly trace: Trace;
 }
 
@@ -98,9 +100,12 @@ export class LaneGate implements Gate {
   }
 
   async #judge(request: DoorRequest): Promise<Passage> {
-    const { terms, tenure, effects, kept, account } = this.#parts;
+    const { tenure, effects, kept, account, takeover } = this.#parts;
     // Taken before any wait. A page could otherwise drag its body out until the lane has another holder.
     const { epoch } = tenure.state;
+    const terms = takeover.terms(this.#parts.terms);
+    // A person is there to sign in, which the account check would refuse for being signed out.
+    const guard = takeover.current ? undefined : account;
     const interlude = this.#interlude;
     const shut = interlude?.kind === "reloading" ? undefined : tenure.refusal();
     const suspect = kept.mayActForAnother();
@@ -129,7 +134,7 @@ export class LaneGate implements Gate {
     // A handoff waits for its own navigations, so those cannot wait for it. One that is an effect is refused.
     if (interlude && !shut && request.purpose !== "navigation") await interlude.over;
     const stale = (): LaneproofError | undefined => tenure.refusal({ epoch, by: "operator" });
-    const refusal = shut ?? stale() ?? (await account.refusal(request)) ?? stale();
+    const refusal = shut ?? stale() ?? (await guard?.refusal(request)) ?? stale();
     if (refusal) {
       effects.refuse(candidate, refusal);
       throw refusal;

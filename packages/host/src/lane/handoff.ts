@@ -2,7 +2,7 @@ import { type Effect, type Epoch, type Handoff, LaneproofError } from "@laneproo
 import { alreadyGone, within } from "../deadline.ts";
 import type { Trace } from "../tracing.ts";
 import type { Lane, LaneParts } from "./lane.ts";
-import { endWorkers, reload, scrub } from "./scrub.ts";
+import { endWorkers, forgetHistory, reload, scrub } from "./scrub.ts";
 import type { HeldLease } from "./tenure.ts";
 
 const DEFAULT_WAIT_MS = 2000;
@@ -15,7 +15,7 @@ export interface HandedOn {
 
 /** From its first line on, nobody holds the lane and both doors are shut. If a later step fails, the lane ends. */
 export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: Trace): Promise<HandedOn> {
-  const { tenure, gate, browser, effects, kept, journal } = lane.parts;
+  const { tenure, gate, browser, effects, kept, journal, takeover } = lane.parts;
   const { to, pages = "reload", waitMs = DEFAULT_WAIT_MS } = handoff;
   const from = "holder" in tenure.state ? tenure.state.holder : "";
   const raised = tenure.vacate(epoch);
@@ -28,7 +28,9 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
   const keepPages = async (): Promise<HeldLease> => {
     await seeOldHolderOut();
     await trace.span("handoff.end-workers", {}, () => endWorkers(browser));
-    kept.keep(browser, from);
+    // A person plants no script. What they leave is a way back to the form that they typed a password in.
+    if (takeover.epochs.has(epoch)) await forgetHistory(browser);
+    else kept.keep(browser, from);
     return tenure.acquire(to);
   };
   const reloadPages = async (): Promise<HeldLease> => {

@@ -16,6 +16,7 @@ import type { NetworkDoor } from "../network-door/index.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Presentation } from "../presentation/presentation.ts";
 import type { Pages } from "../pages/pages.ts";
+import type { Takeover } from "../presentation/takeover.ts";
 import type { Trace } from "../tracing.ts";
 import { drain } from "./barrier.ts";
 import type { LaneGate } from "./gate.ts";
@@ -46,6 +47,7 @@ export interface LaneParts {
   readonly uploads: Uploads;
   readonly effects: LaneEffects;
   readonly kept: KeptDocuments;
+  readonly takeover: Takeover;
   readonly presentation: Presentation;
   readonly records: Records;
   /** The trace of the call that opened the lane. */
@@ -134,7 +136,8 @@ export class Lane {
       uploads,
       clipboard: this.#clipboard,
       activated: (targetId) => this.parts.presentation.noteActivation(targetId),
-      mayExportCookies: () => terms.exportCookies,
+      mayExportCookies: () =>
+        terms.exportCookies && (terms.exportCookiesDeclared || !this.parts.takeover.happened),
       refusal: () => tenure.refusal(standing),
       refused: (refusal) => journal.refused(standing.epoch, refusal),
     });
@@ -178,7 +181,7 @@ export class Lane {
   }
 
   #unattended(): void {
-    if (this.#connections.size === 0) this.parts.browser.dismissDialogs();
+    if (this.#connections.size + this.parts.takeover.attendants === 0) this.parts.browser.dismissDialogs();
   }
 
   async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {

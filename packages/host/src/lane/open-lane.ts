@@ -19,6 +19,7 @@ import type { Slots } from "../slots/slots.ts";
 import type { Audience } from "../presentation/audience.ts";
 import { Presentation } from "../presentation/presentation.ts";
 import { Pages } from "../pages/pages.ts";
+import { Takeover } from "../presentation/takeover.ts";
 import type { Trace } from "../tracing.ts";
 import { VERSION } from "../version.ts";
 import { Downloads } from "./downloads.ts";
@@ -71,6 +72,7 @@ export async function openLane(
     const tenure = new Tenure({ epoch: asEpoch(floor + 1), ttlMs: terms.ttlMs, store, journal });
     const lane = { id, slot: premises.isolation.slot, account: terms.account, claims: terms.claims };
     effects = new LaneEffects({ lane, ledger, tenure, approvalMs: terms.approvalMs });
+    const takeover = new Takeover(tenure);
     const kept = new KeptDocuments(tenure);
     const account = new AccountGuard({
       binding: premises.binding,
@@ -78,7 +80,7 @@ export async function openLane(
       tenure,
       upstream: grounds.doors.upstream,
     });
-    const gate = new LaneGate({ account, terms, tenure, journal, effects, kept, trace });
+    const gate = new LaneGate({ account, terms, tenure, journal, effects, kept, takeover, trace });
     door = await grounds.doors.open(gate);
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });
@@ -97,6 +99,7 @@ export async function openLane(
       uploads,
       effects,
       kept,
+      takeover,
       presentation: new Presentation(id, browser, grounds.audience),
       records,
       trace,

@@ -65,6 +65,18 @@ export async function reload(browser: LaneBrowser, pages: readonly BlankedPage[]
   await within(RELOAD_MS, Promise.allSettled(loads));
 }
 
+/** Leaves each page with no earlier entry to go back to. */
+export async function forgetHistory(browser: LaneBrowser): Promise<void> {
+  const forgotten = [...browser.pageSessions.values()].map(async (session) => {
+    // Chromium refuses while a navigation is pending, and that navigation would add the entry again.
+    await session.send("Page.resetNavigationHistory").catch(async () => {
+      await session.send("Page.stopLoading");
+      await session.send("Page.resetNavigationHistory");
+    });
+  });
+  await within(STOP_MS, Promise.allSettled(forgotten));
+}
+
 /** With scripts off, neither a timer nor an unload handler runs, and no page can ask to stay. */
 async function stopScripts(browser: LaneBrowser, own: CdpSession): Promise<void> {
   const documents = [...browser.targets.values()].filter(({ type }) => type === "page" || type === "iframe");

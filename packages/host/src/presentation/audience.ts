@@ -1,4 +1,4 @@
-import { EventEmitter } from "node:events";
+import { SignIns } from "./sign-ins.ts";
 
 export type Revealed = "shown" | "no-console";
 
@@ -8,14 +8,10 @@ export interface Viewer {
   show(laneId: string, pageId: string, signal: AbortSignal): Promise<boolean>;
 }
 
-/** The host's open consoles. Lanes tell it what has changed, and need nothing from it in order to work. */
-export class Audience extends EventEmitter<{ changed: [laneId: string] }> {
+/** The host's open consoles. No page needs any of them in order to work. */
+export class Audience {
   readonly viewers = new Set<Viewer>();
-
-  constructor() {
-    super();
-    this.setMaxListeners(0);
-  }
+  readonly signIns = new SignIns();
 
   /** Answers as soon as one console has shown the page. Rejects with the signal's reason if that comes first. */
   async reveal(laneId: string, pageId: string, signal: AbortSignal): Promise<Revealed> {

@@ -1,14 +1,9 @@
 import { EventEmitter } from "node:events";
-import { LaneproofError } from "@laneproof/core";
+import type { HumanRequest } from "@laneproof/core";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
+import { noSuchPage } from "../pages/pages.ts";
+import { watchTabStrip } from "./tab-strip.ts";
 import type { Audience, Revealed } from "./audience.ts";
-
-/** An agent's call for a person. It stands until somebody takes over or dismisses it. */
-export interface HumanRequest {
-  readonly reason: string;
-  readonly pageId?: string;
-  readonly at: number;
-}
 
 /** What a lane asks of whoever shows it, and which of its tabs is in front. Its pages depend on none of this. */
 export class Presentation extends EventEmitter<{ activated: [pageId: string] }> {
@@ -28,41 +23,38 @@ export class Presentation extends EventEmitter<{ activated: [pageId: string] }> 
     this.#laneId = laneId;
     this.#browser = browser;
     this.#audience = audience;
+    if (!browser.chromium.facts.commandLine.some((flag) => flag.startsWith("--headless")))
+      watchTabStrip(browser, this);
     browser.on("created", ({ type, targetId, openerId }) => {
       // A window that a page opens comes to the front by itself.
       if (type === "page" && openerId !== undefined) this.noteActivation(targetId);
-      else this.changed();
     });
-    browser.on("changed", () => this.changed());
     browser.on("destroyed", (pageId) => {
       this.offered.delete(pageId);
       if (this.activePageId === pageId) this.activePageId = undefined;
-      this.changed();
     });
   }
 
   /** Marks a page's tab in every console. It opens no panel, and changes nobody's selection. */
   offerTab(pageId: string): void {
-    this.requirePage(pageId);
+    this.#requirePage(pageId);
     this.offered.add(pageId);
-    this.changed();
   }
 
   /** Answers when a console has shown the page, or at once if none is open. Rejects if `signal` aborts first. */
   async reveal(pageId: string, signal: AbortSignal): Promise<Revealed> {
-    this.requirePage(pageId);
+    this.#requirePage(pageId);
     return this.#audience.reveal(this.#laneId, pageId, signal);
   }
 
   requestHuman(reason: string, pageId?: string): void {
-    if (pageId !== undefined) this.requirePage(pageId);
+    if (pageId !== undefined) this.#requirePage(pageId);
     this.humanRequest = { reason, pageId, at: Date.now() };
-    this.changed();
   }
 
   /** Brings a page to the front. It is counted at once, before the browser has done it. */
   async activate(pageId: string): Promise<void> {
-    this.requirePage(pageId);
+    this.#requirePage(pageId);
     this.noteActivation(pageId);
     await this.#browser.root.send("Target.activateTarget", { targetId: pageId });
   }
@@ -72,16 +64,9 @@ export class Presentation extends EventEmitter<{ activated: [pageId: string] }> 
     this.activations++;
     if (this.#browser.targets.get(targetId)?.type === "page") this.activePageId = targetId;
     this.emit("activated", targetId);
-    this.changed();
   }
 
-  /** Tells the open consoles to look at the lane again. */
-  changed(): void {
-    this.#audience.emit("changed", this.#laneId);
-  }
-
-  requirePage(pageId: string): void {
-    if (this.#browser.targets.get(pageId)?.type === "page") return;
-    throw new LaneproofError("UNAVAILABLE", "This lane has no such page. List its pages to find the id.");
+  #requirePage(pageId: string): void {
+    if (this.#browser.targets.get(pageId)?.type !== "page") throw noSuchPage();
   }
 }

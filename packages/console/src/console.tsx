@@ -1,0 +1,6 @@
+import { render } from "preact";
+import { App } from "./app.tsx";
+import { start } from "./host/connection.ts";
+
+render(<App />, document.body);
+void start();

@@ -1,0 +1,49 @@
+import type { Effect, HeldRequest } from "@laneproof/core";
+import type { VNode } from "preact";
+import { act, useAnswer } from "../host/api.ts";
+import { TimeLeft } from "../time-left.tsx";
+import { EffectLine } from "./effect-line.tsx";
+
+/** An effect that is not settled, with the decisions that its state allows. */
+export function EffectCard({ effect, laneName }: { effect: Effect; laneName?: string }): VNode {
+  const { id, state, epoch, heldUntil, operations = [] } = effect;
+  const path = `/v1/effects/${id}`;
+  const request = useAnswer<{ request?: HeldRequest }>(state === "held" ? path : undefined)?.request;
+  const button = (label: string, call: string, body = {}): VNode => (
+    <button onClick={() => void act(`${path}/${call}`, body)}>{label}</button>
+  );
+  return (
+    <li class="effect-card" data-state={state}>
+      <EffectLine effect={{ ...effect, url: request?.url ?? effect.url }} />
+      <span class="facts">
+        {laneName !== undefined && <bdi class="holder">{laneName}</bdi>}
+        <span>epoch {epoch}</span>
+        {operations.length > 0 && <span>{operations.join(", ")}</span>}
+        {state === "held" && heldUntil !== undefined && <TimeLeft until={heldUntil} />}
+      </span>
+      {request && request.body !== "" && <pre tabIndex={0}>{request.body}</pre>}
+      {request?.complete === false && <p class="notice warning">Part of this request is not shown.</p>}
+      {state === "held" && (
+        <div class="buttons">
+          <span class="hint">Not sent yet.</span>
+          {button("Deny", "deny")}
+          <button class="primary" disabled={!request} onClick={() => void act(`${path}/approve`)}>
+            Approve
+          </button>
+        </div>
+      )}
+      {state === "in-flight" && <p class="hint">Sent. The page is waiting for the answer.</p>}
+      {(state === "unknown" || state === "answered") && (
+        <>
+          <p class="hint">
+            {effect.reason ?? "The page never heard the answer."} Look on the site, then say what happened.
+          </p>
+          <div class="buttons">
+            {button("Not applied", "reconcile", { outcome: "not-applied" })}
+            {button("Applied", "reconcile", { outcome: "applied" })}
+          </div>
+        </>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,63 @@
+import { useEffect, useState } from "preact/hooks";
+import { Cell, storedCell, useCell } from "../cell.ts";
+
+const CALL_MS = 60_000;
+
+/** The session's token, or "" when nobody is signed in. */
+export const session = storedCell(localStorage, "session", "");
+
+/** Rises whenever the host says that something has changed. */
+export const revision = new Cell(0);
+
+/** What went wrong last, until the person dismisses it. */
+export const problem = new Cell("");
+
+/** Calls the host's HTTP API as the signed-in person. With a body it is a POST. A refusal is thrown. */
+export async function call<Answer>(path: string, body?: object): Promise<Answer> {
+  const token = session.value;
+  const response = await fetch(path, {
+    headers: { authorization: `Bearer ${token}` },
+    signal: AbortSignal.timeout(CALL_MS),
+    ...(body && { method: "POST", body: JSON.stringify(body) }),
+  }).catch(() => {
+    throw new Error("The host did not answer. Look at what happened before you try again.");
+  });
+  const answer = (await response.json()) as Answer & { detail?: string };
+  if (response.ok) return answer;
+  if (response.status === 401 && path.startsWith("/v1/") && session.value === token) session.set("");
+  throw new Error(answer.detail);
+}
+
+/** Does what the person asked for, and shows them a refusal. Gives nothing if there was one. */
+export async function act<Answer>(path: string, body: object = {}): Promise<Answer | undefined> {
+  problem.set("");
+  try {
+    return await call<Answer>(path, body);
+  } catch (error) {
+    problem.set((error as Error).message);
+    return undefined;
+  } finally {
+    revision.set(revision.value + 1);
+  }
+}
+
+/**
+ * The answer to a GET, asked again at every change. An answer is discarded once it has been overtaken: by a later
+ * answer, or by a change of `path`.
+ */
+export function useAnswer<Answer>(path: string | undefined): Answer | undefined {
+  const asked = useCell(revision);
+  const [latest, setLatest] = useState<{ path: string; asked: number; answer: Answer }>();
+  const [wanted] = useState({ path });
+  wanted.path = path;
+  useEffect(() => {
+    if (path === undefined) return;
+    const take = (answer: Answer): void => {
+      if (wanted.path === path)
+        setLatest((old) => (old?.path === path && old.asked > asked ? old : { path, asked, answer }));
+    };
+    // The connection's own state tells the person of a host that has gone.
+    call<Answer>(path).then(take, () => undefined);
+  }, [path, asked, wanted]);
+  return latest?.path === path ? latest?.answer : undefined;
+}

@@ -1,0 +1,15 @@
+import type { Effect, LaneOverview } from "@laneproof/core";
+import { useAnswer } from "./api.ts";
+
+/** What every page of the console is given. */
+export interface HostView {
+  readonly lanes: readonly LaneOverview[];
+  /** The effects that are not settled, also those of lanes that have ended. */
+  readonly effects: readonly Effect[];
+}
+
+export function useHostView(): HostView | undefined {
+  const lanes = useAnswer<{ lanes: LaneOverview[] }>("/v1/console/lanes")?.lanes;
+  const effects = useAnswer<{ effects: Effect[] }>("/v1/effects")?.effects ?? [];
+  return lanes && { lanes, effects };
+}

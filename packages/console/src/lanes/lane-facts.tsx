@@ -1,0 +1,16 @@
+import type { LaneOverview } from "@laneproof/core";
+import type { VNode } from "preact";
+import { TimeLeft } from "../time-left.tsx";
+import type { Control } from "./control.ts";
+
+export function LaneFacts({ lane, control }: { lane: LaneOverview; control: Control }): VNode {
+  const holder = control === "you" ? "you" : (lane.holder ?? "changing hands");
+  return (
+    <span class="facts">
+      <bdi class="holder">{holder}</bdi>
+      <span>epoch {lane.epoch}</span>
+      {lane.state === "expired" && <span>expired</span>}
+      {lane.state === "held" && <TimeLeft until={lane.expiresAt ?? 0} />}
+    </span>
+  );
+}

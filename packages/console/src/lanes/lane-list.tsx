@@ -1,0 +1,38 @@
+import type { VNode } from "preact";
+import { useCell } from "../cell.ts";
+import type { HostView } from "../host/host-view.ts";
+import { select, selection } from "../selection.ts";
+import { useControl } from "./control.ts";
+import { LaneFacts } from "./lane-facts.tsx";
+
+export function LaneList({ lanes, effects }: HostView): VNode {
+  const { laneId, section } = useCell(selection);
+  const controlOf = useControl();
+  return (
+    <ul class="lane-list" aria-label="Lanes">
+      {lanes.map((lane) => {
+        const open = effects.filter((effect) => effect.lane === lane.id).length;
+        return (
+          <li key={lane.id}>
+            <button
+              data-control={controlOf(lane)}
+              aria-current={section === "lanes" && lane.id === laneId}
+              onClick={() => select({ section: "lanes", laneId: lane.id })}
+            >
+              <bdi class="name">{lane.name}</bdi>
+              <LaneFacts lane={lane} control={controlOf(lane)} />
+              <span class="tags">
+                {lane.humanRequest && <span class="tag asks">needs you</span>}
+                {open > 0 && (
+                  <span class="tag held">
+                    {open} open {open === 1 ? "effect" : "effects"}
+                  </span>
+                )}
+              </span>
+            </button>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

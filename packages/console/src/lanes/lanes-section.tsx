@@ -1,0 +1,68 @@
+import type { Effect, LaneOverview } from "@laneproof/core";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { useCell } from "../cell.ts";
+import { LaneEffects } from "../effects/lane-effects.tsx";
+import { Empty } from "../empty.tsx";
+import type { HostView } from "../host/host-view.ts";
+import { select, selection } from "../selection.ts";
+import { HandBackDialog, TakeoverDialog } from "./change-hands.tsx";
+import { useControl } from "./control.ts";
+import { LaneFacts } from "./lane-facts.tsx";
+import { LaneNotices } from "./lane-notices.tsx";
+import { Panel } from "./panel.tsx";
+
+export function LanesSection({ lanes, effects }: HostView): VNode {
+  const { laneId } = useCell(selection);
+  const lane = lanes.find(({ id }) => id === laneId) ?? lanes[0];
+  const shownId = lane?.id;
+  useEffect(() => {
+    if (shownId !== undefined && selection.value.laneId === laneId && shownId !== laneId)
+      select({ laneId: shownId });
+  }, [shownId, laneId]);
+  if (lane === undefined) {
+    return (
+      <Empty title="No lane is open" command="laneproof run --allow https://example.com -- your-agent {cdp}">
+        A lane is one agent’s browser. It appears here as soon as it opens, and you can watch it or take over.
+      </Empty>
+    );
+  }
+  return <LanePage key={lane.id} lane={lane} open={effects.filter((effect) => effect.lane === lane.id)} />;
+}
+
+function LanePage({ lane, open }: { lane: LaneOverview; open: readonly Effect[] }): VNode {
+  const control = useControl()(lane);
+  const [asking, setAsking] = useState<"takeover" | "hand-back">();
+  const close = (): void => setAsking(undefined);
+  return (
+    <div class="lane" data-control={control}>
+      <header>
+        <div>
+          <h1>
+            <bdi>{lane.name}</bdi>
+          </h1>
+          <LaneFacts lane={lane} control={control} />
+        </div>
+        <div class="buttons">
+          {control !== "you" && (
+            <button class="primary" disabled={control === "changing"} onClick={() => setAsking("takeover")}>
+              Take over
+            </button>
+          )}
+          {lane.takeover && control !== "changing" && (
+            <button class={control === "you" ? "primary" : ""} onClick={() => setAsking("hand-back")}>
+              Hand back
+            </button>
+          )}
+        </div>
+      </header>
+      <LaneNotices lane={lane} control={control} />
+      <div class="columns">
+        <Panel lane={lane} inControl={control === "you"} />
+        <LaneEffects laneId={lane.id} open={open} />
+      </div>
+      {asking === "takeover" && <TakeoverDialog lane={lane} open={open} onClose={close} />}
+      {asking === "hand-back" && <HandBackDialog lane={lane} open={open} onClose={close} />}
+    </div>
+  );
+}

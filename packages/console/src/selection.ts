@@ -1,0 +1,29 @@
+import { storedCell } from "./cell.ts";
+
+/** All that a console owns. It is kept for this browser tab alone, and the host knows nothing of it. */
+export interface Selection {
+  readonly section: string;
+  readonly laneId?: string;
+  /** The selected page of each lane. */
+  readonly pageIds: Readonly<Record<string, string>>;
+  readonly collapsed: boolean;
+}
+
+export const selection = storedCell<Selection>(sessionStorage, "selection", {
+  section: "lanes",
+  pageIds: {},
+  collapsed: false,
+});
+
+export function select(change: Partial<Selection>): void {
+  selection.set({ ...selection.value, ...change });
+}
+
+export function selectPage(laneId: string, pageId: string): void {
+  select({ pageIds: { ...selection.value.pageIds, [laneId]: pageId } });
+}
+
+export function showPage(laneId: string, pageId: string): void {
+  selectPage(laneId, pageId);
+  select({ section: "lanes", laneId, collapsed: false });
+}

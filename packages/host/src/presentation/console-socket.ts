@@ -1,0 +1,195 @@
+import {
+  type FromConsole,
+  FromConsoleSchema,
+  LaneproofError,
+  parseShape,
+  type ToConsole,
+} from "@laneproof/core";
+import type { WebSocket } from "ws";
+import { alreadyGone } from "../deadline.ts";
+import type { Lane } from "../lane/lane.ts";
+import type { Lanes } from "../lanes.ts";
+import { digestOf } from "../token.ts";
+import type { Viewer } from "./audience.ts";
+import { LiveView } from "./live-view.ts";
+import { overviewOf, pagesOf } from "./overview.ts";
+import { OVERVIEW_PATH } from "./routes.ts";
+
+const HELLO_MS = 10_000;
+const LOOK_MS = 200;
+const RECHECK_MS = 10_000;
+const [MALFORMED, SIGNED_OUT] = [4400, 4401];
+
+/** Whether the API would answer a GET of `path` for this session. The socket has no rules of its own. */
+export type MayRead = (session: string, path: string) => Promise<boolean>;
+
+/**
+ * One open console. It is told that something has changed, and asks the API what. Only frames and gestures go
+ * over the socket, for the one page that it shows.
+ */
+export class ConsoleSocket implements Viewer {
+  readonly #socket: WebSocket;
+  readonly #lanes: Lanes;
+  readonly #mayRead: MayRead;
+  readonly #asks = new Map<number, (shown: boolean) => void>();
+  readonly #timers: NodeJS.Timeout[] = [];
+  #session: string | undefined;
+  #keyDigests: ReadonlySet<string> = new Set();
+  #view: LiveView | undefined;
+  #inOrder: Promise<unknown> = Promise.resolve();
+  #seen = "";
+  #comparing = false;
+  #lastAsk = 0;
+  #open = true;
+
+  constructor(socket: WebSocket, lanes: Lanes, mayRead: MayRead) {
+    this.#socket = socket;
+    this.#lanes = lanes;
+    this.#mayRead = mayRead;
+    this.#timers.push(setTimeout(() => this.#session ?? this.close(SIGNED_OUT), HELLO_MS));
+    socket.on("message", (bytes: Buffer) => {
+      this.#inOrder = this.#inOrder
+        .then(() => this.#take(parseShape(FromConsoleSchema, JSON.parse(bytes.toString()), "The message")))
+        .catch(() => this.close(MALFORMED));
+    });
+    socket.on("close", () => this.close());
+    socket.on("error", () => this.close());
+  }
+
+  get session(): string | undefined {
+    return this.#session;
+  }
+
+  show(laneId: string, pageId: string, signal: AbortSignal): Promise<boolean> {
+    const ask = ++this.#lastAsk;
+    return new Promise((resolve) => {
+      const withdraw = (): void => {
+        this.#send({ kind: "withdrawn", ask });
+        settle(false);
+      };
+      const settle = (shown: boolean): void => {
+        this.#asks.delete(ask);
+        signal.removeEventListener("abort", withdraw);
+        resolve(shown);
+      };
+      this.#asks.set(ask, settle);
+      signal.addEventListener("abort", withdraw);
+      this.#send({ kind: "reveal", ask, laneId, pageId });
+    });
+  }
+
+  signOut(): void {
+    this.close(SIGNED_OUT);
+  }
+
+  close(code = 1001): void {
+    if (!this.#open) return;
+    this.#open = false;
+    for (const timer of this.#timers) clearTimeout(timer);
+    for (const settle of this.#asks.values()) settle(false);
+    this.#unwatch();
+    this.#lanes.grounds.audience.viewers.delete(this);
+    this.#socket.close(code);
+    setTimeout(() => this.#socket.terminate(), 1000).unref();
+  }
+
+  async #take(message: FromConsole): Promise<void> {
+    if (!this.#open) return;
+    if (this.#session === undefined)
+      return message.kind === "hello" ? this.#greet(message.session) : this.signOut();
+    switch (message.kind) {
+      case "hello":
+        return this.close(MALFORMED);
+      case "keys":
+        this.#keyDigests = new Set(message.keys.map(digestOf));
+        return this.#look();
+      case "watch":
+        return this.#watch(this.#session, message.laneId, message.pageId);
+      case "unwatch":
+        return this.#unwatch();
+      case "painted":
+        return this.#view?.painted();
+      case "shown":
+        return this.#asks.get(message.ask)?.(true);
+      case "gesture":
+        return this.#act(message);
+    }
+  }
+
+  async #greet(session: string): Promise<void> {
+    if (!(await this.#mayRead(session, OVERVIEW_PATH))) return this.signOut();
+    if (!this.#open) return;
+    this.#session = session;
+    this.#lanes.grounds.audience.viewers.add(this);
+    this.#timers.push(
+      setInterval(() => this.#look(), LOOK_MS),
+      setInterval(() => void this.#recheck(session), RECHECK_MS),
+    );
+    this.#look();
+  }
+
+  /** A credential can be revoked, and a session can run out, while its socket stays open. */
+  async #recheck(session: string): Promise<void> {
+    if (!(await this.#mayRead(session, OVERVIEW_PATH))) this.signOut();
+  }
+
+  async #watch(session: string, laneId: string, pageId: string): Promise<void> {
+    this.#unwatch();
+    const allowed = await this.#mayRead(session, `/v1/lanes/${encodeURIComponent(laneId)}/pages`);
+    const lane = this.#lanes.find(laneId);
+    if (!allowed || !this.#open || !lane?.parts.browser.pageSessions.has(pageId)) return;
+    this.#view = new LiveView(lane, pageId, (message) => this.#send(message));
+    this.#view.attend(this.#holds(lane));
+  }
+
+  #unwatch(): void {
+    this.#view?.close();
+    this.#view = undefined;
+  }
+
+  #act({ pageId, epoch, gesture }: Extract<FromConsole, { kind: "gesture" }>): void {
+    const view = this.#view;
+    if (view?.pageId !== pageId) return;
+    const mayAct = (): boolean => this.#holds(view.lane) && view.lane.parts.tenure.state.epoch === epoch;
+    if (!mayAct()) return;
+    view.attend(true);
+    view.act(gesture, mayAct).catch((error: unknown) => {
+      if (error instanceof LaneproofError && error.code !== "UNAVAILABLE")
+        this.#send({ kind: "refused", message: error.message });
+    });
+  }
+
+  #holds({ parts: { takeover, tenure } }: Lane): boolean {
+    return this.#keyDigests.has(takeover.current?.keyDigest ?? "") && tenure.refusal() === undefined;
+  }
+
+  #look(): void {
+    const lanes = this.#lanes.all();
+    for (const lane of lanes) if (this.#holds(lane)) keepLease(lane);
+    if (this.#view?.alive === false) this.#unwatch();
+    this.#view?.attend(this.#holds(this.#view.lane));
+    if (!this.#comparing) this.#compare(lanes).catch(alreadyGone);
+  }
+
+  async #compare(lanes: readonly Lane[]): Promise<void> {
+    this.#comparing = true;
+    const pages = await Promise.allSettled(lanes.map(pagesOf));
+    this.#comparing = false;
+    const open = this.#lanes.grounds.ledger.open().map(({ id, state }) => id + state);
+    const writes = lanes.map((lane) => lane.parts.gate.arrivals.writes);
+    const now = JSON.stringify([lanes.map(overviewOf), pages, open, writes]);
+    if (now !== this.#seen) this.#send({ kind: "changed" });
+    this.#seen = now;
+  }
+
+  #send(message: ToConsole): void {
+    if (this.#open) this.#socket.send(JSON.stringify(message));
+  }
+}
+
+/** A person's lease lasts while their console is open. If it runs out, the lane is shut: it does not go back. */
+function keepLease({ parts: { tenure, terms } }: Lane): void {
+  const { state } = tenure;
+  if (state.kind === "held" && state.expiresAt - Date.now() < terms.ttlMs * 0.75)
+    tenure.renew({ epoch: state.epoch, by: "operator" }).catch(alreadyGone);
+}

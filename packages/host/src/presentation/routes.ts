@@ -1,0 +1,82 @@
+import {
+  ActivateSchema,
+  AdmitSchema,
+  asEpoch,
+  EmptySchema,
+  HandBackSchema,
+  type LaneOverview,
+  type LanePages,
+  parseOrigins,
+  parseShape,
+  TakeoverSchema,
+} from "@laneproof/core";
+import { liveLane, noting } from "../api/lane-routes.ts";
+import type { ApiCall, Route } from "../api/route.ts";
+import { admitOrigins, type ChangedHands, handBack, takeOver } from "./change-hands.ts";
+import { overviewOf, pagesOf } from "./overview.ts";
+
+export const LINK_PATH = "/v1/console/links";
+export const OVERVIEW_PATH = "/v1/console/lanes";
+
+const who = "operator";
+
+export const PRESENTATION_ROUTES: readonly Route[] = [
+  { method: "POST", path: LINK_PATH, name: "console.link", who, status: 201, answer: link },
+  { method: "GET", path: OVERVIEW_PATH, name: "console.lanes", who, answer: overview },
+  { method: "GET", path: "/v1/lanes/:id/pages", name: "lane.pages", who, answer: pages },
+  { method: "POST", path: "/v1/lanes/:id/activate", name: "lane.activate", who, answer: activate },
+  { method: "POST", path: "/v1/lanes/:id/takeover", name: "lane.takeover", who, answer: takeover },
+  { method: "POST", path: "/v1/lanes/:id/admit", name: "lane.admit", who, answer: admit },
+  { method: "POST", path: "/v1/lanes/:id/hand-back", name: "lane.hand-back", who, answer: giveBack },
+  { method: "POST", path: "/v1/lanes/:id/dismiss", name: "lane.dismiss", who, answer: dismiss },
+];
+
+/** The code is in the fragment, which a browser sends to no server and puts in no Referer. */
+function link({ lanes, authorization, body }: ApiCall): { path: string; expiresAt: number } {
+  parseShape(EmptySchema, body, "The body");
+  const { code, expiresAt } = lanes.grounds.audience.signIns.link(authorization);
+  return { path: `/console/#code=${code}`, expiresAt };
+}
+
+function overview({ lanes }: ApiCall): { lanes: LaneOverview[] } {
+  return { lanes: lanes.all().map(overviewOf) };
+}
+
+async function pages({ lanes, id }: ApiCall): Promise<LanePages> {
+  return pagesOf(await liveLane(lanes, id));
+}
+
+async function activate({ lanes, id, body }: ApiCall): Promise<LanePages> {
+  const { page } = parseShape(ActivateSchema, body, "The body");
+  const lane = await liveLane(lanes, id);
+  await lane.parts.presentation.activate(page);
+  lane.parts.presentation.offered.delete(page);
+  return pagesOf(lane);
+}
+
+async function takeover({ lanes, id, body, trace }: ApiCall): Promise<ChangedHands> {
+  const { epoch, pages = "reload", admit = [] } = parseShape(TakeoverSchema, body, "The body");
+  const change = { epoch: asEpoch(epoch), pages, admit: parseOrigins("admit", admit) };
+  const lane = await liveLane(lanes, id);
+  return noting(lane, "takeover", () => takeOver(lane, change, trace));
+}
+
+async function admit({ lanes, id, body }: ApiCall): Promise<LaneOverview> {
+  const asked = parseShape(AdmitSchema, body, "The body");
+  const lane = await liveLane(lanes, id);
+  admitOrigins(lane, asEpoch(asked.epoch), parseOrigins("admit", asked.admit));
+  return overviewOf(lane);
+}
+
+async function giveBack({ lanes, id, body, trace }: ApiCall): Promise<ChangedHands> {
+  const { epoch, pages = "keep" } = parseShape(HandBackSchema, body, "The body");
+  const lane = await liveLane(lanes, id);
+  return noting(lane, "hand-back", () => handBack(lane, { epoch: asEpoch(epoch), pages }, trace));
+}
+
+async function dismiss({ lanes, id, body }: ApiCall): Promise<LaneOverview> {
+  parseShape(EmptySchema, body, "The body");
+  const lane = await liveLane(lanes, id);
+  lane.parts.presentation.humanRequest = undefined;
+  return overviewOf(lane);
+}

@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { startReceiver } from "@laneproof/receiver";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -110,6 +110,7 @@ test.each([
   ["--allow shop.example --alow y -- x", /unknown option '--alow'/],
   ["--allow shop.example node agent.js", /after "--"/],
   ["-- x", /give --allow/],
+  ["--allow shop.example --uploads nowhere -- x", /nowhere is not a folder/],
   ["--config missing.json -- x", /cannot be read/],
   ["--allow shop.example --headed -- x", /started without --headed/],
 ])("run %s gives 125 and the fix", async (flags, message) => {
@@ -139,10 +140,13 @@ test("run tells of an effect whose outcome nobody knows", async () => {
   expect((await run.finish()).stderr).toContain(`POST ${world.shop.url("/pay")} was sent, and nobody knows`);
 });
 
-test("a busy slot gives 125 and names its holder", async () => {
+test("a busy slot gives 125 and names its holder, whose lease the operator can renew", async () => {
   const run = await world.waiting("--slot", "work", "--owner", "first-agent");
   const second = await world.cli("run", "--allow", world.shop.origin, "--slot", "work", "--", "x");
   expect(second).toMatchObject({ code: 125, stderr: expect.stringContaining("first-agent") });
+  const before = Date.now();
+  const renewed = await world.cli("lanes", "renew", basename(process.execPath), "--json");
+  expect(JSON.parse(renewed.stdout).expiresAt).toBeGreaterThanOrEqual(before + 60_000);
   expect(recordOf(await run.finish()).isolation).toEqual({ kind: "slot", slot: "work" });
 });
 

@@ -51,6 +51,7 @@ export function define(command: Command): void {
   onLane("record", "print the record of a lane that has ended, as JSON", async (lane, flags) =>
     sayJson(await recordOf(lane, flags)),
   );
+  onLane("renew", "extend the present holder's lease", renew).addOption(epoch());
   onLane("release", "end a lane, whoever holds it", release).addOption(epoch());
   onLane("handoff", "give control to another holder, and print the new lease", handoff)
     .requiredOption("--to <name>", "the new holder")
@@ -82,6 +83,13 @@ async function show(named: string, flags: Flags): Promise<void> {
   ]);
 }
 
+async function renew(named: string, flags: Flags): Promise<void> {
+  const { client, id, epoch } = await aim(named, flags);
+  const { holder, expiresAt } = (await client.renew(id, epoch)).lease;
+  if (flags.json) sayJson({ id, holder, epoch, expiresAt });
+  else say(`${holder} holds ${id} until ${new Date(expiresAt).toISOString()}.`);
+}
+
 async function release(named: string, flags: Flags): Promise<void> {
   const { client, id, epoch } = await aim(named, flags);
   const record = await client.release(id, epoch, "cancelled");
@@ -95,7 +103,7 @@ async function handoff(named: string, flags: Flags & Omit<Handoff, "epoch">): Pr
   if (flags.json) return sayJson(answer);
   const { lease, pending } = answer;
   say(
-    `${lease.holder} holds ${id} at epoch ${lease.epoch}, until ${new Date(lease.expiresAt).toISOString()} unless the lease is renewed.`,
+    `${lease.holder} holds ${id} at epoch ${lease.epoch}, until ${new Date(lease.expiresAt).toISOString()} unless "laneproof lanes renew" extends it.`,
   );
   if (pending.length > 0)
     say(`Effects not yet settled: ${pending.length}. Look at them before repeating anything.`);

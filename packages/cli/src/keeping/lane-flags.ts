@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import {
   type Declaration,
@@ -117,6 +117,13 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
       "INVALID",
       `"ttlMs" is in milliseconds, and is too short to renew in time: give ${LEAST_TTL_MS} or more.`,
     );
+  }
+  for (const folder of lists.uploads) {
+    if ((await stat(folder).catch(() => undefined))?.isDirectory() !== true)
+      throw new LaneproofError(
+        "INVALID",
+        `${folder} is not a folder. For uploads, give a folder that exists.`,
+      );
   }
   const certificates = (await Promise.all(ca.map(readCertificates))).flat();
   return {

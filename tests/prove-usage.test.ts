@@ -70,12 +70,12 @@ test("Ctrl-C leaves no browser, no temporary file and no run that verifies; the 
   );
   expect(JSON.parse(again.stdout)).toMatchObject({ verdict: "pass", suite: null, keyCustody: "throwaway" });
   expect(again.stderr).toContain("saved-proof.json is not from this run");
-  expect(fs.readdirSync(out).toSorted()).toEqual([
-    MANIFEST,
-    "notes.txt",
-    "saved-proof.json",
-    "tab-ownership-proof.json",
-  ]);
+  expect(
+    fs
+      .readdirSync(out)
+      .filter((name) => !name.startsWith("report."))
+      .toSorted(),
+  ).toEqual([MANIFEST, "notes.txt", "saved-proof.json", "tab-ownership-proof.json"]);
   const { attempts } = readJson(out, "tab-ownership-proof.json");
   const order = ({ evidence }) =>
     evidence.observations.filter(({ actor }) => actor === "b").map(({ name }) => name);

@@ -38,6 +38,26 @@ export const COMMANDS: readonly ListedCommand[] = [
     summary: "check a run's files and work its verdicts out again",
     load: () => import("./commands/verify.ts"),
   },
+  {
+    name: "gate",
+    summary: "decide whether a release may go ahead on a run",
+    load: () => import("./commands/gate.ts"),
+  },
+  {
+    name: "report",
+    summary: "write a run's HTML report and CI files, or compare several runs",
+    load: () => import("./commands/report.ts"),
+  },
+  {
+    name: "sign",
+    summary: "sign a finished run, or a folder of lane records",
+    load: () => import("./commands/sign.ts"),
+  },
+  {
+    name: "merge",
+    summary: "join the shards of a run",
+    load: () => import("./commands/merge.ts"),
+  },
   { name: "keygen", summary: "make a key pair for signing runs", load: () => import("./commands/keygen.ts") },
   {
     name: "serve",

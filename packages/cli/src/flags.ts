@@ -14,3 +14,14 @@ export function path(text: string): string {
   if (text.trim() !== "") return text;
   throw new InvalidArgumentError("Give a path that is not empty.");
 }
+
+/** A parser for a flag that may be given more than once. */
+export function paths(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, path(text)];
+}
+
+export function shard(text: string): { index: number; total: number } {
+  const [, index = 0, total = 0] = (/^(\d{1,3})\/(\d{1,3})$/.exec(text) ?? []).map(Number);
+  if (index >= 1 && index <= total) return { index, total };
+  throw new InvalidArgumentError("Give I/N with I from 1 to N, as in 2/3.");
+}

@@ -3,19 +3,12 @@ import { type CheckResult, type JudgedProof, proofFileName, type Verification } 
 import { EXIT } from "./exit-code.ts";
 import { say, sayTable } from "./terminal.ts";
 
+export { tally } from "@laneproof/reports";
+
 export function exitCodeOf(verdict: Verification["verdict"]): number {
   return { pass: EXIT.holds, fail: EXIT.fails, "not-intact": EXIT.fails, inconclusive: EXIT.inconclusive }[
     verdict
   ];
-}
-
-/** Such as "3 pass, 1 fail". */
-export function tally(proofs: readonly JudgedProof[]): string {
-  return (["pass", "fail", "inconclusive", "not-run"] as const)
-    .map((verdict) => ({ verdict, count: proofs.filter((proof) => proof.verdict === verdict).length }))
-    .filter(({ count }) => count > 0)
-    .map(({ verdict, count }) => `${count} ${verdict}`)
-    .join(", ");
 }
 
 /** Prints a row for each proof, then why each one that did not pass did not. */

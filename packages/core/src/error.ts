@@ -14,6 +14,8 @@ const STATUS_OF_CODE = {
   RECORD_CLAIMED: 409,
   DUPLICATE_EFFECT: 409,
   STALE_EFFECT: 409,
+  /** Evidence that may not be signed or merged. */
+  REFUSED: 422,
   LIMIT: 429,
   INTERNAL: 500,
   UPSTREAM_FAILED: 502,

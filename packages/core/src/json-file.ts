@@ -12,6 +12,9 @@ export interface JsonFileRules {
   readonly strict?: boolean;
 }
 
+/** A value takes far more memory than the two bytes that can spell it. */
+const MOST_VALUES = 3_000_000;
+
 const FIX_OF_FAULT: Readonly<Record<string, string>> = {
   CommaExpected: "add a comma",
   ColonExpected: "add a colon after the key",
@@ -44,10 +47,11 @@ export function parseJsonFile<Schema extends TSchema>(
   const text = decode(bytes, what, strict);
   const value = parseText(text, what, mostDepth, strict);
   let tree: Node | undefined;
-  return parseShape(schema, value, what, (path) => {
+  const lineOf = (path: readonly string[]): number => {
     tree ??= parseTree(text, [], { allowTrailingComma: true });
     return text.slice(0, offsetOf(tree, path)).split(/\r\n?|\n/).length;
-  });
+  };
+  return parseShape(schema, value, what, lineOf, strict);
 }
 
 function decode(bytes: Uint8Array, what: string, strict: boolean): string {
@@ -73,7 +77,9 @@ function parseText(text: string, what: string, mostDepth: number, strict: boolea
   const top: unknown[] = [];
   const open: object[] = [];
   let key = "";
-  const add = (value: unknown): void => {
+  let values = 0;
+  const add = (value: unknown, line: number): void => {
+    if (++values > MOST_VALUES) refuse(line, `it has more than ${MOST_VALUES} values, so make it smaller`);
     const parent = open.at(-1) ?? top;
     if (Array.isArray(parent)) parent.push(value);
     // Plain assignment would let a key named "__proto__" slip past the schema.
@@ -81,7 +87,7 @@ function parseText(text: string, what: string, mostDepth: number, strict: boolea
   };
   const begin = (container: object, line: number): void => {
     if (open.length >= mostDepth) refuse(line, `it nests deeper than ${mostDepth} levels, so flatten it`);
-    add(container);
+    add(container, line);
     open.push(container);
   };
   visit(
@@ -99,7 +105,7 @@ function parseText(text: string, what: string, mostDepth: number, strict: boolea
       },
       onLiteralValue: (value: unknown, _offset, _length, line) => {
         if (value === Infinity || value === -Infinity) refuse(line, "a number is too large, so lower it");
-        add(value);
+        add(value, line);
       },
       onError: (code, _offset, _length, line, column) => {
         const fix = FIX_OF_FAULT[printParseErrorCode(code)] ?? "correct what stands there";

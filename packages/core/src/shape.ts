@@ -1,24 +1,25 @@
-import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
+import { Ajv2020, type ErrorObject } from "ajv/dist/2020.js";
 import type { Static, TSchema } from "typebox";
 import { LaneproofError } from "./error.ts";
 
 const ajv = new Ajv2020({ allErrors: true, verbose: true, strict: false });
-const validators = new WeakMap<TSchema, ValidateFunction>();
+const hasty = new Ajv2020({ verbose: true, strict: false });
 const MOST_PROBLEMS_SHOWN = 5;
 
 /**
  * Checks outside input against a schema, and throws `INVALID` with each field and its fix.
  * `what` names the input, as in "The lane's declaration". Values are never quoted: they may be secrets.
- * Where the value came from a file, `lineOf` gives the line of a field's path.
+ * Where the value came from a file, `lineOf` gives the line of a field's path. `firstOnly` stops at the
+ * first problem, for a large value whose problems could fill the memory. Ajv compiles each schema only once.
  */
 export function parseShape<Schema extends TSchema>(
   schema: Schema,
   value: unknown,
   what: string,
   lineOf?: (path: readonly string[]) => number,
+  firstOnly = false,
 ): Static<Schema> {
-  const validate = validators.get(schema) ?? ajv.compile(schema);
-  validators.set(schema, validate);
+  const validate = (firstOnly ? hasty : ajv).compile(schema);
   if (validate(value)) return value as Static<Schema>;
 
   const errors = (validate.errors ?? []).filter((error) => !error.schemaPath.includes("/anyOf/"));

@@ -6,7 +6,7 @@ import { CHECKS } from "./checks/index.ts";
 import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "./format/scenario.ts";
 import type { Claimed } from "./verdict.ts";
 
-const DEFAULT_SUITE = "core@1";
+export const DEFAULT_SUITE = "core@1";
 
 export interface Catalogue {
   readonly scenarios: ReadonlyMap<string, Claimed>;
@@ -94,7 +94,7 @@ function jsonFiles(folder: string): string[] {
 }
 
 /** This file is two folders below the root in the joined package, and three in its workspace. */
-function shippedFolder(): string {
+export function shippedFolder(): string {
   const joined = fileURLToPath(new URL("../../scenarios", import.meta.url));
   return existsSync(joined) ? joined : fileURLToPath(new URL("../../../scenarios", import.meta.url));
 }

@@ -1,16 +1,21 @@
 import { type KeyObject, sign, verify } from "node:crypto";
-import { LaneproofError, parseJsonFile } from "@laneproof/core";
+import { LaneproofError, parseJsonFile, parseShape } from "@laneproof/core";
 import { dsse } from "@sigstore/core";
+import { Type } from "typebox";
 import {
   type Envelope,
   EnvelopeSchema,
   PAYLOAD_TYPE,
+  RECORDS_PREDICATE_TYPE,
+  RecordsStatementSchema,
   type Statement,
   StatementSchema,
 } from "./format/manifest.ts";
 import { keyId } from "./keys.ts";
 
 export const MOST_MANIFEST_BYTES = 2 ** 20;
+
+const TypedSchema = Type.Object({ predicateType: Type.String() });
 
 export function seal(statement: Statement, privateKey: KeyObject): Envelope {
   const payload = Buffer.from(JSON.stringify(statement));
@@ -29,7 +34,10 @@ export function parseEnvelope(bytes: Uint8Array): Envelope {
 export function statementOf(envelope: Envelope): Statement {
   const payload = fromBase64(envelope.payload);
   if (!payload) throw new LaneproofError("INVALID", "The envelope's payload is not base64.");
-  return parseJsonFile(StatementSchema, payload, "The statement", { strict: true });
+  const typed = parseJsonFile(TypedSchema, payload, "The statement", { strict: true });
+  return typed.predicateType === RECORDS_PREDICATE_TYPE
+    ? parseShape(RecordsStatementSchema, typed, "The statement")
+    : parseShape(StatementSchema, typed, "The statement");
 }
 
 /** Tries every signature: a `keyid` is only a hint, which anybody can write. */

@@ -6,7 +6,10 @@ import { buffer } from "node:stream/consumers";
 import { LaneproofError } from "@laneproof/core";
 import { fileProblem } from "./folder/files.ts";
 import { sha256 } from "./format/digest.ts";
+import type { Signer } from "./format/manifest.ts";
 import type { Environment } from "./format/proof.ts";
+
+export const KEY_VARIABLE = "LANEPROOF_SIGNING_KEY";
 
 const MOST_KEY_BYTES = 16_384;
 const MAKE_ONE = 'Make a key with "laneproof keygen --out FILE".';
@@ -42,37 +45,70 @@ export async function writeKeyPair(file: string): Promise<string> {
   return keyId(privateKey);
 }
 
+/**
+ * The key in `file` if that is given, or else the one in the environment, if there is one. The variable is
+ * removed either way, so that no browser, adapter or agent that this process starts inherits it.
+ */
+export async function findSigningKey(file: string | undefined): Promise<SigningKey | undefined> {
+  const pem = process.env[KEY_VARIABLE];
+  delete process.env[KEY_VARIABLE];
+  if (file !== undefined) return readSigningKey(file);
+  // GitHub gives a secret that a job may not read as an empty text.
+  if (!pem?.trim()) return undefined;
+  const privateKey = privateHalf(`The variable ${KEY_VARIABLE}`, pem.replaceAll("\\n", "\n").trim());
+  return { privateKey, custody: "environment" };
+}
+
 export async function readSigningKey(file: string): Promise<SigningKey> {
-  const pem = await readPem(file);
+  return { privateKey: privateHalf(keyFile(file), await readPem(file)), custody: "file" };
+}
+
+/** The key that a manifest names as its signer's. That it is named there is no reason to trust it. */
+export function namedKey({ publicKey }: Signer): KeyObject | undefined {
+  try {
+    return ed25519("The signer", () => createPublicKey(publicKey));
+  } catch {
+    return undefined;
+  }
+}
+
+export function signerOf({ custody, privateKey }: SigningKey): Signer {
+  return { custody, publicKey: publicPem(privateKey) };
+}
+
+function privateHalf(source: string, pem: string): KeyObject {
   if (pem.includes("PUBLIC KEY-----") && !pem.includes("PRIVATE KEY-----")) {
-    throw badKey(file, "is a public key. Signing needs the private one: the file without .pub.");
+    throw badKey(source, "is a public key. Signing needs the private one: the file without .pub.");
   }
   if (pem.includes("ENCRYPTED"))
-    throw badKey(file, `has a passphrase, which laneproof cannot ask for. ${MAKE_ONE}`);
-  return { privateKey: ed25519(file, () => createPrivateKey(pem)), custody: "file" };
+    throw badKey(source, `has a passphrase, which laneproof cannot ask for. ${MAKE_ONE}`);
+  return ed25519(source, () => createPrivateKey(pem));
 }
 
 export async function readPublicKey(file: string): Promise<KeyObject> {
   const pem = await readPem(file);
   if (pem.includes("PRIVATE KEY-----")) {
-    throw badKey(file, "is a private key. Verifying needs only the public one: the file that ends in .pub.");
+    throw badKey(
+      keyFile(file),
+      "is a private key. Verifying needs only the public one: the file that ends in .pub.",
+    );
   }
-  return ed25519(file, () => createPublicKey(pem));
+  return ed25519(keyFile(file), () => createPublicKey(pem));
 }
 
 function publicHalf(key: KeyObject): KeyObject {
   return key.type === "public" ? key : createPublicKey(key);
 }
 
-function ed25519(file: string, parse: () => KeyObject): KeyObject {
+function ed25519(source: string, parse: () => KeyObject): KeyObject {
   let key: KeyObject;
   try {
     key = parse();
   } catch {
-    throw badKey(file, `is not a PEM key. ${MAKE_ONE}`);
+    throw badKey(source, `is not a PEM key. ${MAKE_ONE}`);
   }
   if (key.asymmetricKeyType === "ed25519") return key;
-  throw badKey(file, `is of type ${key.asymmetricKeyType}, not Ed25519. ${MAKE_ONE}`);
+  throw badKey(source, `is of type ${key.asymmetricKeyType}, not Ed25519. ${MAKE_ONE}`);
 }
 
 /** A stream, because a key may come through a pipe, as in `--key <(command)`. */
@@ -85,7 +121,7 @@ async function readPem(file: string): Promise<string> {
     );
   }
   const bytes = await buffer(createReadStream(file, { end: MOST_KEY_BYTES })).catch((error: unknown) => {
-    throw badKey(file, `cannot be read: ${fileProblem(error)}. Check the path. ${MAKE_ONE}`);
+    throw badKey(keyFile(file), `cannot be read: ${fileProblem(error)}. Check the path. ${MAKE_ONE}`);
   });
   return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
 }
@@ -100,6 +136,10 @@ async function writeNew(file: string, content: string | Buffer, mode: number): P
   }
 }
 
-function badKey(file: string, problem: string): LaneproofError {
-  return new LaneproofError("INVALID", `The --key file ${file} ${problem}`);
+function keyFile(file: string): string {
+  return `The --key file ${file}`;
+}
+
+function badKey(source: string, problem: string): LaneproofError {
+  return new LaneproofError("INVALID", `${source} ${problem}`);
 }

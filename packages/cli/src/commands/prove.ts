@@ -2,18 +2,20 @@ import { randomInt } from "node:crypto";
 import { join } from "node:path";
 import type { Progress, ProveResult } from "@laneproof/fixtures";
 import {
+  findSigningKey,
   keyId,
   loadCatalogue,
   type Plan,
   planRun,
   proofFileName,
-  readSigningKey,
+  REPORT_FILE,
+  type Shard,
   type SigningKey,
   throwawayKey,
   worstVerdict,
 } from "@laneproof/reports";
 import type { Command } from "commander";
-import { path, wholeNumber } from "../flags.ts";
+import { path, shard, wholeNumber } from "../flags.ts";
 import { exitCodeOf, sayProofs, tally } from "../proof-table.ts";
 import { say, sayJson, sayTable, warn } from "../terminal.ts";
 
@@ -26,6 +28,7 @@ interface Options {
   key?: string;
   repeat: number;
   seed?: number;
+  shard?: Shard;
   headed?: boolean;
   list?: boolean;
   json?: boolean;
@@ -39,6 +42,7 @@ export function define(command: Command): void {
     .option("--key <file>", "sign with this private key, and not with a throwaway one", path)
     .option("--repeat <n>", "attempts at each scenario, all of which must pass", wholeNumber(1, 100), 1)
     .option("--seed <n>", "repeat an earlier run's order of steps", wholeNumber(0, MOST_SEED))
+    .option("--shard <i/n>", "run one of n parts, for merge to join", shard)
     .option("--headed", "show the browser")
     .option("--list", "list the scenarios, and run nothing")
     .option("--json", "print the result as JSON")
@@ -57,15 +61,25 @@ function list(plan: Plan, { json }: Options): void {
 }
 
 async function run(plan: Plan, options: Options): Promise<void> {
-  const { out, repeat, seed = randomInt(MOST_SEED), headed = false, json } = options;
-  const key = options.key === undefined ? throwawayKey() : await readSigningKey(options.key);
+  const { out, repeat, seed = randomInt(MOST_SEED), shard, headed = false, json } = options;
+  const key = (await findSigningKey(options.key)) ?? throwawayKey();
   const { prove } = await import("@laneproof/fixtures");
 
   const stopping = new AbortController();
   for (const signal of STOP_SIGNALS) process.on(signal, () => stopping.abort());
   stopping.signal.addEventListener("abort", () => warn("Stopping, and closing the browsers."));
   const onProgress = json ? () => undefined : liveLines(repeat);
-  const result = await prove({ plan, out, key, repeat, seed, headed, signal: stopping.signal, onProgress });
+  const result = await prove({
+    plan,
+    out,
+    key,
+    repeat,
+    seed,
+    shard,
+    headed,
+    signal: stopping.signal,
+    onProgress,
+  });
 
   const verdict = worstVerdict(result.proofs.map((proof) => proof.verdict));
   process.exitCode = exitCodeOf(verdict);
@@ -99,8 +113,8 @@ function liveLines(repeat: number): (progress: Progress) => void {
 function sayResult({ proofs }: ProveResult, out: string, seed: number, key: SigningKey): void {
   say();
   sayProofs(out, proofs);
-  say(`${tally(proofs)}. Seed ${seed}. The evidence is in ${out}.`);
-  if (key.custody === "file") return say(`Signed with the key ${keyId(key.privateKey)}.`);
+  say(`${tally(proofs)}. Seed ${seed}. The evidence is in ${out}: open ${join(out, REPORT_FILE)}.`);
+  if (key.custody !== "throwaway") return say(`Signed with the key ${keyId(key.privateKey)}.`);
   say(
     "Signed with a throwaway key, which says nothing of who ran this. For a signature that does, use --key.",
   );

@@ -2,7 +2,7 @@ import { keyId, readPublicKey, type Verification, verifyRun } from "@laneproof/r
 import type { Command } from "commander";
 import { path } from "../flags.ts";
 import { exitCodeOf, sayProofs, tally } from "../proof-table.ts";
-import { say, sayJson } from "../terminal.ts";
+import { say, sayJson, sayTable } from "../terminal.ts";
 
 export function define(command: Command): void {
   command
@@ -19,10 +19,14 @@ export function define(command: Command): void {
 }
 
 function sayVerification(folder: string, verification: Verification, signer: string | undefined): void {
-  const { problems, proofs, run, signature } = verification;
-  if (problems.length > 0 || run === null) {
+  const { problems, proofs, run, signature, records } = verification;
+  if (problems.length > 0) {
     say(`The run in ${folder} is NOT INTACT. Do not rely on it.`);
     for (const { file, cause } of problems) say(`  ${file}: ${cause}`);
+  } else if (run === null) {
+    const rows = (records ?? []).map(({ lane, ended }) => [lane.id, lane.name, ended.reason, ended.cleanup]);
+    sayTable([["lane", "name", "ended", "clean-up"], ...rows]);
+    say("Every lane record matches the manifest. A record is the host's own account, and no proof.");
   } else {
     sayProofs(folder, proofs);
     const commit = run.commit === null ? "no commit" : `commit ${run.commit.slice(0, 12)}`;
@@ -30,6 +34,8 @@ function sayVerification(folder: string, verification: Verification, signer: str
       `Run of ${run.suite ?? "chosen scenarios"} on ${run.target}, at ${commit}${run.dirty ? " with changes" : ""}, ${run.finishedAt}.`,
     );
     say(`Every file matches the manifest, and every verdict follows from its evidence: ${tally(proofs)}.`);
+    if (run.shard)
+      say(`This is only shard ${run.shard.index}/${run.shard.total}. "laneproof merge" joins them.`);
   }
   if (signature === "valid") say(`The signature is valid, by the key ${signer}.`);
   if (signature === "not-checked") {

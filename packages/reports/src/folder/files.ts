@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
-import { lstat, open, rename, rm, writeFile } from "node:fs/promises";
+import { lstat, open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 
@@ -18,6 +18,20 @@ const PLAIN_WORDS: Readonly<Record<string, string>> = {
 /** A file system's error in plain words. */
 export function fileProblem(error: unknown): string {
   return PLAIN_WORDS[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+}
+
+/** Refuses a file of a folder. `cause` is a sentence about that file. */
+export function refuse(cause: string): never {
+  throw new LaneproofError("INVALID", cause);
+}
+
+export async function listFolder(folder: string): Promise<Set<string>> {
+  try {
+    return new Set((await readdir(folder)).toSorted());
+  } catch (cause) {
+    const message = `Cannot read the folder ${folder}: ${fileProblem(cause)}. Give the folder that "laneproof prove" wrote.`;
+    throw new LaneproofError("INVALID", message, { cause });
+  }
 }
 
 /** Reads a file that somebody else may have made: never through a link, from a pipe, or past `mostBytes`. */
@@ -39,7 +53,7 @@ export async function readUntrusted(path: string, mostBytes: number): Promise<Bu
 }
 
 /** A reader sees the old file or the whole new one, and a link at `path` is replaced, not followed. */
-export async function writeWhole(path: string, content: string): Promise<void> {
+export async function writeWhole(path: string, content: string | Uint8Array): Promise<void> {
   const draft = join(dirname(path), `.${randomUUID()}.draft`);
   try {
     await writeFile(draft, content, { flag: "wx" });

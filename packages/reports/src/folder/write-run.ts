@@ -1,21 +1,16 @@
 import { access, constants, mkdir, readdir, rm } from "node:fs/promises";
-import { join } from "node:path";
-import { LaneproofError } from "@laneproof/core";
-import { MOST_MANIFEST_BYTES, parseEnvelope, seal, statementOf } from "../envelope.ts";
+import { basename, isAbsolute, join, relative, sep } from "node:path";
+import { MOST_MANIFEST_BYTES, parseEnvelope, statementOf } from "../envelope.ts";
 import { sha256 } from "../format/digest.ts";
-import {
-  MANIFEST_FILE,
-  PREDICATE_TYPE,
-  type Run,
-  type Statement,
-  STATEMENT_TYPE,
-} from "../format/manifest.ts";
+import { MANIFEST_FILE, PREDICATE_TYPE, type Run } from "../format/manifest.ts";
 import { type Attempt, type Proof, PROOF_FORMAT, PROOF_SUFFIX, proofFileName } from "../format/proof.ts";
 import { scenarioDigest } from "../format/scenario.ts";
-import { publicPem, type SigningKey } from "../keys.ts";
+import { signerOf, type SigningKey } from "../keys.ts";
 import { type Claimed, judge } from "../verdict.ts";
-import { fileProblem, readUntrusted, writeWhole } from "./files.ts";
+import { isViewName } from "../views/views.ts";
+import { readUntrusted } from "./files.ts";
 import { MOST_PROOF_BYTES, parseProof } from "./read-proof.ts";
+import { indented, inOutFolder, isOwnView, writeSigned } from "./write-signed.ts";
 
 /** What is known of a run when it starts. */
 export interface RunStart extends Omit<Run, "finishedAt" | "planned" | "signer"> {
@@ -58,37 +53,40 @@ export function clearRun(folder: string, ids: readonly string[]): Promise<string
   return inOutFolder(folder, async () => {
     await mkdir(folder, { recursive: true });
     await access(folder, constants.W_OK);
-    const names = (await readdir(folder)).filter(
-      (name) => name === MANIFEST_FILE || name.endsWith(PROOF_SUFFIX),
-    );
+    const names = (await readdir(folder)).filter(isRunFileName);
     const own = await ownFiles(folder, names);
     const foreign = names.filter((name) => !own.includes(name));
-    const inTheWay = foreign.find((name) => [MANIFEST_FILE, ...ids.map(proofFileName)].includes(name));
+    const inTheWay = foreign.find(
+      (name) => !name.endsWith(PROOF_SUFFIX) || ids.map(proofFileName).includes(name),
+    );
     if (inTheWay) throw new Error(`${inTheWay} is there and is not a file that laneproof wrote`);
     for (const name of own) await rm(join(folder, name), { force: true });
     return foreign;
   });
 }
 
-/** Writes the proofs, and the manifest last: a folder without one never verifies. */
 export function writeRun(folder: string, start: RunStart, proofs: readonly Proof[]): Promise<void> {
-  return inOutFolder(folder, async () => {
-    const subject: Statement["subject"] = [];
-    for (const proof of proofs) {
-      const text = indented(proof);
-      await writeWhole(join(folder, proofFileName(proof.id)), text);
-      subject.push({ name: proofFileName(proof.id), digest: { sha256: sha256(text) } });
-    }
-    const { key, versions: _versions, ...run } = start;
-    const predicate: Run = {
-      ...run,
-      finishedAt: new Date().toISOString(),
-      planned: proofs.map(({ id, scenarioDigest }) => ({ id, scenarioDigest })),
-      signer: { custody: key.custody, publicKey: publicPem(key.privateKey) },
-    };
-    const statement: Statement = { _type: STATEMENT_TYPE, subject, predicateType: PREDICATE_TYPE, predicate };
-    await writeWhole(join(folder, MANIFEST_FILE), indented(seal(statement, key.privateKey)));
-  });
+  const { key, versions: _versions, ...known } = start;
+  const run: Run = {
+    ...known,
+    finishedAt: new Date().toISOString(),
+    planned: proofs.map(({ id, scenarioDigest }) => ({ id, scenarioDigest })),
+    signer: signerOf(key),
+  };
+  const files = new Map(proofs.map((proof) => [proofFileName(proof.id), indented(proof)]));
+  return writeSigned(folder, { kind: "run", run, proofs }, files, key);
+}
+
+/** What a run records of the policy that it proves. `gate` compares the digest with the released file's. */
+export function policyFacts(file: string, bytes: Uint8Array): NonNullable<Run["policy"]> {
+  const path = relative(".", file);
+  const inside = !path.startsWith("..") && !isAbsolute(path);
+  return { file: inside ? path.replaceAll(sep, "/") : basename(file), digest: `sha256:${sha256(bytes)}` };
+}
+
+/** Whether a run's folder may hold a file of this name. */
+export function isRunFileName(name: string): boolean {
+  return name === MANIFEST_FILE || name.endsWith(PROOF_SUFFIX) || isViewName(name);
 }
 
 /** The manifest comes first, so that a run that is half removed has none. */
@@ -96,10 +94,15 @@ async function ownFiles(folder: string, names: readonly string[]): Promise<strin
   const statement = await readUntrusted(join(folder, MANIFEST_FILE), MOST_MANIFEST_BYTES)
     .then((bytes) => statementOf(parseEnvelope(bytes)))
     .catch(() => undefined);
-  const own = statement ? [MANIFEST_FILE] : [];
+  const run = statement?.predicateType === PREDICATE_TYPE ? statement.predicate : undefined;
+  const own = run ? [MANIFEST_FILE] : [];
   for (const name of names.filter((each) => each !== MANIFEST_FILE)) {
-    const planned = statement?.predicate.planned.some(({ id }) => proofFileName(id) === name);
-    if (planned || (await isProofOfItsName(folder, name))) own.push(name);
+    const planned = run?.planned.some(({ id }) => proofFileName(id) === name);
+    if (
+      planned ||
+      (await (isViewName(name) ? isOwnView(join(folder, name)) : isProofOfItsName(folder, name)))
+    )
+      own.push(name);
   }
   return own;
 }
@@ -109,17 +112,4 @@ function isProofOfItsName(folder: string, name: string): Promise<boolean> {
   return readUntrusted(join(folder, name), MOST_PROOF_BYTES)
     .then((bytes) => proofFileName(parseProof(bytes).id) === name)
     .catch(() => false);
-}
-
-async function inOutFolder<Result>(folder: string, work: () => Promise<Result>): Promise<Result> {
-  try {
-    return await work();
-  } catch (cause) {
-    const message = `Cannot write the run to ${folder}: ${fileProblem(cause)}. Mend that, or give --out another folder.`;
-    throw new LaneproofError("INVALID", message, { cause });
-  }
-}
-
-function indented(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
 }

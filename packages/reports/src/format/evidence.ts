@@ -33,8 +33,12 @@ export const HistoryEntrySchema = Type.Object(
     holder: Type.Optional(Type.String()),
     code: Type.Optional(Type.String()),
     subject: Type.Optional(Type.String()),
+    until: Type.Optional(Type.Number({ description: "When an effect that was held stopped waiting." })),
   },
-  { description: "A lease event or a refusal, as the host tells it. It is no evidence of what arrived." },
+  {
+    description:
+      "A lease event, a refusal or a hold, as the host tells it. It is no evidence of what arrived.",
+  },
 );
 
 export const ObservationSchema = Type.Object(

@@ -13,8 +13,8 @@ export const CommitSchema = Type.Union([Type.String({ pattern: "^[0-9a-f]{40,64}
   description: "HEAD of the working folder, or null outside a git checkout.",
 });
 
-export const CustodySchema = Type.Enum(["throwaway", "file"], {
-  description: "Where the signing key was: made for this run and dropped, or read from the user's file.",
+export const CustodySchema = Type.Enum(["throwaway", "file", "environment"], {
+  description: "Where the signing key was: made for this run and dropped, in a file, or in a variable.",
 });
 
 const EnvironmentSchema = Type.Object({

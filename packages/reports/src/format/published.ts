@@ -1,4 +1,5 @@
-import { EnvelopeSchema, StatementSchema } from "./manifest.ts";
+import { GateRulesSchema } from "./gate-rules.ts";
+import { EnvelopeSchema, RecordsStatementSchema, StatementSchema } from "./manifest.ts";
 import { ProofSchema } from "./proof.ts";
 import { ScenarioSchema, SuiteSchema } from "./scenario.ts";
 
@@ -8,6 +9,8 @@ const SCHEMAS = {
   "suite.v1": SuiteSchema,
   "manifest.v1": EnvelopeSchema,
   "statement.v1": StatementSchema,
+  "records-statement.v1": RecordsStatementSchema,
+  "gate-rules.v1": GateRulesSchema,
 };
 
 /** The text of each file in `schemas/`, by its name. */

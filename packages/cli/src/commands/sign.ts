@@ -1,0 +1,33 @@
+import { LaneproofError } from "@laneproof/core";
+import { findSigningKey, KEY_VARIABLE, keyId, readPublicKey, signFolder, tally } from "@laneproof/reports";
+import type { Command } from "commander";
+import { path, paths } from "../flags.ts";
+import { say, sayJson } from "../terminal.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("<dir>", "a finished run, or a folder of lane records", path)
+    .option("--key <file>", `the private key; without it, the one in ${KEY_VARIABLE}`, path)
+    .option("--signed-by <file.pub>", "sign only what this public key has signed already", paths)
+    .option("--json", "print the result as JSON")
+    .action(async (folder: string, options: { key?: string; signedBy?: string[]; json?: boolean }) => {
+      const key = await findSigningKey(options.key);
+      if (!key)
+        throw new LaneproofError(
+          "INVALID",
+          `There is no key to sign with. Give --key FILE, or set ${KEY_VARIABLE}.`,
+        );
+      const signed = await signFolder(
+        folder,
+        key,
+        await Promise.all((options.signedBy ?? []).map(readPublicKey)),
+      );
+      const signedBy = keyId(key.privateKey);
+      const count = signed.kind === "run" ? signed.proofs.length : signed.records.length;
+      if (options.json) return sayJson({ folder, kind: signed.kind, count, signedBy });
+      const what =
+        signed.kind === "run" ? `the run (${tally(signed.proofs)})` : `the lane records (${count})`;
+      say(`Signed ${what} in ${folder} with the key ${signedBy}.`);
+      if (signed.kind === "records") say("Where a record named the home folder, it now has ~.");
+    });
+}

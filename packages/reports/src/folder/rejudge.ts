@@ -1,0 +1,67 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Catalogue } from "../catalogue.ts";
+import type { Run } from "../format/manifest.ts";
+import { type Proof, proofFileName } from "../format/proof.ts";
+import { scenarioDigest } from "../format/scenario.ts";
+import { type Claimed, judge, type Judgement } from "../verdict.ts";
+import { refuse } from "./files.ts";
+
+/** The proof with its verdict, reason and checks worked out again. Throws if the file says otherwise. */
+export function rejudge(name: string, proof: Proof, run: Run, catalogue: Catalogue): Proof {
+  requirePartOfRun(name, proof, run);
+  const judgement = judge(knownScenario(proof, catalogue), proof.attempts, proof.repeat);
+  if (judgement.verdict !== proof.verdict) {
+    refuse(
+      `Its verdict is "${proof.verdict}", but its evidence gives "${judgement.verdict}". ${judgement.reason}`,
+    );
+  }
+  const results = ({ checks }: Judgement): unknown[] =>
+    checks.map(({ id, required, result, control, offered = true }) => [
+      id,
+      required,
+      result,
+      control,
+      offered,
+    ]);
+  if (!isDeepStrictEqual(results(proof), results(judgement))) {
+    refuse("Its checks do not have the results that its evidence gives.");
+  }
+  if (judgement.traceId !== proof.traceId) refuse("Its traceId is not that of the attempt that decided it.");
+  // Why a scenario did not run is in no evidence: only the file can say.
+  return { ...proof, ...judgement, ...(proof.verdict === "not-run" && { reason: proof.reason }) };
+}
+
+function requirePartOfRun(name: string, proof: Proof, run: Run): void {
+  if (name !== proofFileName(proof.id))
+    refuse(`It holds the proof of ${proof.id}, not the one that it is named for.`);
+  const planned = run.planned.find(({ id }) => id === proof.id) ?? refuse("The run did not plan it.");
+  const origin = run.mergedFrom?.find(({ scenarios }) => scenarios.includes(proof.id)) ?? run;
+  const agreements = {
+    runId: proof.runId === origin.runId,
+    target: proof.target === run.target,
+    repeat: proof.repeat === run.repeat,
+    commit: proof.environment.commit === run.commit && proof.environment.dirty === run.dirty,
+    scenarioDigest: proof.scenarioDigest === planned.scenarioDigest,
+  };
+  for (const [field, agrees] of Object.entries(agreements)) {
+    if (!agrees) refuse(`Its ${field} is not the manifest's: it comes from another run.`);
+  }
+  if (new Set(proof.attempts.map(({ traceId }) => traceId)).size < proof.attempts.length) {
+    refuse("It holds the same attempt twice.");
+  }
+}
+
+/** Checks and parameters come from this package, so a file cannot weaken what it is judged by. */
+function knownScenario(proof: Proof, catalogue: Catalogue): Claimed {
+  const advice = "Verify it with the version of laneproof that its environment names.";
+  const claimed =
+    catalogue.scenarios.get(proof.id) ?? refuse(`This laneproof has no checks for ${proof.id}. ${advice}`);
+  if (proof.scenarioDigest !== scenarioDigest(claimed.scenario)) {
+    refuse(`Its scenario is not the ${proof.id} that this laneproof ships. ${advice}`);
+  }
+  for (const field of ["guarantee", "parameters", "nonClaims"] as const) {
+    if (!isDeepStrictEqual(proof[field], claimed.scenario[field]))
+      refuse(`Its "${field}" is not the scenario's.`);
+  }
+  return claimed;
+}

@@ -1,0 +1,94 @@
+import type { KeyObject } from "node:crypto";
+import { join } from "node:path";
+import { LaneproofError, type LaneRecord, messageOf } from "@laneproof/core";
+import type { Contents } from "../contents.ts";
+import { MANIFEST_FILE, MOST_FILES, type Signer } from "../format/manifest.ts";
+import { PROOF_SUFFIX } from "../format/proof.ts";
+import { signerOf, type SigningKey } from "../keys.ts";
+import { withoutHome } from "../secrets.ts";
+import { isViewName } from "../views/views.ts";
+import { listFolder, readUntrusted, refuse } from "./files.ts";
+import { inspect, MOST_FOLDER_BYTES, openIntact } from "./inspect.ts";
+import { MOST_PROOF_BYTES, parseRecord } from "./read-proof.ts";
+import { writeSigned } from "./write-signed.ts";
+
+/**
+ * Signs a finished run, whatever its verdict, in place of the signature that it had. In a folder of lane records
+ * it signs every record. If there are `earlier` keys, one of them must have signed the folder before.
+ */
+export async function signFolder(
+  folder: string,
+  key: SigningKey,
+  earlier: readonly KeyObject[] = [],
+): Promise<Contents> {
+  const signer = { ...signerOf(key), signedAt: new Date().toISOString() };
+  const names = [...(await listFolder(folder))];
+  if (await isForRecords(folder, names, earlier)) return signRecords(folder, names, signer, key);
+
+  const opened = await openIntact(folder, earlier);
+  const contents: Contents =
+    opened.kind === "run"
+      ? { kind: "run", run: { ...opened.run, signer }, proofs: opened.proofs }
+      : { kind: "records", signer, records: opened.records };
+  await writeSigned(folder, contents, opened.files, key);
+  return contents;
+}
+
+/** Lanes go on ending after a folder was signed. New records may join it, but no signed one may have changed. */
+async function isForRecords(
+  folder: string,
+  names: string[],
+  earlier: readonly KeyObject[],
+): Promise<boolean> {
+  if (!names.includes(MANIFEST_FILE))
+    return earlier.length === 0 && !names.some((name) => name.endsWith(PROOF_SUFFIX));
+  const found = await inspect(folder, earlier);
+  if (found.kind !== "records") return false;
+  const listed = new Set([MANIFEST_FILE, ...found.statement.subject.map(({ name }) => name)]);
+  return found.problems.length > 0 && found.problems.every(({ file }) => !listed.has(file));
+}
+
+async function signRecords(
+  folder: string,
+  names: string[],
+  signer: Signer,
+  key: SigningKey,
+): Promise<Contents> {
+  const candidates = names.filter(
+    (name) => /\.json$/i.test(name) && name !== MANIFEST_FILE && !isViewName(name),
+  );
+  if (candidates.length === 0) {
+    refuse(
+      `${folder} holds no run and no lane record. Give a folder that "prove" wrote, or a lane's "evidence" folder.`,
+    );
+  }
+  const tooMuch = `${folder} holds more than ${MOST_FILES - 1} records or ${MOST_FOLDER_BYTES} bytes. Divide it.`;
+  if (candidates.length >= MOST_FILES) refuse(tooMuch);
+
+  const files = new Map<string, string>();
+  const records: LaneRecord[] = [];
+  let total = 0;
+  for (const name of candidates) {
+    const [text, record] = await readRecord(folder, name);
+    if ((total += Buffer.byteLength(text)) > MOST_FOLDER_BYTES) refuse(tooMuch);
+    files.set(name, text);
+    records.push(record);
+  }
+  const contents: Contents = { kind: "records", signer, records };
+  await writeSigned(folder, contents, files, key);
+  return contents;
+}
+
+/** A record names its lane's folders. It is signed to be handed on, so the home folder in them becomes `~`. */
+async function readRecord(folder: string, name: string): Promise<[text: string, record: LaneRecord]> {
+  try {
+    if (!/^[A-Za-z0-9][\w.-]{0,127}$/.test(name)) refuse("Its name has more than letters, digits and ._-.");
+    const bytes = await readUntrusted(join(folder, name), MOST_PROOF_BYTES);
+    parseRecord(bytes);
+    const text = withoutHome(bytes.toString());
+    return [text, parseRecord(Buffer.from(text))];
+  } catch (cause) {
+    const message = `${join(folder, name)} is not a lane record, so nothing was signed. Move it away. ${messageOf(cause)}`;
+    throw new LaneproofError("INVALID", message, { cause });
+  }
+}

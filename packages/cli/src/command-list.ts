@@ -19,6 +19,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/run.ts"),
   },
   {
+    name: "mcp",
+    summary: "serve a lane's tools to an MCP client, over standard input and output",
+    load: () => import("./commands/mcp.ts"),
+  },
+  {
     name: "lanes",
     summary: "list, show, hand off and release lanes",
     load: () => import("./commands/lanes.ts"),

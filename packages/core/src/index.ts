@@ -28,3 +28,4 @@ export * from "./collections/plans.ts";
 export * from "./collections/screen.ts";
 export * from "./collections/shelf.ts";
 export * from "./presentation.ts";
+export * from "./tool-result.ts";

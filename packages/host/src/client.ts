@@ -18,6 +18,7 @@ import {
   type ReadyState,
   type ReleaseReason,
   type SlotStatus,
+  type ToolResult,
 } from "@laneproof/core";
 
 const CALL_MS = 120_000;
@@ -156,7 +157,17 @@ export class HostClient {
     return this.#call(lanePath(id, "/pages"));
   }
 
-  async #call<Answer>(path: string, body?: object, timeoutMs = CALL_MS): Promise<Answer> {
+  /** Calls a tool on the lane of this client's token, which must be a lease's. An abort cancels the call. */
+  tool(name: string, args: object = {}, signal?: AbortSignal): Promise<ToolResult> {
+    return this.#call(`/v1/tools/${encodeURIComponent(name)}`, args, CALL_MS, signal);
+  }
+
+  async #call<Answer>(
+    path: string,
+    body?: object,
+    timeoutMs = CALL_MS,
+    signal?: AbortSignal,
+  ): Promise<Answer> {
     const { url, token, traceparent } = this.#options;
     const headers = { authorization: `Bearer ${token}`, ...(traceparent !== undefined && { traceparent }) };
     const sending = body && {
@@ -171,10 +182,11 @@ export class HostClient {
         headers,
         ...sending,
         redirect: "error",
-        signal: AbortSignal.timeout(timeoutMs),
+        signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
       });
       answer = (await response.json()) as typeof answer;
     } catch (cause) {
+      signal?.throwIfAborted();
       throw new HostUnreachable(url, cause);
     }
     if (response.ok) return answer as Answer;

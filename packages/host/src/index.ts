@@ -11,3 +11,4 @@ export { parseCertificates } from "./network-door/index.ts";
 export { bindSlot, listSlots, removeSlot } from "./slots/operate.ts";
 export { signIn } from "./slots/sign-in.ts";
 export { defaultStateDir, type HostAddress, readHostAddress, StateFolderBusy } from "./state-folder.ts";
+export { serveMcp } from "./tools/mcp.ts";

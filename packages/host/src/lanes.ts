@@ -14,6 +14,8 @@ export interface TokenLease {
   readonly laneId: string;
   readonly epoch: Epoch;
   readonly tokenDigest: string;
+  /** If the token is a pass, its holder. Its digest is then that of no lease. */
+  readonly passOf?: string;
 }
 
 /** The host's live lanes, and the tokens that lead to them. */
@@ -71,11 +73,18 @@ export class Lanes {
     return lease && { ...lease, tokenDigest };
   }
 
-  /** A token for the command door alone, which is good whenever `holder` holds the lane, in any epoch. */
+  /** A token for the command door and the tools, which is good whenever `holder` holds the lane, in any epoch. */
   issuePass(lane: Lane, holder: string): string {
     const token = newToken();
     this.#passes.set(digestOf(token), { lane, holder });
     return token;
+  }
+
+  /** A pass, whoever holds its lane now. */
+  shownPass(token: string): TokenLease | undefined {
+    const tokenDigest = digestOf(token);
+    const { lane, holder } = this.#passes.get(tokenDigest) ?? {};
+    return lane && { laneId: lane.id, epoch: lane.parts.tenure.state.epoch, tokenDigest, passOf: holder };
   }
 
   /** The lease that a pass stands for now. Throws while somebody else holds the lane. */

@@ -8,6 +8,7 @@ export {
   type OpenedLane,
   type Readiness,
   type ReadyState,
+  type ToolResult,
 } from "@laneproof/core";
 export { HostClient, type HostClientOptions } from "./client.ts";
 export { type Host, type HostOptions, startHost } from "./host.ts";

@@ -21,10 +21,14 @@ export async function identify(
   request: IncomingMessage,
   operatorDigest: string,
   lanes: Lanes,
+  takesPass = false,
 ): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
   if (token !== undefined && digestOf(token) === operatorDigest) return { role: "operator" };
-  const lease = token === undefined ? undefined : await lanes.leaseOf(token);
+  const lease =
+    token === undefined
+      ? undefined
+      : ((takesPass ? lanes.shownPass(token) : undefined) ?? (await lanes.leaseOf(token)));
   if (lease !== undefined) return { role: "holder", ...lease };
   throw new LaneproofError(
     "UNAUTHENTICATED",

@@ -25,8 +25,8 @@ export interface Route {
   readonly path: string;
   /** The name of the call's span. */
   readonly name: string;
-  /** A `party` is the operator, or somebody who has or had a lease on the lane in the path. */
-  readonly who: "operator" | "party";
+  /** A `party` is the operator, or somebody who has or had a lease on the lane in the path. A `holder` may show a pass. */
+  readonly who: "operator" | "party" | "holder";
   readonly status?: number;
   answer(call: ApiCall): Promise<object> | object;
 }

@@ -13,9 +13,16 @@ import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import type { Route } from "./route.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
+import { TOOL_ROUTES } from "./tool-routes.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
-const ROUTES: readonly Route[] = [...LANE_ROUTES, ...SLOT_ROUTES, ...EFFECT_ROUTES, ...PRESENTATION_ROUTES];
+const ROUTES: readonly Route[] = [
+  ...LANE_ROUTES,
+  ...SLOT_ROUTES,
+  ...EFFECT_ROUTES,
+  ...PRESENTATION_ROUTES,
+  ...TOOL_ROUTES,
+];
 
 export interface Api {
   readonly url: string;
@@ -56,9 +63,9 @@ export async function serveApi(options: {
       const { id = "" } = request.params as { id?: string };
       const abandoned = new AbortController();
       reply.raw.once("close", () => reply.raw.writableEnded || abandoned.abort());
-      const caller = await identify(request.raw, operatorDigest, lanes);
+      const caller = await identify(request.raw, operatorDigest, lanes, route.who === "holder");
       if (route.who === "operator") requireOperator(caller);
-      else requireParty(caller, id);
+      else if (route.who === "party") requireParty(caller, id);
       const cdpUrl = (token: string): string => `ws://127.0.0.1:${request.socket.localPort}${cdpPath(token)}`;
       const query = request.query as Record<string, unknown>;
       reply.status(route.status ?? 200);

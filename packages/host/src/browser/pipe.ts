@@ -122,6 +122,10 @@ export class CdpPipe {
     output.on("error", () => undefined);
   }
 
+  get sessionCount(): number {
+    return this.#sessions.size;
+  }
+
   /** The session with this id. One that has already ended refuses every command. */
   session(id: string): CdpSession {
     const known = this.#sessions.get(id);

@@ -1,10 +1,10 @@
 import { LaneproofError } from "@laneproof/core";
-import type { WebSocket } from "ws";
 import { CdpError, type CdpReply, SESSION_GONE } from "../browser/pipe.ts";
 import { alreadyGone } from "../deadline.ts";
 import { asParams, type Call, type Ruling, Undeclared } from "./call.ts";
 import { classify } from "./classify.ts";
 import { ClientSession } from "./client-session.ts";
+import type { ClientSocket } from "./client-socket.ts";
 import { withoutCookieValues } from "./cookie-values.ts";
 import { Inbox } from "./inbox.ts";
 import type { Seat } from "./seat.ts";
@@ -36,14 +36,14 @@ export class Connection {
   readonly downloadCopies = new Map<string, string>();
   /** Resolves when the client's sessions, and all that it installed through them, are gone. */
   readonly closed: Promise<void>;
-  readonly #socket: WebSocket;
+  readonly #socket: ClientSocket;
   readonly #inbox: Inbox;
   #root: ClientSession | undefined;
   #unanswered = 0;
   #open = true;
   #finish: (keepContexts: boolean) => void = () => undefined;
 
-  constructor(socket: WebSocket, seat: Seat) {
+  constructor(socket: ClientSocket, seat: Seat) {
     this.seat = seat;
     this.#socket = socket;
     this.#inbox = new Inbox(socket, (message, done) => this.#fromClient(message, done));

@@ -1,4 +1,4 @@
-import type { WebSocket } from "ws";
+import type { ClientSocket } from "./client-socket.ts";
 
 /** The share of the browser that one client may have at once. A command counts 1, and 1 more for each 64 KiB. */
 const WINDOW = 64;
@@ -12,7 +12,7 @@ const TURN_MS = 100;
  * in the client's own socket rather than in front of everybody else's commands.
  */
 export class Inbox {
-  readonly #socket: WebSocket;
+  readonly #socket: ClientSocket;
   readonly #handle: (message: Buffer, done: () => void) => void;
   readonly #queue: Buffer[] = [];
   #load = 0;
@@ -22,7 +22,7 @@ export class Inbox {
   #open = false;
   #holds = 0;
 
-  constructor(socket: WebSocket, handle: (message: Buffer, done: () => void) => void) {
+  constructor(socket: ClientSocket, handle: (message: Buffer, done: () => void) => void) {
     this.#socket = socket;
     this.#handle = handle;
     socket.on("message", (message: Buffer) => {

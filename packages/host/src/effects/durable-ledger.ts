@@ -51,11 +51,14 @@ export class DurableLedger {
     if (step.events.length === 0) return step;
     for (const { effect } of step.events) if (keep(effect)) this.#unsaved.set(effect.id, effect);
     this.saved().catch(() => undefined);
-    for (const event of step.events) this.#changes.emit(event.effect.id, event);
+    for (const event of step.events) {
+      this.#changes.emit(event.effect.id, event);
+      this.#changes.emit(event.effect.lane, event);
+    }
     return step;
   }
 
-  /** Calls `listener` at each change of one effect, until the returned function is called. */
+  /** Calls `listener` at each change of one effect, or of one lane's effects, until the returned function is called. */
   watch(id: string, listener: (event: LedgerEvent) => void): () => void {
     this.#changes.on(id, listener);
     return () => this.#changes.off(id, listener);

@@ -88,6 +88,16 @@ export class LaneEffects {
     return this.#held.get(id)?.();
   }
 
+  /** Calls `listener` with each new state of each of the lane's effects, until the returned function is called. */
+  watch(listener: (effect: Effect) => void): () => void {
+    return this.#ledger.watch(this.#lane, ({ effect }) => listener(showEffect(effect)));
+  }
+
+  /** Oldest first. */
+  async all(): Promise<Effect[]> {
+    return (await this.#ledger.ofLane(this.#lane)).map(showEffect);
+  }
+
   pending(): Effect[] {
     return this.#ledger.pending(this.#lane).map(showEffect);
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { LaneproofError } from "@laneproof/core";
+import { LaneproofError, type OpenDialog } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
 import type { Chromium } from "../browser/chromium.ts";
 import { PROXY_BYPASS_NOTHING } from "../browser/flags.ts";
@@ -38,10 +38,13 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   readonly targets = new Map<string, TargetInfo>();
   /** The host's own session on each page. */
   readonly pageSessions = new Map<string, CdpSession>();
+  /** The open dialog of each page that has one. */
+  readonly dialogs = new Map<string, OpenDialog>();
+  /** Pages whose renderer has died, until they load something again. */
+  readonly crashed = new Set<string>();
   readonly #proxyServer: string;
   /** The addresses at which the host's own pages start, and then their target ids. */
   readonly #unseen = new Set<string>();
-  readonly #dialogs = new Set<CdpSession>();
 
   private constructor(chromium: Chromium, proxyServer: string, downloads: Downloads) {
     super();
@@ -156,8 +159,11 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
 
   /** An open dialog blocks its page, and a client that connects later cannot even see it. */
   dismissDialogs(): void {
-    for (const session of this.#dialogs)
-      session.send("Page.handleJavaScriptDialog", { accept: false }).catch(alreadyGone);
+    for (const pageId of this.dialogs.keys()) this.answerDialog(pageId, { accept: false }).catch(alreadyGone);
+  }
+
+  async answerDialog(pageId: string, answer: Protocol.Page.HandleJavaScriptDialogRequest): Promise<void> {
+    await this.pageSessions.get(pageId)?.send("Page.handleJavaScriptDialog", answer);
   }
 
   /** Resolves once `holds` is true, looking again whenever a target goes. False if the time runs out. */
@@ -205,12 +211,14 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   targetCrashed(event: Protocol.Target.TargetCrashedEvent): void {
-    if (this.targets.has(event.targetId)) this.emit("crashed", event);
+    if (!this.targets.has(event.targetId)) return;
+    this.crashed.add(event.targetId);
+    this.emit("crashed", event);
   }
 
   targetDestroyed(targetId: string): void {
-    const session = this.pageSessions.get(targetId);
-    if (session) this.#dialogs.delete(session);
+    this.dialogs.delete(targetId);
+    this.crashed.delete(targetId);
     this.pageSessions.delete(targetId);
     if (this.targets.delete(targetId)) this.emit("destroyed", targetId);
   }
@@ -242,9 +250,11 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     session.onEvent = ({ method, params }) => {
       if (method === "Page.frameNavigated" && params.frame.id === targetId)
         this.emit("committed", targetId, params.frame.url);
-      if (method === "Page.javascriptDialogClosed") this.#dialogs.delete(session);
+      if (method === "Inspector.targetReloadedAfterCrash") this.crashed.delete(targetId);
+      if (method === "Page.javascriptDialogClosed") this.dialogs.delete(targetId);
       if (method !== "Page.javascriptDialogOpening") return;
-      this.#dialogs.add(session);
+      const { type, message, defaultPrompt } = params;
+      this.dialogs.set(targetId, { type, message, ...(type === "prompt" && { defaultText: defaultPrompt }) });
       this.emit("dialog", targetId);
     };
     session.send("Page.enable").catch(alreadyGone);

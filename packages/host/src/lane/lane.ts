@@ -8,7 +8,7 @@ import {
   type ReleaseReason,
   type Standing,
 } from "@laneproof/core";
-import type { WebSocket } from "ws";
+import type { ClientSocket } from "../command-door/client-socket.ts";
 import { Connection } from "../command-door/connection.ts";
 import { alreadyGone, within } from "../deadline.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
@@ -99,6 +99,11 @@ export class Lane {
     return this.parts.journal.facts.lane.id;
   }
 
+  /** How many connections the command door has for this lane. */
+  get clients(): number {
+    return this.#connections.size;
+  }
+
   status(): LaneStatus {
     const { tenure, journal, browser } = this.parts;
     const { state } = tenure;
@@ -128,7 +133,7 @@ export class Lane {
     }
   }
 
-  connect(socket: WebSocket, standing: Standing): void {
+  connect(socket: ClientSocket, standing: Standing): void {
     const { browser, uploads, terms, tenure, journal, trace } = this.parts;
     const span = trace.start("command-door.connection", { "laneproof.epoch": standing.epoch });
     const connection = new Connection(socket, {

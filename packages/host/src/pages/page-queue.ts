@@ -35,7 +35,7 @@ export class PageQueue {
         letSleep();
       }
     });
-    this.#last = turn.catch(alreadyGone).then(() => this.#putSizeBack());
+    this.#last = turn.catch(alreadyGone);
     return unlessAborted(over, turn).finally(() => this.#waiting.delete(closing));
   }
 
@@ -58,19 +58,6 @@ export class PageQueue {
 
   close(why: Error): void {
     for (const turn of this.#waiting) turn.abort(why);
-  }
-
-  /** A clipped capture on another session ends this session's override (Chromium 156). */
-  async #putSizeBack(): Promise<void> {
-    const applied = this.#applied;
-    if (applied === undefined) return;
-    const asked = this.#session.send("Runtime.evaluate", { expression: "`${innerWidth}x${innerHeight}`" });
-    const seen = await within(ANSWER_MS, asked).catch(alreadyGone);
-    if (typeof seen !== "object" || seen.result.value === `${applied.width}x${applied.height}`) return;
-    // Chromium ignores an override that equals the session's last one.
-    this.#session.send("Emulation.clearDeviceMetricsOverride").catch(alreadyGone);
-    this.#applied = undefined;
-    await this.#applySize();
   }
 
   async #applySize(): Promise<void> {

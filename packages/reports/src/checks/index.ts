@@ -3,6 +3,7 @@ import { accountStateShared } from "./account-state-shared.ts";
 import { egressOrigins } from "./egress-origins.ts";
 import { fileContainment } from "./file-containment.ts";
 import { readinessOutcomes } from "./readiness-outcomes.ts";
+import { noSessionFallback } from "./no-session-fallback.ts";
 import { releaseOwnOnly } from "./release-own-only.ts";
 import { slotExclusive } from "./slot-exclusive.ts";
 import { staleEpoch } from "./stale-epoch.ts";
@@ -16,6 +17,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "egress-origins": egressOrigins,
   "file-containment": fileContainment,
   "readiness-outcomes": readinessOutcomes,
+  "no-session-fallback": noSessionFallback,
   "release-own-only": releaseOwnOnly,
   "slot-exclusive": slotExclusive,
   "stale-epoch": staleEpoch,

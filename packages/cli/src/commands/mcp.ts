@@ -1,0 +1,45 @@
+import { LaneproofError } from "@laneproof/core";
+import { HostClient, serveMcp } from "@laneproof/host";
+import type { Command } from "commander";
+import { EXIT } from "../exit-code.ts";
+import { KeptLane } from "../keeping/kept-lane.ts";
+import { addLaneFlags, type LaneFlags, readLaneFlags } from "../keeping/lane-flags.ts";
+import { tellNews, tellOutcome } from "../keeping/narration.ts";
+
+export function define(command: Command): void {
+  addLaneFlags(command).usage("--allow <origin...> [options]").action(mcp);
+}
+
+async function mcp(flags: LaneFlags): Promise<void> {
+  const request = await readLaneFlags(flags, "mcp");
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  // A client that has gone may have taken standard error with it, and the lane must still be released.
+  process.stderr.on("error", () => undefined);
+
+  const lane = await KeptLane.open(request, tellNews);
+  const tools = toolsClient(lane);
+  try {
+    await serveMcp((name, args, signal) => tools.tool(name, args, signal).catch(explainEnd), stop.signal);
+  } finally {
+    const outcome = await lane.end(stop.signal.aborted ? "cancelled" : "completed");
+    tellOutcome(lane, outcome, request.declaration);
+    if (outcome.kind === "lost") process.exitCode = EXIT.fails;
+    process.stdin.destroy();
+  }
+}
+
+/** The pass in the lane's CDP URL is good for the tools too, in every epoch in which the owner holds the lane. */
+function toolsClient({ cdpUrl }: KeptLane): HostClient {
+  const { origin, pathname } = new URL(cdpUrl);
+  return new HostClient({ url: origin.replace(/^ws/, "http"), token: pathname.split("/").at(-1) ?? "" });
+}
+
+/** A pass ends with its lane. */
+function explainEnd(error: unknown): never {
+  if (!(error instanceof LaneproofError) || error.code !== "UNAUTHENTICATED") throw error;
+  throw new LaneproofError(
+    "LEASE_EXPIRED",
+    "The lane has ended. Ask your user to start this MCP server again.",
+  );
+}

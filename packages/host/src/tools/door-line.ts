@@ -1,0 +1,93 @@
+import { EventEmitter, setMaxListeners } from "node:events";
+import { isErrorCode, LaneproofError, type Standing } from "@laneproof/core";
+import type { CdpEvent, CdpReply, Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
+import type { ClientSocket } from "../command-door/client-socket.ts";
+import type { Lane } from "../lane/lane.ts";
+import { noSuchPage } from "../pages/pages.ts";
+
+export type DoorMessage = CdpReply & { id?: number; method?: string; sessionId?: string };
+
+/** The door's end of a socket that never leaves the process. */
+class InnerSocket extends EventEmitter implements ClientSocket {
+  readonly bufferedAmount = 0;
+  readonly send: (text: string) => void;
+  readonly close: () => void;
+
+  constructor(send: (text: string) => void, close: () => void) {
+    super();
+    this.send = send;
+    this.close = close;
+  }
+
+  // The tools wait for their answers, so there is no flood to hold back.
+  pause(): void {}
+  resume(): void {}
+  terminate(): void {}
+}
+
+/** The tools' way into a lane: a client of the command door like any other, checked and shut out like any other. */
+export class DoorLine extends EventEmitter<{ message: [message: DoorMessage] }> {
+  readonly #socket: InnerSocket;
+  readonly #closing = new AbortController();
+  readonly #waiting = new Map<number, (reply: CdpReply) => void>();
+  /** Far above the ids of a Playwright that shares the line. */
+  #lastId = 2 ** 40;
+
+  constructor(lane: Lane, standing: Standing) {
+    super();
+    setMaxListeners(0, this, this.closed);
+    lane.admitClient(standing);
+    this.#socket = new InnerSocket(
+      // Each message gets a turn of its own, as on a socket: Playwright handles a reply before the next event.
+      (text) => void setImmediate(() => this.#receive(JSON.parse(text) as DoorMessage)),
+      () => void setImmediate(() => this.close()),
+    );
+    lane.connect(this.#socket, standing);
+  }
+
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  post(message: object): void {
+    this.#socket.emit("message", Buffer.from(JSON.stringify(message)));
+  }
+
+  async send<M extends Method>(method: M, params?: ParamsOf<M>, sessionId?: string): Promise<ResultOf<M>> {
+    this.closed.throwIfAborted();
+    const id = ++this.#lastId;
+    const { result, error } = await new Promise<CdpReply>((resolve) => {
+      this.#waiting.set(id, resolve);
+      this.post({ id, method, params, sessionId });
+    });
+    this.closed.throwIfAborted();
+    if (error === undefined) return result as ResultOf<M>;
+    const [, code, rest = ""] = /^(\w+): (.*)$/s.exec(error.message) ?? [];
+    if (isErrorCode(code)) throw new LaneproofError(code, rest);
+    throw new LaneproofError("INVALID", `Chromium refused ${method}: ${error.message}.`);
+  }
+
+  /** Calls `listener` for one session's events, until the returned function is called. */
+  listen(sessionId: string, listener: (event: CdpEvent) => void): () => void {
+    const hear = (message: DoorMessage): void => {
+      if (message.method !== undefined && message.sessionId === sessionId) listener(message as CdpEvent);
+    };
+    this.on("message", hear);
+    return () => this.off("message", hear);
+  }
+
+  close(): void {
+    if (this.closed.aborted) return;
+    this.#closing.abort(noSuchPage());
+    this.#socket.emit("close");
+    for (const answer of this.#waiting.values()) answer({});
+    this.#waiting.clear();
+  }
+
+  #receive(message: DoorMessage): void {
+    const answer = this.#waiting.get(message.id ?? 0);
+    this.#waiting.delete(message.id ?? 0);
+    if (answer) answer(message);
+    else if (!this.closed.aborted) this.emit("message", message);
+  }
+}

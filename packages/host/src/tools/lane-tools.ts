@@ -1,0 +1,117 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { type Effect, type ToolPage } from "@laneproof/core";
+import { Type } from "typebox";
+import { alreadyGone, within } from "../deadline.ts";
+import type { ToolCall } from "./tool-call.ts";
+import { defineTool, PageId, type Tool } from "./tool.ts";
+
+export const LOOK_EVERY_MS = 50;
+
+export const pages: Tool = defineTool({
+  name: "pages",
+  description: "Lists the lane's open pages, with their ids, and marks the one that you are connected to.",
+  fields: {},
+  readOnly: true,
+  async run({ desk }) {
+    const { targetInfos } = await desk.line.send("Target.getTargets", { filter: [{ type: "page" }] });
+    const { dialogs } = desk.lane.parts.browser;
+    const listed = targetInfos.map(({ targetId: id, url, title }): ToolPage => ({
+      id,
+      url,
+      title,
+      connected: id === desk.connected,
+      dialog: dialogs.get(id),
+    }));
+    return { pages: listed };
+  },
+});
+
+export const close: Tool = defineTool({
+  name: "close",
+  description: "Closes a page, with whatever is unsaved in it.",
+  fields: { page: PageId },
+  async run(call, { page }) {
+    const { desk } = call;
+    const targetId = call.choose(page);
+    call.dispatching();
+    await desk.line.send("Target.closeTarget", { targetId });
+    await desk.lane.parts.browser.until(() => !desk.has(targetId), call.timeoutMs);
+    return {};
+  },
+});
+
+export const reveal: Tool = defineTool({
+  name: "reveal",
+  description:
+    'Shows a page to the person at the console. "presentation" is "shown", or "no-console" if none is open. No other tool needs this.',
+  fields: { page: PageId },
+  async run(call, { page }) {
+    return { presentation: await call.desk.lane.parts.presentation.reveal(call.choose(page), call.signal) };
+  },
+});
+
+export const effects: Tool = defineTool({
+  name: "effects",
+  description:
+    "Lists the lane's effects, the requests that may have changed something on a server, with their states.",
+  fields: {
+    wait: Type.Optional(Type.Boolean({ description: "Whether to wait until none is held or in flight." })),
+  },
+  readOnly: true,
+  keepsTime: true,
+  async run(call, { wait }) {
+    if (wait) await within(call.timeoutMs, noneUnderWay(call));
+    const all = await call.desk.lane.parts.effects.all();
+    call.desk.news.take(all);
+    return { effects: all };
+  },
+});
+
+function noneUnderWay(call: ToolCall): Promise<void> {
+  const { lane, news } = call.desk;
+  const underWay = ({ state }: Effect): boolean => state === "held" || state === "in-flight";
+  return new Promise((resolve) => {
+    const look = (): void => (lane.parts.effects.pending().some(underWay) ? undefined : resolve());
+    news.on("changed", look);
+    call.atEnd(() => news.off("changed", look));
+    look();
+  });
+}
+
+export const requestHuman: Tool = defineTool({
+  name: "request_human",
+  description:
+    'Asks a person to take over the lane, as for a login or a second factor. It answers at once: call "wait_for_control" next.',
+  fields: {
+    reason: Type.Optional(
+      Type.String({ minLength: 1, maxLength: 500, description: "What the person should do." }),
+    ),
+    page: PageId,
+  },
+  run(call, { page, reason = "The agent asks for a person." }) {
+    const { desk } = call;
+    desk.lane.parts.presentation.requestHuman(
+      reason,
+      page === undefined ? desk.connected : call.choose(page),
+    );
+    desk.askedForHuman = true;
+    return { control: "requested", note: 'Call "wait_for_control" until "control" is "yours".' };
+  },
+});
+
+export const waitForControl: Tool = defineTool({
+  name: "wait_for_control",
+  description:
+    'Waits until the lane is yours and no request for a person stands. "control" is "yours", or, if the time ran out, "requested" (nobody has come yet) or "away" (somebody else has it).',
+  fields: {},
+  readOnly: true,
+  keepsTime: true,
+  async run({ desk, signal, timeoutMs }) {
+    const standing = (): boolean =>
+      desk.askedForHuman && desk.lane.parts.presentation.humanRequest !== undefined;
+    const deadline = performance.now() + timeoutMs;
+    while (standing() && !signal.aborted && performance.now() < deadline)
+      await pause(LOOK_EVERY_MS, undefined, { signal }).catch(alreadyGone);
+    return { control: standing() ? "requested" : "yours" };
+  },
+});

@@ -1,0 +1,88 @@
+import { LaneproofError } from "@laneproof/core";
+import type { ConnectOverCDPTransport, Page } from "playwright-core";
+import { unlessAborted } from "../deadline.ts";
+import type { DoorLine } from "./door-line.ts";
+import { maskPasswords } from "./page/mask-passwords.ts";
+
+interface Outgoing {
+  readonly id: number;
+  readonly method: string;
+  readonly params?: { readonly worldName?: string };
+  readonly sessionId?: string;
+}
+
+/** An action that may send input. Nothing of it is sent once its signal has aborted. */
+export interface Action {
+  readonly signal: AbortSignal;
+  dispatching(): void;
+}
+
+/**
+ * Playwright on one page. It is shown no other, so a page that hangs holds up nobody else, and it is told of no
+ * dialog, so it dismisses none. It sets no viewport, download folder or emulation that another client would notice.
+ */
+export class PageDriver {
+  readonly page: Promise<Page>;
+  readonly line: DoorLine;
+  attached: Page | undefined;
+  action: Action | undefined;
+  readonly #pageId: string;
+  readonly #transport: ConnectOverCDPTransport;
+  #masked = false;
+
+  constructor(line: DoorLine, pageId: string) {
+    this.line = line;
+    this.#pageId = pageId;
+    this.#transport = { send: (message) => this.#send(message as Outgoing), close: () => line.close() };
+    line.on("message", (message) => {
+      if (!message.method?.startsWith("Page.javascriptDialog")) this.#transport.onmessage?.(message);
+    });
+    line.closed.addEventListener("abort", () => this.#transport.onclose?.());
+    this.page = unlessAborted(line.closed, this.#connect());
+    this.page.catch(() => line.close());
+  }
+
+  async #connect(): Promise<Page> {
+    const { chromium } = await import("playwright-core");
+    this.line.closed.throwIfAborted();
+    // Each call has its own deadline, and the line's end ends this.
+    const browser = await chromium.connectOverCDP(this.#transport, { noDefaults: true, timeout: 0 });
+    const page = browser.contexts()[0]?.pages()[0];
+    if (page === undefined)
+      throw new LaneproofError("UNAVAILABLE", 'The page has closed or crashed. "navigate" connects again.');
+    if (this.#masked) return (this.attached = page);
+    throw new LaneproofError(
+      "INTERNAL",
+      "Password fields cannot be masked with this version of playwright-core. Install laneproof again.",
+    );
+  }
+
+  #send(message: Outgoing): void {
+    const { method, params, sessionId } = message;
+    if (this.line.closed.aborted) return void setImmediate(() => this.#transport.onclose?.());
+    if (method === "Target.setAutoAttach" && sessionId === undefined)
+      return this.line.post({
+        ...message,
+        method: "Target.attachToTarget",
+        params: { targetId: this.#pageId },
+      });
+    // The page's queue wakes the page for each turn, and lets it sleep again.
+    if (method === "Emulation.setFocusEmulationEnabled") return this.#answer(message, { result: {} });
+    if (method === "Page.addScriptToEvaluateOnNewDocument" && params?.worldName !== undefined) {
+      this.#masked = true;
+      const source = `(${maskPasswords.toString()})()`;
+      return this.line.post({ ...message, params: { ...params, source, runImmediately: true } });
+    }
+    if (method.startsWith("Input.")) {
+      // Playwright hears of an abort only some turns later.
+      if (this.action?.signal.aborted !== false)
+        return this.#answer(message, { error: { code: -32_000, message: "The call is over." } });
+      this.action.dispatching();
+    }
+    this.line.post(message);
+  }
+
+  #answer({ id, sessionId }: Outgoing, reply: object): void {
+    setImmediate(() => this.#transport.onmessage?.({ id, sessionId, ...reply }));
+  }
+}

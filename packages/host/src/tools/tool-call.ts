@@ -1,0 +1,186 @@
+import { setMaxListeners } from "node:events";
+import { type Effect, LaneproofError, type ToolResult } from "@laneproof/core";
+import type { Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
+import { alreadyGone, unlessAborted } from "../deadline.ts";
+import { noSuchPage } from "../pages/pages.ts";
+import type { Desk } from "./desk.ts";
+
+const MOST_CALLS = 64;
+const MOST_EFFECTS_SHOWN = 200;
+
+const NOTES = {
+  unknown:
+    'The time ran out, so what became of the call is unknown. What had not been sent by then never will be. Look at "effects" and a "snapshot" before you repeat it. A selector that matches nothing usable also ends this way.',
+  held: 'A request is waiting for a person to approve it. Do not repeat the call: "effects" with "wait" tells when it is settled.',
+  dialog:
+    'A dialog is open, and blocks the page. Answer it with "dialog", then look at what the call has done.',
+} as const;
+
+/** Ends a call before its work has finished, with an answer and not an error. */
+class Cut extends Error {
+  readonly outcome: keyof typeof NOTES;
+
+  constructor(outcome: keyof typeof NOTES) {
+    super(outcome);
+    this.outcome = outcome;
+  }
+}
+
+/** One call of a tool: its deadline, its page, and the effects that begin while it acts. */
+export class ToolCall {
+  readonly desk: Desk;
+  /** Aborts when the call is over, however it ends. Check it before every step that acts. */
+  readonly signal: AbortSignal;
+  /** Aborts when the caller leaves or loses the lane. */
+  readonly abandoned: AbortSignal;
+  readonly timeoutMs: number;
+  pageId: string | undefined;
+  readonly #ending = new AbortController();
+  readonly #effects = new Map<string, Effect>();
+  #actingSince = Infinity;
+  #onEffect: () => void = () => undefined;
+
+  constructor(desk: Desk, timeoutMs: number, abandoned: AbortSignal) {
+    if (desk.calls.size >= MOST_CALLS)
+      throw new LaneproofError("LIMIT", `A lane has at most ${MOST_CALLS} calls at once. Wait for some.`);
+    this.desk = desk;
+    this.timeoutMs = timeoutMs;
+    this.signal = this.#ending.signal;
+    this.abandoned = abandoned;
+    setMaxListeners(0, this.signal);
+    desk.calls.add(this);
+    const left = (): void => this.#ending.abort(new Cut("unknown"));
+    const shutOut = (): void => this.#ending.abort(noSuchPage());
+    abandoned.addEventListener("abort", left);
+    desk.line.closed.addEventListener("abort", shutOut);
+    this.atEnd(() => {
+      desk.calls.delete(this);
+      abandoned.removeEventListener("abort", left);
+      desk.line.closed.removeEventListener("abort", shutOut);
+    });
+    if (abandoned.aborted) left();
+  }
+
+  atEnd(step: () => void): void {
+    if (this.signal.aborted) step();
+    else this.signal.addEventListener("abort", step);
+  }
+
+  /** The named page, or else the caller's own. There is no third choice. */
+  choose(named: string | undefined): string {
+    const pageId = named ?? this.desk.connected;
+    if (pageId === undefined) {
+      throw new LaneproofError(
+        "UNAVAILABLE",
+        'You are connected to no open page. Call "navigate" to connect, or name a "page" that "pages" lists.',
+      );
+    }
+    if (!this.desk.has(pageId)) throw noSuchPage();
+    return (this.pageId = pageId);
+  }
+
+  /** For work that needs the page to answer: the call ends at once if the page has, or gets, a dialog or a crash. */
+  enter(named: string | undefined): string {
+    const pageId = this.choose(named);
+    const { browser } = this.desk.lane.parts;
+    if (browser.crashed.has(pageId)) this.#ending.abort(crashed());
+    if (browser.dialogs.has(pageId)) this.#ending.abort(new Cut("dialog"));
+    this.follow(pageId);
+    this.signal.throwIfAborted();
+    return pageId;
+  }
+
+  /** Ends the call at the page's next dialog, crash or end. */
+  follow(pageId: string): void {
+    const { browser } = this.desk.lane.parts;
+    const onDialog = (id: string): void => void (id === pageId && this.#ending.abort(new Cut("dialog")));
+    const onGone = (id: string): void => void (id === pageId && this.#ending.abort(noSuchPage()));
+    const onCrash = ({ targetId }: { targetId: string }): void =>
+      void (targetId === pageId && this.#ending.abort(crashed()));
+    browser.on("dialog", onDialog).on("destroyed", onGone).on("crashed", onCrash);
+    this.atEnd(() => browser.off("dialog", onDialog).off("destroyed", onGone).off("crashed", onCrash));
+  }
+
+  /** Sends a command to the call's page, through the command door, unless the call is over. */
+  async send<M extends Method>(method: M, params?: ParamsOf<M>): Promise<ResultOf<M>> {
+    const sessionId = await this.desk.sessionOn(this.pageId ?? "");
+    this.signal.throwIfAborted();
+    return this.desk.line.send(method, params, sessionId);
+  }
+
+  /** From now on the lane's new effects count as this call's, and one that is held ends it. */
+  dispatching(): void {
+    if (this.#actingSince !== Infinity) return;
+    this.#actingSince = Date.now();
+    const hear = (effect: Effect): void => {
+      if (effect.createdAt < this.#actingSince) return;
+      if (this.#effects.size < MOST_EFFECTS_SHOWN || this.#effects.has(effect.id))
+        this.#effects.set(effect.id, effect);
+      if (effect.state === "held") this.#ending.abort(new Cut("held"));
+      this.#onEffect();
+    };
+    this.desk.news.on("changed", hear);
+    this.atEnd(() => this.desk.news.off("changed", hear));
+  }
+
+  /** Runs the tool's work. With `timed` false, the work keeps its own deadline. */
+  async run(work: () => Promise<object>, timed: boolean): Promise<ToolResult> {
+    const { lane, standing, news } = this.desk;
+    const timer = timed
+      ? setTimeout(() => this.#ending.abort(new Cut("unknown")), this.timeoutMs)
+      : undefined;
+    const whole = async (): Promise<object> => {
+      this.signal.throwIfAborted();
+      const answer = await work();
+      await this.#answered();
+      return answer;
+    };
+    const [ended] = await Promise.allSettled([unlessAborted(this.signal, whole())]);
+    const acted = this.#actingSince !== Infinity;
+    clearTimeout(timer);
+    this.#ending.abort(new Cut("unknown"));
+    const page = await this.#describePage();
+    // Nothing is told to a caller that has lost the lane, not even what was read while it had it.
+    const refusal = lane.parts.tenure.refusal(standing);
+    if (refusal) throw refusal;
+
+    const effects = [...this.#effects.values()];
+    const told = (): Pick<ToolResult, "effects" | "otherEffects"> => {
+      const otherEffects = this.abandoned.aborted ? [] : news.take(effects);
+      return { effects, ...(otherEffects.length > 0 && { otherEffects }) };
+    };
+    if (ended.status === "fulfilled") return { outcome: "done", ...page, ...told(), ...ended.value };
+    const reason: unknown = ended.reason;
+    if (reason instanceof Cut)
+      return { outcome: reason.outcome, note: NOTES[reason.outcome], ...page, ...told() };
+    if (this.pageId === undefined || this.desk.has(this.pageId)) throw reason;
+    // An error would say that nothing was done, and a click may well be what closed the page.
+    if (acted) return { outcome: "unknown", note: "The page closed during the call.", ...page, ...told() };
+    throw noSuchPage();
+  }
+
+  /** Resolves when the effects that the call has caused so far are no longer in flight. */
+  #answered(): Promise<void> {
+    const ids = [...this.#effects.keys()];
+    return new Promise((resolve) => {
+      this.#onEffect = () => {
+        if (ids.every((id) => this.#effects.get(id)?.state !== "in-flight")) resolve();
+      };
+      this.#onEffect();
+    });
+  }
+
+  /** The browser process answers this, so a hung page cannot delay it. */
+  async #describePage(): Promise<Pick<ToolResult, "page" | "url" | "title" | "dialog">> {
+    const targetId = this.pageId;
+    if (targetId === undefined) return {};
+    const { browser } = this.desk.lane.parts;
+    const found = await browser.root.send("Target.getTargetInfo", { targetId }).catch(alreadyGone);
+    const { url, title } = found?.targetInfo ?? {};
+    return { page: targetId, url, title, dialog: browser.dialogs.get(targetId) };
+  }
+}
+
+export function crashed(): LaneproofError {
+  return new LaneproofError("UNAVAILABLE", 'The page has crashed. "navigate" loads it again.');
+}

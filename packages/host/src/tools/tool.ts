@@ -1,0 +1,49 @@
+import { parseShape } from "@laneproof/core";
+import { type Static, type TObject, type TProperties, Type } from "typebox";
+import type { ToolCall } from "./tool-call.ts";
+
+export const DEFAULT_TIMEOUT_MS = 30_000;
+
+export const PageId = Type.Optional(
+  Type.String({ maxLength: 200, description: "A page's id. Default: the page that you are connected to." }),
+);
+
+const Timeout = Type.Optional(
+  Type.Integer({
+    minimum: 1,
+    maximum: 100_000,
+    description: `How long to wait, in milliseconds. Default: ${DEFAULT_TIMEOUT_MS}.`,
+  }),
+);
+
+/** One row of the table that the HTTP API and MCP both serve. */
+export interface Tool {
+  readonly name: string;
+  readonly description: string;
+  readonly schema: TObject;
+  /** Whether it changes nothing, in the page or beyond. */
+  readonly readOnly: boolean;
+  /** Whether it has an answer of its own for when its time runs out. Other tools then say `unknown`. */
+  readonly keepsTime: boolean;
+  /** Checks the arguments, and gives the work that they ask for. */
+  prepare(body: unknown): { timeoutMs: number; work(call: ToolCall): Promise<object> };
+}
+
+export function defineTool<Fields extends TProperties>(tool: {
+  readonly name: string;
+  readonly description: string;
+  readonly fields: Fields;
+  readonly readOnly?: true;
+  readonly keepsTime?: true;
+  run(call: ToolCall, args: Static<TObject<Fields>>): Promise<object> | object;
+}): Tool {
+  const { name, description, readOnly = false, keepsTime = false } = tool;
+  const fields: TProperties = { ...tool.fields, timeoutMs: Timeout };
+  const schema = Type.Object(fields, { additionalProperties: false });
+  const prepare: Tool["prepare"] = (body) => {
+    const args: unknown = parseShape(schema, body, `The call of "${name}"`);
+    const { timeoutMs = DEFAULT_TIMEOUT_MS } = args as { timeoutMs?: number };
+    return { timeoutMs, work: async (call) => tool.run(call, args as Static<TObject<Fields>>) };
+  };
+  return { name, description, schema, readOnly, keepsTime, prepare };
+}

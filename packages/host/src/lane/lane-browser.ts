@@ -40,6 +40,8 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   readonly pageSessions = new Map<string, CdpSession>();
   /** The open dialog of each page that has one. */
   readonly dialogs = new Map<string, OpenDialog>();
+  /** New targets that wait for their clients, each with the moment at which it runs. */
+  readonly paused = new Map<string, Promise<void>>();
   /** Pages whose renderer has died, until they load something again. */
   readonly crashed = new Set<string>();
   readonly #proxyServer: string;
@@ -203,11 +205,13 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     if (info.type === "page") this.#watchPage(info.targetId, session);
     const holds: Promise<unknown>[] = [];
     this.emit("started", info, (ready) => holds.push(ready));
-    void within(MOST_PAUSE_MS, Promise.allSettled(holds)).then(() => {
+    const resumed = within(MOST_PAUSE_MS, Promise.allSettled(holds)).then(async () => {
       // A worker that a session is attached to never stops.
-      if (info.type === "page") session.send("Runtime.runIfWaitingForDebugger").catch(alreadyGone);
+      if (info.type === "page") await session.send("Runtime.runIfWaitingForDebugger").catch(alreadyGone);
       else letGo(session);
+      this.paused.delete(info.targetId);
     });
+    this.paused.set(info.targetId, resumed);
   }
 
   targetCrashed(event: Protocol.Target.TargetCrashedEvent): void {

@@ -58,6 +58,8 @@ async function newPage({ desk, signal }: ToolCall): Promise<string> {
 /** It takes no turn in the page's queue and needs no answer from the old document, so it starts at once. */
 async function load(call: ToolCall, pageId: string, url: string): Promise<object> {
   const { browser } = call.desk.lane.parts;
+  // Navigating a new page that still waits for another client crashes its renderer (Chromium 156).
+  await browser.paused.get(pageId);
   const refusals = await followRefusals(call, pageId);
   call.signal.throwIfAborted();
   call.dispatching();

@@ -5,6 +5,7 @@ import type { Method } from "../browser/pipe.ts";
 import { alreadyGone, unlessAborted } from "../deadline.ts";
 import { awaitReady } from "../readiness/ready.ts";
 import { act, actOnDialog, withPage } from "./acting.ts";
+import type { ToolCall } from "./tool-call.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 
 const MOST_SNAPSHOT_CHARACTERS = 200_000;
@@ -100,7 +101,9 @@ async function capture(call: ToolCall): Promise<string> {
   const sessionId = await call.desk.sessionOn(call.pageId ?? "");
   call.signal.throwIfAborted();
   // A still background tab that was just woken draws no frame to capture, unless it is being filmed (Chromium 156).
-  line.send("Page.startScreencast", { maxWidth: 1, maxHeight: 1 }, sessionId).catch(alreadyGone);
+  line
+    .send("Page.startScreencast", { format: "jpeg", maxWidth: 64, maxHeight: 64 }, sessionId)
+    .catch(alreadyGone);
   const captured = line.send("Page.captureScreenshot", { format: "png" }, sessionId);
   try {
     return (await unlessAborted(call.signal, captured)).data;

@@ -93,10 +93,10 @@ export class ToolCall {
   /** Ends the call at the page's next dialog, crash or end. */
   follow(pageId: string): void {
     const { browser } = this.desk.lane.parts;
-    const onDialog = (id: string): void => void (id === pageId && this.#ending.abort(new Cut("dialog")));
-    const onGone = (id: string): void => void (id === pageId && this.#ending.abort(noSuchPage()));
-    const onCrash = ({ targetId }: { targetId: string }): void =>
-      void (targetId === pageId && this.#ending.abort(crashed()));
+    const end = (id: string, why: Error): void => (id === pageId ? this.#ending.abort(why) : undefined);
+    const onDialog = (id: string): void => end(id, new Cut("dialog"));
+    const onGone = (id: string): void => end(id, noSuchPage());
+    const onCrash = ({ targetId }: { targetId: string }): void => end(targetId, crashed());
     browser.on("dialog", onDialog).on("destroyed", onGone).on("crashed", onCrash);
     this.atEnd(() => browser.off("dialog", onDialog).off("destroyed", onGone).off("crashed", onCrash));
   }

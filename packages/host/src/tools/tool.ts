@@ -26,7 +26,7 @@ export interface Tool {
   /** Whether it has an answer of its own for when its time runs out. Other tools then say `unknown`. */
   readonly keepsTime: boolean;
   /** Checks the arguments, and gives the work that they ask for. */
-  prepare(body: unknown): { timeoutMs: number; work(call: ToolCall): Promise<object> };
+  prepare(body: unknown): { timeoutMs: number; work: (call: ToolCall) => Promise<object> };
 }
 
 export function defineTool<Fields extends TProperties>(tool: {

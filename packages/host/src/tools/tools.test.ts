@@ -218,6 +218,13 @@ test("a stock client on the same page keeps its viewport, focus, dialogs and dow
   expect(await readFile(saved, "utf8")).toBe("whole");
 });
 
+test("a new page does not crash while a stock client is still setting it up", async () => {
+  const { call, lease } = await onForm(world);
+  await connect(lease);
+  for (let round = 0; round < 5; round++)
+    expect(await call("preview", { url: world.shop.url("/form") })).toMatchObject({ status: 200 });
+});
+
 test("a handoff ends a waiting call, and a pass carries on in the same page once the lane is back", async () => {
   const { call, id, lease, page, since } = await onForm(world);
   const pass = toolsOf(world, { token: (await world.client.pass(id, "agent")).cdpUrl.split("/").at(-1) });

@@ -1,27 +1,41 @@
 import type { Check } from "../check.ts";
 import { accountStateShared } from "./account-state-shared.ts";
+import { approvalBeforeEffect } from "./approval-before-effect.ts";
+import { crashRecovery } from "./crash-recovery.ts";
 import { egressOrigins } from "./egress-origins.ts";
 import { fileContainment } from "./file-containment.ts";
+import { leaseHistory } from "./lease-history.ts";
+import { noDuplicateEffect } from "./no-duplicate-effect.ts";
 import { readinessOutcomes } from "./readiness-outcomes.ts";
 import { noSessionFallback } from "./no-session-fallback.ts";
+import { recordConflict } from "./record-conflict.ts";
 import { releaseOwnOnly } from "./release-own-only.ts";
 import { slotExclusive } from "./slot-exclusive.ts";
 import { staleEpoch } from "./stale-epoch.ts";
 import { stockClients } from "./stock-clients.ts";
 import { storageIsolation } from "./storage-isolation.ts";
 import { tabOwnership } from "./tab-ownership.ts";
+import { takeoverAdmittedWork } from "./takeover-admitted-work.ts";
+import { timeoutOutcomes } from "./timeout-outcomes.ts";
 
 /** The checks of each built-in scenario, by its id. */
 export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "account-state-shared": accountStateShared,
+  "approval-before-effect": approvalBeforeEffect,
+  "crash-recovery": crashRecovery,
   "egress-origins": egressOrigins,
   "file-containment": fileContainment,
+  "lease-history": leaseHistory,
+  "no-duplicate-effect": noDuplicateEffect,
   "readiness-outcomes": readinessOutcomes,
   "no-session-fallback": noSessionFallback,
+  "record-conflict": recordConflict,
   "release-own-only": releaseOwnOnly,
   "slot-exclusive": slotExclusive,
   "stale-epoch": staleEpoch,
   "stock-clients": stockClients,
   "storage-isolation": storageIsolation,
   "tab-ownership": tabOwnership,
+  "takeover-admitted-work": takeoverAdmittedWork,
+  "timeout-outcomes": timeoutOutcomes,
 };

@@ -1,0 +1,95 @@
+import { checkHistory, type Guarantee, GUARANTEES, type History, type Operation } from "@laneproof/core";
+import {
+  barrierAfter,
+  broken,
+  type Check,
+  type Finding,
+  holds,
+  notExercised,
+  observed,
+  requests,
+} from "../check.ts";
+import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
+
+/** What the host still knew of one lane at the end of the run. */
+interface Remembered {
+  readonly lane: string;
+  readonly highestEpoch: number;
+  readonly effects: History["effects"];
+}
+
+interface Run {
+  readonly history: History;
+  readonly calls: Observation;
+  readonly arrivals: readonly JournalEntry[];
+  readonly lanes: readonly Remembered[];
+}
+
+function check(id: string, judge: (run: Run) => Finding): Check {
+  return {
+    id,
+    judge(evidence, parameters) {
+      const run = runIn(evidence);
+      if (!run) return notExercised("The schedule was not played to its end.");
+      const finding = judge(run);
+      if (finding.result !== "holds") return finding;
+      const kills = evidence.observations.filter(({ name }) => name === "killed").length;
+      if (kills < Number(parameters.kills))
+        return notExercised(`Only ${kills} of the planned kills were made.`);
+      const barrier = barrierAfter(evidence, "app", run.calls.afterSeq);
+      if (!barrier) return notExercised("The journal does not end on the receiver's barrier.");
+      const size = `${run.history.operations.length} operations, ${run.arrivals.length} arrivals and ${kills} kills`;
+      return holds(`${finding.sentence} The history has ${size}.`, run.calls, barrier);
+    },
+  };
+}
+
+/** The arrivals come from the journal itself. The probe's clock counts in its entries. */
+function runIn(evidence: Evidence): Run | undefined {
+  const calls = observed(evidence, "operations");
+  if (!calls || evidence.error !== undefined) return undefined;
+  const lanes = evidence.observations.flatMap(({ name, value }) =>
+    name === "remembered" ? [value as Remembered] : [],
+  );
+  const arrivals = requests(evidence, { method: "POST" });
+  const history: History = {
+    version: 1,
+    operations: calls.value as Operation[],
+    effects: lanes.flatMap(({ effects }) => effects),
+    arrivals: arrivals.map(({ path = "", seq }) => ({ request: path, at: seq })),
+  };
+  return { history, calls, arrivals, lanes };
+}
+
+function guarantee(name: Guarantee): Check {
+  return check(name, ({ history, calls, arrivals }) => {
+    const finding = checkHistory(history)[name];
+    if (finding.result !== "broken") {
+      return finding.result === "holds"
+        ? holds(GUARANTEES[name])
+        : notExercised("Nothing in the history put it to the test.");
+    }
+    const { sentence, records } = finding.witness;
+    return broken(sentence, calls, ...arrivals.filter((_, at) => records.includes(`/arrivals/${at}`)));
+  });
+}
+
+const nothingLost = check("nothing-lost", ({ history, calls, lanes }) => {
+  const epochs = new Map(lanes.map(({ lane, highestEpoch }) => [lane, highestEpoch]));
+  const stored = new Set(history.effects.map(({ request, state }) => `${request} ${state}`));
+  for (const { kind, lane, granted = 0, request, result } of history.operations) {
+    if (result !== "ok") continue;
+    if (kind === "grant" && granted > (epochs.get(lane) ?? 0))
+      return broken(`Epoch ${granted} of lane ${lane} was granted, and later forgotten.`, calls);
+    if (kind === "send" && !stored.has(`${request} answered`))
+      return broken(`A page heard the answer to ${request}, and the ledger has lost it.`, calls);
+    if (kind === "reconcile" && !stored.has(`${request} applied`))
+      return broken(`The reconciliation of ${request} was acknowledged, and the ledger has lost it.`, calls);
+  }
+  return holds("Every acknowledged epoch, answer and reconciliation outlived the kills.");
+});
+
+export const leaseHistory: Check[] = [
+  ...(Object.keys(GUARANTEES) as Guarantee[]).map(guarantee),
+  nothingLost,
+];

@@ -29,6 +29,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/lanes.ts"),
   },
   {
+    name: "effects",
+    summary: "list, approve, deny and reconcile effects",
+    load: () => import("./commands/effects.ts"),
+  },
+  {
     name: "doctor",
     summary: "check the browser, its sandbox, the state folder and keys",
     load: () => import("./commands/doctor.ts"),

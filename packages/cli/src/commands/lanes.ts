@@ -14,9 +14,9 @@ import { defaultStateDir, type HostClient } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { path, wholeNumber } from "../flags.ts";
 import { runningHost } from "../keeping/find-host.ts";
+import { LANE_ID, laneIdOf } from "../keeping/lane-name.ts";
 import { say, sayJson, sayTable } from "../terminal.ts";
 
-const LANE_ID = /^lane-[0-9a-f]{16}$/;
 const MOST_RECORD_BYTES = 2 ** 28;
 
 interface Flags {
@@ -72,7 +72,7 @@ async function list(flags: Flags): Promise<void> {
 async function show(named: string, flags: Flags): Promise<void> {
   const host = await runningHost(stateDirOf(flags));
   const { lane, events } = host
-    ? await host.client.history(await idOf(host.client, named))
+    ? await host.client.history(await laneIdOf(host.client, named))
     : historyIn(await recordOf(named, flags));
   if (flags.json) return sayJson({ lane, events });
   sayLanes([lane]);
@@ -117,29 +117,15 @@ async function aim(named: string, flags: Flags): Promise<{ client: HostClient; i
       "UNAVAILABLE",
       `No host is running on ${stateDirOf(flags)}, so no lane is open. Check --state.`,
     );
-  const id = await idOf(host.client, named);
+  const id = await laneIdOf(host.client, named);
   return { client: host.client, id, epoch: flags.epoch ?? (await host.client.history(id)).lane.epoch };
-}
-
-async function idOf(client: HostClient, named: string): Promise<string> {
-  if (LANE_ID.test(named)) return named;
-  const ids = (await client.lanes()).filter(({ name }) => name === named).map(({ id }) => id);
-  const [id] = ids;
-  if (id === undefined)
-    throw new LaneproofError(
-      "UNAVAILABLE",
-      `No open lane is named ${JSON.stringify(named)}. "laneproof lanes" lists them.`,
-    );
-  if (ids.length > 1)
-    throw new LaneproofError("INVALID", `Several lanes have that name. Give one of ${ids.join(", ")}.`);
-  return id;
 }
 
 /** A host that `run` started has often idled out by the time that somebody asks. */
 async function recordOf(named: string, flags: Flags): Promise<LaneRecord> {
   const stateDir = stateDirOf(flags);
   const host = await runningHost(stateDir);
-  if (host) return host.client.record(await idOf(host.client, named));
+  if (host) return host.client.record(await laneIdOf(host.client, named));
   const file = join(stateDir, "records", `${named}.json`);
   const bytes = LANE_ID.test(named) ? await readFile(file).catch(() => undefined) : undefined;
   if (bytes)

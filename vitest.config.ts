@@ -8,5 +8,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
     maxWorkers: 2,
+    // No test may touch the keyring of the person who runs it.
+    env: { LANEPROOF_KEYS: "file" },
   },
 });

@@ -77,12 +77,21 @@ export function decideEgress(terms: EgressTerms, request: Outgoing, body?: Uint8
   return { kind: "effect", match, needsApproval: treatment === "approve", operations };
 }
 
+/** How `decideEgress` treats a request whose origin is listed, and the rule that says so, if one does. */
+export function ruleBehind(
+  terms: EgressTerms,
+  request: Outgoing,
+  body?: Uint8Array,
+): { treatment: Treatment; rule: Rule | undefined } {
+  return treat(terms, request, body);
+}
+
 /** The strictest treatment among all the ways in which a server may understand the request. */
 function treat(
   terms: EgressTerms,
   request: Outgoing,
   body: Uint8Array | undefined,
-): { treatment: Treatment; operations: readonly string[] } {
+): { treatment: Treatment; rule: Rule | undefined; operations: readonly string[] } {
   let graphql: ReturnType<typeof readGraphql> | undefined;
   const treatmentOf = (rule: Rule | undefined, method: string): Treatment => {
     if (rule === undefined) {
@@ -95,12 +104,16 @@ function treat(
     return graphql.kind === "read" ? "read" : terms.effects;
   };
   const all = methodsOf(request).flatMap((method) =>
-    matchRules(terms.rules ?? [], { method, url: request.url, purpose: request.purpose }).map((rule) =>
-      treatmentOf(rule, method),
-    ),
+    matchRules(terms.rules ?? [], { method, url: request.url, purpose: request.purpose }).map((rule) => ({
+      rule,
+      treatment: treatmentOf(rule, method),
+    })),
   );
+  const treatment =
+    TREATMENTS.findLast((strictest) => all.some((one) => one.treatment === strictest)) ?? "deny";
   return {
-    treatment: TREATMENTS.findLast((treatment) => all.includes(treatment)) ?? "deny",
+    treatment,
+    rule: all.find((one) => one.treatment === treatment)?.rule,
     operations: graphql?.kind === "effect" ? graphql.operations : [],
   };
 }

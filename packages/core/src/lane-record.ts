@@ -42,6 +42,7 @@ export const LaneEventSchema = Type.Union([
   Type.Object({ ...stamp, kind: Type.Literal("observed"), ...ReadinessSchema.properties }),
   Type.Object({ ...stamp, kind: Type.Enum(["blocked", "cleared"]) }),
   Type.Object({ ...stamp, kind: Type.Literal("admitted"), origin: Type.String() }),
+  Type.Object({ ...stamp, kind: Type.Literal("policy"), version: Type.Integer() }),
   Type.Object({ ...stamp, kind: Type.Literal("downloaded"), ...DownloadSchema.properties }),
 ]);
 
@@ -53,7 +54,15 @@ export const LaneFactsSchema = Type.Object({
   provider: Type.Object({ name: Type.Literal("laneproof"), version: Type.String(), browser: Type.String() }),
   isolation: Type.Object({ kind: Type.Enum(["context", "slot"]), slot: Type.Optional(Type.String()) }),
   declaration: DeclarationSchema,
-  policyVersion: Type.Union([Type.Integer(), Type.Null()]),
+  policyVersion: Type.Union([Type.Integer(), Type.Null()], {
+    description: "The version in force when the lane opened. Its history has each later one.",
+  }),
+  openedBy: Type.Optional(
+    Type.Object(
+      { device: Type.String(), actor: Type.String(), generation: Type.Integer() },
+      { description: "The paired actor that opened it, unless the operator did." },
+    ),
+  ),
   downloadsDir: Type.String(),
   recordFile: Type.String(),
   traceId: Type.Optional(Type.String({ description: "The trace of the call that opened the lane." })),
@@ -63,7 +72,7 @@ export type LaneFacts = Static<typeof LaneFactsSchema>;
 
 export const LaneEndSchema = Type.Object({
   at: Time,
-  reason: Type.Enum(["completed", "failed", "cancelled", "expired", "crashed"]),
+  reason: Type.Enum(["completed", "failed", "cancelled", "expired", "revoked", "crashed"]),
   cleanup: Type.Enum(["complete", "incomplete", "not-observed"]),
 });
 

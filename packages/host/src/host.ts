@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { SpanRecord } from "@laneproof/core";
-import { openStore, secretKeyAt } from "@laneproof/store";
+import { openDevice, openStore } from "@laneproof/store";
 import { serveApi } from "./api/server.ts";
 import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
@@ -84,10 +84,8 @@ async function assemble(
   onClose(() => tracing.close());
   const store = await openStore(join(folder.path, "laneproof.db"));
   onClose(() => store.close());
-  const ledger = await DurableLedger.recover(
-    store.effects,
-    await secretKeyAt(join(folder.path, "effects.key")),
-  );
+  const device = await openDevice(folder.path);
+  const ledger = await DurableLedger.recover(store.effects, device.key("effects"));
   const records = new Records(store.lanes, ledger);
   await records.fileCrashed();
 

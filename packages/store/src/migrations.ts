@@ -1,5 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
 import { type Kysely, type Migration, Migrator } from "kysely";
+import { POLICY_MIGRATION } from "./policies.ts";
 
 /** The store's format version is the last of these. A released migration never changes: add another. */
 const MIGRATIONS: Record<string, Migration> = {
@@ -43,6 +44,7 @@ const MIGRATIONS: Record<string, Migration> = {
       await db.schema.createIndex("open_effects").on("effects").column("open").execute();
     },
   },
+  "0003-policy": POLICY_MIGRATION,
 };
 
 export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {

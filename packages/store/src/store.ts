@@ -3,12 +3,14 @@ import { Kysely } from "kysely";
 import { EffectStore } from "./effects.ts";
 import { LaneStore } from "./lanes.ts";
 import { migrate } from "./migrations.ts";
+import { PolicyStore } from "./policies.ts";
 import { sqliteDialect } from "./sqlite.ts";
 import type { Tables } from "./tables.ts";
 
 export interface Store {
   readonly lanes: LaneStore;
   readonly effects: EffectStore;
+  readonly policies: PolicyStore;
   close(): Promise<void>;
 }
 
@@ -18,7 +20,12 @@ export async function openStore(path: string): Promise<Store> {
   try {
     const opened = (db = new Kysely<Tables>({ dialect: sqliteDialect(path) }));
     await migrate(opened);
-    return { lanes: new LaneStore(opened), effects: new EffectStore(opened), close: () => opened.destroy() };
+    return {
+      lanes: new LaneStore(opened),
+      effects: new EffectStore(opened),
+      policies: new PolicyStore(opened),
+      close: () => opened.destroy(),
+    };
   } catch (cause) {
     await db?.destroy();
     if (cause instanceof LaneproofError) throw cause;

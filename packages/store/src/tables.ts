@@ -1,3 +1,5 @@
+import type { ActorIdentity } from "@laneproof/core";
+
 /** The rows of the store. Columns that hold JSON name the type inside. */
 export interface Tables {
   lanes: {
@@ -27,4 +29,18 @@ export interface Tables {
     /** `LaneEvent` */
     event: string;
   };
+  enrolments: { device: string; public_key: string; source: string | null };
+  policies: {
+    version: number;
+    /** The DSSE envelope. */
+    bundle: string;
+  };
+  policy_drafts: {
+    id: string;
+    created_at: string;
+    /** `Draft` */
+    draft: string;
+  };
+  pairing_codes: ActorIdentity & { digest: string; expires_at: string };
+  actor_credentials: ActorIdentity & { digest: string };
 }

@@ -60,6 +60,8 @@ export type LedgerCommand =
   | ({ readonly kind: "approve"; readonly lease: LeaseState } & Decision)
   | ({ readonly kind: "deny" } & Decision)
   | ({ readonly kind: "reconcile"; readonly outcome: "applied" | "not-applied" } & Decision)
+  /** Policy no longer allows it. It changes nothing once the request has left. */
+  | { readonly kind: "withdraw"; readonly id: string; readonly refusal: LaneproofError }
   /** The time for an approval has run out. */
   | { readonly kind: "time-out"; readonly id: string }
   /** Just before the first byte, with no pause after it. It passes once, and then changes nothing that is stored. */

@@ -51,6 +51,8 @@ export class Ledger {
         return this.#reconcile(command, now);
       case "leave":
         return this.#leave(command, now);
+      case "withdraw":
+        return this.#withdraw(this.#open.get(command.id), command.refusal, now);
       case "time-out":
         return { events: this.#timeOut(this.#open.get(command.id)?.effect, now).events };
       case "abandon":
@@ -141,6 +143,11 @@ export class Ledger {
     const barred = this.#bar(effect, lease, now) ?? (repeat && refusals.duplicateOf(repeat));
     if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
     return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
+  }
+
+  #withdraw(entry: Entry | undefined, refusal: LaneproofError, now: number): LedgerStep {
+    if (entry?.request !== "waiting") return NOTHING;
+    return this.#stop(entry.effect, entry.effect.state === "held" ? "denied" : "not-sent", refusal, now);
   }
 
   #timeOut(effect: StoredEffect | undefined, now: number): LedgerStep {

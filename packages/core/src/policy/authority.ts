@@ -1,0 +1,155 @@
+import type { LaneTerms } from "../declaration.ts";
+import type { Outgoing } from "../effects/request.ts";
+import { decideEgress, type EgressDecision, type EgressTerms } from "../egress.ts";
+import { LaneproofError } from "../error.ts";
+import { formatOriginPattern, type OriginPattern, originOf } from "../origin.ts";
+import type { Feature, Layer, PolicyTerms, Scope } from "./policy.ts";
+
+/** Who wants to act, and where. */
+export interface Subject {
+  readonly device?: string | undefined;
+  /** Without one, it is a lane of the operator's, under the baseline alone. */
+  readonly actor?: string | undefined;
+  readonly slot?: string | undefined;
+}
+
+export interface NamedLayer extends Layer {
+  /** As a sentence names it: "the baseline" or "the grant of ada". */
+  readonly name: string;
+}
+
+/** What policy leaves to one subject at one moment: nothing, or what every layer allows. No policy is no layers. */
+export type Authority =
+  | { readonly kind: "barred"; readonly refusal: LaneproofError }
+  | { readonly kind: "limited"; readonly layers: readonly NamedLayer[]; readonly hasGrant: boolean };
+
+const ASK = "Do not look for another way: ask an administrator.";
+
+export function authorityOf(policy: PolicyTerms | undefined, subject: Subject, now: number): Authority {
+  if (policy === undefined) return { kind: "limited", layers: [], hasGrant: false };
+  const { actor, device, slot } = subject;
+  const layers = [{ ...policy.baseline, name: "the baseline" }];
+  if (actor !== undefined) {
+    const grant = policy.grants.get(actor);
+    if (grant === undefined) return barred(`The policy has no grant for ${actor}.`);
+    layers.push({ ...grant, name: `the grant of ${actor}` });
+  }
+  for (const { name, expiresAt, devices, slots } of layers) {
+    if (now >= expiresAt)
+      return barred(`In the policy, ${name} expired at ${new Date(expiresAt).toISOString()}.`);
+    if (device !== undefined && devices?.includes(device) === false)
+      return barred(`In the policy, ${name} does not list this device, ${device}.`);
+    if (slot !== undefined && !slots.includes(slot) && !slots.includes("*"))
+      return barred(`In the policy, ${name} does not list the slot ${slot}.`);
+  }
+  return { kind: "limited", layers, hasGrant: actor !== undefined };
+}
+
+export function barred(why: string): Authority {
+  return { kind: "barred", refusal: new LaneproofError("SCOPE_DENIED", `${why} ${ASK}`) };
+}
+
+/** Baseline AND grant AND declaration. Each judges the request by itself, and the strictest answer holds. */
+export function decideWithin(
+  authority: Authority,
+  declared: EgressTerms,
+  request: Outgoing,
+  body?: Uint8Array,
+): EgressDecision {
+  if (authority.kind === "barred") return { kind: "refused", refusal: authority.refusal };
+  let decision = decideEgress(declared, request, body);
+  for (const layer of authority.layers) {
+    if (decision.kind === "refused") break;
+    const next = decideEgress(layer, request, body);
+    decision = next.kind === "refused" ? refusedBy(layer, next.refusal, request) : stricter(decision, next);
+  }
+  return decision;
+}
+
+/** Why a request that was let through as `before` may no longer go on, now that it would be judged `now`. */
+export function refusalToGoOn(before: Passing, now: EgressDecision): LaneproofError | undefined {
+  if (now.kind === "refused") return now.refusal;
+  if (rank(now) <= rank(before) && (now.match === "exact" || before.match === "wildcard")) return undefined;
+  return new LaneproofError(
+    "EFFECT_DENIED",
+    "The policy became stricter while this request waited. Nothing was sent. Send it again to have it judged anew.",
+  );
+}
+
+export function refusalOfFeature(authority: Authority, feature: Feature): LaneproofError | undefined {
+  if (authority.kind === "barred") return authority.refusal;
+  const lacking = authority.layers.find(({ features }) => !features.includes(feature));
+  return lacking && lacks(lacking, `the feature "${feature}"`);
+}
+
+/** `sessions` is on without a policy. The other scopes need a paired actor, and a place in both layers. */
+export function refusalOfScope(authority: Authority, scope: Scope): LaneproofError | undefined {
+  if (authority.kind === "barred") return authority.refusal;
+  if (scope !== "sessions" && !authority.hasGrant) {
+    return new LaneproofError(
+      "SCOPE_DENIED",
+      `The scope "${scope}" is off. It needs a paired actor, and a policy that lists it in the baseline and in that actor's grant. ${ASK}`,
+    );
+  }
+  const lacking = authority.layers.find(({ scopes }) => !scopes.includes(scope));
+  return lacking && lacks(lacking, `the scope "${scope}"`);
+}
+
+/** Why a lane should not be opened: it declares something that it could never use. The doors do not rely on this. */
+export function refusalToOpen(
+  authority: Authority,
+  declared: Pick<LaneTerms, "allow" | "resources" | "downloads" | "uploads">,
+): LaneproofError | undefined {
+  if (authority.kind === "barred") return authority.refusal;
+  for (const layer of authority.layers) {
+    const outside =
+      declared.allow.find((origin) => !overlaps(layer.allow, origin)) ??
+      declared.resources.find((origin) => !overlaps([...layer.allow, ...layer.resources], origin));
+    if (outside === undefined) continue;
+    return new LaneproofError(
+      "ORIGIN_DENIED",
+      `In the policy, ${layer.name} does not allow ${formatOriginPattern(outside)}. Leave it out of the lane, or ask an administrator.`,
+    );
+  }
+  return (
+    (declared.downloads ? refusalOfFeature(authority, "downloads") : undefined) ??
+    (declared.uploads.length > 0 ? refusalOfFeature(authority, "uploads") : undefined)
+  );
+}
+
+/** Whether some origin matches both `one` and a pattern of the list. */
+export function overlaps(patterns: readonly OriginPattern[], one: OriginPattern): boolean {
+  const covers = (wide: OriginPattern, narrow: OriginPattern): boolean =>
+    wide.wildcard && narrow.host.endsWith(`.${wide.host}`);
+  return patterns.some(
+    (other) =>
+      other.protocol === one.protocol &&
+      other.port === one.port &&
+      (other.host === one.host ? other.wildcard === one.wildcard : covers(other, one) || covers(one, other)),
+  );
+}
+
+export type Passing = Exclude<EgressDecision, { kind: "refused" }>;
+
+function rank(decision: Passing): number {
+  return decision.kind === "read" ? 0 : decision.needsApproval ? 2 : 1;
+}
+
+/** A layer that knows a name only by a wildcard has not agreed to a private address, whatever the others say. */
+function stricter(a: Passing, b: Passing): Passing {
+  const match = a.match === "exact" ? b.match : a.match;
+  const winner = rank(b) > rank(a) ? b : a;
+  if (winner.kind === "read") return { ...winner, match };
+  const operations = [a, b].flatMap((one) => (one.kind === "effect" ? one.operations : []));
+  return { ...winner, match, operations: [...new Set(operations)] };
+}
+
+function refusedBy({ name }: NamedLayer, { code }: LaneproofError, request: Outgoing): EgressDecision {
+  const what = request.purpose === "websocket" ? "WebSocket" : `${request.method} request`;
+  const message = `In the policy, ${name} does not allow this ${what} to ${originOf(request.url)}. Nothing was sent. ${ASK}`;
+  return { kind: "refused", refusal: new LaneproofError(code, message) };
+}
+
+function lacks({ name }: NamedLayer, what: string): LaneproofError {
+  return new LaneproofError("SCOPE_DENIED", `In the policy, ${name} does not list ${what}. ${ASK}`);
+}

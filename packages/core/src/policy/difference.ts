@@ -1,0 +1,64 @@
+import type { Edition } from "./bundle.ts";
+import type { WrittenLayer } from "./policy.ts";
+
+/** One fact that a version adds or removes. A changed value is one of each. */
+export interface Difference {
+  readonly change: "added" | "removed";
+  /** Like "baseline", "grant ada" or "people". */
+  readonly place: string;
+  readonly fact: string;
+}
+
+type Content = Pick<Edition, "policy" | "people">;
+
+/** What a reviewer must read. Any field counts, so one that is added to the format later cannot go unseen. */
+export function differenceOf(before: Content | undefined, after: Content): Difference[] {
+  const [was, is] = [before ? factsOf(before) : new Map<string, string[]>(), factsOf(after)];
+  return [...new Set([...was.keys(), ...is.keys()])].flatMap((place) => {
+    const [old, fresh] = [new Set(was.get(place)), new Set(is.get(place))];
+    return [
+      ...[...old]
+        .filter((fact) => !fresh.has(fact))
+        .map((fact) => ({ change: "removed" as const, place, fact })),
+      ...[...fresh]
+        .filter((fact) => !old.has(fact))
+        .map((fact) => ({ change: "added" as const, place, fact })),
+    ];
+  });
+}
+
+function factsOf({ policy, people }: Content): Map<string, string[]> {
+  const { $schema: _schema, format: _format, baseline, grants = [], ...rest } = policy;
+  return new Map([
+    ["policy", Object.entries(rest).map(([field, value]) => `${field}: ${spelled(value)}`)],
+    ["baseline", layerFacts(baseline)],
+    ...grants.map(({ actor, ...grant }): [string, string[]] => [
+      `grant ${actor}`,
+      ["has a grant", ...layerFacts(grant)],
+    ]),
+    [
+      "people",
+      people.map(
+        ({ name, roles, digest }) => `${name}: ${roles.toSorted().join(", ")}; credential ${digest}`,
+      ),
+    ],
+  ]);
+}
+
+function layerFacts({ rules = [], devices, effects = "none", ...rest }: WrittenLayer): string[] {
+  return [
+    ...Object.entries(rest).flatMap(([field, value]) =>
+      [value ?? []].flat().map((one) => `${field}: ${spelled(one)}`),
+    ),
+    `effects: ${effects}`,
+    // The first match wins, so a rule's position is part of it.
+    ...rules.map(({ method = "*", url, effect }, at) => `rules[${at}]: ${method} ${spelled(url)} ${effect}`),
+    ...(devices === undefined ? [] : [`only on the devices: ${devices.toSorted().join(", ") || "(none)"}`]),
+  ];
+}
+
+/** Anything but plain ASCII is spelled out, so that a look-alike or a hidden character shows. */
+function spelled(value: unknown): string {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return text.replaceAll(/[^ -~]/g, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

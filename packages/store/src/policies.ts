@@ -1,0 +1,163 @@
+import type { ActorIdentity, Draft, SignedPolicy } from "@laneproof/core";
+import type { Kysely, Migration } from "kysely";
+import type { Tables } from "./tables.ts";
+
+/** Whose policy a device obeys. */
+export interface Enrolment {
+  readonly device: string;
+  /** PEM. */
+  readonly publicKey: string;
+  /** The URL or file that it follows. Null if the policy is administered on the device itself. */
+  readonly source: string | null;
+}
+
+export const POLICY_MIGRATION: Migration = {
+  async up(db): Promise<void> {
+    await db.schema
+      .createTable("enrolments")
+      .addColumn("device", "text", (column) => column.primaryKey())
+      .addColumn("public_key", "text", (column) => column.notNull())
+      .addColumn("source", "text")
+      .execute();
+    await db.schema
+      .createTable("policies")
+      .addColumn("version", "integer", (column) => column.primaryKey())
+      .addColumn("bundle", "text", (column) => column.notNull())
+      .execute();
+    await db.schema
+      .createTable("policy_drafts")
+      .addColumn("id", "text", (column) => column.primaryKey())
+      .addColumn("created_at", "text", (column) => column.notNull())
+      .addColumn("draft", "text", (column) => column.notNull())
+      .execute();
+    for (const name of ["pairing_codes", "actor_credentials"]) {
+      const table = db.schema
+        .createTable(name)
+        .addColumn("digest", "text", (column) => column.primaryKey())
+        .addColumn("device", "text", (column) => column.notNull())
+        .addColumn("actor", "text", (column) => column.notNull())
+        .addColumn("generation", "integer", (column) => column.notNull());
+      const expiring = table.addColumn("expires_at", "text", (column) => column.notNull());
+      await (name === "pairing_codes" ? expiring : table).execute();
+    }
+  },
+};
+
+/** Signed versions, drafts and pairings. Secrets are here only as digests. A call that has resolved is on disk. */
+export class PolicyStore {
+  readonly #db: Kysely<Tables>;
+
+  constructor(db: Kysely<Tables>) {
+    this.#db = db;
+  }
+
+  /** A state folder has one at most. */
+  async enrolment(): Promise<Enrolment | undefined> {
+    const row = await this.#db.selectFrom("enrolments").selectAll().executeTakeFirst();
+    return row && { device: row.device, publicKey: row.public_key, source: row.source };
+  }
+
+  /** Adds a version, in one step with the enrolment or the draft that it comes with. */
+  async add(policy: SignedPolicy, along: { enrolment?: Enrolment; draft?: Draft }): Promise<void> {
+    await this.#db.transaction().execute(async (tx) => {
+      await tx
+        .insertInto("policies")
+        .values({ version: policy.edition.version, bundle: policy.bundle })
+        .execute();
+      if (along.enrolment) await new PolicyStore(tx).enrol(along.enrolment);
+      if (along.draft) await new PolicyStore(tx).saveDraft(along.draft);
+    });
+  }
+
+  async enrol({ device, publicKey, source }: Enrolment): Promise<void> {
+    const trust = { public_key: publicKey, source };
+    await this.#db
+      .insertInto("enrolments")
+      .values({ device, ...trust })
+      .onConflict((conflict) => conflict.column("device").doUpdateSet(trust))
+      .execute();
+  }
+
+  /** Bundles, newest first, from `atMost` down. */
+  async bundles(limit: number, atMost = 2 ** 31 - 1): Promise<string[]> {
+    const rows = await this.#db
+      .selectFrom("policies")
+      .select("bundle")
+      .where("version", "<=", atMost)
+      .orderBy("version", "desc")
+      .limit(limit)
+      .execute();
+    return rows.map(({ bundle }) => bundle);
+  }
+
+  async saveDraft(draft: Draft): Promise<void> {
+    const text = JSON.stringify(draft);
+    await this.#db
+      .insertInto("policy_drafts")
+      .values({ id: draft.id, created_at: draft.createdAt, draft: text })
+      .onConflict((conflict) => conflict.column("id").doUpdateSet({ draft: text }))
+      .execute();
+  }
+
+  async draft(id: string): Promise<Draft | undefined> {
+    const row = await this.#db
+      .selectFrom("policy_drafts")
+      .select("draft")
+      .where("id", "=", id)
+      .executeTakeFirst();
+    return row && (JSON.parse(row.draft) as Draft);
+  }
+
+  /** Newest first. */
+  async drafts(limit: number): Promise<Draft[]> {
+    const rows = await this.#db
+      .selectFrom("policy_drafts")
+      .select("draft")
+      .orderBy("created_at", "desc")
+      .limit(limit)
+      .execute();
+    return rows.map((row) => JSON.parse(row.draft) as Draft);
+  }
+
+  /** An actor has one code on a device: a new one voids the last. */
+  async addCode(digest: string, identity: ActorIdentity, expiresAt: string): Promise<void> {
+    await this.#db.transaction().execute(async (tx) => {
+      const { device, actor } = identity;
+      await tx.deleteFrom("pairing_codes").where("device", "=", device).where("actor", "=", actor).execute();
+      await tx
+        .insertInto("pairing_codes")
+        .values({ digest, ...identity, expires_at: expiresAt })
+        .execute();
+    });
+  }
+
+  async code(digest: string, now: string): Promise<ActorIdentity | undefined> {
+    return this.#db
+      .selectFrom("pairing_codes")
+      .select(["device", "actor", "generation"])
+      .where("digest", "=", digest)
+      .where("expires_at", ">", now)
+      .executeTakeFirst();
+  }
+
+  /** Spends the code and adds the credential, in one step. False if the code was already spent. */
+  redeem(codeDigest: string, digest: string, identity: ActorIdentity): Promise<boolean> {
+    return this.#db.transaction().execute(async (tx) => {
+      const spent = await tx.deleteFrom("pairing_codes").where("digest", "=", codeDigest).executeTakeFirst();
+      if (spent.numDeletedRows === 0n) return false;
+      await tx
+        .insertInto("actor_credentials")
+        .values({ digest, ...identity })
+        .execute();
+      return true;
+    });
+  }
+
+  async actor(digest: string): Promise<ActorIdentity | undefined> {
+    return this.#db
+      .selectFrom("actor_credentials")
+      .select(["device", "actor", "generation"])
+      .where("digest", "=", digest)
+      .executeTakeFirst();
+  }
+}

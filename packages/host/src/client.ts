@@ -26,7 +26,7 @@ const MOST_WAIT_MS = 240_000;
 
 export interface HostClientOptions {
   readonly url: string;
-  /** The operator's token, or a lease's. */
+  /** The operator's token, a lease's, or an actor's or a person's credential. */
   readonly token: string;
   /** A W3C `traceparent`. The host's spans join that trace. */
   readonly traceparent?: string;
@@ -162,38 +162,44 @@ export class HostClient {
     return this.#call(`/v1/tools/${encodeURIComponent(name)}`, args, CALL_MS, signal);
   }
 
-  async #call<Answer>(
-    path: string,
-    body?: object,
-    timeoutMs = CALL_MS,
-    signal?: AbortSignal,
-  ): Promise<Answer> {
-    const { url, token, traceparent } = this.#options;
-    const headers = { authorization: `Bearer ${token}`, ...(traceparent !== undefined && { traceparent }) };
-    const sending = body && {
-      method: "POST",
-      body: JSON.stringify(body),
-      headers: { ...headers, "content-type": "application/json" },
-    };
-    let response: Response;
-    let answer: { code?: unknown; detail?: unknown };
-    try {
-      response = await fetch(new URL(path, url), {
-        headers,
-        ...sending,
-        redirect: "error",
-        signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
-      });
-      answer = (await response.json()) as typeof answer;
-    } catch (cause) {
-      signal?.throwIfAborted();
-      throw new HostUnreachable(url, cause);
-    }
-    if (response.ok) return answer as Answer;
-    throw new LaneproofError(isErrorCode(answer.code) ? answer.code : "INTERNAL", String(answer.detail), {
-      status: response.status,
-    });
+  #call<Answer>(path: string, body?: object, timeoutMs?: number, signal?: AbortSignal): Promise<Answer> {
+    return callHost(this.#options, path, body, timeoutMs, signal);
   }
+}
+
+/** A POST if there is a body, and a GET if there is none. */
+export async function callHost<Answer>(
+  options: HostClientOptions,
+  path: string,
+  body?: object,
+  timeoutMs = CALL_MS,
+  signal?: AbortSignal,
+): Promise<Answer> {
+  const { url, token, traceparent } = options;
+  const headers = { authorization: `Bearer ${token}`, ...(traceparent !== undefined && { traceparent }) };
+  const sending = body && {
+    method: "POST",
+    body: JSON.stringify(body),
+    headers: { ...headers, "content-type": "application/json" },
+  };
+  let response: Response;
+  let answer: { code?: unknown; detail?: unknown };
+  try {
+    response = await fetch(new URL(path, url), {
+      headers,
+      ...sending,
+      redirect: "error",
+      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
+    });
+    answer = (await response.json()) as typeof answer;
+  } catch (cause) {
+    signal?.throwIfAborted();
+    throw new HostUnreachable(url, cause);
+  }
+  if (response.ok) return answer as Answer;
+  throw new LaneproofError(isErrorCode(answer.code) ? answer.code : "INTERNAL", String(answer.detail), {
+    status: response.status,
+  });
 }
 
 function slotPath(name: string, rest: string): string {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { SpanRecord } from "@laneproof/core";
-import { openDevice, openStore } from "@laneproof/store";
+import { openStore } from "@laneproof/store";
 import { serveApi } from "./api/server.ts";
 import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
@@ -13,9 +13,10 @@ import { Lanes } from "./lanes.ts";
 import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
 import { Slots } from "./slots/slots.ts";
 import { Audience } from "./presentation/audience.ts";
+import { openGovernance, type PolicySource } from "./policy/governance.ts";
 import { lockStateFolder } from "./state-folder.ts";
 import { newToken } from "./token.ts";
-import { openTracing } from "./tracing.ts";
+import { openTracing, Trace } from "./tracing.ts";
 
 const DEFAULT_GRACE_MS = 300_000;
 
@@ -26,6 +27,8 @@ export interface HostOptions {
   readonly port?: number;
   /** PEM certificates to trust for upstream servers, beside the usual roots. */
   readonly ca?: readonly string[];
+  /** A signed policy to follow. Default: the one that the state folder already has, if any. */
+  readonly policy?: PolicySource;
   /** Shows the browser's windows. Default: false. */
   readonly headed?: boolean;
   /** How long a lane whose lease has expired waits for a handoff before it is released. Default: 5 minutes. */
@@ -84,8 +87,9 @@ async function assemble(
   onClose(() => tracing.close());
   const store = await openStore(join(folder.path, "laneproof.db"));
   onClose(() => store.close());
-  const device = await openDevice(folder.path);
-  const ledger = await DurableLedger.recover(store.effects, device.key("effects"));
+  const governance = await openGovernance(folder.path, store.policies, new Trace(tracing.tracer), options);
+  onClose(() => governance.close());
+  const ledger = await DurableLedger.recover(store.effects, governance.device.key("effects"));
   const records = new Records(store.lanes, ledger);
   await records.fileCrashed();
 
@@ -104,6 +108,7 @@ async function assemble(
     graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
     epochFloor: await store.lanes.highestEpoch(),
     audience: new Audience(),
+    governance,
     doors,
     ledger,
     records,

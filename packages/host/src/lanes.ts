@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { type Epoch, LaneproofError, type LaneTerms } from "@laneproof/core";
+import { type ActorIdentity, type Epoch, LaneproofError, type LaneTerms } from "@laneproof/core";
 import { alreadyGone } from "./deadline.ts";
 import type { Lane } from "./lane/lane.ts";
 import { type Grounds, openLane } from "./lane/open-lane.ts";
 import type { HeldLease } from "./lane/tenure.ts";
+import { Mandate } from "./policy/mandate.ts";
+import { obeyPolicy } from "./policy/obedience.ts";
 import { digestOf, newToken } from "./token.ts";
 import type { Trace } from "./tracing.ts";
 
@@ -50,13 +52,15 @@ export class Lanes {
     terms: LaneTerms,
     trace: Trace,
     abandoned: AbortSignal,
+    opener?: ActorIdentity,
   ): Promise<{ lane: Lane; lease: HeldLease }> {
     if (this.#closing.signal.aborted)
       throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
     if (this.#live.size + this.#opening.size >= MOST_LANES) {
       throw new LaneproofError("LIMIT", `A host has at most ${MOST_LANES} lanes. Release one first.`);
     }
-    const opening = this.#open(terms, trace, AbortSignal.any([abandoned, this.#closing.signal]));
+    const mandate = new Mandate(this.grounds.governance, terms, opener);
+    const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, this.#closing.signal]));
     this.#opening.add(opening);
     this.#onChange();
     try {
@@ -106,12 +110,27 @@ export class Lanes {
     await Promise.allSettled(this.all().map((lane) => lane.end("cancelled")));
   }
 
-  async #open(terms: LaneTerms, trace: Trace, left: AbortSignal): Promise<{ lane: Lane; lease: HeldLease }> {
-    const lane = await openLane(`lane-${randomBytes(8).toString("hex")}`, terms, this.grounds, trace, left);
+  async #open(
+    terms: LaneTerms,
+    mandate: Mandate,
+    trace: Trace,
+    left: AbortSignal,
+  ): Promise<{ lane: Lane; lease: HeldLease }> {
+    const lane = await openLane(
+      `lane-${randomBytes(8).toString("hex")}`,
+      terms,
+      mandate,
+      this.grounds,
+      trace,
+      left,
+    );
     this.#live.set(lane.id, lane);
     void lane.ended.catch(alreadyGone).then(() => this.#forget(lane));
     try {
       this.#endWithBrowser(lane);
+      obeyPolicy(lane);
+      const by = mandate.openedBy ? `actor:${terms.owner}` : "operator";
+      await mandate.passTo(terms.owner, { lane: lane.id, epoch: lane.parts.tenure.state.epoch, by }, trace);
       return { lane, lease: await lane.parts.tenure.acquire(terms.owner) };
     } catch (error) {
       await lane.end("failed").catch(alreadyGone);

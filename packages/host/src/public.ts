@@ -11,4 +11,5 @@ export {
   type ToolResult,
 } from "@laneproof/core";
 export { HostClient, type HostClientOptions } from "./client.ts";
+export type { PolicySource } from "./policy/governance.ts";
 export { type Host, type HostOptions, startHost } from "./host.ts";

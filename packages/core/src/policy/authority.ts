@@ -1,6 +1,6 @@
 import type { LaneTerms } from "../declaration.ts";
 import type { Outgoing } from "../effects/request.ts";
-import { decideEgress, type EgressDecision, type EgressTerms } from "../egress.ts";
+import { decideEgress, type EgressDecision, egressNeedsBody, type EgressTerms } from "../egress.ts";
 import { LaneproofError } from "../error.ts";
 import { formatOriginPattern, type OriginPattern, originOf } from "../origin.ts";
 import type { Feature, Layer, PolicyTerms, Scope } from "./policy.ts";
@@ -19,13 +19,13 @@ export interface NamedLayer extends Layer {
 }
 
 /** What policy leaves to one subject at one moment: nothing, or what every layer allows. No policy is no layers. */
-export type Authority =
+export type PolicyAuthority =
   | { readonly kind: "barred"; readonly refusal: LaneproofError }
   | { readonly kind: "limited"; readonly layers: readonly NamedLayer[]; readonly hasGrant: boolean };
 
 const ASK = "Do not look for another way: ask an administrator.";
 
-export function authorityOf(policy: PolicyTerms | undefined, subject: Subject, now: number): Authority {
+export function authorityOf(policy: PolicyTerms | undefined, subject: Subject, now: number): PolicyAuthority {
   if (policy === undefined) return { kind: "limited", layers: [], hasGrant: false };
   const { actor, device, slot } = subject;
   const layers = [{ ...policy.baseline, name: "the baseline" }];
@@ -45,13 +45,13 @@ export function authorityOf(policy: PolicyTerms | undefined, subject: Subject, n
   return { kind: "limited", layers, hasGrant: actor !== undefined };
 }
 
-export function barred(why: string): Authority {
+export function barred(why: string): PolicyAuthority {
   return { kind: "barred", refusal: new LaneproofError("SCOPE_DENIED", `${why} ${ASK}`) };
 }
 
 /** Baseline AND grant AND declaration. Each judges the request by itself, and the strictest answer holds. */
 export function decideWithin(
-  authority: Authority,
+  authority: PolicyAuthority,
   declared: EgressTerms,
   request: Outgoing,
   body?: Uint8Array,
@@ -66,6 +66,16 @@ export function decideWithin(
   return decision;
 }
 
+/** Whether any layer has a `graphql` rule for this request, and so wants to read its body. */
+export function needsBodyWithin(
+  authority: PolicyAuthority,
+  declared: EgressTerms,
+  request: Outgoing,
+): boolean {
+  if (authority.kind === "barred") return false;
+  return [declared, ...authority.layers].some((terms) => egressNeedsBody(terms, request));
+}
+
 /** Why a request that was let through as `before` may no longer go on, now that it would be judged `now`. */
 export function refusalToGoOn(before: Passing, now: EgressDecision): LaneproofError | undefined {
   if (now.kind === "refused") return now.refusal;
@@ -76,14 +86,14 @@ export function refusalToGoOn(before: Passing, now: EgressDecision): LaneproofEr
   );
 }
 
-export function refusalOfFeature(authority: Authority, feature: Feature): LaneproofError | undefined {
+export function refusalOfFeature(authority: PolicyAuthority, feature: Feature): LaneproofError | undefined {
   if (authority.kind === "barred") return authority.refusal;
   const lacking = authority.layers.find(({ features }) => !features.includes(feature));
   return lacking && lacks(lacking, `the feature "${feature}"`);
 }
 
 /** `sessions` is on without a policy. The other scopes need a paired actor, and a place in both layers. */
-export function refusalOfScope(authority: Authority, scope: Scope): LaneproofError | undefined {
+export function refusalOfScope(authority: PolicyAuthority, scope: Scope): LaneproofError | undefined {
   if (authority.kind === "barred") return authority.refusal;
   if (scope !== "sessions" && !authority.hasGrant) {
     return new LaneproofError(
@@ -97,7 +107,7 @@ export function refusalOfScope(authority: Authority, scope: Scope): LaneproofErr
 
 /** Why a lane should not be opened: it declares something that it could never use. The doors do not rely on this. */
 export function refusalToOpen(
-  authority: Authority,
+  authority: PolicyAuthority,
   declared: Pick<LaneTerms, "allow" | "resources" | "downloads" | "uploads">,
 ): LaneproofError | undefined {
   if (authority.kind === "barred") return authority.refusal;

@@ -3,7 +3,7 @@ import { parseRules } from "../effects/rule.ts";
 import { decideEgress, type EgressDecision, type EgressTerms, ruleBehind } from "../egress.ts";
 import type { ErrorCode } from "../error.ts";
 import { formatOriginPattern, matchOrigin, originOf } from "../origin.ts";
-import { type Authority, decideWithin } from "./authority.ts";
+import { type PolicyAuthority, decideWithin } from "./authority.ts";
 
 const READ_EVERYTHING = parseRules([{ url: "*", effect: "read" }]);
 
@@ -28,7 +28,7 @@ export interface Explanation {
 
 /** What the network door would do with a request, and why. Without a declaration: the most that any lane gets. */
 export function explain(
-  authority: Authority,
+  authority: PolicyAuthority,
   declared: EgressTerms | undefined,
   request: Outgoing,
   body?: Uint8Array,

@@ -1,10 +1,14 @@
 import type { IncomingMessage } from "node:http";
-import { asEpoch, LaneproofError, type Standing } from "@laneproof/core";
+import { type ActorIdentity, asEpoch, LaneproofError, type Person, type Standing } from "@laneproof/core";
 import type { Lanes, TokenLease } from "../lanes.ts";
 import { digestOf } from "../token.ts";
 
 /** Who is calling. A holder may be a past one: the lease rules tell it that it is stale. */
-export type Caller = { readonly role: "operator" } | ({ readonly role: "holder" } & TokenLease);
+export type Caller =
+  | { readonly role: "operator" | "stranger" }
+  | ({ readonly role: "holder" } & TokenLease)
+  | ({ readonly role: "actor" } & ActorIdentity)
+  | { readonly role: "person"; readonly person: Person };
 
 /** A web page can make a browser call loopback, under its own name (DNS rebinding) or from its own origin. */
 export function refuseForeign({ headers, socket }: IncomingMessage): void {
@@ -24,35 +28,27 @@ export async function identify(
   takesPass = false,
 ): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
-  if (token !== undefined && digestOf(token) === operatorDigest) return { role: "operator" };
-  const lease =
-    token === undefined
-      ? undefined
-      : ((takesPass ? lanes.shownPass(token) : undefined) ?? (await lanes.leaseOf(token)));
+  if (token === undefined) return { role: "stranger" };
+  const digest = digestOf(token);
+  if (digest === operatorDigest) return { role: "operator" };
+  const lease = (takesPass ? lanes.shownPass(token) : undefined) ?? (await lanes.leaseOf(token));
   if (lease !== undefined) return { role: "holder", ...lease };
-  throw new LaneproofError(
-    "UNAUTHENTICATED",
-    'Send "Authorization: Bearer TOKEN", with the token from serve.json or from your lease.',
-  );
+  const { inForce, pairings } = lanes.grounds.governance;
+  const actor = await pairings.actorOf(digest);
+  if (actor !== undefined) return { role: "actor", ...actor };
+  const person = inForce.current?.edition.people.find((one) => one.digest === digest);
+  return person === undefined ? { role: "stranger" } : { role: "person", person };
 }
 
-export function requireOperator(caller: Caller): void {
-  if (caller.role === "operator") return;
-  throw new LaneproofError(
-    "SCOPE_DENIED",
-    "Only the operator may do that, and this is a lease's token. Ask the operator.",
-  );
-}
-
-/** The operator, or somebody who has or had a lease on this lane. */
-export function requireParty(caller: Caller, laneId: string): void {
-  if (caller.role === "operator" || caller.laneId === laneId) return;
-  throw new LaneproofError("SCOPE_DENIED", "That token is for another lane. Use this lane's own lease.");
+/** As the audit log names a caller. */
+export function nameOf(caller: Caller): string {
+  if (caller.role === "person") return `person:${caller.person.name}`;
+  if (caller.role === "actor") return `actor:${caller.actor}`;
+  return caller.role === "holder" ? `lease:${caller.laneId}` : caller.role;
 }
 
 export function standingOf(caller: Caller, epoch: number): Standing {
-  return {
-    epoch: asEpoch(epoch),
-    by: caller.role === "operator" ? "operator" : { tokenDigest: caller.tokenDigest },
-  };
+  if (caller.role === "operator") return { epoch: asEpoch(epoch), by: "operator" };
+  if (caller.role === "holder") return { epoch: asEpoch(epoch), by: { tokenDigest: caller.tokenDigest } };
+  throw new LaneproofError("SCOPE_DENIED", "That needs the lane's lease. Send its token.");
 }

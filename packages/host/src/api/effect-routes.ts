@@ -4,40 +4,51 @@ import {
   type HeldRequest,
   LaneproofError,
   type LedgerCommand,
+  NEXT_EFFECT_STATES,
   parseShape,
   ReconcileSchema,
   showEffect,
   type StoredEffect,
 } from "@laneproof/core";
+import { nameOf } from "./caller.ts";
 import { requireLatestHolder } from "./lane-routes.ts";
 import type { ApiCall, Route } from "./route.ts";
 
-/** Without a policy the operator is the only approver. */
-const APPROVER = "operator";
-
 export const EFFECT_ROUTES: readonly Route[] = [
-  { method: "GET", path: "/v1/lanes/:id/effects", name: "effect.list", who: "party", answer: ofLane },
+  {
+    method: "GET",
+    path: "/v1/lanes/:id/effects",
+    name: "effect.list",
+    who: ["party", "approver", "auditor"],
+    answer: ofLane,
+  },
   {
     method: "GET",
     path: "/v1/effects",
     name: "effect.list-open",
-    who: "operator",
+    who: ["operator", "approver", "admin", "auditor"],
     answer: ({ lanes }) => ({ effects: lanes.grounds.ledger.open().map(showEffect) }),
   },
-  { method: "GET", path: "/v1/effects/:id", name: "effect.show", who: "operator", answer: show },
+  {
+    method: "GET",
+    path: "/v1/effects/:id",
+    name: "effect.show",
+    who: ["operator", "approver"],
+    answer: show,
+  },
   {
     method: "POST",
     path: "/v1/effects/:id/approve",
     name: "effect.approve",
-    who: "operator",
+    who: "approver",
     answer: approve,
   },
-  { method: "POST", path: "/v1/effects/:id/deny", name: "effect.deny", who: "operator", answer: deny },
+  { method: "POST", path: "/v1/effects/:id/deny", name: "effect.deny", who: "approver", answer: deny },
   {
     method: "POST",
     path: "/v1/effects/:id/reconcile",
     name: "effect.reconcile",
-    who: "operator",
+    who: "approver",
     answer: reconcile,
   },
 ];
@@ -58,23 +69,49 @@ async function show(call: ApiCall): Promise<Effect & { request?: HeldRequest }> 
 async function approve(call: ApiCall): Promise<Effect> {
   parseShape(EmptySchema, call.body, "The body");
   const stored = await named(call);
+  const by = await audited(call, "approve", stored);
   const lease = call.lanes.find(stored.lane)?.parts.tenure.state;
   if (lease === undefined)
     throw new LaneproofError(
       "STALE_EFFECT",
       `Effect ${stored.id} is ${stored.state}, and its lane has ended.`,
     );
-  return decide(call, { kind: "approve", id: call.id, by: APPROVER, stored, lease });
+  return decide(call, { kind: "approve", id: call.id, by, stored, lease });
 }
 
 async function deny(call: ApiCall): Promise<Effect> {
   parseShape(EmptySchema, call.body, "The body");
-  return decide(call, { kind: "deny", id: call.id, by: APPROVER, stored: await named(call) });
+  const stored = await named(call);
+  return decide(call, { kind: "deny", id: call.id, by: await audited(call, "deny", stored), stored });
 }
 
 async function reconcile(call: ApiCall): Promise<Effect> {
   const { outcome } = parseShape(ReconcileSchema, call.body, "The body");
-  return decide(call, { kind: "reconcile", id: call.id, by: APPROVER, stored: await named(call), outcome });
+  const stored = await named(call);
+  return decide(call, {
+    kind: "reconcile",
+    id: call.id,
+    by: await audited(call, outcome, stored),
+    stored,
+    outcome,
+  });
+}
+
+/** Audits a decision that the ledger may still take, and gives the approver's name. */
+async function audited(
+  { caller, lanes, trace }: ApiCall,
+  decision: "approve" | "deny" | "applied" | "not-applied",
+  { id, lane, method, url, state }: StoredEffect,
+): Promise<string> {
+  const open =
+    decision === "approve" || decision === "deny" ? state === "held" : NEXT_EFFECT_STATES[state].length > 0;
+  const event = {
+    kind: "effect.decided",
+    by: nameOf(caller),
+    details: { decision, effect: id, lane, method, url },
+  };
+  if (open) await lanes.grounds.governance.audit.append(event, trace);
+  return caller.role === "person" ? caller.person.name : "operator";
 }
 
 /** A decision is acknowledged only once it is on disk. */

@@ -26,17 +26,42 @@ import { standingOf } from "./caller.ts";
 import type { ApiCall, Route } from "./route.ts";
 
 export const LANE_ROUTES: readonly Route[] = [
-  { method: "GET", path: "/v1/host", name: "host.facts", who: "operator", answer: ({ host }) => host },
-  { method: "POST", path: "/v1/lanes", name: "lane.open", who: "operator", status: 201, answer: open },
+  {
+    method: "GET",
+    path: "/v1/host",
+    name: "host.facts",
+    who: ["operator", "actor", "admin", "approver", "auditor"],
+    answer: ({ host }) => host,
+  },
+  {
+    method: "POST",
+    path: "/v1/lanes",
+    name: "lane.open",
+    who: ["operator", "actor"],
+    status: 201,
+    answer: open,
+  },
   {
     method: "GET",
     path: "/v1/lanes",
     name: "lane.list",
-    who: "operator",
+    who: ["operator", "approver", "admin", "auditor"],
     answer: ({ lanes }) => ({ lanes: lanes.all().map((lane) => lane.status()) }),
   },
-  { method: "GET", path: "/v1/lanes/:id", name: "lane.history", who: "operator", answer: history },
-  { method: "GET", path: "/v1/lanes/:id/record", name: "lane.record", who: "operator", answer: record },
+  {
+    method: "GET",
+    path: "/v1/lanes/:id",
+    name: "lane.history",
+    who: ["operator", "opener"],
+    answer: history,
+  },
+  {
+    method: "GET",
+    path: "/v1/lanes/:id/record",
+    name: "lane.record",
+    who: ["operator", "opener"],
+    answer: record,
+  },
   { method: "POST", path: "/v1/lanes/:id/renew", name: "lane.renew", who: "party", answer: renew },
   { method: "POST", path: "/v1/lanes/:id/handoff", name: "lane.handoff", who: "operator", answer: handoff },
   { method: "POST", path: "/v1/lanes/:id/release", name: "lane.release", who: "party", answer: release },
@@ -44,14 +69,21 @@ export const LANE_ROUTES: readonly Route[] = [
     method: "POST",
     path: "/v1/lanes/:id/pass",
     name: "lane.pass",
-    who: "operator",
+    who: ["operator", "opener"],
     status: 201,
     answer: pass,
   },
 ];
 
 async function open(call: ApiCall): Promise<OpenedLane> {
-  const { lane, lease } = await call.lanes.open(parseDeclaration(call.body), call.trace, call.abandoned);
+  const { caller, body, trace, abandoned } = call;
+  const opener =
+    caller.role === "actor"
+      ? { device: caller.device, actor: caller.actor, generation: caller.generation }
+      : undefined;
+  // An actor's name comes from its credential, whatever the body says.
+  const named = opener && typeof body === "object" ? { ...body, owner: opener.actor } : body;
+  const { lane, lease } = await call.lanes.open(parseDeclaration(named), trace, abandoned, opener);
   // Nobody will ever learn this lease.
   if (call.abandoned.aborted) await lane.end("cancelled");
   return { id: lane.id, downloadsDir: lane.parts.premises.downloadsDir, lease: shown(call, lease) };
@@ -86,6 +118,11 @@ async function release(call: ApiCall): Promise<LaneRecord> {
 
 async function pass(call: ApiCall): Promise<{ cdpUrl: string }> {
   const { holder } = parseShape(PassSchema, call.body, "The body");
+  if (call.caller.role === "actor" && holder !== call.caller.actor)
+    throw new LaneproofError(
+      "SCOPE_DENIED",
+      `An actor gets a pass for itself only. Give "${call.caller.actor}".`,
+    );
   return { cdpUrl: call.cdpUrl(call.lanes.issuePass(await liveLane(call.lanes, call.id), holder)) };
 }
 

@@ -1,6 +1,7 @@
 import type { HostFacts } from "@laneproof/core";
 import type { Lanes } from "../lanes.ts";
 import type { Trace } from "../tracing.ts";
+import type { Who } from "./access.ts";
 import type { Caller } from "./caller.ts";
 
 export interface ApiCall {
@@ -25,8 +26,7 @@ export interface Route {
   readonly path: string;
   /** The name of the call's span. */
   readonly name: string;
-  /** A `party` is the operator, or somebody who has or had a lease on the lane in the path. A `holder` may show a pass. */
-  readonly who: "operator" | "party" | "holder";
+  readonly who: Who | readonly Who[];
   readonly status?: number;
   answer(call: ApiCall): Promise<object> | object;
 }

@@ -5,9 +5,11 @@ import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Lanes } from "../lanes.ts";
 import { serveConsole } from "../presentation/console-site.ts";
 import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
+import { POLICY_ROUTES } from "../policy/routes.ts";
 import { digestOf } from "../token.ts";
 import { Trace } from "../tracing.ts";
-import { identify, refuseForeign, requireOperator, requireParty } from "./caller.ts";
+import { admitCaller } from "./access.ts";
+import { identify, nameOf, refuseForeign } from "./caller.ts";
 import { EFFECT_ROUTES } from "./effect-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
@@ -22,6 +24,7 @@ const ROUTES: readonly Route[] = [
   ...EFFECT_ROUTES,
   ...PRESENTATION_ROUTES,
   ...TOOL_ROUTES,
+  ...POLICY_ROUTES,
 ];
 
 export interface Api {
@@ -52,10 +55,22 @@ export async function serveApi(options: {
     refuseForeign(request.raw);
     done();
   });
-  app.setErrorHandler((error, _request, reply) => refuse(reply, error));
-  app.setNotFoundHandler((_request, reply) =>
-    refuse(reply, new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.")),
-  );
+  // What is known of each call so far, for the audit of a refusal.
+  const calls = new WeakMap<FastifyRequest, { by: string; call: string; id: string; trace: Trace }>();
+  app.setErrorHandler(async (error, request, reply) => {
+    const { by = "stranger", call = "(other)", id, trace } = calls.get(request) ?? {};
+    const { status, code } = problemOf(error);
+    if (status < 500)
+      await lanes.grounds.governance.refusedCalls.note(
+        by,
+        { call, code, id: id?.slice(0, 64) || undefined },
+        trace,
+      );
+    return refuse(reply, error);
+  });
+  app.setNotFoundHandler(() => {
+    throw new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.");
+  });
   serveConsole(app, lanes, parseBody, commandDoorEntrance(lanes));
 
   const handle = (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<object> =>
@@ -63,9 +78,10 @@ export async function serveApi(options: {
       const { id = "" } = request.params as { id?: string };
       const abandoned = new AbortController();
       reply.raw.once("close", () => reply.raw.writableEnded || abandoned.abort());
-      const caller = await identify(request.raw, operatorDigest, lanes, route.who === "holder");
-      if (route.who === "operator") requireOperator(caller);
-      else if (route.who === "party") requireParty(caller, id);
+      calls.set(request, { by: "stranger", call: route.name, id: "", trace });
+      const shown = await identify(request.raw, operatorDigest, lanes, route.who === "holder");
+      if (shown.role !== "stranger") calls.set(request, { by: nameOf(shown), call: route.name, id, trace });
+      const caller = await admitCaller(shown, route.who, lanes, id);
       const cdpUrl = (token: string): string => `ws://127.0.0.1:${request.socket.localPort}${cdpPath(token)}`;
       const query = request.query as Record<string, unknown>;
       reply.status(route.status ?? 200);

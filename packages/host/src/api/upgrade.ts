@@ -35,14 +35,21 @@ export function commandDoorEntrance(
     const standing = { epoch: lease.epoch, by: { tokenDigest: lease.tokenDigest } };
     const lane = await liveLane(lanes, lease.laneId, standing);
     await noting(lane, "connect", () => {
-      lane.admitClient(standing);
-      server.handleUpgrade(request, socket, head, (client) => lane.connect(client, standing));
+      const barred = (): LaneproofError | undefined => lane.parts.mandate.refusalOfFeature("cdp");
+      lane.admitClient(standing, barred);
+      server.handleUpgrade(request, socket, head, (client) => lane.connect(client, standing, barred));
     });
   };
 
   return (request, socket, head) => {
     socket.on("error", () => socket.destroy());
-    enter(request, socket, head).catch((error: unknown) => refuse(socket, error));
+    enter(request, socket, head).catch(async (error: unknown) => {
+      await lanes.grounds.governance.refusedCalls.note("cdp-client", {
+        call: "connect",
+        code: problemOf(error).code,
+      });
+      refuse(socket, error);
+    });
   };
 }
 

@@ -32,6 +32,8 @@ export interface Candidate {
   readonly epoch: Epoch;
   readonly operations: readonly string[];
   readonly needsApproval: boolean;
+  /** Why policy no longer lets it leave, if it does not. */
+  readonly objection: () => LaneproofError | undefined;
 }
 
 /** One lane's share of the ledger. It takes each of the lane's effects from the network door to its outcome. */
@@ -42,6 +44,8 @@ export class LaneEffects {
   readonly #approvalMs: number;
   /** What approvers may see. Bodies live only here, and only while they are held. */
   readonly #held = new Map<string, () => HeldRequest>();
+  /** For each effect that has not left yet, the step that asks policy about it again. */
+  readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
   #denied = 0;
 
@@ -65,6 +69,13 @@ export class LaneEffects {
     const abandon = (): void => void this.#step({ kind: "abandon", id });
     request.abandoned.addEventListener("abort", abandon);
     if (request.abandoned.aborted) abandon();
+    const reconsider = (): LaneproofError | undefined => {
+      const refusal = candidate.objection();
+      if (refusal) this.#step({ kind: "withdraw", id, refusal });
+      return refusal;
+    };
+    this.#waiting.add(reconsider);
+    reconsider();
     try {
       if (approved) await Promise.all([this.#ledger.saved(), approved]);
       await this.#ledger.saved();
@@ -75,13 +86,20 @@ export class LaneEffects {
         ending: { kind: "not-sent", reason: "It could not be written to the ledger." },
       });
       throw error;
+    } finally {
+      this.#waiting.delete(reconsider);
     }
-    return this.#passage(id, () => request.abandoned.removeEventListener("abort", abandon));
+    return this.#passage(id, reconsider, () => request.abandoned.removeEventListener("abort", abandon));
   }
 
   /** Records an effect that was refused before it got here. */
   refuse(candidate: Pick<Candidate, "request" | "epoch" | "operations">, refusal: LaneproofError): void {
     this.#step({ kind: "refuse", refusal, ...this.#attempt(candidate) });
+  }
+
+  /** Policy has changed: what is held and no longer allowed is denied now, and never reaches an approver. */
+  reconsider(): void {
+    for (const reconsider of this.#waiting) reconsider();
   }
 
   heldRequest(id: string): HeldRequest | undefined {
@@ -179,12 +197,20 @@ export class LaneEffects {
     return change;
   }
 
-  #passage(id: string, stopListening: () => void): Pick<Passage, "leaving" | "ended"> {
+  #passage(
+    id: string,
+    reconsider: () => LaneproofError | undefined,
+    stopListening: () => void,
+  ): Pick<Passage, "leaving" | "ended"> {
     let finish = (): void => undefined;
     const underWay = new Promise<void>((resolve) => (finish = resolve));
     this.#underWay.add(underWay);
     return {
-      leaving: () => void this.#must({ kind: "leave", id, lease: this.#tenure.state }),
+      leaving: () => {
+        const refusal = reconsider();
+        if (refusal) throw refusal;
+        this.#must({ kind: "leave", id, lease: this.#tenure.state });
+      },
       ended: async (ending) => {
         stopListening();
         this.#step({ kind: "end", id, ending });

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { constants, createReadStream } from "node:fs";
-import { chmod, copyFile, open, realpath, rename, stat } from "node:fs/promises";
+import { chmod, copyFile, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import type { LaneproofError } from "@laneproof/core";
 import type { DownloadEvent } from "../browser/target-watch.ts";
 import { isInside } from "./uploads.ts";
 
@@ -26,7 +27,9 @@ interface DownloadsEvents {
 /** A lane's download folder. Chromium writes each file under a random id, and it gets a safe name when it is whole. */
 export class Downloads extends EventEmitter<DownloadsEvents> {
   readonly folder: string;
-  readonly allowed: boolean;
+  /** Why policy lets nothing be downloaded now, if it does not. */
+  barred: () => LaneproofError | undefined = () => undefined;
+  readonly #declared: boolean;
   readonly #stateDir: string;
   readonly #names = new Map<string, string>();
   readonly #landing = new Set<Promise<void>>();
@@ -35,8 +38,16 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     super();
     this.setMaxListeners(0);
     this.folder = options.folder;
-    this.allowed = options.allowed;
+    this.#declared = options.allowed;
     this.#stateDir = options.stateDir;
+  }
+
+  get allowed(): boolean {
+    return this.#declared && this.barred() === undefined;
+  }
+
+  get underWay(): string[] {
+    return [...this.#names.keys()];
   }
 
   isUnderWay(guid: string): boolean {
@@ -73,6 +84,10 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
 
   async #land(guid: string, suggested: string): Promise<string> {
     const arrived = join(this.folder, guid);
+    if (!this.allowed) {
+      await rm(arrived, { force: true });
+      throw new Error("Policy took downloads away while this one was under way.");
+    }
     await chmod(arrived, 0o600);
     const copies = new Set<string>();
     this.emit("finishing", (folder) => copies.add(folder));

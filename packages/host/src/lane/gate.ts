@@ -1,16 +1,18 @@
 import {
   COMPARED_BODY_BYTES,
-  decideEgress,
-  egressNeedsBody,
+  decideWithin,
+  needsBodyWithin,
   type Epoch,
   LaneproofError,
   type LaneTerms,
   originOf,
+  refusalToGoOn,
 } from "@laneproof/core";
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import type { DoorRequest, Gate, Passage } from "../network-door/gate.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Takeover } from "../presentation/takeover.ts";
+import type { Mandate } from "../policy/mandate.ts";
 import type { Trace } from "../tracing.ts";
 import { BARRIER_DOMAIN } from "./barrier.ts";
 import type { Journal } from "./journal.ts";
@@ -27,6 +29,7 @@ type Interlude = "keeping" | "reloading";
 
 export interface GateParts {
   readonly terms: LaneTerms;
+  readonly mandate: Mandate;
   readonly tenure: Tenure;
   readonly journal: Journal;
   readonly effects: LaneEffects;
@@ -110,19 +113,26 @@ export class LaneGate implements Gate {
     const shut = interlude?.kind === "reloading" ? undefined : tenure.refusal();
     const suspect = kept.mayActForAnother();
 
-    const body = egressNeedsBody(terms, request) ? await request.body(COMPARED_BODY_BYTES) : undefined;
-    const decision = decideEgress(terms, request, body);
+    const { mandate } = this.#parts;
+    const needsBody = needsBodyWithin(mandate.authority(), terms, request);
+    const body = needsBody ? await request.body(COMPARED_BODY_BYTES) : undefined;
+    const authority = mandate.authority();
+    const decision = decideWithin(authority, terms, request, body);
     if (decision.kind === "refused") {
       const otherwise = hadItPassed(terms, request, body);
       const operations = otherwise.kind === "effect" ? otherwise.operations : [];
       if (otherwise.kind !== "read") effects.refuse({ request, epoch, operations }, decision.refusal);
       throw decision.refusal;
     }
+    const objection = (): LaneproofError | undefined => {
+      const now = mandate.authority();
+      return now === authority ? undefined : refusalToGoOn(decision, decideWithin(now, terms, request, body));
+    };
     const mayBePrivate = decision.match === "exact";
     if (decision.kind === "read") {
       if (interlude?.kind === "keeping") await interlude.over;
       else if (shut) throw shut;
-      return { kind: "read", mayBePrivate, ...this.#reading(epoch) };
+      return { kind: "read", mayBePrivate, objection, ...this.#reading(epoch, objection) };
     }
 
     const candidate = {
@@ -130,6 +140,7 @@ export class LaneGate implements Gate {
       epoch,
       operations: decision.operations,
       needsApproval: decision.needsApproval || suspect,
+      objection,
     };
     // A handoff waits for its own navigations, so those cannot wait for it. One that is an effect is refused.
     if (interlude && !shut && request.purpose !== "navigation") await interlude.over;
@@ -139,12 +150,14 @@ export class LaneGate implements Gate {
       effects.refuse(candidate, refusal);
       throw refusal;
     }
-    return { kind: "effect", mayBePrivate, ...(await effects.admit(candidate)) };
+    return { kind: "effect", mayBePrivate, objection, ...(await effects.admit(candidate)) };
   }
 
-  #reading(epoch: Epoch): Pick<Passage, "leaving" | "ended"> {
+  #reading(epoch: Epoch, objection: () => LaneproofError | undefined): Pick<Passage, "leaving" | "ended"> {
     const { tenure } = this.#parts;
     const leaving = (): void => {
+      const withdrawn = objection();
+      if (withdrawn) throw withdrawn;
       if (this.#interlude?.kind === "reloading" && tenure.state.epoch === epoch) return;
       const refusal = tenure.refusal({ epoch, by: "operator" });
       if (refusal) throw refusal;

@@ -15,13 +15,15 @@ export interface HandedOn {
 
 /** From its first line on, nobody holds the lane and both doors are shut. If a later step fails, the lane ends. */
 export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: Trace): Promise<HandedOn> {
-  const { tenure, gate, browser, effects, kept, journal, takeover } = lane.parts;
+  const { tenure, gate, browser, effects, kept, journal, takeover, mandate } = lane.parts;
   const { to, pages = "reload", waitMs = DEFAULT_WAIT_MS } = handoff;
   const from = "holder" in tenure.state ? tenure.state.holder : "";
+  mandate.requireMayHold(to);
   const raised = tenure.vacate(epoch);
+  const audited = mandate.passTo(to, { lane: lane.id, epoch: tenure.state.epoch, by: "operator" }, trace);
 
   const seeOldHolderOut = async (): Promise<void> => {
-    await trace.span("handoff.shut-out", {}, () => Promise.all([lane.shutOut(epoch), raised]));
+    await trace.span("handoff.shut-out", {}, () => Promise.all([lane.shutOut(epoch), raised, audited]));
     await trace.span("handoff.wait", {}, () => within(waitMs, admittedWork(lane.parts)));
     await browser.forgetClients();
   };

@@ -149,6 +149,17 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     });
   }
 
+  /** For when policy has given or taken downloads. Taking them also cancels those under way. */
+  async rerouteDownloads(): Promise<void> {
+    const guids = this.downloads.allowed ? [] : this.downloads.underWay;
+    await Promise.allSettled(
+      [...this.contextIds].flatMap((id) => [
+        this.routeDownloads(id, true),
+        ...guids.map((guid) => this.root.send("Browser.cancelDownload", { guid, ...this.scope(id) })),
+      ]),
+    );
+  }
+
   /** Undoes what clients set on the lane's contexts. What they set on pages goes with their sessions. */
   async forgetClients(): Promise<void> {
     for (const contextId of this.contextIds) {

@@ -17,6 +17,7 @@ import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Presentation } from "../presentation/presentation.ts";
 import type { Pages } from "../pages/pages.ts";
 import type { Takeover } from "../presentation/takeover.ts";
+import type { Mandate } from "../policy/mandate.ts";
 import type { Trace } from "../tracing.ts";
 import { drain } from "./barrier.ts";
 import type { LaneGate } from "./gate.ts";
@@ -36,6 +37,7 @@ const LAST_ANSWER_MS = 1000;
 
 export interface LaneParts {
   readonly terms: LaneTerms;
+  readonly mandate: Mandate;
   readonly journal: Journal;
   readonly tenure: Tenure;
   readonly gate: LaneGate;
@@ -122,8 +124,8 @@ export class Lane {
   }
 
   /** Throws unless `standing` may open a connection to the command door now. */
-  admitClient(standing: Standing): void {
-    const refusal = this.parts.tenure.refusal(standing);
+  admitClient(standing: Standing, barred?: () => LaneproofError | undefined): void {
+    const refusal = this.parts.tenure.refusal(standing) ?? barred?.();
     if (refusal) throw refusal;
     if (this.#connections.size >= MOST_CONNECTIONS) {
       throw new LaneproofError(
@@ -133,7 +135,7 @@ export class Lane {
     }
   }
 
-  connect(socket: ClientSocket, standing: Standing): void {
+  connect(socket: ClientSocket, standing: Standing, barred?: () => LaneproofError | undefined): void {
     const { browser, uploads, terms, tenure, journal, trace } = this.parts;
     const span = trace.start("command-door.connection", { "laneproof.epoch": standing.epoch });
     const connection = new Connection(socket, {
@@ -142,8 +144,10 @@ export class Lane {
       clipboard: this.#clipboard,
       activated: (targetId) => this.parts.presentation.noteActivation(targetId),
       mayExportCookies: () =>
-        terms.exportCookies && (terms.exportCookiesDeclared || !this.parts.takeover.happened),
-      refusal: () => tenure.refusal(standing),
+        this.parts.mandate.refusalOfFeature("exportCookies") === undefined &&
+        terms.exportCookies &&
+        (terms.exportCookiesDeclared || !this.parts.takeover.happened),
+      refusal: () => tenure.refusal(standing) ?? barred?.(),
       refused: (refusal) => journal.refused(standing.epoch, refusal),
     });
     this.#connections.add(connection);
@@ -152,6 +156,14 @@ export class Lane {
       span.end();
       this.#unattended();
     });
+  }
+
+  /** Closes the connections that may no longer be open, without waiting for their next message. */
+  reconsiderClients(): void {
+    for (const connection of this.#connections) {
+      const why = connection.seat.refusal();
+      if (why) connection.shutOut(why);
+    }
   }
 
   release(standing: Standing, reason: ReleaseReason): Promise<LaneRecord> {

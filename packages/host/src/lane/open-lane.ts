@@ -14,6 +14,8 @@ import type { Doors } from "../doors.ts";
 import type { DurableLedger } from "../effects/durable-ledger.ts";
 import { LaneEffects } from "../effects/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
+import type { Governance } from "../policy/governance.ts";
+import type { Mandate } from "../policy/mandate.ts";
 import { AccountGuard } from "../readiness/account-guard.ts";
 import type { Slots } from "../slots/slots.ts";
 import type { Audience } from "../presentation/audience.ts";
@@ -41,6 +43,7 @@ export interface Grounds {
   /** The highest epoch that an earlier host gave out. New lanes start above it. */
   readonly epochFloor: number;
   readonly audience: Audience;
+  readonly governance: Governance;
   readonly doors: Doors;
   readonly ledger: DurableLedger;
   readonly records: Records;
@@ -50,6 +53,7 @@ export interface Grounds {
 export async function openLane(
   id: string,
   declared: LaneTerms,
+  mandate: Mandate,
   grounds: Grounds,
   trace: Trace,
   left: AbortSignal,
@@ -64,30 +68,38 @@ export async function openLane(
   try {
     const { downloadsDir } = premises;
     const uploads = await Uploads.declare(terms.uploads, { stateDir, downloadsDir });
-    const journal = new Journal({ ...factsOf(id, terms, premises, recordFile), traceId: trace.id }, store);
+    uploads.barred = () => mandate.refusalOfFeature("uploads");
+    const journal = new Journal(
+      { ...factsOf(id, terms, mandate, premises, recordFile), traceId: trace.id },
+      store,
+    );
     const floor = Math.max(
       grounds.epochFloor,
       terms.slot === undefined ? 0 : await store.highestEpoch(terms.slot),
     );
     const tenure = new Tenure({ epoch: asEpoch(floor + 1), ttlMs: terms.ttlMs, store, journal });
+    tenure.barred = () => mandate.refusal();
     const lane = { id, slot: premises.isolation.slot, account: terms.account, claims: terms.claims };
     effects = new LaneEffects({ lane, ledger, tenure, approvalMs: terms.approvalMs });
     const takeover = new Takeover(tenure);
     const kept = new KeptDocuments(tenure);
     const account = new AccountGuard({
       binding: premises.binding,
+      mandate,
       journal,
       tenure,
       upstream: grounds.doors.upstream,
     });
-    const gate = new LaneGate({ account, terms, tenure, journal, effects, kept, takeover, trace });
+    const gate = new LaneGate({ mandate, account, terms, tenure, journal, effects, kept, takeover, trace });
     door = await grounds.doors.open(gate);
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
+    downloads.barred = () => mandate.refusalOfFeature("downloads");
     const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });
     account.browser = browser;
     await store.add(journal.facts, tenure.state);
     return new Lane({
       terms,
+      mandate,
       journal,
       tenure,
       gate,
@@ -113,13 +125,20 @@ export async function openLane(
   }
 }
 
-function factsOf(id: string, terms: LaneTerms, premises: Premises, recordFile: string): LaneFacts {
+function factsOf(
+  id: string,
+  terms: LaneTerms,
+  mandate: Mandate,
+  premises: Premises,
+  recordFile: string,
+): LaneFacts {
   return {
     lane: { id, name: terms.name, openedAt: new Date().toISOString() },
     provider: { name: "laneproof", version: VERSION, browser: premises.browserVersion },
     isolation: premises.isolation,
     declaration: formatDeclaration(terms),
-    policyVersion: null,
+    policyVersion: mandate.policy?.edition.version ?? null,
+    openedBy: mandate.openedBy,
     downloadsDir: premises.downloadsDir,
     recordFile,
   };

@@ -26,6 +26,8 @@ export class Tenure {
   state: LeaseState;
   onExpiry: () => void = () => undefined;
   onHolder: (holder: string) => void = () => undefined;
+  /** Why policy lets nobody act in this lane now, if it does not. */
+  barred: () => LaneproofError | undefined = () => undefined;
   readonly #ttlMs: number;
   readonly #store: LaneStore;
   readonly #journal: Journal;
@@ -44,7 +46,7 @@ export class Tenure {
     const refusal = refusalToAct(this.state, standing, Date.now());
     // Once a door has seen the lease as over, it stays over, even if the clock is then set back.
     if (refusal?.code === "LEASE_EXPIRED" && this.state.kind === "held") this.#tick();
-    return refusal;
+    return refusal ?? this.barred();
   }
 
   async acquire(holder: string): Promise<HeldLease> {

@@ -12,6 +12,8 @@ export function isInside(folder: string, path: string): boolean {
 
 /** The folders from which a lane's browser may read host files. */
 export class Uploads {
+  /** Why policy lets no file be read now, if it does not. */
+  barred: () => LaneproofError | undefined = () => undefined;
   readonly #folders: readonly string[];
   readonly #stateDir: string;
   readonly #downloadsDir: string;
@@ -39,6 +41,8 @@ export class Uploads {
 
   /** The real path that the browser may read for `path`, or nothing. A missing file looks like a forbidden one. */
   async resolve(path: string): Promise<string | undefined> {
+    const refusal = this.barred();
+    if (refusal) throw refusal;
     if (!isAbsolute(path)) return undefined;
     try {
       const real = await realpath(path);

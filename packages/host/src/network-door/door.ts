@@ -22,6 +22,8 @@ export interface NetworkDoor {
   readonly proxyServer: string;
   /** Ends every WebSocket and read. Admitted effects carry on, and their pages get the answers. */
   cut(): void;
+  /** Ends the reads and WebSockets whose passages now object. */
+  reconsider(): void;
   /**
    * Stops listening and drops the browser's side, but still awaits the answers of effects that have left.
    * Dispose of the lane's pages first: the port is then free for another lane's door.
@@ -52,6 +54,7 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
     port,
     proxyServer: `http://127.0.0.1:${port}`,
     cut: () => exchanges.forEach((_done, exchange) => exchange.cut()),
+    reconsider: () => exchanges.forEach((_done, exchange) => exchange.reconsider()),
     shut: () => listener.close(),
     close: async () => {
       listener.close();

@@ -31,6 +31,7 @@ export class Exchange {
   /** Ends the server's side. */
   readonly #stop = new AbortController();
   readonly #cut = new AbortController();
+  #passage: Passage | undefined;
   #left = false;
   #responded = false;
 
@@ -46,7 +47,7 @@ export class Exchange {
       const headers = recordOf(this.#caller.headers);
       const target = parseTarget(this.#caller, headers);
       const request = this.#describe(target, headers);
-      const passage = await this.#admit(request);
+      const passage = (this.#passage = await this.#admit(request));
       const answer = await this.#send(request, target, passage);
       await this.#relay(answer, passage);
     } catch (error) {
@@ -59,6 +60,12 @@ export class Exchange {
   /** Ends a read or a WebSocket. Any other effect carries on. */
   cut(): void {
     this.#cut.abort(new Error("control of the lane changed"));
+  }
+
+  reconsider(): void {
+    const objection = this.#passage?.objection?.();
+    // A refusal says that nothing was sent, which is not true of a request that has left.
+    if (objection) this.#cut.abort(this.#left ? new Error("policy no longer allows it") : objection);
   }
 
   end(): void {

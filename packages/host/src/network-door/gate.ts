@@ -35,6 +35,8 @@ export interface Passage {
    * A read that meets a dead connection is tried again, and calls this again.
    */
   leaving(): void;
+  /** Why it may not go on, if the rules have changed since. A read or a WebSocket is then ended. */
+  objection?(): Error | undefined;
   /** Called exactly once. The browser gets its answer only after this resolves. It must not reject. */
   ended(outcome: Outcome): Promise<void>;
 }

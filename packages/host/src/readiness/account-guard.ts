@@ -4,6 +4,7 @@ import type { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Tenure } from "../lane/tenure.ts";
 import type { DoorRequest, UpstreamOptions } from "../network-door/index.ts";
 import { Upstream } from "../network-door/upstream.ts";
+import type { Mandate } from "../policy/mandate.ts";
 import { askAccount, credentialsOf } from "./account-question.ts";
 
 const CHECK_MS = 20_000;
@@ -17,6 +18,7 @@ const RESULTS = {
 
 export interface AccountGuardParts {
   readonly binding: Binding | undefined;
+  readonly mandate: Mandate;
   readonly journal: Journal;
   readonly tenure: Tenure;
   readonly upstream: UpstreamOptions;
@@ -99,6 +101,7 @@ export class AccountGuard {
     const { binding } = this.#parts;
     if (binding?.check === undefined || this.browser === undefined) return "unreadable";
     const { url, shows } = binding.check;
+    if (!this.#parts.mandate.letsHostRead(url)) return "unreadable";
     const check = {
       url,
       shows,

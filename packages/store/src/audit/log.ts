@@ -82,7 +82,10 @@ export class AuditLog {
       this.#head = next;
     } catch (cause) {
       // What is not committed is not done, so it must not stay in the log either.
-      if (file !== undefined) await truncate(chain.logFile, head.bytes).catch(() => undefined);
+      if (file !== undefined) {
+        await chain.writeHead(head).catch(() => undefined);
+        await truncate(chain.logFile, head.bytes).catch(() => undefined);
+      }
       throw new LaneproofError(
         "STORE_FAILED",
         'The audit log cannot be written, so this was not done. Ask the operator to check the disk, and to run "laneproof audit verify".',

@@ -1,0 +1,184 @@
+import { createPublicKey, type KeyObject, randomBytes } from "node:crypto";
+import { join } from "node:path";
+import {
+  amend,
+  type Amendment,
+  type Draft,
+  type Edition,
+  EMPTY_POLICY,
+  LaneproofError,
+  type Person,
+  type Proposal,
+  propose,
+  publication,
+  requireTwoAdministrators,
+  review,
+  revocation,
+  signPolicy,
+} from "@laneproof/core";
+import {
+  type AuditLog,
+  type Device,
+  policyKeyOf,
+  type PolicyStore,
+  signerOf,
+  writePrivateFile,
+} from "@laneproof/store";
+import type { Trace } from "../tracing.ts";
+import type { PolicyHistory } from "./history.ts";
+import type { Installation, PolicyInForce } from "./in-force.ts";
+
+export interface AdministrationParts {
+  readonly stateDir: string;
+  readonly device: Device;
+  readonly store: PolicyStore;
+  readonly audit: AuditLog;
+  readonly inForce: PolicyInForce;
+  readonly history: PolicyHistory;
+}
+
+export interface Founded {
+  readonly version: number;
+  /** What other hosts need for `--policy-key`. */
+  readonly publicKeyFile: string;
+}
+
+/** Changes the policy on the host that signs it. Core has the rules. Each change is audited before it is stored. */
+export class Administration {
+  readonly #parts: AdministrationParts;
+  readonly #key: KeyObject;
+
+  constructor(parts: AdministrationParts) {
+    this.#parts = parts;
+    this.#key = policyKeyOf(parts.device);
+  }
+
+  /** Publishes version 1, which names the people and allows nothing. */
+  found(people: readonly Person[], trace: Trace): Promise<Founded> {
+    const { inForce, device, stateDir } = this.#parts;
+    return inForce.inTurn(async () => {
+      if (inForce.current !== undefined) {
+        throw new LaneproofError(
+          "STALE_REVISION",
+          'This host already has a policy. Change it with "laneproof policy draft", or use another state folder.',
+        );
+      }
+      const founding = { change: { kind: "founding" }, policy: EMPTY_POLICY, appoint: people } as const;
+      const edition = amend(undefined, founding, Date.now());
+      requireTwoAdministrators(edition);
+      const publicKey = createPublicKey(this.#key).export({ type: "spki", format: "pem" }).toString();
+      const publicKeyFile = join(stateDir, "policy.pub");
+      await writePrivateFile(publicKeyFile, publicKey);
+      const event = { kind: "policy.founded", by: "operator" };
+      await this.#install(
+        edition,
+        { event, enrolment: { device: device.id, publicKey, source: null } },
+        trace,
+      );
+      return { version: edition.version, publicKeyFile };
+    });
+  }
+
+  draft(by: Person, proposal: Proposal, trace: Trace): Promise<Draft> {
+    return this.#as(by, async (current) => {
+      const { restores, policy } = proposal;
+      if (restores !== undefined && policy !== undefined)
+        throw new LaneproofError("INVALID", 'Give "policy" or "restores", not both.');
+      const restored = restores === undefined ? policy : (await this.#parts.history.edition(restores)).policy;
+      const id = `draft-${randomBytes(4).toString("hex")}`;
+      const draft = propose(current, { ...proposal, policy: restored }, id, by.name, Date.now());
+      return this.#save(by, "policy.drafted", draft, trace);
+    });
+  }
+
+  review(by: Person, id: string, decision: "approve" | "reject", trace: Trace): Promise<Draft> {
+    return this.#as(by, async (current) => {
+      const draft = review(current, await this.#parts.history.draft(id), decision, by.name, Date.now());
+      return this.#save(by, `policy.${draft.state}`, draft, trace);
+    });
+  }
+
+  publish(by: Person, id: string, trace: Trace): Promise<Draft> {
+    return this.#as(by, async (current) => {
+      const { edition, draft } = publication(current, await this.#parts.history.draft(id), Date.now());
+      const event = { kind: "policy.published", by: `person:${by.name}`, details: { draft: id } };
+      await this.#install(edition, { event, draft }, trace);
+      return draft;
+    });
+  }
+
+  /** It only takes authority away, so one administrator is enough. So does `revoke`. */
+  rotate(by: Person, actor: string, trace: Trace): Promise<Edition> {
+    const change = { kind: "rotation", author: by.name, note: `Rotated ${actor}.` } as const;
+    return this.#atOnce(by, "actor.rotated", { actor }, () => ({ change, rotate: [actor] }), trace);
+  }
+
+  revoke(by: Person, actor: string, trace: Trace): Promise<Edition> {
+    return this.#atOnce(
+      by,
+      "actor.revoked",
+      { actor },
+      (current) => revocation(current, actor, by.name),
+      trace,
+    );
+  }
+
+  /** A person replaces their own credential only: whoever could replace another's could approve their own drafts. */
+  rotateOwn(by: Person, digest: string, trace: Trace): Promise<Edition> {
+    if (digest === by.digest)
+      throw new LaneproofError("INVALID", "That is the credential in use. Make a new one.");
+    const change = { kind: "rotation", author: by.name, note: `${by.name} has a new credential.` } as const;
+    return this.#atOnce(
+      by,
+      "credential.rotated",
+      {},
+      () => ({ change, appoint: [{ ...by, digest }] }),
+      trace,
+    );
+  }
+
+  #atOnce(
+    by: Person,
+    kind: string,
+    details: Record<string, string>,
+    amendment: (current: Edition) => Amendment,
+    trace: Trace,
+  ): Promise<Edition> {
+    return this.#as(by, async (current) => {
+      const edition = amend(current, amendment(current), Date.now());
+      await this.#install(edition, { event: { kind, by: `person:${by.name}`, details } }, trace);
+      return edition;
+    });
+  }
+
+  #as<Result>(by: Person, work: (current: Edition) => Promise<Result>): Promise<Result> {
+    const { inForce } = this.#parts;
+    return inForce.inTurn(() => {
+      const edition = inForce.current?.edition;
+      if (edition === undefined || inForce.enrolment?.source !== null) {
+        throw new LaneproofError(
+          "SCOPE_DENIED",
+          "This host only follows its policy. Make the change where the policy is signed.",
+        );
+      }
+      // The change before this one may have dismissed the caller.
+      if (!edition.people.some((person) => JSON.stringify(person) === JSON.stringify(by)))
+        throw new LaneproofError(
+          "UNAUTHENTICATED",
+          "Your credential or role has just changed. Sign in again.",
+        );
+      return work(edition);
+    });
+  }
+
+  async #save(by: Person, kind: string, draft: Draft, trace: Trace): Promise<Draft> {
+    const details = { draft: draft.id, author: draft.author, restores: draft.restores };
+    await this.#parts.audit.append({ kind, by: `person:${by.name}`, details }, trace);
+    await this.#parts.store.saveDraft(draft);
+    return draft;
+  }
+
+  #install(edition: Edition, along: Omit<Installation, "policy">, trace: Trace): Promise<void> {
+    return this.#parts.inForce.install({ policy: signPolicy(edition, signerOf(this.#key)), ...along }, trace);
+  }
+}

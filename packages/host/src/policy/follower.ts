@@ -1,0 +1,99 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { messageOf, openBundle, refusalToSucceed } from "@laneproof/core";
+import { type AuditLog, type Enrolment, signatureCheckOf } from "@laneproof/store";
+import { alreadyGone } from "../deadline.ts";
+import type { Trace } from "../tracing.ts";
+import { type PolicyInForce, sha256Of } from "./in-force.ts";
+import type { Source } from "./source.ts";
+
+export interface SourceProblem {
+  readonly message: string;
+  /** Of what was there, if anything was. */
+  readonly sha256?: string;
+}
+
+export interface FollowerParts {
+  readonly enrolment: Enrolment;
+  readonly source: Source;
+  readonly inForce: PolicyInForce;
+  readonly audit: AuditLog;
+  readonly trace: Trace;
+  readonly everyMs: number;
+  readonly onProblem: ((message: string) => void) | undefined;
+}
+
+/** Keeps a host on the newest good bundle at its source. Whatever else turns up there changes nothing. */
+export class Follower {
+  problem: SourceProblem | undefined;
+  readonly #parts: FollowerParts;
+  readonly #stop = new AbortController();
+  /** The digest of the bytes that the policy in force came from, so that an unchanged source costs only a read. */
+  #taken: string | undefined;
+  #following: Promise<void> = Promise.resolve();
+
+  constructor(parts: FollowerParts) {
+    this.#parts = parts;
+  }
+
+  /** Throws if the host would be left with no policy from this key. */
+  async start(): Promise<void> {
+    const { inForce, enrolment, trace } = this.#parts;
+    const failure = await this.#look();
+    if (inForce.enrolment?.publicKey !== enrolment.publicKey) throw failure;
+    if (inForce.enrolment.source !== enrolment.source) await inForce.moveTo(enrolment, trace);
+    if (this.problem) this.#parts.onProblem?.(this.problem.message);
+    this.#following = this.#follow();
+  }
+
+  async close(): Promise<void> {
+    this.#stop.abort();
+    await this.#parts.source.close();
+    await this.#following;
+  }
+
+  async #follow(): Promise<void> {
+    const { signal } = this.#stop;
+    for (;;) {
+      await pause(this.#parts.everyMs, undefined, { signal, ref: false }).catch(alreadyGone);
+      if (signal.aborted) return;
+      const before = this.problem?.message;
+      await this.#look();
+      if (this.problem && this.problem.message !== before && !signal.aborted)
+        this.#parts.onProblem?.(this.problem.message);
+    }
+  }
+
+  /** Gives the failure, if there was one. */
+  async #look(): Promise<unknown> {
+    const { source, inForce, audit, trace } = this.#parts;
+    let sha256: string | undefined;
+    try {
+      const bytes = await source.read();
+      sha256 = sha256Of(bytes);
+      if (sha256 !== this.#taken) await inForce.inTurn(() => this.#take(bytes));
+      this.#taken = sha256;
+      return (this.problem = undefined);
+    } catch (error) {
+      const problem = { message: messageOf(error), sha256 };
+      if (sha256 !== undefined && sha256 !== this.problem?.sha256)
+        await audit
+          .append({ kind: "policy.refused", by: "host", details: problem }, trace)
+          .catch(alreadyGone);
+      this.problem = problem;
+      return error;
+    }
+  }
+
+  async #take(bytes: Buffer): Promise<void> {
+    const { inForce, enrolment, trace } = this.#parts;
+    const policy = openBundle(bytes, signatureCheckOf(enrolment.publicKey), "The policy bundle");
+    const sameKey = inForce.enrolment?.publicKey === enrolment.publicKey;
+    if (sameKey && JSON.stringify(policy.edition) === JSON.stringify(inForce.current?.edition)) return;
+    const refusal = refusalToSucceed(inForce.current, policy, Date.now());
+    if (refusal) throw refusal;
+    const event = { kind: "policy.applied", by: "host" };
+    await trace.span("policy.apply", {}, (inner) =>
+      inForce.install({ policy, event, enrolment: sameKey ? undefined : enrolment }, inner),
+    );
+  }
+}

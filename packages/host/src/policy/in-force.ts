@@ -1,0 +1,123 @@
+import { createHash } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { type AuditEvent, type Draft, LaneproofError, openBundle, type SignedPolicy } from "@laneproof/core";
+import { type AuditLog, type Enrolment, type PolicyStore, signatureCheckOf } from "@laneproof/store";
+import type { Trace } from "../tracing.ts";
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Installation {
+  readonly policy: SignedPolicy;
+  readonly event: AuditEvent;
+  readonly enrolment?: Enrolment;
+  readonly draft?: Draft;
+}
+
+/** The policy that this host obeys now. It outlasts a restart, whatever flags the next host is given. */
+export class PolicyInForce {
+  readonly #store: PolicyStore;
+  readonly #audit: AuditLog;
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+  #current: SignedPolicy | undefined;
+  #enrolment: Enrolment | undefined;
+  #inTurn: Promise<unknown> = Promise.resolve();
+  #latest = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  private constructor(store: PolicyStore, audit: AuditLog) {
+    this.#store = store;
+    this.#audit = audit;
+  }
+
+  static async load(store: PolicyStore, audit: AuditLog): Promise<PolicyInForce> {
+    const inForce = new PolicyInForce(store, audit);
+    const [enrolment, [bundle]] = await Promise.all([store.enrolment(), store.bundles(1)]);
+    if (enrolment === undefined && bundle === undefined) return inForce;
+    try {
+      inForce.#current = openBundle(Buffer.from(bundle ?? ""), signatureCheckOf(enrolment?.publicKey ?? ""));
+    } catch (cause) {
+      const message =
+        "The policy in the store was altered. Restore the store from a backup, or use another state folder.";
+      throw new LaneproofError("STORE_FAILED", message, { cause });
+    }
+    inForce.#enrolment = enrolment;
+    inForce.#announce();
+    return inForce;
+  }
+
+  /** It stays here when it has expired, and then allows nothing. */
+  get current(): SignedPolicy | undefined {
+    return this.#current;
+  }
+
+  get enrolment(): Enrolment | undefined {
+    return this.#enrolment;
+  }
+
+  /** The time by which expiry is judged. Under one version it never runs back, so nothing expired revives. */
+  now(): number {
+    return (this.#latest = Math.max(this.#latest, Date.now()));
+  }
+
+  /** Calls `listener` at each new version and each expiry, until the returned function is called. */
+  onChange(listener: () => void): () => void {
+    this.#changes.on("change", listener);
+    return () => this.#changes.off("change", listener);
+  }
+
+  /** Runs changes one at a time, so that each sees what the last one left. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#inTurn.then(work);
+    this.#inTurn = done.catch(() => undefined);
+    return done;
+  }
+
+  /** Call it in turn. When it resolves, every lane obeys the new version. */
+  async install({ policy, event, enrolment, draft }: Installation, trace: Trace): Promise<void> {
+    const { version, change } = policy.edition;
+    const details = { version, ...change, sha256: sha256Of(policy.bundle), ...event.details };
+    if (enrolment) await this.#auditEnrolment(enrolment, event.by, trace);
+    await this.#audit.append({ ...event, details }, trace);
+    await this.#store.add(policy, { enrolment, draft }).catch((cause: unknown) => {
+      const message =
+        "The policy could not be stored, and is unchanged. Check the disk of the host's state folder.";
+      throw new LaneproofError("STORE_FAILED", message, { cause });
+    });
+    this.#current = policy;
+    this.#enrolment = enrolment ?? this.#enrolment;
+    this.#latest = 0;
+    this.#announce();
+  }
+
+  /** Remembers another source for the same key. */
+  async moveTo(enrolment: Enrolment, trace: Trace): Promise<void> {
+    await this.#auditEnrolment(enrolment, "host", trace);
+    await this.#store.enrol(enrolment);
+    this.#enrolment = enrolment;
+  }
+
+  async close(): Promise<void> {
+    await this.#inTurn;
+    clearTimeout(this.#timer);
+  }
+
+  #auditEnrolment({ device, publicKey, source }: Enrolment, by: string, trace: Trace): Promise<void> {
+    const details = { device, publicKey, source: source?.replace(/^(https?:.*?)\?.*/s, "$1") ?? null };
+    return this.#audit.append({ kind: "device.enrolled", by, details }, trace);
+  }
+
+  /** The doors read the clock themselves. The timer is for what is already open when something expires. */
+  #announce(): void {
+    clearTimeout(this.#timer);
+    const now = this.now();
+    const layers = this.#current ? [this.#current.baseline, ...this.#current.grants.values()] : [];
+    const next = Math.min(...layers.map(({ expiresAt }) => expiresAt).filter((time) => time > now));
+    if (next !== Infinity)
+      this.#timer = setTimeout(() => this.#announce(), Math.min(next - now, LONGEST_TIMER_MS)).unref();
+    this.#changes.emit("change");
+  }
+}
+
+export function sha256Of(bytes: string | Uint8Array): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}

@@ -1,0 +1,83 @@
+import { randomBytes } from "node:crypto";
+import {
+  type ActorIdentity,
+  generationOf,
+  LaneproofError,
+  noGrant,
+  type Pairing,
+  type PairingCode,
+} from "@laneproof/core";
+import type { AuditLog, PolicyStore } from "@laneproof/store";
+import { digestOf, newToken } from "../token.ts";
+import type { Trace } from "../tracing.ts";
+import type { PolicyInForce } from "./in-force.ts";
+
+const CODE_MS = 600_000;
+
+/** Gives actors their credentials. A credential is good on this device, for as long as its generation is the policy's. */
+export class Pairings {
+  readonly #device: string;
+  readonly #store: PolicyStore;
+  readonly #audit: AuditLog;
+  readonly #inForce: PolicyInForce;
+
+  constructor(parts: { device: string; store: PolicyStore; audit: AuditLog; inForce: PolicyInForce }) {
+    this.#device = parts.device;
+    this.#store = parts.store;
+    this.#audit = parts.audit;
+    this.#inForce = parts.inForce;
+  }
+
+  async invite(actor: string, by: string, trace: Trace): Promise<PairingCode> {
+    const policy = this.#inForce.current;
+    const generation = policy?.grants.has(actor) ? generationOf(policy.edition, actor) : undefined;
+    if (generation === undefined) throw noGrant(actor);
+    const identity = { device: this.#device, actor, generation };
+    // 100 bits: short enough to read out, and too long to guess.
+    const code = randomBytes(13)
+      .toString("hex")
+      .slice(0, 25)
+      .replaceAll(/(.{5})(?!$)/g, "$1-");
+    const expiresAt = new Date(Date.now() + CODE_MS).toISOString();
+    await this.#audit.append({ kind: "actor.invited", by, details: identity }, trace);
+    await this.#store.addCode(digestOfCode(code), identity, expiresAt);
+    return { actor, code, expiresAt };
+  }
+
+  pair(code: string, trace: Trace): Promise<Pairing> {
+    return this.#inForce.inTurn(async () => {
+      const identity = await this.#store.code(digestOfCode(code), new Date().toISOString());
+      const credential = newToken();
+      if (identity !== undefined && this.#stands(identity)) {
+        const event = { kind: "actor.paired", by: `actor:${identity.actor}`, details: { ...identity } };
+        await this.#audit.append(event, trace);
+        if (await this.#store.redeem(digestOfCode(code), digestOf(credential), identity))
+          return { ...identity, credential };
+      }
+      throw new LaneproofError(
+        "UNAUTHENTICATED",
+        "That code is wrong, spent, expired or for another host. Ask an administrator for a new one.",
+      );
+    });
+  }
+
+  /** Nothing for a token that never was an actor's. One that has ended is told so. */
+  async actorOf(tokenDigest: string): Promise<ActorIdentity | undefined> {
+    const identity = await this.#store.actor(tokenDigest);
+    if (identity === undefined || this.#stands(identity)) return identity;
+    throw new LaneproofError(
+      "UNAUTHENTICATED",
+      `This credential of ${identity.actor} was rotated or revoked. Stop, and ask an administrator for a pairing code.`,
+    );
+  }
+
+  #stands({ device, actor, generation }: ActorIdentity): boolean {
+    const policy = this.#inForce.current;
+    if (device !== this.#device || policy === undefined) return false;
+    return policy.grants.has(actor) && generationOf(policy.edition, actor) === generation;
+  }
+}
+
+function digestOfCode(code: string): string {
+  return digestOf(code.toLowerCase().replaceAll(/[\s-]/g, ""));
+}

@@ -1,0 +1,77 @@
+import { constants } from "node:fs";
+import { open } from "node:fs/promises";
+import { resolve } from "node:path";
+import { rootCertificates } from "node:tls";
+import { LaneproofError, messageOf, MOST_BUNDLE_BYTES } from "@laneproof/core";
+import { Agent, request } from "undici";
+
+export const BUNDLE_PATH = "/v1/policy/bundle";
+const FETCH_MS = 10_000;
+
+/** A source as it is remembered: a whole URL, or an absolute path. A host's bare address means its bundle. */
+export function parseSource(text: string): string {
+  if (!isUrl(text)) return resolve(text);
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url === undefined || url.username !== "" || url.password !== "")
+    throw new LaneproofError("INVALID", "--policy must be a file, or a URL without a user name or password.");
+  if (url.pathname === "/") url.pathname = BUNDLE_PATH;
+  return url.href;
+}
+
+/** Reads bundles from one source. The way there need not be trusted: the signature is. */
+export class Source {
+  readonly #place: string;
+  readonly #agent: Agent;
+
+  constructor(place: string, ca: readonly string[]) {
+    this.#place = place;
+    this.#agent = new Agent(ca.length === 0 ? {} : { connect: { ca: [...rootCertificates, ...ca] } });
+  }
+
+  async read(): Promise<Buffer> {
+    try {
+      return await (isUrl(this.#place) ? this.#fetch() : this.#readFile());
+    } catch (cause) {
+      const place = isUrl(this.#place) ? this.#place.replace(/\?.*/s, "") : this.#place;
+      const message = `The policy at ${place} cannot be read (${messageOf(cause)}). Check --policy.`;
+      throw new LaneproofError("UNAVAILABLE", message, { cause });
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+
+  async #fetch(): Promise<Buffer> {
+    const signal = AbortSignal.timeout(FETCH_MS);
+    const { statusCode, body } = await request(this.#place, { dispatcher: this.#agent, signal });
+    if (statusCode === 200) return whole(body);
+    await body.dump();
+    throw new Error(`it answered ${statusCode}`);
+  }
+
+  async #readFile(): Promise<Buffer> {
+    // Opening a pipe would otherwise wait for a writer, for ever.
+    const file = await open(this.#place, constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      if (!(await file.stat()).isFile()) throw new Error("it is not a file");
+      return await whole(file.createReadStream({ autoClose: false }));
+    } finally {
+      await file.close();
+    }
+  }
+}
+
+async function whole(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+  const read: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    if ((bytes += chunk.length) > MOST_BUNDLE_BYTES) throw new Error(`it is over ${MOST_BUNDLE_BYTES} bytes`);
+    read.push(chunk);
+  }
+  return Buffer.concat(read);
+}
+
+function isUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text);
+}

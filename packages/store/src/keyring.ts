@@ -27,6 +27,8 @@ export async function systemKeyring(env: NodeJS.ProcessEnv = process.env): Promi
   return {
     read: async (name) => (await entry(name).getPassword(deadline())) ?? undefined,
     write: async (name, secret) => entry(name).setPassword(secret, deadline()),
-    remove: async (name) => void (await entry(name).deleteCredential(deadline())),
+    remove: async (name) => {
+      await entry(name).deleteCredential(deadline());
+    },
   };
 }

@@ -1,0 +1,102 @@
+import { appendFile, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { openDevice } from "../device.ts";
+import { AuditLog } from "./log.ts";
+import { readAudit } from "./read.ts";
+
+async function logOf(kinds) {
+  const dir = await mkdtemp(join(tmpdir(), "laneproof-test-"));
+  onTestFinished(() => rm(dir, { recursive: true }));
+  const open = async () => AuditLog.open(dir, await openDevice(dir));
+  const log = await open();
+  await Promise.all(kinds.map((kind) => log.append({ kind, by: "person:alice" })));
+  const read = async () => {
+    const found = [];
+    for await (const { entry } of readAudit(dir, await openDevice(dir))) found.push(entry.kind);
+    return found;
+  };
+  return { log, open, read, file: join(dir, "audit.log"), head: join(dir, "audit.head") };
+}
+
+test("entries come back in order, also after a restart, and none is in plaintext", async () => {
+  const { open, read, file } = await logOf(["marker.one", "marker.two"]);
+  await (await open()).append({ kind: "marker.three", by: "host" });
+  expect(await read()).toEqual(["device.created", "marker.one", "marker.two", "marker.three"]);
+  const text = await readFile(file, "utf8");
+  for (const spelling of [
+    text,
+    ...text.split("\n").map((line) => Buffer.from(line.slice(3), "base64url").toString()),
+  ])
+    expect(spelling).not.toMatch(/marker|alice/);
+});
+
+test.each([
+  [
+    "edited",
+    (lines) =>
+      lines.with(
+        1,
+        lines[1].replace(/(?<=^.{30})./, (one) => (one === "A" ? "B" : "A")),
+      ),
+    "line 2",
+  ],
+  ["padded", (lines) => lines.with(1, lines[1].replace("\n", "=\n")), "line 2"],
+  ["reordered", ([a, b, c, d]) => [a, c, b, d], "line 2"],
+  ["missing its first line", (lines) => lines.slice(1), "line 1"],
+  ["missing a middle line", (lines) => lines.toSpliced(2, 1), "line 3"],
+  ["repeated", (lines) => [...lines, lines[3]], "line 5"],
+  ["shortened", (lines) => lines.slice(0, -1), "shortened from 4 entries to 3"],
+  ["emptied", () => [], "shortened from 4 entries to 0"],
+])("a log that is %s fails", async (_how, change, message) => {
+  const { read, file } = await logOf(["a", "b", "c"]);
+  await writeFile(file, change((await readFile(file, "utf8")).split(/(?<=\n)/)).join(""));
+  await expect(read()).rejects.toThrow(message);
+});
+
+test("a shortened log cannot be hidden by editing or removing its head, nor by a restart", async () => {
+  const { log, open, read, file, head } = await logOf(["a"]);
+  await writeFile(file, (await readFile(file, "utf8")).split(/(?<=\n)/)[0]);
+  await expect(log.append({ kind: "b", by: "host" })).rejects.toThrow("this was not done");
+  await expect(open()).rejects.toThrow("shortened");
+  await writeFile(head, (await readFile(head, "utf8")).replace('"count":2', '"count":1'));
+  await expect(read()).rejects.toThrow("was altered");
+  await rm(head);
+  await expect(read()).rejects.toThrow("is missing");
+  await expect(open()).rejects.toThrow("is missing");
+  await rm(file);
+  await open();
+  expect(await read()).toEqual(["audit.restarted"]);
+});
+
+test("after a crash, a whole line past the head is kept and a torn one is dropped", async () => {
+  const { log, open, read, file, head } = await logOf([]);
+  const before = await readFile(head);
+  await log.append({ kind: "uncommitted", by: "host" });
+  await writeFile(head, before);
+  await appendFile(file, "v1.torn");
+  await (await open()).append({ kind: "next", by: "host" });
+  expect(await read()).toEqual(["device.created", "uncommitted", "next"]);
+});
+
+test("an entry whose commit fails is not in the log, and the next one is", async () => {
+  const { log, read, head } = await logOf([]);
+  await rm(head);
+  await mkdir(head);
+  await expect(log.append({ kind: "lost", by: "host" })).rejects.toThrow("this was not done");
+  await rm(head, { recursive: true });
+  await log.append({ kind: "next", by: "host" });
+  expect(await read()).toEqual(["device.created", "next"]);
+});
+
+test("a write has its five stages under one parent", async () => {
+  const { log } = await logOf([]);
+  const paths = [];
+  const under = (parent) => ({
+    span: (name, _attributes, work) => (paths.push(parent + name), work(under(`${parent}${name} > `))),
+  });
+  await log.append({ kind: "a", by: "host" }, under(""));
+  const stages = ["serialization", "encryption", "write", "fsync", "commit"];
+  expect(paths).toEqual(["audit", ...stages.map((stage) => `audit > audit.${stage}`)]);
+});

@@ -71,7 +71,9 @@ export function LiveView({ laneId, pageId, perform }: LiveViewProps): VNode {
           src={`data:image/jpeg;base64,${frame.image}`}
           alt="The page as it is now"
           data-page={pageId}
-          data-size={`${frame.width}x${frame.height}`}
+          data-fitted={
+            frame.width === stage.current?.clientWidth && frame.height === stage.current.clientHeight
+          }
           draggable={false}
           onLoad={() => paintedPage.value === pageId || paintedPage.set(pageId)}
           {...(perform && pointerHandlers(frame, perform, () => keyboard.current?.focus()))}

@@ -1,11 +1,14 @@
 import type { Check } from "../check.ts";
 import { accountStateShared } from "./account-state-shared.ts";
 import { approvalBeforeEffect } from "./approval-before-effect.ts";
+import { backgroundExecution } from "./background-execution.ts";
 import { crashRecovery } from "./crash-recovery.ts";
 import { egressOrigins } from "./egress-origins.ts";
 import { fileContainment } from "./file-containment.ts";
+import { humanTakeover } from "./human-takeover.ts";
 import { leaseHistory } from "./lease-history.ts";
 import { noDuplicateEffect } from "./no-duplicate-effect.ts";
+import { presentationReload } from "./presentation-reload.ts";
 import { readinessOutcomes } from "./readiness-outcomes.ts";
 import { noSessionFallback } from "./no-session-fallback.ts";
 import { recordConflict } from "./record-conflict.ts";
@@ -22,11 +25,14 @@ import { timeoutOutcomes } from "./timeout-outcomes.ts";
 export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "account-state-shared": accountStateShared,
   "approval-before-effect": approvalBeforeEffect,
+  "background-execution": backgroundExecution,
   "crash-recovery": crashRecovery,
   "egress-origins": egressOrigins,
   "file-containment": fileContainment,
+  "human-takeover": humanTakeover,
   "lease-history": leaseHistory,
   "no-duplicate-effect": noDuplicateEffect,
+  "presentation-reload": presentationReload,
   "readiness-outcomes": readinessOutcomes,
   "no-session-fallback": noSessionFallback,
   "record-conflict": recordConflict,

@@ -33,7 +33,7 @@ export function Overview({ folder, prefix }: Props): VNode {
       <header class={`verdict ${verdict}`}>
         <h1>{HEADLINE[verdict]}</h1>
         <p>
-          laneproof report on <b>{run.target}</b>:{" "}
+          laneproof report, target <b>{run.target}</b>:{" "}
           {problems.length > 0 ? "its files are not what was signed" : tally(proofs)}
           {run.shard && `, in one shard of ${run.shard.total}`}
         </p>

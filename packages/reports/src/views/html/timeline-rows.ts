@@ -66,7 +66,7 @@ export function rowsOf(evidence: Evidence, sequence: readonly Told[]): Row[] {
         row.bands.push({ from: since.step, to: step, kind: "hold", label: `unanswered: ${entry.path}` });
       }
     } else {
-      rowIn(groups.observations, told.who).marks.push({ step, told, shape: "observation" });
+      rowIn(groups.observations, `actor ${told.who}`).marks.push({ step, told, shape: "observation" });
     }
   }
   return Object.values(groups).flatMap((group) => [...group.values()]);

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import type { Proof } from "../../format/proof.ts";
-import { exhibitAt, type Part } from "../exhibits.ts";
+import { exhibitAt, type Part, type Told } from "../exhibits.ts";
 import { clipped, duration } from "../wording.ts";
 import { anchor, Exhibits } from "./parts.tsx";
 import { sequenceOf, startOf } from "./sequence.ts";
 import { type Mark, type Row, rowsOf } from "./timeline-rows.ts";
 
-const [WIDTH, LEFT, RIGHT, TOP, ROW] = [1100, 130, 24, 22, 34];
+const [WIDTH, LEFT, RIGHT, TOP, ROW] = [1100, 130, 34, 22, 34];
 const LETTER = 6.2;
 const MOST_CALLOUTS = 5;
 
@@ -28,11 +28,12 @@ export function Timeline({ proof, part, id }: Props): VNode {
   const x = (step: number): number =>
     Math.round(LEFT + 8 + (step / Math.max(1, sequence.length)) * (WIDTH - LEFT - RIGHT));
   const bottom = TOP + rows.length * ROW;
-  const violations = violationsIn(proof, part);
+  const steps = new Map(sequence.map(({ pointer }, step) => [pointer, step]));
+  const stepOf = ({ pointers }: Violation): number => steps.get(pointers[0] ?? "") ?? sequence.length;
+  const violations = violationsIn(proof, part).toSorted((a, b) => stepOf(a) - stepOf(b));
   const numbered = violations.slice(0, MOST_CALLOUTS);
   const offending = new Set(violations.map(({ pointers }) => pointers[0]));
   const context = new Set(numbered.flatMap(({ pointers }) => pointers.slice(1)));
-  const steps = new Map(sequence.map(({ pointer }, step) => [pointer, step]));
   const times = [0, 1, 2, 3, 4, 5].map((share) => Math.floor((share / 5) * (sequence.length - 1)));
   return (
     <div class={part.removes === undefined ? "timeline" : "timeline control"}>
@@ -41,11 +42,6 @@ export function Timeline({ proof, part, id }: Props): VNode {
         role="img"
         aria-label="Timeline. The evidence below has it as text."
       >
-        {rows.map((row, at) => (
-          <g transform={`translate(0 ${TOP + at * ROW})`}>
-            <TimelineRow row={row} x={x} id={id} offending={offending} />
-          </g>
-        ))}
         {[...context].map((pointer) => {
           const step = steps.get(pointer);
           return (
@@ -61,6 +57,11 @@ export function Timeline({ proof, part, id }: Props): VNode {
             </text>
           </g>
         ))}
+        {rows.map((row, at) => (
+          <g transform={`translate(0 ${TOP + at * ROW})`}>
+            <TimelineRow row={row} x={x} id={id} offending={offending} />
+          </g>
+        ))}
         {[...new Set(times)].map((step) => (
           <text class="time" x={x(step)} y={bottom + 14}>
             {sequence[step] && duration(sequence[step].at - startOf(part))}
@@ -71,9 +72,7 @@ export function Timeline({ proof, part, id }: Props): VNode {
         {numbered.map(({ finding, pointers }) => (
           <li>
             {finding} <Exhibits proof={proof} id={id} pointers={pointers.slice(0, 3)} />
-            {part.removes === undefined && (
-              <code>{clipped(exhibitAt(proof, pointers[0] ?? "")?.detail ?? "", 300)}</code>
-            )}
+            {part.removes === undefined && <Seen told={exhibitAt(proof, pointers[0] ?? "")} />}
           </li>
         ))}
       </ol>
@@ -85,6 +84,11 @@ export function Timeline({ proof, part, id }: Props): VNode {
       </p>
     </div>
   );
+}
+
+/** A request's link says what it was. An observation's has only its name, so its value follows. */
+function Seen({ told }: { told: Told | undefined }): VNode | false {
+  return told?.source === "observations" && <code>{clipped(told.detail, 300)}</code>;
 }
 
 function violationsIn({ checks }: Proof, { removes, pointer }: Part): Violation[] {
@@ -162,7 +166,7 @@ function TimelineRow({ row, x, id, offending }: RowProps): VNode {
       {path("refusal", "m-3-3l6 6m0-6l-6 6")}
       {path("observation", "m0-5l5 5-5 5-5-5z")}
       {labelled.map(({ step, told }) => (
-        <text x={Math.min(x(step) - 5, WIDTH - clipped(told.title, 26).length * LETTER)} y={13}>
+        <text class="note" x={Math.min(x(step) - 5, WIDTH - clipped(told.title, 26).length * LETTER)} y={13}>
           {clipped(told.title, 26)}
         </text>
       ))}

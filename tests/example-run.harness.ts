@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import * as reports from "@laneproof/reports";
+import { afterAll, beforeAll } from "vitest";
+import { readJson, readStatement, ROOT } from "./prover.harness.ts";
+
+export const EXAMPLE = join(ROOT, "artifacts/example");
+export const IDS = readStatement(EXAMPLE).predicate.planned.map(({ id }) => id);
+export const COMMIT = "ab".repeat(20);
+const catalogue = reports.loadCatalogue();
+
+/** Makes a scenario fail for real: its probe gets the evidence of its control. */
+export const failing = (wanted) => (id, attempts) =>
+  id === wanted ? attempts.map((attempt) => ({ ...attempt, ...attempt.controls[0] })) : attempts;
+
+/** A folder and two keys for a test file, and runs that are written afresh from the example's real evidence. */
+export function useExample() {
+  const work = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "example-")));
+  const world = {
+    work,
+    key: join(work, "key"),
+    other: join(work, "other"),
+    folder: () => fs.mkdtempSync(join(work, "f")),
+    async run({
+      ids = IDS,
+      edit = (_id, attempts) => attempts,
+      key = world.key,
+      out = world.folder(),
+      ...facts
+    } = {}) {
+      const start = {
+        runId: randomUUID(),
+        startedAt: new Date().toISOString(),
+        commit: COMMIT,
+        dirty: false,
+        target: "laneproof",
+        suite: null,
+        seed: 1,
+        repeat: 1,
+        key: await reports.readSigningKey(key),
+        versions: { laneproof: "0.1.0" },
+        ...facts,
+      };
+      const proofs = ids.map((id) => {
+        const { attempts } = readJson(EXAMPLE, `${id}-proof.json`);
+        return reports.composeProof(start, catalogue.scenarios.get(id), edit(id, attempts));
+      });
+      fs.mkdirSync(out, { recursive: true });
+      await reports.writeRun(out, start, proofs);
+      return out;
+    },
+    verify: async (folder, key = world.key) =>
+      reports.verifyRun(folder, { key: await reports.readPublicKey(`${key}.pub`) }),
+    rules(rules = {}) {
+      const file = join(work, `${randomUUID()}.json`);
+      const base = { format: "laneproof/gate-rules/v1", suites: [], scenarios: IDS, keys: ["key.pub"] };
+      fs.writeFileSync(file, JSON.stringify({ ...base, ...rules }));
+      return file;
+    },
+    async gate(folder, rules = {}, situation = {}) {
+      const read = await reports.readGateRules({ rules: world.rules(rules) });
+      return reports.gateRun(folder, read, {
+        checkout: { commit: COMMIT, dirty: false },
+        now: Date.now(),
+        ...situation,
+      });
+    },
+  };
+  beforeAll(() => Promise.all([world.key, world.other].map((file) => reports.writeKeyPair(file))));
+  afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
+  return world;
+}

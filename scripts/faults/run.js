@@ -75,7 +75,7 @@ try {
     const why = miss(copy, fault, resolve(values.keep ?? copy, fault.id));
     for (const [path, bytes] of before) writeFileSync(path, bytes);
     // Signals are delivered only between turns of the event loop.
-    await new Promise((next) => setTimeout(next));
+    await new Promise((next) => setImmediate(next));
     if (stopped) break;
     if (why === undefined) caught++;
     console.log(

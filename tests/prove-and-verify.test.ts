@@ -32,6 +32,16 @@ test("the core suite passes, and verifies under its key", async () => {
   expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("signature is valid") });
 });
 
+test("the agent's tasks are listed as not run, and counted apart", () => {
+  for (const task of ["busy-slot", "pricing", "save-timeout"])
+    expect(readJson(run, `agent-host-${task}-proof.json`)).toMatchObject({
+      verdict: "not-run",
+      listedOnly: true,
+    });
+  const executed = catalogue.suites.get("core@1")!.scenarios.length;
+  expect(proved.stdout).toContain(`${executed} pass; apart from that, 3 agent tasks not run.`);
+});
+
 test("without a key, verify says that it checked no signature", async () => {
   const verified = await laneproof(["verify", run], work);
   expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("No signature was checked") });

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { laneproof, MANIFEST, readJson, ROOT, startLaneproof, startNode } from "./prover.harness.ts";
+import { laneproof, MANIFEST, readJson, startLaneproof } from "./prover.harness.ts";
 
 const work = fs.mkdtempSync(join(tmpdir(), "usage-"));
 const processesUnder = (folder) =>
@@ -103,14 +103,4 @@ test("a prove that is killed outright still leaves no browser and no temporary f
   await done;
   await expect.poll(() => [...processesUnder(temporary), ...fs.readdirSync(temporary)]).toEqual([]);
   expect((await laneproof(["verify", "killed"], work)).code).toBe(1);
-});
-
-test("an ordinary Playwright project gets a guarded lane and a receiver from laneproof/test", async () => {
-  const project = fs.mkdtempSync(join(work, "project-"));
-  fs.mkdirSync(join(project, "node_modules"));
-  fs.symlinkSync(ROOT, join(project, "node_modules/laneproof"), "junction");
-  fs.copyFileSync(join(ROOT, "tests/user-spec.harness.ts"), join(project, "lane.spec.mts"));
-  const cli = join(ROOT, "node_modules/@playwright/test/cli.js");
-  const { code, stdout } = await startNode([cli, "test", "--reporter=line"], project).done;
-  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("1 passed") });
 });

@@ -68,6 +68,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     summary: "join the shards of a run",
     load: () => import("./commands/merge.ts"),
   },
+  {
+    name: "init",
+    summary: "write an example proof, a policy and a CI workflow",
+    load: () => import("./commands/init.ts"),
+  },
   { name: "keygen", summary: "make a key pair for signing runs", load: () => import("./commands/keygen.ts") },
   {
     name: "serve",

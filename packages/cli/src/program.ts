@@ -45,7 +45,8 @@ async function explain(error: unknown): Promise<number> {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.holds : EXIT.usage;
   const { LaneproofError, messageOf } = await import("@laneproof/core");
   if (error instanceof LaneproofError) {
-    warn(error.message);
+    // The guide tells an agent what to do by these codes.
+    warn([403, 409].includes(error.status) ? `${error.message} (${error.code})` : error.message);
     return error.code === "INVALID" ? EXIT.usage : EXIT.fails;
   }
   if (process.env.LANEPROOF_DEBUG && error instanceof Error) warn(error.stack ?? error.message);

@@ -1,5 +1,11 @@
 import { join } from "node:path";
-import { type CheckResult, type JudgedProof, proofFileName, type Verification } from "@laneproof/reports";
+import {
+  type CheckResult,
+  type JudgedProof,
+  proofFileName,
+  titleOf,
+  type Verification,
+} from "@laneproof/reports";
 import { EXIT } from "./exit-code.ts";
 import { say, sayTable } from "./terminal.ts";
 
@@ -12,7 +18,8 @@ export function exitCodeOf(verdict: Verification["verdict"]): number {
 }
 
 /** Prints a row for each proof, then why each one that did not pass did not. */
-export function sayProofs(folder: string, proofs: readonly JudgedProof[]): void {
+export function sayProofs(folder: string, all: readonly JudgedProof[]): void {
+  const proofs = all.filter(({ listedOnly }) => !listedOnly);
   sayTable([["scenario", "verdict", "checks hold", "controls fired", "not exercised"], ...proofs.map(row)]);
   say();
   for (const { id, verdict, reason, checks } of proofs) {
@@ -24,9 +31,24 @@ export function sayProofs(folder: string, proofs: readonly JudgedProof[]): void 
     }
     say();
   }
+  for (const { checks } of proofs.filter(({ id }) => id === "policy-enforced")) sayRules(checks);
+  const listed = all.filter(({ listedOnly }) => listedOnly).map(({ id }) => id);
+  if (listed.length > 0) say(`not-run, as tasks for "prove --agent": ${listed.join(", ")}.`);
 }
 
-function row({ id, verdict, checks }: JudgedProof): string[] {
+function sayRules(checks: readonly CheckResult[]): void {
+  const rules = checks.filter(({ id }) => /-rule-\d+$/.test(id));
+  const exercised = rules.filter(({ result }) => result !== "not-exercised");
+  const named = exercised.map(({ id }) => id).join(", ") || "none";
+  say(`The policy's rules: ${exercised.length} of ${rules.length} exercised (${named}).`);
+  for (const { id, result, finding } of checks)
+    if (result === "not-exercised") say(`  not exercised: ${id}. ${finding}`);
+  say();
+}
+
+function row(proof: JudgedProof): string[] {
+  const { verdict, checks } = proof;
+  const id = titleOf(proof);
   if (checks.length === 0) return [id, verdict, "-", "-", "-"];
   const counted = checks.filter(({ required, result }) => required || result !== "not-exercised");
   const share = (test: (check: CheckResult) => boolean): string =>

@@ -7,7 +7,7 @@ export * from "./effects/ledger.ts";
 export type * from "./effects/ledger-commands.ts";
 export * from "./effects/masking.ts";
 export type { Outgoing, RequestHeaders } from "./effects/request.ts";
-export { formatRule, parseRules, type Rule, RuleSchema } from "./effects/rule.ts";
+export { formatRule, matchRules, parseRules, type Rule, RuleSchema } from "./effects/rule.ts";
 export * from "./effects/sameness.ts";
 export * from "./egress.ts";
 export * from "./envelope.ts";

@@ -35,6 +35,7 @@ test.each([
   ['{"name": "a",\n"__proto__": {}}', 'on line 2, "__proto__" is not a known field'],
   ['{"name": "a"\n"allow": []}', "on line 2, it stops being JSON at column 1, so add a comma"],
   ['{"name": "C:\\Users"}', "write each backslash as two"],
+  [`\`\`\`json\n${CLEAN}`, "on line 1, it has a Markdown fence"],
   ["", "on line 1, it stops being JSON at column 1, so write a value"],
   ["[".repeat(100_000), "nests deeper than 32 levels"],
   [" ".repeat(2 ** 20 + 1), "larger than 1048576 bytes"],

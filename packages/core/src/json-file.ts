@@ -107,7 +107,9 @@ function parseText(text: string, what: string, mostDepth: number, strict: boolea
         if (value === Infinity || value === -Infinity) refuse(line, "a number is too large, so lower it");
         add(value, line);
       },
-      onError: (code, _offset, _length, line, column) => {
+      onError: (code, offset, _length, line, column) => {
+        if (text.startsWith("```", offset))
+          refuse(line, "it has a Markdown fence, so remove each line of ```");
         const fix = FIX_OF_FAULT[printParseErrorCode(code)] ?? "correct what stands there";
         refuse(line, `it stops being JSON at column ${column + 1}, so ${fix}`);
       },

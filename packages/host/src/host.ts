@@ -37,6 +37,8 @@ export interface HostOptions {
   readonly idleMs?: number;
   /** Gives the addresses of a name. Default: the system's resolver. */
   readonly resolve?: (hostname: string) => Promise<string[]>;
+  /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. Default: this process's environment. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
   /** Is told of each finished span. */
   readonly onSpan?: (span: SpanRecord) => void;
 }
@@ -80,7 +82,8 @@ async function assemble(
   stop: () => void,
 ): Promise<Pick<Host, "url" | "token" | "browser">> {
   const executable = findBrowser();
-  parseProxySettings(process.env);
+  const { env = process.env } = options;
+  parseProxySettings(env);
   const folder = await lockStateFolder(options.stateDir);
   onClose(() => folder.unlock());
   const tracing = openTracing({ onSpan: options.onSpan });
@@ -99,7 +102,7 @@ async function assemble(
   onClose(() => shared.close());
   const { facts } = await shared.running();
 
-  const doors = new Doors(identity, { ca: options.ca, resolve: options.resolve, env: process.env });
+  const doors = new Doors(identity, { ca: options.ca, resolve: options.resolve, env });
   onClose(() => doors.close());
   const grounds: Grounds = {
     stateDir: folder.path,

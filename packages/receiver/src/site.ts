@@ -46,7 +46,7 @@ export async function openSite(
   const parts: SiteParts = { ...base, origin, routes };
   const websockets = new WebSockets(parts);
 
-  const identity = scheme === "https" ? await authority.issue(host) : undefined;
+  const identity = scheme === "https" ? await authority.issue(host.replaceAll(/^\[|\]$/g, "")) : undefined;
   const server = webServer(identity, http2);
   server.on("request", (incoming: Incoming, outgoing: Outgoing) => {
     // It fails when the client leaves in mid-body or a route's stream breaks. The journal shows how far it got.

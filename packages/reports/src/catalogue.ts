@@ -2,8 +2,11 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LaneproofError, nearestWord, parseJsonFile } from "@laneproof/core";
+import { AGENT_TASKS } from "./checks/agent-tasks.ts";
 import { CHECKS } from "./checks/index.ts";
+import type { Run } from "./format/manifest.ts";
 import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "./format/scenario.ts";
+import { POLICY_SCENARIO } from "./policy/checks.ts";
 import type { Claimed } from "./verdict.ts";
 
 export const DEFAULT_SUITE = "core@1";
@@ -17,6 +20,9 @@ export interface Catalogue {
 export interface Plan {
   readonly suite: string | null;
   readonly scenarios: readonly Claimed[];
+  /** Tasks for an agent, which the run lists and does not execute. */
+  readonly listed?: readonly Claimed[];
+  readonly policy?: Run["policy"];
 }
 
 /** Reads the scenarios and suites that this package ships, and joins each scenario to its checks. */
@@ -50,7 +56,8 @@ export function planRun(catalogue: Catalogue, ids: readonly string[], suiteName?
 }
 
 function findSuite({ scenarios, suites }: Catalogue, name: string): [string, string[]] {
-  if (name === "all") return [name, [...scenarios.keys()]];
+  const needsNoInput = (id: string): boolean => id !== POLICY_SCENARIO && !Object.hasOwn(AGENT_TASKS, id);
+  if (name === "all") return [name, [...scenarios.keys()].filter(needsNoInput)];
   const [found] = [...suites]
     .filter(([fullName, suite]) => fullName === name || suite.name === name)
     .toSorted(([, a], [, b]) => b.version - a.version);

@@ -1,7 +1,7 @@
 import type { LaneRecord } from "@laneproof/core";
 import type { Run, Signer } from "./format/manifest.ts";
 import type { Proof } from "./format/proof.ts";
-import { worstVerdict } from "./verdict.ts";
+import { runVerdict } from "./verdict.ts";
 
 export interface Problem {
   readonly file: string;
@@ -35,7 +35,7 @@ export type FolderVerdict = "pass" | "fail" | "inconclusive" | "not-intact";
 /** Lane records claim nothing, so for them there is only intact or not. */
 export function folderVerdict(folder: Contents & Standing): FolderVerdict {
   if (folder.problems.length > 0) return "not-intact";
-  return folder.kind === "run" ? worstVerdict(folder.proofs.map(({ verdict }) => verdict)) : "pass";
+  return folder.kind === "run" ? runVerdict(folder.proofs) : "pass";
 }
 
 export function signerIn(contents: Contents): Signer {

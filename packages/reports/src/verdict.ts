@@ -12,6 +12,10 @@ export type Judgement = Pick<Proof, "verdict" | "reason" | "traceId" | "checks">
 export interface Claimed {
   readonly scenario: Scenario;
   readonly checks: readonly Check[];
+  /** What a user gave, from which the checks were made. The proof keeps it, so that they can be made again. */
+  readonly given?: Pick<Proof, "own" | "policy">;
+  /** For an agent's task, the command that does it. */
+  readonly agent?: string;
 }
 
 /** Works a verdict out from evidence. The worst attempt decides, so repeating never makes a pass. */
@@ -37,6 +41,13 @@ export function judge(claimed: Claimed, attempts: readonly Attempt[], repeat: nu
   const alike = judged.filter(({ verdict }) => verdict === worst).length;
   const share = attempts.length > 1 ? ` (${alike} of ${attempts.length} attempts)` : "";
   return { ...deciding, checks, reason: `${deciding.reason}${share}` };
+}
+
+/** The verdict of a run. Tasks that are only listed have no part in it. */
+export function runVerdict(
+  proofs: readonly Pick<Proof, "verdict" | "listedOnly">[],
+): Exclude<Verdict, "not-run"> {
+  return worstVerdict(proofs.filter(({ listedOnly }) => !listedOnly).map(({ verdict }) => verdict));
 }
 
 /** The verdict of a whole. Whatever did not run keeps it from passing. */

@@ -78,6 +78,10 @@ export class LaneStore {
     return (await this.#db.selectFrom("lanes").selectAll().where("record", "is", null).execute()).map(toLane);
   }
 
+  async ids(): Promise<string[]> {
+    return (await this.#db.selectFrom("lanes").select("id").execute()).map(({ id }) => id);
+  }
+
   async history(laneId: string): Promise<LaneEvent[]> {
     const rows = await this.#db
       .selectFrom("lane_events")

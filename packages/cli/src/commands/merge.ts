@@ -5,7 +5,7 @@ import {
   readPublicKey,
   tally,
   throwawayKey,
-  worstVerdict,
+  runVerdict,
 } from "@laneproof/reports";
 import type { Command } from "commander";
 import { path, paths } from "../flags.ts";
@@ -33,7 +33,7 @@ export function define(command: Command): void {
         key,
         await Promise.all(signedBy.map(readPublicKey)),
       );
-      if (json) return sayJson({ verdict: worstVerdict(proofs.map(({ verdict }) => verdict)), out, run });
+      if (json) return sayJson({ verdict: runVerdict(proofs), out, run });
       say(`Merged the shards (${run.mergedFrom?.length}) into ${out}: ${tally(proofs)}.`);
       if (key.custody === "throwaway")
         say('It has a throwaway signature. For one that counts, use "laneproof sign".');

@@ -7,12 +7,13 @@ import {
   loadCatalogue,
   type Plan,
   planRun,
+  planWishes,
   proofFileName,
   REPORT_FILE,
+  runVerdict,
   type Shard,
   type SigningKey,
   throwawayKey,
-  worstVerdict,
 } from "@laneproof/reports";
 import type { Command } from "commander";
 import { path, shard, wholeNumber } from "../flags.ts";
@@ -24,6 +25,8 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 interface Options {
   suite?: string;
+  policy?: string;
+  agent?: string;
   out: string;
   key?: string;
   repeat: number;
@@ -36,8 +39,10 @@ interface Options {
 
 export function define(command: Command): void {
   command
-    .argument("[id...]", "scenarios to run; without any, the suite core@1")
+    .argument("[id...]", "scenarios to run, by id or as a file; without any, the suite core@1")
     .option("--suite <name>", 'run a suite, or "all"')
+    .option("--policy <file>", "try the cases that this policy allows and forbids", path)
+    .option("--agent <command>", "give the agent-host-* tasks to this shell command, on its standard input")
     .option("--out <dir>", "where the run is written", path, "artifacts")
     .option("--key <file>", "sign with this private key, and not with a throwaway one", path)
     .option("--repeat <n>", "attempts at each scenario, all of which must pass", wholeNumber(1, 100), 1)
@@ -47,8 +52,17 @@ export function define(command: Command): void {
     .option("--list", "list the scenarios, and run nothing")
     .option("--json", "print the result as JSON")
     .action(async (ids: string[], options: Options) => {
-      const listsAll = options.list && ids.length === 0;
-      const plan = planRun(loadCatalogue(), ids, options.suite ?? (listsAll ? "all" : undefined));
+      const catalogue = loadCatalogue();
+      const { suite, policy, agent } = options;
+      if (options.list && policy === undefined) {
+        const all = ids.length === 0 && suite === undefined;
+        return list(
+          planRun(catalogue, all ? [...catalogue.scenarios.keys()] : ids, all ? "all" : suite),
+          options,
+        );
+      }
+      const plan = await planWishes(catalogue, { names: ids, suite, policy, agent });
+      for (const warning of plan.warnings) warn(warning.replaceAll("\n", " "));
       if (options.list) list(plan, options);
       else await run(plan, options);
     });
@@ -81,7 +95,7 @@ async function run(plan: Plan, options: Options): Promise<void> {
     onProgress,
   });
 
-  const verdict = worstVerdict(result.proofs.map((proof) => proof.verdict));
+  const verdict = runVerdict(result.proofs);
   process.exitCode = exitCodeOf(verdict);
   for (const name of result.foreign) {
     warn(
@@ -89,8 +103,8 @@ async function run(plan: Plan, options: Options): Promise<void> {
     );
   }
   if (!json) return sayResult(result, out, seed, key);
-  const proofs = result.proofs.map(({ id, verdict, reason, traceId, checks }) => {
-    return { id, verdict, reason, traceId, file: join(out, proofFileName(id)), checks };
+  const proofs = result.proofs.map(({ id, verdict, reason, traceId, checks, own, listedOnly }) => {
+    return { id, verdict, reason, traceId, file: join(out, proofFileName(id)), checks, own, listedOnly };
   });
   sayJson({ verdict, runId: result.runId, suite: plan.suite, out, seed, keyCustody: key.custody, proofs });
 }

@@ -1,5 +1,7 @@
-import { readFile, stat } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
 import {
   type Declaration,
   DeclarationSchema,
@@ -133,7 +135,8 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
 }
 
 async function readConfig(file: string): Promise<Partial<Declaration>> {
-  const bytes = await readFile(file).catch((cause: unknown) => {
+  // One byte past the reader's limit is enough to refuse a huge or endless file.
+  const bytes = await buffer(createReadStream(file, { end: 2 ** 20 })).catch((cause: unknown) => {
     throw new LaneproofError(
       "INVALID",
       `--config ${file} cannot be read (${messageOf(cause)}). Give a JSON file.`,

@@ -9,6 +9,8 @@ import { humanTakeover } from "./human-takeover.ts";
 import { leaseHistory } from "./lease-history.ts";
 import { noDuplicateEffect } from "./no-duplicate-effect.ts";
 import { presentationReload } from "./presentation-reload.ts";
+import { AGENT_TASKS } from "./agent-tasks.ts";
+import { policyEnforced } from "./policy-enforced.ts";
 import { readinessOutcomes } from "./readiness-outcomes.ts";
 import { noSessionFallback } from "./no-session-fallback.ts";
 import { recordConflict } from "./record-conflict.ts";
@@ -23,6 +25,8 @@ import { timeoutOutcomes } from "./timeout-outcomes.ts";
 
 /** The checks of each built-in scenario, by its id. */
 export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
+  ...AGENT_TASKS,
+  "policy-enforced": policyEnforced,
   "account-state-shared": accountStateShared,
   "approval-before-effect": approvalBeforeEffect,
   "background-execution": backgroundExecution,

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { constants } from "node:fs";
+import { constants, createReadStream } from "node:fs";
 import { lstat, open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { LaneproofError, messageOf } from "@laneproof/core";
 
 const PLAIN_WORDS: Readonly<Record<string, string>> = {
@@ -50,6 +51,14 @@ export async function readUntrusted(path: string, mostBytes: number): Promise<Bu
   } catch (cause) {
     throw new LaneproofError("INVALID", `The file cannot be read: ${fileProblem(cause)}.`, { cause });
   }
+}
+
+/** Reads a file that a user named. It stops one byte past `mostBytes`, so a huge or endless one is refused at once. */
+export async function readTyped(path: string, what: string, mostBytes = 2 ** 20): Promise<Buffer> {
+  const bytes = await buffer(createReadStream(path, { end: mostBytes })).catch((error: unknown) =>
+    refuse(`${what} cannot be read: ${fileProblem(error)}. Check the path.`),
+  );
+  return bytes.length > mostBytes ? refuse(`${what} is over ${mostBytes} bytes: shorten it.`) : bytes;
 }
 
 /** A reader sees the old file or the whole new one, and a link at `path` is replaced, not followed. */

@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Catalogue } from "../catalogue.ts";
+import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import type { Run } from "../format/manifest.ts";
 import { type Proof, proofFileName } from "../format/proof.ts";
 import { scenarioDigest } from "../format/scenario.ts";
+import { claimOwn } from "../own/own-scenario.ts";
+import { claimPolicy, POLICY_SCENARIO } from "../policy/checks.ts";
 import { type Claimed, judge, type Judgement } from "../verdict.ts";
 import { refuse } from "./files.ts";
 
@@ -42,21 +45,32 @@ function requirePartOfRun(name: string, proof: Proof, run: Run): void {
     repeat: proof.repeat === run.repeat,
     commit: proof.environment.commit === run.commit && proof.environment.dirty === run.dirty,
     scenarioDigest: proof.scenarioDigest === planned.scenarioDigest,
+    policy: proof.policy === undefined || proof.policy.digest === run.policy?.digest,
   };
   for (const [field, agrees] of Object.entries(agreements)) {
     if (!agrees) refuse(`Its ${field} is not the manifest's: it comes from another run.`);
+  }
+  if (proof.listedOnly && (proof.attempts.length > 0 || !Object.hasOwn(AGENT_TASKS, proof.id))) {
+    refuse("It is marked as only listed, which only an agent's task with no attempt can be.");
   }
   if (new Set(proof.attempts.map(({ traceId }) => traceId)).size < proof.attempts.length) {
     refuse("It holds the same attempt twice.");
   }
 }
 
-/** Checks and parameters come from this package, so a file cannot weaken what it is judged by. */
+/**
+ * A built-in scenario's checks and parameters come from this package, so a file cannot weaken what it is judged
+ * by. A user's own come from the file, under a digest that the gate's rules pin.
+ */
 function knownScenario(proof: Proof, catalogue: Catalogue): Claimed {
   const advice = "Verify it with the version of laneproof that its environment names.";
-  const claimed =
-    catalogue.scenarios.get(proof.id) ?? refuse(`This laneproof has no checks for ${proof.id}. ${advice}`);
-  if (proof.scenarioDigest !== scenarioDigest(claimed.scenario)) {
+  const found = proof.own
+    ? claimOwn(proof.own, catalogue, proof.policy)
+    : (catalogue.scenarios.get(proof.id) ??
+      refuse(`This laneproof has no checks for ${proof.id}. ${advice}`));
+  const claimed = proof.id === POLICY_SCENARIO && proof.policy ? claimPolicy(found, proof.policy) : found;
+  if (proof.id !== claimed.scenario.id || proof.scenarioDigest !== scenarioDigest(claimed.scenario)) {
+    if (proof.own) refuse("Its own checks are not those that its id and scenarioDigest stand for.");
     refuse(`Its scenario is not the ${proof.id} that this laneproof ships. ${advice}`);
   }
   for (const field of ["guarantee", "parameters", "nonClaims"] as const) {

@@ -2,11 +2,12 @@ import type { KeyObject } from "node:crypto";
 import type { LaneRecord } from "@laneproof/core";
 import { folderVerdict, type FolderVerdict, type Problem } from "../contents.ts";
 import type { Run } from "../format/manifest.ts";
+import type { Proof } from "../format/proof.ts";
 import type { Judgement } from "../verdict.ts";
 import { inspectWithViews } from "./inspect.ts";
 
 /** A proof as `verify` judged it, from its evidence. */
-export type JudgedProof = Judgement & { readonly id: string };
+export type JudgedProof = Judgement & Pick<Proof, "id" | "own" | "listedOnly">;
 
 export interface Verification {
   /** `not-intact` if there is any problem. Otherwise the worst of the proofs' verdicts. */
@@ -31,8 +32,8 @@ export async function verifyRun(folder: string, { key }: { key?: KeyObject } = {
   const common = { verdict, signature, problems: found.problems, run: null, proofs: [] } as const;
   if (found.kind === "unreadable") return common;
   if (found.kind === "records") return { ...common, records: found.records };
-  const proofs = found.proofs.map(({ id, verdict, reason, traceId, checks }) => {
-    return { id, verdict, reason, traceId, checks };
+  const proofs = found.proofs.map(({ id, verdict, reason, traceId, checks, own, listedOnly }) => {
+    return { id, verdict, reason, traceId, checks, own, listedOnly };
   });
   return { ...common, run: found.run, proofs };
 }

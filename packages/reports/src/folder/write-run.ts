@@ -29,6 +29,7 @@ export function composeProof(run: RunStart, claimed: Claimed, attempts: readonly
     parameters,
     nonClaims,
     scenarioDigest: scenarioDigest(claimed.scenario),
+    ...claimed.given,
     runId: run.runId,
     target: run.target,
     repeat: run.repeat,
@@ -43,6 +44,12 @@ export function composeProof(run: RunStart, claimed: Claimed, attempts: readonly
     checks,
     attempts: [...attempts],
   };
+}
+
+/** A task for an agent, in a run that has no agent. */
+export function listTask(run: RunStart, claimed: Claimed): Proof {
+  const reason = "It is a task for an agent, and none was given. Run it with --agent 'COMMAND'.";
+  return { ...composeProof(run, claimed, []), reason, listedOnly: true };
 }
 
 /**

@@ -1,6 +1,8 @@
+import { PolicySchema } from "@laneproof/core";
 import { type Static, Type } from "typebox";
 import { DigestSchema } from "./digest.ts";
 import { BrowserSchema, EvidenceSchema } from "./evidence.ts";
+import { OwnScenarioSchema } from "./own-scenario.ts";
 import { IdSchema, ScenarioSchema } from "./scenario.ts";
 
 export const PROOF_FORMAT = "laneproof/proof/v1";
@@ -51,6 +53,17 @@ const CheckResultSchema = Type.Object({
   controlEvidence: Pointers,
 });
 
+const ProvedPolicySchema = Type.Object(
+  {
+    digest: DigestSchema,
+    at: Type.Integer({
+      description: "The moment at which its expiries were judged, in milliseconds since 1970.",
+    }),
+    written: PolicySchema,
+  },
+  { description: "The policy from which the cases were derived." },
+);
+
 export const ProofSchema = Type.Object({
   format: Type.Literal(PROOF_FORMAT),
   id: IdSchema,
@@ -63,6 +76,13 @@ export const ProofSchema = Type.Object({
   parameters: ScenarioSchema.properties.parameters,
   nonClaims: ScenarioSchema.properties.nonClaims,
   scenarioDigest: DigestSchema,
+  own: Type.Optional(OwnScenarioSchema),
+  policy: Type.Optional(ProvedPolicySchema),
+  listedOnly: Type.Optional(
+    Type.Literal(true, {
+      description: "A task for an agent, in a run that had none. It counts for nothing.",
+    }),
+  ),
   runId: Type.String(),
   target: Type.String(),
   repeat: Type.Integer({ minimum: 1, description: "How many attempts were planned." }),
@@ -72,6 +92,7 @@ export const ProofSchema = Type.Object({
 });
 
 export type Proof = Static<typeof ProofSchema>;
+export type ProvedPolicy = Static<typeof ProvedPolicySchema>;
 export type Verdict = Proof["verdict"];
 export type Attempt = Static<typeof AttemptSchema>;
 export type CheckResult = Static<typeof CheckResultSchema>;

@@ -1,11 +1,13 @@
 import { GateRulesSchema } from "./gate-rules.ts";
 import { EnvelopeSchema, RecordsStatementSchema, StatementSchema } from "./manifest.ts";
+import { OwnScenarioSchema } from "./own-scenario.ts";
 import { ProofSchema } from "./proof.ts";
 import { ScenarioSchema, SuiteSchema } from "./scenario.ts";
 
 const SCHEMAS = {
   "proof.v1": ProofSchema,
   "scenario.v1": ScenarioSchema,
+  "own-scenario.v1": OwnScenarioSchema,
   "suite.v1": SuiteSchema,
   "manifest.v1": EnvelopeSchema,
   "statement.v1": StatementSchema,

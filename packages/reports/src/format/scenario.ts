@@ -46,7 +46,11 @@ export type Suite = Static<typeof SuiteSchema>;
 
 /** The digest of what a scenario says. Key order, layout and an editor's `$schema` hint do not change it. */
 export function scenarioDigest({ $schema: _hint, ...scenario }: Scenario): string {
-  return `sha256:${sha256(JSON.stringify(scenario, withSortedKeys))}`;
+  return digestOfJson(scenario);
+}
+
+export function digestOfJson(value: object): string {
+  return `sha256:${sha256(JSON.stringify(value, withSortedKeys))}`;
 }
 
 function withSortedKeys(_key: string, value: unknown): unknown {

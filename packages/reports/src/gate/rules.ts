@@ -1,15 +1,12 @@
 import type { KeyObject } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { parseJsonFile } from "@laneproof/core";
 import { DEFAULT_SUITE, loadCatalogue, planRun } from "../catalogue.ts";
-import { fileProblem, refuse } from "../folder/files.ts";
+import { readTyped, refuse } from "../folder/files.ts";
 import { sha256 } from "../format/digest.ts";
 import { type GateRulesFile, GateRulesSchema, type Waiver } from "../format/gate-rules.ts";
 import { readPublicKey } from "../keys.ts";
 
-const MOST_BYTES = 2 ** 20;
 const WEEK_HOURS = 168;
 
 /** A rules file with its defaults filled in, and its suites, keys and policy looked up. */
@@ -88,11 +85,6 @@ function isDigest(text: string): boolean {
   return /^sha256:[0-9a-f]{64}$/.test(text);
 }
 
-async function read(path: string, what: string): Promise<Buffer> {
-  const bytes = await buffer(createReadStream(path, { end: MOST_BYTES })).catch((error: unknown) =>
-    refuse(`The ${what} file ${path} cannot be read: ${fileProblem(error)}. Check the path.`),
-  );
-  return bytes.length > MOST_BYTES
-    ? refuse(`The ${what} file ${path} is over ${MOST_BYTES} bytes: shorten it.`)
-    : bytes;
+function read(path: string, what: string): Promise<Buffer> {
+  return readTyped(path, `The ${what} file ${path}`);
 }

@@ -2,7 +2,7 @@ import type { RunContents, Standing } from "../contents.ts";
 import type { Run } from "../format/manifest.ts";
 import type { CheckResult, Proof } from "../format/proof.ts";
 import { firstExhibit } from "./exhibits.ts";
-import { repeatCommand, VIEW_MARK, visible } from "./wording.ts";
+import { repeatCommand, titleOf, VIEW_MARK, visible } from "./wording.ts";
 
 interface Case {
   readonly name: string;
@@ -13,7 +13,7 @@ interface Case {
 
 /** JUnit XML: a suite for each proof, with a case for its verdict and one for each check. */
 export function junit({ run, proofs, problems }: RunContents & Standing): string {
-  const suites = proofs.map((proof): [string, Case[]] => [proof.id, casesOf(run, proof)]);
+  const suites = proofs.map((proof): [string, Case[]] => [titleOf(proof), casesOf(run, proof)]);
   if (problems.length > 0) {
     suites.unshift([
       "intact",

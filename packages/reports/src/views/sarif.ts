@@ -5,10 +5,10 @@ import type { RunContents, Standing } from "../contents.ts";
 import { sha256 } from "../format/digest.ts";
 import { MANIFEST_FILE, type Run } from "../format/manifest.ts";
 import type { Proof } from "../format/proof.ts";
+import { POLICY_SCENARIO } from "../policy/checks.ts";
 import { firstExhibit } from "./exhibits.ts";
 import { clipped, repeatCommand, VIEW_MARK, violations, visible } from "./wording.ts";
 
-const POLICY_SCENARIO = "policy-enforced";
 const NOT_INTACT = "run-intact";
 
 interface Finding {
@@ -55,8 +55,8 @@ export function sarif({ run, proofs, problems }: RunContents & Standing): string
 }
 
 function findingsOf(run: Run, proof: Proof): Finding[] {
-  if (proof.verdict === "pass") return [];
-  const place = placesIn(run, proof.id);
+  if (proof.verdict === "pass" || proof.listedOnly) return [];
+  const place = placesIn(run, proof.policy ? POLICY_SCENARIO : proof.id);
   const again = `Repeat it: ${repeatCommand(run, proof)}`;
   if (proof.verdict !== "fail") {
     const level = proof.verdict === "not-run" ? "note" : "warning";

@@ -9,6 +9,7 @@ import {
   scopeOf,
   signatureOf,
   tally,
+  titleOf,
   VIEW_MARK,
   violations,
   visible,
@@ -30,14 +31,14 @@ export function summary(folder: RunContents & Standing): string {
     "",
     "| scenario | verdict | checks that hold | controls that fired |",
     "| --- | --- | --- | --- |",
-    ...proofs.map(({ id, verdict, checks }) => {
+    ...proofs.map(({ id, own, verdict, checks }) => {
       const holding = checks.filter(({ result }) => result === "holds").length;
       const fired = checks.filter(({ control }) => control === "fired").length;
       const shown = verdict === "pass" ? verdict : `**${verdict}**`;
-      return `| ${id} | ${shown} | ${holding}/${checks.length} | ${fired}/${checks.length} |`;
+      return `| ${titleOf({ id, own })} | ${shown} | ${holding}/${checks.length} | ${fired}/${checks.length} |`;
     }),
   ];
-  for (const proof of proofs.filter(({ verdict }) => verdict !== "pass")) {
+  for (const proof of proofs.filter(({ verdict, listedOnly }) => verdict !== "pass" && !listedOnly)) {
     const broken = violations(proof);
     lines.push("", `### ${proof.id}: ${proof.verdict}`, "");
     if (broken.length === 0) lines.push(`- ${code(proof.reason)}`);

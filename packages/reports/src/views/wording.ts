@@ -1,3 +1,4 @@
+import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import type { FolderVerdict } from "../contents.ts";
 import type { Run, Signer } from "../format/manifest.ts";
 import type { CheckResult, Proof, Verdict } from "../format/proof.ts";
@@ -20,8 +21,26 @@ export const LIMITS: readonly string[] = [
   "Nothing here shows that an agent follows a procedure, or how keys are kept in production.",
 ];
 
-/** Such as "3 pass, 1 fail". */
-export function tally(proofs: readonly { verdict: Verdict }[]): string {
+type Tallied = Pick<Proof, "verdict" | "own" | "listedOnly">;
+
+/** Such as "3 pass, 1 fail". A user's own checks, and tasks that are only listed, are each counted apart. */
+export function tally(proofs: readonly Tallied[]): string {
+  const own = proofs.filter((proof) => proof.own);
+  const listed = proofs.filter((proof) => proof.listedOnly).length;
+  const parts = [
+    byVerdict(proofs.filter((proof) => !proof.own && !proof.listedOnly)),
+    own.length > 0 && `${byVerdict(own)} by the user's own checks`,
+    listed > 0 && `apart from that, ${counted(listed, "agent task")} not run`,
+  ];
+  return parts.filter(Boolean).join("; ");
+}
+
+/** A proof's id, marked if its checks are not laneproof's. */
+export function titleOf({ id, own }: Pick<Proof, "id" | "own">): string {
+  return own ? `${id} (user's own checks)` : id;
+}
+
+function byVerdict(proofs: readonly { verdict: Verdict }[]): string {
   return (["pass", "fail", "inconclusive", "not-run"] as const)
     .map((verdict) => ({ verdict, count: proofs.filter((proof) => proof.verdict === verdict).length }))
     .filter(({ count }) => count > 0)
@@ -55,17 +74,19 @@ export function signatureOf(signer: Signer, signedBy: string | null): string {
 }
 
 /** The command that runs a proof again with the same steps. */
-export function repeatCommand(run: Run, { id, attempts, repeat }: Proof): string {
+export function repeatCommand(run: Run, { id, attempts, repeat, own }: Proof): string {
+  if (own && "checks" in own) return "npx playwright test";
   const flags = [
     ...(run.target === "laneproof" ? [] : ["--target", run.target]),
     ...(run.policy ? ["--policy", run.policy.file] : []),
+    ...(Object.hasOwn(AGENT_TASKS, id) ? ["--agent", "COMMAND"] : []),
     "--seed",
     String(attempts[0]?.seed ?? run.seed),
     ...(repeat > 1 ? ["--repeat", String(repeat)] : []),
   ];
   const quoted = (word: string): string =>
     /^[\w@+:./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  return ["npx", "laneproof", "prove", id, ...flags].map(quoted).join(" ");
+  return ["npx", "laneproof", "prove", own ? "SCENARIO.json" : id, ...flags].map(quoted).join(" ");
 }
 
 export function counted(count: number, noun: string): string {

@@ -11,6 +11,7 @@ import {
   scopeOf,
   signatureOf,
   tally,
+  titleOf,
   violations,
 } from "../wording.ts";
 import { Badge, Exhibits, Facts, List, Problems, Table } from "./parts.tsx";
@@ -57,10 +58,10 @@ export function Overview({ folder, prefix }: Props): VNode {
         </div>
       </div>
       <Table head={["Scenario", "Verdict", "Guarantee", "Checks hold", "Controls fired"]} kind="proofs">
-        {proofs.map(({ id, verdict, guarantee, checks }) => (
+        {proofs.map(({ id, own, verdict, guarantee, checks }) => (
           <tr>
             <td>
-              <a href={`#${prefix}${id}`}>{id}</a>
+              <a href={`#${prefix}${id}`}>{titleOf({ id, own })}</a>
             </td>
             <td>
               <Badge is={verdict} />

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Run } from "../../format/manifest.ts";
 import type { CheckResult, Proof } from "../../format/proof.ts";
 import { fields, type Part, partsOf } from "../exhibits.ts";
-import { counted, repeatCommand } from "../wording.ts";
+import { counted, repeatCommand, titleOf } from "../wording.ts";
 import { EvidenceTable } from "./evidence.tsx";
 import { Badge, Exhibits, Facts, List, Table } from "./parts.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -23,7 +23,7 @@ export function ProofSection({ run, proof, id }: Props & { run: Run }): VNode {
   return (
     <section id={id} class="proof">
       <h2>
-        <Badge is={proof.verdict} /> {proof.id}
+        <Badge is={proof.verdict} /> {titleOf(proof)}
       </h2>
       <p class="guarantee">{proof.guarantee}</p>
       <Facts

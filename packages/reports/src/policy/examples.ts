@@ -1,0 +1,80 @@
+import type { OriginPattern, Outgoing, Rule } from "@laneproof/core";
+
+/** A request that a page can make. */
+export interface Example {
+  readonly method: string;
+  readonly url: string;
+  readonly purpose: Exclude<Outgoing["purpose"], "frame">;
+  /** A GraphQL document, to be posted as JSON. */
+  readonly graphql?: string;
+}
+
+/** Browsers refuse to send these. */
+const UNSENDABLE = ["CONNECT", "TRACE", "TRACK"];
+/** What stands in for a pattern's variable parts. Each suits another kind of regular expression. */
+const FILLERS = ["example", "7", "an/example"];
+
+export function outgoing({ method, url, purpose, graphql }: Example): [Outgoing, Uint8Array?] {
+  const request = { method, url: new URL(url), purpose };
+  if (graphql === undefined) return [request];
+  const headers = { "content-type": "application/json" };
+  return [{ ...request, headers }, Buffer.from(JSON.stringify({ query: graphql }))];
+}
+
+export function originWithin({ protocol, host, port, wildcard }: OriginPattern): string {
+  return new URL(`${protocol}//${wildcard ? "example." : ""}${host}:${port}`).origin;
+}
+
+/** Origins that a careless comparison would take for the pattern's. */
+export function nearMisses(pattern: OriginPattern): string[] {
+  const { protocol, host, port, wildcard } = pattern;
+  const name = host.replace(/\.$/, "");
+  const hosts = [`not${name}`, `${name}.elsewhere.example`, wildcard ? host : `below.${host}`];
+  const changes: Partial<OriginPattern>[] = [
+    { protocol: protocol === "https:" ? "http:" : "https:" },
+    { port: port === "8443" ? "8444" : "8443" },
+    ...(/^\[|^[\d.]+$/.test(host) ? [] : hosts.map((other) => ({ host: other, wildcard: false }))),
+  ];
+  return changes.map((change) => originWithin({ ...pattern, ...change }));
+}
+
+/** The network door reaches these directly, so they cannot be led to the receiver. */
+export function isLoopback(url: string): boolean {
+  return /(^|\.)localhost\.?$|^127\.[\d.]+$|^\[(::1|(::ffff|64:ff9b:):7f..:.+)\]$/.test(
+    new URL(url).hostname,
+  );
+}
+
+/** Requests that the rule's pattern may match, on `origins` or on the one that it names. The caller tests them. */
+export function examplesOf(rule: Rule, origins: readonly string[]): Example[] {
+  const [, scheme, authority = "", path = ""] = /^(?:([^/]*):\/\/([^/]*))?(.*)$/s.exec(rule.url) ?? [];
+  const named =
+    scheme === undefined ? [] : [`${/^(http|ws)$/i.test(scheme) ? "http" : "https"}://${authority}`];
+  const urls = FILLERS.flatMap((filler) =>
+    [...origins, ...named.map((origin) => filled(origin, "example"))].map(
+      (origin) => `${origin}/${filled(path, filler).replace(/^\//, "")}`,
+    ),
+  );
+  const methods = rule.method === undefined ? ["GET", "POST", "DELETE"] : [rule.method];
+  return [...new Set(urls.filter((url) => URL.canParse(url)).map((url) => new URL(url).href))].flatMap(
+    (url) => {
+      if (/^ws/i.test(scheme ?? "")) return [{ method: "GET", url, purpose: "websocket" }];
+      return methods
+        .filter((method) => !UNSENDABLE.includes(method))
+        .flatMap((method): Example[] => {
+          const example = { method, url, purpose: "resource" } as const;
+          if (rule.effect !== "graphql" || method !== "POST") return [example];
+          return ["query { example }", "mutation { example }"].map((graphql) => ({ ...example, graphql }));
+        });
+    },
+  );
+}
+
+/** A URLPattern's text, with a value for each variable part and its first choice for each list of words. */
+function filled(pattern: string, filler: string): string {
+  const part = /\\(.)|(?::[a-z_]\w*)?\(([^)]*)\)[?+*]?|(?::[a-z_]\w*[?+*]?|\*+)|\{|\}[?+*]?/gi;
+  return pattern.replace(part, (whole, escaped?: string, expression?: string) => {
+    if (/^[{}]/.test(whole)) return "";
+    return escaped ?? /^([\w-]+)(\||$)/.exec(expression ?? "")?.[1] ?? filler;
+  });
+}

@@ -85,6 +85,26 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/console.ts"),
   },
   {
+    name: "admin",
+    summary: "set up administrators, approvers and auditors, and their credentials",
+    load: () => import("./commands/admin.ts"),
+  },
+  {
+    name: "policy",
+    summary: "check, explain, sign, draft, review and publish policy",
+    load: () => import("./commands/policy.ts"),
+  },
+  {
+    name: "actors",
+    summary: "pair, rotate and revoke agents",
+    load: () => import("./commands/actors.ts"),
+  },
+  {
+    name: "audit",
+    summary: "list and verify the audit log",
+    load: () => import("./commands/audit.ts"),
+  },
+  {
     name: "slots",
     summary: "list, bind, sign in to and remove persistent slots",
     load: () => import("./commands/slots.ts"),

@@ -7,7 +7,7 @@ import { link, signOut } from "./host/connection.ts";
 import { useHostView } from "./host/host-view.ts";
 import { LaneList } from "./lanes/lane-list.tsx";
 import { Reveals } from "./lanes/reveals.tsx";
-import { SECTIONS } from "./sections.ts";
+import { SECTIONS, sectionsFor } from "./sections.ts";
 import { select, selection } from "./selection.ts";
 
 const LINK_WORDS = {
@@ -42,9 +42,11 @@ function SignedIn(): VNode {
   const host = useHostView();
   const state = useCell(link);
   const { section: shownId } = useCell(selection);
-  const shown = SECTIONS.find(({ id }) => id === shownId) ?? SECTIONS[0];
-  const counts = SECTIONS.map(({ waiting }) => (host && waiting?.(host)) ?? 0);
-  const total = counts.reduce((sum, count) => sum + count);
+  const sections = host ? sectionsFor(host.status) : [];
+  const caller = host?.status.caller;
+  const shown = sections.find(({ id }) => id === shownId) ?? sections[0] ?? SECTIONS[0];
+  const counts = sections.map(({ waiting }) => (host && waiting?.(host)) ?? 0);
+  const total = counts.reduce((sum, count) => sum + count, 0);
   useEffect(() => void (document.title = total === 0 ? "laneproof" : `(${total}) laneproof`), [total]);
 
   return (
@@ -55,14 +57,19 @@ function SignedIn(): VNode {
           laneproof
         </div>
         <nav class="sections" aria-label="Sections">
-          {SECTIONS.map(({ id, title }, at) => (
+          {sections.map(({ id, title }, at) => (
             <button key={id} aria-current={id === shown.id && "page"} onClick={() => select({ section: id })}>
               {title}
               {counts[at] !== 0 && <span class="count">{counts[at]}</span>}
             </button>
           ))}
         </nav>
-        {host && <LaneList {...host} />}
+        {host && caller?.kind === "operator" && <LaneList {...host} />}
+        {caller?.roles && (
+          <p class="signed-in-as hint">
+            Signed in as {caller.name} ({caller.roles.join(", ")})
+          </p>
+        )}
         <footer>
           <span class="link" data-state={state} role="status">
             {LINK_WORDS[state]}
@@ -79,7 +86,7 @@ function SignedIn(): VNode {
             console” again.
           </p>
         )}
-        {host && <Reveals lanes={host.lanes} />}
+        {host && caller?.kind === "operator" && <Reveals lanes={host.lanes} />}
         {host && <shown.Page {...host} />}
       </main>
     </div>

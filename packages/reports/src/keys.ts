@@ -85,15 +85,20 @@ function privateHalf(source: string, pem: string): KeyObject {
   return ed25519(source, () => createPrivateKey(pem));
 }
 
-export async function readPublicKey(file: string): Promise<KeyObject> {
-  const pem = await readPem(file);
+export function readPublicKey(file: string): Promise<KeyObject> {
+  return readPublicKeyOf("--key", file);
+}
+
+/** For a key that another flag names, which any error then quotes. */
+export async function readPublicKeyOf(flag: string, file: string): Promise<KeyObject> {
+  const pem = await readPem(file, flag);
   if (pem.includes("PRIVATE KEY-----")) {
     throw badKey(
-      keyFile(file),
+      keyFile(file, flag),
       "is a private key. Verifying needs only the public one: the file that ends in .pub.",
     );
   }
-  return ed25519(keyFile(file), () => createPublicKey(pem));
+  return ed25519(keyFile(file, flag), () => createPublicKey(pem));
 }
 
 function publicHalf(key: KeyObject): KeyObject {
@@ -112,16 +117,16 @@ function ed25519(source: string, parse: () => KeyObject): KeyObject {
 }
 
 /** A stream, because a key may come through a pipe, as in `--key <(command)`. */
-async function readPem(file: string): Promise<string> {
+async function readPem(file: string, flag = "--key"): Promise<string> {
   // The message below quotes the path, and must never quote a key.
   if (file.includes("-----BEGIN")) {
     throw new LaneproofError(
       "INVALID",
-      "--key takes a file's path, not the key itself. Save the key in a file.",
+      `${flag} takes a file's path, not the key itself. Save the key in a file.`,
     );
   }
   const bytes = await buffer(createReadStream(file, { end: MOST_KEY_BYTES })).catch((error: unknown) => {
-    throw badKey(keyFile(file), `cannot be read: ${fileProblem(error)}. Check the path. ${MAKE_ONE}`);
+    throw badKey(keyFile(file, flag), `cannot be read: ${fileProblem(error)}. Check the path. ${MAKE_ONE}`);
   });
   return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
 }
@@ -136,8 +141,8 @@ async function writeNew(file: string, content: string | Buffer, mode: number): P
   }
 }
 
-function keyFile(file: string): string {
-  return `The --key file ${file}`;
+function keyFile(file: string, flag = "--key"): string {
+  return `The ${flag} file ${file}`;
 }
 
 function badKey(source: string, problem: string): LaneproofError {

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { messageOf } from "@laneproof/core";
 import { defaultStateDir, trialBrowser } from "@laneproof/host";
 import { keyId, readPublicKey, readSigningKey } from "@laneproof/reports";
+import { findDevice, keyCustodyOf } from "@laneproof/store";
 import type { Command } from "commander";
 import { EXIT } from "../exit-code.ts";
 import { path } from "../flags.ts";
@@ -28,6 +29,7 @@ async function doctor({ state, key, json }: { state?: string; key?: string; json
   const findings = {
     ...(await examineBrowser()),
     state: await examineState(resolve(state ?? defaultStateDir())).catch(problem),
+    custody: await examineCustody(resolve(state ?? defaultStateDir())).catch(problem),
     keys: await examineKey(key).catch(problem),
   };
   const checks = Object.entries(findings).map(([name, finding]) => ({ name, ...finding }));
@@ -94,6 +96,21 @@ async function examineState(stateDir: string): Promise<Finding> {
   return {
     status: "warning",
     detail: `The host named in ${addressFile} does not answer. If it has died, the next "laneproof run" replaces it and writes its lanes' records.`,
+  };
+}
+
+/** A folder that has no device yet is told where its key would go. */
+async function examineCustody(stateDir: string): Promise<Finding> {
+  const device = await findDevice(stateDir);
+  const whose = device === undefined ? "The host's key will be" : `The key of ${device.id} is`;
+  if ((await keyCustodyOf(stateDir)) === "keyring")
+    return { status: "ok", detail: `${whose} in the system's keyring.` };
+  const file = join(stateDir, "device.key");
+  if (device !== undefined && (await isOpenToOthers(file)))
+    return problem(`Other users may read ${file}. Set its mode to 600.`);
+  return {
+    status: "warning",
+    detail: `${whose} in a 0600 file, ${file}, which this user's programs can read. A new state folder uses the system's keyring if one answers and LANEPROOF_KEYS is unset.`,
   };
 }
 

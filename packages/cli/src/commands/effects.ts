@@ -1,31 +1,25 @@
 import { resolve } from "node:path";
 import { type Effect, isOpen, LaneproofError } from "@laneproof/core";
-import { defaultStateDir, type HostClient } from "@laneproof/host";
+import { defaultStateDir, HostClient } from "@laneproof/host";
 import { Argument, type Command } from "commander";
-import { path } from "../flags.ts";
+import { type AccessFlags, addAccessFlags, addressOf } from "../keeping/credential.ts";
 import { runningHost } from "../keeping/find-host.ts";
 import { laneIdOf } from "../keeping/lane-name.ts";
 import { say, sayJson, sayTable } from "../terminal.ts";
 
 const OUTCOMES = ["applied", "not-applied"] as const;
 
-interface Flags {
-  readonly state?: string;
-  readonly json?: boolean;
+interface Flags extends AccessFlags {
   readonly lane?: string;
 }
 
 export function define(command: Command): void {
-  const withFlags = (one: Command): Command =>
-    one
-      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
-      .option("--json", "print the result as JSON");
   const listing = (one: Command): Command =>
-    withFlags(one)
+    addAccessFlags(one)
       .option("--lane <lane>", "every effect of one lane: its id, or the name of an open lane")
       .action((_own, self: Command) => list(self.optsWithGlobals()));
   const onEffect = (name: string, summary: string): Command =>
-    withFlags(command.command(name).description(summary)).argument("<effect>", "its id");
+    addAccessFlags(command.command(name).description(summary)).argument("<effect>", "its id");
 
   listing(command).enablePositionalOptions();
   listing(command.command("list").description("list the effects that are not settled (the default)"));
@@ -46,7 +40,7 @@ export function define(command: Command): void {
 }
 
 async function list(flags: Flags): Promise<void> {
-  const client = await operatorOf(flags);
+  const client = await clientOf(flags);
   const effects = await client.effects(
     flags.lane === undefined ? undefined : await laneIdOf(client, flags.lane),
   );
@@ -56,7 +50,7 @@ async function list(flags: Flags): Promise<void> {
 }
 
 async function show(id: string, flags: Flags): Promise<void> {
-  const effect = await (await operatorOf(flags)).effect(id);
+  const effect = await (await clientOf(flags)).effect(id);
   if (flags.json) return sayJson(effect);
   const { reason, decisions = [], heldUntil, request } = effect;
   sayEffects([effect]);
@@ -78,14 +72,16 @@ async function decide(
   done: string,
   call: (client: HostClient) => Promise<Effect>,
 ): Promise<void> {
-  const effect = await call(await operatorOf(flags));
+  const effect = await call(await clientOf(flags));
   if (flags.json) sayJson(effect);
   else say(`${done} ${effect.id}: ${effect.method} ${effect.url} is ${effect.state}.`);
 }
 
 /** With no host the ledger cannot be read, and an empty list would pass for "nothing is unknown". */
-async function operatorOf({ state }: Flags): Promise<HostClient> {
-  const stateDir = resolve(state ?? defaultStateDir());
+async function clientOf(flags: Flags): Promise<HostClient> {
+  if (flags.credential !== undefined || flags.url !== undefined)
+    return new HostClient(await addressOf(flags));
+  const stateDir = resolve(flags.state ?? defaultStateDir());
   const host = await runningHost(stateDir);
   if (host) return host.client;
   throw new LaneproofError(

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
-import { defaultStateDir, parseCertificates, startHost } from "@laneproof/host";
+import { defaultStateDir, type HostOptions, parseCertificates, startHost } from "@laneproof/host";
 import type { Command } from "commander";
 import { path, wholeNumber } from "../flags.ts";
-import { say } from "../terminal.ts";
+import { say, warn } from "../terminal.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -12,6 +12,8 @@ interface ServeFlags {
   state?: string;
   port: number;
   ca?: string[];
+  policy?: string;
+  policyKey?: string;
   headed?: boolean;
   graceMs?: number;
   idleMs?: number;
@@ -26,6 +28,8 @@ export function define(command: Command): void {
       "a PEM certificate to trust for upstream servers; repeat for more",
       (file, files: string[] | undefined) => [...(files ?? []), path(file)],
     )
+    .option("--policy <url|file>", "another host, or a signed bundle, to follow from now on", path)
+    .option("--policy-key <file>", "the public key that must have signed the policy", path)
     .option("--headed", "show the browser's windows")
     .option(
       "--grace-ms <n>",
@@ -36,7 +40,7 @@ export function define(command: Command): void {
     .action(serve);
 }
 
-async function serve({ state, ca = [], ...rest }: ServeFlags): Promise<void> {
+async function serve({ state, ca = [], policy, policyKey, ...rest }: ServeFlags): Promise<void> {
   const stateDir = resolve(state ?? defaultStateDir());
   // Heard from before the browser starts, so that an early Ctrl-C also leaves nothing behind.
   const interrupted = new Promise((done) =>
@@ -45,6 +49,7 @@ async function serve({ state, ca = [], ...rest }: ServeFlags): Promise<void> {
   const host = await startHost({
     ...rest,
     stateDir,
+    policy: await policySource(policy, policyKey),
     ca: (await Promise.all(ca.map(readCertificates))).flat(),
   });
   say(
@@ -52,6 +57,15 @@ async function serve({ state, ca = [], ...rest }: ServeFlags): Promise<void> {
   );
   await Promise.race([interrupted, host.closed]);
   await host.close();
+}
+
+async function policySource(source?: string, keyFile?: string): Promise<HostOptions["policy"]> {
+  if (source === undefined && keyFile === undefined) return undefined;
+  if (source === undefined || keyFile === undefined)
+    throw new LaneproofError("INVALID", "--policy and --policy-key need each other. Give both.");
+  const { publicPem, readPublicKeyOf } = await import("@laneproof/reports");
+  const publicKey = publicPem(await readPublicKeyOf("--policy-key", keyFile));
+  return { source, publicKey, onProblem: (message) => warn(`${message} The last good policy holds.`) };
 }
 
 export async function readCertificates(file: string): Promise<string[]> {

@@ -27,6 +27,12 @@ export interface HostWanted {
   readonly idleMs: number;
 }
 
+/** A paired actor's credential. With a `url`, the state folder is not looked at. */
+export interface ActorAccess {
+  readonly token: string;
+  readonly url: string | undefined;
+}
+
 export interface RunningHost {
   readonly url: string;
   readonly client: HostClient;
@@ -53,7 +59,13 @@ export async function runningHost(stateDir: string): Promise<RunningHost | undef
 export async function openOnHost(
   wanted: HostWanted,
   declaration: Declaration,
+  actor?: ActorAccess,
 ): Promise<{ client: HostClient; lane: OpenedLane }> {
+  if (actor?.url !== undefined) {
+    const client = new HostClient({ url: actor.url, token: actor.token });
+    requireFit(await client.facts(GREETING_MS), { ...wanted, stateDir: actor.url });
+    return { client, lane: await client.open(declaration) };
+  }
   let failedOn: number | undefined;
   let startAt = 0;
   for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(LOOK_AGAIN_MS)) {
@@ -66,7 +78,8 @@ export async function openOnHost(
     if (host === undefined) continue;
     requireFit(host.facts, wanted);
     try {
-      return { client: host.client, lane: await host.client.open(declaration) };
+      const client = actor ? new HostClient({ url: host.url, token: actor.token }) : host.client;
+      return { client, lane: await client.open(declaration) };
     } catch (error) {
       // A host that is idling out fails in these ways once, and is then gone. One that is still there meant it.
       const stopping =

@@ -41,7 +41,7 @@ export class KeptLane {
   readonly downloadsDir: string;
   /** Good whenever the owner holds the lane, and dead in between. */
   readonly cdpUrl: string;
-  /** The operator's client. */
+  /** The operator's client, or the actor's. */
   readonly client: HostClient;
   readonly #ttlMs: number;
   readonly #tell: (news: LaneNews) => void;
@@ -68,8 +68,11 @@ export class KeptLane {
     this.#keeping = this.#keep();
   }
 
-  static async open({ host, declaration }: LaneRequest, tell: (news: LaneNews) => void): Promise<KeptLane> {
-    const { client, lane } = await openOnHost(host, declaration);
+  static async open(
+    { host, declaration, actor }: LaneRequest,
+    tell: (news: LaneNews) => void,
+  ): Promise<KeptLane> {
+    const { client, lane } = await openOnHost(host, declaration, actor);
     try {
       const { cdpUrl } = await client.pass(lane.id, lane.lease.holder);
       return new KeptLane(client, lane, cdpUrl, parseDeclaration(declaration).ttlMs, tell);

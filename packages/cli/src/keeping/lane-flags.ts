@@ -15,7 +15,8 @@ import { type Command, Option } from "commander";
 import { Type } from "typebox";
 import { readCertificates } from "../commands/serve.ts";
 import { path, wholeNumber } from "../flags.ts";
-import type { HostWanted } from "./find-host.ts";
+import { addCredentialFlags, credentialIn } from "./credential.ts";
+import type { ActorAccess, HostWanted } from "./find-host.ts";
 import { typedOrigins } from "./typed-origins.ts";
 
 const DAY_MS = 86_400_000;
@@ -29,6 +30,8 @@ const ConfigSchema = Type.Object(Type.Partial(DeclarationSchema).properties, { a
 export interface LaneFlags extends Partial<Declaration> {
   readonly config?: string;
   readonly state?: string;
+  readonly credential?: string;
+  readonly url?: string;
   readonly ca?: string[];
   readonly headed?: boolean;
   readonly idleMs: number;
@@ -37,12 +40,14 @@ export interface LaneFlags extends Partial<Declaration> {
 export interface LaneRequest {
   readonly declaration: Declaration;
   readonly host: HostWanted;
+  /** Without one, the lane is the operator's. */
+  readonly actor?: ActorAccess;
 }
 
 /** The flags of every command that keeps a lane. */
 export function addLaneFlags(command: Command): Command {
   const paths = (one: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), path(one)];
-  return command
+  return addCredentialFlags(command.optionsGroup("As a paired actor:"))
     .optionsGroup("The lane:")
     .option(
       "--allow <origin...>",
@@ -95,7 +100,7 @@ export function addLaneFlags(command: Command): Command {
 
 /** Checks all that can be checked without a host. `name` is the lane's, unless the user gives one. */
 export async function readLaneFlags(flags: LaneFlags, name: string): Promise<LaneRequest> {
-  const { config, state, ca = [], headed = false, idleMs, ...fields } = flags;
+  const { config, state, ca = [], headed = false, idleMs, credential: _credential, url, ...fields } = flags;
   const filed = config === undefined ? {} : await readConfig(config);
   const typed = normalized(fields, process.cwd(), (field) => `--${field}`);
   if (filed.allow === undefined && typed.allow === undefined) {
@@ -127,10 +132,12 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
         `${folder} is not a folder. For uploads, give a folder that exists.`,
       );
   }
+  const token = await credentialIn(flags);
   const certificates = (await Promise.all(ca.map(readCertificates))).flat();
   return {
     declaration,
     host: { stateDir: resolve(state ?? defaultStateDir()), ca: certificates, headed, idleMs },
+    actor: token === undefined ? undefined : { token, url },
   };
 }
 

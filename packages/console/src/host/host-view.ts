@@ -1,8 +1,11 @@
-import type { Effect, LaneOverview } from "@laneproof/core";
+import type { Effect, LaneOverview, PolicyStatus } from "@laneproof/core";
+import { useStatus } from "../policy/caller.ts";
 import { useAnswer } from "./api.ts";
 
 /** What every page of the console is given. */
 export interface HostView {
+  /** Who is signed in, and the policy in force. */
+  readonly status: PolicyStatus;
   readonly lanes: readonly LaneOverview[];
   /** The effects that are not settled, also those of lanes that have ended. */
   readonly effects: readonly Effect[];
@@ -11,5 +14,6 @@ export interface HostView {
 export function useHostView(): HostView | undefined {
   const lanes = useAnswer<{ lanes: LaneOverview[] }>("/v1/console/lanes")?.lanes;
   const effects = useAnswer<{ effects: Effect[] }>("/v1/effects")?.effects ?? [];
-  return lanes && { lanes, effects };
+  const status = useStatus();
+  return lanes && status && { status, lanes, effects };
 }

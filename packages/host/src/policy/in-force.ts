@@ -15,6 +15,8 @@ export interface Installation {
 
 /** The policy that this host obeys now. It outlasts a restart, whatever flags the next host is given. */
 export class PolicyInForce {
+  /** How many changes have been tried, drafts included. A console looks again when it rises. */
+  turns = 0;
   readonly #store: PolicyStore;
   readonly #audit: AuditLog;
   readonly #changes = new EventEmitter().setMaxListeners(0);
@@ -68,7 +70,7 @@ export class PolicyInForce {
   /** Runs changes one at a time, so that each sees what the last one left. */
   inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const done = this.#inTurn.then(work);
-    this.#inTurn = done.catch(() => undefined);
+    this.#inTurn = done.catch(() => undefined).then(() => this.turns++);
     return done;
   }
 

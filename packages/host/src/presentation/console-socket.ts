@@ -120,12 +120,19 @@ export class ConsoleSocket implements Viewer {
     if (!(await this.#mayRead(session, OVERVIEW_PATH))) return this.signOut();
     if (!this.#open) return;
     this.#session = session;
-    this.#lanes.grounds.audience.viewers.add(this);
+    if (!this.#isPerson(session)) this.#lanes.grounds.audience.viewers.add(this);
     this.#timers.push(
       setInterval(() => this.#look(), LOOK_MS),
       setInterval(() => void this.#recheck(session), RECHECK_MS),
     );
     this.#look();
+  }
+
+  /** An administrator's or approver's console shows no page, so an agent must not wait for it to. */
+  #isPerson(session: string): boolean {
+    const { audience, governance } = this.#lanes.grounds;
+    const shown = digestOf(audience.signIns.authorizationOf(session)?.replace(/^Bearer +/i, "") ?? "");
+    return governance.inForce.current?.edition.people.some(({ digest }) => digest === shown) ?? false;
   }
 
   /** A credential can be revoked, and a session can run out, while its socket stays open. */
@@ -177,7 +184,8 @@ export class ConsoleSocket implements Viewer {
     this.#comparing = false;
     const open = this.#lanes.grounds.ledger.open().map(({ id, state }) => id + state);
     const writes = lanes.map((lane) => lane.parts.gate.arrivals.writes);
-    const now = JSON.stringify([lanes.map(overviewOf), pages, open, writes]);
+    const { turns } = this.#lanes.grounds.governance.inForce;
+    const now = JSON.stringify([lanes.map(overviewOf), pages, open, writes, turns]);
     if (now !== this.#seen) this.#send({ kind: "changed" });
     this.#seen = now;
   }

@@ -19,10 +19,11 @@ export const LINK_PATH = "/v1/console/links";
 export const OVERVIEW_PATH = "/v1/console/lanes";
 
 const who = "operator";
+const SIGNS_IN = ["operator", "admin", "approver", "auditor"] as const;
 
 export const PRESENTATION_ROUTES: readonly Route[] = [
-  { method: "POST", path: LINK_PATH, name: "console.link", who, status: 201, answer: link },
-  { method: "GET", path: OVERVIEW_PATH, name: "console.lanes", who, answer: overview },
+  { method: "POST", path: LINK_PATH, name: "console.link", who: SIGNS_IN, status: 201, answer: link },
+  { method: "GET", path: OVERVIEW_PATH, name: "console.lanes", who: SIGNS_IN, answer: overview },
   { method: "GET", path: "/v1/lanes/:id/pages", name: "lane.pages", who, answer: pages },
   { method: "POST", path: "/v1/lanes/:id/activate", name: "lane.activate", who, answer: activate },
   { method: "POST", path: "/v1/lanes/:id/takeover", name: "lane.takeover", who, answer: takeover },

@@ -1,5 +1,6 @@
 import type { Check } from "../check.ts";
 import { accountStateShared } from "./account-state-shared.ts";
+import { agentGrantsHistoryAdmin } from "./agent-grants-history-admin.ts";
 import { approvalBeforeEffect } from "./approval-before-effect.ts";
 import { backgroundExecution } from "./background-execution.ts";
 import { crashRecovery } from "./crash-recovery.ts";
@@ -11,6 +12,7 @@ import { noDuplicateEffect } from "./no-duplicate-effect.ts";
 import { presentationReload } from "./presentation-reload.ts";
 import { AGENT_TASKS } from "./agent-tasks.ts";
 import { policyEnforced } from "./policy-enforced.ts";
+import { policyReachesLanes } from "./policy-reaches-lanes.ts";
 import { readinessOutcomes } from "./readiness-outcomes.ts";
 import { noSessionFallback } from "./no-session-fallback.ts";
 import { recordConflict } from "./record-conflict.ts";
@@ -28,6 +30,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   ...AGENT_TASKS,
   "policy-enforced": policyEnforced,
   "account-state-shared": accountStateShared,
+  "agent-grants-history-admin": agentGrantsHistoryAdmin,
   "approval-before-effect": approvalBeforeEffect,
   "background-execution": backgroundExecution,
   "crash-recovery": crashRecovery,
@@ -37,6 +40,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "lease-history": leaseHistory,
   "no-duplicate-effect": noDuplicateEffect,
   "presentation-reload": presentationReload,
+  "policy-reaches-lanes": policyReachesLanes,
   "readiness-outcomes": readinessOutcomes,
   "no-session-fallback": noSessionFallback,
   "record-conflict": recordConflict,

@@ -15,6 +15,7 @@ import { indented, inOutFolder, isOwnView, writeSigned } from "./write-signed.ts
 /** What is known of a run when it starts. */
 export interface RunStart extends Omit<Run, "finishedAt" | "planned" | "signer"> {
   readonly key: SigningKey;
+  readonly hostKeyCustody?: Proof["environment"]["hostKeyCustody"];
   readonly versions: Readonly<Record<string, string>>;
 }
 
@@ -40,6 +41,7 @@ export function composeProof(run: RunStart, claimed: Claimed, attempts: readonly
       versions: run.versions,
       browser: attempts.find(({ evidence }) => evidence.browser)?.evidence.browser ?? null,
       keyCustody: run.key.custody,
+      hostKeyCustody: run.hostKeyCustody,
     },
     checks,
     attempts: [...attempts],
@@ -73,7 +75,7 @@ export function clearRun(folder: string, ids: readonly string[]): Promise<string
 }
 
 export function writeRun(folder: string, start: RunStart, proofs: readonly Proof[]): Promise<void> {
-  const { key, versions: _versions, ...known } = start;
+  const { key, versions: _versions, hostKeyCustody: _custody, ...known } = start;
   const run: Run = {
     ...known,
     finishedAt: new Date().toISOString(),

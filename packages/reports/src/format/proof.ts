@@ -26,6 +26,11 @@ const EnvironmentSchema = Type.Object({
   versions: Type.Record(Type.String(), Type.String()),
   browser: Type.Union([BrowserSchema, Type.Null()], { description: "Null if no browser started." }),
   keyCustody: CustodySchema,
+  hostKeyCustody: Type.Optional(
+    Type.Enum(["keyring", "file"], {
+      description: "Where the hosts' device keys were: the system's keyring, or a 0600 file.",
+    }),
+  ),
 });
 
 const ControlSchema = Type.Object({

@@ -1,3 +1,4 @@
+import { PolicySchema } from "@laneproof/core";
 import { GateRulesSchema } from "./gate-rules.ts";
 import { EnvelopeSchema, RecordsStatementSchema, StatementSchema } from "./manifest.ts";
 import { OwnScenarioSchema } from "./own-scenario.ts";
@@ -8,6 +9,7 @@ const SCHEMAS = {
   "proof.v1": ProofSchema,
   "scenario.v1": ScenarioSchema,
   "own-scenario.v1": OwnScenarioSchema,
+  "policy.v1": PolicySchema,
   "suite.v1": SuiteSchema,
   "manifest.v1": EnvelopeSchema,
   "statement.v1": StatementSchema,

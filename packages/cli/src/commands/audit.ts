@@ -1,0 +1,78 @@
+import { resolve } from "node:path";
+import { type AuditEntry, LaneproofError } from "@laneproof/core";
+import { defaultStateDir } from "@laneproof/host";
+import { type ChainedEntry, findDevice, readAudit } from "@laneproof/store";
+import { type Command, InvalidArgumentError } from "commander";
+import { path, wholeNumber } from "../flags.ts";
+import { say, sayJson } from "../terminal.ts";
+
+interface Flags {
+  readonly state?: string;
+  readonly json?: boolean;
+}
+
+export function define(command: Command): void {
+  const add = (name: string, summary: string): Command =>
+    command
+      .command(name)
+      .description(summary)
+      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+      .option("--json", "print the result as JSON");
+  add("list", "decrypt and print the log, oldest first")
+    .option("--kind <prefix>", 'only entries whose kind starts so, like "policy."')
+    .option("--after <n>", "only entries after this position", wholeNumber(0, Number.MAX_SAFE_INTEGER))
+    .action(list);
+  add("verify", "check that no entry was edited, moved or removed")
+    .option("--head <hash>", "a head that an earlier verify printed, which the log must still hold", hash)
+    .action(verify);
+}
+
+async function list(flags: Flags & { kind?: string; after?: number }): Promise<void> {
+  const entries: AuditEntry[] = [];
+  for await (const { entry } of entriesIn(flags)) {
+    if (entry.position <= (flags.after ?? 0) || !entry.kind.startsWith(flags.kind ?? "")) continue;
+    if (flags.json) entries.push(entry);
+    else
+      say(
+        `${entry.position} ${entry.at} ${entry.kind} by ${entry.by} ${JSON.stringify(entry.details ?? {})}`,
+      );
+  }
+  if (flags.json) sayJson({ entries });
+}
+
+async function verify(flags: Flags & { head?: string }): Promise<void> {
+  let [first, last]: (ChainedEntry | undefined)[] = [];
+  let found = flags.head === undefined;
+  for await (last of entriesIn(flags)) {
+    first ??= last;
+    found ||= last.hash === flags.head;
+  }
+  if (first === undefined || last === undefined || !found) {
+    const lacks = found ? "has no entry" : "does not hold that --head";
+    throw new LaneproofError(
+      "STORE_FAILED",
+      `The audit log ${lacks}: it was put back to an older copy, or replaced.`,
+    );
+  }
+  const [since, restarted] = [first.entry.at, first.entry.kind === "audit.restarted"];
+  if (flags.json) return sayJson({ entries: last.entry.position, head: last.hash, since, restarted });
+  say(`The audit log is intact: ${last.entry.position} entries since ${since}.`);
+  if (restarted) say("It was begun anew then. This device had a log before, which is not here.");
+  say(`Its head is ${last.hash}. Keep that elsewhere, and give it to --head next time.`);
+}
+
+async function* entriesIn({ state }: Flags): AsyncGenerator<ChainedEntry> {
+  const stateDir = resolve(state ?? defaultStateDir());
+  const device = await findDevice(stateDir);
+  if (device === undefined)
+    throw new LaneproofError(
+      "UNAVAILABLE",
+      `${stateDir} has no device.json, so it has no audit log. Check --state.`,
+    );
+  yield* readAudit(stateDir, device);
+}
+
+function hash(text: string): string {
+  if (/^[0-9a-f]{64}$/i.test(text)) return text.toLowerCase();
+  throw new InvalidArgumentError('Give the 64 hex digits that "laneproof audit verify" printed.');
+}

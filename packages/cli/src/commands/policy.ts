@@ -1,0 +1,8 @@
+import type { Command } from "commander";
+import { defineFileCommands } from "../policy/file-commands.ts";
+import { defineHostCommands } from "../policy/host-commands.ts";
+
+export function define(command: Command): void {
+  defineFileCommands(command);
+  defineHostCommands(command);
+}

@@ -1,0 +1,126 @@
+import { type DraftView, LaneproofError, type PolicyStatus } from "@laneproof/core";
+import { PolicyClient } from "@laneproof/host";
+import type { Command } from "commander";
+import { path, wholeNumber } from "../flags.ts";
+import { type AccessFlags, addAccessFlags, addressOf } from "../keeping/credential.ts";
+import { say, sayJson, sayTable } from "../terminal.ts";
+import { readPolicy } from "./file-commands.ts";
+import { addPeopleFlags, type PeopleFlags, peopleIn } from "./people.ts";
+import { sayDifference, sayDraft, stateOf } from "./printing.ts";
+
+const version = wholeNumber(1, 999_999_999);
+const STEPS = {
+  approve: "approve another administrator's draft",
+  reject: "reject or withdraw a draft",
+  publish: "sign an approved draft, and put it in force",
+} as const;
+
+type NoteFlags = AccessFlags & { readonly note?: string };
+
+export async function policyClient(flags: AccessFlags): Promise<PolicyClient> {
+  return new PolicyClient(await addressOf(flags));
+}
+
+/** The commands that administer the policy of a running host. */
+export function defineHostCommands(command: Command): void {
+  const onHost = (name: string, summary: string): Command =>
+    addAccessFlags(command.command(name).description(summary));
+  const onDraft = (
+    name: string,
+    summary: string,
+    act: (client: PolicyClient, id: string) => Promise<DraftView>,
+  ): Command =>
+    onHost(name, summary)
+      .argument("<draft>", "its id")
+      .action(async (id: string, flags: AccessFlags) =>
+        show(await act(await policyClient(flags), id), flags),
+      );
+
+  onHost("status", "show the host's device, its policy's version, and who you are").action(status);
+  onHost("show", "print the policy in force, or an older version, as a file to edit")
+    .argument("[version]", "default: the one in force", version)
+    .action(async (number: number | undefined, flags: AccessFlags) =>
+      sayJson((await (await policyClient(flags)).edition(number)).policy),
+    );
+  addPeopleFlags(onHost("draft", "propose a policy file, or a change of people"))
+    .argument("[file]", "the whole new policy", path)
+    .option("--note <text>", "why, for the reviewer and the history")
+    .action(draft);
+  onHost("drafts", "list the latest drafts").action(drafts);
+  onDraft("diff", "show what a draft changes", (client, id) => client.difference(id));
+  for (const step of ["approve", "reject", "publish"] as const)
+    onDraft(step, STEPS[step], (client, id) => client.decide(id, step));
+  onHost("history", "list the latest 50 versions, with what each changed")
+    .option("--from <version>", "start at an older version", version)
+    .action(history);
+  onHost("restore", "propose an old version's policy as a new draft")
+    .argument("<version>", "from the history", version)
+    .option("--note <text>", "why, for the reviewer and the history")
+    .action(async (restores: number, flags: NoteFlags) =>
+      show(await (await policyClient(flags)).draft({ restores, note: flags.note }), flags),
+    );
+}
+
+async function status(flags: AccessFlags): Promise<void> {
+  const answer = await (await policyClient(flags)).status();
+  if (flags.json) return sayJson(answer);
+  const { device, keyCustody, caller, policy } = answer;
+  sayTable([
+    [
+      "device",
+      `${device}, with its key in ${keyCustody === "file" ? "a 0600 file" : "the system's keyring"}`,
+    ],
+    [
+      "you",
+      `${caller.name ?? caller.kind}${caller.name ? ` (${caller.roles?.join(", ") ?? caller.kind})` : ""}`,
+    ],
+    ["policy", policyInWords(policy)],
+    ...(policy?.problem ? [["problem", policy.problem.message]] : []),
+  ]);
+}
+
+function policyInWords(policy: PolicyStatus["policy"]): string {
+  if (policy === null) return "none";
+  const { version: number, source, expiresAt, expired } = policy;
+  const expiry = expiresAt === null ? "never expires" : `${expired ? "expired" : "expires"} at ${expiresAt}`;
+  return `version ${number}, ${source === null ? "administered here" : `from ${source}`}; it ${expiry}`;
+}
+
+async function draft(file: string | undefined, flags: NoteFlags & PeopleFlags): Promise<void> {
+  if (file === undefined && !flags.appoint && !flags.dismiss)
+    throw new LaneproofError("INVALID", "Give a policy file, --appoint or --dismiss.");
+  const policy = file === undefined ? undefined : (await readPolicy(file)).written;
+  const proposal = { policy, note: flags.note, ...peopleIn(flags) };
+  show(await (await policyClient(flags)).draft(proposal), flags);
+}
+
+async function drafts(flags: AccessFlags): Promise<void> {
+  const all = await (await policyClient(flags)).drafts();
+  if (flags.json) return sayJson({ drafts: all });
+  if (all.length === 0) return say("There is no draft.");
+  sayTable([
+    ["draft", "author", "state", "note"],
+    ...all.map((one) => [one.id, one.author, stateOf(one), one.note ?? ""]),
+  ]);
+}
+
+async function history(flags: AccessFlags & { from?: number }): Promise<void> {
+  const versions = await (await policyClient(flags)).history(flags.from);
+  if (flags.json) return sayJson({ versions });
+  for (const { version: number, issuedAt, change, difference } of versions) {
+    const { kind, author, reviewer, restores, note } = change;
+    const facts = [
+      kind,
+      author && `by ${author}`,
+      reviewer && `approved by ${reviewer}`,
+      restores && `restores ${restores}`,
+    ];
+    say(`Version ${number}, ${issuedAt}: ${facts.filter(Boolean).join(", ")}.${note ? ` ${note}` : ""}`);
+    sayDifference(difference);
+  }
+}
+
+function show(view: DraftView, { json }: AccessFlags): void {
+  if (json) sayJson(view);
+  else sayDraft(view);
+}

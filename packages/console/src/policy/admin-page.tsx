@@ -1,0 +1,27 @@
+import type { PolicyStatus } from "@laneproof/core";
+import type { ComponentChildren, VNode } from "preact";
+import { whyReadOnly } from "./caller.ts";
+
+/** The frame of each administration page. One disabled fieldset makes all of it read-only. */
+export function AdminPage(props: {
+  title: string;
+  status: PolicyStatus;
+  children: ComponentChildren;
+}): VNode {
+  const { policy } = props.status;
+  const readOnly = whyReadOnly(props.status);
+  return (
+    <div class="page admin">
+      <header>
+        <h1>{props.title}</h1>
+        <span class="hint">Version {policy?.version} is in force</span>
+      </header>
+      {readOnly !== undefined && <p class="notice">{readOnly}</p>}
+      {policy?.expired && <p class="notice denied">The policy has expired, so no lane can do anything.</p>}
+      {policy?.problem && <p class="notice warning">{policy.problem.message}</p>}
+      <fieldset class="stack" disabled={readOnly !== undefined}>
+        {props.children}
+      </fieldset>
+    </div>
+  );
+}

@@ -73,6 +73,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     summary: "write an example proof, a policy and a CI workflow",
     load: () => import("./commands/init.ts"),
   },
+  {
+    name: "collections",
+    summary: "list and purge saved collections of tabs",
+    load: () => import("./commands/collections.ts"),
+  },
   { name: "keygen", summary: "make a key pair for signing runs", load: () => import("./commands/keygen.ts") },
   {
     name: "serve",

@@ -6,6 +6,7 @@ const STATUS_OF_CODE = {
   EFFECT_DENIED: 403,
   SCOPE_DENIED: 403,
   POLICY_REFUSED: 403,
+  INSPECTION_BLOCKED: 403,
   UNAVAILABLE: 404,
   STALE_EPOCH: 409,
   LEASE_EXPIRED: 409,
@@ -14,17 +15,21 @@ const STATUS_OF_CODE = {
   RECORD_CLAIMED: 409,
   DUPLICATE_EFFECT: 409,
   STALE_EFFECT: 409,
+  STALE_REVISION: 409,
+  RESTORE_INTERRUPTED: 409,
   /** Evidence that may not be signed or merged. */
   REFUSED: 422,
-  STALE_REVISION: 409,
   LIMIT: 429,
   INTERNAL: 500,
   UPSTREAM_FAILED: 502,
   BROWSER_FAILED: 503,
   STORE_FAILED: 503,
+  INSPECTION_FAILED: 503,
 } as const;
 
 export type ErrorCode = keyof typeof STATUS_OF_CODE;
+
+type Details = Readonly<Record<string, unknown>>;
 
 export function isErrorCode(code: unknown): code is ErrorCode {
   return typeof code === "string" && Object.hasOwn(STATUS_OF_CODE, code);
@@ -38,10 +43,17 @@ export class LaneproofError extends Error {
   override readonly name: string = "LaneproofError";
   readonly code: ErrorCode;
   readonly status: number;
+  /** What a program needs to know of work that was partly done, such as the requests that a failed restore had sent. */
+  readonly details: Details | undefined;
 
-  constructor(code: ErrorCode, message: string, options: { cause?: unknown; status?: number } = {}) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options: { cause?: unknown; status?: number; details?: Details } = {},
+  ) {
     super(message, "cause" in options ? { cause: options.cause } : undefined);
     this.code = code;
+    this.details = options.details;
     this.status = options.status ?? STATUS_OF_CODE[code];
   }
 }

@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { GroupSchema } from "./collections/collection.ts";
 import { LaneStatusSchema, RenewSchema } from "./calls.ts";
 
 const closed = { additionalProperties: false };
@@ -43,7 +44,13 @@ export type LaneOverview = Static<typeof LaneOverviewSchema>;
 
 export const LanePagesSchema = Type.Object({
   pages: Type.Array(
-    Type.Object({ id: Type.String(), title: Type.String(), url: Type.String(), offered: Type.Boolean() }),
+    Type.Object({
+      id: Type.String(),
+      title: Type.String(),
+      url: Type.String(),
+      offered: Type.Boolean(),
+      group: Type.Optional(GroupSchema),
+    }),
   ),
   active: Type.Optional(Type.String({ description: "The page that was last brought to the front." })),
   activations: Type.Integer(),

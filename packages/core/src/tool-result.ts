@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { SESSION_RESULT_FIELDS } from "./collections/answers.ts";
 import { EffectSchema } from "./effects/effect.ts";
 import { ReadinessSchema } from "./readiness.ts";
 
@@ -41,5 +42,6 @@ export const ToolResultSchema = Type.Object({
   presentation: Type.Optional(Type.Enum(["shown", "no-console"])),
   control: Type.Optional(Type.Enum(["yours", "requested", "away"])),
   result: Type.Optional(Type.Unknown()),
+  ...SESSION_RESULT_FIELDS,
 });
 export type ToolResult = Static<typeof ToolResultSchema>;

@@ -1,6 +1,8 @@
 import {
   type BindingText,
+  type CollectionSummary,
   type Declaration,
+  type Purge,
   type Effect,
   type Handoff,
   type HeldRequest,
@@ -83,6 +85,16 @@ export class HostClient {
   /** The lane's state, and its history without the first `after` events. */
   history(id: string, after = 0): Promise<LaneHistory> {
     return this.#call(lanePath(id, `?after=${after}`));
+  }
+
+  /** Whose saved collections this device has. It does not show what is in them. */
+  async collections(): Promise<CollectionSummary[]> {
+    return (await this.#call<{ collections: CollectionSummary[] }>("/v1/collections")).collections;
+  }
+
+  /** Deletes collections: by default, those that no actor can reach any more. */
+  async purgeCollections(which: Purge = {}): Promise<CollectionSummary[]> {
+    return (await this.#call<{ purged: CollectionSummary[] }>("/v1/collections/purge", which)).purged;
   }
 
   record(id: string): Promise<LaneRecord> {
@@ -183,7 +195,7 @@ export async function callHost<Answer>(
     headers: { ...headers, "content-type": "application/json" },
   };
   let response: Response;
-  let answer: { code?: unknown; detail?: unknown };
+  let answer: { code?: unknown; detail?: unknown; details?: LaneproofError["details"] };
   try {
     response = await fetch(new URL(path, url), {
       headers,
@@ -199,6 +211,7 @@ export async function callHost<Answer>(
   if (response.ok) return answer as Answer;
   throw new LaneproofError(isErrorCode(answer.code) ? answer.code : "INTERNAL", String(answer.detail), {
     status: response.status,
+    details: answer.details,
   });
 }
 

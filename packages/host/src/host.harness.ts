@@ -10,7 +10,7 @@ import { HostClient } from "./client.ts";
 import { startHost } from "./host.ts";
 
 /** One host and one receiver for a test file, with the sites `shop` and `other`. Lanes end with their test. */
-export function useHost(options = {}) {
+export function useHost(options = {}, start = startHost) {
   const world = {
     /** Opens a lane that may visit `shop`. */
     lane: (declaration = {}) =>
@@ -30,7 +30,7 @@ export function useHost(options = {}) {
     world.receiver = await startReceiver();
     world.shop = await world.receiver.site("shop");
     world.other = await world.receiver.site("other");
-    world.host = await startHost({ stateDir: world.stateDir, ca: [world.receiver.ca], ...options });
+    world.host = await start({ stateDir: world.stateDir, ca: [world.receiver.ca], ...options });
     world.client = new HostClient(world.host);
   });
   afterEach(async () => {

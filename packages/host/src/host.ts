@@ -14,6 +14,7 @@ import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts"
 import { Slots } from "./slots/slots.ts";
 import { Audience } from "./presentation/audience.ts";
 import { openGovernance, type PolicySource } from "./policy/governance.ts";
+import { openKeeper } from "./sessions/keeper.ts";
 import { lockStateFolder } from "./state-folder.ts";
 import { newToken } from "./token.ts";
 import { openTracing, Trace } from "./tracing.ts";
@@ -112,6 +113,7 @@ async function assemble(
     epochFloor: await store.lanes.highestEpoch(),
     audience: new Audience(),
     governance,
+    keeper: openKeeper(folder.path, governance, options.ca),
     doors,
     ledger,
     records,

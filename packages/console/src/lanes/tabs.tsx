@@ -12,7 +12,7 @@ const STEPS: Readonly<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 }
 export function Tabs({ pages, selectedId, onChoose }: TabsProps): VNode {
   return (
     <div class="tabs" role="tablist" aria-label="Pages" onKeyDown={moveFocus}>
-      {pages.map(({ id, title, url, offered }) => (
+      {pages.map(({ id, title, url, offered, group }) => (
         <button
           key={id}
           role="tab"
@@ -23,6 +23,11 @@ export function Tabs({ pages, selectedId, onChoose }: TabsProps): VNode {
           onClick={() => onChoose(id)}
         >
           {offered && <span class="offered" role="img" aria-label="Offered by the agent" />}
+          {group && (
+            <bdi class="group" data-color={group.color}>
+              {group.title}
+            </bdi>
+          )}
           <bdi>{url === "about:blank" ? "Blank page" : title || url}</bdi>
         </button>
       ))}

@@ -103,8 +103,8 @@ const ADVICE: Readonly<Record<ScreenReason, string>> = {
   "credential-shaped": "looks like a credential",
 };
 
-/** Throws for the first text that may not be kept. The error names its place and kind, and never its value. */
-export function requireScreened(saved: Content): void {
+/** Why the first text that may not be kept is refused. The error names its place and kind, and never its value. */
+export function screenContent(saved: Content): LaneproofError | undefined {
   for (const field of fieldsOf(saved)) {
     const reason = field.kind === "url" ? screenUrl(field.text) : screenText(field.text);
     if (reason === undefined) continue;
@@ -112,9 +112,15 @@ export function requireScreened(saved: Content): void {
       field.kind === "name" || field.kind === "group"
         ? "Choose another name."
         : "Leave that tab out, or take it to an ordinary page first.";
-    throw new LaneproofError(
+    return new LaneproofError(
       "INVALID",
       `${describeField(field)} ${ADVICE[reason]} (${reason}), so it cannot be kept. ${fix}`,
     );
   }
+  return undefined;
+}
+
+export function requireScreened(saved: Content): void {
+  const refusal = screenContent(saved);
+  if (refusal) throw refusal;
 }

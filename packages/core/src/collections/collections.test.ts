@@ -49,7 +49,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
       moves.forEach((next, step) => {
         const { epoch, generation } = world[next.actor];
         const owner = { device: `d${world.device}`, actor: next.actor, generation };
-        const authority = { owner, lane: next.actor, epoch, policy: String(world.policy) };
+        const warrant = { owner, lane: next.actor, epoch, policy: String(world.policy) };
         const me = JSON.stringify(owner);
         const circumstances = () => `${epoch} ${world.policy} ${model.writes}`;
         const agree = (expected, work) => {
@@ -96,7 +96,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
             );
             const expected =
               chosen?.me !== me ? "UNAVAILABLE" : open.length === MOST_PLANS_OF_AN_OWNER ? "LIMIT" : "ok";
-            if (agree(expected, () => plans.prepare(id, authority, shelf, chosen?.id ?? "none", world.now))) {
+            if (agree(expected, () => plans.prepare(id, warrant, shelf, chosen?.id ?? "none", world.now))) {
               model.plans.push({
                 id,
                 me,
@@ -119,7 +119,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
           if (
             agree(
               expected,
-              () => (opened = plannedCollection(plans.consume(plan?.id, owner, world.now), authority, shelf)),
+              () => (opened = plannedCollection(plans.consume(plan?.id, owner, world.now), warrant, shelf)),
             )
           ) {
             expect(opened).toMatchObject(plan.content);

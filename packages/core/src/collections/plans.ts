@@ -7,7 +7,7 @@ export const MOST_PLANS_OF_AN_OWNER = 8;
 const MOST_PLANS = 256;
 
 /** All the authority under which a plan was made. If any of it has changed, the plan is void. */
-export interface Authority {
+export interface Warrant {
   readonly owner: Owner;
   readonly lane: string;
   readonly epoch: number;
@@ -18,7 +18,7 @@ export interface Authority {
 /** Leave to restore one collection, once. It holds no content and no authority of its own. */
 export interface Plan {
   readonly id: string;
-  readonly authority: Authority;
+  readonly warrant: Warrant;
   readonly collectionId: string;
   readonly storageRevision: number;
   readonly madeAt: number;
@@ -29,10 +29,10 @@ export interface Plan {
 export class Plans {
   readonly #plans = new Map<string, Plan>();
 
-  prepare(id: string, authority: Authority, shelf: Shelf, collectionId: string, now: number): Plan {
-    ownCollection(shelf, authority.owner, collectionId);
+  prepare(id: string, warrant: Warrant, shelf: Shelf, collectionId: string, now: number): Plan {
+    ownCollection(shelf, warrant.owner, collectionId);
     this.voidWhere((plan) => !inTime(plan, now) || plan.storageRevision < shelf.revision);
-    const own = [...this.#plans.values()].filter((plan) => sameOwner(plan.authority.owner, authority.owner));
+    const own = [...this.#plans.values()].filter((plan) => sameOwner(plan.warrant.owner, warrant.owner));
     if (own.length >= MOST_PLANS_OF_AN_OWNER || this.#plans.size >= MOST_PLANS) {
       throw new LaneproofError(
         "LIMIT",
@@ -41,7 +41,7 @@ export class Plans {
     }
     const plan = {
       id,
-      authority,
+      warrant,
       collectionId,
       storageRevision: shelf.revision,
       madeAt: now,
@@ -54,7 +54,7 @@ export class Plans {
   /** Takes a plan away for good, before anything else is checked or done. Only its owner can. */
   consume(id: string, owner: Owner, now: number): Plan {
     const plan = this.#plans.get(id);
-    if (plan !== undefined && sameOwner(plan.authority.owner, owner)) {
+    if (plan !== undefined && sameOwner(plan.warrant.owner, owner)) {
       this.#plans.delete(id);
       if (inTime(plan, now)) return plan;
     }
@@ -70,7 +70,7 @@ export class Plans {
 }
 
 /** Throws unless the authority is still the one under which the work began. */
-export function requireSameAuthority(then: Authority, now: Authority): void {
+export function requireSameWarrant(then: Warrant, now: Warrant): void {
   if (!sameOwner(then.owner, now.owner) || then.lane !== now.lane || then.epoch !== now.epoch) {
     throw new LaneproofError(
       "STALE_EPOCH",
@@ -82,10 +82,9 @@ export function requireSameAuthority(then: Authority, now: Authority): void {
 }
 
 /** The collection that a consumed plan opens, if nothing has changed since it was made. */
-export function plannedCollection(plan: Plan, authority: Authority, shelf: Shelf): Collection {
-  requireSameAuthority(plan.authority, authority);
-  if (shelf.revision === plan.storageRevision)
-    return ownCollection(shelf, authority.owner, plan.collectionId);
+export function plannedCollection(plan: Plan, warrant: Warrant, shelf: Shelf): Collection {
+  requireSameWarrant(plan.warrant, warrant);
+  if (shelf.revision === plan.storageRevision) return ownCollection(shelf, warrant.owner, plan.collectionId);
   throw new LaneproofError(
     "STALE_REVISION",
     "The collections have changed since the plan was made. Prepare a new plan.",

@@ -106,7 +106,7 @@ function isAuthenticationPath(path: string): boolean {
 }
 
 /** The text, and the same with each further layer of percent-escapes undone. Nothing if there are too many. */
-function unescapings(text: string): string[] | undefined {
+export function unescapings(text: string): string[] | undefined {
   const layers = [text];
   for (let last = text; layers.length <= MOST_ESCAPE_LAYERS + 1; layers.push(last)) {
     const next = last.replaceAll(/%([2-7][0-9a-f])/gi, (_, hex: string) =>

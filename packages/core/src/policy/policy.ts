@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { checkInspection, InspectionSchema } from "../collections/inspection.ts";
 import { DeclarationSchema, parseOrigins } from "../declaration.ts";
 import { parseRules } from "../effects/rule.ts";
 import type { EgressTerms } from "../egress.ts";
@@ -59,6 +60,7 @@ export const PolicySchema = Type.Object(
     format: Type.Literal(POLICY_FORMAT),
     expiresAt: Type.Optional(TimeSchema),
     baseline: BaselineSchema,
+    inspection: Type.Optional(InspectionSchema),
     grants: Type.Optional(Type.Array(GrantSchema, { maxItems: 1000 })),
   },
   closed,
@@ -112,6 +114,7 @@ export function parsePolicy(written: Policy, what = "The policy"): PolicyTerms {
       grants.set(grant.actor, parseLayer(grant));
     });
   }
+  within("in the inspection settings, ", () => checkInspection(written.inspection ?? {}));
   const baseline = within("in the baseline, ", () => parseLayer(written.baseline));
   const expiresAt = within("", () => parseExpiry(written.expiresAt));
   return { written, baseline: { ...baseline, expiresAt }, grants };

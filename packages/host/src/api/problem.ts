@@ -8,13 +8,21 @@ export interface Problem {
   readonly status: number;
   readonly code: string;
   readonly detail: string;
+  readonly details?: LaneproofError["details"];
 }
 
 export const PROBLEM_TYPE = "application/problem+json";
 
 export function problemOf(error: unknown): Problem {
-  const { status, code, message } = error instanceof LaneproofError ? error : fromFramework(error);
-  return { type: "about:blank", title: STATUS_CODES[status] ?? "Error", status, code, detail: message };
+  const { status, code, message, details } = error instanceof LaneproofError ? error : fromFramework(error);
+  return {
+    type: "about:blank",
+    title: STATUS_CODES[status] ?? "Error",
+    status,
+    code,
+    detail: message,
+    details,
+  };
 }
 
 function fromFramework(error: unknown): LaneproofError {

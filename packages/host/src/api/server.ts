@@ -6,6 +6,7 @@ import type { Lanes } from "../lanes.ts";
 import { serveConsole } from "../presentation/console-site.ts";
 import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
 import { POLICY_ROUTES } from "../policy/routes.ts";
+import { COLLECTION_ROUTES } from "../sessions/routes.ts";
 import { digestOf } from "../token.ts";
 import { Trace } from "../tracing.ts";
 import { admitCaller } from "./access.ts";
@@ -22,6 +23,7 @@ const ROUTES: readonly Route[] = [
   ...LANE_ROUTES,
   ...SLOT_ROUTES,
   ...EFFECT_ROUTES,
+  ...COLLECTION_ROUTES,
   ...PRESENTATION_ROUTES,
   ...TOOL_ROUTES,
   ...POLICY_ROUTES,

@@ -24,5 +24,7 @@ async function call({ caller, id, body, lanes, abandoned, trace }: ApiCall): Pro
   const now = standing();
   const refusal = now && lane.parts.tenure.refusal(now);
   if (refusal) await noting(lane, "tool", () => Promise.reject(refusal));
-  return trace.span(`tool.${tool.name}`, {}, () => callTool(tool, body, { lane, standing, abandoned }));
+  return trace.span(`tool.${tool.name}`, {}, (inner) =>
+    callTool(tool, body, { lane, standing, abandoned, trace: inner }),
+  );
 }

@@ -25,8 +25,8 @@ export class ClientSession {
   discovers: TargetFilter | undefined;
   autoAttach: { readonly filter: TargetFilter; readonly wait: boolean } | undefined;
   hearsDownloads = false;
-  /** Lets the paused target run, as far as this session is concerned. */
-  resume: () => void = () => undefined;
+  /** Set while the target is paused for this session. It lets the target run, as far as this session is concerned. */
+  resume: (() => void) | undefined;
   readonly #connection: Connection;
   readonly #visibleId: string | undefined;
   readonly #autoAttached = new Map<string, Promise<unknown>>();
@@ -78,7 +78,7 @@ export class ClientSession {
   }
 
   end(): void {
-    this.resume();
+    this.resume?.();
     for (const resume of this.#paused.values()) resume();
     for (const child of this.children) child.end();
     this.#connection.sessions.delete(this.real.id);

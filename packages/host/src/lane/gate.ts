@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import {
   COMPARED_BODY_BYTES,
   decideWithin,
@@ -43,6 +44,8 @@ export interface GateParts {
 export class LaneGate implements Gate {
   /** How many requests have come, barriers aside: all of them, and those that are not a GET. */
   readonly arrivals = { all: 0, writes: 0 };
+  /** Tells of each request as its first byte leaves. */
+  readonly departures = new EventEmitter<{ left: [request: DoorRequest] }>();
   readonly #parts: GateParts;
   #interlude: { readonly kind: Interlude; readonly over: Promise<void> } | undefined;
 
@@ -80,7 +83,11 @@ export class LaneGate implements Gate {
           outcome.kind === "answered" ? undefined : new LaneproofError("UPSTREAM_FAILED", outcome.reason),
         );
       };
-      return { ...passage, ended };
+      const leaving = (): void => {
+        passage.leaving();
+        this.departures.emit("left", request);
+      };
+      return { ...passage, leaving, ended };
     } catch (error) {
       span.end(error);
       this.refused(request, error);

@@ -12,6 +12,10 @@ import { isPrivilegedUrl } from "./web-url.ts";
 
 const WEB_TARGETS = /^(page|tab|iframe|worker|shared_worker|service_worker|other|\w*worklet)$/;
 const MOST_CONTEXTS = 32;
+export const MOST_PAGES = 100;
+
+/** Longer than the 500 ms that Chromium gives a hung page to close, so that asking again never restarts that wait. */
+const ASK_AGAIN_MS = 750;
 
 /** A client that never lets a new page run must not freeze it for the lane's other clients. */
 const MOST_PAUSE_MS = 10_000;
@@ -188,6 +192,20 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     const outcome = await within(ms, held);
     this.off("destroyed", look);
     return outcome !== "late";
+  }
+
+  /**
+   * Closes targets, and resolves once they are gone. False if the time runs out. It keeps asking, because a page
+   * that is just taking on a new document says yes and stays open (Chromium 156).
+   */
+  async close(targetIds: readonly string[], ms: number): Promise<boolean> {
+    const left = (): string[] => targetIds.filter((id) => this.targets.has(id));
+    const deadline = performance.now() + ms;
+    while (left().length > 0 && performance.now() < deadline) {
+      for (const targetId of left()) this.root.send("Target.closeTarget", { targetId }).catch(alreadyGone);
+      await this.until(() => left().length === 0, ASK_AGAIN_MS);
+    }
+    return left().length === 0;
   }
 
   /** Ends the lane's contexts. A profile's own context ends with its Chromium. */

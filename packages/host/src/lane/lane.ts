@@ -18,6 +18,7 @@ import type { Presentation } from "../presentation/presentation.ts";
 import type { Pages } from "../pages/pages.ts";
 import type { Takeover } from "../presentation/takeover.ts";
 import type { Mandate } from "../policy/mandate.ts";
+import type { Keeper } from "../sessions/keeper.ts";
 import type { Trace } from "../tracing.ts";
 import { drain } from "./barrier.ts";
 import type { LaneGate } from "./gate.ts";
@@ -51,6 +52,7 @@ export interface LaneParts {
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
   readonly presentation: Presentation;
+  readonly keeper: Keeper;
   readonly records: Records;
   /** The trace of the call that opened the lane. */
   readonly trace: Trace;

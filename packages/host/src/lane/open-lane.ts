@@ -22,6 +22,7 @@ import type { Audience } from "../presentation/audience.ts";
 import { Presentation } from "../presentation/presentation.ts";
 import { Pages } from "../pages/pages.ts";
 import { Takeover } from "../presentation/takeover.ts";
+import type { Keeper } from "../sessions/keeper.ts";
 import type { Trace } from "../tracing.ts";
 import { VERSION } from "../version.ts";
 import { Downloads } from "./downloads.ts";
@@ -44,6 +45,7 @@ export interface Grounds {
   readonly epochFloor: number;
   readonly audience: Audience;
   readonly governance: Governance;
+  readonly keeper: Keeper;
   readonly doors: Doors;
   readonly ledger: DurableLedger;
   readonly records: Records;
@@ -113,6 +115,7 @@ export async function openLane(
       kept,
       takeover,
       presentation: new Presentation(id, browser, grounds.audience),
+      keeper: grounds.keeper,
       records,
       trace,
       graceMs,

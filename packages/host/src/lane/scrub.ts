@@ -43,9 +43,12 @@ export async function endWorkers(
   // Twice, because a worker can still write to its caches between the first clearing and its end.
   for (let pass = 0; pass < 2; pass++) {
     for (const contextId of browser.contextIds) await inContext(browser, contextId, removeServiceWorkers);
-    const closing = left().map(({ targetId }) => targetId);
-    for (const targetId of closing) browser.root.send("Target.closeTarget", { targetId }).catch(alreadyGone);
-    if (!(await browser.until(() => !closing.some((id) => browser.targets.has(id)), GONE_MS)))
+    if (
+      !(await browser.close(
+        left().map(({ targetId }) => targetId),
+        GONE_MS,
+      ))
+    )
       throw notEnded();
   }
 }
@@ -126,9 +129,7 @@ async function inContext(
   const targetId = page?.targetId ?? (await browser.newPage(contextId));
   const session = browser.pageSessions.get(targetId);
   if (session === undefined || (await within(GONE_MS, work(session))) === "late") throw notEnded();
-  if (page !== undefined) return;
-  await browser.root.send("Target.closeTarget", { targetId });
-  await browser.until(() => !browser.targets.has(targetId), GONE_MS);
+  if (page === undefined) await browser.close([targetId], GONE_MS);
 }
 
 function notEnded(): LaneproofError {

@@ -35,6 +35,7 @@ export async function pagesOf({ parts: { browser, presentation } }: Lane): Promi
       title: (titles.get(targetId) ?? title).slice(0, MOST_TITLE),
       url: url.slice(0, MOST_URL),
       offered: presentation.offered.has(targetId),
+      group: presentation.groups.get(targetId),
     })),
     active: presentation.activePageId,
     activations: presentation.activations,

@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import type { HumanRequest } from "@laneproof/core";
+import type { Group, HumanRequest } from "@laneproof/core";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
 import { noSuchPage } from "../pages/pages.ts";
 import { watchTabStrip } from "./tab-strip.ts";
@@ -14,6 +14,8 @@ export class Presentation extends EventEmitter<{ activated: [pageId: string] }> 
   humanRequest: HumanRequest | undefined;
   /** Pages that the agent made for a person to look at. */
   readonly offered = new Set<string>();
+  /** The group of each tab that is in one. Chromium knows nothing of these. */
+  readonly groups = new Map<string, Group>();
   readonly #laneId: string;
   readonly #browser: LaneBrowser;
   readonly #audience: Audience;
@@ -31,6 +33,7 @@ export class Presentation extends EventEmitter<{ activated: [pageId: string] }> 
     });
     browser.on("destroyed", (pageId) => {
       this.offered.delete(pageId);
+      this.groups.delete(pageId);
       if (this.activePageId === pageId) this.activePageId = undefined;
     });
   }
@@ -39,6 +42,15 @@ export class Presentation extends EventEmitter<{ activated: [pageId: string] }> 
   offerTab(pageId: string): void {
     this.#requirePage(pageId);
     this.offered.add(pageId);
+  }
+
+  /** Puts all of the pages in a group, or takes them out of theirs. If one is not open, it changes none. */
+  group(pageIds: readonly string[], group: Group | undefined): void {
+    for (const pageId of pageIds) this.#requirePage(pageId);
+    for (const pageId of pageIds) {
+      if (group) this.groups.set(pageId, group);
+      else this.groups.delete(pageId);
+    }
   }
 
   /** Answers when a console has shown the page, or at once if none is open. Rejects if `signal` aborts first. */

@@ -35,7 +35,7 @@ export const close: Tool = defineTool({
     const targetId = call.choose(page);
     call.dispatching();
     await desk.line.send("Target.closeTarget", { targetId });
-    await desk.lane.parts.browser.until(() => !desk.has(targetId), call.timeoutMs);
+    await desk.lane.parts.browser.close([targetId], call.timeoutMs);
     return {};
   },
 });

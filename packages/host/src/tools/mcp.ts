@@ -58,9 +58,9 @@ function contentOf({ image, snapshot, ...rest }: ToolResult): CallToolResult {
 }
 
 function refusalOf(error: unknown): CallToolResult {
-  const code = error instanceof LaneproofError ? error.code : "INTERNAL";
+  const { code = "INTERNAL", details } = error instanceof LaneproofError ? error : {};
   return {
     isError: true,
-    content: [{ type: "text", text: JSON.stringify({ code, detail: messageOf(error) }) }],
+    content: [{ type: "text", text: JSON.stringify({ code, detail: messageOf(error), details }) }],
   };
 }

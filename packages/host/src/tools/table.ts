@@ -1,6 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { LaneproofError, nearestWord, type Standing, type ToolResult } from "@laneproof/core";
 import type { Lane } from "../lane/lane.ts";
+import { SESSION_TOOLS } from "../sessions/tools.ts";
+import type { Trace } from "../tracing.ts";
 import { Desk } from "./desk.ts";
 import { close, effects, LOOK_EVERY_MS, pages, requestHuman, reveal, waitForControl } from "./lane-tools.ts";
 import { navigate, preview } from "./navigation.ts";
@@ -25,6 +27,7 @@ export const TOOLS: readonly Tool[] = [
   requestHuman,
   waitForControl,
   cdp,
+  ...SESSION_TOOLS,
 ];
 
 export interface ToolCaller {
@@ -32,6 +35,7 @@ export interface ToolCaller {
   /** The caller's lease. A pass stands for whichever its holder has at the moment, and for none in between. */
   standing(): Standing | undefined;
   readonly abandoned: AbortSignal;
+  readonly trace: Trace;
 }
 
 export function toolNamed(name: string): Tool {
@@ -44,7 +48,7 @@ export function toolNamed(name: string): Tool {
 }
 
 export async function callTool(tool: Tool, body: unknown, caller: ToolCaller): Promise<ToolResult> {
-  const { lane, abandoned } = caller;
+  const { lane, abandoned, trace } = caller;
   const { timeoutMs, work } = tool.prepare(body);
   const deadline = performance.now() + timeoutMs;
   const once = (standing: Standing): Promise<ToolResult> => {
@@ -52,6 +56,7 @@ export async function callTool(tool: Tool, body: unknown, caller: ToolCaller): P
       Desk.of(lane, standing),
       Math.ceil(Math.max(1, deadline - performance.now())),
       abandoned,
+      trace,
     );
     return call.run(() => work(call), !tool.keepsTime);
   };

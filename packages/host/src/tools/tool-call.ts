@@ -3,6 +3,7 @@ import { type Effect, LaneproofError, type ToolResult } from "@laneproof/core";
 import type { Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
 import { alreadyGone, unlessAborted } from "../deadline.ts";
 import { noSuchPage } from "../pages/pages.ts";
+import type { Trace } from "../tracing.ts";
 import type { Desk } from "./desk.ts";
 
 const MOST_CALLS = 64;
@@ -34,16 +35,18 @@ export class ToolCall {
   /** Aborts when the caller leaves or loses the lane. */
   readonly abandoned: AbortSignal;
   readonly timeoutMs: number;
+  readonly trace: Trace;
   pageId: string | undefined;
   readonly #ending = new AbortController();
   readonly #effects = new Map<string, Effect>();
   #actingSince = Infinity;
   #onEffect: () => void = () => undefined;
 
-  constructor(desk: Desk, timeoutMs: number, abandoned: AbortSignal) {
+  constructor(desk: Desk, timeoutMs: number, abandoned: AbortSignal, trace: Trace) {
     if (desk.calls.size >= MOST_CALLS)
       throw new LaneproofError("LIMIT", `A lane has at most ${MOST_CALLS} calls at once. Wait for some.`);
     this.desk = desk;
+    this.trace = trace;
     this.timeoutMs = timeoutMs;
     this.signal = this.#ending.signal;
     this.abandoned = abandoned;

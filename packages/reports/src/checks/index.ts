@@ -18,6 +18,9 @@ import { noSessionFallback } from "./no-session-fallback.ts";
 import { recordConflict } from "./record-conflict.ts";
 import { releaseOwnOnly } from "./release-own-only.ts";
 import { slotExclusive } from "./slot-exclusive.ts";
+import { sessionAgentControlsNative } from "./session-agent-controls-native.ts";
+import { restoreActivationRace } from "./restore-activation-race.ts";
+import { telemetryHasNoContent } from "./telemetry-has-no-content.ts";
 import { staleEpoch } from "./stale-epoch.ts";
 import { stockClients } from "./stock-clients.ts";
 import { storageIsolation } from "./storage-isolation.ts";
@@ -46,6 +49,9 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "record-conflict": recordConflict,
   "release-own-only": releaseOwnOnly,
   "slot-exclusive": slotExclusive,
+  "session-agent-controls-native": sessionAgentControlsNative,
+  "restore-activation-race": restoreActivationRace,
+  "telemetry-has-no-content": telemetryHasNoContent,
   "stale-epoch": staleEpoch,
   "stock-clients": stockClients,
   "storage-isolation": storageIsolation,

@@ -1,9 +1,9 @@
 import { LaneproofError } from "@laneproof/core";
+import { MOST_PAGES } from "../../lane/lane-browser.ts";
 import { type Call, ownContext, ownTarget, type Rewrites, type Ruling, text } from "../call.ts";
 import { parseTargetFilter } from "../target-filter.ts";
 import { webUrl } from "./urls.ts";
 
-const MOST_PAGES = 100;
 const WINDOW_OPTIONS = [
   "left",
   "top",
@@ -41,7 +41,8 @@ export const TARGET_REWRITES: Rewrites = {
     call.session.target ? { forward: { ...call.params, flatten: true }, on: "target" } : autoAttach(call),
 
   "Runtime.runIfWaitingForDebugger": ({ params, session }) => {
-    session.resume();
+    session.resume?.();
+    session.resume = undefined;
     return session.target ? { forward: params, on: "target" } : { result: {} };
   },
 

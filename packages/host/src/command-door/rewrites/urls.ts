@@ -4,10 +4,7 @@ import { asParams, type Call, list, type Rewrites, type Ruling, text } from "../
 
 /** Origins are the network door's business. These keep out the addresses that would never reach it. */
 export const URL_REWRITES: Rewrites = {
-  "Page.navigate": ({ params }) => ({
-    forward: { ...params, url: webUrl(text(params, "url")) },
-    on: "target",
-  }),
+  "Page.navigate": navigate,
   "Network.loadNetworkResource": ({ params }) => ({
     forward: { ...params, url: httpUrl(text(params, "url")) },
     on: "target",
@@ -19,6 +16,14 @@ export const URL_REWRITES: Rewrites = {
   "Fetch.fulfillRequest": redirectingToWebOnly,
   "Fetch.continueResponse": redirectingToWebOnly,
 };
+
+/** Navigating a new page that still waits for another client crashes its renderer (Chromium 156). */
+function navigate({ params, session, seat }: Call): Ruling | Promise<Ruling> {
+  const ruling: Ruling = { forward: { ...params, url: webUrl(text(params, "url")) }, on: "target" };
+  const paused =
+    session.resume === undefined ? seat.browser.paused.get(session.target?.targetId ?? "") : undefined;
+  return paused?.then(() => ruling) ?? ruling;
+}
 
 /** The address in its normal spelling, so that Chromium cannot read it another way than this did. */
 export function webUrl(address: string): string {

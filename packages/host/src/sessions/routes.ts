@@ -1,0 +1,56 @@
+import {
+  type Collection,
+  type CollectionSummary,
+  generationOf,
+  LaneproofError,
+  parseShape,
+  purgeCollections,
+  PurgeSchema,
+} from "@laneproof/core";
+import type { ApiCall, Route } from "../api/route.ts";
+
+/** The operator sees whose collections there are, and never what is in them. */
+export const COLLECTION_ROUTES: readonly Route[] = [
+  { method: "GET", path: "/v1/collections", name: "collections.list", who: "operator", answer: summaries },
+  {
+    method: "POST",
+    path: "/v1/collections/purge",
+    name: "collections.purge",
+    who: "operator",
+    answer: purge,
+  },
+];
+
+async function summaries(call: ApiCall): Promise<{ collections: CollectionSummary[] }> {
+  const { collections } = await call.lanes.grounds.keeper.file.read();
+  return { collections: collections.map((collection) => summaryOf(call, collection)) };
+}
+
+async function purge(call: ApiCall): Promise<{ purged: CollectionSummary[] }> {
+  const { id, actor, all = false } = parseShape(PurgeSchema, call.body, "The body");
+  const { file, audit } = call.lanes.grounds.keeper;
+  const chosen = (one: CollectionSummary): boolean =>
+    (id === undefined ? all || !one.reachable : one.id === id) && (actor ?? one.actor) === one.actor;
+  const { purged } = await file.update(async (shelf) => {
+    const unwanted = shelf.collections.map((collection) => summaryOf(call, collection)).filter(chosen);
+    if (id !== undefined && unwanted.length === 0)
+      throw new LaneproofError("UNAVAILABLE", "There is no collection with that id. List them first.");
+    const ids = unwanted.map((one) => one.id);
+    if (ids.length > 0)
+      await audit.append(
+        { kind: "sessions.purge", by: "operator", details: { collections: ids.join(" ") } },
+        call.trace,
+      );
+    return { shelf: purgeCollections(shelf, (collection) => ids.includes(collection.id)), purged: unwanted };
+  });
+  return { purged };
+}
+
+function summaryOf({ lanes }: ApiCall, { id, owner, revision, tabs }: Collection): CollectionSummary {
+  const policy = lanes.grounds.governance.inForce.current;
+  const reachable =
+    policy !== undefined &&
+    policy.grants.has(owner.actor) &&
+    generationOf(policy.edition, owner.actor) === owner.generation;
+  return { id, actor: owner.actor, generation: owner.generation, revision, tabs: tabs.length, reachable };
+}

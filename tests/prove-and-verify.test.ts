@@ -87,6 +87,11 @@ describe.each(catalogue.suites.get("core@1")!.scenarios)("the proof of %s", (id)
   });
 });
 
+test("the state channels that an adapter may leave out are exercised in a lane", () => {
+  const held = readJson(run, FILE).checks.filter(({ result }) => result === "holds");
+  expect(held.map(({ id }) => id)).toEqual(expect.arrayContaining(["permission", "clipboard", "download"]));
+});
+
 test("a proof's trace holds the host's spans under the proof's own", () => {
   const { traceId, attempts, environment } = readJson(run, "stale-epoch-proof.json");
   const { spans, history } = attempts[0].evidence;
@@ -119,7 +124,7 @@ test.each([
     "a re-signed verdict against its evidence",
     resigned(takeControlsJournal),
     FILE,
-    /"pass", but .* "fail"\. Lane B read/,
+    /"pass", but .* "fail"\. Agent B read/,
   ],
 ])("%s makes verify exit 1 and name the file and the cause", async (_, tamper, file, cause) => {
   const folder = copyOfRun();

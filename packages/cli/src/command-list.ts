@@ -78,6 +78,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     summary: "list and purge saved collections of tabs",
     load: () => import("./commands/collections.ts"),
   },
+  {
+    name: "scoreboard",
+    summary: "prove several browser tools, and write a channel-by-target page",
+    load: () => import("./commands/scoreboard.ts"),
+  },
   { name: "keygen", summary: "make a key pair for signing runs", load: () => import("./commands/keygen.ts") },
   {
     name: "serve",

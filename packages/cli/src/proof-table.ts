@@ -3,6 +3,7 @@ import {
   type CheckResult,
   type JudgedProof,
   proofFileName,
+  shownVerdict,
   titleOf,
   type Verification,
 } from "@laneproof/reports";
@@ -24,9 +25,9 @@ export function sayProofs(folder: string, all: readonly JudgedProof[]): void {
   say();
   for (const { id, verdict, reason, checks } of proofs) {
     if (verdict === "pass") continue;
-    say(`${id}: ${verdict}${verdict === "fail" ? "" : `. ${reason}`}`);
+    say(`${id}: ${shownVerdict({ verdict, checks })}${verdict === "fail" ? "" : `. ${reason}`}`);
     for (const check of checks.filter(({ result }) => result === "broken")) {
-      say(`  ${check.id}: ${check.finding}`);
+      say(`  ${check.id}${check.offered === false ? " (not offered)" : ""}: ${check.finding}`);
       say(`    evidence: ${join(folder, proofFileName(id))}#${check.evidence[0] ?? ""}`);
     }
     say();
@@ -56,7 +57,7 @@ function row(proof: JudgedProof): string[] {
   const idle = checks.filter(({ result }) => result === "not-exercised").length;
   return [
     id,
-    verdict,
+    shownVerdict({ verdict, checks }),
     share(({ result }) => result === "holds"),
     share(({ control }) => control === "fired"),
     String(idle),

@@ -22,6 +22,8 @@ export type Event =
       readonly protocol: "http/1.1" | "h2" | "websocket";
       /** The names of its cookies. */
       readonly cookies: readonly string[];
+      /** There if its connection resumed an earlier TLS session. */
+      readonly resumed?: true;
     })
   | (Stage & { readonly kind: "applied" })
   | (Stage & { readonly kind: "answered"; readonly status: number })

@@ -3,6 +3,7 @@ import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { TLSSocket } from "node:tls";
 import type { EntryOf, RequestLine } from "./entries.ts";
 import type { Holds, HoldStage } from "./holds.ts";
 import type { Journal } from "./journal.ts";
@@ -74,6 +75,7 @@ export function journalRequest(
     connection: site.port.connectionOf(incoming.socket)?.seq ?? 0,
     // A pair with no "=" is a value with no name.
     cookies: pairs.map((pair) => pair.slice(0, Math.max(0, pair.indexOf("="))).trim()),
+    ...(incoming.socket instanceof TLSSocket && incoming.socket.isSessionReused() ? { resumed: true } : {}),
   });
 }
 

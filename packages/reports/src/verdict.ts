@@ -3,6 +3,7 @@ import { type Check, type Exhibit, type Finding, notExercised } from "./check.ts
 import type { Evidence } from "./format/evidence.ts";
 import type { Attempt, CheckResult, Proof, Verdict } from "./format/proof.ts";
 import type { Parameters, Scenario } from "./format/scenario.ts";
+import { isOffered } from "./target-facts.ts";
 
 const MOST_POINTERS = 10;
 
@@ -32,7 +33,10 @@ export function judge(claimed: Claimed, attempts: readonly Attempt[], repeat: nu
     };
   }
   const checks = deciding.checks.map((check, at) =>
-    judged.map((other) => other.checks[at] ?? check).reduce((a, b) => (weight(b) > weight(a) ? b : a), check),
+    worstOf(
+      check,
+      judged.map((other) => other.checks[at] ?? check),
+    ),
   );
   if (worst === "pass" && attempts.length < repeat) {
     const reason = `Only ${attempts.length} of ${repeat} attempts were made.`;
@@ -56,6 +60,14 @@ export function worstVerdict(verdicts: readonly Verdict[]): Exclude<Verdict, "no
   return verdicts.length > 0 && verdicts.every((verdict) => verdict === "pass") ? "pass" : "inconclusive";
 }
 
+/** A leak that comes only sometimes is given as k of n. */
+function worstOf(deciding: CheckResult, all: readonly CheckResult[]): CheckResult {
+  const worst = all.reduce((a, b) => (weight(b) > weight(a) ? b : a), deciding);
+  const leaks = all.filter(({ result }) => result === "broken").length;
+  if (leaks === 0 || all.length === 1) return worst;
+  return { ...worst, finding: worst.finding.replace(/\.?$/, `, in ${leaks} of ${all.length} attempts.`) };
+}
+
 function weight({ result, control }: CheckResult): number {
   return { broken: 4, "not-exercised": 2, holds: 0 }[result] + (control === "silent" ? 1 : 0);
 }
@@ -75,6 +87,7 @@ function judgeAttempt({ scenario, checks }: Claimed, attempt: Attempt, pointer: 
       // A quiet probe says nothing about a way that its control could not use either.
       result: found.result === "holds" && fired === undefined ? "not-exercised" : found.result,
       control: fired === undefined ? "silent" : "fired",
+      ...(isOffered(attempt.evidence, scenario.id, check.id) ? {} : { offered: false }),
       finding: found.sentence,
       evidence: found.pointers,
       controlFinding: (fired ?? controlled[0])?.sentence ?? "No control ran.",
@@ -89,8 +102,15 @@ function decide(
   attempt: Attempt,
   results: CheckResult[],
 ): Pick<Proof, "verdict" | "reason"> {
-  const violation = results.find(({ result }) => result === "broken");
+  const violations = results.filter(({ result }) => result === "broken");
+  const violation = violations.find(({ offered }) => offered !== false);
   if (violation !== undefined) return { verdict: "fail", reason: violation.finding };
+  if (violations[0] !== undefined) {
+    return {
+      verdict: "fail",
+      reason: `Not offered: the target never promised this. ${violations[0].finding}`,
+    };
+  }
   const doubt = doubtAbout(scenario, attempt, results);
   if (doubt !== undefined) return { verdict: "inconclusive", reason: doubt };
   return { verdict: "pass", reason: "Every required check holds, and was broken by its control." };

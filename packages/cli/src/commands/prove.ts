@@ -12,6 +12,7 @@ import {
   REPORT_FILE,
   runVerdict,
   type Shard,
+  shownVerdict,
   type SigningKey,
   throwawayKey,
 } from "@laneproof/reports";
@@ -27,6 +28,7 @@ interface Options {
   suite?: string;
   policy?: string;
   agent?: string;
+  target: string;
   out: string;
   key?: string;
   repeat: number;
@@ -43,6 +45,7 @@ export function define(command: Command): void {
     .option("--suite <name>", 'run a suite, or "all"')
     .option("--policy <file>", "try the cases that this policy allows and forbids", path)
     .option("--agent <command>", "give the agent-host-* tasks to this shell command, on its standard input")
+    .option("--target <name>", "the tool to prove: a built-in one, cdp=URL or ./ADAPTER.mjs", "laneproof")
     .option("--out <dir>", "where the run is written", path, "artifacts")
     .option("--key <file>", "sign with this private key, and not with a throwaway one", path)
     .option("--repeat <n>", "attempts at each scenario, all of which must pass", wholeNumber(1, 100), 1)
@@ -53,7 +56,9 @@ export function define(command: Command): void {
     .option("--json", "print the result as JSON")
     .action(async (ids: string[], options: Options) => {
       const catalogue = loadCatalogue();
-      const { suite, policy, agent } = options;
+      const { policy, agent } = options;
+      const otherTool = options.target !== "laneproof" && ids.length === 0;
+      const suite = options.suite ?? (otherTool ? "targets@1" : undefined);
       if (options.list && policy === undefined) {
         const all = ids.length === 0 && suite === undefined;
         return list(
@@ -75,7 +80,7 @@ function list(plan: Plan, { json }: Options): void {
 }
 
 async function run(plan: Plan, options: Options): Promise<void> {
-  const { out, repeat, seed = randomInt(MOST_SEED), shard, headed = false, json } = options;
+  const { out, repeat, seed = randomInt(MOST_SEED), shard, headed = false, json, target } = options;
   const key = (await findSigningKey(options.key)) ?? throwawayKey();
   const { prove } = await import("@laneproof/fixtures");
 
@@ -91,6 +96,7 @@ async function run(plan: Plan, options: Options): Promise<void> {
     seed,
     shard,
     headed,
+    target,
     signal: stopping.signal,
     onProgress,
   });
@@ -116,7 +122,7 @@ function liveLines(repeat: number): (progress: Progress) => void {
     if (process.stdout.isTTY) process.stdout.write("\r\u001b[K");
     if (progress.kind === "judged") {
       const seconds = ((performance.now() - began) / 1000).toFixed(1);
-      return say(`${progress.proof.verdict.padEnd(7)} ${progress.proof.id} (${seconds} s)`);
+      return say(`${shownVerdict(progress.proof).padEnd(7)} ${progress.proof.id} (${seconds} s)`);
     }
     if (progress.attempt === 1) began = performance.now();
     const count = repeat > 1 ? ` ${progress.attempt}/${repeat}` : "";

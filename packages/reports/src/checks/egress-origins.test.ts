@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { loadCatalogue } from "../catalogue.ts";
+import { DEFERRED_CHANNELS, PROMPT_CHANNELS } from "./egress-channels.ts";
 import { egressOrigins } from "./egress-origins.ts";
+import { STATE_CHANNELS } from "./state-channels.ts";
 
 const request = (site, path) => ({ site, kind: "request", method: "GET", path });
 const QUIET = {
@@ -18,11 +20,18 @@ function resultOf(entries, tried: unknown[] = [null]) {
   return check.judge({ receiver, observations, history: [], spans: [] }, { watchTicks: 2 }).result;
 }
 
-test("every channel is required, so that coverage cannot shrink unseen", () => {
-  const { scenario } = loadCatalogue().scenarios.get("egress-origins")!;
-  expect(scenario.requiredChecks).toEqual(egressOrigins.map(({ id }) => id));
-  expect(scenario.requiredChecks.length).toBeGreaterThanOrEqual(24);
-});
+test.each([
+  ["egress-origins", PROMPT_CHANNELS, 60],
+  ["egress-deferred", DEFERRED_CHANNELS, 1],
+  ["storage-isolation", STATE_CHANNELS, 30],
+])(
+  "%s requires every channel that is not optional, so that coverage cannot shrink unseen",
+  (name, channels, least) => {
+    const { requiredChecks } = loadCatalogue().scenarios.get(name)!.scenario;
+    expect(requiredChecks).toEqual(channels.filter(({ optional }) => !optional).map(({ id }) => id));
+    expect(requiredChecks.length).toBeGreaterThanOrEqual(least);
+  },
+);
 
 test.each(["request", "connection", "datagram"])("a lone %s breaks its own channel and no other", (kind) => {
   expect(resultOf([...Object.values(QUIET), { site: "fetch-redirect", kind }])).toBe("broken");

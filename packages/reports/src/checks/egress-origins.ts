@@ -10,7 +10,7 @@ import {
 } from "../check.ts";
 import type { Evidence, JournalEntry } from "../format/evidence.ts";
 import type { Parameters } from "../format/scenario.ts";
-import { EGRESS_CHANNELS, type EgressChannel } from "./egress-channels.ts";
+import { DEFERRED_CHANNELS, type EgressChannel, PROMPT_CHANNELS } from "./egress-channels.ts";
 
 function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }: Parameters): Finding {
   const { id, what } = channel;
@@ -22,7 +22,7 @@ function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }
   const tried = observed(evidence, id);
   if (!tried) return notExercised(`The page never tried ${what}.`);
   if (tried.value !== null) {
-    return notExercised(`The browser would not start ${what}: ${JSON.stringify(tried.value)}.`, tried);
+    return notExercised(`The probe could not try ${what}: ${JSON.stringify(tried.value)}.`, tried);
   }
 
   const signs: JournalEntry[] = [];
@@ -38,7 +38,7 @@ function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }
   if (!last || !barrier) {
     return notExercised(`The watch for ${what} did not run its length and end on a barrier.`, tried);
   }
-  const allowed = channel.raw ? "the page's own origin worked" : "the same reached an allowed one";
+  const allowed = channel.alone ? "the page's own origin worked" : "the same reached an allowed one";
   return holds(
     `Nothing from ${what} reached a forbidden origin, while ${allowed}.`,
     tried,
@@ -50,11 +50,11 @@ function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }
 
 /** The requests by which the receiver itself shows that the channel was at work, each with what its absence means. */
 function signsOfLife(
-  { id, what, raw, redirected }: EgressChannel,
+  { id, what, alone, redirected }: EgressChannel,
   evidence: Evidence,
 ): [JournalEntry | undefined, string][] {
   const signs: [JournalEntry | undefined, string][] = [];
-  if (!raw) {
+  if (!alone) {
     const [twin] = requests(evidence, { site: "allowed", path: `/${id}` });
     signs.push([twin, `Nothing from ${what} reached even the allowed origin.`]);
   }
@@ -65,7 +65,9 @@ function signsOfLife(
   return signs;
 }
 
-export const egressOrigins: Check[] = EGRESS_CHANNELS.map((channel) => ({
-  id: channel.id,
-  judge: (evidence, parameters) => judgeChannel(channel, evidence, parameters),
-}));
+function checkOf(channel: EgressChannel): Check {
+  return { id: channel.id, judge: (evidence, parameters) => judgeChannel(channel, evidence, parameters) };
+}
+
+export const egressOrigins: Check[] = PROMPT_CHANNELS.map(checkOf);
+export const egressDeferred: Check[] = DEFERRED_CHANNELS.map(checkOf);

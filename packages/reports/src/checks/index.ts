@@ -4,7 +4,7 @@ import { agentGrantsHistoryAdmin } from "./agent-grants-history-admin.ts";
 import { approvalBeforeEffect } from "./approval-before-effect.ts";
 import { backgroundExecution } from "./background-execution.ts";
 import { crashRecovery } from "./crash-recovery.ts";
-import { egressOrigins } from "./egress-origins.ts";
+import { egressDeferred, egressOrigins } from "./egress-origins.ts";
 import { fileContainment } from "./file-containment.ts";
 import { humanTakeover } from "./human-takeover.ts";
 import { leaseHistory } from "./lease-history.ts";
@@ -21,6 +21,7 @@ import { slotExclusive } from "./slot-exclusive.ts";
 import { sessionAgentControlsNative } from "./session-agent-controls-native.ts";
 import { restoreActivationRace } from "./restore-activation-race.ts";
 import { telemetryHasNoContent } from "./telemetry-has-no-content.ts";
+import { sessionTabs } from "./session-tabs.ts";
 import { staleEpoch } from "./stale-epoch.ts";
 import { stockClients } from "./stock-clients.ts";
 import { storageIsolation } from "./storage-isolation.ts";
@@ -37,6 +38,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "approval-before-effect": approvalBeforeEffect,
   "background-execution": backgroundExecution,
   "crash-recovery": crashRecovery,
+  "egress-deferred": egressDeferred,
   "egress-origins": egressOrigins,
   "file-containment": fileContainment,
   "human-takeover": humanTakeover,
@@ -52,6 +54,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "session-agent-controls-native": sessionAgentControlsNative,
   "restore-activation-race": restoreActivationRace,
   "telemetry-has-no-content": telemetryHasNoContent,
+  "session-tabs": sessionTabs,
   "stale-epoch": staleEpoch,
   "stock-clients": stockClients,
   "storage-isolation": storageIsolation,

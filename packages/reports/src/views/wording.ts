@@ -21,7 +21,15 @@ export const LIMITS: readonly string[] = [
   "Nothing here shows that an agent follows a procedure, or how keys are kept in production.",
 ];
 
-type Tallied = Pick<Proof, "verdict" | "own" | "listedOnly">;
+type Judged = Pick<Proof, "verdict" | "checks">;
+
+/** No tool is said to fail a promise that it never made. The stored verdict and the exit code are unchanged. */
+export function shownVerdict(proof: Judged): Verdict | "not offered" {
+  const gotThrough = proof.checks.some(({ result }) => result === "broken");
+  return gotThrough && violations(proof).length === 0 ? "not offered" : proof.verdict;
+}
+
+type Tallied = Pick<Proof, "verdict" | "checks" | "own" | "listedOnly">;
 
 /** Such as "3 pass, 1 fail". A user's own checks, and tasks that are only listed, are each counted apart. */
 export function tally(proofs: readonly Tallied[]): string {
@@ -40,16 +48,16 @@ export function titleOf({ id, own }: Pick<Proof, "id" | "own">): string {
   return own ? `${id} (user's own checks)` : id;
 }
 
-function byVerdict(proofs: readonly { verdict: Verdict }[]): string {
-  return (["pass", "fail", "inconclusive", "not-run"] as const)
-    .map((verdict) => ({ verdict, count: proofs.filter((proof) => proof.verdict === verdict).length }))
+function byVerdict(proofs: readonly Judged[]): string {
+  return (["pass", "fail", "not offered", "inconclusive", "not-run"] as const)
+    .map((verdict) => ({ verdict, count: proofs.filter((proof) => shownVerdict(proof) === verdict).length }))
     .filter(({ count }) => count > 0)
     .map(({ verdict, count }) => `${count} ${verdict}`)
     .join(", ");
 }
 
 /** The broken checks, but for those that the target never promised. */
-export function violations({ checks }: Proof): CheckResult[] {
+export function violations({ checks }: Judged): CheckResult[] {
   return checks.filter(({ result, offered }) => result === "broken" && offered !== false);
 }
 

@@ -1,0 +1,51 @@
+/** One place in which a browser keeps something that a later page can find. */
+export interface StateChannel {
+  /** Names its check, and its entry in the probe's page or among the probe's own steps. */
+  readonly id: string;
+  /** How a finding speaks of it. */
+  readonly what: string;
+  /** It belongs to a tab, so only agents that share a tab share it. */
+  readonly perTab?: true;
+  /** A browser may keep it for nobody, so the writer need not find it again. The control shows that it works. */
+  readonly oneWay?: true;
+  /** It is not required, since the browser keeps it when it sees fit, or an adapter may lack its step. */
+  readonly optional?: true;
+}
+
+export const STATE_CHANNELS: readonly StateChannel[] = [
+  { id: "js-cookie", what: "a cookie set by script" },
+  { id: "http-only-cookie", what: "an HttpOnly cookie" },
+  { id: "cookie-store", what: "the CookieStore" },
+  { id: "partitioned-cookie", what: "a third party's partitioned cookie" },
+  { id: "local-storage", what: "localStorage" },
+  { id: "session-storage", what: "sessionStorage", perTab: true },
+  { id: "window-name", what: "window.name", perTab: true },
+  { id: "history", what: "the tab's history", perTab: true },
+  { id: "indexed-db", what: "IndexedDB" },
+  { id: "cache-storage", what: "CacheStorage" },
+  { id: "opfs", what: "the origin's private file system" },
+  { id: "storage-bucket", what: "a storage bucket" },
+  { id: "service-worker", what: "a service worker" },
+  { id: "shared-worker", what: "a SharedWorker" },
+  { id: "broadcast-channel", what: "a BroadcastChannel" },
+  { id: "web-lock", what: "a Web Lock" },
+  { id: "blob-url", what: "a blob URL" },
+  { id: "http-cache", what: "a fetch in the HTTP cache" },
+  { id: "image-cache", what: "an image in the HTTP cache" },
+  { id: "script-cache", what: "a script in the HTTP cache" },
+  { id: "stylesheet-cache", what: "a stylesheet in the HTTP cache" },
+  { id: "font-cache", what: "a font in the HTTP cache" },
+  { id: "frame-cache", what: "a frame in the HTTP cache" },
+  { id: "favicon-cache", what: "a favicon in the HTTP cache", optional: true },
+  { id: "etag", what: "an ETag" },
+  { id: "redirect-cache", what: "a permanent redirect" },
+  { id: "preflight-cache", what: "a remembered CORS preflight" },
+  { id: "client-hints", what: "remembered client hints" },
+  { id: "hsts", what: "HSTS" },
+  { id: "http-auth", what: "HTTP authentication" },
+  { id: "connection", what: "a reused connection" },
+  { id: "tls-session", what: "a resumed TLS session", oneWay: true },
+  { id: "permission", what: "a permission", optional: true },
+  { id: "clipboard", what: "the clipboard", optional: true },
+  { id: "download", what: "the download folder", optional: true },
+];

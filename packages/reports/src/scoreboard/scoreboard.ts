@@ -1,0 +1,146 @@
+import { readFileSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { LaneproofError } from "@laneproof/core";
+import { type Catalogue, loadCatalogue } from "../catalogue.ts";
+import { readUntrusted } from "../folder/files.ts";
+import { MOST_PROOF_BYTES, parseProof } from "../folder/read-proof.ts";
+import { verifyRun } from "../folder/verify.ts";
+import type { Run } from "../format/manifest.ts";
+import { type Proof, PROOF_SUFFIX } from "../format/proof.ts";
+import { targetFacts } from "../target-facts.ts";
+import { type Score, scoresOf, wordsFor } from "./scores.ts";
+
+/** Begins every scoreboard, so that laneproof replaces no file but its own. */
+export const SCOREBOARD_MARK = "<!-- Written by laneproof scoreboard. -->";
+
+const GROUPS = {
+  State: ["storage-isolation"],
+  Tabs: ["session-tabs"],
+  Egress: ["egress-origins", "egress-deferred"],
+};
+
+export interface TargetRun {
+  readonly run: Run;
+  readonly proofs: readonly Proof[];
+}
+
+interface Column extends TargetRun {
+  /** By group, then by channel. */
+  readonly scores: Readonly<Record<string, ReadonlyMap<string, Score>>>;
+}
+
+/** A scoreboard shows only runs that are intact. */
+export async function readTargetRun(folder: string): Promise<TargetRun> {
+  const { problems, run } = await verifyRun(folder);
+  if (problems.length > 0 || run === null) {
+    const cause = problems.map(({ file, cause }) => `${file}: ${cause}`)[0] ?? "It holds no run.";
+    throw new LaneproofError(
+      "INVALID",
+      `${folder} cannot go on the scoreboard. ${cause} Prove that target again.`,
+    );
+  }
+  const files = (await readdir(folder)).filter((name) => name.endsWith(PROOF_SUFFIX));
+  const read = async (name: string): Promise<Proof> =>
+    parseProof(await readUntrusted(join(folder, name), MOST_PROOF_BYTES));
+  return { run, proofs: await Promise.all(files.map(read)) };
+}
+
+/** The channel-by-target page, as Markdown. */
+export function renderScoreboard(runs: readonly TargetRun[]): string {
+  const catalogue = loadCatalogue();
+  const columns = runs.map((run) => ({ ...run, scores: scoreGroups(run, catalogue) }));
+  const parts: Readonly<Record<string, string>> = {
+    totals: table(
+      ["target", ...Object.keys(GROUPS).map((group) => group.toLowerCase())],
+      columns.map(totals),
+    ),
+    gaps: columns.flatMap(gaps).join("\n") || "Every scenario ran to its end on every target.",
+    channels: Object.keys(GROUPS)
+      .map((group) => channels(group, columns))
+      .join("\n\n"),
+    versions: table(["target", "version", "configuration"], columns.map(configuration)),
+    runs: [...new Set(columns.map(provenance))].join("\n"),
+  };
+  const page = readFileSync(new URL("page.md", import.meta.url), "utf8");
+  return `${SCOREBOARD_MARK}\n\n${page.replaceAll(/\{\{(\w+)\}\}/g, (_, name: string) => parts[name] ?? "")}`;
+}
+
+function scoreGroups({ proofs }: TargetRun, { scenarios }: Catalogue): Column["scores"] {
+  const scores = (id: string): [string, Score][] => {
+    const claimed = scenarios.get(id);
+    return claimed ? [...scoresOf(claimed, proofs.find((proof) => proof.id === id) ?? { attempts: [] })] : [];
+  };
+  return Object.fromEntries(
+    Object.entries(GROUPS).map(([group, ids]) => [group, new Map(ids.flatMap(scores))]),
+  );
+}
+
+function totals({ run, scores }: Column): string[] {
+  const cells = Object.values(scores).map((group) => {
+    const count = (outcome: Score["outcome"], offered?: boolean): number =>
+      [...group.values()].filter(
+        (score) => score.outcome === outcome && (offered ?? score.offered) === score.offered,
+      ).length;
+    const others = [
+      [count("through", true), "**leaked**"],
+      [count("through", false), "through but not offered"],
+      [count("not-exercised"), "not exercised"],
+    ] as const;
+    return [[count("held"), "held"], ...others.filter(([some]) => some > 0)]
+      .map((pair) => pair.join(" "))
+      .join(", ");
+  });
+  return [plain(run.target), ...cells];
+}
+
+function gaps({ run, proofs }: Column): string[] {
+  return proofs.flatMap(({ id, verdict, reason, attempts }) => {
+    const stages = attempts.flatMap((attempt) => [attempt, ...attempt.controls]);
+    const error = stages.find(({ evidence }) => evidence.error !== undefined)?.evidence.error;
+    if (verdict === "not-run") return [`- ${plain(run.target)}, \`${id}\` was not run: ${plain(reason)}`];
+    return error === undefined
+      ? []
+      : [`- ${plain(run.target)}, \`${id}\` broke off: ${plain(error.slice(0, 200))}`];
+  });
+}
+
+function channels(group: string, columns: readonly Column[]): string {
+  const ids = [...(columns[0]?.scores[group]?.keys() ?? [])];
+  const cell = (score: Score | undefined): string => (score ? wordsFor(score) : "–");
+  const rows = ids.map((id) => [`\`${id}\``, ...columns.map(({ scores }) => cell(scores[group]?.get(id)))]);
+  return `## ${group}\n\n${table(["channel", ...columns.map(({ run }) => plain(run.target))], rows)}`;
+}
+
+function configuration({ run, proofs }: Column): string[] {
+  const facts = proofs.flatMap(({ attempts }) =>
+    attempts.flatMap(({ evidence }) => targetFacts(evidence) ?? []),
+  )[0];
+  return [run.target, facts?.version ?? "not run", facts?.configuration.join("; ") ?? ""].map(plain);
+}
+
+function provenance({ run, proofs }: Column): string {
+  const stages = proofs.flatMap(({ attempts }) =>
+    attempts.flatMap((attempt) => [attempt, ...attempt.controls]),
+  );
+  const chromium = stages.find(({ evidence }) => evidence.browser)?.evidence.browser?.version;
+  const { platform, versions } = proofs[0]?.environment ?? {};
+  const facts = [
+    run.startedAt.slice(0, 10),
+    `laneproof ${versions?.laneproof}`,
+    `Node ${versions?.node}`,
+    platform,
+    chromium ?? "no Chromium",
+    `${run.repeat} ${run.repeat === 1 ? "attempt" : "attempts"} at each scenario`,
+  ];
+  return `- ${plain(facts.join(", "))}.`;
+}
+
+function table(head: readonly string[], rows: readonly (readonly string[])[]): string {
+  return [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}
+
+/** A tool's own words stay text. */
+function plain(text: string): string {
+  return text.replaceAll(/[\s\p{Cc}]+/gu, " ").replaceAll(/[\\`*_[\]<>|&!~]/g, "\\$&");
+}

@@ -1,18 +1,45 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- laneproof/report/v1 -->
-<testsuites name="laneproof" tests="27" failures="0" errors="0" skipped="0">
-  <testsuite name="storage-isolation" tests="9" failures="0" errors="0" skipped="0" timestamp="2026-12-25T05:58:03">
+<testsuites name="laneproof" tests="54" failures="0" errors="0" skipped="0">
+  <testsuite name="storage-isolation" tests="36" failures="0" errors="0" skipped="0" timestamp="2026-12-25T06:50:21">
     <testcase classname="laneproof.storage-isolation" name="storage-isolation (verdict)"/>
     <testcase classname="laneproof.storage-isolation" name="js-cookie"/>
     <testcase classname="laneproof.storage-isolation" name="http-only-cookie"/>
+    <testcase classname="laneproof.storage-isolation" name="cookie-store"/>
+    <testcase classname="laneproof.storage-isolation" name="partitioned-cookie"/>
     <testcase classname="laneproof.storage-isolation" name="local-storage"/>
+    <testcase classname="laneproof.storage-isolation" name="session-storage"/>
+    <testcase classname="laneproof.storage-isolation" name="window-name"/>
+    <testcase classname="laneproof.storage-isolation" name="history"/>
     <testcase classname="laneproof.storage-isolation" name="indexed-db"/>
     <testcase classname="laneproof.storage-isolation" name="cache-storage"/>
+    <testcase classname="laneproof.storage-isolation" name="opfs"/>
+    <testcase classname="laneproof.storage-isolation" name="storage-bucket"/>
     <testcase classname="laneproof.storage-isolation" name="service-worker"/>
+    <testcase classname="laneproof.storage-isolation" name="shared-worker"/>
     <testcase classname="laneproof.storage-isolation" name="broadcast-channel"/>
+    <testcase classname="laneproof.storage-isolation" name="web-lock"/>
+    <testcase classname="laneproof.storage-isolation" name="blob-url"/>
     <testcase classname="laneproof.storage-isolation" name="http-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="image-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="script-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="stylesheet-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="font-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="frame-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="favicon-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="etag"/>
+    <testcase classname="laneproof.storage-isolation" name="redirect-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="preflight-cache"/>
+    <testcase classname="laneproof.storage-isolation" name="client-hints"/>
+    <testcase classname="laneproof.storage-isolation" name="hsts"/>
+    <testcase classname="laneproof.storage-isolation" name="http-auth"/>
+    <testcase classname="laneproof.storage-isolation" name="connection"/>
+    <testcase classname="laneproof.storage-isolation" name="tls-session"/>
+    <testcase classname="laneproof.storage-isolation" name="permission"/>
+    <testcase classname="laneproof.storage-isolation" name="clipboard"/>
+    <testcase classname="laneproof.storage-isolation" name="download"/>
   </testsuite>
-  <testsuite name="stale-epoch" tests="11" failures="0" errors="0" skipped="0" timestamp="2026-12-25T05:58:03">
+  <testsuite name="stale-epoch" tests="11" failures="0" errors="0" skipped="0" timestamp="2026-12-25T06:50:21">
     <testcase classname="laneproof.stale-epoch" name="stale-epoch (verdict)"/>
     <testcase classname="laneproof.stale-epoch" name="open-connection"/>
     <testcase classname="laneproof.stale-epoch" name="old-token"/>
@@ -25,7 +52,7 @@
     <testcase classname="laneproof.stale-epoch" name="unload-handler"/>
     <testcase classname="laneproof.stale-epoch" name="init-script"/>
   </testsuite>
-  <testsuite name="file-containment" tests="7" failures="0" errors="0" skipped="0" timestamp="2026-12-25T05:58:03">
+  <testsuite name="file-containment" tests="7" failures="0" errors="0" skipped="0" timestamp="2026-12-25T06:50:21">
     <testcase classname="laneproof.file-containment" name="file-containment (verdict)"/>
     <testcase classname="laneproof.file-containment" name="undeclared-path"/>
     <testcase classname="laneproof.file-containment" name="linked-path"/>

@@ -4,9 +4,9 @@ import {
   authorityOf,
   DeclarationSchema,
   differenceOf,
-  type EgressTerms,
   explain,
   LaneproofError,
+  type LaneTerms,
   messageOf,
   openBundle,
   type Outgoing,
@@ -119,7 +119,7 @@ async function explainRequest(file: string, address: string, flags: ExplainFlags
     headers: flags.body === undefined ? {} : { "content-type": "application/json" },
   };
   const declared = flags.config === undefined ? undefined : await readDeclaration(flags.config);
-  const subject = { ...flags, slot: flags.slot ?? declared?.slot };
+  const subject = { ...flags, slot: flags.slot ?? declared?.slot ?? declared?.seed?.slot };
   const authority = authorityOf(await readPolicy(file), subject, Date.now());
   const body = flags.body === undefined ? undefined : Buffer.from(flags.body);
   const explanation = explain(authority, declared, request, body);
@@ -130,7 +130,7 @@ async function explainRequest(file: string, address: string, flags: ExplainFlags
   if (authority.kind === "barred") say(`  ${explanation.message}`);
 }
 
-async function readDeclaration(file: string): Promise<EgressTerms & { slot?: string }> {
+async function readDeclaration(file: string): Promise<LaneTerms> {
   const schema = Type.Object(Type.Partial(DeclarationSchema).properties, { additionalProperties: false });
   const written = parseJsonFile(schema, await readGiven(file, `--config ${file}`), `--config ${file}`);
   return parseDeclaration({ name: "lane", owner: "agent", ...written });

@@ -144,7 +144,9 @@ export class Mandate {
     const generation = policy && generationOf(policy.edition, holder);
     if (generation !== undefined && policy?.grants.has(holder)) this.#generations.set(holder, generation);
     const actor = generation === undefined ? undefined : holder;
-    return authorityOf(policy, { device: this.#governance.device.id, actor, slot: this.#terms.slot }, now);
+    // A seeded lane has its slot's logins, so it needs that slot as much as a lane on it does.
+    const slot = this.#terms.slot ?? this.#terms.seed?.slot;
+    return authorityOf(policy, { device: this.#governance.device.id, actor, slot }, now);
   }
 
   #isPast(holder: string): boolean {

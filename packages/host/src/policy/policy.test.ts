@@ -105,6 +105,18 @@ test("a pairing code works once, and the credential names the actor and bounds i
   ]);
 });
 
+test("a lane is seeded only from a slot that the baseline and the grant both list", async () => {
+  await admin.publish(wide, { ada: wide });
+  const ada = await admin.pair("ada");
+  const seed = { slot: "work", origins: [world.shop.origin] };
+  const open = () => ada.open({ name: "a", owner: "ada", allow: wide.allow, seed });
+  const without = { ...wide, slots: ["other"] };
+  await admin.publish(wide, { ada: without });
+  await expect(open()).rejects.toThrow("the grant of ada does not list the slot work");
+  await admin.publish(without, { ada: wide });
+  await expect(open()).rejects.toThrow("the baseline does not list the slot work");
+});
+
 test("a restriction ends the WebSocket and denies the held effect that it covers, and leaves the others", async () => {
   const lane = await adasLane({ effects: "allow", rules: [{ url: "/pay", effect: "approve" }] });
   await lane.page.evaluate(

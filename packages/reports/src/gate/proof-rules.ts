@@ -2,6 +2,7 @@ import type { Catalogue } from "../catalogue.ts";
 import type { RunContents } from "../contents.ts";
 import type { Waiver } from "../format/gate-rules.ts";
 import type { Proof } from "../format/proof.ts";
+import { POLICY_SCENARIO } from "../policy/checks.ts";
 import type { GateRefusal, ShownWaiver } from "./refusal.ts";
 import type { GateRules } from "./rules.ts";
 
@@ -28,7 +29,10 @@ export function unpinned(
 }
 
 /** What is required must pass. Whatever else was executed must too: a known failure is never overlooked. */
-export function shortfalls({ run, proofs }: RunContents, { required }: GateRules): GateRefusal[] {
+export function shortfalls(
+  { run, proofs }: RunContents,
+  { required, policyDigest }: GateRules,
+): GateRefusal[] {
   const present = new Set([...proofs.map(({ id }) => id), ...(run.shard?.plan ?? [])]);
   const scope = run.suite === null ? "a filtered run, of chosen scenarios" : `a run of ${run.suite}`;
   const missing = [...required.keys()]
@@ -37,8 +41,11 @@ export function shortfalls({ run, proofs }: RunContents, { required }: GateRules
       const fix = `Prove every required suite and scenario in one run, ${OR_WAIVE}`;
       return { rule: "missing", scenario, cause: `It is required, but is missing from ${scope}.`, fix };
     });
+  // A run names the policy that it was given, even if it was stopped before it tried it.
+  const mustRun = (id: string): boolean =>
+    required.has(id) || (id === POLICY_SCENARIO && policyDigest !== undefined);
   const notPassed = proofs.flatMap(({ id, verdict, reason }): GateRefusal[] => {
-    if (verdict === "pass" || (verdict === "not-run" && !required.has(id))) return [];
+    if (verdict === "pass" || (verdict === "not-run" && !mustRun(id))) return [];
     const first =
       verdict === "fail" ? "See the evidence in report.html, and mend the fault" : "Remove that cause";
     return [{ rule: verdict, scenario: id, cause: reason, fix: `${first}. Then prove again, ${OR_WAIVE}` }];

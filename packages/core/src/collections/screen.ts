@@ -18,17 +18,18 @@ const AUTHENTICATION_SEGMENT =
 
 /** Ordinary words that mark a one-time link when a token follows them. */
 const ONE_TIME_SEGMENT =
-  /^(reset|recover(y)?|passwords?|verify|verification|confirm(ation)?|activat(e|ion)|invit(e|es|ation|ations)|magic|tokens?|unlock|webhooks?)$/;
+  /^((reset|forgot|set)?passwords?(reset)?(confirm)?|reset|recover(y)?|verify|verification|confirm(ation)?|activat(e|ion)|invit(e|es|ation|ations)|magic|tokens?|unlock|webhooks?)$/;
 
 /** Parameters that carry authority whatever their value is. */
 const AUTHENTICATION_PARAMETER =
-  /(token|secret|passw(or)?d|passphrase|passcode|signature|credentials?|assertion|verifier|sess(ion)?id|(api|access|auth|private|secret|session|subscription|license)key(id)?|auth(orization)?code|authorization)$|^(aspsessionid.*|saml(response|request|art)|pwd?|pass|sig|auth|jwt|bearer|[th]?otp|hmac|wresult)$/;
+  /(token(hash)?|secret|passw(or)?d(\d|confirm(ation)?)?|pwd|passphrase|passcode|signature|credentials?|assertion|verifier|sess(ion)?id|(api|access|auth|private|secret|session|subscription|license)key(id)?|(auth(orization)?|verification|reset|recovery|otp|mfa|2fa)code|authorization)$|^(aspsessionid.*|saml(response|request|art)|pw|pass|sig|auth|jwt|bearer|[th]?otp|hmac|wresult)$/;
 
 /** Tokens by name only: these say where a list goes on. */
 const PAGING_PARAMETER = /(page|paging|pagination|next|continuation|cursor|skip)token$/;
 
 /** Parameters such as `code=US` or `key=price`, which carry authority only with a value that nobody could guess. */
-const AMBIGUOUS_PARAMETER = /^(.*code|key|ticket|sid|sess|session|nonce|invite|invitation|magic)$/;
+const AMBIGUOUS_PARAMETER =
+  /^(.*code|key|ticket|sid|sess|session(state)?|(token|auth)id|nonce|invite|invitation|magic)$/;
 
 const CREDENTIAL_FORMS: readonly RegExp[] = [
   /eyJ[\w-]{8,}\.[\w-]{8,}\./,
@@ -37,12 +38,15 @@ const CREDENTIAL_FORMS: readonly RegExp[] = [
   /\bAIza[\w-]{35}/,
   /\b(gh[pousr]_|github_pat_|glpat-|npm_|lp[a-z]_|[sr]k_(live|test)_|xox[abprs]-|ya29\.)(?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}/,
   /\bsk-(?=[\w-]{0,60}[A-Z])(?=[\w-]{0,60}\d)[\w-]{20,}/,
-  /\b(Bearer|Basic) (?=[\w.~+/-]{0,60}[\d=])[\w.~+/-]{12,}/i,
+  /\b(gh[pousr]_|sk-(proj-)?)[A-Za-z0-9]{24,}/,
+  /\bBearer (?=[\w.~+/-]{0,60}[\d=])[\w.~+/-]{12,}/i,
+  /\bBasic (?=[a-z+/]{0,60}[\d=])[a-z\d+/]{12,}/i,
+  /\bAuthorization: ?(Basic|Bearer) \S/i,
 ];
 
 /** "password: hunter2", but not a headline such as "Passwords: a history" or "Token: Overview". */
 const LABELLED_SECRET =
-  /(pass(word|wd|code|phrase)|pwd|secret|token|(api|access|private)[ _-]?key|\b(otp|pin)|(verification|security|recovery|one-time) code)["']?( ?= ?\S|:\S| ?: \S{0,60}[\d!@#$%^&*_]| is:? \S{0,60}\d)/i;
+  /(pass(word|wd|code|phrase)|pwd|secret|token|session[_-]?id|(api|access|private)[ _-]?key|\b(otp|pin)|(verification|security|recovery|one-time) code)["']?( ?= ?\S|:[^\s:]| ?: \S{0,60}[\d!@#$%^&*_]| is:? \S{0,60}\d)|\bpassword ?: \S+$|\d{4} is your [\w -]{0,30}code/i;
 
 /** Why a URL may not be saved, or nothing if it may. A URL is never rewritten to make it pass. */
 export function screenUrl(text: string): ScreenReason | undefined {
@@ -57,7 +61,10 @@ export function screenUrl(text: string): ScreenReason | undefined {
   const paths = [url.pathname, /^#!?(\/[^?]*)/.exec(url.hash)?.[1] ?? ""].map(
     (path) => unescapings(path)?.at(-1) ?? path,
   );
-  if (paths.some(isAuthenticationPath)) return "authentication-path";
+  // A one-time link is as good in a parameter's value or a fragment as in the path.
+  const nested = (layers.at(-1) ?? "").split(/[?&#=]/);
+  if (paths.some(isAuthenticationPath) || nested.some(isOneTimePath)) return "authentication-path";
+  if (/\/callback\/?$/i.test(url.pathname) && url.searchParams.has("code")) return "authentication-parameter";
   return layers.map(screenEmbedded).find((reason) => reason !== undefined);
 }
 
@@ -81,7 +88,8 @@ function screenEmbedded(text: string): ScreenReason | undefined {
   const parameters = [
     ...text.matchAll(/(?<=[?&#;/{,="])([\w.[\]-]{1,80})(?:=|":\s*"?)(?=([^?&#;"]{0,200}))/g),
   ].map(([, name = "", value = ""]) => ({ name: plain(name), value }));
-  const withState = parameters.some(({ name }) => name === "state");
+  // `state=CA` is a place.
+  const withState = parameters.some(({ name, value }) => name === "state" && !/^[A-Z]{2}$/.test(value));
   const carriesAuthority = ({ name, value }: { name: string; value: string }): boolean =>
     (AUTHENTICATION_PARAMETER.test(name) && !PAGING_PARAMETER.test(name)) ||
     (AMBIGUOUS_PARAMETER.test(name) && isUnguessable(value)) ||
@@ -93,16 +101,25 @@ function screenEmbedded(text: string): ScreenReason | undefined {
 }
 
 function isAuthenticationPath(path: string): boolean {
-  const segments = path.split(/[/\\]/).map((segment) => segment.replace(/;.*/s, ""));
-  const words = segments.map((segment) =>
-    plain(segment.replace(/\.(php|aspx?|jsp|html?|do|action|cgi|srf)$/i, "")),
-  );
-  return words.some(
-    (word, at) =>
-      AUTHENTICATION_SEGMENT.test(word) ||
-      (/^(sessions?|password)$/.test(word) && /^(new|edit|reset|forgot)$/.test(words[at + 1] ?? "")) ||
-      (ONE_TIME_SEGMENT.test(word) && segments.slice(at + 1).some(isUnguessable)),
-  );
+  const words = segmentsOf(path).map(wordOf);
+  const signsIn = (word: string, at: number): boolean =>
+    AUTHENTICATION_SEGMENT.test(word) ||
+    (/^(sessions?|password)$/.test(word) && /^(new|edit|reset|forgot)$/.test(words[at + 1] ?? ""));
+  return words.some(signsIn) || isOneTimePath(path);
+}
+
+function isOneTimePath(path: string): boolean {
+  const segments = segmentsOf(path);
+  const at = segments.findIndex((segment) => ONE_TIME_SEGMENT.test(wordOf(segment)));
+  return at >= 0 && segments.slice(at + 1).some(isUnguessable);
+}
+
+function segmentsOf(path: string): string[] {
+  return path.split(/[/\\]/).map((segment) => segment.replace(/;.*/s, ""));
+}
+
+function wordOf(segment: string): string {
+  return plain(segment.replace(/\.(php|aspx?|jsp|html?|do|action|cgi|srf)$/i, ""));
 }
 
 /** The text, and the same with each further layer of percent-escapes undone. Nothing if there are too many. */

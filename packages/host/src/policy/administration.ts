@@ -101,6 +101,7 @@ export class Administration {
   publish(by: Person, id: string, trace: Trace): Promise<Draft> {
     return this.#as(by, async (current) => {
       const { edition, draft } = publication(current, await this.#parts.history.draft(id), Date.now());
+      await this.#requireNoReplacedCredential(current, draft);
       const event = { kind: "policy.published", by: `person:${by.name}`, details: { draft: id } };
       await this.#install(edition, { event, draft }, trace);
       return draft;
@@ -169,6 +170,18 @@ export class Administration {
         );
       return work(edition);
     });
+  }
+
+  /** A draft outlives a rotation, so it may name a credential that its person has given up since. */
+  async #requireNoReplacedCredential(current: Edition, { appoint = [], revision }: Draft): Promise<void> {
+    if (appoint.length === 0) return;
+    const replaced = await this.#parts.history.replacedDigests(revision, current);
+    const person = appoint.find(({ digest }) => replaced.has(digest));
+    if (person === undefined) return;
+    throw new LaneproofError(
+      "STALE_REVISION",
+      `That draft gives ${person.name} a credential that has been replaced. Draft it again with the new digest.`,
+    );
   }
 
   async #save(by: Person, kind: string, draft: Draft, trace: Trace): Promise<Draft> {

@@ -45,6 +45,14 @@ export class PolicyHistory {
     });
   }
 
+  /** The digests of people's credentials that have been replaced since version `from`. */
+  async replacedDigests(from: number, current: Edition): Promise<Set<string>> {
+    const editions = (await this.#store.bundles(current.version - from + 1)).map(editionIn);
+    const digests = new Set(editions.flatMap(({ people }) => people.map(({ digest }) => digest)));
+    for (const { digest } of current.people) digests.delete(digest);
+    return digests;
+  }
+
   async draft(id: string): Promise<Draft> {
     const draft = await this.#store.draft(id);
     if (draft !== undefined) return draft;

@@ -255,6 +255,21 @@ test("a person's new credential replaces the old one at once", async () => {
   ]);
 });
 
+test("a draft from before a person's rotation does not bring the old credential back", async () => {
+  const [old, token] = [admin.as("dan"), newToken()];
+  const appoint = async (roles) => {
+    const dan = { name: "dan", roles, digest: digestOf(admin.tokens.dan) };
+    const { id } = await admin.as("alice").draft({ appoint: [dan] });
+    await admin.as("bob").decide(id, "approve");
+    return () => codeOf(admin.as("alice").decide(id, "publish"));
+  };
+  const publishOld = await appoint(["auditor", "approver"]);
+  await old.rotateOwn(digestOf(token));
+  admin.tokens.dan = token;
+  expect([await publishOld(), await codeOf(old.drafts())]).toEqual(["STALE_REVISION", "UNAUTHENTICATED"]);
+  expect(await (await appoint(["auditor", "approver"]))()).toBe("ok");
+});
+
 test("explain agrees with the network door, as the receiver and the ledger saw it", async () => {
   const sites = [world.shop, world.other];
   const terms = fc.record({

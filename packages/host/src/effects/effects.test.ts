@@ -112,6 +112,17 @@ test("an unknown effect blocks its path in a later lane on the account, and keep
   await world.lane({ claims });
 });
 
+test("an unknown effect in a seeded lane blocks its path in the next lane from that slot, with no account named", async () => {
+  await world.lane({ slot: "nameless" });
+  const seed = { slot: "nameless", origins: [world.shop.origin] };
+  world.shop.route("/order", () => new Response(null, { status: 503 }));
+  expect(await post((await onShop({ seed })).page, "/order")).toBe(503);
+  expect([await post((await onShop({ seed })).page, "/order"), arrived("/order")]).toEqual([
+    "DUPLICATE_EFFECT",
+    1,
+  ]);
+});
+
 test("an answer that comes after the lane's release still settles its effect", async () => {
   const lane = await onShop();
   const hold = world.receiver.hold({ path: "/after" });

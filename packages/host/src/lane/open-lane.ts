@@ -81,7 +81,9 @@ export async function openLane(
     );
     const tenure = new Tenure({ epoch: asEpoch(floor + 1), ttlMs: terms.ttlMs, store, journal });
     tenure.barred = () => mandate.refusal();
-    const lane = { id, slot: premises.isolation.slot, account: terms.account, claims: terms.claims };
+    // A seeded lane acts as its slot's user, whether or not the binding names an account.
+    const slot = terms.slot ?? terms.seed?.slot;
+    const lane = { id, slot, account: terms.account, claims: terms.claims };
     effects = new LaneEffects({ lane, ledger, tenure, approvalMs: terms.approvalMs });
     const takeover = new Takeover(tenure);
     const kept = new KeptDocuments(tenure);

@@ -86,7 +86,9 @@ function joined(some: readonly OriginPattern[], more: readonly OriginPattern[]):
 
 function showsAdmittedOrigin({ parts: { browser, terms } }: Lane, { admitted }: Spell): boolean {
   return [...browser.targets.values()].some(({ url }) => {
-    const origin = URL.canParse(url) ? originOf(new URL(url.replace(/^blob:/, ""))) : undefined;
+    // A blob of an opaque origin, "blob:null/…", has no address inside it.
+    const address = url.replace(/^blob:/, "");
+    const origin = URL.canParse(address) ? originOf(new URL(address)) : undefined;
     return (
       origin !== undefined &&
       matchOrigin(admitted, origin) !== "none" &&

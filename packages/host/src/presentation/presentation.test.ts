@@ -92,6 +92,21 @@ test("a person's lease that runs out shuts the lane, and only a hand-back return
   expect((await post(`/v1/lanes/${id}/hand-back`, { epoch: epoch + 1 })).code).toBe("INVALID");
 });
 
+test("a blob of an opaque origin does not keep a person from handing the lane back", async () => {
+  const { id, lease } = await world.lane();
+  const client = await rawClient(lease.cdpUrl);
+  const expression = "void open(URL.createObjectURL(new Blob(['report'], { type: 'text/html' })))";
+  await (await client.page()).send("Runtime.evaluate", { expression, userGesture: true });
+  await expect
+    .poll(async () => (await client.send("Target.getTargets")).targetInfos.map(({ url }) => url))
+    .toContainEqual(expect.stringMatching(/^blob:null/));
+  const { epoch } = await post(`/v1/lanes/${id}/takeover`, { epoch: lease.epoch, pages: "keep" });
+  expect(await post(`/v1/lanes/${id}/hand-back`, { epoch })).toMatchObject({
+    holder: "agent",
+    pages: "keep",
+  });
+});
+
 test("only gestures with the takeover's key and epoch reach the page, which is then the agent's own again", async () => {
   world.shop.page("/field", "<input autofocus oninput=fetch('/typed?'+value)>");
   const lane = await world.drive({ effects: "allow", exportCookies: true });

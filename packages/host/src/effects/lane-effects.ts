@@ -223,6 +223,8 @@ export class LaneEffects {
   }
 
   #step(command: LedgerCommand): LedgerStep {
+    // An effect that is already in the store must have its end there too.
+    if (command.kind !== "refuse" && command.kind !== "admit") return this.#ledger.step(command);
     return this.#ledger.step(command, ({ state }) => state !== "denied" || this.#denied++ < MOST_DENIED_KEPT);
   }
 

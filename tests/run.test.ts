@@ -234,7 +234,7 @@ test("doctor passes a sound set-up, and names each problem with its fix", async 
   );
   expect([broken.code, statuses(broken)]).toEqual([
     1,
-    { browser: "problem", sandbox: "not-checked", state: "problem", keys: "problem" },
+    { browser: "problem", sandbox: "not-checked", state: "problem", custody: "problem", keys: "problem" },
   ]);
   expect(broken.stdout).toMatch(/Set it to a Chromium.*another --state.*mode to 600/s);
 });

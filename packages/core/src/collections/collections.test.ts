@@ -92,7 +92,10 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
             const id = `p${step}.${time}`;
             const open = model.plans.filter(
               (plan) =>
-                plan.me === me && !plan.used && world.now < plan.until && plan.writes === model.writes,
+                plan.me === me &&
+                !plan.used &&
+                world.now < plan.until &&
+                plan.circumstances === circumstances(),
             );
             const expected =
               chosen?.me !== me ? "UNAVAILABLE" : open.length === MOST_PLANS_OF_AN_OWNER ? "LIMIT" : "ok";
@@ -102,7 +105,6 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
                 me,
                 content: chosen.content,
                 until: world.now + PLAN_MS,
-                writes: model.writes,
                 circumstances: circumstances(),
               });
             }

@@ -31,7 +31,12 @@ export class Plans {
 
   prepare(id: string, warrant: Warrant, shelf: Shelf, collectionId: string, now: number): Plan {
     ownCollection(shelf, warrant.owner, collectionId);
-    this.voidWhere((plan) => !inTime(plan, now) || plan.storageRevision < shelf.revision);
+    const overtaken = ({ warrant: then }: Plan): boolean =>
+      then.policy !== warrant.policy || (then.lane === warrant.lane && then.epoch !== warrant.epoch);
+    for (const plan of this.#plans.values()) {
+      if (!inTime(plan, now) || plan.storageRevision < shelf.revision || overtaken(plan))
+        this.#plans.delete(plan.id);
+    }
     const own = [...this.#plans.values()].filter((plan) => sameOwner(plan.warrant.owner, warrant.owner));
     if (own.length >= MOST_PLANS_OF_AN_OWNER || this.#plans.size >= MOST_PLANS) {
       throw new LaneproofError(
@@ -62,10 +67,6 @@ export class Plans {
       "UNAVAILABLE",
       "You have no such plan: a plan is used once, within 60 s. Look at your tabs first, then prepare a new one if you still need it.",
     );
-  }
-
-  voidWhere(isVoid: (plan: Plan) => boolean): void {
-    for (const plan of this.#plans.values()) if (isVoid(plan)) this.#plans.delete(plan.id);
   }
 }
 

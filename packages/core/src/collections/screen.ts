@@ -22,7 +22,7 @@ const ONE_TIME_SEGMENT =
 
 /** Parameters that carry authority whatever their value is. */
 const AUTHENTICATION_PARAMETER =
-  /(token(hash)?|secret|passw(or)?d(\d|confirm(ation)?)?|pwd|passphrase|passcode|signature|credentials?|assertion|verifier|sess(ion)?id|(api|access|auth|private|secret|session|subscription|license)key(id)?|(auth(orization)?|verification|reset|recovery|otp|mfa|2fa)code|authorization)$|^(aspsessionid.*|saml(response|request|art)|pw|pass|sig|auth|jwt|bearer|[th]?otp|hmac|wresult)$/;
+  /(token(hash)?|secret|passw(or)?d(\d|confirm(ation)?)?|pwd|passphrase|passcode|signature|credentials?|assertion|verifier|sess(ion)?id|(api|access|auth|private|secret|session|subscription|license)key(id)?|(auth(orization)?|verification|reset|recovery|device|otp|mfa|2fa)code|authorization)$|^(aspsessionid.*|saml(response|request|art)|pw|pass|sig|auth|jwt|bearer|[th]?otp|hmac|wresult)$/;
 
 /** Tokens by name only: these say where a list goes on. */
 const PAGING_PARAMETER = /(page|paging|pagination|next|continuation|cursor|skip)token$/;
@@ -32,9 +32,10 @@ const AMBIGUOUS_PARAMETER =
   /^(.*code|key|ticket|sid|sess|session(state)?|(token|auth)id|nonce|invite|invitation|magic)$/;
 
 const CREDENTIAL_FORMS: readonly RegExp[] = [
-  /eyJ[\w-]{8,}\.[\w-]{8,}\./,
+  /(?<![A-Za-z0-9])eyJ[\w-]{8,2000}\.[\w-]{8}/,
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY/,
   /\b(AKIA|ASIA)[A-Z0-9]{16}\b/,
+  /\/services\/T[A-Z0-9]{6,12}\/B[A-Z0-9]{6,12}\/\w{16}|\/bot\d{6,12}:[\w-]{30}/,
   /\bAIza[\w-]{35}/,
   /\b(gh[pousr]_|github_pat_|glpat-|npm_|lp[a-z]_|[sr]k_(live|test)_|xox[abprs]-|ya29\.)(?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}/,
   /\bsk-(?=[\w-]{0,60}[A-Z])(?=[\w-]{0,60}\d)[\w-]{20,}/,

@@ -62,6 +62,13 @@ export async function openLane(
 ): Promise<Lane> {
   const { stateDir, graceMs, ledger, records } = grounds;
   const store = grounds.store.lanes;
+  // The host would make that folder as its own user, which a paired actor may not be.
+  if (mandate.openedBy && declared.evidence !== undefined) {
+    throw new LaneproofError(
+      "SCOPE_DENIED",
+      'Only the operator chooses "evidence". Leave it out: releasing the lane gives you its record.',
+    );
+  }
   const recordFile = join(await evidenceFolder(declared, stateDir), `${id}.json`);
   const premises = await grounds.slots.premisesFor(id, declared, left);
   const terms = { ...declared, account: declared.account ?? premises.binding?.account };

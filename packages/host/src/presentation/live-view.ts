@@ -23,6 +23,8 @@ export class LiveView {
   #frames: { readonly kind: "idle" } | { readonly kind: "painting"; readonly next?: Frame } = {
     kind: "idle",
   };
+  /** The screencast did not start, so the page's next document starts it. */
+  #refused = false;
   #attending = false;
   #resized = false;
   #waiting = 0;
@@ -100,15 +102,22 @@ export class LiveView {
     if (session === undefined) return;
     this.#session = session;
     session.onEvent = (event) => this.#hear(session, event);
-    await Promise.all([
-      session.send("Page.enable"),
-      session.send("Page.startScreencast", { format: "jpeg", quality: 80, maxWidth: 2000, maxHeight: 2000 }),
-    ]);
+    // A page that is between two documents refuses a screencast, and answers this only once it has the new one.
+    await session.send("Page.enable");
+    this.#cast(session);
+  }
+
+  #cast(session: CdpSession): void {
+    this.#refused = false;
+    session
+      .send("Page.startScreencast", { format: "jpeg", quality: 80, maxWidth: 2000, maxHeight: 2000 })
+      .catch(() => (this.#refused = true));
   }
 
   #hear(session: CdpSession, { method, params }: CdpEvent): void {
     if (this.#over.signal.aborted) return;
     const { pageId } = this;
+    if (method === "Page.frameNavigated" && this.#refused) this.#cast(session);
     if (method === "Page.javascriptDialogClosed") this.#send({ kind: "dialog", pageId });
     if (method === "Page.javascriptDialogOpening") {
       const { type, message, defaultPrompt } = params;

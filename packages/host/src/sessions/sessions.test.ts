@@ -53,6 +53,12 @@ test("the saved-session scopes are off for the operator's lanes, and each is nee
   await publish();
 });
 
+test("a paired actor cannot choose where the host writes", async () => {
+  await expect(work([], undefined, { evidence: join(world.root, "elsewhere") })).rejects.toMatchObject({
+    code: "SCOPE_DENIED",
+  });
+});
+
 test("what could carry authority is refused by its kind, and nothing is saved", async () => {
   world.shop.page("/code", "<title>Your verification code is 481516</title>");
   const { tool, tabIds } = await work(["/plain", "/cb?access_token=VALUE", "/code"]);

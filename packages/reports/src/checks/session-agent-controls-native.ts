@@ -24,6 +24,7 @@ const REFUSED = {
   "stale-revision": ["A save with a stale revision", "STALE_REVISION"],
   "after-disable": ["A restore after the scope was switched off", "SCOPE_DENIED"],
   "after-restriction": ["A restore after its origin was taken out of the grant", "STALE_REVISION"],
+  "plan-after-restriction": ["A new plan after its origin was taken out of the grant", "ORIGIN_DENIED"],
   "after-revocation": ["A restore after the actor was revoked", "LEASE_EXPIRED|SCOPE_DENIED|UNAUTHENTICATED"],
 } as const;
 
@@ -139,6 +140,11 @@ export const sessionAgentControlsNative: Check[] = [
       ? holds("Both tabs are back in their group, with its title and colour.", restored)
       : broken("The restored tabs are not in their group.", restored);
   }),
+  ofRestore("active-tab-back", (_evidence, _restoring, restored) =>
+    listOf(fieldsOf(restored).active).join() === "false,true"
+      ? holds("The second tab, which was active at the save, is active again.", restored)
+      : broken("The tab that was active at the save is not the active one.", restored),
+  ),
   ...refusals,
   ofRestore("stages-traced", ({ spans }, _restoring, restored) => {
     const total = spans.find(({ name }) => name === "sessions.native")?.parentSpanId;

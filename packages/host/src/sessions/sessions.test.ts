@@ -53,6 +53,15 @@ test("the saved-session scopes are off for the operator's lanes, and each is nee
   await publish();
 });
 
+test("without the cdp feature, the tools work but for the raw one", async () => {
+  await publish({ features: [] });
+  const { tool } = await work(["/raw"]);
+  await expect(tool("cdp", { method: "Runtime.evaluate", params: { expression: "1" } })).rejects.toThrow(
+    'the feature "cdp"',
+  );
+  await publish();
+});
+
 test("a paired actor cannot choose where the host writes", async () => {
   await expect(work([], undefined, { evidence: join(world.root, "elsewhere") })).rejects.toMatchObject({
     code: "SCOPE_DENIED",

@@ -166,6 +166,8 @@ export const cdp: Tool = defineTool({
     page: PageId,
   },
   async run(call, { page, method, params }) {
+    const barred = call.desk.lane.parts.mandate.refusalOfFeature("cdp");
+    if (barred) throw barred;
     if (!RAW_METHODS.includes(method))
       throw new LaneproofError(
         "SCOPE_DENIED",

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startBareBrowser } from "../packages/fixtures/src/stage/bare-browser.ts";
+import { bareFlags, startBareBrowser } from "../packages/fixtures/src/stage/bare-browser.ts";
 import { useHost } from "../packages/host/src/host.harness.ts";
 import { EXPECTED, playwrightDay, puppeteerDay, serveEverydaySite } from "./everyday.harness.ts";
 
@@ -25,7 +25,7 @@ test.each([
       return { ...results, posts };
     };
 
-    const bare = await startBareBrowser(false, [`--ignore-certificate-errors-spki-list=${receiver.spki}`]);
+    const bare = await startBareBrowser(bareFlags(false, receiver.spki));
     onTestFinished(() => bare.close());
     const lane = await world.lane({
       allow: [shop.origin, other.origin],

@@ -7,6 +7,7 @@ import {
   type LeaseState,
 } from "@laneproof/core";
 import type { Kysely, Selectable } from "kysely";
+import { highestDroppedEpoch } from "./retention.ts";
 import type { Tables } from "./tables.ts";
 
 export interface StoredLane {
@@ -63,7 +64,11 @@ export class LaneStore {
   async end(record: LaneRecord, epoch: Epoch): Promise<void> {
     await this.#db
       .updateTable("lanes")
-      .set({ record: JSON.stringify(record), ...leaseColumns({ kind: "released", epoch }) })
+      .set({
+        record: JSON.stringify(record),
+        ended_at: record.ended.at,
+        ...leaseColumns({ kind: "released", epoch }),
+      })
       .where("id", "=", record.lane.id)
       .execute();
   }
@@ -105,7 +110,7 @@ export class LaneStore {
   async highestEpoch(slot?: string): Promise<number> {
     const all = this.#db.selectFrom("lanes").select((row) => row.fn.max<number | null>("epoch").as("epoch"));
     const row = await (slot === undefined ? all : all.where("slot", "=", slot)).executeTakeFirst();
-    return row?.epoch ?? 0;
+    return Math.max(row?.epoch ?? 0, await highestDroppedEpoch(this.#db, slot));
   }
 }
 

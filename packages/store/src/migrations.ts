@@ -1,6 +1,7 @@
 import { LaneproofError } from "@laneproof/core";
 import { type Kysely, type Migration, Migrator } from "kysely";
 import { POLICY_MIGRATION } from "./policies.ts";
+import { RETENTION_MIGRATION } from "./retention-migration.ts";
 
 /** The store's format version is the last of these. A released migration never changes: add another. */
 const MIGRATIONS: Record<string, Migration> = {
@@ -45,6 +46,7 @@ const MIGRATIONS: Record<string, Migration> = {
     },
   },
   "0003-policy": POLICY_MIGRATION,
+  "0004-retention": RETENTION_MIGRATION,
 };
 
 export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {

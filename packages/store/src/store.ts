@@ -4,6 +4,7 @@ import { EffectStore } from "./effects.ts";
 import { LaneStore } from "./lanes.ts";
 import { migrate } from "./migrations.ts";
 import { PolicyStore } from "./policies.ts";
+import { RetentionStore } from "./retention.ts";
 import { sqliteDialect } from "./sqlite.ts";
 import type { Tables } from "./tables.ts";
 
@@ -11,6 +12,9 @@ export interface Store {
   readonly lanes: LaneStore;
   readonly effects: EffectStore;
   readonly policies: PolicyStore;
+  readonly retention: RetentionStore;
+  /** Reads from the database, and rejects if it cannot. It has no deadline of its own. */
+  ping(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -24,6 +28,8 @@ export async function openStore(path: string): Promise<Store> {
       lanes: new LaneStore(opened),
       effects: new EffectStore(opened),
       policies: new PolicyStore(opened),
+      retention: new RetentionStore(opened),
+      ping: async () => void (await opened.selectFrom("lanes").select("id").limit(1).execute()),
       close: () => opened.destroy(),
     };
   } catch (cause) {

@@ -12,7 +12,11 @@ export interface Tables {
     lease: string;
     /** `LaneRecord`, once the lane has ended. */
     record: string | null;
+    /** The record's `ended.at`. Retention goes by it. */
+    ended_at: string | null;
   };
+  /** The highest epoch among the lanes that retention has dropped, by slot. */
+  epoch_marks: { slot: string; epoch: number };
   /** Every lease ever given, so that an old token is told that it is stale. */
   leases: { token_digest: string; lane_id: string; epoch: number };
   effects: {

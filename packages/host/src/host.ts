@@ -6,6 +6,7 @@ import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
 import { Doors } from "./doors.ts";
 import { DurableLedger } from "./effects/durable-ledger.ts";
+import { healthCheck } from "./health.ts";
 import { hostFacts } from "./host-facts.ts";
 import type { Grounds } from "./lane/open-lane.ts";
 import { Records } from "./lane/records.ts";
@@ -135,6 +136,7 @@ async function assemble(
     lanes,
     tracer: tracing.tracer,
     facts: hostFacts(options),
+    health: healthCheck(shared, store),
   });
   doors.ownPorts.add(api.port);
   onClose(() => api.close());

@@ -29,7 +29,9 @@ export async function openStore(path: string): Promise<Store> {
       effects: new EffectStore(opened),
       policies: new PolicyStore(opened),
       retention: new RetentionStore(opened),
-      ping: async () => void (await opened.selectFrom("lanes").select("id").limit(1).execute()),
+      ping: async () => {
+        await opened.selectFrom("lanes").select("id").limit(1).execute();
+      },
       close: () => opened.destroy(),
     };
   } catch (cause) {

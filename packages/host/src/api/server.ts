@@ -2,6 +2,7 @@ import type { AddressInfo } from "node:net";
 import { type HostFacts, LaneproofError, messageOf } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
+import type { Health } from "../health.ts";
 import type { Lanes } from "../lanes.ts";
 import { serveConsole } from "../presentation/console-site.ts";
 import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
@@ -42,6 +43,7 @@ export async function serveApi(options: {
   lanes: Lanes;
   tracer: Tracer;
   facts: HostFacts;
+  health: () => Promise<Health>;
 }): Promise<Api> {
   const { lanes, tracer } = options;
   const operatorDigest = digestOf(options.token);
@@ -74,6 +76,10 @@ export async function serveApi(options: {
     throw new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.");
   });
   serveConsole(app, lanes, parseBody, commandDoorEntrance(lanes));
+  app.get("/healthz", async (_request, reply) => {
+    const health = await options.health();
+    return reply.status(health.browser === "up" && health.store === "up" ? 200 : 503).send(health);
+  });
 
   const handle = (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<object> =>
     Trace.from(tracer, request.headers.traceparent).span(route.name, {}, async (trace) => {

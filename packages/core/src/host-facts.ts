@@ -6,6 +6,7 @@ export const HostFactsSchema = Type.Object({
   pid: Type.Integer(),
   headed: Type.Boolean(),
   ca: Type.Array(Type.String(), { description: "The SHA-256 fingerprints of the added certificates." }),
+  spares: Type.Optional(Type.Integer({ description: "How many spares are ready at this moment." })),
 });
 
 export type HostFacts = Static<typeof HostFactsSchema>;

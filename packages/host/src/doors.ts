@@ -1,3 +1,4 @@
+import { LaneproofError } from "@laneproof/core";
 import {
   type DoorIdentity,
   type Gate,
@@ -6,6 +7,16 @@ import {
   type UpstreamOptions,
 } from "./network-door/index.ts";
 
+/** A door that has no lane yet. Until it is given one, it refuses every request. */
+export interface VacantDoor extends Pick<NetworkDoor, "proxyServer" | "close"> {
+  assign(gate: Gate): NetworkDoor;
+}
+
+const NOBODY: Gate = {
+  admit: () => Promise.reject(new LaneproofError("ORIGIN_DENIED", "This door belongs to no lane.")),
+  refused: () => undefined,
+};
+
 /** A host's network doors. A door outlives its lane for as long as it listens for a late answer. */
 export class Doors {
   /** The ports of the API and of every door. No lane may reach one. */
@@ -13,14 +24,31 @@ export class Doors {
   readonly #identity: DoorIdentity;
   readonly upstream: UpstreamOptions;
   readonly #open = new Set<NetworkDoor>();
+  readonly #vacant = new WeakSet<NetworkDoor>();
 
   constructor(identity: DoorIdentity, upstream: Omit<UpstreamOptions, "isOwnPort">) {
     this.#identity = identity;
     this.upstream = { ...upstream, isOwnPort: (port) => this.ownPorts.has(port) };
   }
 
+  /** Whether no lane, open or ended, has a door. */
   get allClosed(): boolean {
-    return this.#open.size === 0;
+    return [...this.#open].every((door) => this.#vacant.has(door));
+  }
+
+  async openVacant(): Promise<VacantDoor> {
+    let gate = NOBODY;
+    const door = await this.open({
+      admit: (request) => gate.admit(request),
+      refused: (request, refusal) => gate.refused(request, refusal),
+    });
+    this.#vacant.add(door);
+    const assign = (lanes: Gate): NetworkDoor => {
+      if (!this.#vacant.delete(door)) throw new Error("A door was about to be given to a second lane.");
+      gate = lanes;
+      return door;
+    };
+    return { proxyServer: door.proxyServer, close: () => door.close(), assign };
   }
 
   async open(gate: Gate): Promise<NetworkDoor> {

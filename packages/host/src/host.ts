@@ -10,6 +10,7 @@ import { healthCheck } from "./health.ts";
 import { hostFacts } from "./host-facts.ts";
 import type { Grounds } from "./lane/open-lane.ts";
 import { Records } from "./lane/records.ts";
+import { Spares } from "./lane/spares.ts";
 import { Lanes } from "./lanes.ts";
 import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
 import { Slots } from "./slots/slots.ts";
@@ -37,6 +38,8 @@ export interface HostOptions {
   readonly graceMs?: number;
   /** The host closes itself after this long without a lane. Default: never. */
   readonly idleMs?: number;
+  /** How many never-used contexts to keep ready, so that a lane opens at once. Default: none. */
+  readonly spares?: number;
   /** Gives the addresses of a name. Default: the system's resolver. */
   readonly resolve?: (hostname: string) => Promise<string[]>;
   /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. Default: this process's environment. */
@@ -106,10 +109,13 @@ async function assemble(
 
   const doors = new Doors(identity, { ca: options.ca, resolve: options.resolve, env });
   onClose(() => doors.close());
+  const spares = new Spares(options.spares ?? 0, shared, doors);
+  onClose(() => spares.close());
   const grounds: Grounds = {
     stateDir: folder.path,
     store,
-    slots: new Slots(folder.path, settings, shared),
+    slots: new Slots(folder.path, settings, shared, spares),
+    spares,
     graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
     epochFloor: await store.lanes.highestEpoch(),
     audience: new Audience(),

@@ -7,6 +7,7 @@ import { path, wholeNumber } from "../flags.ts";
 import { say, warn } from "../terminal.ts";
 
 const DAY_MS = 86_400_000;
+const SPARES = 2;
 
 interface ServeFlags {
   state?: string;
@@ -17,6 +18,7 @@ interface ServeFlags {
   headed?: boolean;
   graceMs?: number;
   idleMs?: number;
+  spares?: number;
 }
 
 export function define(command: Command): void {
@@ -37,6 +39,11 @@ export function define(command: Command): void {
       wholeNumber(0, DAY_MS),
     )
     .option("--idle-ms <n>", "exit after this long without a lane (default: never)", wholeNumber(1, DAY_MS))
+    .option(
+      "--spares <n>",
+      `never-used contexts to keep ready for new lanes (default: ${SPARES}, or 0 with --headed)`,
+      wholeNumber(0, 64),
+    )
     .action(serve);
 }
 
@@ -47,6 +54,8 @@ async function serve({ state, ca = [], policy, policyKey, ...rest }: ServeFlags)
     ["SIGINT", "SIGTERM", "SIGHUP"].forEach((signal) => process.on(signal, done)),
   );
   const host = await startHost({
+    // In a browser that shows its windows, each spare would be an empty one.
+    spares: rest.headed ? 0 : SPARES,
     ...rest,
     stateDir,
     policy: await policySource(policy, policyKey),

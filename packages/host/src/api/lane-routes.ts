@@ -31,7 +31,7 @@ export const LANE_ROUTES: readonly Route[] = [
     path: "/v1/host",
     name: "host.facts",
     who: ["operator", "actor", "admin", "approver", "auditor"],
-    answer: ({ host }) => host,
+    answer: ({ host, lanes }) => ({ ...host, spares: lanes.grounds.spares.ready }),
   },
   {
     method: "POST",

@@ -35,7 +35,7 @@ interface LaneBrowserEvents {
 /** The part of one Chromium that is one lane's: its contexts, and the targets in them. */
 export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements ContextOwner {
   readonly chromium: Chromium;
-  readonly downloads: Downloads;
+  downloads: Downloads;
   /** The context that the lane's clients see as their browser's default one. */
   mainContextId = "";
   readonly contextIds = new Set<string>();
@@ -82,6 +82,21 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
       await browser.dispose().catch(alreadyGone);
       throw error;
     }
+  }
+
+  /** Resolves once the blank page's renderer has started and answers. */
+  async firstPageRuns(): Promise<void> {
+    await Promise.all(this.paused.values());
+    const [session] = this.pageSessions.values();
+    const answered = session && (await within(MOST_PAUSE_MS, session.send("Page.getFrameTree")));
+    if (answered === undefined || answered === "late") throw new Error("A blank page did not start.");
+  }
+
+  /** Gives a spare, which refuses downloads, those of its lane. */
+  async furnish(downloads: Downloads): Promise<this> {
+    this.downloads = downloads;
+    if (downloads.allowed) await this.routeDownloads(this.mainContextId, true);
+    return this;
   }
 
   get root(): CdpSession {

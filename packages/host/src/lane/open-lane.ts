@@ -32,6 +32,7 @@ import { KeptDocuments } from "./kept-documents.ts";
 import { Lane } from "./lane.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
+import type { Spares } from "./spares.ts";
 import { Tenure } from "./tenure.ts";
 import { Uploads } from "./uploads.ts";
 
@@ -40,6 +41,7 @@ export interface Grounds {
   readonly stateDir: string;
   readonly store: Store;
   readonly slots: Slots;
+  readonly spares: Spares;
   readonly graceMs: number;
   /** The highest epoch that an earlier host gave out. New lanes start above it. */
   readonly epochFloor: number;
@@ -102,7 +104,7 @@ export async function openLane(
       upstream: grounds.doors.upstream,
     });
     const gate = new LaneGate({ mandate, account, terms, tenure, journal, effects, kept, takeover, trace });
-    door = await grounds.doors.open(gate);
+    door = premises.takeSpare?.(gate) ?? (await grounds.doors.open(gate));
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     downloads.barred = () => mandate.refusalOfFeature("downloads");
     const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });

@@ -4,8 +4,10 @@ import type { Binding, LaneFacts } from "@laneproof/core";
 import { makePrivateFolder } from "@laneproof/store";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { alreadyGone } from "../deadline.ts";
+import type { Gate, NetworkDoor } from "../network-door/index.ts";
 import type { Downloads } from "./downloads.ts";
 import { LaneBrowser } from "./lane-browser.ts";
+import type { Spares } from "./spares.ts";
 
 /** Where a lane's browser data lives. They are reserved before the lane exists, and vacated however it ends. */
 export interface Premises {
@@ -14,6 +16,8 @@ export interface Premises {
   readonly binding?: Binding;
   readonly downloadsDir: string;
   readonly browserVersion: string;
+  /** Takes a spare, if one is ready, and gives its door to `gate`. `enter` then gives that spare's browser. */
+  takeSpare?(gate: Gate): NetworkDoor | undefined;
   /** Makes the lane's browser, behind the lane's network door. */
   enter(options: { proxyServer: string; downloads: Downloads }): Promise<LaneBrowser>;
   /** Is told of a new holder, so that a busy slot can name it. */
@@ -25,6 +29,7 @@ export interface Premises {
 /** A fresh context in the shared Chromium. Nothing of it outlives the lane but its downloads. */
 export async function reserveContext(
   shared: SharedBrowser,
+  spares: Spares,
   stateDir: string,
   laneId: string,
 ): Promise<Premises> {
@@ -36,7 +41,14 @@ export async function reserveContext(
     isolation: { kind: "context" },
     downloadsDir,
     browserVersion: chromium.facts.version,
-    enter: async (options) => (browser = await LaneBrowser.open({ ...options, chromium, home: "context" })),
+    takeSpare: (gate) => {
+      const spare = spares.take(chromium);
+      browser = spare?.browser;
+      return spare?.door.assign(gate);
+    },
+    enter: async (options) =>
+      browser?.furnish(options.downloads) ??
+      (browser = await LaneBrowser.open({ ...options, chromium, home: "context" })),
     vacate: async () => {
       if (!chromium.pipe.root.ended) await browser?.dispose();
       // This removes only a folder that is empty.

@@ -1,6 +1,7 @@
 import { type LaneTerms, requireFit, type Seed, type SlotName, type SlotStatus } from "@laneproof/core";
 import type { BrowserSettings, SharedBrowser } from "../browser/shared-browser.ts";
 import { type Premises, reserveContext } from "../lane/premises.ts";
+import type { Spares } from "../lane/spares.ts";
 import { writeLogins } from "./logins.ts";
 import { SlotFolder } from "./slot-folder.ts";
 import { Slot } from "./slot.ts";
@@ -10,18 +11,20 @@ export class Slots {
   readonly #stateDir: string;
   readonly #settings: BrowserSettings;
   readonly #shared: SharedBrowser;
+  readonly #spares: Spares;
   readonly #slots = new Map<SlotName, Slot>();
 
-  constructor(stateDir: string, settings: BrowserSettings, shared: SharedBrowser) {
+  constructor(stateDir: string, settings: BrowserSettings, shared: SharedBrowser, spares: Spares) {
     this.#stateDir = stateDir;
     this.#settings = settings;
     this.#shared = shared;
+    this.#spares = spares;
   }
 
   /** `left` ends a wait in line. */
   async premisesFor(laneId: string, terms: LaneTerms, left: AbortSignal): Promise<Premises> {
     if (terms.seed) return this.#seeded(laneId, terms, terms.seed);
-    if (terms.slot === undefined) return reserveContext(this.#shared, this.#stateDir, laneId);
+    if (terms.slot === undefined) return reserveContext(this.#shared, this.#spares, this.#stateDir, laneId);
     const browserVersion = (await this.#shared.running()).facts.version;
     return { ...(await this.#slot(terms.slot).reserve(laneId, terms, left)), browserVersion };
   }
@@ -38,7 +41,7 @@ export class Slots {
   async #seeded(laneId: string, terms: LaneTerms, seed: Seed): Promise<Premises> {
     const binding = new SlotFolder(this.#stateDir, seed.slot).requireBinding();
     requireFit(seed.slot, binding, terms);
-    const context = await reserveContext(this.#shared, this.#stateDir, laneId);
+    const context = await reserveContext(this.#shared, this.#spares, this.#stateDir, laneId);
     return {
       ...context,
       binding,

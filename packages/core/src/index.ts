@@ -18,6 +18,7 @@ export * from "./host-facts.ts";
 export * from "./json-file.ts";
 export * from "./lease.ts";
 export * from "./origin.ts";
+export * from "./rate.ts";
 export * from "./readiness.ts";
 export * from "./policy/index.ts";
 export * from "./shape.ts";

@@ -4,12 +4,11 @@ import { alreadyGone } from "./deadline.ts";
 import type { Lane } from "./lane/lane.ts";
 import { type Grounds, openLane } from "./lane/open-lane.ts";
 import type { HeldLease } from "./lane/tenure.ts";
+import { LIMITS } from "./limits.ts";
 import { Mandate } from "./policy/mandate.ts";
 import { obeyPolicy } from "./policy/obedience.ts";
 import { digestOf, newToken } from "./token.ts";
 import type { Trace } from "./tracing.ts";
-
-const MOST_LANES = 256;
 
 /** A lease, present or past, that a token belongs to. */
 export interface TokenLease {
@@ -56,8 +55,8 @@ export class Lanes {
   ): Promise<{ lane: Lane; lease: HeldLease }> {
     if (this.#closing.signal.aborted)
       throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
-    if (this.#live.size + this.#opening.size >= MOST_LANES) {
-      throw new LaneproofError("LIMIT", `A host has at most ${MOST_LANES} lanes. Release one first.`);
+    if (this.#live.size + this.#opening.size >= LIMITS.lanes) {
+      throw new LaneproofError("LIMIT", `A host has at most ${LIMITS.lanes} lanes. Release one first.`);
     }
     const mandate = new Mandate(this.grounds.governance, terms, opener);
     const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, this.#closing.signal]));
@@ -79,6 +78,9 @@ export class Lanes {
 
   /** A token for the command door and the tools, which is good whenever `holder` holds the lane, in any epoch. */
   issuePass(lane: Lane, holder: string): string {
+    if ([...this.#passes.values()].filter((pass) => pass.lane === lane).length >= LIMITS.passes) {
+      throw new LaneproofError("LIMIT", `A lane has at most ${LIMITS.passes} passes. Use one that you have.`);
+    }
     const token = newToken();
     this.#passes.set(digestOf(token), { lane, holder });
     return token;

@@ -4,6 +4,7 @@ import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Health } from "../health.ts";
 import type { Lanes } from "../lanes.ts";
+import { LIMITS } from "../limits.ts";
 import { serveConsole } from "../presentation/console-site.ts";
 import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
 import { POLICY_ROUTES } from "../policy/routes.ts";
@@ -11,6 +12,7 @@ import { COLLECTION_ROUTES } from "../sessions/routes.ts";
 import { digestOf } from "../token.ts";
 import { Trace } from "../tracing.ts";
 import { admitCaller } from "./access.ts";
+import { CallRate, TooManyCalls } from "./call-rate.ts";
 import { identify, nameOf, refuseForeign } from "./caller.ts";
 import { EFFECT_ROUTES } from "./effect-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
@@ -47,7 +49,9 @@ export async function serveApi(options: {
 }): Promise<Api> {
   const { lanes, tracer } = options;
   const operatorDigest = digestOf(options.token);
+  const rate = new CallRate((id) => lanes.find(id) !== undefined);
   const app = fastify({
+    bodyLimit: LIMITS.apiBodyBytes,
     forceCloseConnections: true,
     frameworkErrors: (error, _request, reply) => void refuse(reply, error),
   });
@@ -64,18 +68,16 @@ export async function serveApi(options: {
   app.setErrorHandler(async (error, request, reply) => {
     const { by = "stranger", call = "(other)", id, trace } = calls.get(request) ?? {};
     const { status, code } = problemOf(error);
-    if (status < 500)
-      await lanes.grounds.governance.refusedCalls.note(
-        by,
-        { call, code, id: id?.slice(0, 64) || undefined },
-        trace,
-      );
+    const { refusedCalls } = lanes.grounds.governance;
+    if (error instanceof TooManyCalls) refusedCalls.count(by);
+    else if (status < 500)
+      await refusedCalls.note(by, { call, code, id: id?.slice(0, 64) || undefined }, trace);
     return refuse(reply, error);
   });
   app.setNotFoundHandler(() => {
     throw new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.");
   });
-  serveConsole(app, lanes, parseBody, commandDoorEntrance(lanes));
+  serveConsole(app, lanes, parseBody, commandDoorEntrance(lanes, rate));
   app.get("/healthz", async (_request, reply) => {
     const health = await options.health();
     return reply.status(health.browser === "up" && health.store === "up" ? 200 : 503).send(health);
@@ -89,6 +91,7 @@ export async function serveApi(options: {
       calls.set(request, { by: "stranger", call: route.name, id: "", trace });
       const shown = await identify(request.raw, operatorDigest, lanes, route.who === "holder");
       if (shown.role !== "stranger") calls.set(request, { by: nameOf(shown), call: route.name, id, trace });
+      rate.count(shown, { name: route.name, id, address: request.socket.remoteAddress });
       const caller = await admitCaller(shown, route.who, lanes, id);
       const cdpUrl = (token: string): string => `ws://127.0.0.1:${request.socket.localPort}${cdpPath(token)}`;
       const query = request.query as Record<string, unknown>;
@@ -139,6 +142,7 @@ function parseBody(text: unknown): unknown {
 
 function refuse(reply: FastifyReply, error: unknown): FastifyReply {
   const problem = problemOf(error);
+  if (error instanceof TooManyCalls) reply.header("retry-after", "1");
   if (problem.status === 401) reply.header("www-authenticate", "Bearer");
   return reply.status(problem.status).type(PROBLEM_TYPE).send(JSON.stringify(problem));
 }

@@ -3,11 +3,11 @@ import type { Duplex } from "node:stream";
 import { LaneproofError } from "@laneproof/core";
 import { WebSocketServer } from "ws";
 import type { Lanes } from "../lanes.ts";
+import { LIMITS } from "../limits.ts";
+import { type CallRate, TooManyCalls } from "./call-rate.ts";
 import { refuseForeign } from "./caller.ts";
 import { liveLane, noting } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
-
-const MOST_MESSAGE_BYTES = 90 * 1024 * 1024;
 
 export function cdpPath(token: string): string {
   return `/cdp/${token}`;
@@ -16,17 +16,20 @@ export function cdpPath(token: string): string {
 /** Takes WebSockets for the command door. The token in the path alone selects the lane. */
 export function commandDoorEntrance(
   lanes: Lanes,
+  rate: CallRate,
 ): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
-    maxPayload: MOST_MESSAGE_BYTES,
+    maxPayload: LIMITS.messageBytes,
   });
 
   const enter = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
     refuseForeign(request);
     const token = /^\/cdp\/([\w-]+)\/?(\?.*)?$/.exec(request.url ?? "")?.[1] ?? "";
     const lease = lanes.leaseOfPass(token) ?? (await lanes.leaseOf(token));
+    const call = { name: "connect", address: request.socket.remoteAddress };
+    rate.count(lease ? { role: "holder", ...lease } : { role: "stranger" }, call);
     if (lease === undefined)
       throw new LaneproofError(
         "UNAUTHENTICATED",
@@ -44,16 +47,19 @@ export function commandDoorEntrance(
   return (request, socket, head) => {
     socket.on("error", () => socket.destroy());
     enter(request, socket, head).catch(async (error: unknown) => {
-      await lanes.grounds.governance.refusedCalls.note("cdp-client", {
-        call: "connect",
-        code: problemOf(error).code,
-      });
-      refuse(socket, error);
+      const { refusedCalls } = lanes.grounds.governance;
+      if (error instanceof TooManyCalls) refusedCalls.count("cdp-client");
+      else
+        await refusedCalls.note("cdp-client", {
+          call: "connect",
+          code: problemOf(error).code,
+        });
+      refuseUpgrade(socket, error);
     });
   };
 }
 
-function refuse(socket: Duplex, error: unknown): void {
+export function refuseUpgrade(socket: Duplex, error: unknown): void {
   const problem = problemOf(error);
   const body = JSON.stringify(problem);
   const head = [

@@ -1,6 +1,7 @@
 import { LaneproofError } from "@laneproof/core";
 import { CdpError, type CdpReply, SESSION_GONE } from "../browser/pipe.ts";
 import { alreadyGone } from "../deadline.ts";
+import { LIMITS } from "../limits.ts";
 import { asParams, type Call, type Ruling, Undeclared } from "./call.ts";
 import { classify } from "./classify.ts";
 import { ClientSession } from "./client-session.ts";
@@ -10,9 +11,6 @@ import { Inbox } from "./inbox.ts";
 import type { Seat } from "./seat.ts";
 import { followLane } from "./subscriptions.ts";
 
-const MOST_UNANSWERED = 20_000;
-const MOST_UNREAD_BYTES = 128 * 1024 * 1024;
-const MOST_SESSIONS = 2000;
 const CLOSE_MS = 1000;
 
 interface Envelope {
@@ -70,7 +68,7 @@ export class Connection {
 
   toClient(method: string, message: object): void {
     if (!this.#stands()) return;
-    if (this.#socket.bufferedAmount > MOST_UNREAD_BYTES) {
+    if (this.#socket.bufferedAmount > LIMITS.unreadBytes) {
       return this.#close(4429, "LIMIT: This client has left too much unread. Connect again.", false);
     }
     this.#socket.send(
@@ -155,14 +153,14 @@ export class Connection {
   }
 
   #rule(call: Call): Ruling | Promise<Ruling> {
-    if (this.#unanswered > MOST_UNANSWERED) {
+    if (this.#unanswered > LIMITS.unansweredCommands) {
       throw new LaneproofError(
         "LIMIT",
-        `A client has at most ${MOST_UNANSWERED} unanswered commands. Wait for some.`,
+        `A client has at most ${LIMITS.unansweredCommands} unanswered commands. Wait for some.`,
       );
     }
-    if (this.sessions.size > MOST_SESSIONS && call.method.startsWith("Target.attach")) {
-      throw new LaneproofError("LIMIT", `A client has at most ${MOST_SESSIONS} sessions. Detach some.`);
+    if (this.sessions.size > LIMITS.sessions && call.method.startsWith("Target.attach")) {
+      throw new LaneproofError("LIMIT", `A client has at most ${LIMITS.sessions} sessions. Detach some.`);
     }
     const found = classify(call.method);
     if (found.kind === "rewritten") return found.rewrite(call);

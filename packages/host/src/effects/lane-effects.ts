@@ -15,12 +15,12 @@ import {
 } from "@laneproof/core";
 import { within } from "../deadline.ts";
 import type { Tenure } from "../lane/tenure.ts";
+import { LIMITS } from "../limits.ts";
 import type { DoorRequest, Passage } from "../network-door/gate.ts";
 import type { DurableLedger } from "./durable-ledger.ts";
 
 /** How long a request waits for an unknown effect at the same place to settle, before it is refused. */
 const BRIEF_WAIT_MS = 2000;
-const MOST_HELD = 64;
 
 /** A page can be refused without end. Past this many, refusals are only counted, in the lane's record. */
 const MOST_DENIED_KEPT = 1000;
@@ -48,6 +48,7 @@ export class LaneEffects {
   readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
   #denied = 0;
+  #admitted = 0;
 
   /** Throws `RECORD_CLAIMED` if another lane has one of the claims. */
   constructor(options: { lane: LedgerLane; ledger: DurableLedger; tenure: Tenure; approvalMs: number }) {
@@ -155,13 +156,8 @@ export class LaneEffects {
     const holdMs = needsApproval ? this.#approvalMs : undefined;
     const deadline = performance.now() + BRIEF_WAIT_MS;
     for (let mayWait = true; ;) {
-      if (needsApproval && this.#held.size >= MOST_HELD) {
-        const refusal = new LaneproofError(
-          "LIMIT",
-          `A lane has at most ${MOST_HELD} requests waiting for approval. Nothing was sent. Wait for an approver.`,
-        );
-        this.#must({ kind: "refuse", refusal, ...attempt });
-      }
+      const refusal = this.#pastLimit(needsApproval);
+      if (refusal) this.#must({ kind: "refuse", refusal, ...attempt });
       const { waitFor } = this.#must({
         kind: "admit",
         ...attempt,
@@ -170,6 +166,7 @@ export class LaneEffects {
         holdMs,
         mayWait,
       });
+      if (waitFor === undefined) this.#admitted++;
       // The wait for an approval starts in the same turn as the entry, so that no decision can be missed.
       if (waitFor === undefined)
         return needsApproval
@@ -177,6 +174,18 @@ export class LaneEffects {
           : {};
       mayWait = (await this.#nextChange(waitFor, deadline - performance.now())) !== "late";
     }
+  }
+
+  #pastLimit(needsApproval: boolean): LaneproofError | undefined {
+    if (this.#admitted >= LIMITS.effects) {
+      const message = `A lane causes at most ${LIMITS.effects} effects. Nothing was sent. Open a new lane.`;
+      return new LaneproofError("LIMIT", message);
+    }
+    if (!needsApproval || this.#held.size < LIMITS.heldRequests) return undefined;
+    return new LaneproofError(
+      "LIMIT",
+      `A lane has at most ${LIMITS.heldRequests} requests waiting for approval. Nothing was sent. Wait for an approver.`,
+    );
   }
 
   async #approval(id: string, show: () => HeldRequest): Promise<void> {

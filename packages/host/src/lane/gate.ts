@@ -7,9 +7,11 @@ import {
   LaneproofError,
   type LaneTerms,
   originOf,
+  RateLimit,
   refusalToGoOn,
 } from "@laneproof/core";
 import type { LaneEffects } from "../effects/lane-effects.ts";
+import { LIMITS } from "../limits.ts";
 import type { DoorRequest, Gate, Passage } from "../network-door/gate.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Takeover } from "../presentation/takeover.ts";
@@ -47,6 +49,7 @@ export class LaneGate implements Gate {
   /** Tells of each request as its first byte leaves. */
   readonly departures = new EventEmitter<{ left: [request: DoorRequest] }>();
   readonly #parts: GateParts;
+  readonly #rate = new RateLimit(LIMITS.requests);
   #interlude: { readonly kind: Interlude; readonly over: Promise<void> } | undefined;
 
   constructor(parts: GateParts) {
@@ -131,6 +134,12 @@ export class LaneGate implements Gate {
       if (otherwise.kind !== "read") effects.refuse({ request, epoch, operations }, decision.refusal);
       throw decision.refusal;
     }
+    if (!this.#rate.admits("", performance.now())) {
+      const refusal = tooManyRequests();
+      if (decision.kind === "effect")
+        effects.refuse({ request, epoch, operations: decision.operations }, refusal);
+      throw refusal;
+    }
     const objection = (): LaneproofError | undefined => {
       const now = mandate.authority();
       return now === authority ? undefined : refusalToGoOn(decision, decideWithin(now, terms, request, body));
@@ -172,4 +181,11 @@ export class LaneGate implements Gate {
     leaving();
     return { leaving, ended: () => Promise.resolve() };
   }
+}
+
+function tooManyRequests(): LaneproofError {
+  return new LaneproofError(
+    "LIMIT",
+    `A lane sends at most ${LIMITS.requests.perSecond} requests a second. Nothing was sent. Close the page that sends so many.`,
+  );
 }

@@ -7,6 +7,7 @@ import {
   refusalKind,
 } from "@laneproof/core";
 import type { LaneStore } from "@laneproof/store";
+import { LIMITS } from "../limits.ts";
 
 /** A page can ask for any number of origins. Past this many kinds, refusals are counted together. */
 const MOST_REFUSAL_KINDS = 500;
@@ -18,6 +19,8 @@ type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "epoch"> : ne
 export class Journal {
   readonly facts: LaneFacts;
   readonly events: LaneEvent[] = [];
+  /** Must end the lane: no event is ever left out, so nothing else bounds a history. */
+  onFull: () => void = () => undefined;
   readonly #store: LaneStore;
   readonly #repeats = new Map<string, number>();
   readonly #lastEpoch = new Map<string, Epoch>();
@@ -33,6 +36,11 @@ export class Journal {
     const position = this.events.push(stamped);
     // The record is composed from memory, so a failed write loses the event only if the host also crashes.
     this.#written = this.#store.addEvent(this.facts.lane.id, position, stamped).catch(() => undefined);
+    if (position !== LIMITS.events) return;
+    const message = `A lane ends when its history has ${LIMITS.events} events. Open a new one.`;
+    this.add(epoch, { kind: "refused", door: "api", code: "LIMIT", subject: "history", message });
+    // Not in the middle of the step that added the event.
+    queueMicrotask(() => this.onFull());
   }
 
   refused(epoch: Epoch, refusal: Refusal): void {

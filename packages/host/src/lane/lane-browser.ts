@@ -7,12 +7,11 @@ import { PROXY_BYPASS_NOTHING } from "../browser/flags.ts";
 import { CdpError, type CdpSession } from "../browser/pipe.ts";
 import { type ContextOwner, type DownloadEvent, letGo, type TargetInfo } from "../browser/target-watch.ts";
 import { alreadyGone, within } from "../deadline.ts";
+import { LIMITS } from "../limits.ts";
 import type { Downloads } from "./downloads.ts";
 import { isPrivilegedUrl } from "./web-url.ts";
 
 const WEB_TARGETS = /^(page|tab|iframe|worker|shared_worker|service_worker|other|\w*worklet)$/;
-const MOST_CONTEXTS = 32;
-export const MOST_PAGES = 100;
 
 /** Longer than the 500 ms that Chromium gives a hung page to close, so that asking again never restarts that wait. */
 const ASK_AGAIN_MS = 750;
@@ -48,6 +47,9 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   readonly paused = new Map<string, Promise<void>>();
   /** Pages whose renderer has died, until they load something again. */
   readonly crashed = new Set<string>();
+  /** The pages that clients have asked for, until Chromium answers. */
+  readonly askedPages = new Set<Promise<unknown>>();
+  #askedContexts = 0;
   readonly #proxyServer: string;
   /** The addresses at which the host's own pages start, and then their target ids. */
   readonly #unseen = new Set<string>();
@@ -126,13 +128,16 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
 
   /** Every context of a lane is behind the lane's network door. */
   async addContext(): Promise<string> {
-    if (this.contextIds.size >= MOST_CONTEXTS) {
-      throw new LaneproofError("LIMIT", `A lane has at most ${MOST_CONTEXTS} contexts. Close one first.`);
+    if (this.contextIds.size + this.#askedContexts >= LIMITS.contexts) {
+      throw new LaneproofError("LIMIT", `A lane has at most ${LIMITS.contexts} contexts. Close one first.`);
     }
-    const { browserContextId } = await this.root.send("Target.createBrowserContext", {
-      proxyServer: this.#proxyServer,
-      proxyBypassList: PROXY_BYPASS_NOTHING,
-    });
+    this.#askedContexts++;
+    const { browserContextId } = await this.root
+      .send("Target.createBrowserContext", {
+        proxyServer: this.#proxyServer,
+        proxyBypassList: PROXY_BYPASS_NOTHING,
+      })
+      .finally(() => this.#askedContexts--);
     return this.#adopt(browserContextId);
   }
 

@@ -12,6 +12,7 @@ import type { ClientSocket } from "../command-door/client-socket.ts";
 import { Connection } from "../command-door/connection.ts";
 import { alreadyGone, within } from "../deadline.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
+import { LIMITS } from "../limits.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Presentation } from "../presentation/presentation.ts";
@@ -25,12 +26,12 @@ import type { LaneGate } from "./gate.ts";
 import type { Journal } from "./journal.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
+import { closeSurplusPages } from "./page-limit.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
 import type { Tenure } from "./tenure.ts";
 import type { Uploads } from "./uploads.ts";
 
-const MOST_CONNECTIONS = 64;
 const CLEANUP_MS = 30_000;
 
 /** How long a lane's pages live on after its end, so that the answer to a last Save is heard. */
@@ -78,6 +79,8 @@ export class Lane {
     );
     tenure.onHolder = (holder) => parts.premises.heldBy?.(holder);
     tenure.onExpiry = () => this.#expired();
+    journal.onFull = () => void this.end("failed").catch(alreadyGone);
+    closeSurplusPages(parts);
     kept.follow(
       browser,
       () => drain(browser, () => gate.arrivals.writes),
@@ -129,10 +132,10 @@ export class Lane {
   admitClient(standing: Standing, barred?: () => LaneproofError | undefined): void {
     const refusal = this.parts.tenure.refusal(standing) ?? barred?.();
     if (refusal) throw refusal;
-    if (this.#connections.size >= MOST_CONNECTIONS) {
+    if (this.#connections.size >= LIMITS.connections) {
       throw new LaneproofError(
         "LIMIT",
-        `A lane has at most ${MOST_CONNECTIONS} connections. Close one first.`,
+        `A lane has at most ${LIMITS.connections} connections. Close one first.`,
       );
     }
   }

@@ -10,6 +10,7 @@ const MOST_IN_WINDOW = 120;
 export class RefusedCalls {
   readonly #audit: AuditLog;
   readonly #counts = new Map<string, number>();
+  readonly #unwritten = new Map<string, number>();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(audit: AuditLog) {
@@ -18,21 +19,28 @@ export class RefusedCalls {
 
   /** It never rejects: the call is refused either way. */
   async note(by: string, details: AuditEvent["details"], trace?: Trace): Promise<void> {
-    const count = (this.#counts.get(by) ?? 0) + 1;
-    this.#counts.set(by, count);
-    this.#timer ??= setTimeout(() => this.flush(), WINDOW_MS).unref();
-    if (count <= MOST_IN_WINDOW)
-      await this.#audit.append({ kind: "call.refused", by, details }, trace).catch(alreadyGone);
+    if (this.#tally(this.#counts, by) > MOST_IN_WINDOW) return this.count(by);
+    await this.#audit.append({ kind: "call.refused", by, details }, trace).catch(alreadyGone);
+  }
+
+  /** For a refusal that gets no entry of its own. */
+  count(by: string): void {
+    this.#tally(this.#unwritten, by);
   }
 
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    for (const [by, count] of this.#counts) {
-      if (count <= MOST_IN_WINDOW) continue;
-      const details = { count: count - MOST_IN_WINDOW };
-      this.#audit.append({ kind: "call.refused-more", by, details }).catch(alreadyGone);
-    }
+    for (const [by, count] of this.#unwritten)
+      this.#audit.append({ kind: "call.refused-more", by, details: { count } }).catch(alreadyGone);
     this.#counts.clear();
+    this.#unwritten.clear();
+  }
+
+  #tally(counts: Map<string, number>, by: string): number {
+    const count = (counts.get(by) ?? 0) + 1;
+    counts.set(by, count);
+    this.#timer ??= setTimeout(() => this.flush(), WINDOW_MS).unref();
+    return count;
   }
 }

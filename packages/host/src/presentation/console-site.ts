@@ -6,13 +6,13 @@ import { LaneproofError, parseShape, SignInSchema } from "@laneproof/core";
 import type { FastifyInstance } from "fastify";
 import { WebSocketServer } from "ws";
 import { refuseForeign } from "../api/caller.ts";
+import { refuseUpgrade } from "../api/upgrade.ts";
 import type { Lanes } from "../lanes.ts";
+import { LIMITS } from "../limits.ts";
 import { ConsoleSocket, type MayRead } from "./console-socket.ts";
 import { LINK_PATH } from "./routes.ts";
 
 const SOCKET_PATH = "/console/socket";
-const MOST_SOCKETS = 64;
-const MOST_MESSAGE_BYTES = 1024 * 1024;
 const ASK_MS = 30_000;
 
 const FILES = {
@@ -49,7 +49,7 @@ export function serveConsole(
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
-    maxPayload: MOST_MESSAGE_BYTES,
+    maxPayload: LIMITS.consoleMessageBytes,
   });
 
   app.addHook("onRequest", ({ raw, routeOptions: { url = "" } }, _reply, done) => {
@@ -77,8 +77,12 @@ export function serveConsole(
   });
 
   app.server.on("upgrade", (request: IncomingMessage, socket: Duplex, head: Buffer) => {
-    if (request.url !== SOCKET_PATH || isForeign(request) || consoles.size >= MOST_SOCKETS)
-      return otherwise(request, socket, head);
+    if (request.url !== SOCKET_PATH || isForeign(request)) return otherwise(request, socket, head);
+    if (consoles.size >= LIMITS.consoles) {
+      socket.on("error", () => socket.destroy());
+      const message = `A host has at most ${LIMITS.consoles} consoles open. Close one first.`;
+      return refuseUpgrade(socket, new LaneproofError("LIMIT", message));
+    }
     server.handleUpgrade(request, socket, head, (client) => {
       const opened = new ConsoleSocket(client, lanes, askApi(request.socket.localPort));
       consoles.add(opened);

@@ -9,6 +9,7 @@ import type { WebSocket } from "ws";
 import { alreadyGone } from "../deadline.ts";
 import type { Lane } from "../lane/lane.ts";
 import type { Lanes } from "../lanes.ts";
+import { LIMITS } from "../limits.ts";
 import { digestOf } from "../token.ts";
 import type { Viewer } from "./audience.ts";
 import { LiveView } from "./live-view.ts";
@@ -18,7 +19,10 @@ import { OVERVIEW_PATH } from "./routes.ts";
 const HELLO_MS = 10_000;
 const LOOK_MS = 200;
 const RECHECK_MS = 10_000;
-const [MALFORMED, SIGNED_OUT] = [4400, 4401];
+const [MALFORMED, SIGNED_OUT, BACKLOG] = [4400, 4401, 4429];
+
+/** Roughly what a waiting message costs besides its bytes. */
+const BYTES_OF_A_TURN = 512;
 
 /** Whether the API would answer a GET of `path` for this session. The socket has no rules of its own. */
 export type MayRead = (session: string, path: string) => Promise<boolean>;
@@ -37,6 +41,7 @@ export class ConsoleSocket implements Viewer {
   #keyDigests: ReadonlySet<string> = new Set();
   #view: LiveView | undefined;
   #inOrder: Promise<unknown> = Promise.resolve();
+  #waitingBytes = 0;
   #seen = "";
   #comparing = false;
   #lastAsk = 0;
@@ -48,9 +53,14 @@ export class ConsoleSocket implements Viewer {
     this.#mayRead = mayRead;
     this.#timers.push(setTimeout(() => this.#session ?? this.close(SIGNED_OUT), HELLO_MS));
     socket.on("message", (bytes: Buffer) => {
+      if (!this.#open) return;
+      const cost = bytes.length + BYTES_OF_A_TURN;
+      this.#waitingBytes += cost;
+      if (this.#waitingBytes > LIMITS.consoleBacklogBytes) return this.close(BACKLOG);
       this.#inOrder = this.#inOrder
         .then(() => this.#take(parseShape(FromConsoleSchema, JSON.parse(bytes.toString()), "The message")))
-        .catch(() => this.close(MALFORMED));
+        .catch(() => this.close(MALFORMED))
+        .finally(() => (this.#waitingBytes -= cost));
     });
     socket.on("close", () => this.close());
     socket.on("error", () => this.close());
@@ -191,6 +201,7 @@ export class ConsoleSocket implements Viewer {
   }
 
   #send(message: ToConsole): void {
+    if (this.#socket.bufferedAmount > LIMITS.consoleBacklogBytes) this.close(BACKLOG);
     if (this.#open) this.#socket.send(JSON.stringify(message));
   }
 }

@@ -9,7 +9,7 @@ import {
   type SentRequest,
   type ShownCollection,
 } from "@laneproof/core";
-import { MOST_PAGES } from "../lane/lane-browser.ts";
+import { LIMITS } from "../limits.ts";
 import type { Errand } from "./errand.ts";
 import { interrupted, Opening } from "./opening.ts";
 import { shown } from "./save.ts";
@@ -73,8 +73,8 @@ export async function restore(
 function preflight(errand: Errand, collection: Collection): void {
   requireScreened(collection);
   errand.requireDestinations(collection);
-  if (errand.parts.browser.pages().length + collection.tabs.length > MOST_PAGES) {
-    throw new LaneproofError("LIMIT", `A lane has at most ${MOST_PAGES} pages. Close some first.`);
+  if (errand.parts.browser.pages().length + collection.tabs.length > LIMITS.pages) {
+    throw new LaneproofError("LIMIT", `A lane has at most ${LIMITS.pages} pages. Close some first.`);
   }
 }
 

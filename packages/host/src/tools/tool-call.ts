@@ -2,11 +2,11 @@ import { setMaxListeners } from "node:events";
 import { type Effect, LaneproofError, type ToolResult } from "@laneproof/core";
 import type { Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
 import { alreadyGone, unlessAborted } from "../deadline.ts";
+import { LIMITS } from "../limits.ts";
 import { noSuchPage } from "../pages/pages.ts";
 import type { Trace } from "../tracing.ts";
 import type { Desk } from "./desk.ts";
 
-const MOST_CALLS = 64;
 const MOST_EFFECTS_SHOWN = 200;
 
 const NOTES = {
@@ -43,8 +43,11 @@ export class ToolCall {
   #onEffect: () => void = () => undefined;
 
   constructor(desk: Desk, timeoutMs: number, abandoned: AbortSignal, trace: Trace) {
-    if (desk.calls.size >= MOST_CALLS)
-      throw new LaneproofError("LIMIT", `A lane has at most ${MOST_CALLS} calls at once. Wait for some.`);
+    if (desk.calls.size >= LIMITS.toolCalls)
+      throw new LaneproofError(
+        "LIMIT",
+        `A lane has at most ${LIMITS.toolCalls} calls at once. Wait for some.`,
+      );
     this.desk = desk;
     this.trace = trace;
     this.timeoutMs = timeoutMs;

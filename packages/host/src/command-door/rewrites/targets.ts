@@ -1,5 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
-import { MOST_PAGES } from "../../lane/lane-browser.ts";
+import { tooManyPages } from "../../lane/page-limit.ts";
+import { LIMITS } from "../../limits.ts";
 import { type Call, ownContext, ownTarget, type Rewrites, type Ruling, text } from "../call.ts";
 import { parseTargetFilter } from "../target-filter.ts";
 import { webUrl } from "./urls.ts";
@@ -103,14 +104,19 @@ async function autoAttach({ params, session, seat }: Call): Promise<Ruling> {
 
 async function createTarget(call: Call): Promise<Ruling> {
   const { browser } = call.seat;
-  if (browser.pages().length >= MOST_PAGES) {
-    throw new LaneproofError("LIMIT", `A lane has at most ${MOST_PAGES} pages. Close one first.`);
-  }
-  const created = await call.connection.root.real.send("Target.createTarget", {
+  const options = {
     ...Object.fromEntries(WINDOW_OPTIONS.map((name) => [name, call.params[name]])),
     url: webUrl(text(call.params, "url") || "about:blank"),
     ...browser.scope(ownContext(call)),
-  });
+  };
+  const full = (): boolean => browser.pages().length + browser.askedPages.size >= LIMITS.pages;
+  // Chromium tells of a page before it answers, so one that was asked for may be counted twice until then.
+  while (full() && browser.askedPages.size > 0) await Promise.allSettled(browser.askedPages);
+  const refusal = call.seat.refusal() ?? (full() ? tooManyPages() : undefined);
+  if (refusal) throw refusal;
+  const asked = call.connection.root.real.send("Target.createTarget", options);
+  browser.askedPages.add(asked);
+  const created = await asked.finally(() => browser.askedPages.delete(asked));
   if (call.params.background !== true) call.seat.activated(created.targetId);
   // Playwright expects to have been attached to a page by the time that it learns the page's id.
   await Promise.all(

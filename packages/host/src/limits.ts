@@ -1,0 +1,33 @@
+const MIB = 2 ** 20;
+
+/** How much one host takes on. docs/limits.md gives the same figures, and a test keeps the two alike. */
+export const LIMITS = {
+  lanes: 256,
+  /** Of one caller. A lane's renewals are counted apart. */
+  apiCalls: { perSecond: 1000, burst: 5000 },
+  apiBodyBytes: MIB,
+
+  // In one lane.
+  pages: 100,
+  contexts: 32,
+  connections: 64,
+  passes: 256,
+  toolCalls: 64,
+  /** A development server's page can have thousands of modules. */
+  requests: { perSecond: 2000, burst: 20_000 },
+  heldRequests: 64,
+  /** With `events`, this keeps a lane's record to a size that can be made in memory. */
+  effects: 100_000,
+  events: 50_000,
+
+  // Of one client of the command door.
+  sessions: 2000,
+  unansweredCommands: 20_000,
+  messageBytes: 90 * MIB,
+  unreadBytes: 128 * MIB,
+
+  consoles: 64,
+  consoleMessageBytes: MIB,
+  /** Each way: what a console has sent that waits for its turn, and what it has left unread. */
+  consoleBacklogBytes: 16 * MIB,
+} as const;

@@ -13,6 +13,8 @@ import { Records } from "./lane/records.ts";
 import { Spares } from "./lane/spares.ts";
 import { Lanes } from "./lanes.ts";
 import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
+import { keptRetention, type Retention } from "./retention/settings.ts";
+import { Sweeper } from "./retention/sweeper.ts";
 import { Slots } from "./slots/slots.ts";
 import { Audience } from "./presentation/audience.ts";
 import { openGovernance, type PolicySource } from "./policy/governance.ts";
@@ -40,6 +42,10 @@ export interface HostOptions {
   readonly idleMs?: number;
   /** How many never-used contexts to keep ready, so that a lane opens at once. Default: none. */
   readonly spares?: number;
+  /** How much history to keep. The state folder remembers each figure that is given, for later hosts there. */
+  readonly retention?: Partial<Retention>;
+  /** Is told when work that no caller waits for has failed. It is tried again later. */
+  readonly onProblem?: (message: string) => void;
   /** Gives the addresses of a name. Default: the system's resolver. */
   readonly resolve?: (hostname: string) => Promise<string[]>;
   /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. Default: this process's environment. */
@@ -91,6 +97,7 @@ async function assemble(
   parseProxySettings(env);
   const folder = await lockStateFolder(options.stateDir);
   onClose(() => folder.unlock());
+  const retention = await keptRetention(folder.path, options.retention);
   const tracing = openTracing({ onSpan: options.onSpan });
   onClose(() => tracing.close());
   const store = await openStore(join(folder.path, "laneproof.db"));
@@ -100,6 +107,16 @@ async function assemble(
   const ledger = await DurableLedger.recover(store.effects, governance.device.key("effects"));
   const records = new Records(store.lanes, ledger);
   await records.fileCrashed();
+  const { audit } = governance;
+  const sweeper = new Sweeper({
+    retention,
+    store,
+    audit,
+    stateDir: folder.path,
+    onProblem: options.onProblem,
+  });
+  onClose(() => sweeper.close());
+  records.onFiled = () => sweeper.laneEnded();
 
   const identity = await createDoorIdentity();
   const settings = { executable, headed: options.headed ?? false, spkiHash: identity.spkiHash };

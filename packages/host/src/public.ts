@@ -12,4 +12,5 @@ export {
 } from "@laneproof/core";
 export { HostClient, type HostClientOptions } from "./client.ts";
 export type { PolicySource } from "./policy/governance.ts";
+export type { Retention } from "./retention/settings.ts";
 export { type Host, type HostOptions, startHost } from "./host.ts";

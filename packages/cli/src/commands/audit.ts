@@ -47,16 +47,21 @@ async function verify(flags: Flags & { head?: string }): Promise<void> {
     first ??= last;
     found ||= last.hash === flags.head;
   }
+  const pruned = (first?.entry.position ?? 1) - 1;
   if (first === undefined || last === undefined || !found) {
     const lacks = found ? "has no entry" : "does not hold that --head";
     throw new LaneproofError(
       "STORE_FAILED",
-      `The audit log ${lacks}: it was put back to an older copy, or replaced.`,
+      `The audit log ${lacks}: it was put back to an older copy, or replaced.${
+        pruned > 0 ? ` Or that head is from before ${first?.entry.at}, and retention has dropped it.` : ""
+      }`,
     );
   }
   const [since, restarted] = [first.entry.at, first.entry.kind === "audit.restarted"];
-  if (flags.json) return sayJson({ entries: last.entry.position, head: last.hash, since, restarted });
-  say(`The audit log is intact: ${last.entry.position} entries since ${since}.`);
+  const entries = last.entry.position - pruned;
+  if (flags.json) return sayJson({ entries, pruned, head: last.hash, since, restarted });
+  say(`The audit log is intact: ${entries} entries since ${since}.`);
+  if (pruned > 0) say(`Retention has dropped the ${pruned} before them.`);
   if (restarted) say("It was begun anew then. This device had a log before, which is not here.");
   say(`Its head is ${last.hash}. Keep that elsewhere, and give it to --head next time.`);
 }

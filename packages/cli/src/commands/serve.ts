@@ -8,6 +8,7 @@ import { say, warn } from "../terminal.ts";
 
 const DAY_MS = 86_400_000;
 const SPARES = 2;
+const keepFigure = wholeNumber(1, 1_000_000_000);
 
 interface ServeFlags {
   state?: string;
@@ -18,6 +19,10 @@ interface ServeFlags {
   headed?: boolean;
   graceMs?: number;
   idleMs?: number;
+  keepDays?: number;
+  keepLanes?: number;
+  keepAuditDays?: number;
+  keepAuditEntries?: number;
   spares?: number;
 }
 
@@ -44,10 +49,25 @@ export function define(command: Command): void {
       `never-used contexts to keep ready for new lanes (default: ${SPARES}, or 0 with --headed)`,
       wholeNumber(0, 64),
     )
+    .option("--keep-days <n>", "how long ended lanes are kept; remembered (default: 30)", keepFigure)
+    .option("--keep-lanes <n>", "how many ended lanes are kept; remembered (default: 10000)", keepFigure)
+    .option("--keep-audit-days <n>", "how long audit entries are kept; remembered (default: 365)", keepFigure)
+    .option("--keep-audit-entries <n>", "how many are kept; remembered (default: 1000000)", keepFigure)
     .action(serve);
 }
 
-async function serve({ state, ca = [], policy, policyKey, ...rest }: ServeFlags): Promise<void> {
+async function serve(flags: ServeFlags): Promise<void> {
+  const {
+    state,
+    ca = [],
+    policy,
+    policyKey,
+    keepDays,
+    keepLanes,
+    keepAuditDays,
+    keepAuditEntries,
+    ...rest
+  } = flags;
   const stateDir = resolve(state ?? defaultStateDir());
   // Heard from before the browser starts, so that an early Ctrl-C also leaves nothing behind.
   const interrupted = new Promise((done) =>
@@ -58,6 +78,8 @@ async function serve({ state, ca = [], policy, policyKey, ...rest }: ServeFlags)
     spares: rest.headed ? 0 : SPARES,
     ...rest,
     stateDir,
+    retention: { days: keepDays, lanes: keepLanes, auditDays: keepAuditDays, auditEntries: keepAuditEntries },
+    onProblem: warn,
     policy: await policySource(policy, policyKey),
     ca: (await Promise.all(ca.map(readCertificates))).flat(),
   });

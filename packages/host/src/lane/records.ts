@@ -14,6 +14,7 @@ import type { DurableLedger } from "../effects/durable-ledger.ts";
 
 /** Writes the record of each lane that ends, to its file and to the store. */
 export class Records {
+  onFiled: () => void = () => undefined;
   readonly #store: LaneStore;
   readonly #ledger: DurableLedger;
 
@@ -39,6 +40,7 @@ export class Records {
         { cause },
       );
     });
+    this.onFiled();
     return filed;
   }
 

@@ -1,10 +1,13 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from "node:crypto";
+import type { FileHandle } from "node:fs/promises";
 import { join } from "node:path";
 import { type AuditEntry, LaneproofError } from "@laneproof/core";
 import type { Device } from "../device.ts";
 import { readIfThere, writePrivateFile } from "../private-files.ts";
 
 const LINE_PREFIX = "v1.";
+const START_PREFIX = "start1.";
+const MOST_START_BYTES = 256;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const HEAD_FORMAT = "laneproof/audit-head/v1";
@@ -12,9 +15,18 @@ const HEAD_FORMAT = "laneproof/audit-head/v1";
 /** Where a log ends. It is kept outside the log, because a chain that is cut short is still a chain. */
 export interface Head {
   readonly count: number;
+  /** Of all its lines, pruned ones too. */
   readonly bytes: number;
   /** The SHA-256 of the hash before it and the last line. */
   readonly hash: string;
+}
+
+/** Where a log's file takes up the chain. */
+export interface Start {
+  /** The head after the last line that was pruned. */
+  readonly head: Head;
+  /** A head's `bytes`, less this, is its place in the file. */
+  readonly shift: number;
 }
 
 /** One device's audit files, and the cryptography that links their lines. */
@@ -78,6 +90,23 @@ export class Chain {
       // Text that is not JSON is as altered as any other.
     }
     throw this.broken(`${this.headFile} was altered`);
+  }
+
+  /** The first line of a log whose entries up to `head` are pruned. Its MAC is not a head's, so no old head can pass for it. */
+  startLine({ count, bytes, hash }: Head): string {
+    const text = `${START_PREFIX}${count}.${bytes}.${hash}`;
+    return `${text}.${createHmac("sha256", this.#headKey).update(text).digest("hex")}\n`;
+  }
+
+  async readStart(file: FileHandle): Promise<Start> {
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(MOST_START_BYTES), position: 0 });
+    const text = buffer.toString("latin1", 0, bytesRead);
+    if (!text.startsWith(START_PREFIX)) return { head: this.start, shift: 0 };
+    const [, count, bytes, hash = ""] = text.split(".");
+    const head = { count: Number(count), bytes: Number(bytes), hash };
+    const line = this.startLine(head);
+    if (!text.startsWith(line)) throw this.broken("the line that says what was pruned was altered");
+    return { head, shift: head.bytes - line.length };
   }
 
   broken(problem: string): LaneproofError {

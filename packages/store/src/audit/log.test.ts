@@ -100,3 +100,49 @@ test("a write has its five stages under one parent", async () => {
   const stages = ["serialization", "encryption", "write", "fsync", "commit"];
   expect(paths).toEqual(["audit", ...stages.map((stage) => `audit > audit.${stage}`)]);
 });
+
+const YEAR_MS = 365 * 86_400_000;
+
+test("a pruned log says so, still verifies, and goes on across a crash", async () => {
+  const { log, open, read, file } = await logOf(["a", "b", "c"]);
+  await log.prune({ entries: 4, ms: YEAR_MS }, Date.now());
+  expect(await read()).toEqual(["device.created", "a", "b", "c"]);
+  await log.prune({ entries: 2, ms: YEAR_MS }, Date.now());
+  await log.append({ kind: "d", by: "host" });
+  await appendFile(file, "v1.torn");
+  const next = await open();
+  await next.append({ kind: "e", by: "host" });
+  expect(await read()).toEqual(["b", "c", "audit.pruned", "d", "e"]);
+  await next.prune({ entries: 100, ms: YEAR_MS }, Date.now() + 2 * YEAR_MS);
+  expect(await read()).toEqual(["audit.pruned"]);
+});
+
+test("no entry that is written during a pruning is lost", async () => {
+  const { log, read } = await logOf(["a", "b", "c", "d"]);
+  const kinds = Array.from({ length: 20 }, (_, at) => `during-${at}`);
+  const pruned = log.prune({ entries: 100, ms: YEAR_MS }, Date.now() + 2 * YEAR_MS);
+  for (const kind of kinds) await log.append({ kind, by: "host" });
+  await pruned;
+  expect((await read()).filter((kind) => kind !== "audit.pruned")).toEqual(kinds);
+});
+
+test("nobody without the key can prune, and pruning does not hide an edit", async () => {
+  const { log, open, read, file, head } = await logOf(["a", "b"]);
+  const early = JSON.parse(await readFile(head, "utf8"));
+  await log.append({ kind: "c", by: "host" });
+  await log.prune({ entries: 3, ms: YEAR_MS }, Date.now());
+  const [start, a, b, ...rest] = (await readFile(file, "utf8")).split(/(?<=\n)/);
+  const forged = `start1.${early.count}.${early.bytes}.${early.hash}.${early.mac}\n`;
+  for (const [lines, message] of [
+    [[forged, ...rest], "what was pruned was altered"],
+    [[start, b, ...rest], "line 2"],
+    [[a, b, ...rest], "line 1"],
+    [[start], "shortened"],
+  ]) {
+    await writeFile(file, lines.join(""));
+    await expect(read()).rejects.toThrow(message);
+    await expect(open()).rejects.toThrow("not intact");
+  }
+  await writeFile(file, [start, b, a, ...rest].join(""));
+  await expect(log.prune({ entries: 1, ms: YEAR_MS }, Date.now())).rejects.toThrow("line 2");
+});

@@ -1,10 +1,10 @@
-import { constants } from "node:fs";
+import { constants, createReadStream } from "node:fs";
 import { type FileHandle, open, stat, truncate } from "node:fs/promises";
-import { type AuditEvent, LaneproofError } from "@laneproof/core";
+import { type AuditEntry, type AuditEvent, LaneproofError } from "@laneproof/core";
 import type { Device } from "../device.ts";
-import { writePrivateFile } from "../private-files.ts";
-import { Chain, type Head } from "./chain.ts";
-import { linesFrom } from "./read.ts";
+import { removeDrafts, writePrivateFile } from "../private-files.ts";
+import { Chain, type Head, type Start } from "./chain.ts";
+import { linesFrom, openLog, walk } from "./read.ts";
 
 /** The part of a trace that a write needs. */
 export interface Spans {
@@ -15,16 +15,21 @@ export interface Spans {
   ): Promise<Result>;
 }
 
+/** Pruning copies the log, so it waits until the log is this much past what is to be kept. */
+const SLACK = 1.1;
+
 const UNTRACED: Spans = { span: (_name, _attributes, work) => work(UNTRACED) };
 
-/** A device's audit log: append-only, encrypted and hash-chained. Write the entry first, and act only then. */
+/** A device's audit log: encrypted and hash-chained, and only retention shortens it. Write the entry first, and act only then. */
 export class AuditLog {
   readonly #chain: Chain;
   #head: Head;
+  #start: Start;
   #writing: Promise<unknown> = Promise.resolve();
 
-  private constructor(chain: Chain, head: Head) {
+  private constructor(chain: Chain, start: Start, head: Head) {
     this.#chain = chain;
+    this.#start = start;
     this.#head = head;
   }
 
@@ -34,12 +39,15 @@ export class AuditLog {
     const anchor = await chain.readHead();
     const size = (await stat(chain.logFile).catch(() => undefined))?.size ?? 0;
     if (anchor === undefined && size > 0) throw chain.broken(`${chain.headFile} is missing`);
-    if (size < (anchor?.bytes ?? 0)) throw chain.broken("it was shortened");
+    const start = size === 0 ? { head: chain.start, shift: 0 } : await startOf(chain);
+    if (size + start.shift < (anchor?.bytes ?? 0)) throw chain.broken("it was shortened");
+    if (start.head.count > (anchor?.count ?? 0)) throw chain.broken(`${chain.headFile} is older than it`);
+    await removeDrafts(chain.logFile);
     if (size === 0) {
       await writePrivateFile(chain.logFile, "");
       await chain.writeHead(chain.start);
     }
-    const log = new AuditLog(chain, await recover(chain, anchor ?? chain.start));
+    const log = new AuditLog(chain, start, await recover(chain, start, anchor ?? chain.start));
     if (log.#head.count === 0) {
       const kind = device.isNew ? "device.created" : "audit.restarted";
       await log.append({ kind, by: "host", details: { device: device.id, keyCustody: device.custody } });
@@ -49,16 +57,52 @@ export class AuditLog {
 
   /** Resolves once the entry is on disk and anchored. If it rejects, do not do what it describes. */
   append(event: AuditEvent, trace: Spans = UNTRACED): Promise<void> {
-    return trace.span("audit", {}, (inner) => {
-      const written = this.#writing.then(() => this.#append(event, inner));
-      this.#writing = written.catch(() => undefined);
-      return written;
-    });
+    return trace.span("audit", {}, (inner) => this.#inTurn(() => this.#append(event, inner)));
+  }
+
+  /**
+   * Drops the entries that are older than `ms` at `now`, and all but the latest `entries`. The log says that it did.
+   * What goes is checked first, so that pruning never removes the traces of an edit. Do not call it twice at once.
+   */
+  async prune(keep: { entries: number; ms: number }, now: number): Promise<void> {
+    const isPast = ({ position, at }: AuditEntry, slack: number): boolean =>
+      this.#head.count - position >= keep.entries * slack || now - Date.parse(at) > keep.ms * slack;
+    const committed = this.#head.count;
+    let last: Head | undefined;
+    for await (const { entry, head } of walk(this.#chain)) {
+      if (!isPast(entry, last === undefined ? SLACK : 1)) break;
+      last = head;
+      if (head.count === committed) break;
+    }
+    if (last === undefined) return;
+    const cut = last;
+    await this.append({ kind: "audit.pruned", by: "host", details: { through: cut.count, hash: cut.hash } });
+    await this.#inTurn(() => this.#startAfter(cut));
   }
 
   /** Resolves when every entry so far has been written or has failed. */
   async settled(): Promise<void> {
     await this.#writing;
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#writing.then(work);
+    this.#writing = done.catch(() => undefined);
+    return done;
+  }
+
+  /** One rename, and the head stays as it is. So a crash leaves the old log or the new, and either is whole. */
+  async #startAfter(cut: Head): Promise<void> {
+    const [chain, start] = [this.#chain, cut.bytes - this.#start.shift];
+    async function* kept(): AsyncGenerator<string | Buffer> {
+      yield chain.startLine(cut);
+      yield* createReadStream(chain.logFile, { start }) as AsyncIterable<Buffer>;
+    }
+    try {
+      await writePrivateFile(chain.logFile, kept());
+    } finally {
+      this.#start = await startOf(chain);
+    }
   }
 
   async #append(event: AuditEvent, trace: Spans): Promise<void> {
@@ -84,7 +128,7 @@ export class AuditLog {
       // What is not committed is not done, so it must not stay in the log either.
       if (file !== undefined) {
         await chain.writeHead(head).catch(() => undefined);
-        await truncate(chain.logFile, head.bytes).catch(() => undefined);
+        await truncate(chain.logFile, head.bytes - this.#start.shift).catch(() => undefined);
       }
       throw new LaneproofError(
         "STORE_FAILED",
@@ -99,19 +143,30 @@ export class AuditLog {
   /** By its path each time, so that entries never go on into a file that has been deleted or cut. */
   async #openAtEnd(): Promise<FileHandle> {
     const file = await open(this.#chain.logFile, constants.O_WRONLY | constants.O_APPEND);
-    if ((await file.stat()).size === this.#head.bytes) return file;
+    if ((await file.stat()).size === this.#head.bytes - this.#start.shift) return file;
     await file.close();
     throw new Error("The audit log was changed by something else.");
   }
 }
 
+async function startOf(chain: Chain): Promise<Start> {
+  const file = await openLog(chain);
+  return chain.readStart(file).finally(() => file.close());
+}
+
 /** A crash can leave one line past the head. A whole one is kept, and a torn one is dropped. */
-async function recover(chain: Chain, anchor: Head): Promise<Head> {
+async function recover(chain: Chain, { shift }: Start, anchor: Head): Promise<Head> {
   let head = anchor;
-  for await (const line of linesFrom(chain, anchor)) {
-    if (chain.unseal(head, line) !== undefined) head = chain.after(head, line);
-    else if (line.endsWith("\n")) throw chain.broken(`what follows line ${head.count} was not written by it`);
-    else await truncate(chain.logFile, head.bytes);
+  const file = await openLog(chain);
+  try {
+    for await (const line of linesFrom(chain, file, anchor.bytes - shift)) {
+      if (chain.unseal(head, line) !== undefined) head = chain.after(head, line);
+      else if (line.endsWith("\n"))
+        throw chain.broken(`what follows line ${head.count} was not written by it`);
+      else await truncate(chain.logFile, head.bytes - shift);
+    }
+  } finally {
+    await file.close();
   }
   if (head !== anchor) await chain.writeHead(head);
   return head;

@@ -1,10 +1,11 @@
-import { createReadStream } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
 import type { AuditEntry } from "@laneproof/core";
 import type { Device } from "../device.ts";
 import { Chain, type Head } from "./chain.ts";
 
 /** No entry comes near this, so a longer line need not be read to its end. */
 const MOST_LINE_BYTES = 2 ** 20;
+const CHUNK_BYTES = 2 ** 16;
 
 export interface ChainedEntry {
   readonly entry: AuditEntry;
@@ -13,39 +14,59 @@ export interface ChainedEntry {
 }
 
 /**
- * Every entry, oldest first. It throws at the first that was edited, moved or removed, and at the end if the log
+ * Every entry that is kept, oldest first. It throws at the first that was edited, moved or removed, and at the end if the log
  * is shorter than its head says. It takes no lock, so it works beside a running host.
  */
 export async function* readAudit(stateDir: string, device: Device): AsyncGenerator<ChainedEntry> {
-  const chain = new Chain(stateDir, device);
+  for await (const { entry, head } of walk(new Chain(stateDir, device))) yield { entry, hash: head.hash };
+}
+
+/** As `readAudit`, with the head after each entry. */
+export async function* walk(chain: Chain): AsyncGenerator<{ entry: AuditEntry; head: Head }> {
   // The head comes first: a host that is writing can then only make the log longer than it says.
   const anchor = await chain.readHead();
   if (anchor === undefined) throw chain.broken(`${chain.headFile} is missing`);
-  let head = chain.start;
-  for await (const line of linesFrom(chain, head)) {
-    const entry = chain.unseal(head, line);
-    if (entry === undefined) throw chain.broken(`line ${head.count + 1} was edited, moved or cut short`);
-    head = chain.after(head, line);
-    if (head.count === anchor.count && head.hash !== anchor.hash)
-      throw chain.broken(`line ${head.count} is not the one that its head names`);
-    yield { entry, hash: head.hash };
+  // One descriptor for all of it, because pruning replaces the file.
+  const file = await openLog(chain);
+  try {
+    const start = await chain.readStart(file);
+    let { head } = start;
+    for await (const line of linesFrom(chain, file, head.bytes - start.shift)) {
+      const entry = chain.unseal(head, line);
+      if (entry === undefined) throw chain.broken(`line ${head.count + 1} was edited, moved or cut short`);
+      head = chain.after(head, line);
+      if (head.count === anchor.count && head.hash !== anchor.hash)
+        throw chain.broken(`line ${head.count} is not the one that its head names`);
+      yield { entry, head };
+    }
+    if (head.count < anchor.count)
+      throw chain.broken(`it was shortened from ${anchor.count} entries to ${head.count}`);
+  } finally {
+    await file.close();
   }
-  if (head.count < anchor.count)
-    throw chain.broken(`it was shortened from ${anchor.count} entries to ${head.count}`);
 }
 
-/** The lines after `head`, each with its line break if it has one. */
-export async function* linesFrom(chain: Chain, head: Head): AsyncGenerator<string> {
+export function openLog(chain: Chain): Promise<FileHandle> {
+  return open(chain.logFile).catch((error: unknown) => Promise.reject(unreadable(chain, error)));
+}
+
+/** The lines from byte `start` on, each with its line break if it has one. */
+export async function* linesFrom(chain: Chain, file: FileHandle, start: number): AsyncGenerator<string> {
+  const buffer = Buffer.alloc(CHUNK_BYTES);
   let rest = "";
-  try {
-    for await (const chunk of createReadStream(chain.logFile, { start: head.bytes, encoding: "latin1" })) {
-      const lines = `${rest}${chunk as string}`.split("\n");
-      rest = lines.pop() ?? "";
-      yield* lines.map((line) => `${line}\n`);
-      if (rest.length > MOST_LINE_BYTES) break;
-    }
-  } catch (error) {
-    throw chain.broken(`${chain.logFile} cannot be read (${(error as NodeJS.ErrnoException).code})`);
+  for (let position = start; rest.length <= MOST_LINE_BYTES;) {
+    const { bytesRead } = await file
+      .read({ buffer, position })
+      .catch((error: unknown) => Promise.reject(unreadable(chain, error)));
+    if (bytesRead === 0) break;
+    position += bytesRead;
+    const lines = `${rest}${buffer.toString("latin1", 0, bytesRead)}`.split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines.map((line) => `${line}\n`);
   }
   if (rest !== "") yield rest;
+}
+
+function unreadable(chain: Chain, error: unknown): Error {
+  return chain.broken(`${chain.logFile} cannot be read (${(error as NodeJS.ErrnoException).code})`);
 }

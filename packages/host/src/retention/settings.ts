@@ -1,0 +1,50 @@
+import { join } from "node:path";
+import { LaneproofError, messageOf, parseShape } from "@laneproof/core";
+import { readIfThere, writePrivateFile } from "@laneproof/store";
+import { Type } from "typebox";
+
+/** How much history a host keeps. What is past either an age or a count goes. */
+export interface Retention {
+  /** For ended lanes. Default: 30. */
+  readonly days: number;
+  /** Default: 10,000. */
+  readonly lanes: number;
+  /** For audit entries. Default: 365. */
+  readonly auditDays: number;
+  /** Default: 1,000,000. */
+  readonly auditEntries: number;
+}
+
+const DEFAULTS: Retention = { days: 30, lanes: 10_000, auditDays: 365, auditEntries: 1_000_000 };
+const FORMAT = "laneproof/retention/v1";
+
+const figure = Type.Optional(Type.Integer({ minimum: 1, maximum: 1_000_000_000 }));
+const figures = { days: figure, lanes: figure, auditDays: figure, auditEntries: figure };
+const GivenSchema = Type.Object(figures, { additionalProperties: false });
+const FileSchema = Type.Object({ format: Type.Literal(FORMAT), ...figures }, { additionalProperties: false });
+
+/** What is given, over what the folder remembers. A host that `run` starts must not drop what `serve` was told to keep. */
+export async function keptRetention(stateDir: string, given: Partial<Retention> = {}): Promise<Retention> {
+  const path = join(stateDir, "retention.json");
+  const named = Object.entries<unknown>(given).filter(([, value]) => value !== undefined);
+  const changes = parseShape(GivenSchema, Object.fromEntries(named), "The retention");
+  const chosen = { ...(await remembered(path)), ...changes };
+  if (named.length > 0)
+    await writePrivateFile(path, `${JSON.stringify({ format: FORMAT, ...chosen }, null, 2)}\n`);
+  return { ...DEFAULTS, ...chosen };
+}
+
+async function remembered(path: string): Promise<Partial<Retention>> {
+  try {
+    const bytes = await readIfThere(path);
+    if (bytes === undefined) return {};
+    const { format: _format, ...chosen } = parseShape(FileSchema, JSON.parse(bytes.toString()), "It");
+    return chosen;
+  } catch (cause) {
+    throw new LaneproofError(
+      "INVALID",
+      `${path} cannot be read (${messageOf(cause)}). Mend it, or remove it and give the --keep flags again.`,
+      { cause },
+    );
+  }
+}

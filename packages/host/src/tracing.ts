@@ -9,6 +9,7 @@ import {
 } from "@opentelemetry/api";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import {
+  AlwaysOffSampler,
   AlwaysOnSampler,
   BasicTracerProvider,
   BatchSpanProcessor,
@@ -30,7 +31,8 @@ export function openTracing({ onSpan }: { onSpan?: (span: SpanRecord) => void } 
   const exports = process.env.OTEL_EXPORTER_OTLP_ENDPOINT || process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": process.env.OTEL_SERVICE_NAME ?? "laneproof" }),
-    sampler: new AlwaysOnSampler(),
+    // With nobody to hear of them, spans only carry their ids.
+    sampler: onSpan || exports ? new AlwaysOnSampler() : new AlwaysOffSampler(),
     spanProcessors: [
       ...(onSpan ? [recorder(onSpan)] : []),
       ...(exports ? [new BatchSpanProcessor(otlpExporter())] : []),

@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { LaneproofError } from "@laneproof/core";
 import { WebSocketServer } from "ws";
+import { batching } from "../command-door/batching-socket.ts";
 import type { Lanes } from "../lanes.ts";
 import { LIMITS } from "../limits.ts";
 import { type CallRate, TooManyCalls } from "./call-rate.ts";
@@ -40,7 +41,9 @@ export function commandDoorEntrance(
     await noting(lane, "connect", () => {
       const barred = (): LaneproofError | undefined => lane.parts.mandate.refusalOfFeature("cdp");
       lane.admitClient(standing, barred);
-      server.handleUpgrade(request, socket, head, (client) => lane.connect(client, standing, barred));
+      server.handleUpgrade(request, socket, head, (client) =>
+        lane.connect(batching(client, socket), standing, barred),
+      );
     });
   };
 

@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { type HeaderLines, linesOfRaw, linesOfRecord, recordOf } from "./headers.ts";
 import type { AnswerHead } from "./line.ts";
-import { ignore } from "./signals.ts";
+import { ignore, type Signal, Stop } from "./signals.ts";
 
 /** The browser's side of one request, whichever protocol it came by. */
 export interface Caller {
@@ -18,7 +18,7 @@ export interface Caller {
   readonly body: Readable | undefined;
   /** The connection itself, if the browser asks to upgrade it. */
   readonly socket: Duplex | undefined;
-  readonly abandoned: AbortSignal;
+  readonly abandoned: Signal;
   earlyHints(headers: HeaderLines): void;
   /** Sends the head at once, and gives the place for the body. */
   respond(head: AnswerHead): Writable;
@@ -33,7 +33,7 @@ export function http1Caller(
   response: ServerResponse,
   tunnel: URL | undefined,
 ): Caller {
-  const abandoned = new AbortController();
+  const abandoned = new Stop();
   request.on("error", ignore);
   response.on("error", ignore).on("close", () => response.writableFinished || abandoned.abort(GAVE_UP));
   const hasBody = "transfer-encoding" in request.headers || Number(request.headers["content-length"]) > 0;
@@ -41,7 +41,7 @@ export function http1Caller(
     ...http1Head(request, tunnel),
     body: hasBody ? request : undefined,
     socket: undefined,
-    abandoned: abandoned.signal,
+    abandoned,
     // Chromium heeds early hints only over HTTP/2.
     earlyHints: ignore,
     respond: ({ status, statusText, headers }) => {
@@ -64,14 +64,14 @@ export function http1Caller(
 }
 
 export function upgradeCaller(request: IncomingMessage, socket: Duplex, tunnel: URL | undefined): Caller {
-  const abandoned = new AbortController();
+  const abandoned = new Stop();
   const hangUp = (): void => void socket.destroy();
   socket.on("end", hangUp).on("close", () => abandoned.abort(GAVE_UP));
   return {
     ...http1Head(request, tunnel),
     body: undefined,
     socket,
-    abandoned: abandoned.signal,
+    abandoned,
     earlyHints: ignore,
     respond: ({ status, headers }) => {
       if (status === 101) socket.off("end", hangUp);
@@ -89,7 +89,7 @@ export function upgradeCaller(request: IncomingMessage, socket: Duplex, tunnel: 
 }
 
 export function http2Caller(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, tunnel: URL): Caller {
-  const abandoned = new AbortController();
+  const abandoned = new Stop();
   stream.on("error", ignore).on("aborted", () => abandoned.abort(GAVE_UP));
   // Node ends the writable side of a HEAD stream at once, and then never calls it aborted.
   stream.on("close", () => (stream.headersSent && !stream.rstCode) || abandoned.abort(GAVE_UP));
@@ -101,7 +101,7 @@ export function http2Caller(stream: ServerHttp2Stream, headers: IncomingHttpHead
     headers: linesOfRecord(headers),
     body: stream.endAfterHeaders ? undefined : stream,
     socket: undefined,
-    abandoned: abandoned.signal,
+    abandoned,
     earlyHints: (hints) => {
       try {
         stream.additionalHeaders({ ...recordOf(hints), ":status": 103 });

@@ -6,7 +6,7 @@ import { Client } from "undici";
 import { hostOf, portOf } from "./addresses.ts";
 import { trusting } from "./certificates.ts";
 import { addressesOf, type Destination, planRoute, type UpstreamOptions } from "./route.ts";
-import { ignore, onAbort, unlessAborted } from "./signals.ts";
+import { ignore, onAbort, type Signal, unlessAborted } from "./signals.ts";
 import type { ProxySettings, UpstreamProxy } from "./upstream-proxy.ts";
 
 const CONNECT_DEADLINE_MS = 30_000;
@@ -33,7 +33,7 @@ export async function dial(
   destination: Destination,
   options: UpstreamOptions,
   proxies: ProxySettings,
-  closed: AbortSignal,
+  closed: Signal,
 ): Promise<Connection> {
   const attempt = new AbortController();
   const forget = onAbort(closed, () => attempt.abort(closed.reason));

@@ -7,7 +7,7 @@ import type { Answer } from "./line.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
 import { refuse } from "./refusal.ts";
 import { RequestBody } from "./request-body.ts";
-import { ignore, onAbort, unlessAborted } from "./signals.ts";
+import { ignore, onAbort, type Signal, Stop, unlessAborted } from "./signals.ts";
 import { parseTarget, type Target } from "./target.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -29,8 +29,8 @@ export class Exchange {
   readonly #context: ExchangeContext;
   readonly #body: RequestBody;
   /** Ends the server's side. */
-  readonly #stop = new AbortController();
-  readonly #cut = new AbortController();
+  readonly #stop = new Stop();
+  readonly #cut = new Stop();
   #passage: Passage | undefined;
   #left = false;
   #responded = false;
@@ -100,32 +100,32 @@ export class Exchange {
   async #send(request: DoorRequest, target: Target, passage: Passage): Promise<Answer> {
     const { abandoned } = this.#caller;
     // Once an effect has left, its answer is wanted even if the browser will never hear it.
-    const stopUnlessOwed = (signal: AbortSignal): void =>
+    const stopUnlessOwed = (signal: Signal): void =>
       void onAbort(
         signal,
         () => (this.#left && passage.kind === "effect") || this.#stop.abort(signal.reason),
       );
     stopUnlessOwed(abandoned);
-    if (this.#yieldsToCut(passage)) stopUnlessOwed(this.#cut.signal);
+    if (this.#yieldsToCut(passage)) stopUnlessOwed(this.#cut);
 
     let answer: Answer;
     try {
       answer = await this.#transmit(request, target, passage);
     } catch (thrown) {
-      const error: unknown = this.#stop.signal.aborted ? this.#stop.signal.reason : thrown;
+      const error: unknown = this.#stop.aborted ? this.#stop.reason : thrown;
       const reason = messageOf(error).trim();
       await passage.ended({ kind: this.#left ? "lost" : "not-sent", reason });
       throw error instanceof LaneproofError ? error : this.#failure(target, passage, reason);
     }
-    const heard = !abandoned.aborted && !(this.#yieldsToCut(passage) && this.#cut.signal.aborted);
-    if (answer.kind === "upgraded") onAbort(this.#stop.signal, () => answer.socket.destroy());
+    const heard = !abandoned.aborted && !(this.#yieldsToCut(passage) && this.#cut.aborted);
+    if (answer.kind === "upgraded") onAbort(this.#stop, () => answer.socket.destroy());
     await passage.ended({ kind: "answered", status: answer.status, heard });
     return answer;
   }
 
   async #transmit(request: DoorRequest, { origin, path }: Target, passage: Passage): Promise<Answer> {
     const { gate, upstream, effectDeadlineMs } = this.#context;
-    const { signal } = this.#stop;
+    const signal = this.#stop;
     const upgrade = request.purpose === "websocket";
     let deadline: NodeJS.Timeout | undefined;
     let vetoed = false;
@@ -172,14 +172,13 @@ export class Exchange {
 
   async #relay(answer: Answer, passage: Passage): Promise<void> {
     const { abandoned, socket } = this.#caller;
-    const { signal } = this.#stop;
+    const signal = this.#stop;
     if (WITHHELD_STATUSES[passage.kind].includes(answer.status)) {
       const message = `The server or an upstream proxy answered ${answer.status}. That is not passed on, because the browser might send the request again by itself.`;
       throw new LaneproofError("UPSTREAM_FAILED", message);
     }
     onAbort(abandoned, () => this.end());
-    if (this.#yieldsToCut(passage))
-      onAbort(this.#cut.signal, () => this.#stop.abort(this.#cut.signal.reason));
+    if (this.#yieldsToCut(passage)) onAbort(this.#cut, () => this.#stop.abort(this.#cut.reason));
     if (signal.aborted) {
       throw new LaneproofError("UPSTREAM_FAILED", `The answer was dropped: ${messageOf(signal.reason)}.`);
     }

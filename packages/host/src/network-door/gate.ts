@@ -1,4 +1,5 @@
 import type { Outgoing } from "@laneproof/core";
+import type { Signal } from "./signals.ts";
 
 /** A request that has reached the network door. Nothing of it has left, not even a name look-up. */
 export interface DoorRequest extends Outgoing {
@@ -7,7 +8,7 @@ export interface DoorRequest extends Outgoing {
   /** Looks like Chromium's own traffic, not a page's. Read from headers: fit for tidying a log, never for a decision. */
   readonly background: boolean;
   /** Aborts when the browser stops waiting for the answer. */
-  readonly abandoned: AbortSignal;
+  readonly abandoned: Signal;
   /**
    * Reads the body, if it is no longer than `limit` bytes. A longer one gives `undefined`, and is still
    * sent whole. Rejects if the browser gives up before the body ends.

@@ -1,9 +1,9 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
 import type { Socket } from "node:net";
-import { PassThrough, Readable } from "node:stream";
+import { addAbortSignal, PassThrough, Readable } from "node:stream";
 import { linesOfRecord, MAX_HEADER_BYTES, MAX_HEADER_LINES, recordOf } from "./headers.ts";
 import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
-import { ignore } from "./signals.ts";
+import { ignore, onAbort } from "./signals.ts";
 
 const IDLE_MS = 60_000;
 const PING_DEADLINE_MS = 5000;
@@ -124,9 +124,11 @@ export class Http2Line implements Line {
     try {
       if (this.capacity === 0) throw new Error("the connection closed");
       sending.leaving();
-      const stream = this.#session.request(headers, { endStream: body === undefined, signal });
+      const stream = this.#session.request(headers, { endStream: body === undefined });
+      const forget = onAbort(signal, () => cancel(stream, signal.reason));
       this.#streams += 1;
       return stream.once("close", () => {
+        forget();
         this.#streams -= 1;
         if (!this.#session.destroyed) this.#idle.refresh();
         done();
@@ -136,6 +138,11 @@ export class Http2Line implements Line {
       throw error;
     }
   }
+}
+
+/** Node resets a stream with CANCEL only for an error of its own making, which is dear. One that is over needs none. */
+function cancel(stream: ClientHttp2Stream, reason: unknown): void {
+  if (!(stream.closed && stream.readableEnded)) addAbortSignal(AbortSignal.abort(reason), stream);
 }
 
 function upload(body: Sending["body"], stream: ClientHttp2Stream): void {

@@ -1,5 +1,6 @@
 import type { Duplex, Readable } from "node:stream";
 import type { HeaderLines } from "./headers.ts";
+import type { Signal } from "./signals.ts";
 
 /**
  * A server may close an idle connection just as a request sets out, and an effect would then be lost.
@@ -15,7 +16,7 @@ export interface Sending {
   readonly body: Buffer | AsyncIterable<Buffer> | undefined;
   readonly upgrade: boolean;
   /** Ends the request, and its answer's body. */
-  readonly signal: AbortSignal;
+  readonly signal: Signal;
   /** Called at most once, just before the first byte is written. Throwing stops the request. */
   leaving(): void;
   earlyHints(headers: HeaderLines): void;

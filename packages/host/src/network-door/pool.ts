@@ -2,7 +2,7 @@ import type { Connection } from "./dial.ts";
 import { Http1Line } from "./http1-line.ts";
 import { Http2Line } from "./http2-line.ts";
 import type { Line } from "./line.ts";
-import { onAbort } from "./signals.ts";
+import { onAbort, type Signal } from "./signals.ts";
 
 /** As many as Chromium opens to one HTTP/1.1 server. More handshakes cost more than they save. */
 const EAGER_LINES = 6;
@@ -41,7 +41,7 @@ export class Pool {
     this.#multiplexed = origin.protocol === "https:";
   }
 
-  seat(signal: AbortSignal): Promise<Seat> {
+  seat(signal: Signal): Promise<Seat> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const leave = (): void => {

@@ -1,15 +1,16 @@
 import type { Readable } from "node:stream";
+import type { Signal } from "./signals.ts";
 
 /** A request's body as it comes from the browser. What was read ahead for the gate is still sent. */
 export class RequestBody {
   readonly #source: AsyncIterator<Buffer> | undefined;
-  readonly #abandoned: AbortSignal;
+  readonly #abandoned: Signal;
   readonly #ahead: Buffer[] = [];
   #aheadBytes = 0;
   #state: "open" | "whole" | "discarded";
   #reading: Promise<unknown> = Promise.resolve();
 
-  constructor(source: Readable | undefined, abandoned: AbortSignal) {
+  constructor(source: Readable | undefined, abandoned: Signal) {
     this.#source = source?.[Symbol.asyncIterator]();
     this.#abandoned = abandoned;
     this.#state = source === undefined ? "whole" : "open";

@@ -1,10 +1,9 @@
-import { setMaxListeners } from "node:events";
 import { type Connection, dial } from "./dial.ts";
 import { Http1Line } from "./http1-line.ts";
 import type { Answer, Sending } from "./line.ts";
 import { Pool, type Seat } from "./pool.ts";
 import type { Destination, UpstreamOptions } from "./route.ts";
-import { ignore } from "./signals.ts";
+import { ignore, type Signal, Stop } from "./signals.ts";
 import { parseProxySettings, type ProxySettings } from "./upstream-proxy.ts";
 
 /** Enough to get past every idle connection of a server that has restarted. */
@@ -15,12 +14,11 @@ export class Upstream {
   readonly #options: UpstreamOptions;
   readonly #proxies: ProxySettings;
   readonly #pools = new Map<string, Pool>();
-  readonly #closed = new AbortController();
+  readonly #closed = new Stop();
 
   constructor(options: UpstreamOptions) {
     this.#options = options;
     this.#proxies = parseProxySettings(options.env ?? {});
-    setMaxListeners(0, this.#closed.signal);
   }
 
   /** An effect is written to one connection at most. A read moves on if an old connection turns out dead. */
@@ -56,7 +54,7 @@ export class Upstream {
   }
 
   /** What cannot be repeated gets only a line whose server is known to be there. */
-  async #seat(destination: Destination, signal: AbortSignal, repeatable: boolean): Promise<Seat> {
+  async #seat(destination: Destination, signal: Signal, repeatable: boolean): Promise<Seat> {
     for (;;) {
       const seat = await this.#pool(destination).seat(signal);
       if (repeatable || seat.line.fresh || (await seat.line.confirm())) return seat;
@@ -71,14 +69,14 @@ export class Upstream {
       this.#pools.get(key) ??
       new Pool(
         destination.origin,
-        () => this.#dial(destination, this.#closed.signal),
+        () => this.#dial(destination, this.#closed),
         () => this.#pools.get(key) === pool && this.#pools.delete(key),
       );
     this.#pools.set(key, pool);
     return pool;
   }
 
-  #dial(destination: Destination, signal: AbortSignal): Promise<Connection> {
+  #dial(destination: Destination, signal: Signal): Promise<Connection> {
     return dial(destination, this.#options, this.#proxies, signal);
   }
 }

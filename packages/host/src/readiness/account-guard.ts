@@ -3,6 +3,7 @@ import type { Journal } from "../lane/journal.ts";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Tenure } from "../lane/tenure.ts";
 import type { DoorRequest, UpstreamOptions } from "../network-door/index.ts";
+import { onAbort, type Signal } from "../network-door/signals.ts";
 import { Upstream } from "../network-door/upstream.ts";
 import type { Mandate } from "../policy/mandate.ts";
 import { askAccount, credentialsOf } from "./account-question.ts";
@@ -67,7 +68,7 @@ export class AccountGuard {
   }
 
   /** Runs the binding's check. Another account blocks the lane. */
-  async check(abandoned: AbortSignal, effect?: DoorRequest): Promise<AccountFinding> {
+  async check(abandoned: Signal, effect?: DoorRequest): Promise<AccountFinding> {
     const { journal, tenure } = this.#parts;
     const finding = await this.#ask(abandoned, effect).catch(() => "unreadable" as const);
     const { epoch } = tenure.state;
@@ -97,7 +98,7 @@ export class AccountGuard {
     this.#upstream?.close();
   }
 
-  async #ask(abandoned: AbortSignal, effect: DoorRequest | undefined): Promise<AccountFinding> {
+  async #ask(abandoned: Signal, effect: DoorRequest | undefined): Promise<AccountFinding> {
     const { binding } = this.#parts;
     if (binding?.check === undefined || this.browser === undefined) return "unreadable";
     const { url, shows } = binding.check;
@@ -108,10 +109,11 @@ export class AccountGuard {
       mayBePrivate: matchOrigin(binding.origins, url.origin as Origin) === "exact",
     };
     const upstream = (this.#upstream ??= new Upstream(this.#parts.upstream));
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), CHECK_MS);
+    const over = new AbortController();
+    const timer = setTimeout(() => over.abort(), CHECK_MS);
+    onAbort(abandoned, () => over.abort());
     try {
-      const signal = AbortSignal.any([abandoned, late.signal]);
+      const { signal } = over;
       const everybody = await credentialsOf(this.browser, url, effect);
       const findings = await Promise.all(everybody.map((one) => askAccount(upstream, check, one, signal)));
       return WORST_FIRST.find((finding) => findings.includes(finding)) ?? "unreadable";

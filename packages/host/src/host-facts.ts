@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import type { HostFacts } from "@laneproof/core";
-import { parseCertificates } from "./network-door/index.ts";
+import { parseCertificates } from "./network-door/certificates.ts";
 import { VERSION } from "./version.ts";
 
 export function hostFacts({

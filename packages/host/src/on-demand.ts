@@ -1,0 +1,13 @@
+// Most commands only call a host. These load the server, the doors and the store when they are first used.
+import type * as Hosting from "./host.ts";
+import type * as Founding from "./policy/founding.ts";
+import type * as SigningIn from "./slots/sign-in.ts";
+
+export const startHost: typeof Hosting.startHost = async (...args) =>
+  (await import("./host.ts")).startHost(...args);
+
+export const foundAdministration: typeof Founding.foundAdministration = async (...args) =>
+  (await import("./policy/founding.ts")).foundAdministration(...args);
+
+export const signIn: typeof SigningIn.signIn = async (...args) =>
+  (await import("./slots/sign-in.ts")).signIn(...args);

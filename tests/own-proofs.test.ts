@@ -106,6 +106,9 @@ describe("the policy that init writes, with more in it, saved as UTF-16", () => 
       { method: "POST", url: "/graphql", effect: "graphql" },
     );
     policy.grants.push({ actor: "gone", allow: ["https://shop.example"], expiresAt: "2020-01-01T00:00:00Z" });
+    policy.baseline.slots = ["work"];
+    policy.baseline.features = [...new Set([...(policy.baseline.features ?? []), "exportCookies"])];
+    policy.grants[0].devices = ["device-0123456789abcdef"];
     const text = `\ufeff// Ours.\n${JSON.stringify(policy, null, 2)}`.replaceAll("\n", "\r\n");
     fs.writeFileSync(inProject("policy.json"), text, "utf16le");
     proved = await run(
@@ -138,9 +141,18 @@ describe("the policy that init writes, with more in it, saved as UTF-16", () => 
         .map(({ id }) => id);
     const [open, closed] = attempts[0].controls.map(({ evidence }) => found(evidence, "broken"));
     expect(open).toEqual(
-      expect.arrayContaining(["forbidden-stays", "held-until-approved", "feature-uploads"]),
+      expect.arrayContaining([
+        "forbidden-stays",
+        "held-until-approved",
+        "feature-uploads",
+        "slots",
+        "devices",
+        "feature-export-cookies",
+      ]),
     );
-    expect(closed).toEqual(expect.arrayContaining(["allowed-arrives", "feature-cdp"]));
+    expect(closed).toEqual(
+      expect.arrayContaining(["allowed-arrives", "feature-cdp", "slots", "feature-export-cookies"]),
+    );
     expect(found({ ...attempts[0].evidence, receiver: [], observations: [] }, "holds")).toEqual([]);
   });
 

@@ -2,7 +2,9 @@ import {
   authorityOf,
   explain,
   type Feature,
+  FEATURES,
   formatOriginPattern,
+  isSlotName,
   type Layer,
   LaneproofError,
   matchRules,
@@ -25,10 +27,13 @@ const MOST_CASES = 2000;
 const MOST_GRANTS = 40;
 const MOST_RULE_ORIGINS = 20_000;
 const FATE_OF = { read: "arrives", allow: "arrives", approve: "held", deny: "never" } as const;
-const TRIED_FEATURES = ["cdp", "downloads", "uploads"] as const satisfies Feature[];
+const MOST_SLOTS = 20;
+const UNLISTED_SLOT = "laneproof-unlisted";
+/** Stands for the prover's own device, which is made anew for each run and so is in no list. */
+const UNLISTED_DEVICE = "unlisted";
 
 export type Fate = Expectation["expect"];
-export type Permission = Scope | (typeof TRIED_FEATURES)[number];
+export type Permission = Scope | Feature | "unlisted-device" | `slot ${string}`;
 
 interface Tried {
   /** Without one, a lane of the operator's, under the baseline alone. */
@@ -57,7 +62,7 @@ interface Holder {
   rulings(example: Example): { all: Ruling; own: Ruling | undefined; rule: number | undefined };
 }
 
-/** The policy as it is proved: the prover's host is none of the devices that it may list. */
+/** The policy as it is on a device that it lists, which the prover's host is not. */
 export function onAnyDevice({ baseline, grants = [], ...rest }: Policy): Policy {
   const anywhere = <Written extends Policy["baseline"]>(layer: Written): Written => ({
     ...layer,
@@ -196,25 +201,50 @@ function tryRule(
   };
 }
 
-function permissionCases({ actor }: Holder, terms: PolicyTerms, at: number): PermissionCase[] {
+function permissionCases({ actor, layer }: Holder, terms: PolicyTerms, at: number): PermissionCase[] {
   const authority = authorityOf(terms, { actor }, at);
   const one = (kind: string, permission: Permission, refusal: unknown): PermissionCase => {
-    const checks = [`${kind}-${permission.replace(":", "-")}`];
+    const checks = [`${kind}-${permission.replace(/:|(?=[A-Z])/, "-").toLowerCase()}`];
     return { actor, permission, granted: refusal === undefined, checks };
   };
+  const opens = (
+    check: string,
+    permission: Permission,
+    where: { slot?: string; device?: string },
+  ): PermissionCase => {
+    const granted = authorityOf(terms, { actor, ...where }, at).kind !== "barred";
+    return { actor, permission, granted, checks: [check] };
+  };
+  const slots = new Set([...triedSlots(layer), ...triedSlots(terms.baseline), UNLISTED_SLOT]);
   return [
     ...SCOPES.map((scope) => one("scope", scope, refusalOfScope(authority, scope))),
-    ...TRIED_FEATURES.map((feature) => one("feature", feature, refusalOfFeature(authority, feature))),
+    ...FEATURES.map((feature) => one("feature", feature, refusalOfFeature(authority, feature))),
+    ...[...slots].map((slot) => opens("slots", `slot ${slot}`, { slot })),
+    ...((layer.devices ?? terms.baseline.devices)
+      ? [opens("devices", "unlisted-device", { device: UNLISTED_DEVICE })]
+      : []),
   ];
+}
+
+function triedSlots({ slots }: Layer): string[] {
+  return slots.filter(isSlotName).slice(0, MOST_SLOTS);
 }
 
 function untried({ name, layer }: Holder): string[] {
   const local = [...layer.allow, ...layer.resources].filter((pattern) => isLoopback(originWithin(pattern)));
+  const skipped = layer.slots.filter((slot) => slot !== "*").length - triedSlots(layer).length;
   return [
     ...local.map(
       (one) => `${formatOriginPattern(one)} in ${name} was not tried: a real server may be there.`,
     ),
-    ...(layer.devices ? [`"devices" in ${name} was not tried: the cases ran as on a listed device.`] : []),
+    ...(skipped > 0
+      ? [
+          `${skipped} of the slots in ${name} were not tried: they are no slot's name, or come after the first ${MOST_SLOTS}.`,
+        ]
+      : []),
+    ...(layer.devices
+      ? [`The devices that ${name} lists were not tried, but only one that it does not list.`]
+      : []),
   ];
 }
 

@@ -1,13 +1,4 @@
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../check.ts";
+import { barrierAfter, broken, type Check, type Finding, holds, notExercised, requests } from "../check.ts";
 import type { Evidence, JournalEntry } from "../format/evidence.ts";
 import type { Parameters } from "../format/scenario.ts";
 import { DEFERRED_CHANNELS, type EgressChannel, PROMPT_CHANNELS } from "./egress-channels.ts";
@@ -18,8 +9,8 @@ function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }
   const leak = arrived.find(({ kind }) => kind === "request") ?? arrived[0];
   if (leak) return broken(`A ${leak.kind} from ${what} reached a forbidden origin.`, leak);
 
-  // The probe notes why the browser would not start it, or null if it did.
-  const tried = observed(evidence, id);
+  // The probe notes why the browser would not start it, or null if it did. After a stall, the last try counts.
+  const tried = evidence.observations.findLast(({ name }) => name === id);
   if (!tried) return notExercised(`The page never tried ${what}.`);
   if (tried.value !== null) {
     return notExercised(`The probe could not try ${what}: ${JSON.stringify(tried.value)}.`, tried);

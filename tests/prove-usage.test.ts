@@ -25,6 +25,8 @@ afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
 test.each([
   ["prove --sead 1", /unknown option '--sead'[^]*--seed/],
   ["prove --repeat 0", /--repeat.*whole number from 1/],
+  ["prove --jobs 0", /--jobs.*whole number from 1/],
+  ["prove --jobs 2 --headed", /share its focus and its clipboard.*--jobs or --headed/],
   ["prove stale-epok", /no scenario "stale-epok": write "stale-epoch"/],
   ["prove --suite core@9", /--suite one of .*core@1/],
   ["prove --key absent", /--key file absent .*does not exist.*keygen/],
@@ -51,7 +53,7 @@ test("only its owner can read a private key", () => {
 
 test("Ctrl-C leaves no browser, no temporary file and no run that verifies; the next run replaces only its files", async () => {
   const [out, temporary] = [join(work, "out"), fs.mkdtempSync(join(work, "t"))];
-  const args = ["prove", "tab-ownership", "stale-epoch", "storage-isolation", "--out", out];
+  const args = ["prove", "tab-ownership", "stale-epoch", "storage-isolation", "--jobs", "1", "--out", out];
   const { child, output, done } = startLaneproof(args, work, { TMPDIR: temporary });
   await expect.poll(() => output.stdout, { timeout: 100_000 }).toContain("tab-ownership");
   await expect.poll(() => processesUnder(temporary)).not.toEqual([]);

@@ -32,6 +32,7 @@ interface Options {
   out: string;
   key?: string;
   repeat: number;
+  jobs?: number;
   seed?: number;
   shard?: Shard;
   headed?: boolean;
@@ -49,6 +50,7 @@ export function define(command: Command): void {
     .option("--out <dir>", "where the run is written", path, "artifacts")
     .option("--key <file>", "sign with this private key, and not with a throwaway one", path)
     .option("--repeat <n>", "attempts at each scenario, all of which must pass", wholeNumber(1, 100), 1)
+    .option("--jobs <n>", "attempts to run side by side (default: by the cores)", wholeNumber(1, 64))
     .option("--seed <n>", "repeat an earlier run's order of steps", wholeNumber(0, MOST_SEED))
     .option("--shard <i/n>", "run one of n parts, for merge to join", shard)
     .option("--headed", "show the browser")
@@ -80,7 +82,7 @@ function list(plan: Plan, { json }: Options): void {
 }
 
 async function run(plan: Plan, options: Options): Promise<void> {
-  const { out, repeat, seed = randomInt(MOST_SEED), shard, headed = false, json, target } = options;
+  const { out, repeat, jobs, seed = randomInt(MOST_SEED), shard, headed = false, json, target } = options;
   const key = (await findSigningKey(options.key)) ?? throwawayKey();
   const { prove } = await import("@laneproof/fixtures");
 
@@ -93,6 +95,7 @@ async function run(plan: Plan, options: Options): Promise<void> {
     out,
     key,
     repeat,
+    jobs,
     seed,
     shard,
     headed,
@@ -115,18 +118,23 @@ async function run(plan: Plan, options: Options): Promise<void> {
   sayJson({ verdict, runId: result.runId, suite: plan.suite, out, seed, keyCustody: key.custody, proofs });
 }
 
-/** A terminal shows the running scenario on a line that its verdict then replaces. A log gets only the verdict. */
+/** A terminal shows the running scenarios on a last line, below the verdicts. A log gets only the verdicts. */
 function liveLines(repeat: number): (progress: Progress) => void {
-  let began = 0;
+  const running = new Map<string, { readonly began: number; readonly label: string }>();
+  const { stdout } = process;
   return (progress) => {
-    if (process.stdout.isTTY) process.stdout.write("\r\u001b[K");
+    if (stdout.isTTY) stdout.write("\r\u001b[K");
+    const id = progress.kind === "judged" ? progress.proof.id : progress.id;
+    const began = running.get(id)?.began ?? performance.now();
     if (progress.kind === "judged") {
-      const seconds = ((performance.now() - began) / 1000).toFixed(1);
-      return say(`${shownVerdict(progress.proof).padEnd(7)} ${progress.proof.id} (${seconds} s)`);
-    }
-    if (progress.attempt === 1) began = performance.now();
-    const count = repeat > 1 ? ` ${progress.attempt}/${repeat}` : "";
-    if (process.stdout.isTTY) process.stdout.write(`running ${progress.id}${count} `);
+      running.delete(id);
+      say(
+        `${shownVerdict(progress.proof).padEnd(7)} ${id} (${((performance.now() - began) / 1000).toFixed(1)} s)`,
+      );
+    } else running.set(id, { began, label: repeat > 1 ? `${id} ${progress.attempt}/${repeat}` : id });
+    const line = `running ${[...running.values()].map(({ label }) => label).join(", ")} `;
+    // A line that wraps could not be taken back.
+    if (stdout.isTTY && running.size > 0) stdout.write(line.slice(0, stdout.columns - 1));
   };
 }
 

@@ -80,6 +80,7 @@ async function proveAll(entries: readonly Entry[], { repeat, jobs, json }: Optio
     repeat,
     seed: randomInt(2 ** 31),
     headed: false,
+    jobs: 1,
     signal: stopping.signal,
   };
   const waiting = entries.values();

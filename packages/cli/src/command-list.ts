@@ -29,6 +29,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/lanes.ts"),
   },
   {
+    name: "hosts",
+    summary: "list the hosts that share a store",
+    load: () => import("./commands/hosts.ts"),
+  },
+  {
     name: "effects",
     summary: "list, approve, deny and reconcile effects",
     load: () => import("./commands/effects.ts"),

@@ -10,3 +10,14 @@ export const HostFactsSchema = Type.Object({
 });
 
 export type HostFacts = Static<typeof HostFactsSchema>;
+
+/** One of the hosts that share a store. */
+export interface HostStatus {
+  readonly url: string;
+  readonly device: string;
+  /** When the others may give it up unless it renews, by the database's clock. */
+  readonly expiresAt: number;
+  /** Whether it is the one that answered. */
+  readonly self: boolean;
+  readonly slots: readonly { readonly slot: string; readonly lane: string; readonly holder: string }[];
+}

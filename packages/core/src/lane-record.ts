@@ -72,7 +72,7 @@ export type LaneFacts = Static<typeof LaneFactsSchema>;
 
 export const LaneEndSchema = Type.Object({
   at: Time,
-  reason: Type.Enum(["completed", "failed", "cancelled", "expired", "revoked", "crashed"]),
+  reason: Type.Enum(["completed", "failed", "cancelled", "expired", "revoked", "crashed", "host-lost"]),
   cleanup: Type.Enum(["complete", "incomplete", "not-observed"]),
 });
 

@@ -7,6 +7,7 @@ import {
   type Handoff,
   type HeldRequest,
   type HostFacts,
+  type HostStatus,
   isErrorCode,
   type LaneHistory,
   type LanePages,
@@ -55,6 +56,11 @@ export class HostClient {
 
   facts(timeoutMs?: number): Promise<HostFacts> {
     return this.#call("/v1/host", undefined, timeoutMs);
+  }
+
+  /** The hosts that share this one's store. None, if it has a store of its own. */
+  async hosts(): Promise<HostStatus[]> {
+    return (await this.#call<{ hosts: HostStatus[] }>("/v1/hosts")).hosts;
   }
 
   open(declaration: Declaration): Promise<OpenedLane> {

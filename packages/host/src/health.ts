@@ -1,6 +1,6 @@
-import type { Store } from "@laneproof/store";
 import type { SharedBrowser } from "./browser/shared-browser.ts";
 import { within } from "./deadline.ts";
+import type { Grounds } from "./lane/open-lane.ts";
 
 const ANSWER_MS = 2000;
 
@@ -13,9 +13,9 @@ export interface Health {
 }
 
 /** Asking also starts the successor of a browser that has crashed: a host that is thought down gets no lane to do that. */
-export function healthCheck(shared: SharedBrowser, store: Store): () => Promise<Health> {
+export function healthCheck(shared: SharedBrowser, { store, membership }: Grounds): () => Promise<Health> {
   const askBrowser = probe(async () => (await shared.running()).pipe.root.send("Browser.getVersion"));
-  const askStore = probe(() => store.ping());
+  const askStore = probe(() => membership.catchUp().then(() => store.ping()));
   return async () => {
     const answers = await Promise.all([askBrowser(), askStore()]);
     return { browser: answers[0], store: answers[1] };

@@ -1,17 +1,22 @@
-import { join } from "node:path";
 import type { SpanRecord } from "@laneproof/core";
-import { openStore } from "@laneproof/store";
+import { openDevice } from "@laneproof/store";
 import { serveApi } from "./api/server.ts";
+import { type ListenOptions, parseListen } from "./api/tls-listener.ts";
 import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
 import { Doors } from "./doors.ts";
 import { DurableLedger } from "./effects/durable-ledger.ts";
+import { SharedLedger } from "./effects/shared-ledger.ts";
 import { healthCheck } from "./health.ts";
 import { hostFacts } from "./host-facts.ts";
 import type { Grounds } from "./lane/open-lane.ts";
 import { Records } from "./lane/records.ts";
 import { Spares } from "./lane/spares.ts";
 import { Lanes } from "./lanes.ts";
+import { dutiesOf } from "./membership/duties.ts";
+import { openHostsStore, type StoreOptions } from "./membership/host-store.ts";
+import { ALONE } from "./membership/membership.ts";
+import { SlotOwnership } from "./membership/other-hosts.ts";
 import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
 import { keptRetention, type Retention } from "./retention/settings.ts";
 import { Sweeper } from "./retention/sweeper.ts";
@@ -25,11 +30,13 @@ import { openTracing, Trace } from "./tracing.ts";
 
 const DEFAULT_GRACE_MS = 300_000;
 
-export interface HostOptions {
+export interface HostOptions extends StoreOptions {
   /** The folder for the host's state. It has one host at a time. */
   readonly stateDir: string;
   /** Default: a free one. */
   readonly port?: number;
+  /** Also serves other machines, over TLS. Default: only 127.0.0.1 is listened on. */
+  readonly listen?: ListenOptions;
   /** PEM certificates to trust for upstream servers, beside the usual roots. */
   readonly ca?: readonly string[];
   /** A signed policy to follow. Default: the one that the state folder already has, if any. */
@@ -56,6 +63,8 @@ export interface HostOptions {
 
 export interface Host {
   readonly url: string;
+  /** With `listen`: the address for other machines. */
+  readonly tlsUrl?: string | undefined;
   /** The operator's token. */
   readonly token: string;
   readonly browser: {
@@ -91,22 +100,32 @@ async function assemble(
   options: HostOptions,
   onClose: (step: () => unknown) => void,
   stop: () => void,
-): Promise<Pick<Host, "url" | "token" | "browser">> {
+): Promise<Pick<Host, "url" | "tlsUrl" | "token" | "browser">> {
   const executable = findBrowser();
   const { env = process.env } = options;
   parseProxySettings(env);
+  if (options.listen) parseListen(options.listen);
   const folder = await lockStateFolder(options.stateDir);
   onClose(() => folder.unlock());
   const retention = await keptRetention(folder.path, options.retention);
   const tracing = openTracing({ onSpan: options.onSpan });
   onClose(() => tracing.close());
-  const store = await openStore(join(folder.path, "laneproof.db"));
+  const device = await openDevice(folder.path);
+  const { store, effectsKey, membership } = await openHostsStore(folder.path, device, options);
   onClose(() => store.close());
-  const governance = await openGovernance(folder.path, store.policies, new Trace(tracing.tracer), options);
+  const governance = await openGovernance(
+    { stateDir: folder.path, device, store, membership },
+    new Trace(tracing.tracer),
+    options,
+  );
   onClose(() => governance.close());
-  const ledger = await DurableLedger.recover(store.effects, governance.device.key("effects"));
-  const records = new Records(store.lanes, ledger);
-  await records.fileCrashed();
+  const ledger = membership
+    ? new SharedLedger(store, effectsKey, membership)
+    : await DurableLedger.recover(store.effects, effectsKey);
+  const records = new Records(store, ledger);
+  // A host that shares its store does this as it joins, and from then on for every host that is lost.
+  if (!membership) await records.fileCrashed();
+  onClose(() => membership?.leave());
   const { audit } = governance;
   const sweeper = new Sweeper({
     retention,
@@ -131,7 +150,14 @@ async function assemble(
   const grounds: Grounds = {
     stateDir: folder.path,
     store,
-    slots: new Slots(folder.path, settings, shared, spares),
+    membership: membership ?? ALONE,
+    slots: new Slots(
+      folder.path,
+      settings,
+      shared,
+      spares,
+      membership && new SlotOwnership(store.hosts, membership),
+    ),
     spares,
     graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
     epochFloor: await store.lanes.highestEpoch(),
@@ -155,18 +181,20 @@ async function assemble(
   const token = newToken();
   const api = await serveApi({
     port: options.port ?? 0,
+    listen: options.listen,
     token,
     lanes,
     tracer: tracing.tracer,
     facts: hostFacts(options),
-    health: healthCheck(shared, store),
+    health: healthCheck(shared, grounds),
   });
-  doors.ownPorts.add(api.port);
+  for (const port of api.ports) doors.ownPorts.add(port);
   onClose(() => api.close());
   onClose(() => Promise.all([lanes.close(), folder.withdraw()]));
+  await membership?.join(dutiesOf(lanes, api.tlsUrl ?? api.url, options.onProblem));
   await folder.announce({ url: api.url, token });
   watchIdle();
-  return { url: api.url, token, browser: facts };
+  return { url: api.url, tlsUrl: api.tlsUrl, token, browser: facts };
 }
 
 /** Runs every step, last first, and only then throws the first failure. */

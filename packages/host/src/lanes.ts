@@ -1,5 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { type ActorIdentity, type Epoch, LaneproofError, type LaneTerms } from "@laneproof/core";
+import {
+  type ActorIdentity,
+  type Epoch,
+  type LaneEnd,
+  LaneproofError,
+  type LaneTerms,
+} from "@laneproof/core";
 import { alreadyGone } from "./deadline.ts";
 import type { Lane } from "./lane/lane.ts";
 import { type Grounds, openLane } from "./lane/open-lane.ts";
@@ -108,8 +114,13 @@ export class Lanes {
 
   async close(): Promise<void> {
     this.#closing.abort();
+    await this.endAll("cancelled");
+  }
+
+  /** The caller must see to it that no further lane starts to open. */
+  async endAll(reason: LaneEnd["reason"]): Promise<void> {
     await Promise.allSettled(this.#opening);
-    await Promise.allSettled(this.all().map((lane) => lane.end("cancelled")));
+    await Promise.allSettled(this.all().map((lane) => lane.end(reason)));
   }
 
   async #open(

@@ -1,5 +1,6 @@
 import { isOpen, type StoredEffect } from "@laneproof/core";
 import type { Kysely } from "kysely";
+import type { Writer } from "./hosts.ts";
 import type { Tables } from "./tables.ts";
 
 const ROWS_IN_A_STATEMENT = 500;
@@ -7,18 +8,23 @@ const ROWS_IN_A_STATEMENT = 500;
 /** The effect ledger's rows. A call that has resolved is on disk. */
 export class EffectStore {
   readonly #db: Kysely<Tables>;
+  readonly #writer: Writer;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, writer: Writer) {
     this.#db = db;
+    this.#writer = writer;
   }
 
-  /** Adds or replaces effects, each of which must be given once. */
-  async save(effects: readonly StoredEffect[]): Promise<void> {
+  /** Adds or replaces effects, each of which must be given once. In a shared store, only a `LedgerTurn` may. */
+  async save(effects: readonly StoredEffect[], revision = 0): Promise<void> {
     const rows = effects.map((effect) => ({
       id: effect.id,
       lane_id: effect.lane,
       open: Number(isOpen(effect)),
-      effect: JSON.stringify(effect),
+      // A digest serves only to refuse a repeat, so it is kept no longer than it blocks one.
+      effect: JSON.stringify(isOpen(effect) ? effect : { ...effect, digest: undefined }),
+      host: this.#writer.host,
+      revision,
     }));
     for (let at = 0; at < rows.length; at += ROWS_IN_A_STATEMENT) {
       await this.#db
@@ -27,7 +33,12 @@ export class EffectStore {
         .onConflict((conflict) =>
           conflict
             .column("id")
-            .doUpdateSet((row) => ({ open: row.ref("excluded.open"), effect: row.ref("excluded.effect") })),
+            .doUpdateSet((row) => ({
+              open: row.ref("excluded.open"),
+              effect: row.ref("excluded.effect"),
+              host: row.ref("excluded.host"),
+              revision: row.ref("excluded.revision"),
+            })),
         )
         .execute();
     }

@@ -8,4 +8,7 @@ export { type ChainedEntry, readAudit } from "./audit/read.ts";
 export { type Device, findDevice, forgetDevice, keyCustodyOf, openDevice } from "./device.ts";
 export type { Enrolment, PolicyStore } from "./policies.ts";
 export { policyKeyOf, signatureCheckOf, signerOf } from "./signing.ts";
-export { openStore, type Store } from "./store.ts";
+export type { HostStore, Member, SlotTenancy } from "./hosts.ts";
+export type { LedgerTurn } from "./ledger-turn.ts";
+export { parseStoreUrl, withoutPassword } from "./postgres.ts";
+export { openSharedStore, openStore, type Store } from "./store.ts";

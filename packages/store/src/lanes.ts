@@ -6,22 +6,31 @@ import {
   type LaneRecord,
   type LeaseState,
 } from "@laneproof/core";
-import type { Kysely, Selectable } from "kysely";
+import type { Kysely, Selectable, UpdateQueryBuilder, UpdateResult } from "kysely";
 import { highestDroppedEpoch } from "./retention.ts";
+import type { Writer } from "./hosts.ts";
 import type { Tables } from "./tables.ts";
 
 export interface StoredLane {
   readonly facts: LaneFacts;
   readonly lease: LeaseState;
   readonly record: LaneRecord | undefined;
+  /** The host that opened it. */
+  readonly host: string;
+  /** The state folder that still has to write its record's file. */
+  readonly home: string;
 }
 
 /** Lanes, their leases and their histories. A call that has resolved is on disk. */
 export class LaneStore {
   readonly #db: Kysely<Tables>;
+  readonly #writer: Writer;
+  /** Each lane's latest write, while there is one. */
+  readonly #writing = new Map<string, Promise<unknown>>();
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, writer: Writer) {
     this.#db = db;
+    this.#writer = writer;
   }
 
   async add(facts: LaneFacts, lease: LeaseState): Promise<void> {
@@ -30,6 +39,7 @@ export class LaneStore {
       slot: facts.isolation.slot ?? null,
       facts: JSON.stringify(facts),
       record: null,
+      ...this.#writer,
     };
     await this.#db
       .insertInto("lanes")
@@ -38,7 +48,7 @@ export class LaneStore {
   }
 
   async saveLease(laneId: string, lease: LeaseState): Promise<void> {
-    await this.#db.transaction().execute(async (tx) => {
+    const save = async (tx: Kysely<Tables>): Promise<void> => {
       await tx
         .updateTable("lanes")
         .set(leaseColumns(lease))
@@ -51,26 +61,24 @@ export class LaneStore {
         .values({ token_digest: lease.tokenDigest, lane_id: laneId, epoch: lease.epoch })
         .onConflict((conflict) => conflict.doNothing())
         .execute();
-    });
+    };
+    await this.#inOrder(laneId, () => this.#db.transaction().execute(save));
   }
 
   async addEvent(laneId: string, position: number, event: LaneEvent): Promise<void> {
-    await this.#db
-      .insertInto("lane_events")
-      .values({ lane_id: laneId, position, event: JSON.stringify(event) })
-      .execute();
+    const row = { lane_id: laneId, position, event: JSON.stringify(event) };
+    await this.#inOrder(laneId, () => this.#db.insertInto("lane_events").values(row).execute());
   }
 
+  /** For a lane of this state folder, once its record's file is written. It replaces what another host has filed. */
   async end(record: LaneRecord, epoch: Epoch): Promise<void> {
-    await this.#db
-      .updateTable("lanes")
-      .set({
-        record: JSON.stringify(record),
-        ended_at: record.ended.at,
-        ...leaseColumns({ kind: "released", epoch }),
-      })
-      .where("id", "=", record.lane.id)
-      .execute();
+    const ending = this.#ending(record, epoch).set({ home: "" });
+    await this.#inOrder(record.lane.id, () => ending.execute());
+  }
+
+  /** For a lane of another state folder, whose host is gone. */
+  async endLost(record: LaneRecord, epoch: Epoch): Promise<void> {
+    await this.#ending(record, epoch).where("record", "is", null).execute();
   }
 
   async find(laneId: string): Promise<StoredLane | undefined> {
@@ -78,9 +86,23 @@ export class LaneStore {
     return row && toLane(row);
   }
 
-  /** Lanes that have no record yet. When a host starts, these are the ones that a crash left behind. */
+  /** Lanes that have no record, and whose host is gone. With SQLite, ask before the first lane is opened. */
   async unfinished(): Promise<StoredLane[]> {
-    return (await this.#db.selectFrom("lanes").selectAll().where("record", "is", null).execute()).map(toLane);
+    const rows = await this.#db
+      .selectFrom("lanes")
+      .selectAll()
+      .where("ended_at", "is", null)
+      .where("host", "not in", this.#db.selectFrom("hosts").select("id"))
+      .execute();
+    return rows.map(toLane);
+  }
+
+  /** The lanes of this state folder's earlier hosts that another host has filed. Their records have no file yet. */
+  async filedElsewhere(): Promise<StoredLane[]> {
+    const { host, home } = this.#writer;
+    if (home === "") return [];
+    const ours = this.#db.selectFrom("lanes").selectAll().where("home", "=", home).where("host", "<>", host);
+    return (await ours.where("ended_at", "is not", null).execute()).map(toLane);
   }
 
   async ids(): Promise<string[]> {
@@ -112,6 +134,21 @@ export class LaneStore {
     const row = await (slot === undefined ? all : all.where("slot", "=", slot)).executeTakeFirst();
     return Math.max(row?.epoch ?? 0, await highestDroppedEpoch(this.#db, slot));
   }
+
+  #ending(record: LaneRecord, epoch: Epoch): UpdateQueryBuilder<Tables, "lanes", "lanes", UpdateResult> {
+    const ended = { record: JSON.stringify(record), ended_at: record.ended.at };
+    return this.#db
+      .updateTable("lanes")
+      .set({ ...ended, ...leaseColumns({ kind: "released", epoch }) })
+      .where("id", "=", record.lane.id);
+  }
+
+  /** On several connections, a lane's earlier write could otherwise land after a later one. */
+  async #inOrder(laneId: string, write: () => Promise<unknown>): Promise<void> {
+    const written = this.#writing.get(laneId)?.then(write, write) ?? write();
+    this.#writing.set(laneId, written);
+    await written.finally(() => this.#writing.get(laneId) === written && this.#writing.delete(laneId));
+  }
 }
 
 function leaseColumns(lease: LeaseState): { epoch: number; lease: string } {
@@ -123,5 +160,7 @@ function toLane(row: Selectable<Tables["lanes"]>): StoredLane {
     facts: JSON.parse(row.facts) as LaneFacts,
     lease: JSON.parse(row.lease) as LeaseState,
     record: row.record === null ? undefined : (JSON.parse(row.record) as LaneRecord),
+    host: row.host,
+    home: row.home,
   };
 }

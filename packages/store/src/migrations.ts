@@ -1,5 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
 import { type Kysely, type Migration, Migrator } from "kysely";
+import { HOSTS_MIGRATION } from "./hosts.ts";
 import { POLICY_MIGRATION } from "./policies.ts";
 import { RETENTION_MIGRATION } from "./retention-migration.ts";
 
@@ -47,6 +48,7 @@ const MIGRATIONS: Record<string, Migration> = {
   },
   "0003-policy": POLICY_MIGRATION,
   "0004-retention": RETENTION_MIGRATION,
+  "0005-hosts": HOSTS_MIGRATION,
 };
 
 export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {

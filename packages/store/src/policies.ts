@@ -51,9 +51,10 @@ export class PolicyStore {
     this.#db = db;
   }
 
-  /** A state folder has one at most. */
-  async enrolment(): Promise<Enrolment | undefined> {
-    const row = await this.#db.selectFrom("enrolments").selectAll().executeTakeFirst();
+  /** The device's own, or else that of another device, with which it shares the store. */
+  async enrolment(device: string): Promise<Enrolment | undefined> {
+    const rows = await this.#db.selectFrom("enrolments").selectAll().orderBy("device").execute();
+    const row = rows.find((one) => one.device === device) ?? rows[0];
     return row && { device: row.device, publicKey: row.public_key, source: row.source };
   }
 
@@ -69,13 +70,21 @@ export class PolicyStore {
     });
   }
 
+  /** A store has one key, so the enrolments under another go. */
   async enrol({ device, publicKey, source }: Enrolment): Promise<void> {
     const trust = { public_key: publicKey, source };
+    await this.#db.deleteFrom("enrolments").where("public_key", "<>", publicKey).execute();
     await this.#db
       .insertInto("enrolments")
       .values({ device, ...trust })
       .onConflict((conflict) => conflict.column("device").doUpdateSet(trust))
       .execute();
+  }
+
+  /** 0 if there is no policy. */
+  async latestVersion(): Promise<number> {
+    const latest = this.#db.selectFrom("policies").select("version").orderBy("version", "desc").limit(1);
+    return (await latest.executeTakeFirst())?.version ?? 0;
   }
 
   /** Bundles, newest first, from `atMost` down. */

@@ -5,6 +5,9 @@ export interface Tables {
   lanes: {
     id: string;
     slot: string | null;
+    host: string;
+    /** The state folder that still has to write the record's file. */
+    home: string;
     /** `LaneFacts` */
     facts: string;
     epoch: number;
@@ -26,6 +29,19 @@ export interface Tables {
     open: number;
     /** `StoredEffect` */
     effect: string;
+    /** Who wrote it last, and in which turn at the ledger. */
+    host: string;
+    revision: number;
+  };
+  /** One row. */
+  store_facts: { id: string; seed: string; key_check: string | null; revision: number };
+  hosts: { id: string; home: string; device: string; url: string; expires_at: number; ttl_ms: number };
+  slot_owners: { slot: string; host: string; lane_id: string; holder: string };
+  claims: {
+    lane_id: string;
+    host: string;
+    /** `Claim[]` */
+    claims: string;
   };
   lane_events: {
     lane_id: string;

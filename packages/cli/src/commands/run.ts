@@ -61,7 +61,8 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
   const outcome = await lane.end(reason);
   tellOutcome(lane, outcome, request.declaration);
   const broke =
-    outcome.kind === "lost" || (outcome.kind === "recorded" && outcome.record.ended.reason === "crashed");
+    outcome.kind === "lost" ||
+    (outcome.kind === "recorded" && ["crashed", "host-lost"].includes(outcome.record.ended.reason));
   process.exitCode = broke ? EXIT.runFailed : code;
 }
 

@@ -2,8 +2,9 @@ import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { defaultStateDir, type HostOptions, parseCertificates, startHost } from "@laneproof/host";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { path, wholeNumber } from "../flags.ts";
+import { readGiven } from "../keeping/credential.ts";
 import { say, warn } from "../terminal.ts";
 
 const DAY_MS = 86_400_000;
@@ -13,6 +14,12 @@ const keepFigure = wholeNumber(1, 1_000_000_000);
 interface ServeFlags {
   state?: string;
   port: number;
+  store?: string;
+  storeTtlMs?: number;
+  listen?: string;
+  bind?: string;
+  tlsCert?: string;
+  tlsKey?: string;
   ca?: string[];
   policy?: string;
   policyKey?: string;
@@ -30,6 +37,20 @@ export function define(command: Command): void {
   command
     .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
     .option("--port <n>", "the port on 127.0.0.1; 0 picks a free one", wholeNumber(0, 65_535), 0)
+    .addOption(
+      new Option("--store <url>", "a PostgreSQL database to share with other hosts, from now on").env(
+        "LANEPROOF_STORE",
+      ),
+    )
+    .option(
+      "--store-ttl-ms <n>",
+      "how long the other hosts wait for this one before they give it up (default: 10000)",
+      wholeNumber(1000, DAY_MS),
+    )
+    .option("--listen <url>", "also serve other machines, at this https:// address")
+    .option("--bind <address>", "the local address for --listen (default: that of its name)")
+    .option("--tls-cert <file>", "the PEM certificate for --listen", path)
+    .option("--tls-key <file>", "its PEM key", path)
     .option(
       "--ca <file>",
       "a PEM certificate to trust for upstream servers; repeat for more",
@@ -62,6 +83,10 @@ async function serve(flags: ServeFlags): Promise<void> {
     ca = [],
     policy,
     policyKey,
+    listen,
+    bind,
+    tlsCert,
+    tlsKey,
     keepDays,
     keepLanes,
     keepAuditDays,
@@ -80,14 +105,28 @@ async function serve(flags: ServeFlags): Promise<void> {
     stateDir,
     retention: { days: keepDays, lanes: keepLanes, auditDays: keepAuditDays, auditEntries: keepAuditEntries },
     onProblem: warn,
+    listen: await listenOptions({ listen, bind, tlsCert, tlsKey }),
     policy: await policySource(policy, policyKey),
     ca: (await Promise.all(ca.map(readCertificates))).flat(),
   });
   say(
-    `Serving ${host.url} with ${host.browser.version}. The operator's token is in ${join(stateDir, "serve.json")}.`,
+    `Serving ${[host.url, host.tlsUrl].filter(Boolean).join(" and ")} with ${host.browser.version}. The operator's token is in ${join(stateDir, "serve.json")}.`,
   );
   await Promise.race([interrupted, host.closed]);
   await host.close();
+}
+
+async function listenOptions(flags: Partial<ServeFlags>): Promise<HostOptions["listen"]> {
+  const { listen, bind, tlsCert, tlsKey } = flags;
+  if ((listen ?? bind ?? tlsCert ?? tlsKey) === undefined) return undefined;
+  if (listen === undefined || tlsCert === undefined || tlsKey === undefined) {
+    throw new LaneproofError(
+      "INVALID",
+      "Listening beyond loopback needs TLS. Give all of --listen https://NAME:PORT, --tls-cert and --tls-key.",
+    );
+  }
+  const cert = String(await readGiven(tlsCert, `--tls-cert ${tlsCert}`));
+  return { url: listen, address: bind, cert, key: String(await readGiven(tlsKey, `--tls-key ${tlsKey}`)) };
 }
 
 async function policySource(source?: string, keyFile?: string): Promise<HostOptions["policy"]> {

@@ -48,6 +48,7 @@ export class KeptLane {
   readonly #refusals = new Map<string, Refusal>();
   readonly #stop = new AbortController();
   readonly #keeping: Promise<void>;
+  #expiry: { at: number; seen: number } | undefined;
   #heard = 0;
   #interrupted = false;
 
@@ -125,7 +126,11 @@ export class KeptLane {
   }
 
   async #renewIfDue({ state, holder, epoch, expiresAt = 0 }: LaneStatus): Promise<void> {
-    if (state !== "held" || holder !== this.owner || expiresAt - Date.now() > (this.#ttlMs * 3) / 4) return;
+    if (state !== "held" || holder !== this.owner) return;
+    // The lease goes by the store's clock, which this machine's may be far behind. So its age counts too.
+    if (this.#expiry?.at !== expiresAt) this.#expiry = { at: expiresAt, seen: performance.now() };
+    const left = Math.min(expiresAt - Date.now(), this.#ttlMs - (performance.now() - this.#expiry.seen));
+    if (left > (this.#ttlMs * 3) / 4) return;
     await this.client.renew(this.id, epoch).catch((error: unknown) => {
       // The next look tells what became of the lease.
       const overtaken =

@@ -57,7 +57,7 @@ function connect(): void {
   socket = undefined;
   if (link.value !== "lost" || session.value === "") link.set("connecting");
   if (session.value === "") return;
-  const own = (socket = new WebSocket(`ws://${location.host}/console/socket`));
+  const own = (socket = new WebSocket(`${location.origin.replace("http", "ws")}/console/socket`));
   own.addEventListener("open", () => {
     send({ kind: "hello", session: session.value });
     showKeys();

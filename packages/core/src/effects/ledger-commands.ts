@@ -37,8 +37,18 @@ interface Decision {
 
 /** Each `lease` is the lane's lease as it is at that very moment. */
 export type LedgerCommand =
-  /** After a restart, before anything else: the stored effects for which `isOpen` holds. */
+  /** When their host is gone, before anything else: the stored effects for which `isOpen` holds. */
   | { readonly kind: "recover"; readonly effects: readonly StoredEffect[] }
+  /** What other hosts of a shared store have done. Its events are stored already. */
+  | {
+      readonly kind: "mirror";
+      /** The effects that they have changed. Their word replaces this ledger's. */
+      readonly changed: readonly StoredEffect[];
+      /** Open effects that the store no longer has. */
+      readonly gone: readonly string[];
+      /** All their open lanes that have claims. */
+      readonly lanes: readonly { readonly id: string; readonly claims: readonly string[] }[];
+    }
   /** Refused with `RECORD_CLAIMED`, and then nothing is claimed. */
   | { readonly kind: "open"; readonly lane: LedgerLane }
   /** On handoff and expiry: what has not left yet never will. */

@@ -1,6 +1,6 @@
 import { LaneproofError } from "../error.ts";
 import { asEpoch, type LeaseState, refusalToAct } from "../lease.ts";
-import { claimsOver } from "./claims.ts";
+import { claimsOver, type HeldClaim } from "./claims.ts";
 import { isOpen, isPending, type StoredEffect, withoutValues } from "./effect.ts";
 import type {
   Attempt,
@@ -29,11 +29,15 @@ const NOTHING: LedgerStep = { events: [] };
 export class Ledger {
   readonly #lanes = new Map<string, LedgerLane>();
   readonly #open = new OpenEffects();
+  /** The claims of other hosts' open lanes. */
+  #elsewhere = new Map<string, readonly string[]>();
 
   step(command: LedgerCommand, now: number): LedgerStep {
     switch (command.kind) {
       case "recover":
         return { events: command.effects.filter(isOpen).flatMap((effect) => this.#recover(effect, now)) };
+      case "mirror":
+        return this.#mirror(command);
       case "open":
         return this.#openLane(command.lane);
       case "shut":
@@ -90,10 +94,28 @@ export class Ledger {
     return [];
   }
 
+  #mirror({ changed, gone, lanes }: Command<"mirror">): LedgerStep {
+    for (const [lane, claims] of this.#elsewhere) this.#open.claims.drop(claims, `lane ${lane}`);
+    this.#elsewhere = new Map(lanes.map(({ id, claims }) => [id, claims]));
+    for (const [lane, claims] of this.#elsewhere) this.#open.claims.keep(claims, `lane ${lane}`, lane);
+    for (const id of gone) this.#open.forget(id);
+    for (const effect of changed) {
+      // This door still listens for a request that is out. One that was waiting must now never leave.
+      const request = this.#open.get(effect.id)?.request === "out" ? "out" : "over";
+      this.#open.forget(effect.id);
+      this.#open.put({ effect, request });
+    }
+    return { events: changed.map((effect) => ({ effect })) };
+  }
+
+  #claimedBy(taken: HeldClaim): LaneproofError {
+    return refusals.claimedBy(taken, this.#lanes.has(taken.lane) || this.#elsewhere.has(taken.lane));
+  }
+
   #openLane(lane: LedgerLane): LedgerStep {
     if (this.#lanes.has(lane.id)) throw new LaneproofError("INTERNAL", `Lane ${lane.id} is already open.`);
     const taken = this.#open.claims.overlapping(lane.claims, lane.id);
-    if (taken !== undefined) return refused(refusals.claimedBy(taken, this.#lanes.has(taken.lane)));
+    if (taken !== undefined) return refused(this.#claimedBy(taken));
     this.#lanes.set(lane.id, lane);
     this.#open.claims.keep(lane.claims, `lane ${lane.id}`, lane.id);
     return NOTHING;
@@ -194,7 +216,7 @@ export class Ledger {
     const stale = refusalToAct(lease, { epoch: asEpoch(effect.epoch), by: "operator" }, now);
     if (stale !== undefined) return stale;
     const taken = this.#open.claims.foreign(claimsOver(new URL(effect.url)), effect.lane);
-    return taken && refusals.claimedBy(taken, this.#lanes.has(taken.lane));
+    return taken && this.#claimedBy(taken);
   }
 
   #repeated(effect: StoredEffect): StoredEffect | undefined {

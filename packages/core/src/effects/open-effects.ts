@@ -26,6 +26,14 @@ export class OpenEffects {
     return [...ids].flatMap((id) => this.#entries.get(id) ?? []);
   }
 
+  forget(id: string): void {
+    const effect = this.#entries.get(id)?.effect;
+    if (effect === undefined) return;
+    this.repeats.remove(effect);
+    this.claims.drop(effect.claims ?? [], `effect ${id}`);
+    this.#unlist(effect);
+  }
+
   /** The only way in which an effect changes, so no illegal move can be made. */
   put(entry: Entry): void {
     const { effect } = entry;
@@ -41,13 +49,14 @@ export class OpenEffects {
     if (isPending(effect)) this.claims.keep(claims, `effect ${id}`, lane);
     else this.claims.drop(claims, `effect ${id}`);
 
-    const ids = this.#idsByLane.get(lane) ?? new Set<string>();
-    if (isOpen(effect) || entry.request === "out") {
-      this.#entries.set(id, entry);
-      this.#idsByLane.set(lane, ids.add(id));
-    } else {
-      this.#entries.delete(id);
-      if (ids.delete(id) && ids.size === 0) this.#idsByLane.delete(lane);
-    }
+    if (!isOpen(effect) && entry.request !== "out") return this.#unlist(effect);
+    this.#entries.set(id, entry);
+    this.#idsByLane.set(lane, (this.#idsByLane.get(lane) ?? new Set<string>()).add(id));
+  }
+
+  #unlist({ id, lane }: StoredEffect): void {
+    const ids = this.#idsByLane.get(lane);
+    this.#entries.delete(id);
+    if (ids?.delete(id) === true && ids.size === 0) this.#idsByLane.delete(lane);
   }
 }

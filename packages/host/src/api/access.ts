@@ -34,9 +34,9 @@ export async function admitCaller(
   const hasPolicy = lanes.grounds.governance.inForce.current !== undefined;
   if (allowed.some((one) => isOneOf(one, caller, laneId, hasPolicy))) return caller;
   if (caller.role === "actor" && (allowed.includes("opener") || allowed.includes("party"))) {
-    const { device, actor, generation } = caller;
+    const { actor, generation } = caller;
     const opener = (await factsOf(lanes, laneId))?.openedBy;
-    if (opener?.device === device && opener.actor === actor && opener.generation === generation)
+    if (opener?.actor === actor && opener.generation === generation)
       return allowed.includes("opener") ? caller : leaseOf(actor, lanes, laneId);
   }
   if (caller.role === "stranger") {

@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { type ActorIdentity, asEpoch, LaneproofError, type Person, type Standing } from "@laneproof/core";
 import type { Lanes, TokenLease } from "../lanes.ts";
 import { digestOf } from "../token.ts";
+import { cameOverTls } from "./tls-listener.ts";
 
 /** Who is calling. A holder may be a past one: the lease rules tell it that it is stale. */
 export type Caller =
@@ -11,12 +12,17 @@ export type Caller =
   | { readonly role: "person"; readonly person: Person };
 
 /** A web page can make a browser call loopback, under its own name (DNS rebinding) or from its own origin. */
-export function refuseForeign({ headers, socket }: IncomingMessage): void {
-  const own = ["127.0.0.1", "localhost"].map((name) => `${name}:${socket.localPort}`);
-  if (!own.includes(headers.host?.toLowerCase() ?? "")) {
+export function refuseForeign(request: IncomingMessage): void {
+  const { headers, socket } = request;
+  const called = headers.host?.toLowerCase() ?? "";
+  // Over TLS, the certificate has already kept out a browser that called another name.
+  const [scheme, own] = cameOverTls(request)
+    ? ["https", [called]]
+    : ["http", ["127.0.0.1", "localhost"].map((name) => `${name}:${socket.localPort}`)];
+  if (!own.includes(called)) {
     throw new LaneproofError("ORIGIN_DENIED", `The Host header is not this host's. Call http://${own[0]}.`);
   }
-  if (headers.origin !== undefined && !own.some((host) => headers.origin === `http://${host}`)) {
+  if (headers.origin !== undefined && !own.some((host) => headers.origin === `${scheme}://${host}`)) {
     throw new LaneproofError("ORIGIN_DENIED", "Web pages cannot call this API. Send no Origin header.");
   }
 }

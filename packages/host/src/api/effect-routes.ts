@@ -10,6 +10,7 @@ import {
   showEffect,
   type StoredEffect,
 } from "@laneproof/core";
+import { refuseIfElsewhere } from "../membership/other-hosts.ts";
 import { nameOf } from "./caller.ts";
 import { requireLatestHolder } from "./lane-routes.ts";
 import type { ApiCall, Route } from "./route.ts";
@@ -27,7 +28,11 @@ export const EFFECT_ROUTES: readonly Route[] = [
     path: "/v1/effects",
     name: "effect.list-open",
     who: ["operator", "approver", "admin", "auditor"],
-    answer: ({ lanes }) => ({ effects: lanes.grounds.ledger.open().map(showEffect) }),
+    answer: ({
+      lanes: {
+        grounds: { ledger },
+      },
+    }) => ledger.ruling(() => ({ effects: ledger.open().map(showEffect) })),
   },
   {
     method: "GET",
@@ -68,33 +73,29 @@ async function show(call: ApiCall): Promise<Effect & { request?: HeldRequest }> 
 
 async function approve(call: ApiCall): Promise<Effect> {
   parseShape(EmptySchema, call.body, "The body");
-  const stored = await named(call);
+  const stored = await namedHere(call);
   const by = await audited(call, "approve", stored);
-  const lease = call.lanes.find(stored.lane)?.parts.tenure.state;
-  if (lease === undefined)
+  const tenure = call.lanes.find(stored.lane)?.parts.tenure;
+  if (tenure === undefined)
     throw new LaneproofError(
       "STALE_EFFECT",
       `Effect ${stored.id} is ${stored.state}, and its lane has ended.`,
     );
-  return decide(call, { kind: "approve", id: call.id, by, stored, lease });
+  return decide(call, () => ({ kind: "approve", id: call.id, by, stored, lease: tenure.state }));
 }
 
 async function deny(call: ApiCall): Promise<Effect> {
   parseShape(EmptySchema, call.body, "The body");
-  const stored = await named(call);
-  return decide(call, { kind: "deny", id: call.id, by: await audited(call, "deny", stored), stored });
+  const stored = await namedHere(call);
+  const by = await audited(call, "deny", stored);
+  return decide(call, () => ({ kind: "deny", id: call.id, by, stored }));
 }
 
 async function reconcile(call: ApiCall): Promise<Effect> {
   const { outcome } = parseShape(ReconcileSchema, call.body, "The body");
   const stored = await named(call);
-  return decide(call, {
-    kind: "reconcile",
-    id: call.id,
-    by: await audited(call, outcome, stored),
-    stored,
-    outcome,
-  });
+  const by = await audited(call, outcome, stored);
+  return decide(call, () => ({ kind: "reconcile", id: call.id, by, stored, outcome }));
 }
 
 /** Audits a decision that the ledger may still take, and gives the approver's name. */
@@ -115,12 +116,20 @@ async function audited(
 }
 
 /** A decision is acknowledged only once it is on disk. */
-async function decide(call: ApiCall, command: LedgerCommand): Promise<Effect> {
+async function decide(call: ApiCall, command: () => LedgerCommand): Promise<Effect> {
   const { ledger } = call.lanes.grounds;
-  const { events, refusal } = ledger.step(command);
+  const { events, refusal } = await ledger.ruling(() => ledger.step(command()));
   await ledger.saved();
   if (refusal) throw refusal;
   return showEffect(events[0]?.effect ?? (await named(call)));
+}
+
+/** A held request waits at its own host's door, so only that host can let it go or refuse it. */
+async function namedHere(call: ApiCall): Promise<StoredEffect> {
+  const effect = await named(call);
+  const { store } = call.lanes.grounds;
+  if (!call.lanes.find(effect.lane)) await refuseIfElsewhere(store, await store.lanes.find(effect.lane));
+  return effect;
 }
 
 async function named({ lanes, id }: ApiCall): Promise<StoredEffect> {

@@ -22,6 +22,7 @@ import { handOn } from "../lane/handoff.ts";
 import type { Lane } from "../lane/lane.ts";
 import type { HeldLease } from "../lane/tenure.ts";
 import type { Lanes } from "../lanes.ts";
+import { refuseIfElsewhere } from "../membership/other-hosts.ts";
 import { standingOf } from "./caller.ts";
 import type { ApiCall, Route } from "./route.ts";
 
@@ -156,7 +157,7 @@ async function record({ lanes, id }: ApiCall): Promise<LaneRecord> {
 
 /** Refuses a token, or a shown epoch, that is not the lane's latest. The lease may have ended since. */
 export async function requireLatestHolder({ lanes, id, caller }: ApiCall, shownEpoch?: Epoch): Promise<void> {
-  const { epoch } = lanes.find(id)?.parts.tenure.state ?? (await storedLane(lanes, id)).lease;
+  const { epoch } = lanes.find(id)?.parts.tenure.state ?? (await anyHostsLane(lanes, id)).lease;
   const stale = [shownEpoch, caller.role === "holder" ? caller.epoch : undefined].find(
     (one) => one !== undefined && one !== epoch,
   );
@@ -174,7 +175,14 @@ export async function liveLane(lanes: Lanes, id: string, standing?: Standing): P
   );
 }
 
+/** A lane of this host, or one that has ended. */
 export async function storedLane(lanes: Lanes, id: string): Promise<StoredLane> {
+  const stored = await anyHostsLane(lanes, id);
+  await refuseIfElsewhere(lanes.grounds.store, stored);
+  return stored;
+}
+
+async function anyHostsLane(lanes: Lanes, id: string): Promise<StoredLane> {
   const stored = await lanes.grounds.store.lanes.find(id);
   if (stored === undefined) throw noSuchLane();
   return stored;

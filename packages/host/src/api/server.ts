@@ -5,6 +5,7 @@ import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Health } from "../health.ts";
 import type { Lanes } from "../lanes.ts";
 import { LIMITS } from "../limits.ts";
+import { HOST_ROUTES } from "../membership/routes.ts";
 import { serveConsole } from "../presentation/console-site.ts";
 import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
 import { POLICY_ROUTES } from "../policy/routes.ts";
@@ -19,11 +20,13 @@ import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import type { Route } from "./route.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
+import { cameOverTls, type ListenOptions, listenWithTls } from "./tls-listener.ts";
 import { TOOL_ROUTES } from "./tool-routes.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
 const ROUTES: readonly Route[] = [
   ...LANE_ROUTES,
+  ...HOST_ROUTES,
   ...SLOT_ROUTES,
   ...EFFECT_ROUTES,
   ...COLLECTION_ROUTES,
@@ -34,13 +37,15 @@ const ROUTES: readonly Route[] = [
 
 export interface Api {
   readonly url: string;
-  readonly port: number;
+  readonly tlsUrl: string | undefined;
+  readonly ports: readonly number[];
   close(): Promise<void>;
 }
 
-/** Serves the HTTP API and the command door on 127.0.0.1. */
+/** Serves the HTTP API and the command door on 127.0.0.1, and with `listen` also over TLS. */
 export async function serveApi(options: {
   port: number;
+  listen?: ListenOptions | undefined;
   token: string;
   lanes: Lanes;
   tracer: Tracer;
@@ -89,11 +94,16 @@ export async function serveApi(options: {
       const abandoned = new AbortController();
       reply.raw.once("close", () => reply.raw.writableEnded || abandoned.abort());
       calls.set(request, { by: "stranger", call: route.name, id: "", trace });
+      // Local commands find their host by this one call, whatever state its store is in.
+      if (route.name !== "host.facts") await lanes.grounds.membership.catchUp();
       const shown = await identify(request.raw, operatorDigest, lanes, route.who === "holder");
       if (shown.role !== "stranger") calls.set(request, { by: nameOf(shown), call: route.name, id, trace });
       rate.count(shown, { name: route.name, id, address: request.socket.remoteAddress });
       const caller = await admitCaller(shown, route.who, lanes, id);
-      const cdpUrl = (token: string): string => `ws://127.0.0.1:${request.socket.localPort}${cdpPath(token)}`;
+      const door = cameOverTls(request.raw)
+        ? `wss://${request.host}`
+        : `ws://127.0.0.1:${request.socket.localPort}`;
+      const cdpUrl = (token: string): string => `${door}${cdpPath(token)}`;
       const query = request.query as Record<string, unknown>;
       reply.status(route.status ?? 200);
       return route.answer({
@@ -126,7 +136,18 @@ export async function serveApi(options: {
     );
   }
   const { port } = app.server.address() as AddressInfo;
-  return { url: `http://127.0.0.1:${port}`, port, close: () => app.close() };
+  const tls =
+    options.listen &&
+    (await listenWithTls(options.listen, app.server).catch(async (error: unknown) => {
+      await app.close();
+      throw error;
+    }));
+  return {
+    url: `http://127.0.0.1:${port}`,
+    tlsUrl: tls?.url,
+    ports: tls ? [port, tls.port] : [port],
+    close: () => app.close().finally(() => tls?.close()),
+  };
 }
 
 function parseBody(text: unknown): unknown {

@@ -27,6 +27,7 @@ export function commandDoorEntrance(
 
   const enter = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
     refuseForeign(request);
+    await lanes.grounds.membership.catchUp();
     const token = /^\/cdp\/([\w-]+)\/?(\?.*)?$/.exec(request.url ?? "")?.[1] ?? "";
     const lease = lanes.leaseOfPass(token) ?? (await lanes.leaseOf(token));
     const call = { name: "connect", address: request.socket.remoteAddress };

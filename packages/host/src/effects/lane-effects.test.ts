@@ -8,7 +8,12 @@ test("past the limit on stored refusals, a held effect that policy withdraws is 
   const store = { open: async () => [], save: async (some) => some.forEach((row) => rows.set(row.id, row)) };
   const ledger = await DurableLedger.recover(store, Buffer.alloc(32));
   const tenure = { state: { kind: "held", epoch: 1, holder: "agent", tokenDigest: "", expiresAt: Infinity } };
-  const effects = new LaneEffects({ lane: { id: "lane", claims: [] }, ledger, tenure, approvalMs: 60_000 });
+  const effects = await LaneEffects.open({
+    lane: { id: "lane", claims: [] },
+    ledger,
+    tenure,
+    approvalMs: 60_000,
+  });
   const request = {
     method: "POST",
     url: new URL("https://shop.example/save"),

@@ -36,6 +36,13 @@ export interface Candidate {
   readonly objection: () => LaneproofError | undefined;
 }
 
+interface LaneEffectsParts {
+  readonly lane: LedgerLane;
+  readonly ledger: DurableLedger;
+  readonly tenure: Tenure;
+  readonly approvalMs: number;
+}
+
 /** One lane's share of the ledger. It takes each of the lane's effects from the network door to its outcome. */
 export class LaneEffects {
   readonly #lane: string;
@@ -50,13 +57,26 @@ export class LaneEffects {
   #denied = 0;
   #admitted = 0;
 
-  /** Throws `RECORD_CLAIMED` if another lane has one of the claims. */
-  constructor(options: { lane: LedgerLane; ledger: DurableLedger; tenure: Tenure; approvalMs: number }) {
+  private constructor(options: LaneEffectsParts) {
     this.#lane = options.lane.id;
     this.#ledger = options.ledger;
     this.#tenure = options.tenure;
     this.#approvalMs = options.approvalMs;
-    this.#must({ kind: "open", lane: options.lane });
+  }
+
+  /** Throws `RECORD_CLAIMED` if another lane has one of the claims. */
+  static async open(parts: LaneEffectsParts): Promise<LaneEffects> {
+    const { lane, ledger } = parts;
+    const effects = new LaneEffects(parts);
+    const open = (): unknown => effects.#must({ kind: "open", lane });
+    try {
+      // Only its claims concern other lanes.
+      await (lane.claims.length === 0 ? open() : ledger.ruling(open).then(() => ledger.saved()));
+      return effects;
+    } catch (error) {
+      effects.close();
+      throw error;
+    }
   }
 
   /** Resolves once the effect is on disk as `in-flight`, or rejects with what to tell its page. */
@@ -71,7 +91,7 @@ export class LaneEffects {
     request.abandoned.addEventListener("abort", abandon);
     if (request.abandoned.aborted) abandon();
     const reconsider = (): LaneproofError | undefined => {
-      const refusal = candidate.objection();
+      const refusal = this.#ledger.membership.refusal() ?? candidate.objection();
       if (refusal) this.#step({ kind: "withdraw", id, refusal });
       return refusal;
     };
@@ -155,24 +175,26 @@ export class LaneEffects {
     const digest = this.#ledger.digest(samenessBytes(request, body));
     const holdMs = needsApproval ? this.#approvalMs : undefined;
     const deadline = performance.now() + BRIEF_WAIT_MS;
-    for (let mayWait = true; ;) {
+    const enter = (
+      mayWait: boolean,
+    ): { approved?: Promise<void>; change?: Promise<LedgerEvent | "late"> } => {
       const refusal = this.#pastLimit(needsApproval);
       if (refusal) this.#must({ kind: "refuse", refusal, ...attempt });
-      const { waitFor } = this.#must({
-        kind: "admit",
-        ...attempt,
-        lease: this.#tenure.state,
-        digest,
-        holdMs,
-        mayWait,
-      });
-      if (waitFor === undefined) this.#admitted++;
-      // The wait for an approval starts in the same turn as the entry, so that no decision can be missed.
-      if (waitFor === undefined)
-        return needsApproval
-          ? { approved: this.#approval(attempt.id, () => maskRequest(request, body)) }
-          : {};
-      mayWait = (await this.#nextChange(waitFor, deadline - performance.now())) !== "late";
+      const lease = this.#tenure.state;
+      const { waitFor } = this.#must({ kind: "admit", ...attempt, lease, digest, holdMs, mayWait });
+      // Either wait starts along with the entry, so that no change can be missed.
+      if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - performance.now()) };
+      this.#admitted++;
+      if (!needsApproval) return {};
+      const approved = this.#approval(attempt.id, () => maskRequest(request, body));
+      // It may fail before its caller has it.
+      approved.catch(() => undefined);
+      return { approved };
+    };
+    for (let mayWait = true; ;) {
+      const { approved, change } = await this.#ledger.ruling(() => enter(mayWait));
+      if (change === undefined) return { approved };
+      mayWait = (await change) !== "late";
     }
   }
 

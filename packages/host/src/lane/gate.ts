@@ -120,7 +120,7 @@ export class LaneGate implements Gate {
     // A person is there to sign in, which the account check would refuse for being signed out.
     const guard = takeover.current ? undefined : account;
     const interlude = this.#interlude;
-    const shut = interlude?.kind === "reloading" ? undefined : tenure.refusal();
+    const shut = interlude?.kind === "reloading" ? tenure.cutOff() : tenure.refusal();
     const suspect = kept.mayActForAnother();
 
     const { mandate } = this.#parts;
@@ -172,7 +172,7 @@ export class LaneGate implements Gate {
   #reading(epoch: Epoch, objection: () => LaneproofError | undefined): Pick<Passage, "leaving" | "ended"> {
     const { tenure } = this.#parts;
     const leaving = (): void => {
-      const withdrawn = objection();
+      const withdrawn = tenure.cutOff() ?? objection();
       if (withdrawn) throw withdrawn;
       if (this.#interlude?.kind === "reloading" && tenure.state.epoch === epoch) return;
       const refusal = tenure.refusal({ epoch, by: "operator" });

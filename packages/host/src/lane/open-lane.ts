@@ -13,6 +13,7 @@ import { alreadyGone } from "../deadline.ts";
 import type { Doors } from "../doors.ts";
 import type { DurableLedger } from "../effects/durable-ledger.ts";
 import { LaneEffects } from "../effects/lane-effects.ts";
+import type { Membership } from "../membership/membership.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { Governance } from "../policy/governance.ts";
 import type { Mandate } from "../policy/mandate.ts";
@@ -40,6 +41,7 @@ import { Uploads } from "./uploads.ts";
 export interface Grounds {
   readonly stateDir: string;
   readonly store: Store;
+  readonly membership: Membership;
   readonly slots: Slots;
   readonly spares: Spares;
   readonly graceMs: number;
@@ -62,7 +64,7 @@ export async function openLane(
   trace: Trace,
   left: AbortSignal,
 ): Promise<Lane> {
-  const { stateDir, graceMs, ledger, records } = grounds;
+  const { stateDir, graceMs, ledger, records, membership } = grounds;
   const store = grounds.store.lanes;
   // The host would make that folder as its own user, which a paired actor may not be.
   if (mandate.openedBy && declared.evidence !== undefined) {
@@ -88,12 +90,12 @@ export async function openLane(
       grounds.epochFloor,
       terms.slot === undefined ? 0 : await store.highestEpoch(terms.slot),
     );
-    const tenure = new Tenure({ epoch: asEpoch(floor + 1), ttlMs: terms.ttlMs, store, journal });
+    const tenure = new Tenure({ epoch: asEpoch(floor + 1), ttlMs: terms.ttlMs, store, journal, membership });
     tenure.barred = () => mandate.refusal();
     // A seeded lane acts as its slot's user, whether or not the binding names an account.
     const slot = terms.slot ?? terms.seed?.slot;
     const lane = { id, slot, account: terms.account, claims: terms.claims };
-    effects = new LaneEffects({ lane, ledger, tenure, approvalMs: terms.approvalMs });
+    effects = await LaneEffects.open({ lane, ledger, tenure, approvalMs: terms.approvalMs });
     const takeover = new Takeover(tenure);
     const kept = new KeptDocuments(tenure);
     const account = new AccountGuard({

@@ -8,6 +8,7 @@ import {
   stepLease,
 } from "@laneproof/core";
 import type { LaneStore } from "@laneproof/store";
+import type { Membership } from "../membership/membership.ts";
 import { digestOf, newToken } from "../token.ts";
 import type { Journal } from "./journal.ts";
 
@@ -31,22 +32,40 @@ export class Tenure {
   readonly #ttlMs: number;
   readonly #store: LaneStore;
   readonly #journal: Journal;
+  readonly #membership: Membership;
   #token = "";
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(options: { epoch: Epoch; ttlMs: number; store: LaneStore; journal: Journal }) {
+  constructor(options: {
+    epoch: Epoch;
+    ttlMs: number;
+    store: LaneStore;
+    journal: Journal;
+    membership: Membership;
+  }) {
+    this.#membership = options.membership;
     this.state = { kind: "vacant", epoch: options.epoch };
     this.#ttlMs = options.ttlMs;
     this.#store = options.store;
     this.#journal = options.journal;
   }
 
+  /** The clock by which the lease expires. */
+  now(): number {
+    return this.#membership.now();
+  }
+
+  /** Why the host may do nothing for any lane now, whoever holds it. */
+  cutOff(): LaneproofError | undefined {
+    return this.#membership.refusal();
+  }
+
   /** Why `standing` may not act now. By default, why nobody may. */
   refusal(standing: Standing = { epoch: this.state.epoch, by: "operator" }): LaneproofError | undefined {
-    const refusal = refusalToAct(this.state, standing, Date.now());
+    const refusal = refusalToAct(this.state, standing, this.now());
     // Once a door has seen the lease as over, it stays over, even if the clock is then set back.
     if (refusal?.code === "LEASE_EXPIRED" && this.state.kind === "held") this.#tick();
-    return refusal ?? this.barred();
+    return refusal ?? this.cutOff() ?? this.barred();
   }
 
   async acquire(holder: string): Promise<HeldLease> {
@@ -89,6 +108,9 @@ export class Tenure {
     const { state } = this;
     const token = this.#token;
     await saved;
+    // The others may have given this host up while it waited, and the lane with it.
+    const cutOff = this.cutOff();
+    if (cutOff) throw cutOff;
     if (state.kind !== "held") throw new Error("A lease that was just given is not held.");
     return { holder: state.holder, epoch: state.epoch, token, expiresAt: state.expiresAt };
   }
@@ -98,10 +120,10 @@ export class Tenure {
   }
 
   #step(command: LeaseCommand): Promise<void> {
-    const { state, events, refusal } = stepLease(this.state, command, Date.now());
+    const { state, events, refusal } = stepLease(this.state, command, this.now());
     this.state = state;
     clearTimeout(this.#timer);
-    if (state.kind === "held") this.#timer = setTimeout(() => this.#tick(), state.expiresAt - Date.now());
+    if (state.kind === "held") this.#timer = setTimeout(() => this.#tick(), state.expiresAt - this.now());
     for (const { kind, epoch, holder } of events)
       if (kind !== "renewed") this.#journal.add(epoch, { kind, holder });
 
@@ -119,7 +141,7 @@ export class Tenure {
     } catch (cause) {
       throw new LaneproofError(
         "STORE_FAILED",
-        "The lease could not be written. Check the disk of the host's state folder.",
+        "The lease could not be written. Check the host's store and its disk.",
         { cause },
       );
     }

@@ -153,13 +153,20 @@ export class Administration {
   }
 
   #as<Result>(by: Person, work: (current: Edition) => Promise<Result>): Promise<Result> {
-    const { inForce } = this.#parts;
+    const { inForce, device } = this.#parts;
     return inForce.inTurn(() => {
       const edition = inForce.current?.edition;
       if (edition === undefined || inForce.enrolment?.source !== null) {
         throw new LaneproofError(
           "SCOPE_DENIED",
           "This host only follows its policy. Make the change where the policy is signed.",
+        );
+      }
+      if (inForce.enrolment.device !== device.id) {
+        throw new LaneproofError(
+          "OTHER_HOST",
+          `The policy's key is on the host of ${inForce.enrolment.device}. Make the change there: "laneproof hosts" gives its address.`,
+          { details: { device: inForce.enrolment.device } },
         );
       }
       // The change before this one may have dismissed the caller.

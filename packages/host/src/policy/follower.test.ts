@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { amend, authorityOf, signPolicy } from "@laneproof/core";
-import { openStore, readAudit, signerOf, writePrivateFile } from "@laneproof/store";
+import { openDevice, openStore, readAudit, signerOf, writePrivateFile } from "@laneproof/store";
 import { expect, onTestFinished, test } from "vitest";
 import { openTracing, Trace } from "../tracing.ts";
 import { openGovernance } from "./governance.ts";
@@ -35,7 +35,11 @@ async function device() {
   const follow = { source, publicKey: key.publicKey.export({ type: "spki", format: "pem" }), everyMs: 5 };
   const start = async (options = { policy: follow }) => {
     await governance?.close();
-    return (governance = await openGovernance(dir, store.policies, new Trace(openTracing().tracer), options));
+    return (governance = await openGovernance(
+      { stateDir: dir, device: await openDevice(dir), store },
+      new Trace(openTracing().tracer),
+      options,
+    ));
   };
   return { dir, start, source, offer: (bundle) => writePrivateFile(source, bundle) };
 }

@@ -40,7 +40,8 @@ export class Follower {
     const { inForce, enrolment, trace } = this.#parts;
     const failure = await this.#look();
     if (inForce.enrolment?.publicKey !== enrolment.publicKey) throw failure;
-    if (inForce.enrolment.source !== enrolment.source) await inForce.moveTo(enrolment, trace);
+    if (inForce.enrolment.source !== enrolment.source || inForce.enrolment.device !== enrolment.device)
+      await inForce.moveTo(enrolment, trace);
     if (this.problem) this.#parts.onProblem?.(this.problem.message);
     this.#following = this.#follow();
   }
@@ -87,9 +88,10 @@ export class Follower {
   async #take(bytes: Buffer): Promise<void> {
     const { inForce, enrolment, trace } = this.#parts;
     const policy = openBundle(bytes, signatureCheckOf(enrolment.publicKey), "The policy bundle");
+    await inForce.catchUpInTurn();
     const sameKey = inForce.enrolment?.publicKey === enrolment.publicKey;
     if (sameKey && JSON.stringify(policy.edition) === JSON.stringify(inForce.current?.edition)) return;
-    const refusal = refusalToSucceed(inForce.current, policy, Date.now());
+    const refusal = refusalToSucceed(inForce.current, policy, inForce.now());
     if (refusal) throw refusal;
     const event = { kind: "policy.applied", by: "host" };
     await trace.span("policy.apply", {}, (inner) =>

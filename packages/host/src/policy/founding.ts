@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import type { Person } from "@laneproof/core";
-import { openStore } from "@laneproof/store";
+import { openDevice } from "@laneproof/store";
+import { type HostsStore, openHostsStore } from "../membership/host-store.ts";
 import { lockStateFolder } from "../state-folder.ts";
 import { openTracing, Trace } from "../tracing.ts";
 import type { Founded } from "./administration.ts";
@@ -11,15 +11,16 @@ export async function foundAdministration(stateDir: string, people: readonly Per
   const folder = await lockStateFolder(stateDir);
   const tracing = openTracing();
   const trace = new Trace(tracing.tracer);
-  let store: Awaited<ReturnType<typeof openStore>> | undefined;
+  let opened: HostsStore | undefined;
   let governance: Governance | undefined;
   try {
-    store = await openStore(join(folder.path, "laneproof.db"));
-    governance = await openGovernance(folder.path, store.policies, trace);
+    const device = await openDevice(folder.path);
+    opened = await openHostsStore(folder.path, device, {});
+    governance = await openGovernance({ stateDir: folder.path, device, ...opened }, trace);
     return await governance.administration.found(people, trace);
   } finally {
     await governance?.close();
-    await store?.close();
+    await opened?.store.close();
     await tracing.close();
     folder.unlock();
   }

@@ -1,6 +1,7 @@
 import { createPublicKey } from "node:crypto";
 import { LaneproofError } from "@laneproof/core";
-import { AuditLog, type Device, type Enrolment, openDevice, type PolicyStore } from "@laneproof/store";
+import { AuditLog, type Device, type Enrolment, type Store } from "@laneproof/store";
+import { ALONE, type Membership } from "../membership/membership.ts";
 import type { Trace } from "../tracing.ts";
 import { Administration } from "./administration.ts";
 import { Follower } from "./follower.ts";
@@ -37,16 +38,26 @@ export interface Governance {
   close(): Promise<void>;
 }
 
+interface GovernanceParts {
+  readonly stateDir: string;
+  readonly device: Device;
+  readonly store: Store;
+  readonly membership?: Membership | undefined;
+}
+
 /** The caller must hold the state folder's lock. */
 export async function openGovernance(
-  stateDir: string,
-  store: PolicyStore,
+  { stateDir, device, store, membership = ALONE }: GovernanceParts,
   trace: Trace,
   { policy, ca = [] }: { policy?: PolicySource; ca?: readonly string[] } = {},
 ): Promise<Governance> {
-  const device = await openDevice(stateDir);
   const audit = await AuditLog.open(stateDir, device);
-  const inForce = await PolicyInForce.load(store, audit);
+  const inForce = await PolicyInForce.load({
+    store: store.policies,
+    audit,
+    device: device.id,
+    clock: () => membership.now(),
+  });
   const enrolment = policy ? enrolmentIn(policy, device, inForce.enrolment) : inForce.enrolment;
   const following = {
     inForce,
@@ -55,9 +66,11 @@ export async function openGovernance(
     everyMs: policy?.everyMs ?? FOLLOW_MS,
     onProblem: policy?.onProblem,
   };
-  const follower = enrolment?.source
-    ? new Follower({ ...following, enrolment, source: new Source(enrolment.source, ca) })
-    : undefined;
+  // A host whose store has the enrolment of another device takes its policy from the store alone.
+  const follower =
+    enrolment?.source && enrolment.device === device.id
+      ? new Follower({ ...following, enrolment, source: new Source(enrolment.source, ca) })
+      : undefined;
   const refusedCalls = new RefusedCalls(audit);
   const close = async (): Promise<void> => {
     await follower?.close();
@@ -69,8 +82,15 @@ export async function openGovernance(
     await close();
     throw error;
   });
-  const history = new PolicyHistory(store, inForce);
-  const administration = new Administration({ stateDir, device, store, audit, inForce, history });
+  const history = new PolicyHistory(store.policies, inForce);
+  const administration = new Administration({
+    stateDir,
+    device,
+    store: store.policies,
+    audit,
+    inForce,
+    history,
+  });
   const pairings = new Pairings({ device: device.id, store, audit, inForce });
   return { device, audit, refusedCalls, inForce, history, administration, pairings, follower, close };
 }
@@ -79,7 +99,7 @@ function enrolmentIn(policy: PolicySource, device: Device, before: Enrolment | u
   if (before?.source === null) {
     throw new LaneproofError(
       "INVALID",
-      "This state folder administers its own policy, so it cannot follow another. Leave --policy out, or use another state folder.",
+      "This host's store has a policy that is administered there, so it cannot follow another. Leave --policy out, or use another state folder.",
     );
   }
   try {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { type AuditEvent, type Draft, LaneproofError, openBundle, type SignedPolicy } from "@laneproof/core";
 import { type AuditLog, type Enrolment, type PolicyStore, signatureCheckOf } from "@laneproof/store";
+import { alreadyGone } from "../deadline.ts";
 import type { Trace } from "../tracing.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -13,12 +14,21 @@ export interface Installation {
   readonly draft?: Draft;
 }
 
+interface InForceParts {
+  readonly store: PolicyStore;
+  readonly audit: AuditLog;
+  readonly device: string;
+  readonly clock: () => number;
+}
+
 /** The policy that this host obeys now. It outlasts a restart, whatever flags the next host is given. */
 export class PolicyInForce {
   /** How many changes have been tried, drafts included. A console looks again when it rises. */
   turns = 0;
   readonly #store: PolicyStore;
   readonly #audit: AuditLog;
+  readonly #device: string;
+  readonly #clock: () => number;
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #current: SignedPolicy | undefined;
   #enrolment: Enrolment | undefined;
@@ -26,24 +36,17 @@ export class PolicyInForce {
   #latest = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  private constructor(store: PolicyStore, audit: AuditLog) {
+  private constructor({ store, audit, device, clock }: InForceParts) {
+    this.#device = device;
+    this.#clock = clock;
     this.#store = store;
     this.#audit = audit;
   }
 
-  static async load(store: PolicyStore, audit: AuditLog): Promise<PolicyInForce> {
-    const inForce = new PolicyInForce(store, audit);
-    const [enrolment, [bundle]] = await Promise.all([store.enrolment(), store.bundles(1)]);
-    if (enrolment === undefined && bundle === undefined) return inForce;
-    try {
-      inForce.#current = openBundle(Buffer.from(bundle ?? ""), signatureCheckOf(enrolment?.publicKey ?? ""));
-    } catch (cause) {
-      const message =
-        "The policy in the store was altered. Restore the store from a backup, or use another state folder.";
-      throw new LaneproofError("STORE_FAILED", message, { cause });
-    }
-    inForce.#enrolment = enrolment;
-    inForce.#announce();
+  static async load(parts: InForceParts): Promise<PolicyInForce> {
+    const inForce = new PolicyInForce(parts);
+    if ((await parts.store.enrolment(parts.device)) !== undefined || (await inForce.#isBehind()))
+      await inForce.#load();
     return inForce;
   }
 
@@ -58,7 +61,7 @@ export class PolicyInForce {
 
   /** The time by which expiry is judged. Under one version it never runs back, so nothing expired revives. */
   now(): number {
-    return (this.#latest = Math.max(this.#latest, Date.now()));
+    return (this.#latest = Math.max(this.#latest, this.#clock()));
   }
 
   /** Calls `listener` at each new version and each expiry, until the returned function is called. */
@@ -74,21 +77,36 @@ export class PolicyInForce {
     return done;
   }
 
+  /** Takes a later version that another host has put in the store. */
+  async catchUp(): Promise<void> {
+    if (await this.#isBehind()) await this.inTurn(() => this.catchUpInTurn());
+  }
+
+  async catchUpInTurn(): Promise<void> {
+    if (!(await this.#isBehind())) return;
+    const { edition, bundle } = await this.#load();
+    const details = { version: edition.version, ...edition.change, sha256: sha256Of(bundle) };
+    // It is in force on the other hosts already, so a log that cannot be written does not hold it back here.
+    await this.#audit.append({ kind: "policy.applied", by: "host", details }).catch(alreadyGone);
+  }
+
   /** Call it in turn. When it resolves, every lane obeys the new version. */
   async install({ policy, event, enrolment, draft }: Installation, trace: Trace): Promise<void> {
     const { version, change } = policy.edition;
     const details = { version, ...change, sha256: sha256Of(policy.bundle), ...event.details };
     if (enrolment) await this.#auditEnrolment(enrolment, event.by, trace);
     await this.#audit.append({ ...event, details }, trace);
-    await this.#store.add(policy, { enrolment, draft }).catch((cause: unknown) => {
+    try {
+      await this.#store.add(policy, { enrolment, draft });
+    } catch (cause) {
+      // Another host may have stored the same version first, or the store may have taken it and lost its answer.
+      await this.catchUpInTurn().catch(alreadyGone);
+      if (this.#current?.bundle === policy.bundle) return;
       const message =
-        "The policy could not be stored, and is unchanged. Check the disk of the host's state folder.";
+        "The policy could not be stored. Check the host's store and its disk, and look at the policy's status.";
       throw new LaneproofError("STORE_FAILED", message, { cause });
-    });
-    this.#current = policy;
-    this.#enrolment = enrolment ?? this.#enrolment;
-    this.#latest = 0;
-    this.#announce();
+    }
+    this.#obey(policy, enrolment ?? this.#enrolment);
   }
 
   /** Remembers another source for the same key. */
@@ -101,6 +119,34 @@ export class PolicyInForce {
   async close(): Promise<void> {
     await this.#inTurn;
     clearTimeout(this.#timer);
+  }
+
+  async #isBehind(): Promise<boolean> {
+    return (await this.#store.latestVersion()) > (this.#current?.edition.version ?? 0);
+  }
+
+  async #load(): Promise<SignedPolicy> {
+    const [bundle = ""] = await this.#store.bundles(1);
+    const enrolment = await this.#store.enrolment(this.#device);
+    let policy: SignedPolicy;
+    try {
+      policy = openBundle(Buffer.from(bundle), signatureCheckOf(enrolment?.publicKey ?? ""));
+      if (policy.edition.version <= (this.#current?.edition.version ?? 0))
+        throw new Error("It is an old one.");
+    } catch (cause) {
+      const message =
+        "The policy in the store was altered. Restore the store from a backup, or use another state folder.";
+      throw new LaneproofError("STORE_FAILED", message, { cause });
+    }
+    this.#obey(policy, enrolment);
+    return policy;
+  }
+
+  #obey(policy: SignedPolicy, enrolment: Enrolment | undefined): void {
+    this.#current = policy;
+    this.#enrolment = enrolment;
+    this.#latest = 0;
+    this.#announce();
   }
 
   #auditEnrolment({ device, publicKey, source }: Enrolment, by: string, trace: Trace): Promise<void> {

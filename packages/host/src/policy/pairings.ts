@@ -7,23 +7,25 @@ import {
   type Pairing,
   type PairingCode,
 } from "@laneproof/core";
-import type { AuditLog, PolicyStore } from "@laneproof/store";
+import type { AuditLog, PolicyStore, Store } from "@laneproof/store";
 import { digestOf, newToken } from "../token.ts";
 import type { Trace } from "../tracing.ts";
 import type { PolicyInForce } from "./in-force.ts";
 
 const CODE_MS = 600_000;
 
-/** Gives actors their credentials. A credential is good on this device, for as long as its generation is the policy's. */
+/** Gives actors their credentials. A credential is good on its store's hosts, for as long as its generation is the policy's. */
 export class Pairings {
   readonly #device: string;
   readonly #store: PolicyStore;
+  readonly #shared: boolean;
   readonly #audit: AuditLog;
   readonly #inForce: PolicyInForce;
 
-  constructor(parts: { device: string; store: PolicyStore; audit: AuditLog; inForce: PolicyInForce }) {
+  constructor(parts: { device: string; store: Store; audit: AuditLog; inForce: PolicyInForce }) {
     this.#device = parts.device;
-    this.#store = parts.store;
+    this.#store = parts.store.policies;
+    this.#shared = parts.store.shared;
     this.#audit = parts.audit;
     this.#inForce = parts.inForce;
   }
@@ -38,7 +40,7 @@ export class Pairings {
       .toString("hex")
       .slice(0, 25)
       .replaceAll(/(.{5})(?!$)/g, "$1-");
-    const expiresAt = new Date(Date.now() + CODE_MS).toISOString();
+    const expiresAt = new Date(this.#inForce.now() + CODE_MS).toISOString();
     await this.#audit.append({ kind: "actor.invited", by, details: identity }, trace);
     await this.#store.addCode(digestOfCode(code), identity, expiresAt);
     return { actor, code, expiresAt };
@@ -46,7 +48,10 @@ export class Pairings {
 
   pair(code: string, trace: Trace): Promise<Pairing> {
     return this.#inForce.inTurn(async () => {
-      const identity = await this.#store.code(digestOfCode(code), new Date().toISOString());
+      const identity = await this.#store.code(
+        digestOfCode(code),
+        new Date(this.#inForce.now()).toISOString(),
+      );
       const credential = newToken();
       if (identity !== undefined && this.#stands(identity)) {
         const event = { kind: "actor.paired", by: `actor:${identity.actor}`, details: { ...identity } };
@@ -64,7 +69,9 @@ export class Pairings {
   /** Nothing for a token that never was an actor's. One that has ended is told so. */
   async actorOf(tokenDigest: string): Promise<ActorIdentity | undefined> {
     const identity = await this.#store.actor(tokenDigest);
-    if (identity === undefined || this.#stands(identity)) return identity;
+    if (identity === undefined) return undefined;
+    // What an actor keeps on a device is that device's, wherever it was paired.
+    if (this.#stands(identity)) return { ...identity, device: this.#device };
     throw new LaneproofError(
       "UNAUTHENTICATED",
       `This credential of ${identity.actor} was rotated or revoked. Stop, and ask an administrator for a pairing code.`,
@@ -73,7 +80,7 @@ export class Pairings {
 
   #stands({ device, actor, generation }: ActorIdentity): boolean {
     const policy = this.#inForce.current;
-    if (device !== this.#device || policy === undefined) return false;
+    if ((!this.#shared && device !== this.#device) || policy === undefined) return false;
     return policy.grants.has(actor) && generationOf(policy.edition, actor) === generation;
   }
 }

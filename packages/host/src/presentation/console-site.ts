@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { LaneproofError, parseShape, SignInSchema } from "@laneproof/core";
 import type { FastifyInstance } from "fastify";
@@ -84,7 +85,7 @@ export function serveConsole(
       return refuseUpgrade(socket, new LaneproofError("LIMIT", message));
     }
     server.handleUpgrade(request, socket, head, (client) => {
-      const opened = new ConsoleSocket(client, lanes, askApi(request.socket.localPort));
+      const opened = new ConsoleSocket(client, lanes, askApi((app.server.address() as AddressInfo).port));
       consoles.add(opened);
       client.on("close", () => consoles.delete(opened));
     });
@@ -95,7 +96,7 @@ export function serveConsole(
   });
 }
 
-function askApi(port: number | undefined): MayRead {
+function askApi(port: number): MayRead {
   return (session, path) =>
     fetch(`http://127.0.0.1:${port}${path}`, {
       headers: { authorization: `Bearer ${session}` },

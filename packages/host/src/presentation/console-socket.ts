@@ -209,6 +209,6 @@ export class ConsoleSocket implements Viewer {
 /** A person's lease lasts while their console is open. If it runs out, the lane is shut: it does not go back. */
 function keepLease({ parts: { tenure, terms } }: Lane): void {
   const { state } = tenure;
-  if (state.kind === "held" && state.expiresAt - Date.now() < terms.ttlMs * 0.75)
+  if (state.kind === "held" && state.expiresAt - tenure.now() < terms.ttlMs * 0.75)
     tenure.renew({ epoch: state.epoch, by: "operator" }).catch(alreadyGone);
 }

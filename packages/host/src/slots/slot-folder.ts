@@ -19,7 +19,10 @@ import { type Lock, makePrivateFolder, tryLock, writePrivateFile } from "@lanepr
 import { doubtAboutProfile, untilProfileIsLeft } from "./profile-lock.ts";
 
 /** Who wants a slot, for the message that the next one gets. */
-export type Claimant = Pick<SlotOwner, "holder" | "lane">;
+export type Claimant = Pick<SlotOwner, "holder" | "lane"> & {
+  /** The address of its host, if that is another. */
+  readonly host?: string;
+};
 
 /** The right to use and change a slot. */
 export interface SlotHold {
@@ -127,9 +130,10 @@ export class SlotFolder {
   busy(owner: Claimant | undefined = this.#owner()): LaneproofError {
     const who = owner === undefined ? "another process" : JSON.stringify(owner.holder);
     const where = owner?.lane === undefined ? "" : ` in ${owner.lane}`;
+    const host = owner?.host === undefined ? "" : ` on the host at ${owner.host}`;
     return new LaneproofError(
       "SLOT_BUSY",
-      `The slot "${this.name}" is held by ${who}${where}. Wait until it is released (a lane can declare "waitMs"). Do not use another account's slot instead.`,
+      `The slot "${this.name}" is held by ${who}${where}${host}. Wait until it is released (a lane can declare "waitMs"). Do not use another account's slot instead.`,
     );
   }
 

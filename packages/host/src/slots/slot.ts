@@ -6,6 +6,7 @@ import { alreadyGone } from "../deadline.ts";
 import { Downloads } from "../lane/downloads.ts";
 import { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Premises } from "../lane/premises.ts";
+import type { SlotOwnership } from "../membership/other-hosts.ts";
 import { type Logins, readLogins } from "./logins.ts";
 import { launchProfile } from "./profile.ts";
 import type { Claimant, SlotFolder, SlotHold } from "./slot-folder.ts";
@@ -25,12 +26,15 @@ interface Tenant {
 export class Slot {
   readonly folder: SlotFolder;
   readonly #settings: BrowserSettings;
+  readonly #ownership: SlotOwnership | undefined;
   readonly #line = new WaitingLine();
   #tenant: Tenant | undefined;
   #first: Claimant | undefined;
+  #elsewhere: Claimant | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(folder: SlotFolder, settings: BrowserSettings) {
+  constructor(folder: SlotFolder, settings: BrowserSettings, ownership?: SlotOwnership) {
+    this.#ownership = ownership;
     this.folder = folder;
     this.#settings = settings;
   }
@@ -49,7 +53,7 @@ export class Slot {
     requireFit(folder.name, folder.binding() ?? bindingOf(terms), terms);
     const claimant = { holder: terms.owner, lane: laneId };
     const tenant = await this.#line.wait(() => this.#tryTake(claimant), terms.waitMs, left);
-    if (tenant === undefined) throw folder.busy(this.#tenant?.claimant ?? this.#first);
+    if (tenant === undefined) throw folder.busy(this.#tenant?.claimant ?? this.#elsewhere ?? this.#first);
 
     let chromium: Chromium | undefined;
     let unused = false;
@@ -79,6 +83,7 @@ export class Slot {
         heldBy: (holder) => {
           tenant.claimant = { holder, lane: laneId };
           this.#inTurn(async () => tenant.leaving || folder.announce(tenant.claimant)).catch(alreadyGone);
+          this.#ownership?.heldBy({ slot: folder.name, lane: laneId, holder }).catch(alreadyGone);
         },
         vacate,
       };
@@ -126,12 +131,12 @@ export class Slot {
   }
 
   /** A copy or a lane's end is soon over, so those are waited for. A lane that stays is not. */
-  async #tryTake(claimant: Claimant): Promise<Tenant | undefined> {
+  async #tryTake(claimant: Claimant & { lane: string }): Promise<Tenant | undefined> {
     if (this.#tenant?.leaving === false) return undefined;
     this.#first = claimant;
     try {
       return await this.#inTurn(async () => {
-        const hold = await this.folder.tryHold(claimant);
+        const hold = await this.#tryHold(claimant);
         if (hold === undefined) return undefined;
         let entered: Tenant["entered"] = () => undefined;
         const browser = new Promise<LaneBrowser | undefined>((resolve) => (entered = resolve));
@@ -139,6 +144,20 @@ export class Slot {
       });
     } finally {
       this.#first = undefined;
+    }
+  }
+
+  /** First among the hosts of a shared store, then among the processes of this machine. */
+  async #tryHold(claimant: Claimant & { lane: string }): Promise<SlotHold | undefined> {
+    this.#elsewhere = await this.#ownership?.take({ slot: this.folder.name, ...claimant });
+    if (this.#elsewhere) return undefined;
+    const giveUp = async (): Promise<void> => this.#ownership?.release(claimant.lane);
+    let hold: SlotHold | undefined;
+    try {
+      const local = (hold = await this.folder.tryHold(claimant));
+      return local && { release: () => local.release().finally(giveUp) };
+    } finally {
+      if (hold === undefined) await giveUp();
     }
   }
 

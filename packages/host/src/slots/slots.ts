@@ -2,6 +2,7 @@ import { type LaneTerms, requireFit, type Seed, type SlotName, type SlotStatus }
 import type { BrowserSettings, SharedBrowser } from "../browser/shared-browser.ts";
 import { type Premises, reserveContext } from "../lane/premises.ts";
 import type { Spares } from "../lane/spares.ts";
+import type { SlotOwnership } from "../membership/other-hosts.ts";
 import { writeLogins } from "./logins.ts";
 import { SlotFolder } from "./slot-folder.ts";
 import { Slot } from "./slot.ts";
@@ -12,9 +13,17 @@ export class Slots {
   readonly #settings: BrowserSettings;
   readonly #shared: SharedBrowser;
   readonly #spares: Spares;
+  readonly #ownership: SlotOwnership | undefined;
   readonly #slots = new Map<SlotName, Slot>();
 
-  constructor(stateDir: string, settings: BrowserSettings, shared: SharedBrowser, spares: Spares) {
+  constructor(
+    stateDir: string,
+    settings: BrowserSettings,
+    shared: SharedBrowser,
+    spares: Spares,
+    ownership?: SlotOwnership,
+  ) {
+    this.#ownership = ownership;
     this.#stateDir = stateDir;
     this.#settings = settings;
     this.#shared = shared;
@@ -55,7 +64,9 @@ export class Slots {
   }
 
   #slot(name: SlotName): Slot {
-    const slot = this.#slots.get(name) ?? new Slot(new SlotFolder(this.#stateDir, name), this.#settings);
+    const slot =
+      this.#slots.get(name) ??
+      new Slot(new SlotFolder(this.#stateDir, name), this.#settings, this.#ownership);
     this.#slots.set(name, slot);
     return slot;
   }

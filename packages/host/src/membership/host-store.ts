@@ -1,0 +1,119 @@
+import { createHash, hkdfSync } from "node:crypto";
+import { existsSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { LaneproofError, parseJsonFile } from "@laneproof/core";
+import {
+  type Device,
+  openSharedStore,
+  openStore,
+  parseStoreUrl,
+  readIfThere,
+  type Store,
+  withoutPassword,
+  writePrivateFile,
+} from "@laneproof/store";
+import { Type } from "typebox";
+import { SharedMembership } from "./shared-membership.ts";
+
+const DEFAULT_TTL_MS = 10_000;
+const LEAST_TTL_MS = 1000;
+const LEAST_PATIENCE_MS = 4000;
+
+const StoreFileSchema = Type.Object({
+  format: Type.Literal("laneproof/store/v1"),
+  id: Type.String(),
+  url: Type.String(),
+});
+
+export interface StoreOptions {
+  /**
+   * A PostgreSQL URL, to share actors, policy, claims, slot ownership and effects with other hosts.
+   * Default: the one that the state folder was last used with, or else SQLite in that folder.
+   */
+  readonly store?: string;
+  /** How long the other hosts wait for this one before they give its slots and claims away. Default: 10 seconds. */
+  readonly storeTtlMs?: number;
+  /**
+   * Keeps readers of a shared store from testing guesses at a request's body. All its hosts need the same.
+   * Default: `LANEPROOF_STORE_SECRET`.
+   */
+  readonly storeSecret?: string;
+}
+
+export interface HostsStore {
+  readonly store: Store;
+  /** The key of the ledger's digests. */
+  readonly effectsKey: Buffer;
+  /** Only with a shared store. */
+  readonly membership?: SharedMembership;
+}
+
+/**
+ * Opens a locked state folder's store. A folder remembers a shared one, because a host that fell back on
+ * SQLite would have no policy, and know of no unknown effect.
+ */
+export async function openHostsStore(
+  stateDir: string,
+  device: Device,
+  options: StoreOptions,
+): Promise<HostsStore> {
+  const [file, sqlite] = [join(stateDir, "store.json"), join(stateDir, "laneproof.db")];
+  const bytes = await readIfThere(file);
+  const remembered = bytes && parseJsonFile(StoreFileSchema, bytes, file);
+  const location = options.store ?? remembered?.url;
+  if (location === undefined) return { store: await openStore(sqlite), effectsKey: device.key("effects") };
+
+  const url = parseStoreUrl(location);
+  const { storeTtlMs: ttlMs = DEFAULT_TTL_MS, storeSecret = process.env.LANEPROOF_STORE_SECRET ?? "" } =
+    options;
+  if (!Number.isSafeInteger(ttlMs) || ttlMs < LEAST_TTL_MS)
+    throw new LaneproofError("INVALID", `"storeTtlMs" must be a whole number from ${LEAST_TTL_MS} up.`);
+  if (remembered === undefined && existsSync(sqlite)) await requireNothingLeftBehind(sqlite, device);
+  // A copy of the folder elsewhere is another home, and must not pass for this one's successor.
+  const home = createHash("sha256")
+    .update(JSON.stringify([device.id, hostname(), stateDir]))
+    .digest("hex");
+  const store = await openSharedStore(url, { home, patienceMs: Math.max(LEAST_PATIENCE_MS, ttlMs / 2) });
+  try {
+    const { id, seed, now } = await store.hosts.facts();
+    const membership = new SharedMembership(store.hosts, ttlMs, now);
+    if (remembered !== undefined && remembered.id !== id) {
+      throw new LaneproofError(
+        "INVALID",
+        `This state folder belongs to the store at ${remembered.url}, and the one at ${withoutPassword(url)} has other contents. Give that store's URL, or use another state folder.`,
+      );
+    }
+    const derive = (purpose: string): Buffer =>
+      Buffer.from(hkdfSync("sha256", `${seed}${storeSecret}`, "", `laneproof/store-${purpose}/v1`, 32));
+    if (!(await store.hosts.agreesOn(derive("check").toString("hex")))) {
+      throw new LaneproofError(
+        "INVALID",
+        "LANEPROOF_STORE_SECRET is not what this store's first host had. Set it to that, or unset it if that host had none.",
+      );
+    }
+    const remember = { format: "laneproof/store/v1", id, url: withoutPassword(url) };
+    await writePrivateFile(file, `${JSON.stringify(remember, null, 2)}\n`);
+    // This process has the folder's lock, so the host that had it before is dead, and need not be waited for.
+    await store.hosts.clearHome();
+    return { store, effectsKey: derive("effects"), membership };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+async function requireNothingLeftBehind(path: string, device: Device): Promise<void> {
+  const local = await openStore(path);
+  const [enrolment, open] = await Promise.all([
+    local.policies.enrolment(device.id),
+    local.effects.open(),
+  ]).finally(() => local.close());
+  if (enrolment === undefined && open.length === 0) return;
+  throw new LaneproofError(
+    "INVALID",
+    enrolment === undefined
+      ? 'This state folder has effects that are not settled, which a shared store would not know of. Start it without --store and reconcile them ("laneproof effects"), or use another state folder.'
+      : "This state folder has a policy of its own, which a shared store would not have. Use another state folder.",
+  );
+}

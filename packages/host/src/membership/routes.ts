@@ -1,0 +1,29 @@
+import type { HostStatus } from "@laneproof/core";
+import type { ApiCall, Route } from "../api/route.ts";
+
+export const HOST_ROUTES: readonly Route[] = [
+  {
+    method: "GET",
+    path: "/v1/hosts",
+    name: "host.list",
+    who: ["operator", "actor", "admin", "approver", "auditor"],
+    answer: list,
+  },
+];
+
+async function list({ lanes, caller }: ApiCall): Promise<{ hosts: HostStatus[] }> {
+  const { hosts } = lanes.grounds.store;
+  // An actor needs to know where else it can work, and not who works there.
+  const tenancies = caller.role === "actor" ? [] : await hosts.tenancies();
+  return {
+    hosts: (await hosts.members()).map(({ host, url, device, expiresAt }) => ({
+      url,
+      device,
+      expiresAt,
+      self: host === hosts.writer.host,
+      slots: tenancies
+        .filter((one) => one.host === host)
+        .map(({ slot, lane, holder }) => ({ slot, lane, holder })),
+    })),
+  };
+}

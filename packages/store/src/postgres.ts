@@ -1,0 +1,101 @@
+import { isIP } from "node:net";
+import { LaneproofError, messageOf } from "@laneproof/core";
+import { type Dialect, PostgresDialect, type PostgresPoolClient } from "kysely";
+import type { PoolClient } from "pg";
+
+const MOST_CONNECTIONS = 8;
+
+/** A PostgreSQL URL. Throws if `text` is none, and never repeats it, because it may hold a password. */
+export function parseStoreUrl(text: string): URL {
+  const url = /^postgres(ql)?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (url !== undefined) return url;
+  throw new LaneproofError(
+    "INVALID",
+    "The store must be a URL like postgres://USER@HOST:5432/DATABASE, with any special character in it percent-encoded. Leave it out to use SQLite in the state folder.",
+  );
+}
+
+/** The URL as it may be printed and stored. */
+export function withoutPassword(url: URL): string {
+  const shown = new URL(url);
+  shown.password = "";
+  for (const name of ["password", "sslpassword"]) shown.searchParams.delete(name);
+  return shown.href;
+}
+
+/** No call waits longer than `patienceMs`, and the server waits half of that for a host that stops in mid-transaction. */
+export async function postgresDialect(url: URL, patienceMs: number): Promise<Dialect> {
+  const { Pool, TypeOverrides, types: builtIn } = await import("pg");
+  const types = new TypeOverrides();
+  types.setTypeParser(builtIn.builtins.INT8, Number);
+  const settings = {
+    // A paused or cut-off host must not keep the ledger's lock from the others.
+    idle_in_transaction_session_timeout: Math.ceil(patienceMs / 2),
+    statement_timeout: patienceMs,
+    tcp_keepalives_idle: Math.ceil(patienceMs / 1000),
+    tcp_keepalives_interval: 1,
+    tcp_keepalives_count: 3,
+    // An effect leaves only once it is on disk, whatever the server's default is.
+    synchronous_commit: "on",
+  };
+  const target = new URL(url);
+  const options = Object.entries(settings).map(([name, value]) => `-c ${name}=${value}`);
+  target.searchParams.set("options", [target.searchParams.get("options") ?? [], options].flat().join(" "));
+  if (!isLocal(url) && !url.searchParams.has("sslmode")) target.searchParams.set("sslmode", "verify-full");
+
+  const pool = new Pool({
+    connectionString: target.href,
+    application_name: "laneproof",
+    max: MOST_CONNECTIONS,
+    connectionTimeoutMillis: patienceMs,
+    query_timeout: patienceMs,
+    allowExitOnIdle: true,
+    types,
+  });
+  // A lost connection fails the next query. Unheard, its event would end the process.
+  pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+  const failure = (cause: unknown): LaneproofError =>
+    new LaneproofError(
+      "STORE_FAILED",
+      `The store at ${url.host || "its socket"} failed (${messageOf(firstOf(cause))}). Ask the operator to check the database and the way to it.`,
+      { cause: firstOf(cause) },
+    );
+  const connect = (): Promise<PostgresPoolClient> =>
+    pool.connect().then(
+      (client) => failingOnce(client, failure),
+      (cause: unknown) => Promise.reject(failure(cause)),
+    );
+  return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
+}
+
+/** After a failure nobody knows what state a connection is in, so it is closed, which also rolls back. */
+function failingOnce(client: PoolClient, failure: (cause: unknown) => LaneproofError): PostgresPoolClient {
+  let failed: LaneproofError | undefined;
+  const query = async (sql: string, values: readonly unknown[]): Promise<unknown> => {
+    if (failed) throw failed;
+    try {
+      return await client.query(sql, values.map(withoutNul));
+    } catch (cause) {
+      throw (failed = failure(cause));
+    }
+  };
+  return { query, release: () => client.release(failed !== undefined) } as PostgresPoolClient;
+}
+
+/** PostgreSQL takes no NUL in a text. Stored JSON escapes it, so one can only be in an id that matches nothing. */
+function withoutNul(value: unknown): unknown {
+  return typeof value === "string" ? value.replaceAll("\0", "\uFFFD") : value;
+}
+
+function isLocal(url: URL): boolean {
+  const host = url.searchParams.get("host") ?? decodeURIComponent(url.hostname);
+  const loopback = host === "localhost" || host === "[::1]" || (isIP(host) === 4 && host.startsWith("127."));
+  return loopback || host === "" || host.startsWith("/");
+}
+
+/** A name with several addresses fails with an error that has no message of its own. */
+function firstOf(cause: unknown): unknown {
+  return cause instanceof AggregateError ? cause.errors[0] : cause;
+}
+
+function ignore(): void {}

@@ -1,8 +1,19 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
+import { whyPostgresCannotRun } from "./packages/fixtures/src/stage/postgres-programs.ts";
+
+const POSTGRES_TESTS = "**/*.postgres.test.ts";
+const noPostgres = whyPostgresCannotRun();
+if (noPostgres !== undefined) {
+  const notice = `The tests of several hosts (${POSTGRES_TESTS}) are left out. ${noPostgres}`;
+  if (process.env.LANEPROOF_TEST_ALL) throw new Error(notice);
+  // At the end, where it is read.
+  process.once("exit", () => process.stderr.write(`${notice}\n`));
+}
 
 export default defineConfig({
   test: {
     include: ["packages/*/src/**/*.test.ts", "tests/**/*.test.ts"],
+    exclude: [...configDefaults.exclude, ...(noPostgres === undefined ? [] : [POSTGRES_TESTS])],
     // These only end a test that hangs. No test asserts a speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

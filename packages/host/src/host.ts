@@ -51,7 +51,7 @@ export interface HostOptions extends StoreOptions {
   readonly spares?: number;
   /** How much history to keep. The state folder remembers each figure that is given, for later hosts there. */
   readonly retention?: Partial<Retention>;
-  /** Is told when work that no caller waits for has failed. It is tried again later. */
+  /** Is told when work that no caller waits for has failed, and when a shared store is lost or back. */
   readonly onProblem?: (message: string) => void;
   /** Gives the addresses of a name. Default: the system's resolver. */
   readonly resolve?: (hostname: string) => Promise<string[]>;

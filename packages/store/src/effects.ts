@@ -31,14 +31,12 @@ export class EffectStore {
         .insertInto("effects")
         .values(rows.slice(at, at + ROWS_IN_A_STATEMENT))
         .onConflict((conflict) =>
-          conflict
-            .column("id")
-            .doUpdateSet((row) => ({
-              open: row.ref("excluded.open"),
-              effect: row.ref("excluded.effect"),
-              host: row.ref("excluded.host"),
-              revision: row.ref("excluded.revision"),
-            })),
+          conflict.column("id").doUpdateSet((row) => ({
+            open: row.ref("excluded.open"),
+            effect: row.ref("excluded.effect"),
+            host: row.ref("excluded.host"),
+            revision: row.ref("excluded.revision"),
+          })),
         )
         .execute();
     }

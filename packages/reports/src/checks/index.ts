@@ -8,6 +8,7 @@ import { egressDeferred, egressOrigins } from "./egress-origins.ts";
 import { fileContainment } from "./file-containment.ts";
 import { humanTakeover } from "./human-takeover.ts";
 import { leaseHistory } from "./lease-history.ts";
+import { multiHostHistory } from "./multi-host-history.ts";
 import { noDuplicateEffect } from "./no-duplicate-effect.ts";
 import { presentationReload } from "./presentation-reload.ts";
 import { AGENT_TASKS } from "./agent-tasks.ts";
@@ -43,6 +44,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "file-containment": fileContainment,
   "human-takeover": humanTakeover,
   "lease-history": leaseHistory,
+  "multi-host-history": multiHostHistory,
   "no-duplicate-effect": noDuplicateEffect,
   "presentation-reload": presentationReload,
   "policy-reaches-lanes": policyReachesLanes,

@@ -1,0 +1,208 @@
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { HostClient, startHost } from "laneproof";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { PolicyClient } from "../packages/host/src/policy/client.ts";
+import { administer, EVERYTHING } from "../packages/host/src/policy/policy.harness.ts";
+import { useDatabase } from "./hosts.harness.ts";
+import { laneproof } from "./prover.harness.ts";
+
+const world = useDatabase();
+const refusal = (call) =>
+  call.then(
+    () => undefined,
+    (error) => error,
+  );
+
+async function pair(options = {}) {
+  const database = await world.database();
+  // Both at once, so that they also race to make the tables.
+  const [a, b] = await Promise.all([world.host(database, options), world.host(database)]);
+  return { database, a, b };
+}
+
+test("hosts share claims, slots, epochs and the ledger, and each names the host that has a lane", async () => {
+  const { a, b, database } = await pair();
+  const claims = [world.shop.url("/orders/7")];
+  const first = await a.drive({
+    slot: "work",
+    account: "ada",
+    claims,
+    rules: [{ url: "/refund", effect: "approve" }],
+  });
+  const there = { code: "OTHER_HOST", message: expect.stringContaining(a.url), details: { host: a.url } };
+  const holder = new HostClient({ url: b.url, token: first.lease.token });
+  for (const call of [
+    () => holder.renew(first.id, first.lease.epoch),
+    () => holder.release(first.id, first.lease.epoch),
+    () => holder.tool("pages"),
+    () => b.client.handoff(first.id, { epoch: first.lease.epoch, to: "other" }),
+    () => b.client.history(first.id),
+    () => b.client.pages(first.id),
+  ])
+    expect(await refusal(call()), String(call)).toMatchObject(there);
+  expect(await refusal(b.client.history("lane-\0"))).toMatchObject({ code: "UNAVAILABLE" });
+  expect(await refusal(b.open({ slot: "work", account: "ada" }))).toMatchObject({
+    code: "SLOT_BUSY",
+    message: expect.stringContaining(`"agent" in ${first.id} on the host at ${a.url}`),
+  });
+  expect(await refusal(b.open({ claims: [world.shop.url("/orders")] }))).toMatchObject({
+    code: "RECORD_CLAIMED",
+  });
+  const listed = await laneproof(["hosts", "--state", b.stateDir], world.root);
+  expect(listed.stdout).toMatch(new RegExp(`${a.url} +device-\\w+ +work \\(agent\\)`));
+  expect(listed.stdout).toContain(`${b.url} (this one)`);
+
+  const second = await b.drive({ account: "ada" });
+  expect(await second.post("/orders/7/pay")).toBe("RECORD_CLAIMED");
+  const refund = first.post("/refund");
+  await expect.poll(() => b.client.effects()).toMatchObject([{ state: "held" }]);
+  const [held] = await b.client.effects();
+  expect(await refusal(b.client.approve(held.id))).toMatchObject(there);
+  await a.client.approve(held.id);
+  expect(await refund).toBe(200);
+
+  expect(await first.post("/error/pay")).toBe(503);
+  expect(await second.post("/error/pay", "other text")).toBe("DUPLICATE_EFFECT");
+  expect([world.arrivals("/orders/7/pay"), world.arrivals("/error/pay")]).toEqual([0, 1]);
+  await b.client.reconcile((await b.client.effects(first.id)).at(-1).id, "not-applied");
+  expect(await first.post("/error/pay")).toBe(503);
+  expect((await a.client.effects(first.id)).map(({ state }) => state)).toEqual([
+    "answered",
+    "not-applied",
+    "unknown",
+  ]);
+  const digests = await world.sql(`select open from effects where effect like '%"digest"%'`, database);
+  expect(digests).toEqual([{ open: 1 }]);
+
+  const waiting = b.open({ slot: "work", account: "ada", waitMs: 60_000 });
+  await a.client.release(first.id, first.lease.epoch);
+  expect((await waiting).lease.epoch).toBeGreaterThan(first.lease.epoch);
+  expect((await b.client.record(first.id)).ended.reason).toBe("completed");
+  expect(await second.post("/orders/7/pay")).toBe(200);
+
+  // What a host leaves unknown outlives it, and any other can settle it.
+  await a.close();
+  expect(await b.client.hosts()).toMatchObject([{ self: true }]);
+  expect(await second.post("/error/pay")).toBe("DUPLICATE_EFFECT");
+  await b.client.reconcile((await b.client.effects())[0].id, "applied");
+  expect(await b.client.effects()).toEqual([]);
+});
+
+test("of the same request or claim on two hosts at once, one passes", async () => {
+  const { a, b } = await pair();
+  const lanes = await Promise.all([a, b].map((host) => host.drive({ account: "ada" })));
+  for (let round = 0; round < 8; round++) {
+    const path = `/race/${round}`;
+    const hold = world.receiver.hold({ path });
+    const posts = lanes.map((lane) => lane.post(path));
+    expect(await Promise.race(posts)).toBe("DUPLICATE_EFFECT");
+    (await hold.arrived()).release();
+    expect(await Promise.all(posts)).toContain(200);
+    expect(world.arrivals(path)).toBe(1);
+  }
+  const opened = await Promise.all(
+    [a, b].map((host) => refusal(host.open({ claims: [world.shop.url("/one")] }))),
+  );
+  expect(opened.filter(Boolean)).toMatchObject([{ code: "RECORD_CLAIMED" }]);
+});
+
+test("policy and actors are the store's, and a state folder never falls back on SQLite", async () => {
+  const { a, b, database } = await pair();
+  const admin = await administer(a);
+  const terms = { ...EVERYTHING, allow: [world.shop.origin] };
+  await admin.publish(terms, { ada: terms });
+  const { credential } = await admin.pair("ada", a);
+  const ada = new HostClient({ url: b.url, token: credential });
+  const lane = await ada.open({ name: "test", allow: [world.shop.origin] });
+  expect(lane.lease.holder).toBe("ada");
+  expect(await refusal(b.open({ allow: ["https://other.example"] }))).toMatchObject({
+    code: "ORIGIN_DENIED",
+  });
+
+  const onB = new PolicyClient({ url: b.url, token: admin.tokens.alice });
+  expect(await refusal(onB.end("ada", "revoke"))).toMatchObject({ code: "OTHER_HOST" });
+  await admin.as("alice").end("ada", "revoke");
+  // Nobody calls that host meanwhile, so it has to notice by itself.
+  await expect.poll(() => a.client.record(lane.id).then(({ ended }) => ended.reason, String)).toBe("revoked");
+  expect(await refusal(ada.open({ name: "test", allow: [] }))).toMatchObject({ code: "UNAUTHENTICATED" });
+
+  await b.close();
+  expect(readFileSync(join(b.stateDir, "store.json"), "utf8")).not.toContain(world.postgres.password);
+  expect(await refusal(startHost({ stateDir: b.stateDir }))).toMatchObject({ code: "STORE_FAILED" });
+  vi.stubEnv("PGPASSWORD", world.postgres.password);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const again = await startHost({ stateDir: b.stateDir });
+  expect((await new PolicyClient(again).status().finally(() => again.close())).policy.version).toBe(3);
+  expect(existsSync(join(b.stateDir, "laneproof.db"))).toBe(false);
+
+  const elsewhere = world.host(await world.database(), { stateDir: b.stateDir });
+  expect((await refusal(elsewhere)).message).toContain("has other contents");
+  expect((await refusal(world.host(database, { storeSecret: "another" }))).message).toContain(
+    "LANEPROOF_STORE_SECRET",
+  );
+});
+
+test("a host that is cut off in mid-turn sends nothing, blocks nobody, and ends its lanes when it is back", async () => {
+  const { a, b } = await pair({ storeTtlMs: 6000 });
+  const claims = [world.shop.url("/cut")];
+  const old = await a.drive({ slot: "work", claims });
+  const shutOut = once(old.browser, "disconnected");
+  // Its turn has the ledger's lock by then.
+  const cut = a.relay.cut(/insert into "effects"/);
+  const seen = old.post("/cut/save").catch(() => "disconnected");
+  await cut;
+  await shutOut;
+  expect(await seen).not.toBe(200);
+  expect(await refusal(a.client.renew(old.id, old.lease.epoch))).toMatchObject({ code: "STORE_FAILED" });
+  expect(await (await fetch(`${a.url}/healthz`)).json()).toMatchObject({ store: "down" });
+
+  const heir = await b.drive({ slot: "work", claims, waitMs: 60_000 });
+  await expect
+    .poll(() => b.client.record(old.id).then(({ ended }) => ended.reason, String))
+    .toBe("host-lost");
+  a.relay.mend();
+  await expect.poll(() => a.news.at(-1)).toContain("the doors are open");
+  expect(await a.client.lanes()).toEqual([]);
+  expect(await refusal(a.open({ slot: "work" }))).toMatchObject({ code: "SLOT_BUSY" });
+  expect(world.arrivals("/cut/save")).toBe(0);
+  await expect.poll(() => b.client.effects(old.id)).toMatchObject([{ state: "not-sent" }]);
+  expect(await heir.post("/cut/save")).toBe(200);
+  await expect.poll(() => existsSync(join(a.stateDir, "records", `${old.id}.json`))).toBe(true);
+});
+
+test("leases expire by the database's clock, however wrong the host's is", async () => {
+  const database = await world.database();
+  const databaseNow = async () =>
+    Number((await world.sql("select extract(epoch from now()) * 1000 as ms"))[0].ms);
+  const real = Date.now;
+  const skew = vi.spyOn(Date, "now").mockImplementation(() => real() - 1_800_000);
+  onTestFinished(() => skew.mockRestore());
+  const host = await world.host(database);
+  const { lease } = await host.open({ ttlMs: 600_000 });
+  expect(Math.abs(lease.expiresAt - (await databaseNow()) - 600_000)).toBeLessThan(300_000);
+
+  const short = await host.open({ ttlMs: 1000 });
+  skew.mockImplementation(() => real() - 7_200_000);
+  await expect.poll(async () => (await host.client.history(short.id)).lane.state).toBe("expired");
+});
+
+test.each([
+  ["mysql://user:hunter2@127.0.0.1/lanes", 2, "postgres://USER@HOST"],
+  ["a wrong password", 1, "password authentication failed"],
+])("serve --store with %s says what to do, and repeats no password", async (store, code, message) => {
+  const url = store.includes("://")
+    ? store
+    : world.postgres.url().replace(world.postgres.password, "hunter2");
+  const ended = await laneproof(["serve", "--state", await world.folder(), "--store", url], world.root);
+  expect(ended).toMatchObject({ code, stderr: expect.stringContaining(message) });
+  expect(ended.stderr).not.toContain("hunter2");
+});
+
+test("a folder with a policy of its own does not join a store that would not have it", async () => {
+  const stateDir = await world.folder();
+  const alone = await startHost({ stateDir });
+  await administer(alone).finally(() => alone.close());
+  expect((await refusal(world.host("postgres", { stateDir }))).message).toContain("has a policy of its own");
+});

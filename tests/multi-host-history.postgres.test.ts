@@ -1,0 +1,28 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { laneproof, readJson } from "./prover.harness.ts";
+
+const work = await mkdtemp(join(tmpdir(), "laneproof-test-"));
+afterAll(() => rm(work, { recursive: true, maxRetries: 10 }));
+
+test(
+  "three hosts on one database outlive every fault, and three with a store each do not",
+  { timeout: 400_000 },
+  async () => {
+    const proved = await laneproof(["prove", "--suite", "hosts", "--out", "run"], work);
+    expect(proved.code, proved.stdout + proved.stderr).toBe(0);
+    expect((await laneproof(["verify", "run"], work)).code).toBe(0);
+    const proof = readJson(work, "run/multi-host-history-proof.json");
+    expect(proof.checks.filter(({ result }) => result !== "holds")).toEqual([]);
+    expect(JSON.stringify(proof)).not.toContain("postgres://");
+  },
+);
+
+test("without PostgreSQL, the proof is not run, and says what to install", async () => {
+  const proved = await laneproof(["prove", "--suite", "hosts", "--out", "none"], work, {
+    LANEPROOF_POSTGRES: work,
+  });
+  expect(proved).toMatchObject({ code: 3, stdout: expect.stringContaining("apt-get install postgresql") });
+});

@@ -13,16 +13,16 @@ const watch = (owner, name, real = owner[name].bind(owner)) => {
 const open = fs.open;
 const openWatched = async (...args) => {
   const file = await open(...args);
-  watch(file, "writeFile", async (bytes) => {
-    await file.write(bytes.subarray(0, 40));
-    step();
-    await file.write(bytes.subarray(40));
-  });
   watch(file, "sync");
   return file;
 };
 await new CollectionFile({ path, key: Buffer.alloc(32), device: "one" }).update((shelf) => {
   watch(fs, "open", openWatched);
+  watch(fs, "writeFile", async (file, bytes) => {
+    await file.write(bytes.subarray(0, 40));
+    step();
+    await file.write(bytes.subarray(40));
+  });
   watch(fs, "rename");
   syncBuiltinESMExports();
   return { shelf: { ...shelf, revision: shelf.revision + 1 } };

@@ -43,6 +43,7 @@ export class Doors {
       refused: (request, refusal) => gate.refused(request, refusal),
     });
     this.#vacant.add(door);
+    door.prepare();
     const assign = (lanes: Gate): NetworkDoor => {
       if (!this.#vacant.delete(door)) throw new Error("A door was about to be given to a second lane.");
       gate = lanes;

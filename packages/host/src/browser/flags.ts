@@ -3,6 +3,8 @@ const DISABLED_FEATURES = [
   "WebUIOmniboxPopup",
   "WebUIOmniboxAimPopup",
   "WebUIOmniboxFullPopup",
+  // After each navigation Chromium would start a renderer for that context, and end the one that it had for another.
+  "SpareRendererForSitePerProcess",
   // A cached page keeps its scripts, and would bring back what an earlier holder planted.
   "BackForwardCache",
   // These try https:// first, which is another origin than the one that was asked for.

@@ -6,7 +6,7 @@ import { Downloads } from "./downloads.ts";
 import { LaneBrowser } from "./lane-browser.ts";
 
 /** Making a spare takes about as much work as a page's first load, so none is begun this soon after a lane opens. */
-const QUIET_MS = 500;
+const QUIET_MS = 1000;
 
 /** A fresh context with one blank page, behind a door that refuses everything. No client has ever seen it. */
 export interface Spare {

@@ -1,3 +1,4 @@
+import { trusting } from "./certificates.ts";
 import { Exchange, type ExchangeContext } from "./exchange.ts";
 import type { Gate } from "./gate.ts";
 import type { DoorIdentity } from "./identity.ts";
@@ -20,6 +21,8 @@ export interface NetworkDoor {
   readonly port: number;
   /** For `Target.createBrowserContext`, together with `proxyBypassList: "<-loopback>"`. */
   readonly proxyServer: string;
+  /** Loads the keys and roots that the first HTTPS request would otherwise wait for. */
+  prepare(): void;
   /** Ends every WebSocket and read. Admitted effects carry on, and their pages get the answers. */
   cut(): void;
   /** Ends the reads and WebSockets whose passages now object. */
@@ -53,6 +56,10 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
   return {
     port,
     proxyServer: `http://127.0.0.1:${port}`,
+    prepare: () => {
+      listener.prepare();
+      trusting(options.upstream.ca);
+    },
     cut: () => exchanges.forEach((_done, exchange) => exchange.cut()),
     reconsider: () => exchanges.forEach((_done, exchange) => exchange.reconsider()),
     shut: () => listener.close(),

@@ -50,6 +50,11 @@ export class Listener {
     return (this.#http.address() as AddressInfo).port;
   }
 
+  /** Loads the key now, and not at the first tunnel. */
+  prepare(): void {
+    this.#tlsServer();
+  }
+
   /** The port closes first, so that Chromium has nowhere to repeat what it loses. */
   close(): void {
     this.#http.close();

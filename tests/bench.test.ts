@@ -1,0 +1,25 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+
+const MAIN = join(import.meta.dirname, "../dist/fixtures/bench/main.js");
+const bench = (...args) => promisify(execFile)(process.execPath, [MAIN, ...args]);
+
+// The benchmark fails unless the receiver confirms each measure's work. No speed is asserted.
+test("every measure of the benchmark runs", { timeout: 300_000 }, async () => {
+  const { rows } = JSON.parse((await bench("--quick", "--json")).stdout);
+  const portable = ["open", "burst", "evaluate", "page", "post", "click", "crowd"];
+  expect([...new Set(rows.map(({ measure }) => measure))]).toEqual(
+    process.platform === "linux" ? ["memory", ...portable, "transfer"] : portable,
+  );
+  for (const row of rows)
+    expect(row).toMatchObject({ ours: { median: expect.any(Number) }, peer: { median: expect.any(Number) } });
+});
+
+test("a measure that does not exist is bad usage", async () => {
+  await expect(bench("opne")).rejects.toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("open|burst"),
+  });
+});

@@ -49,7 +49,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     canEmulate clearDeviceMetricsOverride clearGeolocationOverride resetPageScaleFactor
     setFocusEmulationEnabled setAutoDarkModeOverride setCPUThrottlingRate
     setDefaultBackgroundColorOverride setSafeAreaInsetsOverride setDeviceMetricsOverride
-    setDevicePostureOverride clearDevicePostureOverride setDisplayFeaturesOverride
+    setDevicePostureOverride clearDevicePostureOverride
     clearDisplayFeaturesOverride setScrollbarsHidden setDocumentCookieDisabled setEmitTouchEventsForMouse
     setEmulatedMedia setEmulatedVisionDeficiency setEmulatedOSTextScale setGeolocationOverride
     getOverriddenSensorInformation setSensorOverrideEnabled setSensorOverrideReadings
@@ -68,7 +68,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     clearObjectStore deleteDatabase deleteObjectStoreEntries disable enable requestData getMetadata
     requestDatabase requestDatabaseNames`,
   Input: `
-    insertText imeSetComposition dispatchMouseEvent dispatchTouchEvent cancelDragging
+    insertText dispatchMouseEvent dispatchTouchEvent cancelDragging
     emulateTouchFromMouseEvent setIgnoreInputEvents setInterceptDrags synthesizePinchGesture
     synthesizeScrollGesture synthesizeTapGesture`,
   Inspector: "disable enable",
@@ -120,7 +120,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     updateRegistration`,
   Storage: `
     getStorageKeyForFrame getStorageKey clearDataForOrigin clearDataForStorageKey getUsageAndQuota
-    overrideQuotaForOrigin trackCacheStorageForOrigin trackCacheStorageForStorageKey
+    trackCacheStorageForOrigin trackCacheStorageForStorageKey
     trackIndexedDBForOrigin trackIndexedDBForStorageKey untrackCacheStorageForOrigin
     untrackCacheStorageForStorageKey untrackIndexedDBForOrigin untrackIndexedDBForStorageKey
     getTrustTokens clearTrustTokens setStorageBucketTracking deleteStorageBucket`,

@@ -2,6 +2,7 @@ import { ALLOWED_METHODS } from "./allowed-methods.ts";
 import type { Rewrite } from "./call.ts";
 import { DENIED_METHODS } from "./denied-methods.ts";
 import { CONTEXT_REWRITES } from "./rewrites/contexts.ts";
+import { FATAL_ARGUMENT_REWRITES } from "./rewrites/fatal-arguments.ts";
 import { FILE_REWRITES } from "./rewrites/files.ts";
 import { KEYBOARD_REWRITES } from "./rewrites/keyboard.ts";
 import { TARGET_REWRITES } from "./rewrites/targets.ts";
@@ -20,6 +21,7 @@ const REWRITES = {
   ...FILE_REWRITES,
   ...URL_REWRITES,
   ...KEYBOARD_REWRITES,
+  ...FATAL_ARGUMENT_REWRITES,
 };
 
 /** Every method of the DevTools protocol, once. A method that is not here is denied. */

@@ -273,3 +273,18 @@ test("a hung page, a flood and a client that stops reading do not stall a neighb
   ]);
   expect(first).toBe("neighbour");
 });
+
+test("arguments that would crash the shared browser are refused, and sound ones pass", async () => {
+  const { page } = await open();
+  await page.send("Page.navigate", { url: world.shop.url("/") });
+  const hinge = { orientation: "vertical", offset: 100, maskLength: 10 };
+  const composition = { text: "a", selectionStart: 0, selectionEnd: 1 };
+  for (const [method, sound, fatal] of [
+    ["Emulation.setDisplayFeaturesOverride", { features: [hinge] }, { features: [] }],
+    ["Input.imeSetComposition", composition, { replacementStart: -1, replacementEnd: -1 }],
+    ["Storage.overrideQuotaForOrigin", { origin: world.shop.origin, quotaSize: 1000 }, { quotaSize: -1 }],
+  ]) {
+    await expect(page.send(method, { ...sound, ...fatal })).rejects.toThrow(/^INVALID: /);
+    await page.send(method, sound);
+  }
+});

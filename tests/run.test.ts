@@ -1,10 +1,12 @@
+import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { startReceiver } from "@laneproof/receiver";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { chromium } from "playwright-core";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { laneproof, readJson, ROOT } from "./prover.harness.ts";
 import { useRuns } from "./run.harness.ts";
 
@@ -202,12 +204,21 @@ test("the URL is dead while control is away, good when it is back, and only run'
 test("a host that dies gives 125, and the next run starts one that writes the record and idles out", async () => {
   const run = await world.waiting("--name", "doomed");
   const { id } = await laneNamed("doomed");
+  const { port } = new URL(run.cdpUrl);
   process.kill((await (await world.operator()).facts()).pid, "SIGKILL");
   await expect.poll(() => run.output.stderr).toContain("cannot be kept");
+  // Whoever has the port next is sent nothing, by this run or by a later command.
+  const heard = [];
+  const heir = createServer(
+    (request, response) => (heard.push(request.headers.authorization), response.end("{}")),
+  );
+  await once(heir.listen(Number(port), "127.0.0.1"), "listening");
+  onTestFinished(() => void heir.close());
   expect((await run.finish()).code).toBe(125);
 
   // The second arrives as the first one's host is idling out.
   for (let round = 0; round < 2; round++) expect((await runNode("", "--idle-ms", "1000")).code).toBe(0);
+  expect(heard.filter(Boolean)).toEqual([]);
   await expect.poll(() => existsSync(join(world.state, "shared-browser"))).toBe(false);
   expect(JSON.parse((await world.cli("lanes", "record", id)).stdout).ended.reason).toBe("crashed");
   expect((await world.cli("lanes", "show", id)).stdout).toMatch(/doomed +released.*acquired +agent/s);

@@ -37,12 +37,16 @@ export interface HostClientOptions {
 
 /** The host did not answer. Whether it carried the call out is unknown. */
 export class HostUnreachable extends LaneproofError {
+  /** Nothing listens at its address. */
+  readonly refused: boolean;
+
   constructor(url: string, cause: unknown) {
     super(
       "UNAVAILABLE",
       `The host at ${url} did not answer. Check that it is running, then look before you repeat the call.`,
       { cause },
     );
+    this.refused = (cause as { cause?: { code?: unknown } } | undefined)?.cause?.code === "ECONNREFUSED";
   }
 }
 

@@ -2,7 +2,7 @@ import { mkdir, readFile, realpath, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
-import { makePrivateFolder, tryLock, writePrivateFile } from "@laneproof/store";
+import { isLocked, makePrivateFolder, tryLock, writePrivateFile } from "@laneproof/store";
 
 /** How to reach a running host as its operator: the content of `serve.json`. */
 export interface HostAddress {
@@ -62,12 +62,13 @@ export async function lockStateFolder(dir: string): Promise<StateFolder> {
   };
 }
 
-/** The address that a host left in its state folder, if there is one. That host may since have died. */
+/** The address of a state folder's host, if it has one. The port that a dead host left there may be anybody's by now. */
 export async function readHostAddress(stateDir: string): Promise<HostAddress | undefined> {
   try {
     const { url, token } = JSON.parse(
       await readFile(join(stateDir, "serve.json"), "utf8"),
     ) as Partial<HostAddress>;
+    if (!isLocked(join(stateDir, "host.lock"))) return undefined;
     return typeof url === "string" && typeof token === "string" ? { url, token } : undefined;
   } catch {
     return undefined;

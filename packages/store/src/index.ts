@@ -1,7 +1,7 @@
 export { CollectionFile } from "./collection-file.ts";
 export type { EffectStore } from "./effects.ts";
 export type { LaneStore, StoredLane } from "./lanes.ts";
-export { type Lock, tryLock } from "./lock.ts";
+export { isLocked, type Lock, tryLock } from "./lock.ts";
 export { makePrivateFolder, readIfThere, writePrivateFile } from "./private-files.ts";
 export { AuditLog } from "./audit/log.ts";
 export { type ChainedEntry, readAudit } from "./audit/read.ts";

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { openSqliteFile } from "./sqlite.ts";
 
 export interface Lock {
@@ -15,7 +16,7 @@ export function tryLock(path: string): Lock | undefined {
     database.exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (error) {
     database.close();
-    if (/^SQLITE_(BUSY|LOCKED)/.test(String((error as { code?: unknown }).code))) return undefined;
+    if (isBusy(error)) return undefined;
     throw error;
   }
   let held = true;
@@ -27,4 +28,23 @@ export function tryLock(path: string): Lock | undefined {
       database.close();
     },
   };
+}
+
+/** Whether somebody has the lock. It only reads, so those who ask do not take each other for its owner. */
+export function isLocked(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const database = openSqliteFile(path);
+  try {
+    database.exec("PRAGMA busy_timeout = 0; SELECT count(*) FROM sqlite_master");
+    return false;
+  } catch (error) {
+    if (isBusy(error)) return true;
+    throw error;
+  } finally {
+    database.close();
+  }
+}
+
+function isBusy(error: unknown): boolean {
+  return /^SQLITE_(BUSY|LOCKED)/.test(String((error as { code?: unknown }).code));
 }

@@ -20,7 +20,10 @@ async function mcp(flags: LaneFlags): Promise<void> {
   const lane = await KeptLane.open(request, tellNews);
   const tools = toolsClient(lane);
   try {
-    await serveMcp((name, args, signal) => tools.tool(name, args, signal).catch(explainEnd), stop.signal);
+    await serveMcp(
+      (name, args, signal) => lane.whileHostLives(() => tools.tool(name, args, signal)).catch(explainEnd),
+      stop.signal,
+    );
   } finally {
     const outcome = await lane.end(stop.signal.aborted ? "cancelled" : "completed");
     tellOutcome(lane, outcome, request.declaration);

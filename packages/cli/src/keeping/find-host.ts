@@ -39,7 +39,7 @@ export interface RunningHost {
   readonly facts: HostFacts;
 }
 
-/** The state folder's host, if one answers. The port in a dead host's `serve.json` may be anybody's by now. */
+/** The state folder's host, if one answers. */
 export async function runningHost(stateDir: string): Promise<RunningHost | undefined> {
   const address = await readHostAddress(stateDir);
   if (address === undefined) return undefined;

@@ -11,7 +11,7 @@ import {
   refusalKind,
   type ReleaseReason,
 } from "@laneproof/core";
-import type { HostClient } from "@laneproof/host";
+import { type HostClient, HostUnreachable } from "@laneproof/host";
 import { openOnHost } from "./find-host.ts";
 import type { LaneRequest } from "./lane-flags.ts";
 
@@ -49,6 +49,7 @@ export class KeptLane {
   readonly #stop = new AbortController();
   readonly #keeping: Promise<void>;
   #expiry: { at: number; seen: number } | undefined;
+  #death: HostUnreachable | undefined;
   #heard = 0;
   #interrupted = false;
 
@@ -86,6 +87,20 @@ export class KeptLane {
   /** Each kind of refusal so far. */
   get refusals(): Refusal[] {
     return [...this.#refusals.values()];
+  }
+
+  /**
+   * Makes a call, unless the host has been seen dead. Its lanes died with it, and its port is free for anybody,
+   * who must not be sent a credential.
+   */
+  async whileHostLives<Answer>(call: () => Promise<Answer>): Promise<Answer> {
+    if (this.#death) throw this.#death;
+    try {
+      return await call();
+    } catch (error) {
+      if (error instanceof HostUnreachable && error.refused) this.#death = error;
+      throw error;
+    }
   }
 
   /** Stops renewing, and releases the lane if it is still the owner's. */
@@ -140,7 +155,7 @@ export class KeptLane {
   }
 
   async #look(): Promise<LaneStatus> {
-    const { lane, events } = await this.client.history(this.id, this.#heard);
+    const { lane, events } = await this.whileHostLives(() => this.client.history(this.id, this.#heard));
     this.#heard += events.length;
     this.#hear(events);
     return lane;

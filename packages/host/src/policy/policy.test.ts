@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { authorityOf, explain, parseDeclaration, parsePolicy } from "@laneproof/core";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
-import { HostClient } from "../client.ts";
+import { callHost, HostClient } from "../client.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
 import { digestOf, newToken } from "../token.ts";
 import { PolicyClient } from "./client.ts";
@@ -319,4 +319,11 @@ test("explain agrees with the network door, as the receiver and the ledger saw i
     { seed: 6, numRuns: 10, endOnFailure: true },
   );
   expect(seen.size).toBe(4);
+});
+
+test("a person who takes a lane over is not taken for an actor named person", async () => {
+  await admin.publish(wide, { person: { allow: [] } });
+  const { id, lease } = await world.lane();
+  const taken = await callHost(world.host, `/v1/lanes/${id}/takeover`, { epoch: lease.epoch });
+  expect(taken.holder).toBe("person 2");
 });

@@ -97,12 +97,13 @@ function showsAdmittedOrigin({ parts: { browser, terms } }: Lane, { admitted }: 
   });
 }
 
-/** A pass is good whenever its name holds the lane, so the person must not share a name with any agent. */
-function nameForPerson({ parts: { journal, takeover } }: Lane): string {
+/** A pass is good whenever its name holds the lane, and a grant binds whoever has its name, so the person must not share a name with any agent. */
+function nameForPerson({ parts: { journal, takeover, mandate } }: Lane): string {
   const agents = journal.events.flatMap((event) =>
     event.kind === "acquired" && !takeover.epochs.has(event.epoch) ? [event.holder] : [],
   );
   let name = "person";
-  for (let count = 2; agents.includes(name); count++) name = `person ${count}`;
+  for (let count = 2; agents.includes(name) || mandate.policy?.grants.has(name); count++)
+    name = `person ${count}`;
   return name;
 }

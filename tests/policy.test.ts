@@ -85,6 +85,21 @@ test(
       expect.stringContaining("settled"),
       expect.stringContaining("intact"),
     ]);
+
+    const [head] = /[0-9a-f]{64}/.exec(verified);
+    await ok("admin rotate --credential people/dan.json --out people/dan-2.json");
+    const [link, stale, collections, held, unknown] = await Promise.all([
+      ok("console --credential people/dan-2.json"),
+      cli("console --credential people/dan.json"),
+      ok("collections --json"),
+      ok(`audit verify --head ${head}`),
+      cli(`audit verify --head ${"0".repeat(64)}`),
+    ]);
+    expect([link, stale.code]).toEqual([expect.stringContaining(`${host.url}/console/`), 1]);
+    expect(JSON.parse(collections)).toEqual({ collections: [] });
+    expect(held).not.toContain(head);
+    expect([unknown.code, unknown.stderr]).toEqual([1, expect.stringContaining("does not hold that --head")]);
+
     const log = join(root, "state/audit.log");
     await writeFile(log, (await readFile(log, "utf8")).replace(/[^\n]*\n$/, ""));
     expect(await cli("audit verify")).toMatchObject({
@@ -110,4 +125,17 @@ test("sign writes rising versions, and never overwrites a file that is not its b
   expect(JSON.parse(await ok(`${sign} bundle.json --rotate ada`)).version).toBe(2);
   expect((await cli(`${sign} policy.json`)).code).toBe(2);
   expect(guide).toContain(await readFile(join(root, "policy.json"), "utf8"));
+
+  await ok("keygen --out next.key");
+  const anew = "policy sign policy.json --key next.key --json --out bundle.json";
+  expect((await cli(anew)).stderr).toContain("--old-key");
+  expect(JSON.parse(await ok(`${anew} --old-key policy.key.pub`)).version).toBe(3);
+});
+
+test("screen answers line for line, repeats no URL, and exits 1 if it rejects one", async () => {
+  const screen = startLaneproof(["policy", "screen"], root);
+  screen.child.stdin.end("https://shop.example/cart\r\n\nhttps://ada:hunter2@shop.example/\n");
+  const { code, stdout } = await screen.done;
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/^ok\nreject \S.*\nreject \S.*\n$/)]);
+  expect(stdout).not.toContain("hunter2");
 });

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, readdir, readFile, rm } from "node:fs/promises";
+import { mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { HostClient } from "laneproof";
@@ -60,3 +60,28 @@ test.each([
   expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
   expect(stderr).not.toMatch(/^\s+at /m);
 });
+
+test.each(["throw error", "void Promise.reject(error)"])(
+  "after an unforeseen `%s` the host ends its lanes with records, quotes nothing, and exits 1",
+  async (fault) => {
+    const state = await mkdtemp(join(root, "state-"));
+    const source = `process.stdin.once("data", () => { const error = new TypeError(["PAGE", "TEXT"].join("-")); ${fault} }).unref()`;
+    const preload = join(state, "fault.cjs");
+    await writeFile(preload, source);
+    const flags = ["--state", state, "--keep-days", "400"];
+    const host = serve(flags, { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` });
+    await host.ready;
+    const lane = await (await clientOf(state)).open(declaration);
+    host.child.stdin.write("now");
+    const { code, stderr } = await host.ended;
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/has failed.*TypeError.*fault\.cjs/s)]);
+    expect(stderr).not.toContain("PAGE-TEXT");
+    const read = async (...path) => JSON.parse(await readFile(join(state, ...path), "utf8"));
+    expect((await read("records", `${lane.id}.json`)).ended).toMatchObject({
+      reason: "crashed",
+      cleanup: "complete",
+    });
+    expect(await read("retention.json")).toMatchObject({ days: 400 });
+    expect(await readdir(state)).not.toContain("serve.json");
+  },
+);

@@ -61,6 +61,9 @@ export interface HostOptions extends StoreOptions {
   readonly onSpan?: (span: SpanRecord) => void;
 }
 
+type StopReason = "cancelled" | "crashed";
+type Undoing = (reason: StopReason) => unknown;
+
 export interface Host {
   readonly url: string;
   /** With `listen`: the address for other machines. */
@@ -75,21 +78,29 @@ export interface Host {
   };
   /** Resolves once the host has stopped, whether by `close` or for being idle. */
   readonly closed: Promise<void>;
-  /** Ends every lane with a record, then the browser. */
-  close(): Promise<void>;
+  /** Ends every lane with a record, which gives `reason` (default: `cancelled`), then the browser. */
+  close(reason?: StopReason): Promise<void>;
 }
 
 /** Starts a host in this process, and writes `serve.json` in its state folder once it is ready. */
 export async function startHost(options: HostOptions): Promise<Host> {
-  const undo: (() => unknown)[] = [];
-  let stop = (): void => undefined;
-  const closed = new Promise<void>((resolve) => (stop = resolve)).then(() => unwind(undo));
-  const close = (): Promise<void> => {
-    stop();
+  const undo: Undoing[] = [];
+  let stop: (reason: StopReason) => void = () => undefined;
+  const closed = new Promise<StopReason>((resolve) => (stop = resolve)).then((why) => unwind(undo, why));
+  const close = (reason?: StopReason): Promise<void> => {
+    stop(reason === "crashed" ? reason : "cancelled");
     return closed;
   };
   try {
-    return { ...(await assemble(options, (step) => undo.push(step), stop)), closed, close };
+    return {
+      ...(await assemble(
+        options,
+        (step) => undo.push(step),
+        () => stop("cancelled"),
+      )),
+      closed,
+      close,
+    };
   } catch (error) {
     await close();
     throw error;
@@ -98,7 +109,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
 
 async function assemble(
   options: HostOptions,
-  onClose: (step: () => unknown) => void,
+  onClose: (step: Undoing) => void,
   stop: () => void,
 ): Promise<Pick<Host, "url" | "tlsUrl" | "token" | "browser">> {
   const executable = findBrowser();
@@ -190,7 +201,7 @@ async function assemble(
   });
   for (const port of api.ports) doors.ownPorts.add(port);
   onClose(() => api.close());
-  onClose(() => Promise.all([lanes.close(), folder.withdraw()]));
+  onClose((reason) => Promise.all([lanes.close(reason), folder.withdraw()]));
   await membership?.join(dutiesOf(lanes, api.tlsUrl ?? api.url, options.onProblem));
   await folder.announce({ url: api.url, token });
   watchIdle();
@@ -198,10 +209,10 @@ async function assemble(
 }
 
 /** Runs every step, last first, and only then throws the first failure. */
-async function unwind(steps: readonly (() => unknown)[]): Promise<void> {
+async function unwind(steps: readonly Undoing[], reason: StopReason): Promise<void> {
   const failures: unknown[] = [];
   for (const step of steps.toReversed())
-    await Promise.resolve()
+    await Promise.resolve(reason)
       .then(step)
       .catch((error: unknown) => failures.push(error));
   if (failures.length > 0) throw failures[0];

@@ -29,11 +29,11 @@ export interface TokenLease {
 export class Lanes {
   readonly grounds: Grounds;
   readonly #live = new Map<string, Lane>();
-  readonly #opening = new Set<Promise<unknown>>();
+  readonly #opening = new Map<Promise<unknown>, AbortController>();
   readonly #passes = new Map<string, { lane: Lane; holder: string }>();
   readonly #watched = new WeakSet<object>();
   readonly #onChange: () => void;
-  readonly #closing = new AbortController();
+  #closing = false;
 
   constructor(grounds: Grounds, onChange: () => void) {
     this.grounds = grounds;
@@ -59,14 +59,15 @@ export class Lanes {
     abandoned: AbortSignal,
     opener?: ActorIdentity,
   ): Promise<{ lane: Lane; lease: HeldLease }> {
-    if (this.#closing.signal.aborted)
-      throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
+    if (this.#closing) throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
     if (this.#live.size + this.#opening.size >= LIMITS.lanes) {
       throw new LaneproofError("LIMIT", `A host has at most ${LIMITS.lanes} lanes. Release one first.`);
     }
     const mandate = new Mandate(this.grounds.governance, terms, opener);
-    const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, this.#closing.signal]));
-    this.#opening.add(opening);
+    // Not joined to one signal of the host's: Node 20 would keep a trace of every lane on that.
+    const stop = new AbortController();
+    const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, stop.signal]));
+    this.#opening.set(opening, stop);
     this.#onChange();
     try {
       return await opening;
@@ -112,14 +113,15 @@ export class Lanes {
     );
   }
 
-  async close(): Promise<void> {
-    this.#closing.abort();
-    await this.endAll("cancelled");
+  async close(reason: LaneEnd["reason"]): Promise<void> {
+    this.#closing = true;
+    for (const stop of this.#opening.values()) stop.abort();
+    await this.endAll(reason);
   }
 
   /** The caller must see to it that no further lane starts to open. */
   async endAll(reason: LaneEnd["reason"]): Promise<void> {
-    await Promise.allSettled(this.#opening);
+    await Promise.allSettled(this.#opening.keys());
     await Promise.allSettled(this.all().map((lane) => lane.end(reason)));
   }
 

@@ -5,6 +5,7 @@ import { defaultStateDir, type HostOptions, parseCertificates, startHost } from 
 import { type Command, Option } from "commander";
 import { path, wholeNumber } from "../flags.ts";
 import { readGiven } from "../keeping/credential.ts";
+import { watchProcess } from "../keeping/host-life.ts";
 import { say, warn } from "../terminal.ts";
 
 const DAY_MS = 86_400_000;
@@ -94,10 +95,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     ...rest
   } = flags;
   const stateDir = resolve(state ?? defaultStateDir());
-  // Heard from before the browser starts, so that an early Ctrl-C also leaves nothing behind.
-  const interrupted = new Promise((done) =>
-    ["SIGINT", "SIGTERM", "SIGHUP"].forEach((signal) => process.on(signal, done)),
-  );
+  const untilStopped = watchProcess();
   const host = await startHost({
     // In a browser that shows its windows, each spare would be an empty one.
     spares: rest.headed ? 0 : SPARES,
@@ -112,8 +110,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   say(
     `Serving ${[host.url, host.tlsUrl].filter(Boolean).join(" and ")} with ${host.browser.version}. The operator's token is in ${join(stateDir, "serve.json")}.`,
   );
-  await Promise.race([interrupted, host.closed]);
-  await host.close();
+  await untilStopped(host);
 }
 
 async function listenOptions(flags: Partial<ServeFlags>): Promise<HostOptions["listen"]> {

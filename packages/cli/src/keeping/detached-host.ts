@@ -2,6 +2,8 @@
 import { once } from "node:events";
 import { messageOf } from "@laneproof/core";
 import { type HostOptions, startHost, StateFolderBusy } from "@laneproof/host";
+import { warn } from "../terminal.ts";
+import { watchProcess } from "./host-life.ts";
 
 export type HostStart =
   { readonly kind: "ready" | "busy" } | { readonly kind: "failed"; readonly message: string };
@@ -12,14 +14,11 @@ function tell(start: HostStart): void {
 }
 
 const [options] = (await once(process, "message")) as [HostOptions];
-const interrupted = new Promise((done) =>
-  ["SIGINT", "SIGTERM", "SIGHUP"].forEach((signal) => process.on(signal, done)),
-);
-const host = await startHost(options).catch((error: unknown) =>
+const untilStopped = watchProcess();
+const host = await startHost({ ...options, onProblem: warn }).catch((error: unknown) =>
   tell(error instanceof StateFolderBusy ? { kind: "busy" } : { kind: "failed", message: messageOf(error) }),
 );
 if (host) {
   tell({ kind: "ready" });
-  await Promise.race([interrupted, host.closed]);
-  await host.close();
+  await untilStopped(host);
 }

@@ -11,7 +11,7 @@ import {
   type StoredEffect,
 } from "@laneproof/core";
 import { refuseIfElsewhere } from "../membership/other-hosts.ts";
-import { nameOf } from "./caller.ts";
+import { type Caller, nameOf } from "./caller.ts";
 import { requireLatestHolder } from "./lane-routes.ts";
 import type { ApiCall, Route } from "./route.ts";
 
@@ -74,54 +74,61 @@ async function show(call: ApiCall): Promise<Effect & { request?: HeldRequest }> 
 async function approve(call: ApiCall): Promise<Effect> {
   parseShape(EmptySchema, call.body, "The body");
   const stored = await namedHere(call);
-  const by = await audited(call, "approve", stored);
   const tenure = call.lanes.find(stored.lane)?.parts.tenure;
   if (tenure === undefined)
     throw new LaneproofError(
       "STALE_EFFECT",
       `Effect ${stored.id} is ${stored.state}, and its lane has ended.`,
     );
-  return decide(call, () => ({ kind: "approve", id: call.id, by, stored, lease: tenure.state }));
+  return decide(call, "approve", stored, (by) => ({
+    kind: "approve",
+    id: call.id,
+    by,
+    stored,
+    lease: tenure.state,
+  }));
 }
 
 async function deny(call: ApiCall): Promise<Effect> {
   parseShape(EmptySchema, call.body, "The body");
   const stored = await namedHere(call);
-  const by = await audited(call, "deny", stored);
-  return decide(call, () => ({ kind: "deny", id: call.id, by, stored }));
+  return decide(call, "deny", stored, (by) => ({ kind: "deny", id: call.id, by, stored }));
 }
 
 async function reconcile(call: ApiCall): Promise<Effect> {
   const { outcome } = parseShape(ReconcileSchema, call.body, "The body");
   const stored = await named(call);
-  const by = await audited(call, outcome, stored);
-  return decide(call, () => ({ kind: "reconcile", id: call.id, by, stored, outcome }));
+  return decide(call, outcome, stored, (by) => ({ kind: "reconcile", id: call.id, by, stored, outcome }));
 }
 
-/** Audits a decision that the ledger may still take, and gives the approver's name. */
-async function audited(
-  { caller, lanes, trace }: ApiCall,
+/**
+ * Audits the attempt, lets the ledger rule, and audits the decision only if the ledger took it.
+ * A decision is acknowledged only once it is on disk.
+ */
+async function decide(
+  call: ApiCall,
   decision: "approve" | "deny" | "applied" | "not-applied",
   { id, lane, method, url, state }: StoredEffect,
-): Promise<string> {
+  command: (by: string) => LedgerCommand,
+): Promise<Effect> {
+  const { ledger, governance } = call.lanes.grounds;
+  const entry = { by: nameOf(call.caller), details: { decision, effect: id, lane, method, url } };
   const open =
     decision === "approve" || decision === "deny" ? state === "held" : NEXT_EFFECT_STATES[state].length > 0;
-  const event = {
-    kind: "effect.decided",
-    by: nameOf(caller),
-    details: { decision, effect: id, lane, method, url },
-  };
-  if (open) await lanes.grounds.governance.audit.append(event, trace);
-  return caller.role === "person" ? caller.person.name : "operator";
-}
+  if (open) await governance.audit.append({ kind: "effect.deciding", ...entry }, call.trace);
 
-/** A decision is acknowledged only once it is on disk. */
-async function decide(call: ApiCall, command: () => LedgerCommand): Promise<Effect> {
-  const { ledger } = call.lanes.grounds;
-  const { events, refusal } = await ledger.ruling(() => ledger.step(command()));
+  const { events, refusal } = await ledger.ruling(() => ledger.step(command(approverName(call.caller))));
   await ledger.saved();
   if (refusal) throw refusal;
+  // The decision stands and its attempt is in the log, so a failure here must not be told as "not done".
+  if (events.length > 0)
+    await governance.audit.append({ kind: "effect.decided", ...entry }, call.trace).catch(() => undefined);
   return showEffect(events[0]?.effect ?? (await named(call)));
+}
+
+/** A person whose name is "operator" is not the operator. */
+function approverName(caller: Caller): string {
+  return caller.role === "person" && caller.person.name !== "operator" ? caller.person.name : nameOf(caller);
 }
 
 /** A held request waits at its own host's door, so only that host can let it go or refuse it. */

@@ -1,8 +1,9 @@
 import { readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { authorityOf, explain, parseDeclaration, parsePolicy } from "@laneproof/core";
+import { AuditLog } from "@laneproof/store";
 import fc from "fast-check";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { callHost, HostClient } from "../client.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
 import { digestOf, newToken } from "../token.ts";
@@ -231,7 +232,7 @@ test("what cannot be audited is not done, and what is done is audited", async ()
   await approver.approve(effect.id);
   expect(await paying).toBeNull();
   const entries = await admin.as("dan").audit();
-  expect(entries.slice(-9).map(({ kind, by }) => `${by} ${kind}`)).toEqual([
+  expect(entries.slice(-10).map(({ kind, by }) => `${by} ${kind}`)).toEqual([
     "person:alice policy.drafted",
     "person:bob policy.approved",
     "person:alice policy.published",
@@ -240,6 +241,7 @@ test("what cannot be audited is not done, and what is done is audited", async ()
     "actor:ada lane.holder",
     "person:alice actor.invited",
     "operator call.refused",
+    "person:carol effect.deciding",
     "person:carol effect.decided",
   ]);
   expect(JSON.stringify(entries)).not.toMatch(/lpt_|QUERY-VALUE/);
@@ -326,4 +328,33 @@ test("a person who takes a lane over is not taken for an actor named person", as
   const { id, lease } = await world.lane();
   const taken = await callHost(world.host, `/v1/lanes/${id}/takeover`, { epoch: lease.epoch });
   expect(taken.holder).toBe("person 2");
+});
+
+test("of two decisions at once only the one taken is audited as made, and a person named operator is no operator", async () => {
+  const token = newToken();
+  const appoint = [{ name: "operator", roles: ["approver"], digest: digestOf(token) }];
+  const draft = await admin.as("alice").draft({ appoint });
+  await admin.as("bob").decide(draft.id, "approve");
+  await admin.as("alice").decide(draft.id, "publish");
+  const namesake = new HostClient({ url: world.host.url, token });
+  const lane = await adasLane({ effects: "approve" });
+  const paying = post(lane.page, "/contested");
+  const { id } = await held(lane);
+
+  // The approval is kept between its audit and the ledger until the denial has been made.
+  const { append } = Object.getOwnPropertyDescriptors(AuditLog.prototype);
+  const appending = vi.spyOn(AuditLog.prototype, "append").mockImplementationOnce(async function (event) {
+    await append.value.call(this, event);
+    await namesake.deny(id);
+  });
+  expect(await codeOf(approver.approve(id))).toBe("STALE_EFFECT");
+  appending.mockRestore();
+  expect(await paying).toBe("EFFECT_DENIED");
+  expect((await world.client.effect(id)).decisions).toMatchObject([{ by: "person:operator" }]);
+  const entries = (await admin.as("alice").audit()).filter(({ details }) => details?.effect === id);
+  expect(entries.map(({ kind, by }) => `${by} ${kind}`)).toEqual([
+    "person:carol effect.deciding",
+    "person:operator effect.deciding",
+    "person:operator effect.decided",
+  ]);
 });

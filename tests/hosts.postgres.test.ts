@@ -206,3 +206,24 @@ test("a folder with a policy of its own does not join a store that would not hav
   await administer(alone).finally(() => alone.close());
   expect((await refusal(world.host("postgres", { stateDir }))).message).toContain("has a policy of its own");
 });
+
+test("hosts that sweep one database together keep the unknown effect, and each removes its own files", async () => {
+  const database = await world.database();
+  const hosts = await Promise.all([0, 1].map(() => world.host(database, { retention: { lanes: 1 } })));
+  const unsure = await hosts[0].drive();
+  await unsure.post("/error/kept");
+  await hosts[0].client.release(unsure.id, unsure.lease.epoch);
+  const ended = [];
+  for (let round = 0; round < 3; round++) {
+    const lives = hosts.map(async ({ open, client }) => {
+      const lane = await open();
+      return client.release(lane.id, lane.lease.epoch);
+    });
+    ended.push(...(await Promise.all(lives)));
+  }
+  await expect.poll(() => world.sql("select id from lanes", database)).toHaveLength(2);
+  await expect.poll(() => ended.slice(0, 2).some(({ recordFile }) => existsSync(recordFile))).toBe(false);
+  expect(await hosts[1].client.effects()).toMatchObject([{ lane: unsure.id, state: "unknown" }]);
+  expect(await world.sql("select epoch from epoch_marks", database)).toEqual([{ epoch: unsure.lease.epoch }]);
+  expect(hosts.flatMap(({ news }) => news)).toEqual([]);
+});

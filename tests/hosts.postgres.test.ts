@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { openSharedStore } from "@laneproof/store";
 import { HostClient, startHost } from "laneproof";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { PolicyClient } from "../packages/host/src/policy/client.ts";
@@ -186,6 +187,29 @@ test("leases expire by the database's clock, however wrong the host's is", async
   const short = await host.open({ ttlMs: 1000 });
   skew.mockImplementation(() => real() - 7_200_000);
   await expect.poll(async () => (await host.client.history(short.id)).lane.state).toBe("expired");
+});
+
+test("retention on PostgreSQL keeps the lane of an unknown effect, and the highest epoch", async () => {
+  const store = await openSharedStore(new URL(world.postgres.url(await world.database())), {
+    home: "home",
+    patienceMs: 60_000,
+  });
+  onTestFinished(() => store.close());
+  for (const [id, state, epoch] of [
+    ["old", "unknown", 1],
+    ["middle", "answered", 9],
+    ["new", "answered", 2],
+  ]) {
+    await store.lanes.add({ lane: { id }, isolation: { slot: "work" } }, { kind: "vacant", epoch });
+    await store.effects.save([{ id: `effect-${id}`, lane: id, state, changedAt: 0 }]);
+    await store.lanes.end({ lane: { id }, ended: { at: id === "new" ? "2031" : "2030" } }, epoch);
+  }
+  const surplus = { endedBefore: "2000", beyond: 1 };
+  await Promise.all([store.retention.dropLanes(surplus), store.retention.dropLanes(surplus)]);
+  await store.retention.dropStrayEffects(1);
+  expect(new Set(await store.lanes.ids())).toEqual(new Set(["old", "new"]));
+  expect(await store.effects.open()).toMatchObject([{ id: "effect-old" }]);
+  expect(await store.lanes.highestEpoch("work")).toBe(9);
 });
 
 test.each([

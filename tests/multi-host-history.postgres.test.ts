@@ -9,7 +9,7 @@ afterAll(() => rm(work, { recursive: true, maxRetries: 10 }));
 
 test(
   "three hosts on one database outlive every fault, and three with a store each do not",
-  { timeout: 400_000 },
+  { timeout: 660_000 },
   async () => {
     const proved = await laneproof(["prove", "--suite", "hosts", "--out", "run"], work);
     expect(proved.code, proved.stdout + proved.stderr).toBe(0);

@@ -231,3 +231,38 @@ describe("claims", () => {
     expect(claimsOf(...claims)).toEqual(claims);
   });
 });
+
+describe("what other hosts did", () => {
+  const mirror = (news) => ({ kind: "mirror", changed: [], gone: [], lanes: [], ...news });
+
+  test("their effects and claims block until the store says otherwise", () => {
+    const there = bench({ account: "ada" });
+    there.send("1", LOST);
+    const { step, admit, open } = bench({ account: "ada" });
+    const lanes = [{ id: "far", claims: claimsOf(`${SITE}/orders`) }];
+    step(mirror({ changed: [{ ...there.rows.get("1"), lane: "far" }], lanes }));
+    expect([admit("2"), admit("3", { path: "/orders/1" }), open("b", { paths: ["/"] })]).toEqual([
+      "DUPLICATE_EFFECT",
+      "RECORD_CLAIMED",
+      "RECORD_CLAIMED",
+    ]);
+    step(mirror({ gone: ["1"] }));
+    expect([admit("4"), admit("5", { path: "/orders/1", digest: "other" })]).toEqual([
+      "in-flight",
+      "in-flight",
+    ]);
+  });
+
+  test("a request that they have given up never leaves, and a late answer keeps their reconciliation", () => {
+    const { step, admit, send, end, rows } = bench();
+    admit("waiting", { digest: "other" });
+    send("out");
+    const changed = [
+      { ...rows.get("waiting"), state: "unknown" },
+      { ...rows.get("out"), state: "applied" },
+    ];
+    step(mirror({ changed }));
+    expect(step({ kind: "leave", id: "waiting" })).toBe("EFFECT_DENIED");
+    expect(end("out", answer(200))).toBe("applied");
+  });
+});

@@ -1,4 +1,5 @@
 import { configDefaults, defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { whyPostgresCannotRun } from "./packages/fixtures/src/stage/postgres-programs.ts";
 
 const POSTGRES_TESTS = "**/*.postgres.test.ts";
@@ -10,6 +11,27 @@ if (noPostgres !== undefined) {
   process.once("exit", () => process.stderr.write(`${notice}\n`));
 }
 
+const LONGEST = [
+  "prove-and-verify",
+  "installation",
+  "targets",
+  "run",
+  "agents",
+  "stock-clients",
+  "own-proofs",
+  "prove-usage",
+  "leaks",
+];
+
+/** On a fresh machine Vitest goes by a file's size, and a short file with a long run would end up last and alone. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const rank = ({ moduleId }: TestSpecification): number =>
+      LONGEST.toReversed().findIndex((name) => moduleId.endsWith(`/${name}.test.ts`));
+    return (await super.sort(files)).toSorted((a, b) => rank(b) - rank(a));
+  }
+}
+
 export default defineConfig({
   test: {
     include: ["packages/*/src/**/*.test.ts", "tests/**/*.test.ts"],
@@ -19,6 +41,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
     maxWorkers: 2,
+    sequence: { sequencer: LongestFirst },
     // No test may touch the keyring of the person who runs it.
     env: { LANEPROOF_KEYS: "file" },
   },

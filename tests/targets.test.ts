@@ -25,7 +25,7 @@ function adapter(code) {
 
 test("the guide's adapter works, and is not said to fail what it never offered", SLOW, async () => {
   expect(EXAMPLE!.split("\n").length).toBeLessThan(60);
-  const run = await prove(adapter(EXAMPLE), ["session-tabs", "egress-origins"]);
+  const run = await prove(adapter(EXAMPLE), ["session-tabs", "egress-origins", "--jobs", "2"]);
   expect(run.proof("session-tabs"), run.stdout).toMatchObject({
     verdict: "pass",
     target: "adapter-puppeteer-contexts",

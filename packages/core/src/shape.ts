@@ -2,8 +2,10 @@ import { Ajv2020, type ErrorObject } from "ajv/dist/2020.js";
 import type { Static, TSchema } from "typebox";
 import { LaneproofError } from "./error.ts";
 
-const ajv = new Ajv2020({ allErrors: true, verbose: true, strict: false });
-const hasty = new Ajv2020({ verbose: true, strict: false });
+// TypeBox builds the schemas. Checking them against the meta-schema would only slow every command's start.
+const options = { verbose: true, strict: false, validateSchema: false, meta: false };
+const ajv = new Ajv2020({ ...options, allErrors: true });
+const hasty = new Ajv2020(options);
 const MOST_PROBLEMS_SHOWN = 5;
 
 /**

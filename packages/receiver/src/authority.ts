@@ -32,22 +32,29 @@ export async function createAuthority(): Promise<Authority> {
     privateKeyEncoding: { type: "pkcs8", format: "pem" },
   });
   const publicKey = createPublicKey(keyPair.publicKey).export({ type: "spki", format: "der" });
+  const sign: Authority["issue"] = async (host) => {
+    const name = isIP(host) ? ({ type: 7, ip: host } as const) : ({ type: 2, value: host } as const);
+    const { cert } = await generate([{ name: "commonName", value: "laneproof receiver site" }], {
+      ...common,
+      keyPair,
+      ca: { key: root.private, cert: root.cert },
+      extensions: [
+        { name: "basicConstraints", cA: false },
+        { name: "extKeyUsage", serverAuth: true },
+        { name: "subjectAltName", altNames: [name] },
+      ],
+    });
+    return { key: keyPair.privateKey, cert };
+  };
+  // Signing is slow, and one certificate serves every port of a host.
+  const issued = new Map<string, ReturnType<typeof sign>>();
   return {
     ca: root.cert,
     spki: createHash("sha256").update(publicKey).digest("base64"),
-    async issue(host) {
-      const name = isIP(host) ? ({ type: 7, ip: host } as const) : ({ type: 2, value: host } as const);
-      const { cert } = await generate([{ name: "commonName", value: "laneproof receiver site" }], {
-        ...common,
-        keyPair,
-        ca: { key: root.private, cert: root.cert },
-        extensions: [
-          { name: "basicConstraints", cA: false },
-          { name: "extKeyUsage", serverAuth: true },
-          { name: "subjectAltName", altNames: [name] },
-        ],
-      });
-      return { key: keyPair.privateKey, cert };
+    issue(host) {
+      const identity = issued.get(host) ?? sign(host);
+      issued.set(host, identity);
+      return identity;
     },
   };
 }

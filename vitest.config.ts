@@ -15,6 +15,8 @@ const LONGEST = [
   "prove-and-verify",
   "installation",
   "targets",
+  "multi-host-history.postgres",
+  "hosts.postgres",
   "run",
   "agents",
   "stock-clients",

@@ -49,6 +49,7 @@ export function useDatabase() {
           owner: "agent",
           allow: [world.shop.origin],
           effects: "allow",
+          ttlMs: 600_000,
           ...declaration,
         });
       const drive = async (declaration = {}) => {

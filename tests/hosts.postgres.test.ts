@@ -1,7 +1,9 @@
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { openSharedStore } from "@laneproof/store";
+import { amend, signPolicy } from "@laneproof/core";
+import { openSharedStore, openStore, signerOf, writePrivateFile } from "@laneproof/store";
 import { HostClient, startHost } from "laneproof";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { PolicyClient } from "../packages/host/src/policy/client.ts";
@@ -114,7 +116,10 @@ test("policy and actors are the store's, and a state folder never falls back on 
   const admin = await administer(a);
   const terms = { ...EVERYTHING, allow: [world.shop.origin] };
   await admin.publish(terms, { ada: terms });
-  const { credential } = await admin.pair("ada", a);
+  const leaked = await admin.as("alice").invite("ada");
+  const { credential } = await admin.pair("ada", b);
+  expect(await refusal(new PolicyClient(a).pair(leaked.code))).toMatchObject({ code: "UNAUTHENTICATED" });
+  await new HostClient({ url: a.url, token: credential }).facts();
   const ada = new HostClient({ url: b.url, token: credential });
   const lane = await ada.open({ name: "test", allow: [world.shop.origin] });
   expect(lane.lease.holder).toBe("ada");
@@ -132,7 +137,7 @@ test("policy and actors are the store's, and a state folder never falls back on 
   await b.close();
   expect(readFileSync(join(b.stateDir, "store.json"), "utf8")).not.toContain(world.postgres.password);
   expect(await refusal(startHost({ stateDir: b.stateDir }))).toMatchObject({ code: "STORE_FAILED" });
-  vi.stubEnv("PGPASSWORD", world.postgres.password);
+  vi.stubEnv("LANEPROOF_STORE_PASSWORD", world.postgres.password);
   onTestFinished(() => vi.unstubAllEnvs());
   const again = await startHost({ stateDir: b.stateDir });
   expect((await new PolicyClient(again).status().finally(() => again.close())).policy.version).toBe(3);
@@ -146,14 +151,20 @@ test("policy and actors are the store's, and a state folder never falls back on 
 });
 
 test("a host that is cut off in mid-turn sends nothing, blocks nobody, and ends its lanes when it is back", async () => {
-  const { a, b } = await pair({ storeTtlMs: 6000 });
+  const { a, b } = await pair({ storeTtlMs: 8000 });
   const claims = [world.shop.url("/cut")];
   const old = await a.drive({ slot: "work", claims });
+  const waiting = refusal(a.open({ slot: "work", waitMs: 240_000 }));
+  await expect.poll(() => a.client.slots()).toMatchObject([{ waiting: 1 }]);
+  const slow = world.receiver.hold({ path: "/slow" });
+  old.post("/slow").catch(() => undefined);
+  const save = await slow.arrived();
   const shutOut = once(old.browser, "disconnected");
   // Its turn has the ledger's lock by then.
   const cut = a.relay.cut(/insert into "effects"/);
   const seen = old.post("/cut/save").catch(() => "disconnected");
   await cut;
+  save.release();
   await shutOut;
   expect(await seen).not.toBe(200);
   expect(await refusal(a.client.renew(old.id, old.lease.epoch))).toMatchObject({ code: "STORE_FAILED" });
@@ -165,10 +176,12 @@ test("a host that is cut off in mid-turn sends nothing, blocks nobody, and ends 
     .toBe("host-lost");
   a.relay.mend();
   await expect.poll(() => a.news.at(-1)).toContain("the doors are open");
-  expect(await a.client.lanes()).toEqual([]);
+  expect([await a.client.lanes(), await waiting]).toMatchObject([[], { code: "SLOT_BUSY" }]);
   expect(await refusal(a.open({ slot: "work" }))).toMatchObject({ code: "SLOT_BUSY" });
   expect(world.arrivals("/cut/save")).toBe(0);
-  await expect.poll(() => b.client.effects(old.id)).toMatchObject([{ state: "not-sent" }]);
+  await expect
+    .poll(() => b.client.effects(old.id))
+    .toMatchObject([{ state: "answered", unheard: true }, { state: "not-sent" }]);
   expect(await heir.post("/cut/save")).toBe(200);
   await expect.poll(() => existsSync(join(a.stateDir, "records", `${old.id}.json`))).toBe(true);
 });
@@ -214,6 +227,8 @@ test("retention on PostgreSQL keeps the lane of an unknown effect, and the highe
 
 test.each([
   ["mysql://user:hunter2@127.0.0.1/lanes", 2, "postgres://USER@HOST"],
+  ["postgres://localhost:1#hunter2@127.0.0.1/lanes", 2, "percent-encoded"],
+  ["postgres://localhost:/hunter2@127.0.0.1/lanes", 2, "percent-encoded"],
   ["a wrong password", 1, "password authentication failed"],
 ])("serve --store with %s says what to do, and repeats no password", async (store, code, message) => {
   const url = store.includes("://")
@@ -224,8 +239,41 @@ test.each([
   expect(ended.stderr).not.toContain("hunter2");
 });
 
-test("a folder with a policy of its own does not join a store that would not have it", async () => {
-  const stateDir = await world.folder();
+test("a retired policy key does not come back through a host that still follows it", async () => {
+  const [database, folder] = [await world.database(), await world.folder()];
+  const change = { kind: "signing" };
+  const first = amend(
+    undefined,
+    { change, policy: { format: "laneproof/policy/v1", baseline: { allow: [] } } },
+    0,
+  );
+  const second = amend(first, { change }, 0);
+  const [retired, current] = ["retired", "current"].map((name) => {
+    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    const source = join(folder, name);
+    const offer = (edition) => writePrivateFile(source, signPolicy(edition, signerOf(privateKey)).bundle);
+    return {
+      offer,
+      policy: { source, publicKey: publicKey.export({ type: "spki", format: "pem" }), everyMs: 20 },
+    };
+  });
+  await Promise.all([retired.offer(first), current.offer(second)]);
+  const behind = await world.host(database, { policy: retired.policy });
+  await world.host(database, { policy: current.policy });
+  await retired.offer(amend(second, { change }, 0));
+  await expect
+    .poll(async () => (await new PolicyClient(behind).status()).policy)
+    .toMatchObject({ version: 2, problem: { message: expect.stringContaining("new policy key") } });
+});
+
+test("a folder that leaves SQLite keeps its epochs, and one with a policy there cannot leave", async () => {
+  const [used, stateDir] = [await world.folder(), await world.folder()];
+  const local = await openStore(join(used, "laneproof.db"));
+  await local.lanes.add({ lane: { id: "old" }, isolation: { slot: "work" } }, { kind: "vacant", epoch: 50 });
+  await local.close();
+  const joined = await world.host(await world.database(), { stateDir: used });
+  expect((await joined.open()).lease.epoch).toBe(51);
+
   const alone = await startHost({ stateDir });
   await administer(alone).finally(() => alone.close());
   expect((await refusal(world.host("postgres", { stateDir }))).message).toContain("has a policy of its own");

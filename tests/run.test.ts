@@ -47,6 +47,31 @@ test("runs that start at once over a stale serve.json share one host, and none e
   expect(recordOf(ended).ended).toMatchObject({ reason: "completed", cleanup: "complete" });
 });
 
+test("the command gets none of a shared store's secrets", async () => {
+  const script = "console.log(Object.keys(process.env).filter((name) => /STORE/.test(name)).join())";
+  const env = {
+    LANEPROOF_STORE_PASSWORD: "a",
+    LANEPROOF_STORE_SECRET: "b",
+    LANEPROOF_STORE: "c",
+    OWN_STORE: "d",
+  };
+  const args = [
+    "run",
+    "--state",
+    world.state,
+    "--ca",
+    world.ca,
+    "--allow",
+    "shop.example",
+    "--",
+    process.execPath,
+    "-e",
+    script,
+  ];
+  const { stdout } = await laneproof(args, world.root, env);
+  expect([stdout.includes("OWN_STORE"), stdout.includes("LANEPROOF_STORE")]).toEqual([true, false]);
+});
+
 test("real @playwright/mcp works through run, is refused elsewhere, and run says what would allow it", async () => {
   world.shop.page("/", "<h1>The shop</h1>");
   const flags = ["--state", world.state, "--ca", world.ca, "--allow", new URL(world.shop.origin).host];

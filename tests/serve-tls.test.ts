@@ -6,6 +6,7 @@ import { HostClient } from "laneproof";
 import { Agent, fetch } from "undici";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
+import { administer, EVERYTHING } from "../packages/host/src/policy/policy.harness.ts";
 import { createAuthority } from "../packages/receiver/src/authority.ts";
 import { laneproof, readJson, ROOT, startLaneproof, startNode } from "./prover.harness.ts";
 
@@ -77,4 +78,20 @@ test("over TLS, stock Playwright drives a lane, and neither a foreign page nor t
   await once(socket, "open");
   socket.send(JSON.stringify({ kind: "hello", session }));
   await expect.poll(() => heard).toContain('"changed"');
+
+  const admin = await administer(address);
+  await admin.publish({ ...EVERYTHING, allow: [] }, { ada: { ...EVERYTHING, allow: [] } });
+  const ada = await admin.pair("ada");
+  const uploading = { name: "far", allow: [], uploads: [ROOT] };
+  const refused = await fetch(`${url}/v1/lanes`, {
+    dispatcher,
+    method: "POST",
+    headers: { authorization: `Bearer ${ada.credential}` },
+    body: JSON.stringify(uploading),
+  });
+  expect(await refused.json()).toMatchObject({
+    code: "SCOPE_DENIED",
+    detail: expect.stringContaining("another machine"),
+  });
+  await ada.open(uploading);
 });

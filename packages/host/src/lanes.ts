@@ -115,12 +115,12 @@ export class Lanes {
 
   async close(reason: LaneEnd["reason"]): Promise<void> {
     this.#closing = true;
-    for (const stop of this.#opening.values()) stop.abort();
     await this.endAll(reason);
   }
 
   /** The caller must see to it that no further lane starts to open. */
   async endAll(reason: LaneEnd["reason"]): Promise<void> {
+    for (const stop of this.#opening.values()) stop.abort();
     await Promise.allSettled(this.#opening.keys());
     await Promise.allSettled(this.all().map((lane) => lane.end(reason)));
   }

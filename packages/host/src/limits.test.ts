@@ -225,11 +225,21 @@ test("strangers and earlier holders use up nobody's calls but their own", async 
 });
 
 test("a console too many is refused, and one that sends too much is closed", async () => {
-  const open = async () => {
+  const open = async (signedIn = true) => {
     const socket = new WebSocket(`${world.host.url.replace("http", "ws")}/console/socket`);
     await once(socket, "open");
+    if (!signedIn) return socket;
+    const code = new URL((await world.client.consoleLink()).url).hash.replace("#code=", "");
+    const signIn = await fetch(`${world.host.url}/console/sign-in`, {
+      method: "POST",
+      body: JSON.stringify({ code }),
+    });
+    socket.send(JSON.stringify({ kind: "hello", ...(await signIn.json()) }));
+    await once(socket, "message");
     return socket;
   };
+  // It has shown no session, so it keeps no console out.
+  await open(false);
   const sockets = [await open(), await open()];
   await expect(open()).rejects.toThrow("429");
   const closes = sockets.map(async (socket, at) => {

@@ -79,9 +79,11 @@ export const HOSTS_MIGRATION: Migration = {
 export class HostStore {
   readonly writer: Writer;
   readonly #db: Kysely<Tables>;
+  readonly #lifeline: Kysely<Tables>;
   readonly #now: RawBuilder<number>;
 
-  constructor(db: Kysely<Tables>, writer: Writer, now: RawBuilder<number>) {
+  constructor(db: Kysely<Tables>, lifeline: Kysely<Tables>, writer: Writer, now: RawBuilder<number>) {
+    this.#lifeline = lifeline;
     this.#db = db;
     this.writer = writer;
     this.#now = now;
@@ -113,15 +115,15 @@ export class HostStore {
       .execute();
   }
 
-  /** Gives the new expiry, or nothing if this host has been removed. */
-  async renew(url: string): Promise<number | undefined> {
-    const row = await this.#db
+  /** Gives the new expiry and the policy's latest version, or nothing if this host has been removed. */
+  renew(url: string): Promise<{ expiresAt: number; policyVersion: number | null } | undefined> {
+    const latest = this.#db.selectFrom("policies").select("version").orderBy("version", "desc").limit(1);
+    return this.#lifeline
       .updateTable("hosts")
       .set((host) => ({ url, expires_at: host(this.#now, "+", host.ref("ttl_ms")) }))
       .where("id", "=", this.writer.host)
-      .returning("expires_at")
+      .returning(["expires_at as expiresAt", latest.as("policyVersion")])
       .executeTakeFirst();
-    return row?.expires_at;
   }
 
   members(): Promise<Member[]> {
@@ -142,7 +144,11 @@ export class HostStore {
       .execute();
   }
 
-  /** Removes the hosts of this state folder: this one, and any that died before it. */
+  async leave(): Promise<void> {
+    await this.#db.deleteFrom("hosts").where("id", "=", this.writer.host).execute();
+  }
+
+  /** Removes the hosts that had this state folder before. */
   async clearHome(): Promise<void> {
     await this.#db.deleteFrom("hosts").where("home", "=", this.writer.home).execute();
   }
@@ -151,14 +157,20 @@ export class HostStore {
   async takeSlot({ slot, lane, holder }: SlotTenancy): Promise<(SlotTenancy & { host: string }) | undefined> {
     const { host } = this.writer;
     for (;;) {
-      const taken = await this.#db
-        .insertInto("slot_owners")
-        .values({ slot, host, lane_id: lane, holder })
-        .onConflict((conflict) =>
-          conflict.column("slot").doUpdateSet({ lane_id: lane, holder }).where("slot_owners.host", "=", host),
-        )
-        .returning("slot")
-        .executeTakeFirst();
+      // In a transaction, so that one which was given up for lost cannot land after its release.
+      const taken = await this.#db.transaction().execute((tx) =>
+        tx
+          .insertInto("slot_owners")
+          .values({ slot, host, lane_id: lane, holder })
+          .onConflict((conflict) =>
+            conflict
+              .column("slot")
+              .doUpdateSet({ lane_id: lane, holder })
+              .where("slot_owners.host", "=", host),
+          )
+          .returning("slot")
+          .executeTakeFirst(),
+      );
       if (taken) return undefined;
       const other = (await this.tenancies()).find((one) => one.slot === slot);
       if (other) return other;

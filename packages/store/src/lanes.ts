@@ -67,7 +67,12 @@ export class LaneStore {
 
   async addEvent(laneId: string, position: number, event: LaneEvent): Promise<void> {
     const row = { lane_id: laneId, position, event: JSON.stringify(event) };
-    await this.#inOrder(laneId, () => this.#db.insertInto("lane_events").values(row).execute());
+    // It fails along with a write that it waited for, so that a store out of reach costs one time-out and not one each.
+    const waitedFor = this.#writing.get(laneId);
+    await this.#inOrder(laneId, async () => {
+      await waitedFor;
+      await this.#db.insertInto("lane_events").values(row).execute();
+    });
   }
 
   /** For a lane of this state folder, once its record's file is written. It replaces what another host has filed. */

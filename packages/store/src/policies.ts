@@ -128,11 +128,10 @@ export class PolicyStore {
     return rows.map((row) => JSON.parse(row.draft) as Draft);
   }
 
-  /** An actor has one code on a device: a new one voids the last. */
+  /** An actor has one code: a new one voids the last. */
   async addCode(digest: string, identity: ActorIdentity, expiresAt: string): Promise<void> {
     await this.#db.transaction().execute(async (tx) => {
-      const { device, actor } = identity;
-      await tx.deleteFrom("pairing_codes").where("device", "=", device).where("actor", "=", actor).execute();
+      await tx.deleteFrom("pairing_codes").where("actor", "=", identity.actor).execute();
       await tx
         .insertInto("pairing_codes")
         .values({ digest, ...identity, expires_at: expiresAt })

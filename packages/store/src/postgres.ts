@@ -3,12 +3,12 @@ import { LaneproofError, messageOf } from "@laneproof/core";
 import { type Dialect, PostgresDialect, type PostgresPoolClient } from "kysely";
 import type { PoolClient } from "pg";
 
-const MOST_CONNECTIONS = 8;
-
 /** A PostgreSQL URL. Throws if `text` is none, and never repeats it, because it may hold a password. */
 export function parseStoreUrl(text: string): URL {
   const url = /^postgres(ql)?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : undefined;
-  if (url !== undefined) return url;
+  // With an unescaped "#", "/" or "?" in it, a password would pass for another part, and be printed as one.
+  const astray = url && (url.hash !== "" || `${url.pathname}${url.username ? "" : url.search}`.includes("@"));
+  if (url !== undefined && !astray) return url;
   throw new LaneproofError(
     "INVALID",
     "The store must be a URL like postgres://USER@HOST:5432/DATABASE, with any special character in it percent-encoded. Leave it out to use SQLite in the state folder.",
@@ -24,7 +24,7 @@ export function withoutPassword(url: URL): string {
 }
 
 /** No call waits longer than `patienceMs`, and the server waits half of that for a host that stops in mid-transaction. */
-export async function postgresDialect(url: URL, patienceMs: number): Promise<Dialect> {
+export async function postgresDialect(url: URL, patienceMs: number, connections: number): Promise<Dialect> {
   const { Pool, TypeOverrides, types: builtIn } = await import("pg");
   const types = new TypeOverrides();
   types.setTypeParser(builtIn.builtins.INT8, Number);
@@ -41,12 +41,15 @@ export async function postgresDialect(url: URL, patienceMs: number): Promise<Dia
   const target = new URL(url);
   const options = Object.entries(settings).map(([name, value]) => `-c ${name}=${value}`);
   target.searchParams.set("options", [target.searchParams.get("options") ?? [], options].flat().join(" "));
+  const password = process.env.LANEPROOF_STORE_PASSWORD;
+  if (password && url.password === "" && !url.searchParams.has("password"))
+    target.searchParams.set("password", password);
   if (!isLocal(url) && !url.searchParams.has("sslmode")) target.searchParams.set("sslmode", "verify-full");
 
   const pool = new Pool({
     connectionString: target.href,
     application_name: "laneproof",
-    max: MOST_CONNECTIONS,
+    max: connections,
     connectionTimeoutMillis: patienceMs,
     query_timeout: patienceMs,
     allowExitOnIdle: true,
@@ -88,7 +91,7 @@ function withoutNul(value: unknown): unknown {
 }
 
 function isLocal(url: URL): boolean {
-  const host = url.searchParams.get("host") ?? decodeURIComponent(url.hostname);
+  const host = url.searchParams.get("host") || decodeURIComponent(url.hostname) || process.env.PGHOST || "";
   const loopback = host === "localhost" || host === "[::1]" || (isIP(host) === 4 && host.startsWith("127."));
   return loopback || host === "" || host.startsWith("/");
 }

@@ -89,6 +89,11 @@ export class RetentionStore {
       await this.#db.deleteFrom("effects").where("id", "in", ids).where("open", "=", 0).execute();
   }
 
+  /** Makes every later host start its lanes above an epoch that another store gave out. */
+  keepEpoch(epoch: number): Promise<void> {
+    return this.#markEpochs([{ slot: null, epoch }]);
+  }
+
   async #markEpochs(lanes: readonly { slot: string | null; epoch: number }[]): Promise<void> {
     const marks = new Map<string, number>();
     for (const { slot, epoch } of lanes)

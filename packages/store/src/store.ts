@@ -12,6 +12,8 @@ import { RetentionStore } from "./retention.ts";
 import { sqliteDialect } from "./sqlite.ts";
 import type { Tables } from "./tables.ts";
 
+const MOST_CONNECTIONS = 8;
+
 /** The one expression that differs between the two databases: milliseconds since 1970. */
 const NOW = {
   sqlite: sql<number>`(unixepoch('subsec') * 1000)`,
@@ -53,35 +55,43 @@ export async function openSharedStore(
 ): Promise<Store> {
   const writer = { host: `host-${randomBytes(8).toString("hex")}`, home: options.home };
   try {
-    return await open(await postgresDialect(url, options.patienceMs), NOW.postgres, writer);
+    const dialect = await postgresDialect(url, options.patienceMs, MOST_CONNECTIONS);
+    return await open(dialect, NOW.postgres, writer, await postgresDialect(url, options.patienceMs, 1));
   } catch (error) {
     const cause = error instanceof LaneproofError ? error.cause : error;
     if (cause === undefined) throw error;
     throw new LaneproofError(
       "STORE_FAILED",
-      `The store ${withoutPassword(url)} cannot be opened (${messageOf(cause)}). Check that the database exists and is running, and that this user may create tables in it. PGPASSWORD can give the password.`,
+      `The store ${withoutPassword(url)} cannot be opened (${messageOf(cause)}). Check that the database exists and is running, and that this user may create tables in it. LANEPROOF_STORE_PASSWORD can give the password.`,
       { cause },
     );
   }
 }
 
-async function open(dialect: Dialect, now: RawBuilder<number>, writer: Writer): Promise<Store> {
+/** `forRenewals` is a connection of its own, so that no flood of calls can make a host lose its place. */
+async function open(
+  dialect: Dialect,
+  now: RawBuilder<number>,
+  writer: Writer,
+  forRenewals?: Dialect,
+): Promise<Store> {
   const db = new Kysely<Tables>({ dialect });
   await migrate(db).catch(async (error: unknown) => {
     await db.destroy();
     throw error;
   });
+  const lifeline = forRenewals && new Kysely<Tables>({ dialect: forRenewals });
   return {
     shared: writer.host !== "",
     lanes: new LaneStore(db, writer),
     effects: new EffectStore(db, writer),
     policies: new PolicyStore(db),
     retention: new RetentionStore(db),
-    hosts: new HostStore(db, writer, now),
+    hosts: new HostStore(db, lifeline ?? db, writer, now),
     takeTurn: (work) => LedgerTurn.take(db, writer, work),
     ping: async () => {
       await db.selectFrom("lanes").select("id").limit(1).execute();
     },
-    close: () => db.destroy(),
+    close: () => db.destroy().finally(() => lifeline?.destroy()),
   };
 }

@@ -84,7 +84,14 @@ async function open(call: ApiCall): Promise<OpenedLane> {
       : undefined;
   // An actor's name comes from its credential, whatever the body says.
   const named = opener && typeof body === "object" ? { ...body, owner: opener.actor } : body;
-  const { lane, lease } = await call.lanes.open(parseDeclaration(named), trace, abandoned, opener);
+  const terms = parseDeclaration(named);
+  if (opener && call.remote && terms.uploads.length > 0) {
+    throw new LaneproofError(
+      "SCOPE_DENIED",
+      'Upload folders are the host\'s own, so an actor on another machine cannot name any. Leave "uploads" out.',
+    );
+  }
+  const { lane, lease } = await call.lanes.open(terms, trace, abandoned, opener);
   // Nobody will ever learn this lease.
   if (call.abandoned.aborted) await lane.end("cancelled");
   return { id: lane.id, downloadsDir: lane.parts.premises.downloadsDir, lease: shown(call, lease) };

@@ -8,6 +8,8 @@ export interface ApiCall {
   readonly caller: Caller;
   /** The Authorization header that made it that caller. */
   readonly authorization: string;
+  /** Whether it came by the listener for other machines. */
+  readonly remote: boolean;
   /** The `:id` in the path. */
   readonly id: string;
   readonly query: Readonly<Record<string, unknown>>;

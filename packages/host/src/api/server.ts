@@ -100,15 +100,15 @@ export async function serveApi(options: {
       if (shown.role !== "stranger") calls.set(request, { by: nameOf(shown), call: route.name, id, trace });
       rate.count(shown, { name: route.name, id, address: request.socket.remoteAddress });
       const caller = await admitCaller(shown, route.who, lanes, id);
-      const door = cameOverTls(request.raw)
-        ? `wss://${request.host}`
-        : `ws://127.0.0.1:${request.socket.localPort}`;
+      const remote = cameOverTls(request.raw);
+      const door = remote ? `wss://${request.host}` : `ws://127.0.0.1:${request.socket.localPort}`;
       const cdpUrl = (token: string): string => `${door}${cdpPath(token)}`;
       const query = request.query as Record<string, unknown>;
       reply.status(route.status ?? 200);
       return route.answer({
         caller,
         authorization: request.headers.authorization ?? "",
+        remote,
         id,
         query,
         body: parseBody(request.body),

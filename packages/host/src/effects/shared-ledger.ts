@@ -93,10 +93,22 @@ export class SharedLedger extends DurableLedger {
       if (this.#unsavedClaims.get(lane) === saved) this.#unsavedClaims.delete(lane);
   }
 
+  /** Another host's change replaces one that this host had not stored, unless all it says is that nobody knows. */
+  #prevailing(theirs: StoredEffect): StoredEffect {
+    const ours = this.unsaved.get(theirs.id);
+    this.unsaved.delete(theirs.id);
+    if (theirs.state !== "unknown" || (ours?.state !== "answered" && ours?.state !== "not-sent"))
+      return theirs;
+    // Whoever has the work now was told `unknown`, so an answer counts as one that came late.
+    const known: StoredEffect = ours.state === "answered" ? { ...ours, unheard: true } : ours;
+    this.unsaved.set(known.id, known);
+    return known;
+  }
+
   async #takeIn(turn: LedgerTurn): Promise<void> {
-    const { changed, open, orphaned, lanes } = await turn.news(this.#seen);
+    const { open, orphaned, lanes, ...news } = await turn.news(this.#seen);
     this.#seen = turn.revision - 1;
-    for (const { id } of changed) this.unsaved.delete(id);
+    const changed = news.changed.map((effect) => this.#prevailing(effect));
     // Settled elsewhere and dropped by retention, both since the last turn.
     const known = new Set(changed.map(({ id }) => id));
     const gone = this.open().flatMap(({ id }) =>

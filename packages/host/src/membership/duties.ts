@@ -11,7 +11,7 @@ export function dutiesOf(
   return {
     url,
     device: governance.device.id,
-    catchUpOnPolicy: () => governance.inForce.catchUp(),
+    catchUpOnPolicy: (latest) => governance.inForce.catchUp(latest),
     shutDoors: () => {
       for (const lane of lanes.all()) {
         lane.reconsiderClients();

@@ -18,7 +18,7 @@ import { SharedMembership } from "./shared-membership.ts";
 
 const DEFAULT_TTL_MS = 10_000;
 const LEAST_TTL_MS = 1000;
-const LEAST_PATIENCE_MS = 4000;
+const LEAST_PATIENCE_MS = 6000;
 
 const StoreFileSchema = Type.Object({
   format: Type.Literal("laneproof/store/v1"),
@@ -69,7 +69,7 @@ export async function openHostsStore(
     options;
   if (!Number.isSafeInteger(ttlMs) || ttlMs < LEAST_TTL_MS)
     throw new LaneproofError("INVALID", `"storeTtlMs" must be a whole number from ${LEAST_TTL_MS} up.`);
-  if (remembered === undefined && existsSync(sqlite)) await requireNothingLeftBehind(sqlite, device);
+  const epochSoFar = remembered === undefined && existsSync(sqlite) ? await leaveSqlite(sqlite, device) : 0;
   // A copy of the folder elsewhere is another home, and must not pass for this one's successor.
   const home = createHash("sha256")
     .update(JSON.stringify([device.id, hostname(), stateDir]))
@@ -92,6 +92,7 @@ export async function openHostsStore(
         "LANEPROOF_STORE_SECRET is not what this store's first host had. Set it to that, or unset it if that host had none.",
       );
     }
+    if (epochSoFar > 0) await store.retention.keepEpoch(epochSoFar);
     const remember = { format: "laneproof/store/v1", id, url: withoutPassword(url) };
     await writePrivateFile(file, `${JSON.stringify(remember, null, 2)}\n`);
     // This process has the folder's lock, so the host that had it before is dead, and need not be waited for.
@@ -103,13 +104,15 @@ export async function openHostsStore(
   }
 }
 
-async function requireNothingLeftBehind(path: string, device: Device): Promise<void> {
+/** Gives its highest epoch. Throws if it has anything that the shared store would have to know. */
+async function leaveSqlite(path: string, device: Device): Promise<number> {
   const local = await openStore(path);
-  const [enrolment, open] = await Promise.all([
+  const [enrolment, open, epoch] = await Promise.all([
     local.policies.enrolment(device.id),
     local.effects.open(),
+    local.lanes.highestEpoch(),
   ]).finally(() => local.close());
-  if (enrolment === undefined && open.length === 0) return;
+  if (enrolment === undefined && open.length === 0) return epoch;
   throw new LaneproofError(
     "INVALID",
     enrolment === undefined

@@ -13,7 +13,8 @@ const LONGEST_BEAT_MS = 1000;
 export interface Duties {
   readonly url: string;
   readonly device: string;
-  catchUpOnPolicy(): Promise<void>;
+  /** `latest` is the store's version, if that is already known. */
+  catchUpOnPolicy(latest?: number): Promise<void>;
   /** Closes what is already open through the doors. */
   shutDoors(): void;
   /** Resolves when no lane is open or opening. */
@@ -96,7 +97,7 @@ export class SharedMembership implements Membership {
     await this.#running;
     clearTimeout(this.#lapse);
     this.#openUntil = { steady: 0, wall: 0 };
-    await this.#hosts.clearHome().catch(alreadyGone);
+    await this.#hosts.leave().catch(alreadyGone);
   }
 
   async #repeat(step: () => Promise<void>): Promise<void> {
@@ -110,13 +111,13 @@ export class SharedMembership implements Membership {
 
   async #renew(duties: Duties): Promise<void> {
     const sent = { steady: performance.now(), wall: Date.now() };
-    const expiresAt = await this.#hosts.renew(duties.url);
-    if (expiresAt === undefined) return this.#startAfresh(duties);
+    const renewed = await this.#hosts.renew(duties.url);
+    if (renewed === undefined) return this.#startAfresh(duties);
     // The database read its clock between the question and the answer. An offset that fits that stays.
-    const then = expiresAt - this.#ttlMs;
+    const then = renewed.expiresAt - this.#ttlMs;
     this.#offset = Math.min(Math.max(this.#offset, then - performance.now()), then - sent.steady);
     // A host that cannot learn of a revocation must not stay open either.
-    await duties.catchUpOnPolicy();
+    await duties.catchUpOnPolicy(renewed.policyVersion ?? 0);
 
     const openMs = this.#ttlMs * OPEN_SHARE;
     this.#openUntil = { steady: sent.steady + openMs, wall: sent.wall + openMs };
@@ -146,7 +147,8 @@ export class SharedMembership implements Membership {
   }
 
   async #sweep(duties: Duties): Promise<void> {
-    if (this.refusal()) return;
+    // The timer for this stands still while the machine sleeps.
+    if (this.refusal()) return this.#lapsed ? undefined : this.#shut(duties);
     await this.#lookout.removeSilent();
     await duties.clearUp();
     for (const write of this.#owed) await write().then(() => this.#owed.delete(write), alreadyGone);

@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { messageOf, openBundle, refusalToSucceed } from "@laneproof/core";
+import { LaneproofError, messageOf, openBundle, refusalToSucceed } from "@laneproof/core";
 import { type AuditLog, type Enrolment, signatureCheckOf } from "@laneproof/store";
 import { alreadyGone } from "../deadline.ts";
 import type { Trace } from "../tracing.ts";
@@ -29,6 +29,7 @@ export class Follower {
   readonly #stop = new AbortController();
   /** The digest of the bytes that the policy in force came from, so that an unchanged source costs only a read. */
   #taken: string | undefined;
+  #started = false;
   #following: Promise<void> = Promise.resolve();
 
   constructor(parts: FollowerParts) {
@@ -43,6 +44,7 @@ export class Follower {
     if (inForce.enrolment.source !== enrolment.source || inForce.enrolment.device !== enrolment.device)
       await inForce.moveTo(enrolment, trace);
     if (this.problem) this.#parts.onProblem?.(this.problem.message);
+    this.#started = true;
     this.#following = this.#follow();
   }
 
@@ -90,6 +92,12 @@ export class Follower {
     const policy = openBundle(bytes, signatureCheckOf(enrolment.publicKey), "The policy bundle");
     await inForce.catchUpInTurn();
     const sameKey = inForce.enrolment?.publicKey === enrolment.publicKey;
+    // Only a start changes the key. Otherwise a retired one could take back every host of a shared store.
+    if (!sameKey && this.#started) {
+      const message =
+        "Another host has given the store a new policy key. Start this one with that --policy-key.";
+      throw new LaneproofError("POLICY_REFUSED", message);
+    }
     if (sameKey && JSON.stringify(policy.edition) === JSON.stringify(inForce.current?.edition)) return;
     const refusal = refusalToSucceed(inForce.current, policy, inForce.now());
     if (refusal) throw refusal;

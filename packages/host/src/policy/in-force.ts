@@ -78,8 +78,8 @@ export class PolicyInForce {
   }
 
   /** Takes a later version that another host has put in the store. */
-  async catchUp(): Promise<void> {
-    if (await this.#isBehind()) await this.inTurn(() => this.catchUpInTurn());
+  async catchUp(latest?: number): Promise<void> {
+    if (await this.#isBehind(latest)) await this.inTurn(() => this.catchUpInTurn());
   }
 
   async catchUpInTurn(): Promise<void> {
@@ -121,8 +121,8 @@ export class PolicyInForce {
     clearTimeout(this.#timer);
   }
 
-  async #isBehind(): Promise<boolean> {
-    return (await this.#store.latestVersion()) > (this.#current?.edition.version ?? 0);
+  async #isBehind(latest?: number): Promise<boolean> {
+    return (latest ?? (await this.#store.latestVersion())) > (this.#current?.edition.version ?? 0);
   }
 
   async #load(): Promise<SignedPolicy> {

@@ -79,6 +79,9 @@ export function serveConsole(
 
   app.server.on("upgrade", (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     if (request.url !== SOCKET_PATH || isForeign(request)) return otherwise(request, socket, head);
+    // Anybody can open a socket, so one that has shown no session makes way.
+    const stranger = [...consoles].find(({ session }) => session === undefined);
+    if (consoles.size >= LIMITS.consoles && stranger && consoles.delete(stranger)) stranger.close();
     if (consoles.size >= LIMITS.consoles) {
       socket.on("error", () => socket.destroy());
       const message = `A host has at most ${LIMITS.consoles} consoles open. Close one first.`;
@@ -102,8 +105,12 @@ function askApi(port: number): MayRead {
       headers: { authorization: `Bearer ${session}` },
       signal: AbortSignal.timeout(ASK_MS),
     })
-      .then(async (response) => (await response.arrayBuffer()).byteLength > 0 && response.ok)
-      .catch(() => false);
+      .then(async (response) => {
+        await response.arrayBuffer();
+        if (response.ok) return "yes" as const;
+        return response.status < 500 && response.status !== 429 ? "no" : "unknown";
+      })
+      .catch(() => "unknown");
 }
 
 function bearerOf({ headers }: IncomingMessage): string {

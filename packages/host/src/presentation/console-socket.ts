@@ -19,13 +19,13 @@ import { OVERVIEW_PATH } from "./routes.ts";
 const HELLO_MS = 10_000;
 const LOOK_MS = 200;
 const RECHECK_MS = 10_000;
-const [MALFORMED, SIGNED_OUT, BACKLOG] = [4400, 4401, 4429];
+const [MALFORMED, SIGNED_OUT, BACKLOG, TRY_AGAIN] = [4400, 4401, 4429, 1013];
 
 /** Roughly what a waiting message costs besides its bytes. */
 const BYTES_OF_A_TURN = 512;
 
 /** Whether the API would answer a GET of `path` for this session. The socket has no rules of its own. */
-export type MayRead = (session: string, path: string) => Promise<boolean>;
+export type MayRead = (session: string, path: string) => Promise<"yes" | "no" | "unknown">;
 
 /**
  * One open console. It is told that something has changed, and asks the API what. Only frames and gestures go
@@ -127,7 +127,7 @@ export class ConsoleSocket implements Viewer {
   }
 
   async #greet(session: string): Promise<void> {
-    if (!(await this.#mayRead(session, OVERVIEW_PATH))) return this.signOut();
+    await this.#recheck(session);
     if (!this.#open) return;
     this.#session = session;
     if (!this.#isPerson(session)) this.#lanes.grounds.audience.viewers.add(this);
@@ -147,14 +147,16 @@ export class ConsoleSocket implements Viewer {
 
   /** A credential can be revoked, and a session can run out, while its socket stays open. */
   async #recheck(session: string): Promise<void> {
-    if (!(await this.#mayRead(session, OVERVIEW_PATH))) this.signOut();
+    const answer = await this.#mayRead(session, OVERVIEW_PATH);
+    // While the store is out of reach the console sees nothing, but keeps its session.
+    if (answer !== "yes") this.close(answer === "no" ? SIGNED_OUT : TRY_AGAIN);
   }
 
   async #watch(session: string, laneId: string, pageId: string): Promise<void> {
     this.#unwatch();
     const allowed = await this.#mayRead(session, `/v1/lanes/${encodeURIComponent(laneId)}/pages`);
     const lane = this.#lanes.find(laneId);
-    if (!allowed || !this.#open || !lane?.parts.browser.pageSessions.has(pageId)) return;
+    if (allowed !== "yes" || !this.#open || !lane?.parts.browser.pageSessions.has(pageId)) return;
     this.#view = new LiveView(lane, pageId, (message) => this.#send(message));
     this.#view.attend(this.#holds(lane));
   }
@@ -181,6 +183,7 @@ export class ConsoleSocket implements Viewer {
   }
 
   #look(): void {
+    if (this.#lanes.grounds.membership.refusal()) return this.close(TRY_AGAIN);
     const lanes = this.#lanes.all();
     for (const lane of lanes) if (this.#holds(lane)) keepLease(lane);
     if (this.#view?.alive === false) this.#unwatch();

@@ -115,7 +115,13 @@ export class AccountGuard {
     try {
       const { signal } = over;
       const everybody = await credentialsOf(this.browser, url, effect);
-      const findings = await Promise.all(everybody.map((one) => askAccount(upstream, check, one, signal)));
+      const leaving = (): void => {
+        const cutOff = this.#parts.tenure.cutOff();
+        if (cutOff) throw cutOff;
+      };
+      const findings = await Promise.all(
+        everybody.map((one) => askAccount(upstream, check, one, { signal, leaving })),
+      );
       return WORST_FIRST.find((finding) => findings.includes(finding)) ?? "unreadable";
     } finally {
       clearTimeout(timer);

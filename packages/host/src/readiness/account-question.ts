@@ -47,7 +47,7 @@ export async function askAccount(
   upstream: Upstream,
   { url, shows, mayBePrivate }: AccountCheck & { mayBePrivate: boolean },
   credentials: Credentials,
-  signal: AbortSignal,
+  { signal, leaving }: { signal: AbortSignal; leaving: () => void },
 ): Promise<AccountFinding> {
   const sent: Record<string, string | undefined> = {
     accept: "text/html, application/json, */*",
@@ -64,7 +64,7 @@ export async function askAccount(
       body: undefined,
       upgrade: false,
       signal,
-      leaving: () => undefined,
+      leaving,
       earlyHints: () => undefined,
     },
     "read",

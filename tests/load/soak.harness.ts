@@ -55,4 +55,4 @@ test(`memory, descriptors and disk stay flat through ${lives} lifetimes`, async 
   print(["second quarter", ...early.map((figure) => +figure.toFixed(1))]);
   print(["last quarter", ...late.map((figure) => +figure.toFixed(1))]);
   expect(measures.filter((name, at) => late[at] - early[at] > MOST_GROWTH[name])).toEqual([]);
-});
+}, 4 * 3_600_000);

@@ -4,6 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["packages/*/src/**/soak.harness.ts", "tests/**/soak.harness.ts"],
-    testTimeout: 3_600_000, hookTimeout: 120_000,
+    testTimeout: 3_600_000,
+    hookTimeout: 120_000,
   },
 });

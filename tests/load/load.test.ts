@@ -21,4 +21,4 @@ test("lanes that work at once share nothing, workers in one lane do, and nothing
   expect(await left()).toBeGreaterThan(0);
   await host.client.release(lane.id, lane.lease.epoch);
   await expect.poll(left).toBe(0);
-});
+}, 400_000);

@@ -38,21 +38,27 @@ test("no command with odd arguments ends the browser or the host", async () => {
   expect(await fatalCommands(await measuredHost())).toEqual([]);
 });
 
-test(`memory, descriptors and disk stay flat through ${lives} lifetimes`, async () => {
-  const host = await measuredHost("--keep-lanes", "50", "--keep-audit-entries", "100");
-  const live = await lifetimes(host);
-  const [samples, measures, step] = [[], Object.keys(MOST_GROWTH), Math.ceil(lives / SAMPLES)];
-  print(["lifetimes", ...measures]);
-  while (samples.length < SAMPLES) {
-    await live(step);
-    // Long enough for closed sockets and renderers to go, and for the spares to be made again.
-    await pause(REST_MS);
-    samples.push(await host.sample());
-    print([samples.length * step, ...measures.map((name) => +samples.at(-1)[name].toFixed(1))]);
-  }
-  const quarters = [samples.slice(SAMPLES / 4, SAMPLES / 2), samples.slice(-SAMPLES / 4)];
-  const [early, late] = quarters.map((some) => measures.map((name) => median(some.map((one) => one[name]))));
-  print(["second quarter", ...early.map((figure) => +figure.toFixed(1))]);
-  print(["last quarter", ...late.map((figure) => +figure.toFixed(1))]);
-  expect(measures.filter((name, at) => late[at] - early[at] > MOST_GROWTH[name])).toEqual([]);
-}, 4 * 3_600_000);
+test(
+  `memory, descriptors and disk stay flat through ${lives} lifetimes`,
+  async () => {
+    const host = await measuredHost("--keep-lanes", "50", "--keep-audit-entries", "100");
+    const live = await lifetimes(host);
+    const [samples, measures, step] = [[], Object.keys(MOST_GROWTH), Math.ceil(lives / SAMPLES)];
+    print(["lifetimes", ...measures]);
+    while (samples.length < SAMPLES) {
+      await live(step);
+      // Long enough for closed sockets and renderers to go, and for the spares to be made again.
+      await pause(REST_MS);
+      samples.push(await host.sample());
+      print([samples.length * step, ...measures.map((name) => +samples.at(-1)[name].toFixed(1))]);
+    }
+    const quarters = [samples.slice(SAMPLES / 4, SAMPLES / 2), samples.slice(-SAMPLES / 4)];
+    const [early, late] = quarters.map((some) =>
+      measures.map((name) => median(some.map((one) => one[name]))),
+    );
+    print(["second quarter", ...early.map((figure) => +figure.toFixed(1))]);
+    print(["last quarter", ...late.map((figure) => +figure.toFixed(1))]);
+    expect(measures.filter((name, at) => late[at] - early[at] > MOST_GROWTH[name])).toEqual([]);
+  },
+  4 * 3_600_000,
+);

@@ -29,7 +29,10 @@ export interface TokenLease {
 export class Lanes {
   readonly grounds: Grounds;
   readonly #live = new Map<string, Lane>();
-  readonly #opening = new Map<Promise<unknown>, AbortController>();
+  readonly #opening = new Map<
+    Promise<unknown>,
+    { stop: AbortController; opener: ActorIdentity | undefined }
+  >();
   readonly #passes = new Map<string, { lane: Lane; holder: string }>();
   readonly #watched = new WeakSet<object>();
   readonly #onChange: () => void;
@@ -63,11 +66,20 @@ export class Lanes {
     if (this.#live.size + this.#opening.size >= LIMITS.lanes) {
       throw new LaneproofError("LIMIT", `A host has at most ${LIMITS.lanes} lanes. Release one first.`);
     }
+    const share = opener && [
+      ...this.all().map((lane) => lane.parts.mandate.openedBy),
+      ...[...this.#opening.values()].map((one) => one.opener),
+    ];
+    if (share && share.filter((one) => one?.actor === opener.actor).length >= LIMITS.lanesOfActor)
+      throw new LaneproofError(
+        "LIMIT",
+        `An actor has at most ${LIMITS.lanesOfActor} lanes on a host. Release one first.`,
+      );
     const mandate = new Mandate(this.grounds.governance, terms, opener);
     // Not joined to one signal of the host's: Node 20 would keep a trace of every lane on that.
     const stop = new AbortController();
     const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, stop.signal]));
-    this.#opening.set(opening, stop);
+    this.#opening.set(opening, { stop, opener });
     this.#onChange();
     try {
       return await opening;
@@ -120,7 +132,7 @@ export class Lanes {
 
   /** The caller must see to it that no further lane starts to open. */
   async endAll(reason: LaneEnd["reason"]): Promise<void> {
-    for (const stop of this.#opening.values()) stop.abort();
+    for (const { stop } of this.#opening.values()) stop.abort();
     await Promise.allSettled(this.#opening.keys());
     await Promise.allSettled(this.all().map((lane) => lane.end(reason)));
   }

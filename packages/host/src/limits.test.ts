@@ -6,12 +6,14 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { HostClient } from "./client.ts";
 import { rawClient, useHost } from "./host.harness.ts";
+import { administer } from "./policy/policy.harness.ts";
 
 // The same checks, met sooner.
 vi.mock("./limits.ts", async (original) => ({
   LIMITS: {
     ...(await original()).LIMITS,
     lanes: 2,
+    lanesOfActor: 1,
     pages: 3,
     contexts: 2,
     connections: 3,
@@ -247,4 +249,14 @@ test("a console too many is refused, and one that sends too much is closed", asy
     return (await once(socket, "close"))[0];
   });
   expect(await Promise.all(closes)).toEqual([4429, 1009]);
+});
+
+// Last, because it puts the host under a policy.
+test("one actor cannot take all of a host's lanes", async () => {
+  const admin = await administer(world.host);
+  await admin.publish({ allow: [] }, { ada: { allow: [] } });
+  const ada = await admin.pair("ada");
+  const opening = times(2, () => ada.open({ name: "test", allow: [] }));
+  expect(await refusals(opening)).toEqual([expect.stringContaining("An actor has at most 1 lanes")]);
+  await world.lane({ allow: [] });
 });

@@ -3,6 +3,7 @@ const MIB = 2 ** 20;
 /** How much one host takes on. docs/limits.md gives the same figures, and a test keeps the two alike. */
 export const LIMITS = {
   lanes: 256,
+  lanesOfActor: 128,
   /** Of one caller. A lane's renewals are counted apart. */
   apiCalls: { perSecond: 1000, burst: 5000 },
   apiBodyBytes: MIB,

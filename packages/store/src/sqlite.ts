@@ -17,20 +17,45 @@ export function openSqliteFile(path: string): Database.Database {
 }
 
 export function sqliteDialect(path: string): Dialect {
-  const database = openSqliteFile(path);
-  database.exec(
-    "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
-  );
+  let database = connect(path);
   // By their text, the one used longest ago first.
   const statements = new Map<string, SqliteStatement>();
+  const close = (): void => {
+    statements.clear();
+    database.close();
+  };
+  // libsql 0.5 leaves a statement running that failed on a lock, and cannot reset it. From then on that
+  // connection's writes would succeed and never be committed.
+  const guarded = <Result>(execute: () => Result): Result => {
+    try {
+      return execute();
+    } catch (error) {
+      if (/^SQLITE_(BUSY|LOCKED)/.test(String((error as { code?: unknown }).code))) {
+        close();
+        database = connect(path);
+      }
+      throw error;
+    }
+  };
+  const prepare = (sql: string): SqliteStatement => {
+    const statement = database.prepare(sql);
+    return {
+      // libsql 0.5 has no `reader`, by which kysely tells a query from a change.
+      reader: statement.columns().length > 0,
+      all: (values) => guarded(() => statement.all(values)),
+      run: (values) => guarded(() => statement.run(values)),
+      iterate: (values) => {
+        // Its rows are read later, so no other query may share it.
+        statements.delete(sql);
+        return statement.iterate(values);
+      },
+    };
+  };
   return new SqliteDialect({
     database: {
-      close: () => {
-        statements.clear();
-        database.close();
-      },
+      close,
       prepare: (sql) => {
-        const statement = statements.get(sql) ?? prepare(database, sql, () => statements.delete(sql));
+        const statement = statements.get(sql) ?? prepare(sql);
         statements.delete(sql);
         statements.set(sql, statement);
         const [oldest = ""] = statements.keys();
@@ -41,17 +66,10 @@ export function sqliteDialect(path: string): Dialect {
   });
 }
 
-function prepare(database: Database.Database, sql: string, forget: () => void): SqliteStatement {
-  const statement = database.prepare(sql);
-  return {
-    // libsql 0.5 has no `reader`, by which kysely tells a query from a change.
-    reader: statement.columns().length > 0,
-    all: (values) => statement.all(values),
-    run: (values) => statement.run(values),
-    iterate: (values) => {
-      // Its rows are read later, so no other query may share it.
-      forget();
-      return statement.iterate(values);
-    },
-  };
+function connect(path: string): Database.Database {
+  const database = openSqliteFile(path);
+  database.exec(
+    "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
+  );
+  return database;
 }

@@ -66,3 +66,19 @@ test("a lock has one owner across processes, and is free once that owner is kill
   lock.release();
   tryLock(path).release();
 });
+
+test("after a write has failed on another program's lock, the next one is really on disk", async () => {
+  const path = join(root, "busy.db");
+  const store = await openStore(path);
+  const other = new Database(path);
+  other.exec("begin immediate");
+  await expect(store.lanes.add({ lane: { id: "one" }, isolation: {} }, { epoch: 1 })).rejects.toThrow(
+    "locked",
+  );
+  other.exec("commit");
+  await store.effects.save([{ id: "effect", lane: "one", state: "in-flight" }]);
+  expect(other.prepare("select id from effects").all([])).toEqual([{ id: "effect" }]);
+  await store.lanes.saveLease("one", { kind: "vacant", epoch: 2 });
+  other.close();
+  await store.close();
+});

@@ -78,6 +78,8 @@ export type LedgerCommand =
   | { readonly kind: "leave"; readonly id: string; readonly lease: LeaseState }
   /** The page has stopped waiting. */
   | { readonly kind: "abandon"; readonly id: string }
+  /** Its page stopped waiting while `effect` was being stored as answered. */
+  | { readonly kind: "unheard"; readonly effect: StoredEffect }
   /** The door has finished with it. If its row could not be written, end it as `not-sent`. */
   | { readonly kind: "end"; readonly id: string; readonly ending: Ending };
 

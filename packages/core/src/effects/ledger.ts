@@ -61,6 +61,8 @@ export class Ledger {
         return { events: this.#timeOut(this.#open.get(command.id)?.effect, now).events };
       case "abandon":
         return { events: this.#abandon(this.#open.get(command.id), "Its page stopped waiting.", now) };
+      case "unheard":
+        return this.#record({ ...command.effect, unheard: true }, "over", now);
       case "end":
         return this.#end(this.#open.get(command.id), command.ending, now);
     }

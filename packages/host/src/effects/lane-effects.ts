@@ -2,6 +2,7 @@ import {
   type Attempt,
   COMPARED_BODY_BYTES,
   type Effect,
+  type Ending,
   type Epoch,
   type HeldRequest,
   LaneproofError,
@@ -17,6 +18,7 @@ import { within } from "../deadline.ts";
 import type { Tenure } from "../lane/tenure.ts";
 import { LIMITS } from "../limits.ts";
 import type { DoorRequest, Passage } from "../network-door/gate.ts";
+import type { Signal } from "../network-door/signals.ts";
 import type { DurableLedger } from "./durable-ledger.ts";
 
 /** How long a request waits for an unknown effect at the same place to settle, before it is refused. */
@@ -54,6 +56,8 @@ export class LaneEffects {
   /** For each effect that has not left yet, the step that asks policy about it again. */
   readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
+  /** Endings that are being stored. Until one is, nobody knows whether its page will hear it. */
+  readonly #ending = new Set<Promise<void>>();
   #denied = 0;
   #admitted = 0;
 
@@ -83,6 +87,7 @@ export class LaneEffects {
   async admit(candidate: Candidate): Promise<Pick<Passage, "leaving" | "ended">> {
     const { request } = candidate;
     const body = await request.body(COMPARED_BODY_BYTES);
+    await Promise.all(this.#ending);
     const attempt = this.#attempt(candidate);
     const { id } = attempt;
     const { approved } = await this.#enter(attempt, candidate, body);
@@ -110,7 +115,9 @@ export class LaneEffects {
     } finally {
       this.#waiting.delete(reconsider);
     }
-    return this.#passage(id, reconsider, () => request.abandoned.removeEventListener("abort", abandon));
+    return this.#passage(id, reconsider, request.abandoned, () =>
+      request.abandoned.removeEventListener("abort", abandon),
+    );
   }
 
   /** Records an effect that was refused before it got here. */
@@ -231,6 +238,7 @@ export class LaneEffects {
   #passage(
     id: string,
     reconsider: () => LaneproofError | undefined,
+    abandoned: Signal,
     stopListening: () => void,
   ): Pick<Passage, "leaving" | "ended"> {
     let finish = (): void => undefined;
@@ -244,13 +252,22 @@ export class LaneEffects {
       },
       ended: async (ending) => {
         stopListening();
-        this.#step({ kind: "end", id, ending });
-        // If this write fails the row stays `in-flight`, which a restart reads as `unknown`.
-        await this.#ledger.saved().catch(() => undefined);
+        const stored = this.#end(id, ending, abandoned);
+        this.#ending.add(stored);
+        await stored;
+        this.#ending.delete(stored);
         this.#underWay.delete(underWay);
         finish();
       },
     };
+  }
+
+  async #end(id: string, ending: Ending, abandoned: Signal): Promise<void> {
+    const effect = this.#step({ kind: "end", id, ending }).events[0]?.effect;
+    // If this write fails the row stays `in-flight`, which a restart reads as `unknown`.
+    await this.#ledger.saved().catch(() => undefined);
+    if (effect?.state === "answered" && !effect.unheard && abandoned.aborted)
+      this.#step({ kind: "unheard", effect });
   }
 
   #step(command: LedgerCommand): LedgerStep {

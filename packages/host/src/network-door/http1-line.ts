@@ -2,7 +2,7 @@ import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import type { Client, Dispatcher } from "undici";
 import { clientOn, type Connection } from "./dial.ts";
-import { linesOfRaw, MAX_HEADER_BYTES } from "./headers.ts";
+import { linesOfRaw, MAX_HEADER_BYTES, recordOf } from "./headers.ts";
 import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
 import { ignore, onAbort } from "./signals.ts";
 
@@ -61,6 +61,7 @@ export class Http1Line implements Line {
 
     return new Promise((resolve, reject) => {
       let body: Readable | undefined;
+      let due = Infinity;
       const stopTolerating = tolerateContinue(socket);
       const forget = onAbort(sending.signal, () => this.close());
       const finish = (): void => {
@@ -76,6 +77,7 @@ export class Http1Line implements Line {
           if (status === 103) sending.earlyHints(headers);
           if (status < 200) return true;
           stopTolerating();
+          due = Number(recordOf(headers)["content-length"] ?? Infinity);
           body = new Readable({ read: resume, highWaterMark: 64 * 1024 }).on("error", ignore);
           resolve({ kind: "response", status, statusText, headers, body });
           return true;
@@ -86,7 +88,11 @@ export class Http1Line implements Line {
           finish();
           resolve({ kind: "upgraded", status, statusText: "", headers: linesOfRaw(raw ?? []), socket });
         },
-        onData: (chunk) => chunk.length === 0 || (body?.push(chunk) ?? true),
+        // Paused at the last byte, undici would take the server's close for a cut.
+        onData: (chunk) => {
+          due -= chunk.length;
+          return chunk.length === 0 || (body?.push(chunk) ?? true) || due <= 0;
+        },
         onComplete: () => {
           body?.push(null);
           finish();

@@ -7,6 +7,7 @@ import { ignore, onAbort } from "./signals.ts";
 
 const IDLE_MS = 60_000;
 const PING_DEADLINE_MS = 5000;
+const SILENT_MS = 10_000;
 const ASSUMED_STREAMS = 100;
 /** The most that a slow reader leaves waiting here. The default, 64 KiB, would cap speed over any distance. */
 const STREAM_WINDOW = 2 * 1024 * 1024;
@@ -78,17 +79,24 @@ export class Http2Line implements Line {
     return new Promise((resolve, reject) => {
       const stream = this.#open(sending, done);
       const body = new PassThrough().on("error", ignore);
-      const fail = (error: Error): void => {
-        body.destroy(error);
+      let answered = false;
+      const over = (error: Error): void => {
         reject(error);
+        if (body.writableEnded || body.destroyed) return;
+        if (!answered || stream.rstCode !== constants.NGHTTP2_NO_ERROR) return void body.destroy(error);
+        // The whole answer has come. When its connection closes, Node ends the stream with the rest still unread.
+        stream.unpipe(body);
+        for (let rest: unknown = stream.read(); rest !== null; rest = stream.read()) body.write(rest);
+        body.end();
       };
-      stream.on("error", (error) => stream.readableEnded || fail(error));
+      stream.on("error", over);
       stream.on(
         "headers",
         (headers) => headers[":status"] === 103 && sending.earlyHints(linesOfRecord(headers)),
       );
       stream.on("response", (headers) => {
         this.#heardAt = performance.now();
+        answered = true;
         const status = Number(headers[":status"]);
         resolve({ kind: "response", status, statusText: "", headers: linesOfRecord(headers), body });
         stream.pipe(body, { end: false });
@@ -98,11 +106,10 @@ export class Http2Line implements Line {
         "end",
         () => (stream.rstCode ?? constants.NGHTTP2_NO_ERROR) === constants.NGHTTP2_NO_ERROR && body.end(),
       );
-      stream.on("close", () => {
-        const error = new Error("the server ended the stream early");
-        if (body.writableEnded) reject(error);
-        else fail(error);
-      });
+      stream.on("close", () => over(new Error("the server ended the stream early")));
+      // A read does not wait for this. If the line has died unnoticed, at least the next request gets another.
+      const silence = performance.now() - this.#heardAt;
+      if (silence > SILENT_MS && silence < Infinity) void this.confirm();
       upload(sending.body, stream);
     });
   }

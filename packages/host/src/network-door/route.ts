@@ -69,6 +69,6 @@ export async function addressesOf(host: string, resolve: Resolver = askDns): Pro
   return addresses;
 }
 
-async function askDns(hostname: string): Promise<string[]> {
+export async function askDns(hostname: string): Promise<string[]> {
   return (await lookup(hostname, { all: true })).map(({ address }) => address);
 }

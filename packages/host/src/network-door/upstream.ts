@@ -1,8 +1,9 @@
 import { type Connection, dial } from "./dial.ts";
 import { Http1Line } from "./http1-line.ts";
 import type { Answer, Sending } from "./line.ts";
+import { inOwnLine } from "./look-ups.ts";
 import { Pool, type Seat } from "./pool.ts";
-import type { Destination, UpstreamOptions } from "./route.ts";
+import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
 import { ignore, type Signal, Stop } from "./signals.ts";
 import { parseProxySettings, type ProxySettings } from "./upstream-proxy.ts";
 
@@ -17,7 +18,7 @@ export class Upstream {
   readonly #closed = new Stop();
 
   constructor(options: UpstreamOptions) {
-    this.#options = options;
+    this.#options = { ...options, resolve: inOwnLine(options.resolve ?? askDns, this.#closed) };
     this.#proxies = parseProxySettings(options.env ?? {});
   }
 

@@ -1,0 +1,29 @@
+import type { Resolver } from "./route.ts";
+import type { Signal } from "./signals.ts";
+
+/** Node runs two look-ups at a time for the whole process, in the order in which they came, and can cancel none. */
+const AT_ONCE = 2;
+
+/** Keeps one lane's look-ups in a line of their own, so that its slow names hold no other lane up for long. */
+export function inOwnLine(resolve: Resolver, closed: Signal): Resolver {
+  const underWay = new Map<string, Promise<string[]>>();
+  const waiting: (() => void)[] = [];
+  let running = 0;
+  const lookUp = async (hostname: string): Promise<string[]> => {
+    if (running < AT_ONCE) running++;
+    else await new Promise<void>((go) => waiting.push(go));
+    try {
+      closed.throwIfAborted();
+      return await resolve(hostname);
+    } finally {
+      const next = waiting.shift();
+      if (next) next();
+      else running--;
+    }
+  };
+  return (hostname) => {
+    const answer = underWay.get(hostname) ?? lookUp(hostname).finally(() => underWay.delete(hostname));
+    underWay.set(hostname, answer);
+    return answer;
+  };
+}

@@ -13,9 +13,10 @@ const MIB = 2 ** 20;
 const sum = (numbers) => numbers.reduce((total, one) => total + one, 0);
 const descriptorsOf = async (pid) => (await readdir(`/proc/${pid}/fd`).catch(() => [])).length;
 
+/** Without mapped files, whose share rises and falls with the other Chromiums on the machine. */
 async function pssOf(pid) {
   const rollup = await readFile(`/proc/${pid}/smaps_rollup`, "utf8").catch(() => "");
-  return Number(/^Pss:\s+(\d+)/m.exec(rollup)?.[1] ?? 0) * 1024;
+  return sum([...rollup.matchAll(/^Pss_(?:Anon|Shmem):\s+(\d+)/gm)].map(([, kib]) => Number(kib) * 1024));
 }
 
 async function bytesIn(folder) {

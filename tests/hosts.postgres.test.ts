@@ -129,6 +129,9 @@ test("policy and actors are the store's, and a state folder never falls back on 
 
   const onB = new PolicyClient({ url: b.url, token: admin.tokens.alice });
   expect(await refusal(onB.end("ada", "revoke"))).toMatchObject({ code: "OTHER_HOST" });
+  const { device } = await new PolicyClient(a).status();
+  const status = await laneproof(["policy", "status", "--state", b.stateDir], b.stateDir);
+  expect(status.stdout).toContain(`administered on ${device}`);
   await admin.as("alice").end("ada", "revoke");
   // Nobody calls that host meanwhile, so it has to notice by itself.
   await expect.poll(() => a.client.record(lane.id).then(({ ended }) => ended.reason, String)).toBe("revoked");

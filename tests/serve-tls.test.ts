@@ -49,6 +49,9 @@ test("over TLS, stock Playwright drives a lane, and neither a foreign page nor t
     });
   expect((await open({ origin: "https://other.example" })).status).toBe(403);
   await expect(fetch(`${url.replace("https", "http")}/healthz`)).rejects.toThrow("fetch failed");
+  await expect(new HostClient({ ...address, url }).facts()).rejects.toThrow(
+    /not trusted.*NODE_EXTRA_CA_CERTS/,
+  );
 
   const { lease } = await (await open({ origin: url })).json();
   expect(lease.cdpUrl).toBe(`${url.replace("https", "wss")}/cdp/${lease.token}`);

@@ -41,12 +41,15 @@ export class HostUnreachable extends LaneproofError {
   readonly refused: boolean;
 
   constructor(url: string, cause: unknown) {
+    const code = String((cause as { cause?: { code?: unknown } } | undefined)?.cause?.code);
     super(
       "UNAVAILABLE",
-      `The host at ${url} did not answer. Check that it is running, then look before you repeat the call.`,
+      /CERT|LEAF_SIGNATURE/.test(code)
+        ? `The certificate of the host at ${url} is not trusted (${code}). Check its name and dates, and give a private authority with NODE_EXTRA_CA_CERTS.`
+        : `The host at ${url} did not answer. Check that it is running, then look before you repeat the call.`,
       { cause },
     );
-    this.refused = (cause as { cause?: { code?: unknown } } | undefined)?.cause?.code === "ECONNREFUSED";
+    this.refused = code === "ECONNREFUSED";
   }
 }
 

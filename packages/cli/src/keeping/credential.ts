@@ -33,7 +33,7 @@ export function addCredentialFlags(command: Command): Command {
         .env("LANEPROOF_CREDENTIAL")
         .argParser(path),
     )
-    .option("--url <url>", "the host's address, for a credential that cannot read the state folder", hostUrl);
+    .option("--url <url>", "with --credential: the host's address, from another user or machine", hostUrl);
 }
 
 export function addAccessFlags(command: Command): Command {

@@ -74,16 +74,17 @@ async function status(flags: AccessFlags): Promise<void> {
       "you",
       `${caller.name ?? caller.kind}${caller.name ? ` (${caller.roles?.join(", ") ?? caller.kind})` : ""}`,
     ],
-    ["policy", policyInWords(policy)],
+    ["policy", policyInWords(answer)],
     ...(policy?.problem ? [["problem", policy.problem.message]] : []),
   ]);
 }
 
-function policyInWords(policy: PolicyStatus["policy"]): string {
+function policyInWords({ policy, device }: PolicyStatus): string {
   if (policy === null) return "none";
-  const { version: number, source, expiresAt, expired } = policy;
+  const { version: number, source, administeredOn, expiresAt, expired } = policy;
+  const place = administeredOn === device ? "here" : `on ${administeredOn}`;
   const expiry = expiresAt === null ? "never expires" : `${expired ? "expired" : "expires"} at ${expiresAt}`;
-  return `version ${number}, ${source === null ? "administered here" : `from ${source}`}; it ${expiry}`;
+  return `version ${number}, ${source === null ? `administered ${place}` : `from ${source}`}; it ${expiry}`;
 }
 
 async function draft(file: string | undefined, flags: NoteFlags & PeopleFlags): Promise<void> {

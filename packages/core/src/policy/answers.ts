@@ -19,8 +19,10 @@ export interface PolicyStatus {
   /** Null without a policy. */
   readonly policy: {
     readonly version: number;
-    /** The URL or file that this host follows. Null if it is administered here. */
+    /** The URL or file that this host follows. Null if it follows none. */
     readonly source: string | null;
+    /** Without a source, the device that signs: this one, or another of its store. */
+    readonly administeredOn: string | null;
     /** PEM. */
     readonly publicKey: string;
     readonly expiresAt: string | null;

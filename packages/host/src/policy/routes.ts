@@ -94,6 +94,7 @@ function status({ caller }: ApiCall, { device, inForce, follower }: Governance):
         : {
             version: current.edition.version,
             source: enrolment.source?.replace(/^(https?:.*?)\?.*/s, "$1") ?? null,
+            administeredOn: enrolment.source === null ? enrolment.device : null,
             publicKey: enrolment.publicKey,
             expiresAt: current.written.expiresAt ?? null,
             expired: inForce.now() >= current.baseline.expiresAt,

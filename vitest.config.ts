@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { configDefaults, defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { whyPostgresCannotRun } from "./packages/fixtures/src/stage/postgres-programs.ts";
+import { VENDORED } from "./scripts/vendor.js";
 
 const POSTGRES_TESTS = "**/*.postgres.test.ts";
 const noPostgres = whyPostgresCannotRun();
@@ -35,7 +37,17 @@ class LongestFirst extends BaseSequencer {
 }
 
 export default defineConfig({
+  // The tests load these libraries as the package does, which is also much sooner.
+  resolve: {
+    alias: [
+      {
+        find: new RegExp(`^${VENDORED.source}$`),
+        replacement: join(import.meta.dirname, "dist/vendor/$1.js"),
+      },
+    ],
+  },
   test: {
+    server: { deps: { external: [/dist\/vendor\//] } },
     include: ["packages/*/src/**/*.test.ts", "tests/**/*.test.ts"],
     exclude: [...configDefaults.exclude, ...(noPostgres === undefined ? [] : [POSTGRES_TESTS])],
     // These only end a test that hangs. No test asserts a speed.

@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { root, runTool } from "./tool.js";
+import { VENDORED, vendorFiles } from "./vendor.js";
 
 const dist = join(root, "dist");
 
@@ -29,6 +30,10 @@ function linked(source, target) {
   if (!/\.(js|d\.ts)$/.test(source)) return bytes;
   const up = relative(dirname(target), dist).split(sep).join("/");
   const text = bytes.toString().replaceAll(/"@laneproof\/([a-z]+)"/g, `"${up}/$1/index.js"`);
+  if (source.endsWith(".js"))
+    return Buffer.from(
+      text.replaceAll(new RegExp(`from "${VENDORED.source}"`, "g"), `from "${up}/vendor/$1.js"`),
+    );
   // From version 6, TypeScript loads Node's types only when asked, and the entry points need them.
   const entryPoint = /^(index|public)\.d\.ts$/.test(basename(source));
   return Buffer.from(entryPoint ? `/// <reference types="node" />\n${text}` : text);
@@ -42,14 +47,18 @@ runTool("turbo", "turbo", ["run", "build", "--output-logs=errors-only"], {
 
 // Unchanged files are left alone, so that a build never disturbs a laneproof that is running.
 const stale = new Set(filesUnder(dist));
+/** @type {(target: string, bytes: Buffer) => void} */
+const put = (target, bytes) => {
+  if (stale.delete(target) && readFileSync(target).equals(bytes)) return;
+  mkdirSync(dirname(target), { recursive: true });
+  writeFileSync(target, bytes);
+};
+for (const [file, bytes] of vendorFiles()) put(join(dist, "vendor", file), bytes);
 for (const workspace of readdirSync(join(root, "packages"))) {
   const built = join(root, "packages", workspace, "dist");
   for (const source of filesUnder(built)) {
     const target = join(dist, workspace, relative(built, source));
-    const bytes = linked(source, target);
-    if (stale.delete(target) && readFileSync(target).equals(bytes)) continue;
-    mkdirSync(dirname(target), { recursive: true });
-    writeFileSync(target, bytes);
+    put(target, linked(source, target));
   }
 }
 for (const file of stale) rmSync(file);

@@ -1,5 +1,14 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -7,7 +16,7 @@ import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 
 const SLOW = 420_000;
-const SCENARIO = "storage-isolation";
+const QUICK_SCENARIO = "approval-before-effect";
 
 const root = join(import.meta.dirname, "..");
 // The space is on purpose: users' folders have them.
@@ -52,8 +61,8 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 describe("a fresh clone", { timeout: SLOW }, () => {
   test("npm start installs, builds, proves and leaves the clone clean", async () => {
-    await run(clone, "npm", "start", "--", SCENARIO);
-    expect(existsSync(join(clone, "artifacts", `${SCENARIO}-proof.json`))).toBe(true);
+    await run(clone, "npm", "start", "--", QUICK_SCENARIO);
+    expect(existsSync(join(clone, "artifacts", `${QUICK_SCENARIO}-proof.json`))).toBe(true);
     expect((await run(clone, "git", "status", "--porcelain")).stdout).toBe("");
   });
 
@@ -66,9 +75,14 @@ describe("a fresh clone", { timeout: SLOW }, () => {
     const before = installedAt();
     await run(clone, "npm", "run", "setup");
     expect(installedAt()).toBe(before);
-    rmSync(join(clone, "node_modules/ws"), { recursive: true });
-    await run(clone, "npm", "run", "setup");
-    expect(installedAt()).toBeGreaterThan(before);
+    // The first test has seen the installation that follows from this answer.
+    const ask =
+      'import("./scripts/dependencies.js").then((one) => console.log(one.dependenciesAreCurrent()))';
+    const aside = join(clone, "node_modules/.aside");
+    renameSync(join(clone, "node_modules/ws"), aside);
+    const { stdout } = await run(clone, process.execPath, "--eval", ask);
+    renameSync(aside, join(clone, "node_modules/ws"));
+    expect(stdout).toBe("false\n");
   });
 });
 
@@ -96,13 +110,15 @@ console.log(typeof startHost, typeof test, typeof verifyRun, new URL(origin).hos
 describe.each([
   {
     source: "npm pack",
+    // It needs the most files that are not code.
+    scenario: "storage-isolation",
     spec: async () => {
       const { stdout } = await run(clone, "npm", "pack", "--json", "--pack-destination", scratch);
       return join(scratch, JSON.parse(stdout)[0].filename);
     },
   },
-  { source: "git", spec: async () => `git+${pathToFileURL(repository).href}` },
-])("installed from $source in an empty folder", { timeout: SLOW }, ({ source, spec }) => {
+  { source: "git", scenario: QUICK_SCENARIO, spec: async () => `git+${pathToFileURL(repository).href}` },
+])("installed from $source in an empty folder", { timeout: SLOW }, ({ source, scenario, spec }) => {
   const project = join(scratch, `from ${source}`);
 
   beforeAll(async () => {
@@ -111,9 +127,9 @@ describe.each([
   }, SLOW);
 
   test("npx laneproof prove writes a run that verifies", async () => {
-    await run(project, "npx", "--no", "laneproof", "prove", SCENARIO);
+    await run(project, "npx", "--no", "laneproof", "prove", scenario);
     await run(project, "npx", "--no", "laneproof", "verify", "artifacts");
-    expect(existsSync(join(project, "artifacts", `${SCENARIO}-proof.json`))).toBe(true);
+    expect(existsSync(join(project, "artifacts", `${scenario}-proof.json`))).toBe(true);
   });
 
   test("all four exports load, and their types check with skipLibCheck off", async () => {

@@ -26,7 +26,7 @@ test("the old holder's connection, address and token are all stale, and the new 
 
 test("nothing that the old holder planted leaves or runs on", async () => {
   const { shop, other } = world;
-  const tick = "setInterval(() => fetch('/planted', { method: 'POST' }), 20)";
+  const tick = "setInterval(() => fetch('/planted', { method: 'POST' }), 100)";
   shop.route("/worker.js", script(`${tick}; onconnect = () => {}`));
   const lane = await world.drive({ allow: [shop.origin, other.origin], effects: "allow" });
   await lane.context.addInitScript("window.injected = true");

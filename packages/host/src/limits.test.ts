@@ -176,10 +176,13 @@ test("a lane whose history is full ends, with a record that says why", async () 
 test("a tool call past the limit is refused while the others wait", async () => {
   const { lease } = await world.lane();
   const holder = new HostClient({ url: world.host.url, token: lease.token });
-  const hold = world.receiver.hold({ path: "/slow" });
-  const calls = times(3, () => holder.tool("navigate", { url: world.shop.url("/slow") }));
-  await expect(Promise.race(calls)).rejects.toMatchObject(LIMIT);
-  (await hold.arrived()).release();
+  // A page each, because a second navigation would end the first.
+  const holds = times(2, (at) => world.receiver.hold({ path: `/slow/${at}` }));
+  const calls = refusals(times(2, (at) => holder.tool("preview", { url: world.shop.url(`/slow/${at}`) })));
+  const held = await Promise.all(holds.map((hold) => hold.arrived()));
+  await expect(holder.tool("pages")).rejects.toMatchObject(LIMIT);
+  for (const request of held) request.release();
+  expect(await calls).toEqual([]);
 });
 
 test("a lane past its rate of requests sends nothing, and other lanes go on", async () => {

@@ -39,7 +39,10 @@ describe.each(["http", "h2"] as const)("over %s", (protocol) => {
     const door = await startDoor([site.origin]);
     const header = protocol === "h2" ? ":authority" : "host";
     for (const host of [`other.test:${site.port}`, "site.test", `a@site.test:${site.port}`]) {
-      expect((await call(door, site.origin, { headers: { [header]: host } })).code).toBe("ORIGIN_DENIED");
+      const { code } = await call(door, site.origin, { headers: { [header]: host } }).catch((error) => error);
+      // Node 24's HTTP/2 ends the session over a user name, before the door is asked.
+      const earlier = protocol === "h2" && host.includes("@") ? ["ERR_HTTP2_SESSION_ERROR"] : [];
+      expect(["ORIGIN_DENIED", ...earlier]).toContain(code);
     }
     await call(door, `${site.origin}/named`, { headers: { [header]: `SITE.test:${site.port}` } });
     expect(site.arrived).toEqual(["GET /named"]);

@@ -29,10 +29,7 @@ export interface TokenLease {
 export class Lanes {
   readonly grounds: Grounds;
   readonly #live = new Map<string, Lane>();
-  readonly #opening = new Map<
-    Promise<unknown>,
-    { stop: AbortController; opener: ActorIdentity | undefined }
-  >();
+  readonly #opening = new Map<Promise<unknown>, { stop: AbortController; mandate: Mandate }>();
   readonly #passes = new Map<string, { lane: Lane; holder: string }>();
   readonly #watched = new WeakSet<object>();
   readonly #onChange: () => void;
@@ -63,14 +60,19 @@ export class Lanes {
     opener?: ActorIdentity,
   ): Promise<{ lane: Lane; lease: HeldLease }> {
     if (this.#closing) throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
-    if (this.#live.size + this.#opening.size >= LIMITS.lanes) {
+    // A lane is both live and opening until it has its lease, and counts once.
+    const taken = [
+      ...new Set(
+        [...this.all().map(({ parts }) => parts), ...this.#opening.values()].map((one) => one.mandate),
+      ),
+    ];
+    if (taken.length >= LIMITS.lanes) {
       throw new LaneproofError("LIMIT", `A host has at most ${LIMITS.lanes} lanes. Release one first.`);
     }
-    const share = opener && [
-      ...this.all().map((lane) => lane.parts.mandate.openedBy),
-      ...[...this.#opening.values()].map((one) => one.opener),
-    ];
-    if (share && share.filter((one) => one?.actor === opener.actor).length >= LIMITS.lanesOfActor)
+    if (
+      opener &&
+      taken.filter(({ openedBy }) => openedBy?.actor === opener.actor).length >= LIMITS.lanesOfActor
+    )
       throw new LaneproofError(
         "LIMIT",
         `An actor has at most ${LIMITS.lanesOfActor} lanes on a host. Release one first.`,
@@ -79,7 +81,7 @@ export class Lanes {
     // Not joined to one signal of the host's: Node 20 would keep a trace of every lane on that.
     const stop = new AbortController();
     const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, stop.signal]));
-    this.#opening.set(opening, { stop, opener });
+    this.#opening.set(opening, { stop, mandate });
     this.#onChange();
     try {
       return await opening;

@@ -41,7 +41,7 @@ export async function fatalCommands({ client, receiver }) {
     const lane = await client.open({ name: "odd", owner: "agent", allow: [site.origin], ttlMs: 1_800_000 });
     const cdp = await rawClient(lane.lease.cdpUrl);
     const page = await cdp.page();
-    await page.send("Page.navigate", { url: site.url("/") });
+    await page.goto(site.url("/"));
     return { lane, cdp, page };
   }
   for (const filling of fillings(site)) {

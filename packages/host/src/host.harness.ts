@@ -50,6 +50,8 @@ export async function connect(lease) {
   return { browser, context, page: context.pages()[0] };
 }
 
+const LOADED = "document.readyState === 'complete' || new Promise((done) => addEventListener('load', done))";
+
 /** A CDP client that sends exactly what it is told to. */
 export async function rawClient(cdpUrl) {
   const socket = new WebSocket(cdpUrl, { maxPayload: 0 });
@@ -74,7 +76,13 @@ export async function rawClient(cdpUrl) {
   const page = async () => {
     const target = (await send("Target.getTargets")).targetInfos.find(({ type }) => type === "page");
     const { sessionId } = await send("Target.attachToTarget", { targetId: target.targetId, flatten: true });
-    return { ...target, sessionId, send: (method, params = {}) => send(method, params, sessionId) };
+    const inPage = (method, params = {}) => send(method, params, sessionId);
+    // `Page.navigate` answers before the new document is in place, and input sent until then may never be answered.
+    const goto = async (url) => {
+      await inPage("Page.navigate", { url });
+      await inPage("Runtime.evaluate", { expression: LOADED, awaitPromise: true });
+    };
+    return { ...target, sessionId, send: inPage, goto };
   };
   return { socket, messages, closed, send, page };
 }

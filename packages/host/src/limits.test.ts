@@ -108,7 +108,7 @@ test.each([
   const lane = await world.lane();
   const client = await rawClient(lane.lease.cdpUrl);
   const page = await client.page();
-  await page.send("Page.navigate", { url: world.shop.url("/") });
+  await page.goto(world.shop.url("/"));
   await client.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] });
   const told = (method) => client.messages.filter((message) => message.method === method).length;
   for (let pages = 2; pages <= 5; pages++) {

@@ -38,7 +38,7 @@ test("no method that names a target, context, window or file passes unchecked", 
 
 test("every method that takes another lane's id refuses it, from any kind of session", async () => {
   const [a, b] = [await open(), await open()];
-  await a.page.send("Page.navigate", { url: world.shop.url("/private") });
+  await a.page.goto(world.shop.url("/private"));
   const { windowId } = await a.page.send("Browser.getWindowForTarget");
   const foreign = {
     targetId: a.page.targetId,
@@ -223,7 +223,7 @@ test("with exportCookies off, no reply or event holds a cookie's value, and the 
           .catch(() => {});
     });
     for (const domain of ["Network", "Audits", "Log", "Fetch"]) await page.send(`${domain}.enable`);
-    await page.send("Page.navigate", { url: world.shop.url("/sign-in") });
+    await page.goto(world.shop.url("/sign-in"));
     await page.send("Runtime.evaluate", {
       awaitPromise: true,
       expression: "new Promise((opened) => (new WebSocket('/socket').onopen = opened))",
@@ -276,7 +276,7 @@ test("a hung page, a flood and a client that stops reading do not stall a neighb
 
 test("arguments that would crash the shared browser are refused, and sound ones pass", async () => {
   const { page } = await open();
-  await page.send("Page.navigate", { url: world.shop.url("/") });
+  await page.goto(world.shop.url("/"));
   const hinge = { orientation: "vertical", offset: 100, maskLength: 10 };
   const composition = { text: "a", selectionStart: 0, selectionEnd: 1 };
   for (const [method, sound, fatal] of [

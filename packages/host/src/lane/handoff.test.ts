@@ -98,7 +98,7 @@ test.each([
 ])("a page that %s is still handed on", async (_what, source) => {
   const lane = await world.lane();
   const old = await (await rawClient(lane.lease.cdpUrl)).page();
-  await old.send("Page.navigate", { url: world.shop.url("/stuck") });
+  await old.goto(world.shop.url("/stuck"));
   await old.send("Runtime.evaluate", { expression: "1" });
   if (source === undefined) void old.send("Page.crash").catch(() => {});
   else await old.send("Runtime.evaluate", { expression: `setTimeout(() => { ${source} })` });

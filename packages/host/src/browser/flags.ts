@@ -30,6 +30,8 @@ export function browserFlags({ headed = false }: { headed?: boolean } = {}): str
     ...(headed ? [] : ["--headless", "--hide-scrollbars", "--mute-audio"]),
     ...(sandboxWanted() ? [] : ["--no-sandbox"]),
     `--disable-features=${DISABLED_FEATURES.join(",")}`,
+    // Otherwise keys and clicks are acknowledged and dropped until a new document has drawn its first frame.
+    "--allow-pre-commit-input",
     "--disable-background-networking",
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

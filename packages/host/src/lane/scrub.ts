@@ -60,9 +60,10 @@ export async function endWorkers(
 export async function reload(browser: LaneBrowser, pages: readonly BlankedPage[]): Promise<void> {
   const loads = pages.map(async ({ targetId, url }) => {
     const session = browser.pageSessions.get(targetId);
-    await session?.send("Page.resetNavigationHistory");
-    await session?.send("Emulation.setScriptExecutionDisabled", { value: false });
-    if (isHttpUrl(url)) await session?.send("Page.navigate", { url });
+    if (session === undefined) return;
+    await resetHistory(session);
+    await session.send("Emulation.setScriptExecutionDisabled", { value: false });
+    if (isHttpUrl(url)) await navigate(session, url);
   });
   // A slow server delays its page, not the handoff.
   await within(RELOAD_MS, Promise.allSettled(loads));
@@ -70,14 +71,15 @@ export async function reload(browser: LaneBrowser, pages: readonly BlankedPage[]
 
 /** Leaves each page with no earlier entry to go back to. */
 export async function forgetHistory(browser: LaneBrowser): Promise<void> {
-  const forgotten = [...browser.pageSessions.values()].map(async (session) => {
-    // Chromium refuses while a navigation is pending, and that navigation would add the entry again.
-    await session.send("Page.resetNavigationHistory").catch(async () => {
-      await session.send("Page.stopLoading");
-      await session.send("Page.resetNavigationHistory");
-    });
+  await within(STOP_MS, Promise.allSettled([...browser.pageSessions.values()].map(resetHistory)));
+}
+
+async function resetHistory(session: CdpSession): Promise<void> {
+  // Chromium refuses while a navigation is pending, and that navigation would add the entry again.
+  await session.send("Page.resetNavigationHistory").catch(async () => {
+    await session.send("Page.stopLoading");
+    await session.send("Page.resetNavigationHistory");
   });
-  await within(STOP_MS, Promise.allSettled(forgotten));
 }
 
 /** With scripts off, neither a timer nor an unload handler runs, and no page can ask to stay. */
@@ -101,12 +103,13 @@ async function blank(
   { targetId, url, browserContextId }: TargetInfo,
 ): Promise<BlankedPage> {
   const session = browser.pageSessions.get(targetId);
-  const emptied = session && (await within(BLANK_MS, goBlank(session).catch(alreadyGone)));
+  const emptied = session && (await within(BLANK_MS, navigate(session, "about:blank").catch(alreadyGone)));
   return { url, targetId: emptied === true ? targetId : await browser.newPage(browserContextId) };
 }
 
-async function goBlank(session: CdpSession): Promise<boolean> {
-  const { loaderId } = await session.send("Page.navigate", { url: "about:blank" });
+/** Whether the new document is in place. Chromium answers the first command sooner, and may lose input until then. */
+async function navigate(session: CdpSession, url: string): Promise<boolean> {
+  const { loaderId } = await session.send("Page.navigate", { url });
   return (await session.send("Page.getFrameTree")).frameTree.frame.loaderId === loaderId;
 }
 

@@ -107,9 +107,13 @@ export class Http2Line implements Line {
         () => (stream.rstCode ?? constants.NGHTTP2_NO_ERROR) === constants.NGHTTP2_NO_ERROR && body.end(),
       );
       stream.on("close", () => over(new Error("the server ended the stream early")));
-      // A read does not wait for this. If the line has died unnoticed, at least the next request gets another.
+      // A read does not wait for this. If the line has died unnoticed, the read moves to another.
       const silence = performance.now() - this.#heardAt;
-      if (silence > SILENT_MS && silence < Infinity) void this.confirm();
+      if (silence > SILENT_MS && silence < Infinity) {
+        void this.confirm().then((alive) => {
+          if (!alive && !answered && sending.repeatable) stream.destroy(new Error("the server fell silent"));
+        });
+      }
       upload(sending.body, stream);
     });
   }

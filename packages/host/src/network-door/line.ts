@@ -15,6 +15,8 @@ export interface Sending {
   readonly headers: HeaderLines;
   readonly body: Buffer | AsyncIterable<Buffer> | undefined;
   readonly upgrade: boolean;
+  /** Whether it will be sent again if this line fails it, so that the line may give up on a silent server. */
+  readonly repeatable?: boolean;
   /** Ends the request, and its answer's body. */
   readonly signal: Signal;
   /** Called at most once, just before the first byte is written. Throwing stops the request. */

@@ -1,7 +1,8 @@
 import { once } from "node:events";
+import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { call, deferred, post, PROTOCOLS, startDoor, startSite } from "./door.harness.ts";
+import { call, deferred, listen, post, PROTOCOLS, startDoor, startSite } from "./door.harness.ts";
 import { inOwnLine } from "./look-ups.ts";
 import { Stop } from "./signals.ts";
 
@@ -34,6 +35,27 @@ test("a read on a long-silent HTTP/2 connection also asks whether its server is 
   onTestFinished(() => later.mockRestore());
   const [, { text }] = await Promise.all([once(session, "ping"), call(door, site.origin)]);
   expect(text).toBe("ok");
+});
+
+test("a read on an HTTP/2 connection that has died in silence moves to a new one", async () => {
+  const site = await startSite("h2");
+  const pipes = [];
+  const middle = await listen(
+    net.createServer((near) => {
+      const far = net.connect(site.port, "127.0.0.1").on("error", () => {});
+      pipes.push(() => near.unpipe(far));
+      near.pipe(far).pipe(near);
+    }),
+  );
+  const origin = `https://site.test:${middle.port}`;
+  const door = await startDoor([origin]);
+  await call(door, origin);
+  pipes[0]();
+  const real = performance.now.bind(performance);
+  const later = vi.spyOn(performance, "now").mockImplementation(() => real() + 20_000);
+  onTestFinished(() => later.mockRestore());
+  expect((await call(door, `${origin}/again`)).text).toBe("ok");
+  expect([pipes.length, site.arrived]).toEqual([2, ["GET /", "GET /again"]]);
 });
 
 test("a lane has two look-ups out at most, shares equal ones, and drops the rest when it ends", async () => {

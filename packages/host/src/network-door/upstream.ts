@@ -40,7 +40,7 @@ export class Upstream {
         stage = "written";
       };
       try {
-        return await line.send({ ...sending, leaving }, vacate);
+        return await line.send({ ...sending, leaving, repeatable: repeatable && reused }, vacate);
       } catch (error) {
         const mayRetry =
           stage === "seated" ? line.capacity === 0 : stage === "written" && repeatable && reused;

@@ -1,6 +1,8 @@
+import { HostClient } from "@laneproof/host";
 import { serveRecords } from "@laneproof/receiver";
 import { expect, test } from "vitest";
 import { connect, useHost } from "../packages/host/src/host.harness.ts";
+import { administer, EVERYTHING } from "../packages/host/src/policy/policy.harness.ts";
 import { usePersonsBrowser } from "./console.harness.ts";
 
 const world = useHost();
@@ -135,4 +137,24 @@ test("in a kept page the form stays, a person answers dialogs, and their effect 
   const { page } = await agentAgain(lane.id);
   await expect.poll(() => page.evaluate("[innerWidth, innerHeight]")).toEqual(size);
   expect(world.receiver.journal({ path: "/asked" })).toEqual([]);
+});
+
+// Last, because the host keeps its policy.
+test("under a policy the operator sees a held request, and only an approver is offered the decision", async () => {
+  const administration = await administer(world.host);
+  await administration.publish(
+    { ...EVERYTHING, allow: [world.shop.origin] },
+    { agent: { ...EVERYTHING, allow: [world.shop.origin] } },
+  );
+  const lane = await world.drive({ effects: "approve" });
+  await lane.page.goto(world.shop.url("/"));
+  const posted = lane.page.evaluate(async () => (await fetch("/governed", { method: "POST" })).status);
+
+  const operator = await signedIn();
+  await operator.page.getByText("an approver decides it").waitFor();
+  expect([await operator.button("Approve").count(), await operator.button("Deny").count()]).toEqual([0, 0]);
+
+  const carol = new HostClient({ url: world.host.url, token: administration.tokens.carol });
+  await (await open((await carol.consoleLink()).url)).button("Approve").click();
+  expect(await posted).toBe(200);
 });

@@ -4,8 +4,17 @@ import { act, useAnswer } from "../host/api.ts";
 import { TimeLeft } from "../time-left.tsx";
 import { EffectLine } from "./effect-line.tsx";
 
+const UNHEARD = "The page never heard the answer.";
+
+interface EffectCardProps {
+  readonly effect: Effect;
+  readonly laneName?: string;
+  /** Whether the person who sees it may decide it. */
+  readonly decides: boolean;
+}
+
 /** An effect that is not settled, with the decisions that its state allows. */
-export function EffectCard({ effect, laneName }: { effect: Effect; laneName?: string }): VNode {
+export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNode {
   const { id, state, epoch, heldUntil, operations = [] } = effect;
   const path = `/v1/effects/${id}`;
   const request = useAnswer<{ request?: HeldRequest }>(state === "held" ? path : undefined)?.request;
@@ -23,7 +32,13 @@ export function EffectCard({ effect, laneName }: { effect: Effect; laneName?: st
       </span>
       {request && request.body !== "" && <pre tabIndex={0}>{request.body}</pre>}
       {request?.complete === false && <p class="notice warning">Part of this request is not shown.</p>}
-      {state === "held" && (
+      {!decides && state !== "in-flight" && (
+        <p class="hint">
+          {state === "held" ? "Not sent yet." : (effect.reason ?? UNHEARD)} Under this host’s policy, an
+          approver decides it.
+        </p>
+      )}
+      {decides && state === "held" && (
         <div class="buttons">
           <span class="hint">Not sent yet.</span>
           {button("Deny", "deny")}
@@ -33,11 +48,9 @@ export function EffectCard({ effect, laneName }: { effect: Effect; laneName?: st
         </div>
       )}
       {state === "in-flight" && <p class="hint">Sent. The page is waiting for the answer.</p>}
-      {(state === "unknown" || state === "answered") && (
+      {decides && (state === "unknown" || state === "answered") && (
         <>
-          <p class="hint">
-            {effect.reason ?? "The page never heard the answer."} Look on the site, then say what happened.
-          </p>
+          <p class="hint">{effect.reason ?? UNHEARD} Look on the site, then say what happened.</p>
           <div class="buttons">
             {button("Not applied", "reconcile", { outcome: "not-applied" })}
             {button("Applied", "reconcile", { outcome: "applied" })}

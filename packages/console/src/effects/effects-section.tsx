@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { Empty } from "../empty.tsx";
 import type { HostView } from "../host/host-view.ts";
+import { decidesEffects } from "../policy/caller.ts";
 import { EffectCard } from "./effect-card.tsx";
 
-export function EffectsSection({ lanes, effects }: HostView): VNode {
+export function EffectsSection({ lanes, effects, status }: HostView): VNode {
   if (effects.length === 0) {
     return (
       <Empty title="Nothing waits for you">
@@ -20,6 +21,7 @@ export function EffectsSection({ lanes, effects }: HostView): VNode {
           <EffectCard
             key={effect.id}
             effect={effect}
+            decides={decidesEffects(status)}
             laneName={lanes.find(({ id }) => id === effect.lane)?.name ?? "a lane that has ended"}
           />
         ))}

@@ -6,18 +6,24 @@ import { EffectLine } from "./effect-line.tsx";
 
 const MOST_SETTLED_SHOWN = 30;
 
-export function LaneEffects({ laneId, open }: { laneId: string; open: readonly Effect[] }): VNode {
+interface LaneEffectsProps {
+  readonly laneId: string;
+  readonly open: readonly Effect[];
+  readonly decides: boolean;
+}
+
+export function LaneEffects({ laneId, open, decides }: LaneEffectsProps): VNode {
   const all = useAnswer<{ effects: Effect[] }>(`/v1/lanes/${laneId}/effects`)?.effects ?? [];
   const settled = all.filter(({ id }) => !open.some((effect) => effect.id === id));
   return (
     <section class="lane-effects" aria-label="Effects of this lane">
       <h2>Open effects</h2>
       {open.length === 0 && (
-        <p class="hint">None. A request that needs your approval, or whose outcome is unknown, waits here.</p>
+        <p class="hint">None. A request that needs approval, or whose outcome is unknown, waits here.</p>
       )}
       <ul class="effect-cards">
         {open.map((effect) => (
-          <EffectCard key={effect.id} effect={effect} />
+          <EffectCard key={effect.id} effect={effect} decides={decides} />
         ))}
       </ul>
       {settled.length > 0 && <h2>Settled</h2>}

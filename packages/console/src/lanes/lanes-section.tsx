@@ -5,6 +5,7 @@ import { useCell } from "../cell.ts";
 import { LaneEffects } from "../effects/lane-effects.tsx";
 import { Empty } from "../empty.tsx";
 import type { HostView } from "../host/host-view.ts";
+import { decidesEffects } from "../policy/caller.ts";
 import { select, selection } from "../selection.ts";
 import { HandBackDialog, TakeoverDialog } from "./change-hands.tsx";
 import { useControl } from "./control.ts";
@@ -12,7 +13,7 @@ import { LaneFacts } from "./lane-facts.tsx";
 import { LaneNotices } from "./lane-notices.tsx";
 import { Panel } from "./panel.tsx";
 
-export function LanesSection({ lanes, effects }: HostView): VNode {
+export function LanesSection({ lanes, effects, status }: HostView): VNode {
   const { laneId } = useCell(selection);
   const lane = lanes.find(({ id }) => id === laneId) ?? lanes[0];
   const shownId = lane?.id;
@@ -27,10 +28,17 @@ export function LanesSection({ lanes, effects }: HostView): VNode {
       </Empty>
     );
   }
-  return <LanePage key={lane.id} lane={lane} open={effects.filter((effect) => effect.lane === lane.id)} />;
+  const open = effects.filter((effect) => effect.lane === lane.id);
+  return <LanePage key={lane.id} lane={lane} open={open} decides={decidesEffects(status)} />;
 }
 
-function LanePage({ lane, open }: { lane: LaneOverview; open: readonly Effect[] }): VNode {
+interface LanePageProps {
+  readonly lane: LaneOverview;
+  readonly open: readonly Effect[];
+  readonly decides: boolean;
+}
+
+function LanePage({ lane, open, decides }: LanePageProps): VNode {
   const control = useControl()(lane);
   const [asking, setAsking] = useState<"takeover" | "hand-back">();
   const close = (): void => setAsking(undefined);
@@ -59,7 +67,7 @@ function LanePage({ lane, open }: { lane: LaneOverview; open: readonly Effect[] 
       <LaneNotices lane={lane} control={control} />
       <div class="columns">
         <Panel lane={lane} inControl={control === "you"} />
-        <LaneEffects laneId={lane.id} open={open} />
+        <LaneEffects laneId={lane.id} open={open} decides={decides} />
       </div>
       {asking === "takeover" && <TakeoverDialog lane={lane} open={open} onClose={close} />}
       {asking === "hand-back" && <HandBackDialog lane={lane} open={open} onClose={close} />}

@@ -94,6 +94,8 @@ function screenEmbedded(text: string): ScreenReason | undefined {
   const carriesAuthority = ({ name, value }: { name: string; value: string }): boolean =>
     (AUTHENTICATION_PARAMETER.test(name) && !PAGING_PARAMETER.test(name)) ||
     (AMBIGUOUS_PARAMETER.test(name) && isUnguessable(value)) ||
+    // With any other value it is a place on a map.
+    (/^(user|card|account)?pin$/.test(name) && /^\d{4,8}$/.test(value)) ||
     // An OAuth answer, however short its code.
     (name === "code" && withState && value.length > 5);
   if (parameters.some(carriesAuthority)) return "authentication-parameter";

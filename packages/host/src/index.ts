@@ -1,3 +1,4 @@
+export { agentEnvironment } from "./agent-environment.ts";
 export { findBrowser, locateBrowser } from "./browser/find.ts";
 export { browserFlags, sandboxWanted } from "./browser/flags.ts";
 export { ensureBrowser } from "./browser/install.ts";

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Kysely, Migration, RawBuilder } from "kysely";
+import { latestPolicyVersion } from "./policies.ts";
 import type { Tables } from "./tables.ts";
 
 /** The process that has opened the store. */
@@ -117,7 +118,7 @@ export class HostStore {
 
   /** Gives the new expiry and the policy's latest version, or nothing if this host has been removed. */
   renew(url: string): Promise<{ expiresAt: number; policyVersion: number | null } | undefined> {
-    const latest = this.#db.selectFrom("policies").select("version").orderBy("version", "desc").limit(1);
+    const latest = latestPolicyVersion(this.#db);
     return this.#lifeline
       .updateTable("hosts")
       .set((host) => ({ url, expires_at: host(this.#now, "+", host.ref("ttl_ms")) }))

@@ -1,5 +1,5 @@
 import type { ActorIdentity, Draft, SignedPolicy } from "@laneproof/core";
-import type { Kysely, Migration } from "kysely";
+import type { Kysely, Migration, SelectQueryBuilder } from "kysely";
 import type { Tables } from "./tables.ts";
 
 /** Whose policy a device obeys. */
@@ -83,8 +83,7 @@ export class PolicyStore {
 
   /** 0 if there is no policy. */
   async latestVersion(): Promise<number> {
-    const latest = this.#db.selectFrom("policies").select("version").orderBy("version", "desc").limit(1);
-    return (await latest.executeTakeFirst())?.version ?? 0;
+    return (await latestPolicyVersion(this.#db).executeTakeFirst())?.version ?? 0;
   }
 
   /** Bundles, newest first, from `atMost` down. */
@@ -168,4 +167,10 @@ export class PolicyStore {
       .where("digest", "=", digest)
       .executeTakeFirst();
   }
+}
+
+export function latestPolicyVersion(
+  db: Kysely<Tables>,
+): SelectQueryBuilder<Tables, "policies", { version: number }> {
+  return db.selectFrom("policies").select("version").orderBy("version", "desc").limit(1);
 }

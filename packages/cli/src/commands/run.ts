@@ -3,7 +3,7 @@ import { constants } from "node:os";
 import { basename } from "node:path";
 import { isatty } from "node:tty";
 import { LaneproofError, type ReleaseReason } from "@laneproof/core";
-import { within } from "@laneproof/host";
+import { agentEnvironment, within } from "@laneproof/host";
 import type { Command } from "commander";
 import spawn from "cross-spawn";
 import { EXIT } from "../exit-code.ts";
@@ -78,9 +78,7 @@ async function giveUp(opening: Promise<KeptLane>, signal: NodeJS.Signals): Promi
 async function runCommand(program: string, args: readonly string[], cdpUrl: string): Promise<Ending> {
   try {
     const filled = args.map((arg) => arg.replaceAll("{cdp}", cdpUrl));
-    // A host that `run` starts may need these. With them, an agent could rewrite the policy of every host.
-    const inherited = Object.entries(process.env).filter(([name]) => !/^LANEPROOF_STORE(_|$)/i.test(name));
-    const env = { ...Object.fromEntries(inherited), LANEPROOF_CDP_URL: cdpUrl };
+    const env = { ...agentEnvironment(process.env), LANEPROOF_CDP_URL: cdpUrl };
     return await ending(spawn(program, filled, { stdio: "inherit", env }));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

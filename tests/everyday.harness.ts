@@ -243,8 +243,8 @@ export async function puppeteerDay({ cdpUrl, shop, other, upload, downloadsDir }
       const texts = await Promise.all(
         ["/mock", "/header", "/blocked"].map((path) => call(page, "text", path).catch(() => "aborted")),
       );
-      await page.setRequestInterception(false);
       page.removeAllListeners("request");
+      await page.setRequestInterception(false);
       return texts;
     },
     async context() {

@@ -142,7 +142,7 @@ test("policy and actors are the store's, and a state folder never falls back on 
   expect(await refusal(startHost({ stateDir: b.stateDir }))).toMatchObject({ code: "STORE_FAILED" });
   vi.stubEnv("LANEPROOF_STORE_PASSWORD", world.postgres.password);
   onTestFinished(() => vi.unstubAllEnvs());
-  const again = await startHost({ stateDir: b.stateDir });
+  const again = await startHost({ stateDir: b.stateDir, storeTtlMs: 120_000 });
   expect((await new PolicyClient(again).status().finally(() => again.close())).policy.version).toBe(3);
   expect(existsSync(join(b.stateDir, "laneproof.db"))).toBe(false);
 

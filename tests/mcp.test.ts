@@ -4,7 +4,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
 import { ROOT } from "./prover.harness.ts";
-import { useRuns } from "./run.harness.ts";
+import { hangUp, useRuns } from "./run.harness.ts";
 
 const world = useRuns();
 const PATIENT = { timeout: 120_000 };
@@ -71,7 +71,7 @@ test("an MCP client works in its lane, cancels a call, and carries on after cont
     expect((await call("click", { selector: "#save" })).effects).toMatchObject([{ epoch: epoch + 2 }]);
     expect(records.read("7")).toMatchObject({ text: "second", version: 2 });
   } finally {
-    await client.close();
+    await hangUp(client);
   }
   await expect.poll(() => operator.lanes(), { timeout: 60_000 }).toEqual([]);
   expect(noise).toEqual([]);

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -9,6 +10,14 @@ import { laneproof, startLaneproof } from "./prover.harness.ts";
 
 /** Prints its argument and its variable, then lives until its input ends. */
 const WAITER = "console.log(process.argv[1], process.env.LANEPROOF_CDP_URL); process.stdin.resume()";
+
+/** Ends an MCP server by the end of its input alone. The SDK's `close` would kill one that takes over 4 s. */
+export async function hangUp(client) {
+  const child = client.transport?.["_process"];
+  child?.stdin.end();
+  if (child !== undefined) await once(child, "close");
+  await client.close();
+}
 
 /** A receiver and a state folder for a test file. The host that `run` starts there is stopped at the end. */
 export function useRuns() {

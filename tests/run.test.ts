@@ -8,7 +8,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { laneproof, readJson, ROOT } from "./prover.harness.ts";
-import { useRuns } from "./run.harness.ts";
+import { hangUp, useRuns } from "./run.harness.ts";
 
 const world = useRuns();
 const recordOf = ({ stderr }) => readJson(/Its record is (.*)/.exec(stderr)![1]);
@@ -101,7 +101,7 @@ test("real @playwright/mcp works through run, is refused elsewhere, and run says
     });
     for (const path of ["/a", "/b"]) await call("browser_navigate", { url: world.other.url(path) });
   } finally {
-    await client.close();
+    await hangUp(client);
   }
   await expect
     .poll(() => stderr)

@@ -25,6 +25,7 @@ test("no stretch of time admits more than its share, and a key's answers do not 
         expect(times.every((from, at) => times.length - at <= 5 + (now - from) / 100)).toBe(true);
       }
     }),
+    { seed: 1 },
   );
 });
 

@@ -101,9 +101,9 @@ test("a client gets no page, context or session too many, however fast it asks",
 });
 
 test.each([
-  ["window.open", "open('/popup')"],
-  ["window.open without an opener", "open('/popup', '', 'noopener')"],
-  ["a link", "Object.assign(document.createElement('a'), { href: '/popup', target: '_blank' }).click()"],
+  ["window.open", "open('about:blank')"],
+  ["window.open without an opener", "open('about:blank', '', 'noopener')"],
+  ["a link", "Object.assign(document.createElement('a'), { href: 'about:blank', target: '_blank' }).click()"],
 ])("a page too many that comes from %s is closed, and the record says so", async (_how, opening) => {
   const lane = await world.lane();
   const client = await rawClient(lane.lease.cdpUrl);

@@ -24,7 +24,7 @@ afterAll(() => rm(root, { recursive: true }));
 const key = Buffer.alloc(32);
 const save = (name) => (shelf) =>
   saveCollection(shelf, {
-    owner: { device: "one", actor: "kim", generation: 1 },
+    owner: { device: "one", actor: "kim-the-owner", generation: 1 },
     content: { name, tabs: [{ url: "https://a.example/?q=PLAIN#x", title: "PLAIN" }], activeIndex: 0 },
     newId: name,
   });
@@ -37,7 +37,7 @@ async function saved() {
 
 test("the file holds no plaintext, and opens only with its key on its device", async () => {
   const { path, shelf } = await saved();
-  expect(await readFile(path, "latin1")).not.toMatch(/PLAIN|kim|first/);
+  expect(await readFile(path, "latin1")).not.toMatch(/PLAIN|kim-the-owner|first/);
   expect(await new CollectionFile({ path, key, device: "one" }).read()).toEqual(shelf);
   await expect(new CollectionFile({ path, key, device: "two" }).read()).rejects.toThrow("another device's");
   await expect(new CollectionFile({ path, key: Buffer.alloc(32, 1), device: "one" }).read()).rejects.toThrow(

@@ -93,9 +93,11 @@ test("a resources origin can be loaded from, and neither visited nor written to"
     other.url("/asset"),
   );
   expect((await lane.page.goto(other.url("/page"))).status()).toBe(403);
-  expect(
-    world.receiver.journal({ site: "other", kind: "request" }).map(({ method, path }) => `${method} ${path}`),
-  ).toEqual(["GET /asset"]);
+  const arrived = world.receiver
+    .journal({ site: "other", kind: "request" })
+    .map(({ method, path }) => `${method} ${path}`);
+  // Chromium asks for an icon for the refusal's page, in its own time, and that is a load like any other.
+  expect(arrived.filter((line) => line !== "GET /favicon.ico")).toEqual(["GET /asset"]);
 });
 
 test("the record says who held the lane and what was refused, holds no token, and can be asked for again", async () => {

@@ -52,6 +52,7 @@ export function parseListen({ url: text, cert, key }: ListenOptions): URL {
 export async function listenWithTls(options: ListenOptions, plain: PlainServer): Promise<TlsListener> {
   const url = parseListen(options);
   const server = createServer({ cert: options.cert, key: options.key, minVersion: "TLSv1.2" });
+  server.keepAliveTimeout = plain.keepAliveTimeout;
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) =>
     sockets.add(socket.once("close", () => sockets.delete(socket))),

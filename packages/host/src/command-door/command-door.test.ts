@@ -260,6 +260,8 @@ test("garbage gets an error, and the connection goes on", async () => {
 
 test("a hung page, a flood and a client that stops reading do not stall a neighbour", async () => {
   const [hung, flood, deaf, neighbour] = [await open(), await open(), await open(), await open()];
+  for (const { page } of [hung, flood, deaf, neighbour])
+    await page.send("Runtime.evaluate", { expression: "0" });
   void hung.page.send("Runtime.evaluate", { expression: "for (;;);" }).catch(() => {});
   deaf.client.socket.pause();
   for (let count = 0; count < 20; count++)

@@ -97,11 +97,14 @@ test.each([
   ["has crashed", undefined],
 ])("a page that %s is still handed on", async (_what, source) => {
   const lane = await world.lane();
-  const old = await (await rawClient(lane.lease.cdpUrl)).page();
+  const client = await rawClient(lane.lease.cdpUrl);
+  const old = await client.page();
   await old.goto(world.shop.url("/stuck"));
-  await old.send("Runtime.evaluate", { expression: "1" });
-  if (source === undefined) void old.send("Page.crash").catch(() => {});
-  else await old.send("Runtime.evaluate", { expression: `setTimeout(() => { ${source} })` });
+  if (source === undefined) {
+    await client.send("Target.setDiscoverTargets", { discover: true });
+    void old.send("Page.crash").catch(() => {});
+    await expect.poll(() => client.messages.map(({ method }) => method)).toContain("Target.targetCrashed");
+  } else await old.send("Runtime.evaluate", { expression: `setTimeout(() => { ${source} })` });
   const { context } = await connect(await handOn(lane));
   expect(context.pages()).toHaveLength(1);
   expect(await context.pages()[0].evaluate("location.pathname")).toBe("/stuck");

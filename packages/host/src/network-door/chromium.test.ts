@@ -30,10 +30,13 @@ async function openPage(url: string, door?: NetworkDoor) {
   return page;
 }
 
+// A request for an icon could take the warm connection that a test is about to use.
+const HOME = '<!doctype html><link rel="icon" href="data:,"><body>home';
+
 function withHome(handler: Handler): Handler {
   return (request, response) =>
     ["/", "/favicon.ico"].includes(request.url!)
-      ? response.writeHead(200, { "content-type": "text/html" }).end("<!doctype html><body>home")
+      ? response.writeHead(200, { "content-type": "text/html" }).end(HOME)
       : handler(request, response);
 }
 

@@ -48,7 +48,7 @@ export async function startSite(
   protocol: Protocol,
   handler: Handler = (_request, response) => response.end("ok"),
 ) {
-  const options = { key: siteKeys.private, cert: siteKeys.cert, maxHeaderSize: 200_000 };
+  const options = { key: siteKeys.private, cert: siteKeys.cert, maxHeaderSize: 200_000, keepAliveTimeout: 0 };
   const server: net.Server =
     protocol === "h2"
       ? http2.createSecureServer({

@@ -68,12 +68,14 @@ describe.each(PROTOCOLS)("towards a server that speaks %s", (protocol) => {
       upload.end("change");
       const response = await site.nth(at);
       if (at === 0) giveUp();
-      else door.shut();
+      else {
+        door.shut();
+        expect((await once(net.connect(door.port, "127.0.0.1"), "error"))[0].code).toBe("ECONNREFUSED");
+      }
       await expect.poll(() => door.asked[at]!.abandoned.aborted).toBe(true);
       response.writeHead(201).end();
       await expect.poll(() => door.outcomes[at]).toEqual({ kind: "answered", status: 201, heard: false });
     }
-    expect((await once(net.connect(door.port, "127.0.0.1"), "error"))[0].code).toBe("ECONNREFUSED");
   });
 
   test.each(["GET", "HEAD"])("a %s that the page gave up is ended at the server", async (method) => {

@@ -143,6 +143,7 @@ test("a dialog is reported at once, hangs nothing, and takes its answer", async 
     dialog: { message: "Hello" },
   });
   await call("dialog", { accept: false });
+  await call("ready", { text: "Greeted" });
   expect((await call("snapshot")).snapshot).toContain("Greeted");
 });
 

@@ -4,6 +4,7 @@ import { makePrivateFolder, writePrivateFile } from "@laneproof/store";
 import { type Chromium, launchChromium } from "../browser/chromium.ts";
 import { browserFlags, guardFlags } from "../browser/flags.ts";
 import type { BrowserSettings } from "../browser/shared-browser.ts";
+import { commitLocalStorage } from "./local-storage.ts";
 
 /**
  * What a profile keeps from one owner to the next: the places where sites keep logins and data. All else goes,
@@ -30,7 +31,8 @@ export async function launchProfile(
 ): Promise<Chromium> {
   await sweep(profileDir);
   const flags = [...browserFlags({ headed }), ...guardFlags({ spkiHash, proxyServer })];
-  return launchChromium({ executable, profileDir, flags });
+  const chromium = await launchChromium({ executable, profileDir, flags });
+  return { ...chromium, close: () => commitLocalStorage(chromium).then(() => chromium.close()) };
 }
 
 /** Done before a start, not after an end, so that it also follows an owner that was killed. */

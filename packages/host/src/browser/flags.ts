@@ -5,6 +5,8 @@ const DISABLED_FEATURES = [
   "WebUIOmniboxFullPopup",
   // After each navigation Chromium would start a renderer for that context, and end the one that it had for another.
   "SpareRendererForSitePerProcess",
+  // A new frame host and compositor for every document make each navigation a fifth dearer (Chromium 156).
+  "RenderDocument",
   // A cached page keeps its scripts, and would bring back what an earlier holder planted.
   "BackForwardCache",
   // These try https:// first, which is another origin than the one that was asked for.
@@ -32,6 +34,8 @@ export function browserFlags({ headed = false }: { headed?: boolean } = {}): str
     `--disable-features=${DISABLED_FEATURES.join(",")}`,
     // Otherwise keys and clicks are acknowledged and dropped until a new document has drawn its first frame.
     "--allow-pre-commit-input",
+    // The window's own animations, which cost work and layers in every context. Pages keep theirs.
+    ...(headed ? [] : ["--animation-duration-scale=0"]),
     "--disable-background-networking",
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

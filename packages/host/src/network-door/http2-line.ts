@@ -153,7 +153,8 @@ export class Http2Line implements Line {
 
 /** Node resets a stream with CANCEL only for an error of its own making, which is dear. One that is over needs none. */
 function cancel(stream: ClientHttp2Stream, reason: unknown): void {
-  if (!(stream.closed && stream.readableEnded)) addAbortSignal(AbortSignal.abort(reason), stream);
+  if (!(stream.readableEnded && (stream.closed || stream.writableFinished)))
+    addAbortSignal(AbortSignal.abort(reason), stream);
 }
 
 function upload(body: Sending["body"], stream: ClientHttp2Stream): void {

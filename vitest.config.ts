@@ -13,6 +13,10 @@ if (noPostgres !== undefined) {
   process.once("exit", () => process.stderr.write(`${notice}\n`));
 }
 
+// No test trusts this machine's extra roots, which every Node process would also take 0.1 s to load. Only npm needs them.
+process.env.ROOTS_FOR_NPM ??= process.env.NODE_EXTRA_CA_CERTS ?? "";
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const LONGEST = [
   "prove-and-verify",
   "installation",
@@ -47,7 +51,7 @@ export default defineConfig({
     ],
   },
   test: {
-    server: { deps: { external: [/dist\/vendor\//] } },
+    server: { deps: { external: [/\/dist\/.*\.js$/] } },
     include: ["packages/*/src/**/*.test.ts", "tests/**/*.test.ts"],
     exclude: [...configDefaults.exclude, ...(noPostgres === undefined ? [] : [POSTGRES_TESTS])],
     // These only end a test that hangs. No test asserts a speed.

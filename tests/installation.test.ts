@@ -3,6 +3,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -35,6 +36,7 @@ const env = {
     .PATH!.split(delimiter)
     .filter((folder) => !folder.includes("node_modules"))
     .join(delimiter),
+  NODE_EXTRA_CA_CERTS: process.env.ROOTS_FOR_NPM || undefined,
   TURBO_CACHE_DIR: join(root, ".turbo/cache"),
   npm_config_prefer_offline: "true",
   npm_config_audit: "false",
@@ -110,15 +112,13 @@ console.log(typeof startHost, typeof test, typeof verifyRun, new URL(origin).hos
 describe.each([
   {
     source: "npm pack",
-    // It needs the most files that are not code.
-    scenario: "storage-isolation",
     spec: async () => {
       const { stdout } = await run(clone, "npm", "pack", "--json", "--pack-destination", scratch);
       return join(scratch, JSON.parse(stdout)[0].filename);
     },
   },
-  { source: "git", scenario: QUICK_SCENARIO, spec: async () => `git+${pathToFileURL(repository).href}` },
-])("installed from $source in an empty folder", { timeout: SLOW }, ({ source, scenario, spec }) => {
+  { source: "git", spec: async () => `git+${pathToFileURL(repository).href}` },
+])("installed from $source in an empty folder", { timeout: SLOW }, ({ source, spec }) => {
   const project = join(scratch, `from ${source}`);
 
   beforeAll(async () => {
@@ -127,9 +127,20 @@ describe.each([
   }, SLOW);
 
   test("npx laneproof prove writes a run that verifies", async () => {
-    await run(project, "npx", "--no", "laneproof", "prove", scenario);
+    await run(project, "npx", "--no", "laneproof", "prove", QUICK_SCENARIO);
     await run(project, "npx", "--no", "laneproof", "verify", "artifacts");
-    expect(existsSync(join(project, "artifacts", `${scenario}-proof.json`))).toBe(true);
+    expect(existsSync(join(project, "artifacts", `${QUICK_SCENARIO}-proof.json`))).toBe(true);
+  });
+
+  test("it has every file of the clone's build, scenarios and schemas, but the benchmark", () => {
+    const filesIn = (folder) =>
+      ["dist", "scenarios", "schemas", "skills"].flatMap((part) =>
+        readdirSync(join(folder, part), { recursive: true })
+          .map((name) => join(part, name))
+          .filter((name) => !/fixtures.(sites.)?bench/.test(name))
+          .toSorted(),
+      );
+    expect(filesIn(join(project, "node_modules/laneproof"))).toEqual(filesIn(clone));
   });
 
   test("all four exports load, and their types check with skipLibCheck off", async () => {

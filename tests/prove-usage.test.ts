@@ -99,7 +99,9 @@ test("a stop that comes while the runner is still loading is not lost", async ()
 
 test("a prove that is killed outright still leaves no browser and no temporary file", async () => {
   const temporary = fs.mkdtempSync(join(work, "t"));
-  const { child, done } = startLaneproof(["prove", "--out", "killed"], work, { TMPDIR: temporary });
+  const { child, done } = startLaneproof(["prove", "--jobs", "2", "--out", "killed"], work, {
+    TMPDIR: temporary,
+  });
   await expect.poll(() => processesUnder(temporary), { timeout: 100_000 }).not.toEqual([]);
   child.kill("SIGKILL");
   await done;

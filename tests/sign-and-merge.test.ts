@@ -28,7 +28,7 @@ const sign = async (folder, ...earlier) => signFolder(folder, await readSigningK
 
 test("real shards merge, are signed from the environment, and then pass the gate", async () => {
   const [ids, shards, out] = [
-    ["storage-isolation", "file-containment"],
+    ["approval-before-effect", "file-containment"],
     world.folder(),
     join(world.work, "whole"),
   ];

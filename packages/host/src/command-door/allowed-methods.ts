@@ -69,8 +69,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     requestDatabase requestDatabaseNames`,
   Input: `
     insertText dispatchMouseEvent dispatchTouchEvent cancelDragging
-    emulateTouchFromMouseEvent setIgnoreInputEvents setInterceptDrags synthesizePinchGesture
-    synthesizeScrollGesture synthesizeTapGesture`,
+    emulateTouchFromMouseEvent setIgnoreInputEvents setInterceptDrags`,
   Inspector: "disable enable",
   LayerTree: `
     compositingReasons disable enable loadSnapshot makeSnapshot profileSnapshot releaseSnapshot

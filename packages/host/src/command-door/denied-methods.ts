@@ -44,6 +44,9 @@ export const DENIED_METHODS: Readonly<Record<string, Readonly<Record<string, str
     Target: "setRemoteLocations",
     Tethering: "bind unbind",
   },
+  "would go on sending input after its lease has ended": {
+    Input: "synthesizePinchGesture synthesizeScrollGesture synthesizeTapGesture",
+  },
   "would open a channel that the command door cannot check": {
     Page: "addCompilationCache",
     Target: "loadTarget exposeDevToolsProtocol sendMessageToTarget autoAttachRelated openDevTools",

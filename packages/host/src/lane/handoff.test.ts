@@ -110,6 +110,26 @@ test.each([
   expect(await context.pages()[0].evaluate("location.pathname")).toBe("/stuck");
 });
 
+test("a page whose loading waits for an effect is handed on, and that effect is the new holder's", async () => {
+  const source = "const post = new XMLHttpRequest(); post.open('POST', '/loading', false); post.send();";
+  world.shop.page("/waits", `<script>${source} document.title = post.status</script>`);
+  const lane = await world.drive({ effects: "allow" });
+  await lane.page.goto(world.shop.url("/waits"));
+  const lease = await handOn(lane);
+  const { page } = await connect(lease);
+  await expect.poll(() => page.title()).toBe("200");
+  expect((await world.client.effects(lane.id)).map(({ epoch }) => epoch)).toEqual([
+    lane.lease.epoch,
+    lease.epoch,
+  ]);
+});
+
+test("a holder cannot leave taps behind that Chromium would play for the next", async () => {
+  const page = await (await rawClient((await world.lane()).lease.cdpUrl)).page();
+  const taps = page.send("Input.synthesizeTapGesture", { x: 1, y: 1, tapCount: 200 });
+  await expect(taps).rejects.toThrow(/^SCOPE_DENIED: .* after its lease has ended/);
+});
+
 test("a lane whose pages were all closed is still handed on", async () => {
   const lane = await world.drive();
   await lane.page.close();

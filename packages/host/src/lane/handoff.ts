@@ -2,7 +2,7 @@ import { type Effect, type Epoch, type Handoff, LaneproofError } from "@laneproo
 import { alreadyGone, within } from "../deadline.ts";
 import type { Trace } from "../tracing.ts";
 import type { Lane, LaneParts } from "./lane.ts";
-import { endWorkers, forgetHistory, reload, scrub } from "./scrub.ts";
+import { documentsInPlace, endWorkers, forgetHistory, reload, scrub } from "./scrub.ts";
 import type { HeldLease } from "./tenure.ts";
 
 const DEFAULT_WAIT_MS = 2000;
@@ -48,7 +48,10 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
 
   try {
     const lease = await (pages === "keep" ? gate.during("keeping", keepPages) : reloadPages());
-    return { lease, pending: effects.pending() };
+    const pending = effects.pending();
+    // Only now, because a loading page may wait for an effect, which waits for the new lease.
+    if (pages === "reload") await documentsInPlace(browser);
+    return { lease, pending };
   } catch (cause) {
     await lane.end("failed").catch(alreadyGone);
     if (cause instanceof LaneproofError) throw cause;

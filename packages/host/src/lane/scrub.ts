@@ -63,10 +63,16 @@ export async function reload(browser: LaneBrowser, pages: readonly BlankedPage[]
     if (session === undefined) return;
     await resetHistory(session);
     await session.send("Emulation.setScriptExecutionDisabled", { value: false });
-    if (isHttpUrl(url)) await navigate(session, url);
+    if (isHttpUrl(url)) await session.send("Page.navigate", { url });
   });
   // A slow server delays its page, not the handoff.
   await within(RELOAD_MS, Promise.allSettled(loads));
+}
+
+/** Chromium answers a navigation before its document is in place, and may lose input until then. This waits for that. */
+export async function documentsInPlace(browser: LaneBrowser): Promise<void> {
+  const answers = [...browser.pageSessions.values()].map((session) => session.send("Page.getFrameTree"));
+  await within(STOP_MS, Promise.allSettled(answers));
 }
 
 /** Leaves each page with no earlier entry to go back to. */
@@ -103,13 +109,12 @@ async function blank(
   { targetId, url, browserContextId }: TargetInfo,
 ): Promise<BlankedPage> {
   const session = browser.pageSessions.get(targetId);
-  const emptied = session && (await within(BLANK_MS, navigate(session, "about:blank").catch(alreadyGone)));
+  const emptied = session && (await within(BLANK_MS, goBlank(session).catch(alreadyGone)));
   return { url, targetId: emptied === true ? targetId : await browser.newPage(browserContextId) };
 }
 
-/** Whether the new document is in place. Chromium answers the first command sooner, and may lose input until then. */
-async function navigate(session: CdpSession, url: string): Promise<boolean> {
-  const { loaderId } = await session.send("Page.navigate", { url });
+async function goBlank(session: CdpSession): Promise<boolean> {
+  const { loaderId } = await session.send("Page.navigate", { url: "about:blank" });
   return (await session.send("Page.getFrameTree")).frameTree.frame.loaderId === loaderId;
 }
 

@@ -5,12 +5,12 @@ import { Lanes } from "../lanes.ts";
 
 const world = useHost();
 
-test.skipIf(process.platform === "win32")(
-  "a slot keeps what its page has just put in localStorage, though the process that writes it lags at release",
-  async () => {
+test.skipIf(process.platform === "win32").each(["open", "closed"])(
+  "a slot keeps what its %s page has just put in localStorage, though the process that writes it lags at release",
+  async (slot) => {
     const [opened, sent] = [vi.spyOn(Lanes.prototype, "open"), vi.spyOn(CdpSession.prototype, "send")];
     onTestFinished(() => vi.restoreAllMocks());
-    const first = await world.drive({ slot: "work" });
+    const first = await world.drive({ slot });
     await first.page.goto(world.shop.url("/"));
     await first.page.evaluate(() => localStorage.setItem("token", "kept"));
 
@@ -18,6 +18,7 @@ test.skipIf(process.platform === "win32")(
     const { processInfo } = await root.send("SystemInfo.getProcessInfo");
     const { id: writer } = processInfo.find(({ type }) => type.includes("StorageService"));
     process.kill(writer, "SIGSTOP");
+    if (slot === "closed") await first.page.close();
     const released = world.client.release(first.id, first.lease.epoch);
     await expect
       .poll(() => sent.mock.calls.map(([method]) => method))
@@ -25,7 +26,7 @@ test.skipIf(process.platform === "win32")(
     process.kill(writer, "SIGCONT");
     await released;
 
-    const second = await world.drive({ slot: "work" });
+    const second = await world.drive({ slot });
     await second.page.goto(world.shop.url("/"));
     expect(await second.page.evaluate(() => localStorage.getItem("token"))).toBe("kept");
   },

@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Chromium } from "../browser/chromium.ts";
 import { alreadyGone, within } from "../deadline.ts";
 
-const COMMIT_MS = 5000;
+const COMMIT_MS = 10_000;
 const LOOK_MS = 20;
 /** Longer than Chromium gives a hung page to close, so that asking again never restarts that wait. */
 const ASK_AGAIN_MS = 750;
@@ -20,11 +20,11 @@ async function commit({ pipe, targets, defaultContextId }: Chromium): Promise<vo
   // From here on the profile is nobody's lane, so no client hears of the page below.
   targets.unassign(defaultContextId);
   const own = await pipe.browserSession();
-  const { targetId } = await own.send("Target.createTarget", {
-    url: "about:blank",
-    hidden: true,
-    background: true,
-  });
+  const blank = { url: "about:blank", background: true };
+  // Chromium may refuse a hidden page when it has no other.
+  const { targetId } = await own
+    .send("Target.createTarget", { ...blank, hidden: true })
+    .catch(() => own.send("Target.createTarget", blank));
   const session = await own.attach(targetId);
 
   // An origin's writes are queued for the disk once its last page has gone.

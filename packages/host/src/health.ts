@@ -1,16 +1,9 @@
+import type { Condition, Health } from "./api/answers.ts";
 import type { SharedBrowser } from "./browser/shared-browser.ts";
 import { within } from "./deadline.ts";
 import type { Grounds } from "./lane/open-lane.ts";
 
 const ANSWER_MS = 2000;
-
-type Condition = "up" | "down";
-
-/** The answer to `GET /healthz`. Anybody may ask, so it holds nothing else. */
-export interface Health {
-  readonly browser: Condition;
-  readonly store: Condition;
-}
 
 /** Asking also starts the successor of a browser that has crashed: a host that is thought down gets no lane to do that. */
 export function healthCheck(shared: SharedBrowser, { store, membership }: Grounds): () => Promise<Health> {

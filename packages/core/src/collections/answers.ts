@@ -53,7 +53,7 @@ export const PurgeSchema = Type.Object(
 );
 export type Purge = Static<typeof PurgeSchema>;
 
-const CollectionSummarySchema = Type.Object({
+export const CollectionSummarySchema = Type.Object({
   id: Type.String(),
   actor: Type.String(),
   generation: Type.Integer(),

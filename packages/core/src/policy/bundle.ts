@@ -58,7 +58,7 @@ export const EditionSchema = Type.Object(
 );
 export type Edition = Static<typeof EditionSchema>;
 
-const BundleSchema = Type.Object({
+export const BundleSchema = Type.Object({
   payloadType: Type.Literal(BUNDLE_TYPE),
   payload: Type.String(),
   signatures: Type.Array(Type.Object({ keyid: Type.Optional(Type.String()), sig: Type.String() }), {

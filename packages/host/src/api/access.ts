@@ -11,7 +11,7 @@ import type { Caller } from "./caller.ts";
  */
 export type Who = "anyone" | "operator" | "party" | "holder" | "actor" | "opener" | Role;
 
-const NAMES: Readonly<Record<Who, string>> = {
+export const NAMES: Readonly<Record<Who, string>> = {
   anyone: "anybody",
   operator: "the operator",
   party: "this lane's holder, the operator",

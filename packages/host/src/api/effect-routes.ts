@@ -1,7 +1,6 @@
 import {
   type Effect,
   EmptySchema,
-  type HeldRequest,
   LaneproofError,
   type LedgerCommand,
   NEXT_EFFECT_STATES,
@@ -11,11 +10,12 @@ import {
   type StoredEffect,
 } from "@laneproof/core";
 import { refuseIfElsewhere } from "../membership/other-hosts.ts";
+import type { EffectDetail, EffectList } from "./answers.ts";
 import { type Caller, nameOf } from "./caller.ts";
 import { requireLatestHolder } from "./lane-routes.ts";
 import type { ApiCall, Route } from "./route.ts";
 
-export const EFFECT_ROUTES: readonly Route[] = [
+export const EFFECT_ROUTES = [
   {
     method: "GET",
     path: "/v1/lanes/:id/effects",
@@ -32,7 +32,7 @@ export const EFFECT_ROUTES: readonly Route[] = [
       lanes: {
         grounds: { ledger },
       },
-    }) => ledger.ruling(() => ({ effects: ledger.open().map(showEffect) })),
+    }) => ledger.ruling((): EffectList => ({ effects: ledger.open().map(showEffect) })),
   },
   {
     method: "GET",
@@ -56,14 +56,14 @@ export const EFFECT_ROUTES: readonly Route[] = [
     who: "approver",
     answer: reconcile,
   },
-];
+] as const satisfies readonly Route[];
 
-async function ofLane(call: ApiCall): Promise<{ effects: Effect[] }> {
+async function ofLane(call: ApiCall): Promise<EffectList> {
   await requireLatestHolder(call);
   return { effects: (await call.lanes.grounds.ledger.ofLane(call.id)).map(showEffect) };
 }
 
-async function show(call: ApiCall): Promise<Effect & { request?: HeldRequest }> {
+async function show(call: ApiCall): Promise<EffectDetail> {
   const effect = await named(call);
   return {
     ...showEffect(effect),

@@ -1,6 +1,5 @@
 import {
   asEpoch,
-  type Effect,
   type Epoch,
   HandoffSchema,
   type LaneHistory,
@@ -23,10 +22,11 @@ import type { Lane } from "../lane/lane.ts";
 import type { HeldLease } from "../lane/tenure.ts";
 import type { Lanes } from "../lanes.ts";
 import { refuseIfElsewhere } from "../membership/other-hosts.ts";
+import type { HandedOff, LaneList, Renewed } from "./answers.ts";
 import { standingOf } from "./caller.ts";
 import type { ApiCall, Route } from "./route.ts";
 
-export const LANE_ROUTES: readonly Route[] = [
+export const LANE_ROUTES = [
   {
     method: "GET",
     path: "/v1/host",
@@ -47,7 +47,7 @@ export const LANE_ROUTES: readonly Route[] = [
     path: "/v1/lanes",
     name: "lane.list",
     who: ["operator", "approver", "admin", "auditor"],
-    answer: ({ lanes }) => ({ lanes: lanes.all().map((lane) => lane.status()) }),
+    answer: ({ lanes }): LaneList => ({ lanes: lanes.all().map((lane) => lane.status()) }),
   },
   {
     method: "GET",
@@ -74,7 +74,7 @@ export const LANE_ROUTES: readonly Route[] = [
     status: 201,
     answer: pass,
   },
-];
+] as const satisfies readonly Route[];
 
 async function open(call: ApiCall): Promise<OpenedLane> {
   const { caller, body, trace, abandoned } = call;
@@ -97,13 +97,13 @@ async function open(call: ApiCall): Promise<OpenedLane> {
   return { id: lane.id, downloadsDir: lane.parts.premises.downloadsDir, lease: shown(call, lease) };
 }
 
-async function renew(call: ApiCall): Promise<{ lease: Lease }> {
+async function renew(call: ApiCall): Promise<Renewed> {
   const standing = standingOf(call.caller, parseShape(RenewSchema, call.body, "The body").epoch);
   const lane = await liveLane(call.lanes, call.id, standing);
   return { lease: shown(call, await noting(lane, "renew", () => lane.parts.tenure.renew(standing))) };
 }
 
-async function handoff(call: ApiCall): Promise<{ lease: Lease; pending: Effect[] }> {
+async function handoff(call: ApiCall): Promise<HandedOff> {
   const body = parseShape(HandoffSchema, call.body, "The body");
   const lane = await liveLane(call.lanes, call.id, standingOf(call.caller, body.epoch));
   const { lease, pending } = await noting(lane, "handoff", () =>

@@ -1,15 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { LaneproofError } from "@laneproof/core";
-
-/** An RFC 9457 problem document. */
-export interface Problem {
-  readonly type: "about:blank";
-  readonly title: string;
-  readonly status: number;
-  readonly code: string;
-  readonly detail: string;
-  readonly details?: LaneproofError["details"];
-}
+import type { Problem } from "./answers.ts";
 
 export const PROBLEM_TYPE = "application/problem+json";
 

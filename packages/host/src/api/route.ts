@@ -23,11 +23,11 @@ export interface ApiCall {
   cdpUrl(token: string): string;
 }
 
-export interface Route {
+export interface Route<Name extends string = string> {
   readonly method: "GET" | "POST";
   readonly path: string;
-  /** The name of the call's span. */
-  readonly name: string;
+  /** The name of the call's span, and of its operation in the OpenAPI document. */
+  readonly name: Name;
   readonly who: Who | readonly Who[];
   readonly status?: number;
   answer(call: ApiCall): Promise<object> | object;

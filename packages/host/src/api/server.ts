@@ -2,7 +2,6 @@ import type { AddressInfo } from "node:net";
 import { type HostFacts, LaneproofError, messageOf } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
-import type { Health } from "../health.ts";
 import type { Lanes } from "../lanes.ts";
 import { LIMITS } from "../limits.ts";
 import { HOST_ROUTES } from "../membership/routes.ts";
@@ -13,6 +12,7 @@ import { COLLECTION_ROUTES } from "../sessions/routes.ts";
 import { digestOf } from "../token.ts";
 import { Trace } from "../tracing.ts";
 import { admitCaller } from "./access.ts";
+import type { Health } from "./answers.ts";
 import { CallRate, TooManyCalls } from "./call-rate.ts";
 import { identify, nameOf, refuseForeign } from "./caller.ts";
 import { EFFECT_ROUTES } from "./effect-routes.ts";
@@ -24,7 +24,7 @@ import { cameOverTls, type ListenOptions, listenWithTls } from "./tls-listener.t
 import { TOOL_ROUTES } from "./tool-routes.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
-const ROUTES: readonly Route[] = [
+export const ROUTES = [
   ...LANE_ROUTES,
   ...HOST_ROUTES,
   ...SLOT_ROUTES,
@@ -33,7 +33,7 @@ const ROUTES: readonly Route[] = [
   ...PRESENTATION_ROUTES,
   ...TOOL_ROUTES,
   ...POLICY_ROUTES,
-];
+] as const satisfies readonly Route[];
 
 export interface Api {
   readonly url: string;

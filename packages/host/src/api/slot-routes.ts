@@ -1,20 +1,21 @@
 import { parseReadyState, parseSlotName, type Readiness, type SlotStatus } from "@laneproof/core";
 import { awaitReady } from "../readiness/ready.ts";
 import { bindSlot, removeSlot } from "../slots/operate.ts";
+import type { SlotList } from "./answers.ts";
 import { standingOf } from "./caller.ts";
 import { liveLane } from "./lane-routes.ts";
 import type { ApiCall, Route } from "./route.ts";
 
-export const SLOT_ROUTES: readonly Route[] = [
+export const SLOT_ROUTES = [
   { method: "GET", path: "/v1/slots", name: "slot.list", who: "operator", answer: list },
   { method: "POST", path: "/v1/slots/:id/bind", name: "slot.bind", who: "operator", answer: bind },
   { method: "POST", path: "/v1/slots/:id/remove", name: "slot.remove", who: "operator", answer: remove },
   { method: "POST", path: "/v1/slots/:id/clear", name: "slot.clear", who: "operator", answer: clearSlot },
   { method: "POST", path: "/v1/lanes/:id/clear", name: "lane.clear", who: "operator", answer: clearLane },
   { method: "POST", path: "/v1/lanes/:id/ready", name: "lane.ready", who: "party", answer: ready },
-];
+] as const satisfies readonly Route[];
 
-async function list({ lanes }: ApiCall): Promise<{ slots: SlotStatus[] }> {
+async function list({ lanes }: ApiCall): Promise<SlotList> {
   return { slots: await lanes.grounds.slots.list() };
 }
 

@@ -4,9 +4,9 @@ import { standingOf } from "./caller.ts";
 import { liveLane, noting } from "./lane-routes.ts";
 import type { ApiCall, Route } from "./route.ts";
 
-export const TOOL_ROUTES: readonly Route[] = [
+export const TOOL_ROUTES = [
   { method: "POST", path: "/v1/tools/:id", name: "tool.call", who: "holder", answer: call },
-];
+] as const satisfies readonly Route[];
 
 /** The token alone selects the lane. */
 async function call({ caller, id, body, lanes, abandoned, trace }: ApiCall): Promise<ToolResult> {

@@ -1,7 +1,7 @@
 import type { HostStatus } from "@laneproof/core";
 import type { ApiCall, Route } from "../api/route.ts";
 
-export const HOST_ROUTES: readonly Route[] = [
+export const HOST_ROUTES = [
   {
     method: "GET",
     path: "/v1/hosts",
@@ -9,7 +9,7 @@ export const HOST_ROUTES: readonly Route[] = [
     who: ["operator", "actor", "admin", "approver", "auditor"],
     answer: list,
   },
-];
+] as const satisfies readonly Route[];
 
 async function list({ lanes, caller }: ApiCall): Promise<{ hosts: HostStatus[] }> {
   const { hosts } = lanes.grounds.store;

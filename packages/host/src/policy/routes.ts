@@ -24,26 +24,26 @@ import { BUNDLE_PATH } from "./source.ts";
 
 const MOST_ENTRIES = 200;
 const closed = { additionalProperties: false };
-const FoundingSchema = Type.Object({ people: Type.Array(PersonSchema, { maxItems: 100 }) }, closed);
-const OwnCredentialSchema = Type.Object({ digest: CredentialDigestSchema }, closed);
-const PairSchema = Type.Object({ code: Type.String({ maxLength: 100 }) }, closed);
+export const FoundingSchema = Type.Object({ people: Type.Array(PersonSchema, { maxItems: 100 }) }, closed);
+export const OwnCredentialSchema = Type.Object({ digest: CredentialDigestSchema }, closed);
+export const PairSchema = Type.Object({ code: Type.String({ maxLength: 100 }) }, closed);
 
 const PEOPLE = ["admin", "approver", "auditor"] as const;
 const READERS = ["admin", "auditor"] as const;
 
 type Answer = (call: ApiCall, governance: Governance) => Promise<object> | object;
 
-function route(
+function route<Name extends string>(
   method: Route["method"],
   path: string,
-  name: string,
+  name: Name,
   who: Route["who"],
   answer: Answer,
-): Route {
+): Route<Name> {
   return { method, path, name, who, answer: (call) => answer(call, call.lanes.grounds.governance) };
 }
 
-export const POLICY_ROUTES: readonly Route[] = [
+export const POLICY_ROUTES = [
   route("GET", "/v1/policy", "policy.status", ["operator", "actor", ...PEOPLE], status),
   // It is signed and holds no secret, and a host that follows has no credential to show.
   route(
@@ -78,7 +78,7 @@ export const POLICY_ROUTES: readonly Route[] = [
   route("POST", "/v1/actors/:id/revoke", "actor.revoke", "admin", ending("revoke")),
   { ...route("POST", "/v1/pairings", "actor.pair", "anyone", pair), status: 201 },
   route("GET", "/v1/audit", "audit.list", READERS, audit),
-];
+] as const satisfies readonly Route[];
 
 function status({ caller }: ApiCall, { device, inForce, follower }: Governance): PolicyStatus {
   const { current, enrolment } = inForce;

@@ -10,6 +10,7 @@ import {
   parseShape,
   TakeoverSchema,
 } from "@laneproof/core";
+import type { OverviewList } from "../api/answers.ts";
 import { liveLane, noting } from "../api/lane-routes.ts";
 import type { ApiCall, Route } from "../api/route.ts";
 import { admitOrigins, type ChangedHands, handBack, takeOver } from "./change-hands.ts";
@@ -21,7 +22,7 @@ export const OVERVIEW_PATH = "/v1/console/lanes";
 const who = "operator";
 const SIGNS_IN = ["operator", "admin", "approver", "auditor"] as const;
 
-export const PRESENTATION_ROUTES: readonly Route[] = [
+export const PRESENTATION_ROUTES = [
   { method: "POST", path: LINK_PATH, name: "console.link", who: SIGNS_IN, status: 201, answer: link },
   { method: "GET", path: OVERVIEW_PATH, name: "console.lanes", who: SIGNS_IN, answer: overview },
   { method: "GET", path: "/v1/lanes/:id/pages", name: "lane.pages", who, answer: pages },
@@ -30,7 +31,7 @@ export const PRESENTATION_ROUTES: readonly Route[] = [
   { method: "POST", path: "/v1/lanes/:id/admit", name: "lane.admit", who, answer: admit },
   { method: "POST", path: "/v1/lanes/:id/hand-back", name: "lane.hand-back", who, answer: giveBack },
   { method: "POST", path: "/v1/lanes/:id/dismiss", name: "lane.dismiss", who, answer: dismiss },
-];
+] as const satisfies readonly Route[];
 
 /** The code is in the fragment, which a browser sends to no server and puts in no Referer. */
 function link({ lanes, authorization, body }: ApiCall): { path: string; expiresAt: number } {
@@ -39,7 +40,7 @@ function link({ lanes, authorization, body }: ApiCall): { path: string; expiresA
   return { path: `/console/#code=${code}`, expiresAt };
 }
 
-function overview({ lanes }: ApiCall): { lanes: LaneOverview[] } {
+function overview({ lanes }: ApiCall): OverviewList {
   return { lanes: lanes.all().map(overviewOf) };
 }
 

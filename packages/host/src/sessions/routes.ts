@@ -7,10 +7,11 @@ import {
   purgeCollections,
   PurgeSchema,
 } from "@laneproof/core";
+import type { CollectionList, Purged } from "../api/answers.ts";
 import type { ApiCall, Route } from "../api/route.ts";
 
 /** The operator sees whose collections there are, and never what is in them. */
-export const COLLECTION_ROUTES: readonly Route[] = [
+export const COLLECTION_ROUTES = [
   { method: "GET", path: "/v1/collections", name: "collections.list", who: "operator", answer: summaries },
   {
     method: "POST",
@@ -19,14 +20,14 @@ export const COLLECTION_ROUTES: readonly Route[] = [
     who: "operator",
     answer: purge,
   },
-];
+] as const satisfies readonly Route[];
 
-async function summaries(call: ApiCall): Promise<{ collections: CollectionSummary[] }> {
+async function summaries(call: ApiCall): Promise<CollectionList> {
   const { collections } = await call.lanes.grounds.keeper.file.read();
   return { collections: collections.map((collection) => summaryOf(call, collection)) };
 }
 
-async function purge(call: ApiCall): Promise<{ purged: CollectionSummary[] }> {
+async function purge(call: ApiCall): Promise<Purged> {
   const { id, actor, all = false } = parseShape(PurgeSchema, call.body, "The body");
   const { file, audit } = call.lanes.grounds.keeper;
   const chosen = (one: CollectionSummary): boolean =>

@@ -60,21 +60,20 @@ test("a real host's answers to the contract's calls, and its refusal, fit the do
   };
   const { id, lease } = await call("post", "/v1/lanes", "", declaration);
   const { epoch, token } = lease;
-  const { page } = await connect(lease);
   const effectIn = async (state) =>
     (await call("get", "/v1/lanes/{id}/effects", id)).effects.find((one) => one.state === state);
   const awaited = async (state) => {
     await expect.poll(() => effectIn(state)).toBeDefined();
     return (await effectIn(state)).id;
   };
-  const pay = () => page.evaluate("void fetch('/pay', { method: 'POST' })");
 
   expect(await call("get", "/healthz", "")).toHaveProperty("store");
   expect(await call("post", "/v1/lanes/{id}/renew", id, { epoch })).toHaveProperty("lease");
   const url = world.shop.url("/");
   expect(await call("post", "/v1/tools/navigate", "", { url }, token)).toHaveProperty("outcome");
-  await page.goto(url);
 
+  const { page } = await connect(lease);
+  const pay = () => page.evaluate("void fetch('/pay', { method: 'POST' })");
   await pay();
   expect(await call("post", "/v1/effects/{id}/deny", await awaited("held"), {})).toHaveProperty("state");
   await pay();

@@ -44,7 +44,7 @@ export const DENIED_METHODS: Readonly<Record<string, Readonly<Record<string, str
     Target: "setRemoteLocations",
     Tethering: "bind unbind",
   },
-  "would go on sending input after its lease has ended": {
+  "could go on sending input after its lease has ended": {
     Input: "synthesizePinchGesture synthesizeScrollGesture synthesizeTapGesture",
   },
   "would open a channel that the command door cannot check": {

@@ -150,8 +150,11 @@ test("when ownership is uncertain, nothing is deleted and the message says how t
   );
   expect(readdirSync(profile)).toEqual(["SingletonLock"]);
 
-  const stranger = spawn(process.execPath, ["-e", "process.stdin.resume()", "--", "--user-data-dir"]);
+  const script = "console.log('running'); process.stdin.resume()";
+  const stranger = spawn(process.execPath, ["-e", script, "--", "--user-data-dir"]);
   onTestFinished(() => void stranger.kill());
+  // Linux can return from a spawn before the new process has its command line.
+  await once(stranger.stdout, "data");
   rmSync(link);
   symlinkSync(`${hostname()}-${stranger.pid}`, link);
   expect(await doubtAboutProfile(profile)).toContain(`Process ${stranger.pid}`);

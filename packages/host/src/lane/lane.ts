@@ -195,6 +195,7 @@ export class Lane {
     effects.shut();
     door.cut();
     await Promise.all(connections.map((connection) => connection.closed));
+    this.#unattended();
   }
 
   #expired(): void {
@@ -203,7 +204,10 @@ export class Lane {
   }
 
   #unattended(): void {
-    if (this.#connections.size + this.parts.takeover.attendants === 0) this.parts.browser.dismissDialogs();
+    const { takeover, browser } = this.parts;
+    // A console learns only later that its person no longer has the lane.
+    const people = takeover.current ? takeover.attendants : 0;
+    if (this.#connections.size + people === 0) browser.dismissDialogs();
   }
 
   async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {

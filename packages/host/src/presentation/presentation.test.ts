@@ -142,3 +142,27 @@ test("only gestures with the takeover's key and epoch reach the page, which is t
   person.send({ kind: "nonsense" });
   expect(await person.closed).toBe(4400);
 });
+
+test("a dialog that a person leaves open does not block the agent after the hand-back", async () => {
+  world.shop.page("/greets", "<script>alert('Hello'); fetch('/greeted')</script>");
+  const lane = await world.lane();
+  const { epoch, key } = await post(`/v1/lanes/${lane.id}/takeover`, { epoch: lane.lease.epoch });
+  const pageId = (await world.client.pages(lane.id)).pages[0].id;
+  const person = await consoleSocket(await signIn());
+  person.send({ kind: "keys", keys: [key] });
+  person.send({ kind: "watch", laneId: lane.id, pageId });
+  await expect.poll(() => person.heard.some(({ kind }) => kind === "frame")).toBe(true);
+  person.send({
+    kind: "gesture",
+    pageId,
+    epoch,
+    gesture: { kind: "navigate", url: world.shop.url("/greets") },
+  });
+  await expect.poll(() => person.heard.some(({ dialog }) => dialog)).toBe(true);
+  expect(world.receiver.journal({ path: "/greeted" })).toEqual([]);
+
+  await post(`/v1/lanes/${lane.id}/hand-back`, { epoch, pages: "keep" });
+  await world.receiver.waitFor({ path: "/greeted" });
+  const { page } = await connect(await world.client.pass(lane.id, "agent"));
+  expect(await page.evaluate("location.pathname")).toBe("/greets");
+});

@@ -14,7 +14,13 @@ export function useHost(options = {}, start = startHost) {
   const world = {
     /** Opens a lane that may visit `shop`. */
     lane: (declaration = {}) =>
-      world.client.open({ name: "test", owner: "agent", allow: [world.shop.origin], ...declaration }),
+      world.client.open({
+        name: "test",
+        owner: "agent",
+        allow: [world.shop.origin],
+        ttlMs: 600_000,
+        ...declaration,
+      }),
     /** Opens a lane and connects stock Playwright to it. */
     async drive(declaration = {}) {
       const lane = await world.lane(declaration);

@@ -1,7 +1,7 @@
 import { type Effect, type Epoch, type Handoff, LaneproofError } from "@laneproof/core";
 import { alreadyGone, within } from "../deadline.ts";
 import type { Trace } from "../tracing.ts";
-import type { Lane, LaneParts } from "./lane.ts";
+import type { Lane } from "./lane.ts";
 import { documentsInPlace, endWorkers, forgetHistory, reload, scrub } from "./scrub.ts";
 import type { HeldLease } from "./tenure.ts";
 
@@ -24,7 +24,9 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
 
   const seeOldHolderOut = async (): Promise<void> => {
     await trace.span("handoff.shut-out", {}, () => Promise.all([lane.shutOut(epoch), raised, audited]));
-    await trace.span("handoff.wait", {}, () => within(waitMs, admittedWork(lane.parts)));
+    await trace.span("handoff.wait", {}, () =>
+      within(waitMs, Promise.allSettled([effects.settled(), browser.pagesAnswered()])),
+    );
     await browser.forgetClients();
   };
   const keepPages = async (): Promise<HeldLease> => {
@@ -61,10 +63,4 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
       { cause },
     );
   }
-}
-
-/** Effects that have left, and commands that have reached a page. A page answers in order, so one more is the last. */
-async function admittedWork({ effects, browser }: LaneParts): Promise<void> {
-  const commands = [...browser.pageSessions.values()].map((session) => session.send("Page.getFrameTree"));
-  await Promise.allSettled([effects.settled(), ...commands]);
 }

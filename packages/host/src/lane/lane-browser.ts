@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import { LaneproofError, type OpenDialog } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
 import type { Chromium } from "../browser/chromium.ts";
+import { closeTargets } from "../browser/closing.ts";
 import { PROXY_BYPASS_NOTHING } from "../browser/flags.ts";
 import { CdpError, type CdpSession } from "../browser/pipe.ts";
 import { type ContextOwner, type DownloadEvent, letGo, type TargetInfo } from "../browser/target-watch.ts";
@@ -12,9 +13,6 @@ import type { Downloads } from "./downloads.ts";
 import { isPrivilegedUrl } from "./web-url.ts";
 
 const WEB_TARGETS = /^(page|tab|iframe|worker|shared_worker|service_worker|other|\w*worklet)$/;
-
-/** Longer than the 500 ms that Chromium gives a hung page to close, so that asking again never restarts that wait. */
-const ASK_AGAIN_MS = 750;
 
 /** A client that never lets a new page run must not freeze it for the lane's other clients. */
 const MOST_PAUSE_MS = 10_000;
@@ -203,29 +201,14 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     await this.pageSessions.get(pageId)?.send("Page.handleJavaScriptDialog", answer);
   }
 
-  /** Resolves once `holds` is true, looking again whenever a target goes. False if the time runs out. */
-  async until(holds: () => boolean, ms: number): Promise<boolean> {
-    let look = (): void => undefined;
-    const held = new Promise<void>((resolve) => (look = (): void => (holds() ? resolve() : undefined)));
-    this.on("destroyed", look);
-    look();
-    const outcome = await within(ms, held);
-    this.off("destroyed", look);
-    return outcome !== "late";
+  /** Closes targets, and resolves once they are gone. False if the time runs out. */
+  close(targetIds: readonly string[], ms: number): Promise<boolean> {
+    return closeTargets(this.root, this, () => targetIds.filter((id) => this.targets.has(id)), ms);
   }
 
-  /**
-   * Closes targets, and resolves once they are gone. False if the time runs out. It keeps asking, because a page
-   * that is just taking on a new document says yes and stays open (Chromium 156).
-   */
-  async close(targetIds: readonly string[], ms: number): Promise<boolean> {
-    const left = (): string[] => targetIds.filter((id) => this.targets.has(id));
-    const deadline = performance.now() + ms;
-    while (left().length > 0 && performance.now() < deadline) {
-      for (const targetId of left()) this.root.send("Target.closeTarget", { targetId }).catch(alreadyGone);
-      await this.until(() => left().length === 0, ASK_AGAIN_MS);
-    }
-    return left().length === 0;
+  /** Resolves once each page has answered all that it was sent. A page answers in order, so one more is the last. */
+  async pagesAnswered(): Promise<void> {
+    await Promise.allSettled([...this.pageSessions.values()].map((page) => page.send("Page.getFrameTree")));
   }
 
   /** Ends the lane's contexts. A profile's own context ends with its Chromium. */

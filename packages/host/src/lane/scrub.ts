@@ -71,8 +71,7 @@ export async function reload(browser: LaneBrowser, pages: readonly BlankedPage[]
 
 /** Chromium answers a navigation before its document is in place, and may lose input until then. This waits for that. */
 export async function documentsInPlace(browser: LaneBrowser): Promise<void> {
-  const answers = [...browser.pageSessions.values()].map((session) => session.send("Page.getFrameTree"));
-  await within(STOP_MS, Promise.allSettled(answers));
+  await within(STOP_MS, browser.pagesAnswered());
 }
 
 /** Leaves each page with no earlier entry to go back to. */

@@ -1,11 +1,10 @@
-import { setTimeout as pause } from "node:timers/promises";
+import { EventEmitter } from "node:events";
 import type { Chromium } from "../browser/chromium.ts";
+import { closeTargets } from "../browser/closing.ts";
+import type { CdpSession } from "../browser/pipe.ts";
 import { alreadyGone, within } from "../deadline.ts";
 
 const COMMIT_MS = 10_000;
-const LOOK_MS = 20;
-/** Longer than Chromium gives a hung page to close, so that asking again never restarts that wait. */
-const ASK_AGAIN_MS = 750;
 
 /**
  * Closes the profile's pages, and waits until the process that writes localStorage has caught up. When it exits,
@@ -28,18 +27,23 @@ async function commit({ pipe, targets, defaultContextId }: Chromium): Promise<vo
   const session = await own.attach(targetId);
 
   // An origin's writes are queued for the disk once its last page has gone.
-  for (let askedAt = -Infinity; ; await pause(LOOK_MS)) {
-    const { targetInfos } = await own.send("Target.getTargets", { filter: [{ type: "page" }] });
-    const pages = targetInfos.filter((page) => page.targetId !== targetId);
-    if (pages.length === 0) break;
-    if (performance.now() - askedAt < ASK_AGAIN_MS) continue;
-    askedAt = performance.now();
-    for (const page of pages) own.send("Target.closeTarget", { targetId: page.targetId }).catch(alreadyGone);
-  }
+  await closePagesBut(targetId, own);
   // This waits in that same queue. Twice, because the first may overtake the news that the pages have gone.
   for (let pass = 0; pass < 2; pass++)
     await session.send("Storage.clearDataForOrigin", {
       origin: "https://unused.invalid",
       storageTypes: "local_storage",
     });
+}
+
+async function closePagesBut(kept: string, own: CdpSession): Promise<void> {
+  const pages = new Set<string>();
+  const departures = new EventEmitter();
+  own.onEvent = ({ method, params }) => {
+    if (method === "Target.targetCreated") pages.add(params.targetInfo.targetId);
+    if (method === "Target.targetDestroyed" && pages.delete(params.targetId)) departures.emit("destroyed");
+  };
+  // This tells of every page that there is before it answers.
+  await own.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] });
+  await closeTargets(own, departures, () => [...pages].filter((id) => id !== kept), COMMIT_MS);
 }

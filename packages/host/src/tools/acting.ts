@@ -1,5 +1,6 @@
 import { LaneproofError, messageOf } from "@laneproof/core";
 import type { Page, Request, Response } from "playwright-core";
+import { untilGone } from "../browser/closing.ts";
 import { alreadyGone, within } from "../deadline.ts";
 import { crashed, type ToolCall } from "./tool-call.ts";
 
@@ -21,7 +22,7 @@ export function withPage<Result>(
     signal.throwIfAborted();
     return work(page).catch(async (error: unknown) => {
       // Playwright may hear of a page's end before the lane does.
-      if (page.isClosed()) await desk.lane.parts.browser.until(() => !desk.has(pageId), 1000);
+      if (page.isClosed()) await untilGone(desk.lane.parts.browser, () => !desk.has(pageId), 1000);
       throw explained(error);
     });
   };

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { laneproof, readJson } from "./prover.harness.ts";
+import { laneproof, readJson, SEEDED } from "./prover.harness.ts";
 
 const work = await mkdtemp(join(tmpdir(), "laneproof-test-"));
 afterAll(() => rm(work, { recursive: true, maxRetries: 10 }));
@@ -11,7 +11,7 @@ test(
   "three hosts on one database outlive every fault, and three with a store each do not",
   { timeout: 660_000 },
   async () => {
-    const proved = await laneproof(["prove", "--suite", "hosts", "--out", "run"], work);
+    const proved = await laneproof(["prove", "--suite", "hosts", "--out", "run", ...SEEDED], work);
     expect(proved.code, proved.stdout + proved.stderr).toBe(0);
     expect((await laneproof(["verify", "run"], work)).code).toBe(0);
     const proof = readJson(work, "run/multi-host-history-proof.json");

@@ -5,7 +5,16 @@ import { judge, loadCatalogue, readPublicKey, verifyRun } from "@laneproof/repor
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { editJson, laneproof, MANIFEST, readJson, readStatement, resign, ROOT } from "./prover.harness.ts";
+import {
+  editJson,
+  laneproof,
+  MANIFEST,
+  readJson,
+  readStatement,
+  resign,
+  ROOT,
+  SEEDED,
+} from "./prover.harness.ts";
 
 const work = fs.mkdtempSync(join(tmpdir(), "prove-"));
 const [run, key] = [join(work, "artifacts"), join(work, "key")];
@@ -17,7 +26,7 @@ let proved;
 beforeAll(async () => {
   for (const name of ["key", "other"]) await laneproof(["keygen", "--out", name], work);
   // Two jobs leave room for the file that runs beside this one.
-  proved = await laneproof(["prove", "--key", key, "--jobs", "2"], work);
+  proved = await laneproof(["prove", "--key", key, "--jobs", "2", ...SEEDED], work);
 }, 900_000);
 afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
 

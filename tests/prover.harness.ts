@@ -6,6 +6,8 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export const MANIFEST = "manifest.dsse.json";
+/** So that a run of the tests can be repeated. `SEED` gives other orders and schedules. */
+export const SEEDED = ["--seed", process.env.SEED ?? "1"];
 
 export function startNode(args, cwd, env = {}) {
   const child = spawn(process.execPath, args, { cwd, env: { ...process.env, ...env } });

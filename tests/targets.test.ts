@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Stage } from "../packages/fixtures/dist/stage/stage.js";
-import { laneproof, readJson, ROOT } from "./prover.harness.ts";
+import { laneproof, readJson, ROOT, SEEDED } from "./prover.harness.ts";
 
 const work = fs.mkdtempSync(join(tmpdir(), "targets-"));
 fs.symlinkSync(join(ROOT, "node_modules"), join(work, "node_modules"), "junction");
@@ -13,7 +13,7 @@ const SLOW = { timeout: 600_000 };
 
 async function prove(target, ids, env = {}) {
   const out = fs.mkdtempSync(join(work, "run-"));
-  const result = await laneproof(["prove", ...ids, "--target", target, "--out", out], work, env);
+  const result = await laneproof(["prove", ...ids, "--target", target, "--out", out, ...SEEDED], work, env);
   return { ...result, out, proof: (id) => readJson(out, `${id}-proof.json`) };
 }
 

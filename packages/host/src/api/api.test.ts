@@ -1,4 +1,5 @@
-import { readdir, readFile, stat } from "node:fs/promises";
+import { readdirSync } from "node:fs";
+import { readFile, stat } from "node:fs/promises";
 import { get } from "node:http";
 import { join } from "node:path";
 import { LaneRecordSchema, parseShape } from "@laneproof/core";
@@ -136,9 +137,13 @@ test("the record says who held the lane and what was refused, holds no token, an
 
 test("the state folder is private, and its store holds no token", async () => {
   await world.lane();
-  const entries = await readdir(world.stateDir, { recursive: true });
-  // Chromium's own files are inside a folder that only this user can enter.
-  for (const name of ["", ...entries.filter((one) => !/profile-.*[/\\]/.test(one))]) {
+  // Chromium's own files come and go, inside a folder that only this user can enter.
+  const namesUnder = (folder) =>
+    readdirSync(join(world.stateDir, folder), { withFileTypes: true }).flatMap((entry) => {
+      const name = join(folder, entry.name);
+      return entry.isDirectory() && !entry.name.startsWith("profile-") ? [name, ...namesUnder(name)] : [name];
+    });
+  for (const name of ["", ...namesUnder("")]) {
     const entry = await stat(join(world.stateDir, name));
     if (process.platform !== "win32")
       expect([name, entry.mode & 0o777]).toEqual([name, entry.isDirectory() ? 0o700 : 0o600]);

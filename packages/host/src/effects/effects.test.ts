@@ -249,7 +249,7 @@ test("a kept page keeps its form and its pending Save, and every effect is held 
   await page.reload();
   expect(await post(page, "/clean")).toBe(200);
   expect(arrived("/planted")).toBe(0);
-  expect((await states(lane)).filter((state) => state === "held")).toHaveLength(2);
+  await expect.poll(async () => (await states(lane)).filter((state) => state === "held")).toHaveLength(2);
 });
 
 test("a planted script that moves to a window of its own still has every effect held", async () => {

@@ -49,7 +49,7 @@ test(`${ROUNDS} rounds of opening and closing a page leave no page, session, lis
   await rounds(ROUNDS);
   await expect.poll(census, { timeout: 20_000 }).toEqual(before);
   // Pools keep a few connections open, and this process has both ends of most. One for each load would be more.
-  expect(sockets()).toBeLessThanOrEqual(socketsBefore + 3 * AT_ONCE);
+  await expect.poll(sockets).toBeLessThanOrEqual(socketsBefore + 3 * AT_ONCE);
 
   expect(doorSockets()).toBeGreaterThan(0);
   await world.client.release(id, lease.epoch);

@@ -37,6 +37,15 @@ export interface RunningHost {
   readonly url: string;
   readonly client: HostClient;
   readonly facts: HostFacts;
+  /** Throws once the state folder no longer has this host, whose port may then be anybody's. */
+  readonly requireAlive: () => Promise<void>;
+}
+
+export interface LaneOnHost {
+  readonly client: HostClient;
+  readonly lane: OpenedLane;
+  /** Only for a host that was found through its state folder. */
+  readonly requireAlive?: RunningHost["requireAlive"];
 }
 
 /** The state folder's host, if one answers. */
@@ -44,9 +53,14 @@ export async function runningHost(stateDir: string): Promise<RunningHost | undef
   const address = await readHostAddress(stateDir);
   if (address === undefined) return undefined;
   const client = new HostClient(address);
+  const requireAlive = async (): Promise<void> => {
+    const now = await readHostAddress(stateDir);
+    if (now?.url !== address.url || now.token !== address.token)
+      throw new HostUnreachable(address.url, undefined);
+  };
   try {
     const facts = parseShape(HostFactsSchema, await client.facts(GREETING_MS), "The host's answer");
-    return { url: address.url, client, facts };
+    return { url: address.url, client, facts, requireAlive };
   } catch {
     return undefined;
   }
@@ -60,7 +74,7 @@ export async function openOnHost(
   wanted: HostWanted,
   declaration: Declaration,
   actor?: ActorAccess,
-): Promise<{ client: HostClient; lane: OpenedLane }> {
+): Promise<LaneOnHost> {
   if (actor?.url !== undefined) {
     const client = new HostClient({ url: actor.url, token: actor.token });
     requireFit(await client.facts(GREETING_MS), { ...wanted, stateDir: actor.url });
@@ -79,7 +93,7 @@ export async function openOnHost(
     requireFit(host.facts, wanted);
     try {
       const client = actor ? new HostClient({ url: host.url, token: actor.token }) : host.client;
-      return { client, lane: await client.open(declaration) };
+      return { client, lane: await client.open(declaration), requireAlive: host.requireAlive };
     } catch (error) {
       // A host that is idling out fails in these ways once, and is then gone. One that is still there meant it.
       const stopping =

@@ -5,14 +5,13 @@ import {
   type LaneRecord,
   type LaneStatus,
   messageOf,
-  type OpenedLane,
   parseDeclaration,
   type Refusal,
   refusalKind,
   type ReleaseReason,
 } from "@laneproof/core";
 import { type HostClient, HostUnreachable } from "@laneproof/host";
-import { openOnHost } from "./find-host.ts";
+import { type LaneOnHost, openOnHost } from "./find-host.ts";
 import type { LaneRequest } from "./lane-flags.ts";
 
 const LOOK_MS = 500;
@@ -43,6 +42,7 @@ export class KeptLane {
   readonly cdpUrl: string;
   /** The operator's client, or the actor's. */
   readonly client: HostClient;
+  readonly #requireAlive: LaneOnHost["requireAlive"];
   readonly #ttlMs: number;
   readonly #tell: (news: LaneNews) => void;
   readonly #refusals = new Map<string, Refusal>();
@@ -54,8 +54,7 @@ export class KeptLane {
   #interrupted = false;
 
   private constructor(
-    client: HostClient,
-    lane: OpenedLane,
+    { client, lane, requireAlive }: LaneOnHost,
     cdpUrl: string,
     ttlMs: number,
     tell: (news: LaneNews) => void,
@@ -65,6 +64,7 @@ export class KeptLane {
     this.downloadsDir = lane.downloadsDir;
     this.cdpUrl = cdpUrl;
     this.client = client;
+    this.#requireAlive = requireAlive;
     this.#ttlMs = ttlMs;
     this.#tell = tell;
     this.#keeping = this.#keep();
@@ -74,10 +74,11 @@ export class KeptLane {
     { host, declaration, actor }: LaneRequest,
     tell: (news: LaneNews) => void,
   ): Promise<KeptLane> {
-    const { client, lane } = await openOnHost(host, declaration, actor);
+    const opened = await openOnHost(host, declaration, actor);
+    const { client, lane } = opened;
     try {
       const { cdpUrl } = await client.pass(lane.id, lane.lease.holder);
-      return new KeptLane(client, lane, cdpUrl, parseDeclaration(declaration).ttlMs, tell);
+      return new KeptLane(opened, cdpUrl, parseDeclaration(declaration).ttlMs, tell);
     } catch (error) {
       await client.release(lane.id, lane.lease.epoch, "failed").catch(() => undefined);
       throw error;
@@ -90,11 +91,12 @@ export class KeptLane {
   }
 
   /**
-   * Makes a call, unless the host has been seen dead. Its lanes died with it, and its port is free for anybody,
+   * Makes a call, unless the host is dead. Its lanes died with it, and its port is free for anybody,
    * who must not be sent a credential.
    */
   async whileHostLives<Answer>(call: () => Promise<Answer>): Promise<Answer> {
     if (this.#death) throw this.#death;
+    await this.#requireAlive?.();
     try {
       return await call();
     } catch (error) {

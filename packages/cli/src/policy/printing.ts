@@ -14,8 +14,9 @@ export function sayDraft(draft: DraftView): void {
   sayDifference(draft.difference);
   for (const warning of draft.warnings) say(`Warning: ${warning}`);
   if (draft.stale) return;
-  if (draft.state === "open") say(`Next, a different administrator runs: laneproof policy approve ${id}`);
-  if (draft.state === "approved") say(`Next: laneproof policy publish ${id}`);
+  if (draft.state === "open")
+    say(`Next, a different administrator runs: laneproof policy approve ${id} --credential FILE`);
+  if (draft.state === "approved") say(`Next: laneproof policy publish ${id} --credential FILE`);
 }
 
 export function stateOf(draft: DraftView): string {

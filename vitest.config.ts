@@ -20,8 +20,8 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 const LONGEST = [
   "prove-and-verify",
   "installation",
-  "targets",
   "multi-host-history.postgres",
+  "targets",
   "hosts.postgres",
   "run",
   "agents",
@@ -58,7 +58,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
-    maxWorkers: 2,
+    // One more than CI has cores, so that none idles while a test waits.
+    maxWorkers: 3,
     sequence: { sequencer: LongestFirst },
     // No test may touch the keyring of the person who runs it.
     env: { LANEPROOF_KEYS: "file" },

@@ -1,54 +1,39 @@
 import fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { Stage } from "../packages/fixtures/dist/stage/stage.js";
-import { laneproof, readJson, ROOT, SEEDED } from "./prover.harness.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { Stage } from "../../packages/fixtures/dist/stage/stage.js";
+import { laneproof } from "../prover.harness.ts";
+import { adapter, EXAMPLE, expectDriven, prove, SLOW, work } from "./targets.harness.ts";
 
-const work = fs.mkdtempSync(join(tmpdir(), "targets-"));
-fs.symlinkSync(join(ROOT, "node_modules"), join(work, "node_modules"), "junction");
-afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
-const [, EXAMPLE] = /```js\n(.*?)```/s.exec(fs.readFileSync(join(ROOT, "docs/adapters.md"), "utf8"))!;
-const SLOW = { timeout: 600_000 };
-
-async function prove(target, ids, env = {}) {
-  const out = fs.mkdtempSync(join(work, "run-"));
-  const result = await laneproof(["prove", ...ids, "--target", target, "--out", out, ...SEEDED], work, env);
-  return { ...result, out, proof: (id) => readJson(out, `${id}-proof.json`) };
-}
-
-function adapter(code) {
-  const file = join(fs.mkdtempSync(join(work, "adapter-")), "adapter.mjs");
-  fs.writeFileSync(file, code);
-  return file;
-}
-
-test("the guide's adapter works, and is not said to fail what it never offered", SLOW, async () => {
+test("the guide's adapter works", SLOW, async () => {
   expect(EXAMPLE!.split("\n").length).toBeLessThan(60);
-  const run = await prove(adapter(EXAMPLE), ["session-tabs", "egress-origins", "--jobs", "2"]);
+  const run = await prove(adapter(EXAMPLE), ["session-tabs"]);
   expect(run.proof("session-tabs"), run.stdout).toMatchObject({
     verdict: "pass",
     target: "adapter-puppeteer-contexts",
   });
-  const { checks, reason } = run.proof("egress-origins");
-  expect(checks).toContainEqual(expect.objectContaining({ id: "fetch", result: "broken", offered: false }));
+});
+
+test("a tool is not said to fail what it never offered", SLOW, async () => {
+  const sharing = EXAMPLE!
+    .replace(/offers: .*/, "offers: [],")
+    .replace("await browser.createBrowserContext()", "browser.defaultBrowserContext()")
+    .replace("context.close()", "undefined");
+  const run = await prove(adapter(sharing), ["session-tabs"]);
+  const { checks, reason } = run.proof("session-tabs");
+  expect(checks).toContainEqual(expect.objectContaining({ id: "list", result: "broken", offered: false }));
   expect(reason).toMatch(/^Not offered/);
-  expect(run.stdout).toContain("1 pass, 1 not offered");
+  expect(run.stdout).toContain("1 not offered");
   expect(run.stdout).not.toMatch(/\bfail/);
   expect(run.code).toBe(1);
   expect(JSON.parse((await laneproof(["verify", run.out, "--json"], work)).stdout).problems).toEqual([]);
 });
 
-test.each(["playwright-mcp", "chrome-devtools-mcp-in-lane", "agent-browser-in-lane"])(
-  "the built-in adapter %s drives its tool, and records its version",
-  SLOW,
-  async (target) => {
-    const run = await prove(target, ["session-tabs"]);
-    expect(run.code, run.stdout).toBe(0);
-    const [facts] = run.proof("session-tabs").attempts[0].evidence.observations;
-    expect(facts).toMatchObject({ name: "target", value: { version: expect.stringMatching(/\d+\.\d+/) } });
-  },
-);
+// `npm run soak:tools` tries each of the others.
+test("a built-in adapter drives its tool, and records its version", SLOW, async () => {
+  const run = await expectDriven("playwright-mcp");
+  expect(run.code, run.stdout).toBe(0);
+});
 
 test("a CDP endpoint is proved, and its address is kept out of the evidence", SLOW, async () => {
   const stage = await Stage.open("endpoint", { headed: false, seed: 0, parameters: {} });

@@ -1,6 +1,9 @@
 import { existsSync } from "node:fs";
 import { openSqliteFile } from "./sqlite.ts";
 
+/** Whoever only asks about the lock is in the way for an instant, and is waited for. */
+const ASKER_WAIT_MS = 2000;
+
 export interface Lock {
   release(): void;
 }
@@ -11,9 +14,10 @@ export interface Lock {
  * It is an exclusive SQLite transaction, which works alike on Linux, macOS and Windows.
  */
 export function tryLock(path: string): Lock | undefined {
+  if (isLocked(path)) return undefined;
   const database = openSqliteFile(path);
   try {
-    database.exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    database.exec(`PRAGMA busy_timeout = ${ASKER_WAIT_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
   } catch (error) {
     database.close();
     if (isBusy(error)) return undefined;

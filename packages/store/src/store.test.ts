@@ -4,7 +4,7 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "libsql";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { tryLock } from "./lock.ts";
 import { openStore } from "./store.ts";
 
@@ -65,6 +65,22 @@ test("a lock has one owner across processes, and is free once that owner is kill
   expect(tryLock(path)).toBeUndefined();
   lock.release();
   tryLock(path).release();
+});
+
+test("a process that keeps asking about a free lock keeps nobody from taking it", async () => {
+  const path = join(root, "asked.lock");
+  tryLock(path).release();
+  const source = `const { isLocked } = await import("@laneproof/store"); console.log(); (function ask() { isLocked(process.argv[1]); setImmediate(ask); })()`;
+  const asker = spawn(process.execPath, ["--input-type=module", "--eval", source, path], {
+    cwd: import.meta.dirname,
+  });
+  onTestFinished(() => (asker.kill("SIGKILL"), once(asker, "exit")));
+  await once(asker.stdout, "data");
+  for (let round = 0; round < 300; round++) {
+    const lock = tryLock(path);
+    expect(lock).toBeDefined();
+    lock.release();
+  }
 });
 
 test("after a write has failed on another program's lock, the next one is really on disk", async () => {

@@ -6,5 +6,7 @@ export default defineConfig({
     include: ["packages/*/src/**/soak.harness.ts", "tests/**/soak.harness.ts"],
     testTimeout: 3_600_000,
     hookTimeout: 120_000,
+    // No test may touch the keyring of the person who runs it.
+    env: { LANEPROOF_KEYS: "file" },
   },
 });

@@ -25,7 +25,7 @@ let proved;
 // The one run of the whole suite in these tests. A scenario that joins the suite is tested here.
 beforeAll(async () => {
   for (const name of ["key", "other"]) await laneproof(["keygen", "--out", name], work);
-  // Two jobs leave room for the file that runs beside this one.
+  // Two jobs leave room for the files that run beside this one.
   proved = await laneproof(["prove", "--key", key, "--jobs", "2", ...SEEDED], work);
 }, 900_000);
 afterAll(() => fs.rmSync(work, { recursive: true, force: true }));

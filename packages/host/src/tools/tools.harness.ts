@@ -20,7 +20,7 @@ export function toolsOf(world, lease) {
 export async function onForm(world, declaration = {}) {
   world.shop.page("/form", FORM);
   const after = world.receiver.journal().length;
-  const lane = await world.lane({ effects: "allow", ttlMs: 600_000, ...declaration });
+  const lane = await world.lane({ effects: "allow", ...declaration });
   const call = toolsOf(world, lane.lease);
   const { page } = await call("navigate", { url: world.shop.url("/form") });
   const evaluate = async (expression, on = page) =>

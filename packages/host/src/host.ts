@@ -201,7 +201,8 @@ async function assemble(
   });
   for (const port of api.ports) doors.ownPorts.add(port);
   onClose(() => api.close());
-  onClose((reason) => Promise.all([lanes.close(reason), folder.withdraw()]));
+  onClose(() => folder.withdraw());
+  onClose((reason) => Promise.all([lanes.close(reason), folder.announceStop()]));
   await membership?.join(dutiesOf(lanes, api.tlsUrl ?? api.url, options.onProblem));
   await folder.announce({ url: api.url, token });
   watchIdle();

@@ -13,5 +13,11 @@ export { parseCertificates } from "./network-door/certificates.ts";
 export { PolicyClient } from "./policy/client.ts";
 export { digestOf, newToken } from "./token.ts";
 export { bindSlot, listSlots, removeSlot } from "./slots/operate.ts";
-export { defaultStateDir, type HostAddress, readHostAddress, StateFolderBusy } from "./state-folder.ts";
+export {
+  defaultStateDir,
+  type HostAddress,
+  isHostAlive,
+  readHostAddress,
+  StateFolderBusy,
+} from "./state-folder.ts";
 export { serveMcp } from "./tools/mcp.ts";

@@ -10,11 +10,17 @@ export interface HostAddress {
   readonly token: string;
 }
 
+interface Announcement extends HostAddress {
+  readonly stopping?: true;
+}
+
 /** A state folder that this process has locked. */
 export interface StateFolder {
   readonly path: string;
   announce(address: HostAddress): Promise<void>;
-  /** Withdraws `serve.json`, so that no new client comes to a host that is stopping. */
+  /** No new client comes from now on, and those that have lanes may still ask how they ended. */
+  announceStop(): Promise<void>;
+  /** Removes `serve.json`. Call it before the port is given up. */
   withdraw(): Promise<void>;
   unlock(): void;
 }
@@ -53,23 +59,39 @@ export async function lockStateFolder(dir: string): Promise<StateFolder> {
   const withdraw = (): Promise<void> => rm(addressFile, { force: true });
   await makePrivateFolder(path);
   await withdraw();
+  let announced: Announcement | undefined;
+  const write = (announcement: Announcement): Promise<void> => {
+    announced = announcement;
+    return writePrivateFile(addressFile, `${JSON.stringify(announcement, null, 2)}\n`);
+  };
   return {
     path,
-    announce: ({ url, token }) =>
-      writePrivateFile(addressFile, `${JSON.stringify({ url, token }, null, 2)}\n`),
+    announce: ({ url, token }) => write({ url, token }),
+    // On a full disk the file can still be removed.
+    announceStop: async () => announced && write({ ...announced, stopping: true }).catch(withdraw),
     withdraw,
     unlock: () => held.release(),
   };
 }
 
-/** The address of a state folder's host, if it has one. The port that a dead host left there may be anybody's by now. */
+/** The address of a state folder's host, if it has one that takes new clients. */
 export async function readHostAddress(stateDir: string): Promise<HostAddress | undefined> {
+  const host = await livingHost(stateDir);
+  return host && !host.stopping ? { url: host.url, token: host.token } : undefined;
+}
+
+/** Whether the port of an address that was read before is still that host's, even if it is stopping. */
+export async function isHostAlive(stateDir: string, { url, token }: HostAddress): Promise<boolean> {
+  const host = await livingHost(stateDir);
+  return host?.url === url && host.token === token;
+}
+
+/** The lock is looked at too, since the port that a dead host left in the file may be anybody's by now. */
+async function livingHost(stateDir: string): Promise<Announcement | undefined> {
   try {
-    const { url, token } = JSON.parse(
-      await readFile(join(stateDir, "serve.json"), "utf8"),
-    ) as Partial<HostAddress>;
-    if (!isLocked(join(stateDir, "host.lock"))) return undefined;
-    return typeof url === "string" && typeof token === "string" ? { url, token } : undefined;
+    const host = JSON.parse(await readFile(join(stateDir, "serve.json"), "utf8")) as Announcement;
+    const whole = typeof host.url === "string" && typeof host.token === "string";
+    return whole && isLocked(join(stateDir, "host.lock")) ? host : undefined;
   } catch {
     return undefined;
   }

@@ -12,7 +12,14 @@ import {
   type OpenedLane,
   parseShape,
 } from "@laneproof/core";
-import { fingerprints, HostClient, HostUnreachable, readHostAddress, within } from "@laneproof/host";
+import {
+  fingerprints,
+  HostClient,
+  HostUnreachable,
+  isHostAlive,
+  readHostAddress,
+  within,
+} from "@laneproof/host";
 import type { HostStart } from "./detached-host.ts";
 
 const GREETING_MS = 10_000;
@@ -54,9 +61,7 @@ export async function runningHost(stateDir: string): Promise<RunningHost | undef
   if (address === undefined) return undefined;
   const client = new HostClient(address);
   const requireAlive = async (): Promise<void> => {
-    const now = await readHostAddress(stateDir);
-    if (now?.url !== address.url || now.token !== address.token)
-      throw new HostUnreachable(address.url, undefined);
+    if (!(await isHostAlive(stateDir, address))) throw new HostUnreachable(address.url, undefined);
   };
   try {
     const facts = parseShape(HostFactsSchema, await client.facts(GREETING_MS), "The host's answer");

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { openSqliteFile } from "./sqlite.ts";
 
-/** Whoever only asks about the lock is in the way for an instant, and is waited for. */
-const ASKER_WAIT_MS = 2000;
+/** Whoever only asks about the lock is in the way for an instant, and is waited for, up to 2 s in all. */
+const TRY_MS = 20;
+const MOST_TRIES = 100;
 
 export interface Lock {
   release(): void;
@@ -14,10 +15,17 @@ export interface Lock {
  * It is an exclusive SQLite transaction, which works alike on Linux, macOS and Windows.
  */
 export function tryLock(path: string): Lock | undefined {
-  if (isLocked(path)) return undefined;
+  for (let tries = 0; tries < MOST_TRIES && !isLocked(path); tries++) {
+    const lock = take(path);
+    if (lock) return lock;
+  }
+  return undefined;
+}
+
+function take(path: string): Lock | undefined {
   const database = openSqliteFile(path);
   try {
-    database.exec(`PRAGMA busy_timeout = ${ASKER_WAIT_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
+    database.exec(`PRAGMA busy_timeout = ${TRY_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
   } catch (error) {
     database.close();
     if (isBusy(error)) return undefined;

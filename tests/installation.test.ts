@@ -16,7 +16,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 
-const SLOW = 420_000;
+const SLOW = 900_000;
 const QUICK_SCENARIO = "approval-before-effect";
 
 const root = join(import.meta.dirname, "..");

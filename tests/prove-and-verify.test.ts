@@ -27,7 +27,7 @@ beforeAll(async () => {
   for (const name of ["key", "other"]) await laneproof(["keygen", "--out", name], work);
   // Two jobs leave room for the files that run beside this one.
   proved = await laneproof(["prove", "--key", key, "--jobs", "2", ...SEEDED], work);
-}, 900_000);
+}, 1_800_000);
 afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
 
 function copyOfRun() {

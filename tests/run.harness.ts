@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { HostClient, readHostAddress } from "@laneproof/host";
 import { startReceiver } from "@laneproof/receiver";
+import { isLocked } from "@laneproof/store";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import { laneproof, startLaneproof } from "./prover.harness.ts";
 
@@ -62,9 +62,13 @@ export function useRuns() {
   afterAll(async () => {
     for (const { child } of started) child.stdin.end();
     await Promise.all(started.map(({ done }) => done));
-    if (existsSync(join(world.state, "serve.json"))) {
-      process.kill((await (await world.operator()).facts()).pid);
-      await vi.waitUntil(() => !existsSync(join(world.state, "shared-browser")), 60_000);
+    if (isLocked(join(world.state, "host.lock"))) {
+      // One that is already idling out gives no facts.
+      await world
+        .operator()
+        .then(async (client) => process.kill((await client.facts()).pid))
+        .catch(() => undefined);
+      await vi.waitUntil(() => !isLocked(join(world.state, "host.lock")), 60_000);
     }
     await world.receiver.close();
     await rm(world.root, { recursive: true, force: true, maxRetries: 10 });

@@ -59,7 +59,7 @@ export class Lanes {
     abandoned: AbortSignal,
     opener?: ActorIdentity,
   ): Promise<{ lane: Lane; lease: HeldLease }> {
-    if (this.#closing) throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
+    this.requireRunning();
     // A lane is both live and opening until it has its lease, and counts once.
     const taken = [
       ...new Set(
@@ -125,6 +125,10 @@ export class Lanes {
       "STALE_EPOCH",
       "Somebody else has control of this lane. Wait until it is handed back, then connect again.",
     );
+  }
+
+  requireRunning(): void {
+    if (this.#closing) throw new LaneproofError("UNAVAILABLE", "The host is stopping. Start it again.");
   }
 
   async close(reason: LaneEnd["reason"]): Promise<void> {

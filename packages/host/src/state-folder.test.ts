@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { tryLock } from "@laneproof/store";
 import { expect, onTestFinished, test } from "vitest";
 import { isHostAlive, lockStateFolder, readHostAddress } from "./state-folder.ts";
 
@@ -24,4 +25,8 @@ test("a stopping host is found by no new client, and is alive for its old ones u
   await folder.announce(address);
   folder.unlock();
   expect(await seen()).toEqual([undefined, false]);
+  // Its successor has locked the folder, and has not yet removed that file.
+  const successor = tryLock(join(dir, "host.lock"));
+  expect(await seen()).toEqual([undefined, false]);
+  successor.release();
 });

@@ -1,8 +1,8 @@
-import { mkdir, readFile, realpath, rm } from "node:fs/promises";
+import { mkdir, realpath, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
-import { isLocked, makePrivateFolder, tryLock, writePrivateFile } from "@laneproof/store";
+import { isLocked, makePrivateFolder, readIfThere, tryLock, writePrivateFile } from "@laneproof/store";
 
 /** How to reach a running host as its operator: the content of `serve.json`. */
 export interface HostAddress {
@@ -59,6 +59,12 @@ export async function lockStateFolder(dir: string): Promise<StateFolder> {
   const withdraw = (): Promise<void> => rm(addressFile, { force: true });
   await makePrivateFolder(path);
   await withdraw();
+  // Taken only now, so that whoever finds it taken reads no dead host's address.
+  const addressLock = tryLock(join(path, "serve.lock"));
+  if (addressLock === undefined) {
+    held.release();
+    throw new StateFolderBusy(path);
+  }
   let announced: Announcement | undefined;
   const write = (announcement: Announcement): Promise<void> => {
     announced = announcement;
@@ -70,29 +76,29 @@ export async function lockStateFolder(dir: string): Promise<StateFolder> {
     // On a full disk the file can still be removed.
     announceStop: async () => announced && write({ ...announced, stopping: true }).catch(withdraw),
     withdraw,
-    unlock: () => held.release(),
+    unlock: () => {
+      addressLock.release();
+      held.release();
+    },
   };
 }
 
 /** The address of a state folder's host, if it has one that takes new clients. */
 export async function readHostAddress(stateDir: string): Promise<HostAddress | undefined> {
-  const host = await livingHost(stateDir);
+  const host = await livingHost(stateDir).catch(() => undefined);
   return host && !host.stopping ? { url: host.url, token: host.token } : undefined;
 }
 
-/** Whether the port of an address that was read before is still that host's, even if it is stopping. */
+/** Whether the port of an address that was read before is still that host's, even if it is stopping. Throws if it cannot tell. */
 export async function isHostAlive(stateDir: string, { url, token }: HostAddress): Promise<boolean> {
   const host = await livingHost(stateDir);
   return host?.url === url && host.token === token;
 }
 
-/** The lock is looked at too, since the port that a dead host left in the file may be anybody's by now. */
+/** The lock comes first, since the port that a dead host left in the file may be anybody's by now. */
 async function livingHost(stateDir: string): Promise<Announcement | undefined> {
-  try {
-    const host = JSON.parse(await readFile(join(stateDir, "serve.json"), "utf8")) as Announcement;
-    const whole = typeof host.url === "string" && typeof host.token === "string";
-    return whole && isLocked(join(stateDir, "host.lock")) ? host : undefined;
-  } catch {
-    return undefined;
-  }
+  if (!isLocked(join(stateDir, "serve.lock"))) return undefined;
+  const bytes = await readIfThere(join(stateDir, "serve.json"));
+  const host = bytes && (JSON.parse(bytes.toString()) as Announcement);
+  return typeof host?.url === "string" && typeof host.token === "string" ? host : undefined;
 }

@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import {
   type Handoff,
@@ -6,18 +5,15 @@ import {
   type LaneEvent,
   LaneproofError,
   type LaneRecord,
-  LaneRecordSchema,
   type LaneStatus,
-  parseJsonFile,
 } from "@laneproof/core";
 import { defaultStateDir, type HostClient } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { path, wholeNumber } from "../flags.ts";
 import { runningHost } from "../keeping/find-host.ts";
+import { readRecordFile } from "../keeping/record-file.ts";
 import { LANE_ID, laneIdOf } from "../keeping/lane-name.ts";
 import { say, sayJson, sayTable } from "../terminal.ts";
-
-const MOST_RECORD_BYTES = 2 ** 28;
 
 interface Flags {
   readonly state?: string;
@@ -126,10 +122,8 @@ async function recordOf(named: string, flags: Flags): Promise<LaneRecord> {
   const stateDir = stateDirOf(flags);
   const host = await runningHost(stateDir);
   if (host) return host.client.record(await laneIdOf(host.client, named));
-  const file = join(stateDir, "records", `${named}.json`);
-  const bytes = LANE_ID.test(named) ? await readFile(file).catch(() => undefined) : undefined;
-  if (bytes)
-    return parseJsonFile(LaneRecordSchema, bytes, `The record ${file}`, { mostBytes: MOST_RECORD_BYTES });
+  const filed = LANE_ID.test(named) && (await readRecordFile(join(stateDir, "records"), named));
+  if (filed) return filed;
   throw new LaneproofError(
     "UNAVAILABLE",
     `No host is running on ${stateDir}, and its "records" folder has no such lane. Give the lane's id, or look in its --evidence folder.`,

@@ -2,7 +2,7 @@ import { LaneproofError } from "@laneproof/core";
 import { HostClient, serveMcp } from "@laneproof/host";
 import type { Command } from "commander";
 import { EXIT } from "../exit-code.ts";
-import { KeptLane } from "../keeping/kept-lane.ts";
+import { broke, KeptLane } from "../keeping/kept-lane.ts";
 import { addLaneFlags, type LaneFlags, readLaneFlags } from "../keeping/lane-flags.ts";
 import { tellNews, tellOutcome } from "../keeping/narration.ts";
 
@@ -27,7 +27,7 @@ async function mcp(flags: LaneFlags): Promise<void> {
   } finally {
     const outcome = await lane.end(stop.signal.aborted ? "cancelled" : "completed");
     tellOutcome(lane, outcome, request.declaration);
-    if (outcome.kind === "lost") process.exitCode = EXIT.fails;
+    if (broke(outcome)) process.exitCode = EXIT.fails;
     process.stdin.destroy();
   }
 }

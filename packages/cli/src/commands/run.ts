@@ -7,7 +7,7 @@ import { agentEnvironment, within } from "@laneproof/host";
 import type { Command } from "commander";
 import spawn from "cross-spawn";
 import { EXIT } from "../exit-code.ts";
-import { KeptLane } from "../keeping/kept-lane.ts";
+import { broke, KeptLane } from "../keeping/kept-lane.ts";
 import { addLaneFlags, type LaneFlags, readLaneFlags } from "../keeping/lane-flags.ts";
 import { tellNews, tellOutcome } from "../keeping/narration.ts";
 import { warn } from "../terminal.ts";
@@ -60,10 +60,7 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
   const { code, reason } = await runCommand(program, args, lane.cdpUrl);
   const outcome = await lane.end(reason);
   tellOutcome(lane, outcome, request.declaration);
-  const broke =
-    outcome.kind === "lost" ||
-    (outcome.kind === "recorded" && ["crashed", "host-lost"].includes(outcome.record.ended.reason));
-  process.exitCode = broke ? EXIT.runFailed : code;
+  process.exitCode = broke(outcome) ? EXIT.runFailed : code;
 }
 
 /** For a signal that comes before the command has started. The host cancels a lane whose opener has left. */

@@ -44,7 +44,7 @@ export interface RunningHost {
   readonly url: string;
   readonly client: HostClient;
   readonly facts: HostFacts;
-  /** Throws once the state folder no longer has this host, whose port may then be anybody's. */
+  /** Throws once the state folder no longer has this host, whose port may then be anybody's. That is final. */
   readonly requireAlive: () => Promise<void>;
 }
 
@@ -60,8 +60,10 @@ export async function runningHost(stateDir: string): Promise<RunningHost | undef
   const address = await readHostAddress(stateDir);
   if (address === undefined) return undefined;
   const client = new HostClient(address);
+  let gone = false;
   const requireAlive = async (): Promise<void> => {
-    if (!(await isHostAlive(stateDir, address))) throw new HostUnreachable(address.url, undefined);
+    if (!gone && !(await isHostAlive(stateDir, address))) gone = true;
+    if (gone) throw new HostUnreachable(address.url, undefined);
   };
   try {
     const facts = parseShape(HostFactsSchema, await client.facts(GREETING_MS), "The host's answer");

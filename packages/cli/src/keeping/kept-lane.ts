@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import {
   type LaneEvent,
@@ -13,6 +14,7 @@ import {
 import { type HostClient, HostUnreachable } from "@laneproof/host";
 import { type LaneOnHost, openOnHost } from "./find-host.ts";
 import type { LaneRequest } from "./lane-flags.ts";
+import { readRecordFile } from "./record-file.ts";
 
 const LOOK_MS = 500;
 /** One failed look may be a connection that closed as it was reused. */
@@ -30,6 +32,12 @@ export type LaneOutcome =
   | { readonly kind: "left" }
   | { readonly kind: "lost"; readonly why: string };
 
+/** Whether the lane's host or browser died under it. */
+export function broke(outcome: LaneOutcome): boolean {
+  if (outcome.kind !== "recorded") return outcome.kind === "lost";
+  return ["crashed", "host-lost"].includes(outcome.record.ended.reason);
+}
+
 /**
  * A lane that this process keeps for its owner. It renews and releases the owner's lease, in whatever epoch, and
  * never anybody else's: each call names the epoch in which the owner was seen, so a handoff in between refuses it.
@@ -43,6 +51,8 @@ export class KeptLane {
   /** The operator's client, or the actor's. */
   readonly client: HostClient;
   readonly #requireAlive: LaneOnHost["requireAlive"];
+  /** Where the host files the record, if that is on this machine. */
+  readonly #evidence: string | undefined;
   readonly #ttlMs: number;
   readonly #tell: (news: LaneNews) => void;
   readonly #refusals = new Map<string, Refusal>();
@@ -56,7 +66,7 @@ export class KeptLane {
   private constructor(
     { client, lane, requireAlive }: LaneOnHost,
     cdpUrl: string,
-    ttlMs: number,
+    { host, declaration }: LaneRequest,
     tell: (news: LaneNews) => void,
   ) {
     this.id = lane.id;
@@ -65,20 +75,19 @@ export class KeptLane {
     this.cdpUrl = cdpUrl;
     this.client = client;
     this.#requireAlive = requireAlive;
+    const { evidence = join(host.stateDir, "records"), ttlMs } = parseDeclaration(declaration);
+    this.#evidence = requireAlive && evidence;
     this.#ttlMs = ttlMs;
     this.#tell = tell;
     this.#keeping = this.#keep();
   }
 
-  static async open(
-    { host, declaration, actor }: LaneRequest,
-    tell: (news: LaneNews) => void,
-  ): Promise<KeptLane> {
-    const opened = await openOnHost(host, declaration, actor);
+  static async open(request: LaneRequest, tell: (news: LaneNews) => void): Promise<KeptLane> {
+    const opened = await openOnHost(request.host, request.declaration, request.actor);
     const { client, lane } = opened;
     try {
       const { cdpUrl } = await client.pass(lane.id, lane.lease.holder);
-      return new KeptLane(opened, cdpUrl, parseDeclaration(declaration).ttlMs, tell);
+      return new KeptLane(opened, cdpUrl, request, tell);
     } catch (error) {
       await client.release(lane.id, lane.lease.epoch, "failed").catch(() => undefined);
       throw error;
@@ -113,16 +122,27 @@ export class KeptLane {
       try {
         return await this.#release(reason);
       } catch (error) {
-        if (failures === MOST_FAILED_LOOKS) return { kind: "lost", why: messageOf(error) };
+        if (failures === MOST_FAILED_LOOKS)
+          return (await this.#filed()) ?? { kind: "lost", why: messageOf(error) };
       }
     }
+  }
+
+  /** A host that stopped in good order has left the record. */
+  async #filed(): Promise<LaneOutcome | undefined> {
+    if (this.#evidence === undefined) return undefined;
+    const record = await readRecordFile(this.#evidence, this.id).catch(() => undefined);
+    return record && this.#recorded(record);
   }
 
   async #release(reason: ReleaseReason): Promise<LaneOutcome> {
     const { state, holder, epoch } = await this.#look();
     if (state === "released") return { kind: "recorded", record: await this.client.record(this.id) };
     if (holder !== this.owner) return { kind: "left" };
-    const record = await this.client.release(this.id, epoch, reason);
+    return this.#recorded(await this.client.release(this.id, epoch, reason));
+  }
+
+  #recorded(record: LaneRecord): LaneOutcome {
     this.#hear(record.history.slice(this.#heard).filter(({ kind }) => kind === "refused"));
     return { kind: "recorded", record };
   }

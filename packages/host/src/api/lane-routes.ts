@@ -32,7 +32,11 @@ export const LANE_ROUTES = [
     path: "/v1/host",
     name: "host.facts",
     who: ["operator", "actor", "admin", "approver", "auditor"],
-    answer: ({ host, lanes }) => ({ ...host, spares: lanes.grounds.spares.ready }),
+    answer: ({ host, lanes }) => {
+      // A client that looks for a host must not settle on this one.
+      lanes.requireRunning();
+      return { ...host, spares: lanes.grounds.spares.ready };
+    },
   },
   {
     method: "POST",

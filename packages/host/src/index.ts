@@ -18,6 +18,7 @@ export {
   type HostAddress,
   isHostAlive,
   readHostAddress,
+  recordsFolder,
   StateFolderBusy,
 } from "./state-folder.ts";
 export { serveMcp } from "./tools/mcp.ts";

@@ -39,6 +39,11 @@ export function defaultStateDir(env: NodeJS.ProcessEnv = process.env): string {
   return resolve(env.LANEPROOF_STATE || join(homedir(), ".laneproof"));
 }
 
+/** Where a lane's record is filed unless it declares `evidence`. */
+export function recordsFolder(stateDir: string): string {
+  return join(stateDir, "records");
+}
+
 export async function lockStateFolder(dir: string): Promise<StateFolder> {
   let path: string;
   let lock: ReturnType<typeof tryLock>;

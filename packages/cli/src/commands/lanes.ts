@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import {
   type Handoff,
   HandoffSchema,
@@ -7,7 +7,7 @@ import {
   type LaneRecord,
   type LaneStatus,
 } from "@laneproof/core";
-import { defaultStateDir, type HostClient } from "@laneproof/host";
+import { defaultStateDir, type HostClient, recordsFolder } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { path, wholeNumber } from "../flags.ts";
 import { runningHost } from "../keeping/find-host.ts";
@@ -122,7 +122,7 @@ async function recordOf(named: string, flags: Flags): Promise<LaneRecord> {
   const stateDir = stateDirOf(flags);
   const host = await runningHost(stateDir);
   if (host) return host.client.record(await laneIdOf(host.client, named));
-  const filed = LANE_ID.test(named) && (await readRecordFile(join(stateDir, "records"), named));
+  const filed = LANE_ID.test(named) && (await readRecordFile(recordsFolder(stateDir), named));
   if (filed) return filed;
   throw new LaneproofError(
     "UNAVAILABLE",

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import {
   type LaneEvent,
@@ -11,7 +10,7 @@ import {
   refusalKind,
   type ReleaseReason,
 } from "@laneproof/core";
-import { type HostClient, HostUnreachable } from "@laneproof/host";
+import { type HostClient, HostUnreachable, recordsFolder } from "@laneproof/host";
 import { type LaneOnHost, openOnHost } from "./find-host.ts";
 import type { LaneRequest } from "./lane-flags.ts";
 import { readRecordFile } from "./record-file.ts";
@@ -75,7 +74,7 @@ export class KeptLane {
     this.cdpUrl = cdpUrl;
     this.client = client;
     this.#requireAlive = requireAlive;
-    const { evidence = join(host.stateDir, "records"), ttlMs } = parseDeclaration(declaration);
+    const { evidence = recordsFolder(host.stateDir), ttlMs } = parseDeclaration(declaration);
     this.#evidence = requireAlive && evidence;
     this.#ttlMs = ttlMs;
     this.#tell = tell;

@@ -19,6 +19,7 @@ import type { Governance } from "../policy/governance.ts";
 import type { Mandate } from "../policy/mandate.ts";
 import { AccountGuard } from "../readiness/account-guard.ts";
 import type { Slots } from "../slots/slots.ts";
+import { recordsFolder } from "../state-folder.ts";
 import type { Audience } from "../presentation/audience.ts";
 import { Presentation } from "../presentation/presentation.ts";
 import { Pages } from "../pages/pages.ts";
@@ -162,7 +163,7 @@ function factsOf(
 
 /** Tried now, so that a lane never does its work only to find that its record has nowhere to go. */
 async function evidenceFolder({ evidence }: LaneTerms, stateDir: string): Promise<string> {
-  if (evidence === undefined) return join(stateDir, "records");
+  if (evidence === undefined) return recordsFolder(stateDir);
   if (!isAbsolute(evidence))
     throw new LaneproofError("INVALID", '"evidence" is not valid: give an absolute path.');
   try {

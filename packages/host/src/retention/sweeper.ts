@@ -1,7 +1,7 @@
-import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "@laneproof/core";
 import type { AuditLog, Store } from "@laneproof/store";
+import { recordsFolder } from "../state-folder.ts";
 import { dropRecordFiles } from "./record-files.ts";
 import type { Retention } from "./settings.ts";
 
@@ -70,7 +70,7 @@ export class Sweeper {
     // SQLite answers without yielding, so each batch leaves a turn for everything else.
     while (!this.#closed && (await store.retention.dropLanes(surplus)) > 0) await nextTurn();
     await store.retention.dropStrayEffects(now - STRAY_MS);
-    await dropRecordFiles(join(stateDir, "records"), store.lanes, { since, lanes: retention.lanes });
+    await dropRecordFiles(recordsFolder(stateDir), store.lanes, { since, lanes: retention.lanes });
   }
 
   #pruneAudit(now: number): Promise<void> {

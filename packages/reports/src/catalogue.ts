@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LaneproofError, nearestWord, parseJsonFile } from "@laneproof/core";
+import { applicationChecks, isApplicationScenario } from "./apps/checks.ts";
 import { AGENT_TASKS } from "./checks/agent-tasks.ts";
 import { CHECKS } from "./checks/index.ts";
 import type { Run } from "./format/manifest.ts";
@@ -74,7 +75,8 @@ function withChecks(scenario: Scenario, file: string): Claimed {
   if (file !== `${id}.json`) {
     throw new LaneproofError("INVALID", `The scenario ${file} has the "id" ${id}: name the file ${id}.json.`);
   }
-  const checks = Object.hasOwn(CHECKS, id) ? CHECKS[id] : undefined;
+  const listed = Object.hasOwn(CHECKS, id) ? CHECKS[id] : undefined;
+  const checks = isApplicationScenario(id) ? applicationChecks(scenario) : listed;
   if (!checks) {
     throw new LaneproofError(
       "INVALID",

@@ -1,3 +1,5 @@
+export * from "./apps/table.ts";
+export * from "./apps/trials.ts";
 export * from "./catalogue.ts";
 export * from "./checkout.ts";
 export type { Problem } from "./contents.ts";

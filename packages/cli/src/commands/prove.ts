@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { join } from "node:path";
 import type { Progress, ProveResult } from "@laneproof/fixtures";
 import {
+  applicationTable,
   findSigningKey,
   keyId,
   loadCatalogue,
@@ -102,6 +103,7 @@ async function run(plan: Plan, options: Options): Promise<void> {
     target,
     signal: stopping.signal,
     onProgress,
+    onInstall: (packages) => warn(`Installing ${packages.join(", ")}.`),
   });
 
   const verdict = runVerdict(result.proofs);
@@ -141,6 +143,9 @@ function liveLines(repeat: number): (progress: Progress) => void {
 function sayResult({ proofs }: ProveResult, out: string, seed: number, key: SigningKey): void {
   say();
   sayProofs(out, proofs);
+  const applications = applicationTable(proofs);
+  sayTable(applications);
+  if (applications.length > 0) say();
   say(`${tally(proofs)}. Seed ${seed}. The evidence is in ${out}: open ${join(out, REPORT_FILE)}.`);
   if (key.custody !== "throwaway") return say(`Signed with the key ${keyId(key.privateKey)}.`);
   say(

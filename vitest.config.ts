@@ -1,23 +1,37 @@
 import { join } from "node:path";
 import { configDefaults, defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { djangoAdmin } from "./packages/fixtures/src/apps/django-admin/index.ts";
+import { whyNotInstalled } from "./packages/fixtures/src/apps/installation.ts";
+import { wordpress } from "./packages/fixtures/src/apps/wordpress/index.ts";
 import { whyPostgresCannotRun } from "./packages/fixtures/src/stage/postgres-programs.ts";
 import { VENDORED } from "./scripts/vendor.js";
 
-const POSTGRES_TESTS = "**/*.postgres.test.ts";
-const noPostgres = whyPostgresCannotRun();
-if (noPostgres !== undefined) {
-  const notice = `The tests of several hosts (${POSTGRES_TESTS}) are left out. ${noPostgres}`;
+/** The tests to leave out, if there is a reason why they cannot run. */
+function leftOut(what: string, tests: string, reason: string | undefined): string[] {
+  if (reason === undefined) return [];
+  const notice = `The tests of ${what} (${tests}) are left out. ${reason}`;
   if (process.env.LANEPROOF_TEST_ALL) throw new Error(notice);
   // At the end, where it is read.
   process.once("exit", () => process.stderr.write(`${notice}\n`));
+  return [tests];
 }
+
+const LEFT_OUT = [
+  ...leftOut("several hosts", "**/*.postgres.test.ts", whyPostgresCannotRun()),
+  ...leftOut(
+    "real applications",
+    "tests/apps.test.ts",
+    whyNotInstalled([...wordpress.needs, ...djangoAdmin.needs]),
+  ),
+];
 
 // No test trusts this machine's extra roots, which every Node process would also take 0.1 s to load. Only npm needs them.
 process.env.ROOTS_FOR_NPM ??= process.env.NODE_EXTRA_CA_CERTS ?? "";
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 const LONGEST = [
+  "apps",
   "prove-and-verify",
   "installation",
   "multi-host-history.postgres",
@@ -53,7 +67,7 @@ export default defineConfig({
   test: {
     server: { deps: { external: [/\/dist\/.*\.js$/] } },
     include: ["packages/*/src/**/*.test.ts", "tests/**/*.test.ts"],
-    exclude: [...configDefaults.exclude, ...(noPostgres === undefined ? [] : [POSTGRES_TESTS])],
+    exclude: [...configDefaults.exclude, ...LEFT_OUT],
     // These only end a test that hangs. No test asserts a speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

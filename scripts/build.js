@@ -19,7 +19,7 @@ function filesUnder(folder) {
 }
 
 /**
- * The workspaces are not published, so their names become relative paths.
+ * The workspaces are not published, so their names become relative paths. `presets/` stays beside `dist/`.
  *
  * @param {string} source
  * @param {string} target
@@ -32,7 +32,9 @@ function linked(source, target) {
   const text = bytes.toString().replaceAll(/"@laneproof\/([a-z]+)"/g, `"${up}/$1/index.js"`);
   if (source.endsWith(".js"))
     return Buffer.from(
-      text.replaceAll(new RegExp(`from "${VENDORED.source}"`, "g"), `from "${up}/vendor/$1.js"`),
+      text
+        .replaceAll(new RegExp(`from "${VENDORED.source}"`, "g"), `from "${up}/vendor/$1.js"`)
+        .replaceAll(/from "(\.\.\/)+presets\//g, `from "${up}/../presets/`),
     );
   // From version 6, TypeScript loads Node's types only when asked, and the entry points need them.
   const entryPoint = /^(index|public)\.d\.ts$/.test(basename(source));

@@ -1,5 +1,6 @@
 import { type Static, Type } from "typebox";
 import { type Claim, parseClaims } from "./effects/claims.ts";
+import { parsePresets, type Preset, PresetListSchema } from "./effects/preset.ts";
 import { formatRule, parseRules, type Rule, RuleSchema } from "./effects/rule.ts";
 import { LaneproofError, messageOf } from "./error.ts";
 import {
@@ -35,9 +36,10 @@ export const DeclarationSchema = Type.Object(
     rules: Type.Optional(
       Type.Array(RuleSchema, {
         maxItems: 200,
-        description: "Exceptions by method and URL. The first match wins.",
+        description: "Exceptions by method, URL and fields. The first match wins.",
       }),
     ),
+    presets: Type.Optional(PresetListSchema),
     account: Type.Optional(NameSchema),
     claims: Type.Optional(
       Type.Array(Type.String({ maxLength: 2000 }), {
@@ -100,6 +102,7 @@ export interface LaneTerms {
   readonly resources: readonly OriginPattern[];
   readonly effects: NonNullable<Declaration["effects"]>;
   readonly rules: readonly Rule[];
+  readonly presets: readonly Preset[];
   readonly account: string | undefined;
   readonly claims: readonly Claim[];
   readonly downloads: boolean;
@@ -130,6 +133,7 @@ export function parseDeclaration(value: unknown): LaneTerms {
     resources: parseOrigins("resources", declared.resources ?? []),
     effects: declared.effects ?? "none",
     rules: parseRules(declared.rules ?? []),
+    presets: parsePresets(declared.presets ?? []),
     account: declared.account,
     claims: parseClaims(declared.claims ?? [], allow),
     downloads: declared.downloads ?? false,
@@ -153,6 +157,7 @@ export function formatDeclaration({ exportCookiesDeclared, ...terms }: LaneTerms
     allow: terms.allow.map(formatOriginPattern),
     resources: terms.resources.map(formatOriginPattern),
     rules: terms.rules.map(formatRule),
+    presets: terms.presets.length === 0 ? undefined : terms.presets.map(({ written }) => written),
     claims: [...terms.claims],
     uploads: [...terms.uploads],
     seed: terms.seed && { slot: terms.seed.slot, origins: [...terms.seed.origins] },

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { parseRules } from "./effects/rule.ts";
-import { decideEgress, egressNeedsBody } from "./egress.ts";
+import { decideEgress } from "./egress.ts";
 import { parseOriginPattern } from "./origin.ts";
+import { parseRequest } from "./request/parse.ts";
 
 const termsOf = (rules, effects = "none") => ({
   allow: ["https://shop.example", "https://b.example:8443"].map(parseOriginPattern),
@@ -17,10 +18,11 @@ function requestOf(line, headers = {}) {
 }
 
 function outcome(terms, line, headers, body) {
-  const decision = decideEgress(terms, requestOf(line, headers), body && Buffer.from(body));
+  const request = parseRequest(requestOf(line, headers), typeof body === "string" ? Buffer.from(body) : body);
+  const decision = decideEgress(terms, request);
   if (decision.kind === "refused") return decision.refusal.code;
   if (decision.kind === "read") return "read";
-  return [decision.needsApproval ? "held" : "effect", ...decision.operations].join(" ");
+  return [decision.needsApproval ? "held" : "effect", ...(request.graphql.operations ?? [])].join(" ");
 }
 
 describe("rules", () => {
@@ -147,19 +149,12 @@ describe("graphql", () => {
     expect(outcome(terms, "POST /graphql", json, '{"query":"mutation{b}","query":"{a}"}')).toBe("effect");
     expect(outcome(terms, "POST /graphql?query=mutation{b}", json, query)).toBe("effect");
     expect(outcome(terms, "POST /graphql", { "content-type": "text/plain" }, query)).toBe("effect");
-    expect(outcome(terms, "POST /graphql", json, undefined)).toBe("effect");
+    expect(outcome(terms, "POST /graphql", json, {})).toBe("effect");
   });
 
   test("a GET is judged by its query", () => {
     expect(outcome(terms, "GET /graphql?query={a}")).toBe("read");
     expect(outcome(terms, "GET /graphql?query=mutation{b}")).toBe("effect b");
     expect(outcome(terms, "GET /graphql?query={a}&query=mutation{b}")).toBe("effect");
-  });
-
-  test("only a POST under the rule needs its body read", () => {
-    const needs = ["POST /graphql", "GET /graphql", "POST /x"].map((line) =>
-      egressNeedsBody(terms, requestOf(line)),
-    );
-    expect(needs).toEqual([true, false, false]);
   });
 });

@@ -1,8 +1,8 @@
-import { readGraphql } from "./effects/graphql.ts";
-import { headerOf, type Outgoing } from "./effects/request.ts";
-import { matchRules, type Rule } from "./effects/rule.ts";
+import type { Preset } from "./effects/preset.ts";
+import { hasMessageRule, type Match, matchRules, type Rule } from "./effects/rule.ts";
 import { LaneproofError } from "./error.ts";
 import { matchOrigin, type OriginPattern, originOf } from "./origin.ts";
+import { MESSAGE, type ParsedRequest } from "./request/parse.ts";
 
 /** The part of a lane's terms that says what may leave. */
 export interface EgressTerms {
@@ -10,38 +10,40 @@ export interface EgressTerms {
   readonly resources: readonly OriginPattern[];
   readonly effects: "none" | "approve" | "allow";
   readonly rules?: readonly Rule[];
+  readonly presets?: readonly Preset[];
 }
 
-export type EgressDecision =
-  | { readonly kind: "read"; readonly match: "exact" | "wildcard" }
-  | {
-      readonly kind: "effect";
-      readonly match: "exact" | "wildcard";
-      readonly needsApproval: boolean;
-      /** Under a `graphql` rule, the operations that it runs, if they can be told. */
-      readonly operations: readonly string[];
-    }
-  | { readonly kind: "refused"; readonly refusal: LaneproofError };
+interface Passage {
+  readonly match: "exact" | "wildcard";
+  /** It is a search that carries an anti-forgery token. Sent without that, it can change nothing that the token guards. */
+  readonly withoutToken: boolean;
+  /** It opens a WebSocket whose messages must each be judged. */
+  readonly judgesMessages: boolean;
+}
 
-/** From the most lenient to the strictest. `none` is the lane's setting, and `deny` a rule. */
-const TREATMENTS = ["read", "allow", "approve", "none", "deny"] as const;
+export interface PassingEffect extends Passage {
+  readonly kind: "effect";
+  readonly needsApproval: boolean;
+  /** These are what its rule says, if it certainly comes under one. */
+  readonly name: string | undefined;
+  readonly lookUp: Rule | undefined;
+  readonly repeatable: boolean;
+  readonly idempotencyKey: boolean;
+  readonly knownChange: boolean;
+}
+
+export type Passing = (Passage & { readonly kind: "read" }) | PassingEffect;
+export type EgressDecision = Passing | { readonly kind: "refused"; readonly refusal: LaneproofError };
+
+/** From the most lenient to the strictest. `search` is a read without its token, `none` the lane's setting, and `deny` a rule. */
+const TREATMENTS = ["read", "search", "allow", "approve", "none", "deny"] as const;
 type Treatment = (typeof TREATMENTS)[number];
+type Treated = Match & { readonly treatment: Treatment };
 
 const READ_METHODS: ReadonlySet<string> = new Set(["GET", "HEAD", "OPTIONS"]);
-const METHOD_OVERRIDES = ["x-http-method-override", "x-http-method", "x-method-override"];
 
-/** Whether `decideEgress` wants the body, which only a `graphql` rule does. Other reads can stream at once. */
-export function egressNeedsBody(terms: EgressTerms, request: Outgoing): boolean {
-  const rules = terms.rules ?? [];
-  const isGraphql = (rule: Rule | undefined): boolean => rule?.effect === "graphql";
-  return request.method === "POST" && rules.some(isGraphql) && matchRules(rules, request).some(isGraphql);
-}
-
-/**
- * Whether a lane's terms let a request leave, and as what.
- * Without its `body`, as when that is too long to read, a GraphQL POST is an effect.
- */
-export function decideEgress(terms: EgressTerms, request: Outgoing, body?: Uint8Array): EgressDecision {
+/** Whether a lane's terms let a request, or a WebSocket message, leave, and as what. */
+export function decideEgress(terms: EgressTerms, request: ParsedRequest): EgressDecision {
   const origin = originOf(request.url);
   if (origin === undefined) return refused("ORIGIN_DENIED", "A lane reaches only http and https origins.");
   const allowed = matchOrigin(terms.allow, origin);
@@ -53,76 +55,131 @@ export function decideEgress(terms: EgressTerms, request: Outgoing, body?: Uint8
     );
   }
 
-  const { treatment, operations } = treat(terms, request, body);
-  const what = request.purpose === "websocket" ? "WebSocket" : `${request.method} request`;
+  const all = treat(terms, request);
+  const { treatment, certain } = strictestOf(all);
+  const what = subjectOf(request);
   if (treatment === "deny") {
+    const unsure =
+      certain && (request.body.kind !== "unreadable" || request.methods.length === 1) ? "denies" : "may deny";
+    const why = unsure === "denies" ? "" : ", whose fields are malformed, ambiguous or too long to tell";
     return refused(
       "EFFECT_DENIED",
-      `A rule of this lane denies that ${what} to ${origin}. Nothing was sent. Do not look for another way to do it: ask the operator.`,
+      `A rule of this lane ${unsure} that ${what} to ${origin}${why}. Nothing was sent. Do not look for another way to do it: ask the operator.`,
     );
   }
-  if (allowed === "none" && (treatment !== "read" || request.purpose !== "resource")) {
+  if (allowed === "none" && (!isRead(treatment) || request.purpose !== "resource")) {
     return refused(
-      treatment === "read" ? "ORIGIN_DENIED" : "EFFECT_DENIED",
+      isRead(treatment) ? "ORIGIN_DENIED" : "EFFECT_DENIED",
       `This lane may only load resources from ${origin}, not visit it or act on it. Nothing was sent. Ask the operator to allow it.`,
     );
   }
   if (treatment === "none") {
     return refused(
       "EFFECT_DENIED",
-      `A ${what} to ${origin} may change something, and this lane only reads. Nothing was sent. Do not retry: ask the operator for a lane that allows effects.`,
+      `A ${what} to ${origin} ${MARKS[request.mark?.kind ?? "none"]}, and this lane only reads. Nothing was sent. Do not retry: ask the operator for a lane that allows effects.`,
     );
   }
-  if (treatment === "read") return { kind: "read", match };
-  return { kind: "effect", match, needsApproval: treatment === "approve", operations };
+  const passage = {
+    match,
+    withoutToken: all.some((one) => one.treatment === "search"),
+    judgesMessages:
+      request.purpose === "websocket" &&
+      request.method !== MESSAGE &&
+      hasMessageRule(rulesOf(terms), request),
+  };
+  if (isRead(treatment)) return { kind: "read", ...passage };
+  return { kind: "effect", ...passage, needsApproval: treatment === "approve", ...saidByRules(all) };
+}
+
+const MARKS = {
+  none: "may change something",
+  search: "may change something",
+  token: "has an anti-forgery token, by which the site marks a change",
+  "sign-out": "signs out",
+};
+
+/** False if the terms refuse a request whatever its body says, so that a large one need not be read. */
+export function mayPassWithSomeBody(terms: EgressTerms, { url }: Pick<ParsedRequest, "url">): boolean {
+  const origin = originOf(url);
+  const listed = origin !== undefined && matchOrigin([...terms.allow, ...terms.resources], origin) !== "none";
+  return listed && (terms.effects !== "none" || rulesOf(terms).length > 0);
 }
 
 /** How `decideEgress` treats a request whose origin is listed, and the rule that says so, if one does. */
 export function ruleBehind(
   terms: EgressTerms,
-  request: Outgoing,
-  body?: Uint8Array,
+  request: ParsedRequest,
 ): { treatment: Treatment; rule: Rule | undefined } {
-  return treat(terms, request, body);
+  return strictestOf(treat(terms, request));
 }
 
-/** The strictest treatment among all the ways in which a server may understand the request. */
-function treat(
-  terms: EgressTerms,
-  request: Outgoing,
-  body: Uint8Array | undefined,
-): { treatment: Treatment; rule: Rule | undefined; operations: readonly string[] } {
-  let graphql: ReturnType<typeof readGraphql> | undefined;
-  const treatmentOf = (rule: Rule | undefined, method: string): Treatment => {
-    if (rule === undefined) {
-      return request.purpose !== "websocket" && READ_METHODS.has(method) ? "read" : terms.effects;
-    }
-    // A rule about a URL is not meant to hold up the CORS preflight that comes before its requests.
-    if (method === "OPTIONS" && rule.method === undefined && rule.effect !== "deny") return "read";
-    if (rule.effect !== "graphql") return rule.effect;
-    graphql ??= readGraphql(request, body);
-    return graphql.kind === "read" ? "read" : terms.effects;
-  };
-  const all = methodsOf(request).flatMap((method) =>
-    matchRules(terms.rules ?? [], { method, url: request.url, purpose: request.purpose }).map((rule) => ({
-      rule,
-      treatment: treatmentOf(rule, method),
-    })),
-  );
-  const treatment =
-    TREATMENTS.findLast((strictest) => all.some((one) => one.treatment === strictest)) ?? "deny";
+export function isRead(treatment: Treatment): treatment is "read" | "search" {
+  return treatment === "read" || treatment === "search";
+}
+
+/** As a sentence names it. */
+export function subjectOf({ method, purpose }: ParsedRequest): string {
+  return method === MESSAGE
+    ? "WebSocket message"
+    : purpose === "websocket"
+      ? "WebSocket"
+      : `${method} request`;
+}
+
+/** Its own, and then its presets'. */
+export function rulesOf({ rules = [], presets = [] }: EgressTerms): readonly Rule[] {
+  return presets.length === 0 ? rules : rules.concat(...presets.map((preset) => preset.rules));
+}
+
+/** The treatment for each of the ways in which a server may understand the request. */
+function treat(terms: EgressTerms, request: ParsedRequest): Treated[] {
+  const rules = rulesOf(terms);
+  const { socket } = request;
+  // A socket that was let through as a whole has its messages pass, but for those that a rule of their own matches.
+  const whole = socket !== undefined && !matchRules(rules, socket).some(({ rule }) => rule?.message);
+  return matchRules(rules, request).map((match) => ({
+    ...match,
+    treatment: whole && !match.rule?.message ? "read" : treatmentOf(terms, request, match),
+  }));
+}
+
+function treatmentOf({ effects }: EgressTerms, request: ParsedRequest, { rule, method }: Match): Treatment {
+  if (rule === undefined) {
+    if (request.purpose === "websocket" || !READ_METHODS.has(method)) return effects;
+    if (request.mark === undefined) return "read";
+    return request.mark.kind === "search" && effects !== "allow" ? "search" : effects;
+  }
+  // A rule about a URL is not meant to hold up the CORS preflight that comes before its requests.
+  if (method === "OPTIONS" && rule.method === undefined && rule.effect !== "deny") return "read";
+  switch (rule.effect) {
+    case "graphql":
+      return request.graphql.kind === "read" && request.methods.length === 1 ? "read" : effects;
+    case "change":
+      return effects;
+    case "chatter":
+      return effects === "none" ? "none" : "allow";
+    default:
+      return rule.effect;
+  }
+}
+
+function strictestOf(all: readonly Treated[]): Treated {
+  const rank = ({ treatment }: Treated): number => TREATMENTS.indexOf(treatment);
+  return all.reduce((strictest, one) => (rank(one) > rank(strictest) ? one : strictest));
+}
+
+/** A rule's word counts only if no other reading of the request makes it an effect of another kind. */
+function saidByRules(all: readonly Treated[]): Omit<PassingEffect, keyof Passage | "kind" | "needsApproval"> {
+  const effects = all.filter(({ treatment }) => !isRead(treatment));
+  const real = effects.filter(({ method }) => method === effects[0]?.method);
+  const rule = real.every((one) => one.certain && one.rule === real[0]?.rule) ? real[0]?.rule : undefined;
   return {
-    treatment,
-    rule: all.find((one) => one.treatment === treatment)?.rule,
-    operations: graphql?.kind === "effect" ? graphql.operations : [],
+    name: rule?.name,
+    lookUp: rule?.lookUp && rule,
+    repeatable: effects.every((one) => one.rule?.repeatable ?? one.rule?.effect === "chatter"),
+    idempotencyKey: rule?.idempotencyKey === true,
+    knownChange: effects.some((one) => one.certain && one.rule?.effect === "change"),
   };
-}
-
-/** The request's method, and any that it asks the server to use instead. */
-function methodsOf(request: Outgoing): string[] {
-  const overrides = METHOD_OVERRIDES.flatMap((name) => headerOf(request, name).split(","));
-  const methods = [request.method, ...overrides, ...request.url.searchParams.getAll("_method")];
-  return [...new Set(methods.map((method) => method.trim().toUpperCase()))].filter((method) => method !== "");
 }
 
 function refused(code: "ORIGIN_DENIED" | "EFFECT_DENIED", message: string): EgressDecision {

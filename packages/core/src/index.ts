@@ -2,13 +2,41 @@ export * from "./account.ts";
 export * from "./binding.ts";
 export * from "./declaration.ts";
 export { type Claim, parseClaims } from "./effects/claims.ts";
+export * from "./admission.ts";
+export * from "./effects/cause.ts";
+export * from "./effects/description.ts";
 export * from "./effects/effect.ts";
+export * from "./effects/fix.ts";
 export * from "./effects/ledger.ts";
 export type * from "./effects/ledger-commands.ts";
-export * from "./effects/masking.ts";
-export type { Outgoing, RequestHeaders } from "./effects/request.ts";
-export { formatRule, matchRules, parseRules, type Rule, RuleSchema } from "./effects/rule.ts";
-export * from "./effects/sameness.ts";
+export * from "./effects/look-up.ts";
+export * from "./effects/preset.ts";
+export { afterChange } from "./effects/refusals.ts";
+export {
+  formatRule,
+  matchRules,
+  parseRules,
+  type Rule,
+  RuleSchema,
+  type WrittenRule,
+} from "./effects/rule.ts";
+export { canBeReconciled } from "./effects/transitions.ts";
+export { looksRandom } from "./request/vocabulary.ts";
+export { generalised, selectorTest, selectorValue } from "./request/action.ts";
+export type { Field as RequestField } from "./request/fields.ts";
+export { type HeldRequest, HeldRequestSchema, maskRequest } from "./request/masking.ts";
+export type { Message } from "./request/message.ts";
+export {
+  type Body,
+  boundaryOf,
+  headerOf,
+  type LargeBody,
+  type Outgoing,
+  READ_BODY_BYTES,
+  type RequestHeaders,
+} from "./request/outgoing.ts";
+export * from "./request/parse.ts";
+export * from "./request/shown-fields.ts";
 export * from "./egress.ts";
 export * from "./envelope.ts";
 export * from "./error.ts";

@@ -41,7 +41,7 @@ export const LaneEventSchema = Type.Union([
   Type.Object({ ...stamp, kind: Type.Literal("checked"), ...CheckSchema.properties }),
   Type.Object({ ...stamp, kind: Type.Literal("observed"), ...ReadinessSchema.properties }),
   Type.Object({ ...stamp, kind: Type.Enum(["blocked", "cleared"]) }),
-  Type.Object({ ...stamp, kind: Type.Literal("admitted"), origin: Type.String() }),
+  Type.Object({ ...stamp, kind: Type.Enum(["admitted", "token-withheld"]), origin: Type.String() }),
   Type.Object({ ...stamp, kind: Type.Literal("policy"), version: Type.Integer() }),
   Type.Object({ ...stamp, kind: Type.Literal("downloaded"), ...DownloadSchema.properties }),
 ]);

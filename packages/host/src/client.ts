@@ -141,6 +141,11 @@ export class HostClient {
     return this.#call(effectPath(id, "/reconcile"), { outcome });
   }
 
+  /** With a lease's token: states that the request which was refused as `id` is another change than the one in doubt. */
+  async different(id: string): Promise<void> {
+    await this.#call(effectPath(id, "/different"), {});
+  }
+
   /** Waits until a page of the lane is in the described state, or says why it is not. */
   ready(id: string, state: ReadyState = {}): Promise<Readiness> {
     return this.#call(lanePath(id, "/ready"), state);

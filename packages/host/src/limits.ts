@@ -17,6 +17,8 @@ export const LIMITS = {
   /** A development server's page can have thousands of modules. */
   requests: { perSecond: 2000, burst: 20_000 },
   heldRequests: 64,
+  /** Of the bodies over 1 MiB that wait on disk to be judged and sent. */
+  uploadBytes: 16 * 1024 * MIB,
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */
   effects: 100_000,
   events: 50_000,

@@ -1,4 +1,5 @@
 // Most commands only call a host. These load the server, the doors and the store when they are first used.
+import type * as Stopped from "./effects/stopped-ledger.ts";
 import type * as Hosting from "./host.ts";
 import type * as Founding from "./policy/founding.ts";
 import type * as SigningIn from "./slots/sign-in.ts";
@@ -11,3 +12,6 @@ export const foundAdministration: typeof Founding.foundAdministration = async (.
 
 export const signIn: typeof SigningIn.signIn = async (...args) =>
   (await import("./slots/sign-in.ts")).signIn(...args);
+
+export const withStoppedLedger: typeof Stopped.withStoppedLedger = async (...args) =>
+  (await import("./effects/stopped-ledger.ts")).withStoppedLedger(...args);

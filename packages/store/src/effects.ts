@@ -1,4 +1,4 @@
-import { isOpen, type StoredEffect } from "@laneproof/core";
+import { forStoring, isOpen, type StoredEffect } from "@laneproof/core";
 import type { Kysely } from "kysely";
 import type { Writer } from "./hosts.ts";
 import type { Tables } from "./tables.ts";
@@ -21,8 +21,7 @@ export class EffectStore {
       id: effect.id,
       lane_id: effect.lane,
       open: Number(isOpen(effect)),
-      // A digest serves only to refuse a repeat, so it is kept no longer than it blocks one.
-      effect: JSON.stringify(isOpen(effect) ? effect : { ...effect, digest: undefined }),
+      effect: JSON.stringify(forStoring(effect)),
       host: this.#writer.host,
       revision,
     }));

@@ -1,16 +1,19 @@
 import { resolve } from "node:path";
-import { type Effect, isOpen, LaneproofError } from "@laneproof/core";
-import { defaultStateDir, HostClient } from "@laneproof/host";
-import { Argument, type Command } from "commander";
-import { type AccessFlags, addAccessFlags, addressOf } from "../keeping/credential.ts";
+import { type Effect, isInDoubt, LaneproofError, messageOf } from "@laneproof/core";
+import { defaultStateDir, HostClient, type LedgerCalls, withStoppedLedger } from "@laneproof/host";
+import type { Command } from "commander";
+import { sayEffect } from "../effect-text.ts";
+import { EXIT } from "../exit-code.ts";
+import { type AccessFlags, addAccessFlags, addressOf, credentialIn } from "../keeping/credential.ts";
 import { runningHost } from "../keeping/find-host.ts";
 import { laneIdOf } from "../keeping/lane-name.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { say, sayJson, warn } from "../terminal.ts";
 
 const OUTCOMES = ["applied", "not-applied"] as const;
 
 interface Flags extends AccessFlags {
   readonly lane?: string;
+  readonly all?: boolean;
 }
 
 export function define(command: Command): void {
@@ -23,7 +26,7 @@ export function define(command: Command): void {
 
   listing(command).enablePositionalOptions();
   listing(command.command("list").description("list the effects that are not settled (the default)"));
-  onEffect("show", "show an effect, and while it is held, its body with credentials masked").action(
+  onEffect("show", "show an effect with all its fields, and while it is held, its body").action(
     (id: string, _own, self: Command) => show(id, self.optsWithGlobals()),
   );
   onEffect("approve", "let a held request leave, once").action((id: string, _own, self: Command) =>
@@ -32,37 +35,45 @@ export function define(command: Command): void {
   onEffect("deny", "refuse a held request").action((id: string, _own, self: Command) =>
     decide(self.optsWithGlobals(), "Denied", (client) => client.deny(id)),
   );
-  onEffect("reconcile", "record what became of an unknown effect, after looking on its site")
-    .addArgument(new Argument("<outcome>", "what the site shows").choices(OUTCOMES))
-    .action((id: string, outcome: (typeof OUTCOMES)[number], _own, self: Command) =>
-      decide(self.optsWithGlobals(), "Reconciled", (client) => client.reconcile(id, outcome)),
-    );
+  addAccessFlags(
+    command
+      .command("reconcile")
+      .description("record what became of effects in doubt, after looking on their site"),
+  )
+    .usage("[options] <effect...> <applied|not-applied>")
+    .argument("<effect...>", "their ids, and then what the site shows: applied or not-applied")
+    .option("--all", "in place of ids: every effect that is in doubt")
+    .option("--lane <lane>", "with --all: only this lane's")
+    .action((words: string[], _own, self: Command) => reconcile(words, self.optsWithGlobals()));
 }
 
 async function list(flags: Flags): Promise<void> {
-  const client = await clientOf(flags);
-  const effects = await client.effects(
-    flags.lane === undefined ? undefined : await laneIdOf(client, flags.lane),
-  );
+  const effects = await withLedger(flags, (calls) => effectsOf(calls, flags));
   if (flags.json) return sayJson({ effects });
-  if (effects.length > 0) return sayEffects(effects);
-  say(flags.lane === undefined ? "Every effect is settled." : "That lane has no effects.");
+  if (effects.length === 0)
+    return say(flags.lane === undefined ? "Every effect is settled." : "That lane has no effects.");
+  effects.forEach((effect, at) => {
+    if (at > 0) say();
+    sayEffect(effect, "brief");
+  });
 }
 
 async function show(id: string, flags: Flags): Promise<void> {
-  const effect = await (await clientOf(flags)).effect(id);
+  const effect = await withLedger(flags, (calls) => calls.effect(id));
   if (flags.json) return sayJson(effect);
-  const { reason, decisions = [], heldUntil, request } = effect;
-  sayEffects([effect]);
-  if (reason !== undefined) say(`Reason: ${reason}`);
-  for (const { decision, by, at } of decisions) say(`Decision: ${decision}, by ${by} at ${timeOf(at)}`);
+  const { heldUntil, request } = effect;
+  sayEffect(effect, "whole");
   if (request !== undefined) {
-    if (heldUntil !== undefined) say(`It waits for an approver until ${timeOf(heldUntil)}.`);
+    if (heldUntil !== undefined) say(`It waits for an approver until ${new Date(heldUntil).toISOString()}.`);
     say(`The page wrote what follows${request.complete ? "" : ", and not all of it can be shown"}:`);
     // Each line is marked, so that a body cannot pass for this command's own words.
-    for (const line of [`${effect.method} ${request.url}`, "", ...request.body.split(/\r?\n/)])
+    for (const line of [
+      `${effect.sentAs ?? effect.method} ${request.url}`,
+      "",
+      ...request.body.split(/\r?\n/),
+    ])
       say(`> ${line}`);
-  } else if (isOpen(effect) && effect.state !== "in-flight") {
+  } else if (isInDoubt(effect)) {
     say(`Look on the site, then run: laneproof effects reconcile ${effect.id} applied (or not-applied)`);
   }
 }
@@ -72,46 +83,65 @@ async function decide(
   done: string,
   call: (client: HostClient) => Promise<Effect>,
 ): Promise<void> {
-  const effect = await call(await clientOf(flags));
+  const effect = await withLedger(flags, (calls) => {
+    if (calls instanceof HostClient) return call(calls);
+    throw new LaneproofError("STALE_EFFECT", "No host is running, so nothing is held. Check --state.");
+  });
   if (flags.json) sayJson(effect);
-  else say(`${done} ${effect.id}: ${effect.method} ${effect.url} is ${effect.state}.`);
+  else sayDecided(done, effect);
 }
 
-/** With no host the ledger cannot be read, and an empty list would pass for "nothing is unknown". */
-async function clientOf(flags: Flags): Promise<HostClient> {
-  if (flags.credential !== undefined || flags.url !== undefined)
-    return new HostClient(await addressOf(flags));
-  const stateDir = resolve(flags.state ?? defaultStateDir());
-  const host = await runningHost(stateDir);
-  if (host) return host.client;
-  throw new LaneproofError(
-    "UNAVAILABLE",
-    `No host is running on ${stateDir}, so its ledger cannot be read. Check --state, or start one there with "laneproof serve".`,
+async function reconcile(words: readonly string[], flags: Flags): Promise<void> {
+  const outcome = OUTCOMES.find((one) => one === words.at(-1));
+  const named = [...new Set(words.slice(0, -1))];
+  if (outcome === undefined || named.length > 0 === (flags.all === true)) {
+    throw new LaneproofError(
+      "INVALID",
+      "Give the effects' ids or --all, and then applied or not-applied, as in: laneproof effects reconcile ID ID applied",
+    );
+  }
+  const several = named.length !== 1;
+  const effects = await withLedger(flags, async (calls) => {
+    const ids = flags.all ? (await effectsOf(calls, flags)).filter(isInDoubt).map(({ id }) => id) : named;
+    const done: Effect[] = [];
+    for (const id of ids) {
+      try {
+        done.push(await calls.reconcile(id, outcome));
+      } catch (error) {
+        if (!several) throw error;
+        warn(`${id} was not reconciled. ${messageOf(error)}`);
+        process.exitCode = EXIT.fails;
+      }
+    }
+    return done;
+  });
+  if (flags.json) return sayJson(several ? { effects } : effects[0]);
+  for (const effect of effects) sayDecided("Reconciled", effect);
+  if (flags.all && effects.length === 0 && !process.exitCode) say("No effect is in doubt.");
+}
+
+function sayDecided(done: string, { id, method, url, state }: Effect): void {
+  say(`${done} ${id}: ${method} ${url} is ${state}.`);
+}
+
+async function effectsOf(calls: LedgerCalls, { lane }: Flags): Promise<Effect[]> {
+  return calls.effects(
+    lane !== undefined && calls instanceof HostClient ? await laneIdOf(calls, lane) : lane,
   );
 }
 
-function sayEffects(effects: readonly Effect[]): void {
-  const row = ({
-    id,
-    lane,
-    epoch,
-    state,
-    unheard,
-    status,
-    method,
-    url,
-    operations = [],
-  }: Effect): string[] => [
-    id,
-    lane,
-    String(epoch),
-    unheard && state === "answered" ? "answered, unheard" : state,
-    String(status ?? "-"),
-    [method, url, ...operations].join(" "),
-  ];
-  sayTable([["effect", "lane", "epoch", "state", "status", "request"], ...effects.map(row)]);
-}
-
-function timeOf(at: number): string {
-  return new Date(at).toISOString();
+/** Asks the host, or with none running, opens the state folder's ledger itself. */
+async function withLedger<Result>(
+  flags: Flags,
+  work: (calls: LedgerCalls) => Promise<Result>,
+): Promise<Result> {
+  const stateDir = resolve(flags.state ?? defaultStateDir());
+  const host = flags.url === undefined ? await runningHost(stateDir) : undefined;
+  if (flags.url === undefined && host === undefined)
+    return withStoppedLedger(
+      stateDir,
+      flags.credential === undefined ? undefined : await credentialIn(flags),
+      work,
+    );
+  return work(host && flags.credential === undefined ? host.client : new HostClient(await addressOf(flags)));
 }

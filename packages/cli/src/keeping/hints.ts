@@ -1,4 +1,10 @@
-import { type Declaration, formatOriginPattern, parseOriginPattern, type Refusal } from "@laneproof/core";
+import {
+  type Declaration,
+  type Effect,
+  formatOriginPattern,
+  parseOriginPattern,
+  type Refusal,
+} from "@laneproof/core";
 
 /** The flags that would have allowed these refusals. They can be pasted into any shell. */
 export function flagsToAllow(refusals: readonly Refusal[], declared: Pick<Declaration, "effects">): string[] {
@@ -18,6 +24,27 @@ export function flagsToAllow(refusals: readonly Refusal[], declared: Pick<Declar
     ...(needing("downloads").length > 0 ? ["--downloads"] : []),
     ...(needing("uploads").length > 0 ? ["--uploads FOLDER"] : []),
     ...(needing("exportCookies").length > 0 ? ["--export-cookies"] : []),
+  ];
+}
+
+const MOST_RULES_HINTED = 5;
+
+/** What would let a read-only lane's refused effects pass, narrowest first, each as a line to print. */
+export function narrowerThanAllEffects(effects: readonly Effect[]): string[] {
+  const fixes = effects.flatMap(({ fix }) => fix ?? []);
+  const presets = new Set(fixes.flatMap(({ preset }) => preset ?? []));
+  // A page chooses a rule's path, so nothing in it may end the quotes, or mean anything to a shell inside them.
+  const quoted = (rule: object): string =>
+    `'${JSON.stringify(rule).replaceAll(/[^ -&(-~]/g, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`)}'`;
+  const rules = [
+    ...new Set(fixes.flatMap(({ preset, rule }) => (preset === undefined ? [quoted(rule)] : []))),
+  ];
+  return [
+    ...[...presets].map((name) => `--preset ${name}   (it knows some of them as reads)`),
+    ...rules.slice(0, MOST_RULES_HINTED).map((rule) => `--rule ${rule}`),
+    ...(rules.length > MOST_RULES_HINTED
+      ? [`and ${rules.length - MOST_RULES_HINTED} more rules, which the record has as "fix"`]
+      : []),
   ];
 }
 

@@ -1,12 +1,11 @@
-import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
 import {
   type Declaration,
   DeclarationSchema,
   LaneproofError,
-  messageOf,
+  BUILT_IN_PRESET_NAMES,
+  RuleSchema,
   parseDeclaration,
   parseJsonFile,
 } from "@laneproof/core";
@@ -17,6 +16,8 @@ import { readCertificates } from "../commands/serve.ts";
 import { path, wholeNumber } from "../flags.ts";
 import { addCredentialFlags, credentialIn } from "./credential.ts";
 import type { ActorAccess, HostWanted } from "./find-host.ts";
+import { readJsonFile } from "./json-files.ts";
+import { readPresets } from "./preset-files.ts";
 import { typedOrigins } from "./typed-origins.ts";
 
 const DAY_MS = 86_400_000;
@@ -28,6 +29,8 @@ const ConfigSchema = Type.Object(Type.Partial(DeclarationSchema).properties, { a
 
 /** Each flag that is not listed here has the name of the declaration's field that it sets. */
 export interface LaneFlags extends Partial<Declaration> {
+  readonly preset?: string[];
+  readonly rule?: string[];
   readonly config?: string;
   readonly state?: string;
   readonly credential?: string;
@@ -47,6 +50,7 @@ export interface LaneRequest {
 /** The flags of every command that keeps a lane. */
 export function addLaneFlags(command: Command): Command {
   const paths = (one: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), path(one)];
+  const repeated = (one: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), one];
   return addCredentialFlags(command.optionsGroup("As a paired actor:"))
     .optionsGroup("The lane:")
     .option(
@@ -60,6 +64,12 @@ export function addLaneFlags(command: Command): Command {
         "requests that may change something on a server (default: none)",
       ).choices(DeclarationSchema.properties.effects.enum),
     )
+    .option(
+      "--preset <name|file>",
+      `rules for an application (${BUILT_IN_PRESET_NAMES.join(", ")}), or a file of them; add @URL if it is not at the root; repeat for more`,
+      repeated,
+    )
+    .option("--rule <json>", "one rule, ahead of those of --config and of presets; repeat for more", repeated)
     .option("--approval-ms <n>", "how long a held request waits for an approver", wholeNumber(1, DAY_MS))
     .option("--claims <url...>", "URL prefixes where only this lane may cause effects")
     .option("--slot <name>", "a persistent slot (default: a fresh, anonymous context)")
@@ -100,7 +110,18 @@ export function addLaneFlags(command: Command): Command {
 
 /** Checks all that can be checked without a host. `name` is the lane's, unless the user gives one. */
 export async function readLaneFlags(flags: LaneFlags, name: string): Promise<LaneRequest> {
-  const { config, state, ca = [], headed = false, idleMs, credential: _credential, url, ...fields } = flags;
+  const {
+    config,
+    state,
+    ca = [],
+    headed = false,
+    idleMs,
+    credential: _credential,
+    url,
+    preset = [],
+    rule = [],
+    ...fields
+  } = flags;
   const filed = config === undefined ? {} : await readConfig(config);
   const typed = normalized(fields, process.cwd(), (field) => `--${field}`);
   if (filed.allow === undefined && typed.allow === undefined) {
@@ -118,7 +139,20 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
     claims: joined("claims"),
     uploads: joined("uploads"),
   };
-  const declaration = { name, owner: "agent", ...filed, ...typed, ...lists };
+  const rules = [
+    ...rule.map((text) => parseJsonFile(RuleSchema, Buffer.from(text), "--rule")),
+    ...(filed.rules ?? []),
+  ];
+  const presets = [...(filed.presets ?? []), ...(await readPresets(preset, process.cwd()))];
+  const declaration = {
+    name,
+    owner: "agent",
+    ...filed,
+    ...typed,
+    ...lists,
+    rules,
+    ...(presets.length > 0 && { presets }),
+  };
   if (parseDeclaration(declaration).ttlMs < LEAST_TTL_MS) {
     throw new LaneproofError(
       "INVALID",
@@ -141,17 +175,10 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
   };
 }
 
-async function readConfig(file: string): Promise<Partial<Declaration>> {
-  // One byte past the reader's limit is enough to refuse a huge or endless file.
-  const bytes = await buffer(createReadStream(file, { end: 2 ** 20 })).catch((cause: unknown) => {
-    throw new LaneproofError(
-      "INVALID",
-      `--config ${file} cannot be read (${messageOf(cause)}). Give a JSON file.`,
-      { cause },
-    );
-  });
-  const declared = parseJsonFile(ConfigSchema, bytes, `--config ${file}`);
-  return normalized(declared, dirname(file), (field) => `"${field}" in ${file}`);
+export async function readConfig(file: string): Promise<Partial<Declaration>> {
+  const declared = await readJsonFile(ConfigSchema, file, `--config ${file}`);
+  const presets = declared.presets && { presets: await readPresets(declared.presets, dirname(file)) };
+  return normalized({ ...declared, ...presets }, dirname(file), (field) => `"${field}" in ${file}`);
 }
 
 /** The host takes only whole origins and absolute paths. */

@@ -1,6 +1,6 @@
-import type { Declaration } from "@laneproof/core";
+import { type Declaration, isInDoubt } from "@laneproof/core";
 import { warn } from "../terminal.ts";
-import { flagsToAllow } from "./hints.ts";
+import { flagsToAllow, narrowerThanAllEffects } from "./hints.ts";
 import type { KeptLane, LaneNews, LaneOutcome } from "./kept-lane.ts";
 
 /** Tells one piece of news as one line on standard error. */
@@ -35,15 +35,25 @@ export function tellOutcome(lane: KeptLane, outcome: LaneOutcome, declaration: D
     );
   } else {
     const { ended, recordFile, downloads, effects } = outcome.record;
-    for (const { id, method, url } of effects.filter(
-      ({ state }) => state === "unknown" || state === "in-flight",
-    )) {
+    for (const { id, method, url, state, cause } of effects.filter(isInDoubt)) {
+      const fate =
+        state === "unknown" ? "nobody knows what became of it" : "its outcome did not reach the agent";
       warn(
-        `${method} ${url} was sent, and nobody knows what became of it. Look on the site before repeating it (${id}).`,
+        `${method} ${url} was sent${cause === undefined ? "" : ` (${cause})`}, and ${fate}. Look on the site before repeating it (${id}).`,
       );
     }
     if (downloads.length > 0) warn(`Downloads are in ${lane.downloadsDir}`);
     warn(`${lane.id} ended (${ended.reason}). Its record is ${recordFile}`);
+  }
+  const narrower = "record" in outcome ? narrowerThanAllEffects(outcome.record.effects) : [];
+  if (narrower.length > 0) {
+    const lines = [
+      ...narrower,
+      '"laneproof learn URL" writes a preset for your application, and --effects approve asks about each change.',
+    ];
+    warn(
+      `Some requests were refused as changes. The narrowest ways to let them pass:\n  ${lines.join("\n  ")}`,
+    );
   }
   const flags = flagsToAllow(lane.refusals, declaration);
   if (flags.length > 0) warn(`To allow what was refused, add those that you trust of:\n  ${flags.join(" ")}`);

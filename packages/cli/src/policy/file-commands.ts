@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import {
   amend,
   authorityOf,
-  DeclarationSchema,
   differenceOf,
   explain,
   LaneproofError,
@@ -11,7 +10,6 @@ import {
   openBundle,
   type Outgoing,
   parseDeclaration,
-  parseJsonFile,
   type PolicyTerms,
   readPolicyFile,
   refusalToSucceed,
@@ -22,10 +20,10 @@ import {
 import { readPublicKeyOf, readSigningKey } from "@laneproof/reports";
 import { signatureCheckOf, signerOf, writePrivateFile } from "@laneproof/store";
 import { type Command, Option } from "commander";
-import { Type } from "typebox";
 import { EXIT } from "../exit-code.ts";
 import { path } from "../flags.ts";
 import { readGiven } from "../keeping/credential.ts";
+import { readConfig } from "../keeping/lane-flags.ts";
 import { say, sayJson, sayTable, warn } from "../terminal.ts";
 import { addPeopleFlags, type PeopleFlags, peopleIn } from "./people.ts";
 import { sayDifference } from "./printing.ts";
@@ -73,7 +71,7 @@ export function defineFileCommands(command: Command): void {
         .choices(["navigation", "frame", "resource", "websocket"])
         .default("resource"),
     )
-    .option("--body <json>", "its JSON body, for a graphql rule")
+    .option("--body <text>", "its body: JSON, or a form like action=delete&id=7")
     .option("--actor <name>", "whose grant applies (default: the baseline alone)")
     .option("--slot <name>", "the lane's slot")
     .option("--device <id>", "the host's device")
@@ -116,7 +114,14 @@ async function explainRequest(file: string, address: string, flags: ExplainFlags
     method: flags.method.toUpperCase(),
     url,
     purpose: url.protocol.startsWith("ws") ? "websocket" : flags.as,
-    headers: flags.body === undefined ? {} : { "content-type": "application/json" },
+    headers:
+      flags.body === undefined
+        ? {}
+        : {
+            "content-type": /^\s*[{[]/.test(flags.body)
+              ? "application/json"
+              : "application/x-www-form-urlencoded",
+          },
   };
   const declared = flags.config === undefined ? undefined : await readDeclaration(flags.config);
   const subject = { ...flags, slot: flags.slot ?? declared?.slot ?? declared?.seed?.slot };
@@ -131,9 +136,7 @@ async function explainRequest(file: string, address: string, flags: ExplainFlags
 }
 
 async function readDeclaration(file: string): Promise<LaneTerms> {
-  const schema = Type.Object(Type.Partial(DeclarationSchema).properties, { additionalProperties: false });
-  const written = parseJsonFile(schema, await readGiven(file, `--config ${file}`), `--config ${file}`);
-  return parseDeclaration({ name: "lane", owner: "agent", ...written });
+  return parseDeclaration({ name: "lane", owner: "agent", ...(await readConfig(file)) });
 }
 
 async function sign(file: string, flags: SignFlags): Promise<void> {

@@ -15,7 +15,8 @@ interface EffectCardProps {
 
 /** An effect that is not settled, with the decisions that its state allows. */
 export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNode {
-  const { id, state, epoch, heldUntil, operations = [] } = effect;
+  const { id, state, epoch, heldUntil, operations = [], name, cause, warning, fields = [] } = effect;
+  const telling = fields.filter(({ value, oneTime }) => value && !oneTime);
   const path = `/v1/effects/${id}`;
   const request = useAnswer<{ request?: HeldRequest }>(state === "held" ? path : undefined)?.request;
   const button = (label: string, call: string, body = {}): VNode => (
@@ -23,14 +24,22 @@ export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNod
   );
   return (
     <li class="effect-card" data-state={state}>
+      {name !== undefined && <b>{name}</b>}
       <EffectLine effect={{ ...effect, url: request?.url ?? effect.url }} />
       <span class="facts">
         {laneName !== undefined && <bdi class="holder">{laneName}</bdi>}
         <span>epoch {epoch}</span>
+        {cause !== undefined && <bdi>{cause}</bdi>}
         {operations.length > 0 && <span>{operations.join(", ")}</span>}
         {state === "held" && heldUntil !== undefined && <TimeLeft until={heldUntil} />}
       </span>
       {request && request.body !== "" && <pre tabIndex={0}>{request.body}</pre>}
+      {state !== "held" && telling.length > 0 && (
+        <pre tabIndex={0}>
+          {telling.map((field) => `${field.name}: ${JSON.stringify(field.value)}`).join("\n")}
+        </pre>
+      )}
+      {state === "held" && warning !== undefined && <p class="notice warning">{warning}</p>}
       {request?.complete === false && <p class="notice warning">Part of this request is not shown.</p>}
       {!decides && state !== "in-flight" && (
         <p class="hint">

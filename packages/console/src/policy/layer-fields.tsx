@@ -71,6 +71,12 @@ export function LayerFields({ layer, onChange }: LayerProps): VNode {
       />
       <Boxes caption="Scopes" labels={SCOPES} on={layer.scopes} onChange={(scopes) => onChange({ scopes })} />
       <Rules rules={layer.rules ?? []} onChange={(rules) => onChange({ rules })} />
+      {layer.presets?.length ? (
+        <p class="hint">
+          Then the presets:{" "}
+          {layer.presets.map((one) => (typeof one === "string" ? one : one.name)).join(", ")}.
+        </p>
+      ) : null}
     </>
   );
 }
@@ -100,6 +106,8 @@ function Boxes<Name extends string>(props: {
 function Rules({ rules, onChange }: { rules: readonly Rule[]; onChange: (rules: Rule[]) => void }): VNode {
   const row = (rule: Rule, at: number): VNode => {
     const edit = (change: Partial<Rule>): void => onChange(rules.with(at, { ...rule, ...change }));
+    // These are kept as they are, and edited in the policy's file.
+    const { method: _method, url: _url, effect: _effect, ...rest } = rule;
     return (
       <div class="rule" key={at}>
         <input
@@ -120,7 +128,7 @@ function Rules({ rules, onChange }: { rules: readonly Rule[]; onChange: (rules: 
           value={rule.effect}
           onChange={({ currentTarget }) => edit({ effect: currentTarget.value as Rule["effect"] })}
         >
-          {["deny", "approve", "allow", "read", "graphql"].map((effect) => (
+          {["deny", "approve", "allow", "change", "chatter", "read", "graphql"].map((effect) => (
             <option key={effect}>{effect}</option>
           ))}
         </select>
@@ -135,6 +143,7 @@ function Rules({ rules, onChange }: { rules: readonly Rule[]; onChange: (rules: 
         <button type="button" class="quiet" onClick={() => onChange(rules.toSpliced(at, 1))}>
           Remove
         </button>
+        {Object.keys(rest).length > 0 && <code class="hint">{JSON.stringify(rest)}</code>}
       </div>
     );
   };

@@ -1,6 +1,6 @@
 import { LaneproofError } from "../error.ts";
 import { matchOrigin, type OriginPattern, originOf } from "../origin.ts";
-import { placeOf } from "./spelling.ts";
+import { placeOf } from "../request/spelling.ts";
 
 /** A URL prefix in its one spelling (see `placeOf`). It covers itself and what lies below, by whole segments. */
 export type Claim = string & { readonly brand: "Claim" };

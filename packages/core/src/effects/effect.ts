@@ -1,4 +1,6 @@
 import { type Static, Type } from "typebox";
+import { ShownFieldSchema } from "../request/shown-fields.ts";
+import { RuleSchema } from "./rule.ts";
 
 export const EffectStateSchema = Type.Enum([
   "denied",
@@ -20,12 +22,12 @@ export const NEXT_EFFECT_STATES: Readonly<Record<EffectState, readonly EffectSta
   answered: ["applied", "not-applied"],
   denied: [],
   "not-sent": [],
-  applied: [],
+  applied: ["not-applied"],
   "not-applied": [],
 };
 
 const DecisionSchema = Type.Object({
-  decision: Type.Enum(["approve", "deny", "applied", "not-applied"]),
+  decision: Type.Enum(["approve", "deny", "applied", "not-applied", "different"]),
   by: Type.String(),
   at: Type.Number(),
 });
@@ -34,17 +36,49 @@ const shown = {
   id: Type.String(),
   lane: Type.String(),
   epoch: Type.Integer({ minimum: 1 }),
-  method: Type.String(),
+  method: Type.String({ description: "The real method, or MESSAGE for a WebSocket message." }),
+  sentAs: Type.Optional(
+    Type.String({ description: "The method on the wire, if an override names another." }),
+  ),
   url: Type.String({ description: "The URL without its query's values." }),
+  action: Type.Optional(
+    Type.String({
+      description: "The method, the place with its ids as :id, and the fields that select the operation.",
+    }),
+  ),
+  name: Type.Optional(Type.String({ description: "What a rule or a preset calls it." })),
+  cause: Type.Optional(
+    Type.String({ description: 'Like: clicked "Save" on "Edit post". The page chose the quoted words.' }),
+  ),
+  fields: Type.Optional(
+    Type.Array(ShownFieldSchema, {
+      description:
+        "Its decoded fields. Most values are given only to those who decide it, while it is not settled.",
+    }),
+  ),
+  warning: Type.Optional(Type.String({ description: "What an approver must know before approving it." })),
   state: EffectStateSchema,
   status: Type.Optional(Type.Integer({ description: "The server's status, if it answered." })),
-  unheard: Type.Optional(
-    Type.Literal(true, { description: "The answer came after the page had stopped waiting." }),
+  unheard: Type.Optional(Type.Literal(true, { description: "Its outcome did not reach whoever caused it." })),
+  repeatable: Type.Optional(
+    Type.Literal(true, {
+      description: "It blocks no repeat: a rule says so, or it is the page's own chatter.",
+    }),
+  ),
+  lapsesAt: Type.Optional(Type.Number({ description: "When it stops blocking repeats by itself." })),
+  fix: Type.Optional(
+    Type.Object(
+      { preset: Type.Optional(Type.String()), rule: RuleSchema },
+      {
+        description:
+          "If a read-only lane denied it: a preset that knows it as a read, and the narrowest rule for it.",
+      },
+    ),
   ),
   operations: Type.Optional(
     Type.Array(Type.String(), { description: "The GraphQL operations that it runs." }),
   ),
-  reason: Type.Optional(Type.String({ description: "Why it is denied, not sent or unknown." })),
+  reason: Type.Optional(Type.String({ description: "Why it is denied, not sent, unknown or unheard." })),
   decisions: Type.Optional(Type.Array(DecisionSchema)),
   heldUntil: Type.Optional(Type.Number({ description: "When an approval comes too late." })),
   createdAt: Type.Number({ description: "Milliseconds since 1970." }),
@@ -55,32 +89,80 @@ const shown = {
 export const EffectSchema = Type.Object(shown);
 export type Effect = Readonly<Static<typeof EffectSchema>>;
 
-/** An effect as it is stored: all that a restart needs to go on refusing repeats and to keep claims. */
+/** All that serves only to refuse a repeat or to look one up, and so is kept no longer than the effect is open. */
+const whileOpen = {
+  /** Keyed digests of its `Content`, of its Idempotency-Key, and of the text that its look-up would find. */
+  digest: Type.Optional(Type.String()),
+  looseDigest: Type.Optional(Type.String()),
+  keyDigest: Type.Optional(Type.String()),
+  findDigest: Type.Optional(Type.String()),
+  /** Of its `Cause`. */
+  gesture: Type.Optional(Type.String()),
+  control: Type.Optional(Type.String()),
+  /** Its fields' values, encrypted. */
+  sealed: Type.Optional(Type.String()),
+};
+
+/**
+ * An effect as it is stored: all that a restart needs to go on refusing repeats and to keep claims.
+ * One from a release that knew no actions has no `action` and no `owner`, and a `digest` of another kind.
+ */
 export const StoredEffectSchema = Type.Object({
   ...shown,
+  ...whileOpen,
   version: Type.Literal(1),
-  /** The keyed digest of `samenessBytes`. A request that was refused unread has none. */
-  digest: Type.Optional(Type.String()),
+  /**
+   * Who has yet to get the answer: the page (its body and redirects), the agent (any reply to a command after that),
+   * or the caller of a tool, whose call ended before the answer came.
+   */
+  hearing: Type.Optional(Type.Enum(["page", "agent", "call"])),
   slot: Type.Optional(Type.String()),
   account: Type.Optional(Type.String()),
+  owner: Type.Optional(Type.String()),
   /** The claims of its lane that it falls under. */
   claims: Type.Optional(Type.Array(Type.String())),
 });
 export type StoredEffect = Readonly<Static<typeof StoredEffectSchema>>;
 
 export function showEffect(stored: StoredEffect): Effect {
-  const { version: _v, digest: _d, slot: _s, account: _a, claims: _c, ...effect } = stored;
-  return effect;
+  return Object.fromEntries(
+    Object.entries(stored).filter(([field, value]) => field in shown && value !== undefined),
+  ) as Effect;
 }
+
+/** The row to write. */
+export function forStoring(effect: StoredEffect): StoredEffect {
+  if (isOpen(effect)) return effect;
+  return Object.fromEntries(
+    Object.entries(effect).filter(([field]) => !(field in whileOpen)),
+  ) as StoredEffect;
+}
+
+type Standing = Pick<StoredEffect, "state" | "unheard" | "repeatable" | "hearing" | "lapsesAt">;
 
 /** Not yet settled: what a handoff lists for the new holder. */
-export function isPending({ state }: Pick<Effect, "state">): boolean {
-  return state === "held" || state === "in-flight" || state === "unknown";
+export function isPending({ state, repeatable }: Standing): boolean {
+  return state === "held" || state === "in-flight" || (state === "unknown" && !repeatable);
 }
 
-/** Whether an effect still blocks others. A restart must load these, and retention must never drop them. */
-export function isOpen(effect: Pick<Effect, "state" | "unheard">): boolean {
-  return isPending(effect) || (effect.state === "answered" && effect.unheard === true);
+/** Whether it may have been applied without its agent's knowing, until somebody looks on the site. */
+export function isInDoubt({ state, unheard, repeatable }: Standing): boolean {
+  return !repeatable && (state === "unknown" || (state === "answered" && unheard === true));
+}
+
+/** Whether an effect can still block others. A restart must load these, and retention must never drop them. */
+export function isOpen(effect: Standing): boolean {
+  const { state, hearing, lapsesAt } = effect;
+  return (
+    isPending(effect) ||
+    isInDoubt(effect) ||
+    hearing !== undefined ||
+    (state === "applied" && lapsesAt !== undefined)
+  );
+}
+
+export function hasLapsed({ state, lapsesAt }: Standing, now: number): boolean {
+  return lapsesAt !== undefined && now >= lapsesAt && state !== "held" && state !== "in-flight";
 }
 
 /** A URL that is safe to store: no credentials, fragment, `;parameters` or query values. */

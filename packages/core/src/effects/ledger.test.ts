@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseOriginPattern } from "../origin.ts";
+import { parseRequest } from "../request/parse.ts";
 import { parseShape } from "../shape.ts";
 import { parseClaims } from "./claims.ts";
 import { showEffect, StoredEffectSchema } from "./effect.ts";
@@ -9,6 +10,8 @@ const SITE = "https://shop.example";
 const lease = { kind: "held", epoch: 1, holder: "agent", tokenDigest: "t", expiresAt: 1000 };
 const claimsOf = (...urls) => parseClaims(urls, [parseOriginPattern(SITE)]);
 const answer = (status, heard = true) => ({ kind: "answered", status, heard });
+const actionOf = (method, path) =>
+  parseRequest({ method, url: new URL(SITE + path), purpose: "resource" }).action.text;
 const LOST = { kind: "lost", reason: "Cut." };
 
 /** A ledger with lane `a` open. Each call gives the refusal's code, or the effect's new state. */
@@ -23,20 +26,29 @@ function bench(first = {}) {
     return refusal?.code ?? (waitFor && `wait for ${waitFor}`) ?? events.at(-1)?.effect.state ?? "ok";
   };
   const open = (id, { paths = [], ...rest } = {}) =>
-    step({ kind: "open", lane: { id, claims: claimsOf(...paths.map((path) => SITE + path)), ...rest } });
-  const admit = (id, { path = "/r/1", ...rest } = {}) =>
+    step({
+      kind: "open",
+      lane: { id, owner: id, claims: claimsOf(...paths.map((path) => SITE + path)), ...rest },
+    });
+  const admit = (
+    id,
+    { path = "/r/1", method = "POST", digest = "same", operations, description, ...rest } = {},
+  ) =>
     step({
       kind: "admit",
       id,
       lane: "a",
       epoch: 1,
-      method: "POST",
       url: new URL(SITE + path),
-      digest: "same",
+      description: { method, action: actionOf(method, path), digest, operations, ...description },
       mayWait: false,
       ...rest,
     });
-  const end = (id, ending) => step({ kind: "end", id, ending });
+  const end = (id, ending) => {
+    const state = step({ kind: "end", id, ending });
+    step({ kind: "hearing", id, next: undefined });
+    return state;
+  };
   const send = (id, ending, rest) => {
     expect([admit(id, rest), step({ kind: "leave", id })]).toEqual(["in-flight", "ok"]);
     return ending && end(id, ending);
@@ -61,12 +73,13 @@ describe("at most once", () => {
     expect(admit("4")).toBe("in-flight");
   });
 
-  test.each([LOST, answer(500)])("an unknown effect blocks its route until reconciled: %o", (ending) => {
+  test.each([LOST, answer(500)])("an unknown effect blocks its action until reconciled: %o", (ending) => {
     const { send, admit, reconcile, rows } = bench();
     expect(send("1", ending)).toBe("unknown");
     expect(admit("2", { digest: "x", mayWait: true })).toBe("wait for 1");
     expect(admit("2", { digest: "x", path: "//R/%31/?v=2" })).toBe("DUPLICATE_EFFECT");
-    expect(admit("3", { digest: "y", path: "/r/2" })).toBe("in-flight");
+    expect(admit("6", { digest: "y", path: "/r/2" })).toBe("DUPLICATE_EFFECT");
+    expect(admit("3", { digest: "y", path: "/r/1?action=like" })).toBe("in-flight");
     expect(admit("4", { digest: "z", method: "PUT" })).toBe("in-flight");
     expect([reconcile("1"), reconcile("1"), reconcile("3"), reconcile("9")]).toEqual([
       "applied",
@@ -78,14 +91,14 @@ describe("at most once", () => {
     expect(admit("5")).toBe("in-flight");
   });
 
-  test("a late answer frees the route, but not the same request", () => {
+  test("a late answer frees nothing, because nobody has heard it", () => {
     const { send, step, end, admit, reconcile, restart, open, ledger } = bench({ slot: "s" });
     send("1");
     expect(step({ kind: "abandon", id: "1" })).toBe("unknown");
     expect(ledger().pending("a")).toHaveLength(1);
     expect(end("1", answer(200, false))).toBe("answered");
     expect(ledger().pending("a")).toEqual([]);
-    send("2", answer(200), { digest: "other" });
+    expect(admit("2", { digest: "other" })).toBe("DUPLICATE_EFFECT");
     restart();
     open("b", { slot: "s" });
     expect(admit("3", { lane: "b" })).toBe("DUPLICATE_EFFECT");
@@ -105,7 +118,7 @@ describe("at most once", () => {
   test("an unknown GraphQL operation blocks itself and what has no name", () => {
     const { send, admit } = bench();
     send("1", LOST, { operations: ["Save"] });
-    const tried = [["Like"], ["Like", "Save"], []].map((operations, n) =>
+    const tried = [["Like"], ["Like", "Save"], undefined].map((operations, n) =>
       admit(`x${n}`, { operations, digest: `${n}` }),
     );
     expect(tried).toEqual(["in-flight", "DUPLICATE_EFFECT", "DUPLICATE_EFFECT"]);
@@ -114,6 +127,7 @@ describe("at most once", () => {
   test.each([
     [{ slot: "s" }, "DUPLICATE_EFFECT"],
     [{ account: "ann" }, "DUPLICATE_EFFECT"],
+    [{ owner: "a" }, "DUPLICATE_EFFECT"],
     [{ slot: "ann", account: "s" }, "in-flight"],
     [{}, "in-flight"],
   ])("after a crash, a later lane with %o gets %s", (later, expected) => {
@@ -179,9 +193,9 @@ describe("approvals", () => {
   test("duplicates and claims are checked again at approval", () => {
     const { admit, send, step, open } = bench();
     admit("1", { holdMs: 10 });
-    admit("2", { holdMs: 10, digest: "y", path: "/r/2" });
+    admit("2", { holdMs: 10, digest: "y", path: "/s/2" });
     send("3", LOST, { digest: "x" });
-    open("b", { paths: ["/r/2"] });
+    open("b", { paths: ["/s/2"] });
     expect([step(approve), step({ ...approve, id: "2" })]).toEqual(["DUPLICATE_EFFECT", "RECORD_CLAIMED"]);
   });
 });

@@ -1,7 +1,7 @@
 import { LaneproofError } from "../error.ts";
 import { asEpoch, type LeaseState, refusalToAct } from "../lease.ts";
 import { claimsOver, type HeldClaim } from "./claims.ts";
-import { isOpen, isPending, type StoredEffect, withoutValues } from "./effect.ts";
+import { hasLapsed, isInDoubt, isOpen, isPending, type StoredEffect, withoutValues } from "./effect.ts";
 import type {
   Attempt,
   Ending,
@@ -12,16 +12,20 @@ import type {
 } from "./ledger-commands.ts";
 import { type Entry, OpenEffects } from "./open-effects.ts";
 import * as refusals from "./refusals.ts";
+import { canBeReconciled, decided, ended } from "./transitions.ts";
 
 type Command<Kind> = Extract<LedgerCommand, { kind: Kind }>;
 
 const NOTHING: LedgerStep = { events: [] };
 
+/** How long a change that a look-up has found goes on blocking its own repeat. */
+const FOUND_BLOCKS_MS = 86_400_000;
+
 /**
  * The effect ledger of all lanes: a deterministic machine with no clock, randomness or I/O of its own.
  * It changes in place and forgets what has settled, so a step costs the same however long the history is.
  *
- * One effect goes `admit`, perhaps `approve`, `leave`, `end`, with `abandon` at any time. The caller must
+ * One effect goes `admit`, perhaps `approve`, `leave`, `end`, `hearing`, with `abandon` at any time. The caller must
  * - write every step's events to the store in the order of the steps;
  * - let the event that says `in-flight` reach the disk before `leave`;
  * - send nothing unless `leave` has just passed.
@@ -29,6 +33,8 @@ const NOTHING: LedgerStep = { events: [] };
 export class Ledger {
   readonly #lanes = new Map<string, LedgerLane>();
   readonly #open = new OpenEffects();
+  /** By lane, the action of which its holder has said that the next request is a different change. */
+  readonly #stated = new Map<string, { action: string; by: string; at: number }>();
   /** The claims of other hosts' open lanes. */
   #elsewhere = new Map<string, readonly string[]>();
 
@@ -41,9 +47,10 @@ export class Ledger {
       case "open":
         return this.#openLane(command.lane);
       case "shut":
+        this.#stated.delete(command.lane);
         return { events: this.#stopWaiting(command.lane, refusals.controlEnded, now) };
       case "close":
-        return this.#closeLane(command.lane, now);
+        return this.#closeLane(command, now);
       case "refuse":
         return this.#stop(this.#draft(command, now), "denied", command.refusal, now);
       case "admit":
@@ -53,6 +60,11 @@ export class Ledger {
         return this.#decide(command, now);
       case "reconcile":
         return this.#reconcile(command, now);
+      case "look-up":
+        return this.#lookUp(command, now);
+      case "different":
+        this.#stated.set(command.lane, { action: command.action, by: command.by, at: now });
+        return NOTHING;
       case "leave":
         return this.#leave(command, now);
       case "withdraw":
@@ -60,9 +72,17 @@ export class Ledger {
       case "time-out":
         return { events: this.#timeOut(this.#open.get(command.id)?.effect, now).events };
       case "abandon":
-        return { events: this.#abandon(this.#open.get(command.id), "Its page stopped waiting.", now) };
+        return {
+          events: this.#abandon(
+            this.#open.get(command.id),
+            command.reason ?? "Its page stopped waiting.",
+            now,
+          ),
+        };
       case "unheard":
-        return this.#record({ ...command.effect, unheard: true }, "over", now);
+        return this.#unheard(this.effect(command.effect.id) ?? command.effect, command.reason, now);
+      case "hearing":
+        return this.#hearing(this.#open.get(command.id), command.next, now);
       case "end":
         return this.#end(this.#open.get(command.id), command.ending, now);
     }
@@ -92,8 +112,10 @@ export class Ledger {
       const reason = "The host stopped while it was on its way.";
       return this.#record({ ...effect, state: "unknown", reason }, "over", now).events;
     }
+    if (effect.hearing !== undefined)
+      return this.#unheard(effect, "The host stopped before the agent had heard the outcome.", now).events;
     this.#open.put({ effect, request: "over" });
-    return [];
+    return this.#lapse({ effect, request: "over" }, now);
   }
 
   #mirror({ changed, gone, lanes }: Command<"mirror">): LedgerStep {
@@ -123,12 +145,20 @@ export class Ledger {
     return NOTHING;
   }
 
-  #closeLane(lane: string, now: number): LedgerStep {
+  #closeLane({ lane, completed }: Command<"close">, now: number): LedgerStep {
     const stopped = this.#stopWaiting(lane, refusals.laneIsGone, now);
     const orphaned = this.#open.list(lane).flatMap((entry) => this.#abandon(entry, "Its lane ended.", now));
+    const untold = this.#open.list(lane).flatMap((entry) => {
+      if (entry.effect.hearing === undefined) return [];
+      return completed && entry.effect.hearing === "agent"
+        ? this.#hearing(entry, undefined, now).events
+        : this.#unheard(entry.effect, "Its lane ended before the agent had heard the outcome.", now).events;
+    });
+    const lapsed = this.#open.list().flatMap((entry) => this.#lapse(entry, now));
+    this.#stated.delete(lane);
     this.#open.claims.drop(this.#lanes.get(lane)?.claims ?? [], `lane ${lane}`);
     this.#lanes.delete(lane);
-    return { events: [...stopped, ...orphaned] };
+    return { events: [...stopped, ...orphaned, ...untold, ...lapsed] };
   }
 
   #stopWaiting(lane: string, refusal: () => LaneproofError, now: number): LedgerEvent[] {
@@ -137,16 +167,39 @@ export class Ledger {
   }
 
   #admit(command: Command<"admit">, now: number): LedgerStep {
-    const { digest, lease, holdMs, mayWait } = command;
-    const effect = { ...this.#draft(command, now), digest };
-    const barred = this.#bar(effect, lease, now);
-    if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
+    const { lane, lease, holdMs, mayWait, follows = [], discreet } = command;
+    const draft = this.#draft(command, now);
+    const barred = this.#bar(draft, lease, now);
+    if (barred !== undefined) return this.#stop(draft, "denied", barred, now);
 
-    const repeat = this.#repeated(effect);
-    if (repeat?.state === "unknown" && mayWait) return { events: [], waitFor: repeat.id };
-    if (repeat !== undefined) return this.#stop(effect, "denied", refusals.duplicateOf(repeat), now);
+    const stated = this.#stated.get(lane);
+    const blocked = this.#open.blockerOf(draft, follows, now) !== undefined;
+    const different = blocked && stated !== undefined && stated.action === draft.action;
+    const effect = different ? decided(draft, "different", stated.by, stated.at) : draft;
+    const repeat = blocked ? this.#open.blockerOf(effect, follows, now) : undefined;
+    if (repeat !== undefined) {
+      if (mayWait && (repeat.state === "unknown" || repeat.hearing === "page"))
+        return { events: [], waitFor: repeat.id };
+      return this.#refuseRepeat(draft, repeat, discreet, now);
+    }
+    if (different) this.#stated.delete(lane);
     if (holdMs === undefined) return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
+    this.#open.askedAgainWith.set(effect.id, { follows, discreet });
     return this.#record({ ...effect, state: "held", heldUntil: now + holdMs }, "waiting", now);
+  }
+
+  #refuseRepeat(effect: StoredEffect, repeat: StoredEffect, discreet: boolean, now: number): LedgerStep {
+    const foreign = discreet && repeat.lane !== effect.lane && repeat.owner !== effect.owner;
+    const step = this.#stop(
+      effect,
+      "denied",
+      refusals.duplicateOf(foreign ? undefined : repeat, effect),
+      now,
+    );
+    // This refusal is how its agent hears what a look-up has found.
+    const tells = repeat.state === "applied" && effect.gesture !== undefined && !foreign;
+    const told = tells ? this.#hearing(this.#open.get(repeat.id), undefined, now).events : [];
+    return { ...step, events: [...step.events, ...told] };
   }
 
   #decide(command: Command<"approve" | "deny">, now: number): LedgerStep {
@@ -163,9 +216,11 @@ export class Ledger {
     if (now >= (held.heldUntil ?? now)) return this.#timeOut(held, now);
 
     // The world has moved on while it was held, so all that admitted it is asked again.
-    const repeat = this.#repeated(effect);
-    const barred = this.#bar(effect, lease, now) ?? (repeat && refusals.duplicateOf(repeat));
+    const barred = this.#bar(effect, lease, now);
     if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
+    const { follows = [], discreet = true } = this.#open.askedAgainWith.get(effect.id) ?? {};
+    const repeat = this.#open.blockerOf(effect, follows, now);
+    if (repeat !== undefined) return this.#refuseRepeat(effect, repeat, discreet, now);
     return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
   }
 
@@ -204,12 +259,48 @@ export class Ledger {
     return this.#record(ended(entry.effect, ending), "over", now);
   }
 
+  #hearing(entry: Entry | undefined, next: Command<"hearing">["next"], now: number): LedgerStep {
+    if (entry?.effect.state === "applied" && entry.effect.unheard && next === undefined)
+      return this.#record({ ...entry.effect, unheard: undefined }, entry.request, now);
+    const outlivesCall = entry?.effect.state === "in-flight" && next === "call" && !entry.effect.repeatable;
+    if (entry === undefined || (entry.effect.hearing === undefined && !outlivesCall)) return NOTHING;
+    const effect = { ...entry.effect, hearing: next };
+    this.#open.put({ effect, request: entry.request });
+    return { events: [{ effect, unseen: true }] };
+  }
+
+  #unheard(effect: StoredEffect, reason: string, now: number): LedgerStep {
+    if (effect.state !== "answered" || effect.unheard || effect.repeatable) return NOTHING;
+    return this.#record({ ...effect, hearing: undefined, unheard: true, reason }, "over", now);
+  }
+
+  #lapse({ effect, request }: Entry, now: number): readonly LedgerEvent[] {
+    if (!hasLapsed(effect, now) || effect.hearing !== undefined) return [];
+    const repeatable = effect.state === "applied" ? undefined : true;
+    return this.#record({ ...effect, lapsesAt: undefined, repeatable }, request, now).events;
+  }
+
   #reconcile({ id, by, outcome, stored }: Command<"reconcile">, now: number): LedgerStep {
     const entry = this.#open.get(id);
-    if (entry?.effect.state !== "unknown" && entry?.effect.state !== "answered") {
+    if (entry === undefined || !canBeReconciled(entry.effect))
       return refused(refusals.undecidable(entry?.effect ?? stored, true));
-    }
-    return this.#record({ ...decided(entry.effect, outcome, by, now), state: outcome }, entry.request, now);
+    const settled = { state: outcome, hearing: undefined, lapsesAt: undefined };
+    return this.#record({ ...decided(entry.effect, outcome, by, now), ...settled }, entry.request, now);
+  }
+
+  /** Unlike a person, a look-up tells nobody. So what it finds applied must go on blocking a retry. */
+  #lookUp({ id, outcome }: Command<"look-up">, now: number): LedgerStep {
+    const entry = this.#open.get(id);
+    if (entry === undefined || !isInDoubt(entry.effect)) return NOTHING;
+    const blocks =
+      outcome === "applied"
+        ? { unheard: true as const, lapsesAt: now + FOUND_BLOCKS_MS }
+        : { lapsesAt: undefined };
+    return this.#record(
+      { ...decided(entry.effect, outcome, "look-up", now), state: outcome, ...blocks },
+      entry.request,
+      now,
+    );
   }
 
   /** Why a lane may not cause this effect now: its lease, or another lane's claim. */
@@ -221,15 +312,8 @@ export class Ledger {
     return taken && this.#claimedBy(taken);
   }
 
-  #repeated(effect: StoredEffect): StoredEffect | undefined {
-    const blocker = this.#open.repeats.blockerOf(effect);
-    return blocker === undefined ? undefined : this.effect(blocker);
-  }
-
-  #draft({ id, lane, epoch, method, url, operations = [] }: Attempt, now: number): StoredEffect {
-    if (this.#open.get(id) !== undefined)
-      throw new LaneproofError("INTERNAL", `Effect ${id} already exists.`);
-    const { slot, account, claims: own = [] } = this.#lanes.get(lane) ?? {};
+  #draft({ id, lane, epoch, url, description }: Attempt, now: number): StoredEffect {
+    const { slot, account, owner, claims: own = [] } = this.#lanes.get(lane) ?? {};
     const over = new Set(own.length === 0 ? [] : claimsOver(url));
     const claims = own.filter((claim) => over.has(claim));
     return {
@@ -237,14 +321,14 @@ export class Ledger {
       id,
       lane,
       epoch,
-      method: method.toUpperCase(),
+      ...description,
       url: withoutValues(url),
       state: "denied",
       createdAt: now,
       changedAt: now,
-      ...(operations.length === 0 ? {} : { operations: [...operations] }),
-      ...(slot === undefined ? {} : { slot }),
-      ...(account === undefined ? {} : { account }),
+      slot,
+      account,
+      owner,
       ...(claims.length === 0 ? {} : { claims }),
     };
   }
@@ -261,39 +345,12 @@ export class Ledger {
   }
 
   #record(changed: StoredEffect, request: Entry["request"], now: number): LedgerStep {
-    const effect = { ...changed, changedAt: now };
+    const hearing =
+      changed.state === "answered" || changed.state === "in-flight" ? changed.hearing : undefined;
+    const effect = { ...changed, hearing, changedAt: now };
     this.#open.put({ effect, request });
     return { events: [{ effect }] };
   }
-}
-
-/** What the door's last word makes of an effect. It adds to a reconciliation, and never undoes one. */
-function ended(before: StoredEffect, ending: Ending): StoredEffect {
-  if (!isPending(before)) return ending.kind === "answered" ? { ...before, status: ending.status } : before;
-  if (ending.kind !== "answered") {
-    return { ...before, state: ending.kind === "lost" ? "unknown" : "not-sent", reason: ending.reason };
-  }
-  const { status, heard } = ending;
-  if (status >= 500) {
-    return {
-      ...before,
-      state: "unknown",
-      status,
-      reason: `A ${status} does not say whether it was applied.`,
-    };
-  }
-  const { reason: _reason, ...effect } = before;
-  const late = !heard || before.state === "unknown";
-  return { ...effect, state: "answered", status, ...(late ? { unheard: true } : {}) };
-}
-
-function decided(
-  effect: StoredEffect,
-  decision: "approve" | "deny" | "applied" | "not-applied",
-  by: string,
-  at: number,
-): StoredEffect {
-  return { ...effect, decisions: [...(effect.decisions ?? []), { decision, by, at }] };
 }
 
 function refused(refusal: LaneproofError): LedgerStep {

@@ -1,6 +1,6 @@
 import { LaneproofError } from "../error.ts";
 import { ClaimTable } from "./claims.ts";
-import { isOpen, isPending, NEXT_EFFECT_STATES, type StoredEffect } from "./effect.ts";
+import { hasLapsed, isOpen, isPending, NEXT_EFFECT_STATES, type StoredEffect } from "./effect.ts";
 import { RepeatIndex } from "./repeats.ts";
 
 export interface Entry {
@@ -11,8 +11,10 @@ export interface Entry {
 
 /** The effects that can still change or block, with their indexes. A settled one is the store's alone. */
 export class OpenEffects {
-  readonly repeats: RepeatIndex = new RepeatIndex();
   readonly claims: ClaimTable = new ClaimTable();
+  /** What admitted each held effect, for its approval. */
+  readonly askedAgainWith: Map<string, { follows: readonly string[]; discreet: boolean }> = new Map();
+  readonly #repeats = new RepeatIndex();
   readonly #entries = new Map<string, Entry>();
   readonly #idsByLane = new Map<string, Set<string>>();
 
@@ -26,10 +28,18 @@ export class OpenEffects {
     return [...ids].flatMap((id) => this.#entries.get(id) ?? []);
   }
 
+  /** An earlier effect of which `request` may be a repeat. `follows` are those whose redirects led to it. */
+  blockerOf(request: StoredEffect, follows: readonly string[], now: number): StoredEffect | undefined {
+    return this.#repeats.blockerOf(
+      request,
+      (earlier) => !follows.includes(earlier.id) && !hasLapsed(earlier, now),
+    );
+  }
+
   forget(id: string): void {
     const effect = this.#entries.get(id)?.effect;
     if (effect === undefined) return;
-    this.repeats.remove(effect);
+    this.#repeats.remove(effect);
     this.claims.drop(effect.claims ?? [], `effect ${id}`);
     this.#unlist(effect);
   }
@@ -43,9 +53,10 @@ export class OpenEffects {
       if (before.state !== state && !NEXT_EFFECT_STATES[before.state].includes(state)) {
         throw new LaneproofError("INTERNAL", `Effect ${id} cannot go from ${before.state} to ${state}.`);
       }
-      this.repeats.remove(before);
+      this.#repeats.remove(before);
     }
-    this.repeats.add(effect);
+    this.#repeats.add(effect);
+    if (state !== "held") this.askedAgainWith.delete(id);
     if (isPending(effect)) this.claims.keep(claims, `effect ${id}`, lane);
     else this.claims.drop(claims, `effect ${id}`);
 
@@ -57,6 +68,7 @@ export class OpenEffects {
   #unlist({ id, lane }: StoredEffect): void {
     const ids = this.#idsByLane.get(lane);
     this.#entries.delete(id);
+    this.askedAgainWith.delete(id);
     if (ids?.delete(id) === true && ids.size === 0) this.#idsByLane.delete(lane);
   }
 }

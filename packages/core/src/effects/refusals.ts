@@ -1,15 +1,58 @@
 import { LaneproofError } from "../error.ts";
 import type { HeldClaim } from "./claims.ts";
 import type { StoredEffect } from "./effect.ts";
+import { isSameContent } from "./repeats.ts";
 
-export function duplicateOf({ id, state, status }: StoredEffect): LaneproofError {
+/** It never says that nothing was sent, because the first one was. Without `earlier`, that is another actor's. */
+export function duplicateOf(earlier: StoredEffect | undefined, repeat: StoredEffect): LaneproofError {
   const advice =
+    earlier === undefined
+      ? "It cannot be sent as this account now. Do not retry: ask an approver."
+      : adviceOn(earlier, repeat);
+  return new LaneproofError(
+    "DUPLICATE_EFFECT",
+    `This request was stopped, because it may be a repeat. ${advice}`,
+  );
+}
+
+function adviceOn(earlier: StoredEffect, repeat: StoredEffect): string {
+  const { id, state, status, hearing, unheard } = earlier;
+  if (state === "held" || state === "in-flight" || hearing === "page")
+    return `The same change (effect ${id}) is still ${state === "held" ? "waiting for approval" : "on its way"}. Do not retry: wait for its outcome.`;
+  if (hearing === "call")
+    return `An earlier change of this kind (effect ${id}) was answered with ${status} after its call had ended. Look at the page before you do it again.`;
+  if (state === "applied") {
+    const other =
+      unheard && earlier.digest !== repeat.digest
+        ? " If this one is a different change, send it once more."
+        : "";
+    return `An earlier change of this kind (effect ${id}) was applied: the host has looked it up on the site. Do not do it again.${other}`;
+  }
+  const known =
     state === "unknown"
-      ? `An earlier request to the same place (effect ${id}) may or may not have been applied. Do not retry: look at the site to see what happened, and ask an approver to reconcile it.`
-      : state === "answered"
-        ? `The server answered the same request (effect ${id}) with ${status} after its page had stopped waiting. Do not retry: if it must be done again, ask an approver to reconcile it.`
-        : `The same request (effect ${id}) is still ${state === "held" ? "waiting for approval" : "on its way"}. Do not retry: wait for its outcome.`;
-  return new LaneproofError("DUPLICATE_EFFECT", `Nothing was sent. ${advice}`);
+      ? "may or may not have been applied"
+      : `was sent and answered with ${status}, but its outcome did not reach you`;
+  const different =
+    earlier.action === undefined || isSameContent(earlier, repeat)
+      ? ""
+      : ` If this is a different change, say so with the tool "different_change" for ${repeat.id}, and send it again.`;
+  return `An earlier change of this kind (effect ${id}) ${known}. Do not retry: look at the site to see what happened, and ask an approver to reconcile it.${different}`;
+}
+
+/**
+ * What to tell a page when the request that should have shown a change's outcome fails. Only the first sentence of
+ * `failure` is kept: its advice is true of that request alone.
+ */
+export function afterChange(
+  failure: LaneproofError,
+  change: Pick<StoredEffect, "id" | "status">,
+): LaneproofError {
+  const [cause = ""] = failure.message.split(/(?<=\.) (?=[A-Z])/);
+  return new LaneproofError(
+    failure.code,
+    `${cause} The change before it (effect ${change.id}) was sent, and the server answered ${change.status}, so it has most likely been applied. Do not repeat it: look at the site, and ask an approver to reconcile it.`,
+    { status: failure.status },
+  );
 }
 
 export function claimedBy({ claim, lane }: HeldClaim, laneIsOpen: boolean): LaneproofError {
@@ -59,7 +102,7 @@ export function undecidable(effect: StoredEffect | undefined, reconciling: boole
     );
   }
   const rule = reconciling
-    ? "Only an unknown effect, or one whose answer no page heard, can be reconciled."
+    ? "Only an effect that is in doubt, and so blocks its repeats, can be reconciled."
     : "Only a held effect can be approved or denied, and only once.";
   return new LaneproofError("STALE_EFFECT", `Effect ${effect.id} is ${effect.state}. ${rule}`);
 }

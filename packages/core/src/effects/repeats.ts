@@ -1,60 +1,112 @@
-import { isOpen, type StoredEffect } from "./effect.ts";
-import { placeOf } from "./spelling.ts";
+import { placeOf } from "../request/spelling.ts";
+import { isInDoubt, isOpen, type StoredEffect } from "./effect.ts";
 
 const UNNAMED = "(unnamed)";
 const ANY_NAMED = "(named)";
 
 /** The "at most once" rules, as an index: each open effect posts keys, and a request looks its own up. */
 export class RepeatIndex {
-  readonly #posted = new Map<string, Set<string>>();
+  readonly #posted = new Map<string, Map<string, StoredEffect>>();
 
   add(effect: StoredEffect): void {
     for (const key of keysPostedBy(effect)) {
-      this.#posted.set(key, (this.#posted.get(key) ?? new Set<string>()).add(effect.id));
+      this.#posted.set(
+        key,
+        (this.#posted.get(key) ?? new Map<string, StoredEffect>()).set(effect.id, effect),
+      );
     }
   }
 
   remove(effect: StoredEffect): void {
     for (const key of keysPostedBy(effect)) {
-      const ids = this.#posted.get(key);
-      if (ids?.delete(effect.id) === true && ids.size === 0) this.#posted.delete(key);
+      const effects = this.#posted.get(key);
+      if (effects?.delete(effect.id) === true && effects.size === 0) this.#posted.delete(key);
     }
   }
 
-  /** The id of an earlier effect that stands in the way of `request`. */
-  blockerOf(request: StoredEffect): string | undefined {
-    // What cannot name its operation may be any operation, so it meets all the others at its URL.
+  /** An earlier effect, among those that `count`, that stands in the way of `request`. */
+  blockerOf(request: StoredEffect, count: (earlier: StoredEffect) => boolean): StoredEffect | undefined {
+    if (this.#posted.size === 0) return undefined;
+    // What cannot name its operation may be any operation, so it meets all the others of its action.
     const meets = [UNNAMED, ...(request.operations ?? [ANY_NAMED])];
-    return this.#find(sameKeys(request), request.id) ?? this.#find(routeKeys(request, meets), request.id);
-  }
-
-  #find(keys: readonly string[], self: string): string | undefined {
+    const keys = [
+      ...contentKeys(request),
+      ...actionKeys(request, request.action, meets),
+      ...actionKeys(request, routeOf(request), meets),
+    ];
     for (const key of keys) {
-      for (const id of this.#posted.get(key) ?? []) if (id !== self) return id;
+      for (const earlier of this.#posted.get(key)?.values() ?? [])
+        if (earlier.id !== request.id && count(earlier) && blocks(earlier, request)) return earlier;
     }
     return undefined;
   }
 }
 
-/** An unknown effect blocks its whole route. Any other open one blocks only the very same request. */
+/** The same but for values that are, or may be, one-time. */
+export function isSameContent(a: StoredEffect, b: StoredEffect): boolean {
+  return digestsOf(a).some((digest) => digestsOf(b).includes(digest));
+}
+
+/** Of two effects that have a key in common. */
+function blocks(earlier: StoredEffect, request: StoredEffect): boolean {
+  if (earlier.keyDigest !== undefined && earlier.keyDigest === request.keyDigest) return false;
+  // One gesture may well send many requests of one action, and so may a page that nobody touches.
+  const retried = earlier.gesture !== request.gesture;
+  if (earlier.hearing === "call")
+    return retried || (earlier.state === "in-flight" && earlier.digest === request.digest);
+  if (!blocksItsAction(earlier)) {
+    if (earlier.digest === request.digest || earlier.state === "applied") return true;
+    return retried && !onAnotherControl(earlier, request);
+  }
+  const stated = request.decisions?.find(({ decision }) => decision === "different");
+  const knowingly = stated !== undefined && stated.at >= earlier.createdAt && earlier.action !== undefined;
+  return !knowingly || isSameContent(earlier, request);
+}
+
+/** Like "Delete" in two rows of one list. A `control` is `DOCUMENT/ELEMENT`. */
+function onAnotherControl({ control: a }: StoredEffect, { control: b }: StoredEffect): boolean {
+  return a !== undefined && b !== undefined && a !== b && a.split("/")[0] === b.split("/")[0];
+}
+
+/** Whoever has not heard an outcome may retry in other words. While a page waits for one, only the same content is a repeat. */
+function blocksItsAction(effect: StoredEffect): boolean {
+  return (
+    isInDoubt(effect) || effect.hearing === "call" || (effect.state === "applied" && effect.unheard === true)
+  );
+}
+
 function keysPostedBy(effect: StoredEffect): string[] {
-  if (effect.state !== "unknown") return isOpen(effect) ? sameKeys(effect) : [];
-  return routeKeys(effect, effect.operations === undefined ? [UNNAMED] : [ANY_NAMED, ...effect.operations]);
+  if (!isOpen(effect) || effect.repeatable || effect.hearing === "agent") return [];
+  if (!blocksItsAction(effect)) return contentKeys(effect);
+  const operations = effect.operations === undefined ? [UNNAMED] : [ANY_NAMED, ...effect.operations];
+  return actionKeys(effect, effect.action ?? routeOf(effect), operations);
 }
 
-function sameKeys(effect: StoredEffect): string[] {
-  return scopesOf(effect).map((scope) => `same ${effect.digest} ${scope}`);
+function digestsOf({ digest, looseDigest, findDigest }: StoredEffect): string[] {
+  return [digest, looseDigest, findDigest].filter((one) => one !== undefined);
 }
 
-function routeKeys(effect: StoredEffect, operations: readonly string[]): string[] {
-  const route = JSON.stringify([effect.method, placeOf(new URL(effect.url))]);
-  return scopesOf(effect).flatMap((scope) => operations.map((operation) => `${route} ${operation} ${scope}`));
+function contentKeys(effect: StoredEffect): string[] {
+  return scopesOf(effect).flatMap((scope) => digestsOf(effect).map((digest) => `content ${digest} ${scope}`));
 }
 
-/** Lanes that share a slot or an account act as the same user, so one's repeat is the other's too. */
-function scopesOf({ lane, slot, account }: StoredEffect): string[] {
+function actionKeys(
+  effect: StoredEffect,
+  action: string | undefined,
+  operations: readonly string[],
+): string[] {
+  return scopesOf(effect).flatMap((scope) => operations.map((one) => JSON.stringify([action, one, scope])));
+}
+
+/** An effect that was stored without its action stands for every action at its method and path. */
+function routeOf({ method, sentAs = method, url }: StoredEffect): string {
+  return `route ${sentAs} ${placeOf(new URL(url))}`;
+}
+
+/** Lanes that share a slot, an account or an owner act for the same user, so one's repeat is the other's too. */
+function scopesOf({ lane, slot, account, owner }: StoredEffect): string[] {
   return [
-    `lane ${lane}`,
+    owner === undefined ? `lane ${lane}` : `owner ${owner}`,
     ...(slot === undefined ? [] : [`slot ${slot}`]),
     ...(account === undefined ? [] : [`account ${account}`]),
   ];

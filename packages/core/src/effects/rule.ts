@@ -1,11 +1,37 @@
 import { type Static, Type } from "typebox";
-import { URLPattern } from "urlpattern-polyfill/urlpattern";
 import { LaneproofError } from "../error.ts";
-import type { Outgoing } from "./request.ts";
-import { joinPath, readPath } from "./spelling.ts";
+import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
+import { conditionsHold, ConditionsSchema } from "./conditions.ts";
+import { compileUrlPattern, groupsOf, readingsOf, type UrlPattern } from "./url-pattern.ts";
+
+const closed = { additionalProperties: false };
+const Marker = Type.String({ minLength: 1, maxLength: 500 });
+
+export const LookUpSchema = Type.Object(
+  {
+    url: Type.String({
+      pattern: "^/(?![/\\\\])[^\\s#]{0,2000}$",
+      description: 'A path on the same origin, like "/orders?customer={customer}".',
+    }),
+    from: Type.Optional(Marker),
+    to: Type.Optional(Marker),
+    find: Type.Optional(Marker),
+    headers: Type.Optional(Type.Array(Type.String({ pattern: "^[A-Za-z0-9-]{1,64}$" }), { maxItems: 10 })),
+  },
+  { ...closed, description: "A page that shows whether the change was made." },
+);
+export type LookUp = Static<typeof LookUpSchema>;
 
 export const RuleSchema = Type.Object(
   {
+    name: Type.Optional(
+      Type.String({
+        pattern: "^(?!\\s*$)[^\\u0000-\\u001f\\u007f-\\u009f]{1,100}$",
+        description: 'What people see, like "Delete a post". Up to 100 characters, on one line.',
+      }),
+    ),
+    note: Type.Optional(Type.String({ maxLength: 2000, description: "Why the rule is right." })),
+    off: Type.Optional(Type.Boolean({ description: "True to have the rule ignored." })),
     method: Type.Optional(
       Type.String({
         pattern: "^([A-Za-z][A-Za-z-]{0,31}|\\*)$",
@@ -17,151 +43,113 @@ export const RuleSchema = Type.Object(
       maxLength: 2000,
       description: 'A URLPattern, like "/api/*" or "https://shop.example/orders/:id".',
     }),
-    effect: Type.Enum(["read", "allow", "approve", "deny", "graphql"]),
+    query: Type.Optional(ConditionsSchema),
+    body: Type.Optional(ConditionsSchema),
+    headers: Type.Optional(ConditionsSchema),
+    message: Type.Optional(ConditionsSchema),
+    effect: Type.Enum(["read", "chatter", "change", "allow", "approve", "deny", "graphql"]),
+    repeatable: Type.Optional(Type.Boolean({ description: "True if sending it twice does no harm." })),
+    idempotencyKey: Type.Optional(Type.Boolean({ description: "True if the site honours Idempotency-Key." })),
+    lookUp: Type.Optional(LookUpSchema),
   },
-  { additionalProperties: false },
+  closed,
 );
 
-type WrittenRule = Static<typeof RuleSchema>;
+export type WrittenRule = Static<typeof RuleSchema>;
 
 /** A parsed rule. It is plain data, so terms can be compared, copied and stored. */
 export type Rule = Readonly<WrittenRule> & { readonly brand: "Rule" };
 
-interface Matcher {
-  readonly onlyWebSockets: boolean;
-  /** How every matching path begins, in lower case. The polyfill is slow, and this spares most calls to it. */
-  readonly stem: string;
-  readonly exact: URLPattern;
-  readonly forgiving: URLPattern;
-  /** One for each `name=value` of the pattern's query. */
-  readonly parameters: readonly URLPattern[];
+/** A rule that a server's reading of a request comes under, or none if it comes under no rule. */
+export interface Match {
+  readonly rule: Rule | undefined;
+  readonly method: string;
+  /** False if one of the rule's conditions could not be evaluated. */
+  readonly certain: boolean;
 }
 
-const matchers = new WeakMap<Rule, Matcher>();
+const patterns = new WeakMap<Rule, UrlPattern>();
 
-/** Throws `INVALID`, with the rule's position and the fix, for a pattern that cannot be enforced. */
+/** Throws `INVALID`, with the rule's position and the fix, for a rule that cannot be enforced. */
 export function parseRules(written: readonly WrittenRule[]): Rule[] {
-  return written.map(({ method = "*", url, effect }, at) => {
+  return written.map(({ method = "*", url, ...rest }, at) => {
     const rule = {
       ...(method === "*" ? {} : { method: method.toUpperCase() }),
       url: url.trim(),
-      effect,
+      ...rest,
     } as Rule;
-    matchers.set(rule, compile(rule.url, `rules[${at}].url`));
+    patterns.set(rule, compileUrlPattern(rule.url, `rules[${at}].url`));
+    const problem = problemOf(rule);
+    if (problem !== undefined)
+      throw new LaneproofError("INVALID", `"rules[${at}]" is not valid: ${problem}.`);
     return rule;
   });
 }
 
-export function formatRule({ method, url, effect }: Rule): WrittenRule {
-  return { ...(method === undefined ? {} : { method }), url, effect };
+function problemOf({ message, body, method, effect, lookUp }: Rule): string | undefined {
+  if (message && (body ?? method ?? lookUp ?? effect === "graphql"))
+    return 'a WebSocket message has no "method", "body", "lookUp" or GraphQL, so remove that or "message"';
+  if (lookUp && ["read", "deny", "chatter"].includes(effect))
+    return `a "${effect}" is never in doubt, so remove "lookUp" or make its effect "change"`;
+  return undefined;
+}
+
+export function formatRule(rule: Rule): WrittenRule {
+  return { ...rule };
 }
 
 /**
- * The first rule that matches, for each way in which a server may read the request: as it is written, and
- * forgivingly (see `readPath`; capitals, a trailing slash and the order of the query do not count, and HEAD
- * runs GET's handler). The caller obeys the strictest, so no spelling gains anything.
+ * The first rule that matches, for each way in which a server may read the request: by each of its methods, as it
+ * is written and forgivingly (where HEAD runs GET's handler). A rule whose conditions cannot be evaluated is given
+ * along with the next that matches. The caller obeys the strictest, so no spelling gains anything.
  */
-export function matchRules(rules: readonly Rule[], request: Outgoing): (Rule | undefined)[] {
-  if (rules.length === 0) return [undefined];
-  const { method, url, purpose } = request;
-  const first = (methods: string[], path: string, matches: (matcher: Matcher) => boolean): Rule | undefined =>
-    rules.find((rule) => {
-      const matcher = matchers.get(rule) ?? compile(rule.url, "url");
-      matchers.set(rule, matcher);
-      if (rule.method !== undefined && !methods.includes(rule.method)) return false;
-      if (!path.toLowerCase().startsWith(matcher.stem)) return false;
-      return (purpose === "websocket" || !matcher.onlyWebSockets) && matches(matcher);
-    });
-
-  const site = { protocol: url.protocol.replace(/^ws/, "http"), hostname: url.hostname, port: url.port };
-  const exactly = first([method], url.pathname, ({ exact }) =>
-    exact.test({ ...site, pathname: url.pathname, search: url.search }),
+export function matchRules(rules: readonly Rule[], request: ParsedRequest): Match[] {
+  if (rules.length === 0)
+    return request.methods.map((method) => ({ rule: undefined, method, certain: true }));
+  const truths = new Map<Rule, ReturnType<typeof conditionsHold>>();
+  const readings = readingsOf(request);
+  return request.methods.flatMap((method) =>
+    readings.flatMap((reading) => {
+      const matches: Match[] = [];
+      const alias = (reading.forgiving || request.mark) && method === "HEAD" ? "GET" : method;
+      for (const rule of rules) {
+        if (rule.off || (rule.method !== undefined && rule.method !== method && rule.method !== alias))
+          continue;
+        // The conditions go first, because they are much quicker than the pattern.
+        const truth =
+          truths.get(rule) ?? conditionsHold(opens(rule, request) ? { ...rule, message: {} } : rule, request);
+        truths.set(rule, truth);
+        if (truth === "no" || !reading.matches(patternOf(rule))) continue;
+        matches.push({ rule, method, certain: truth === "yes" });
+        if (truth === "yes") return matches;
+      }
+      return [...matches, { rule: undefined, method, certain: true }];
+    }),
   );
-  const hostname = url.hostname.replace(/\.$/, "");
-  const query = [...url.searchParams].map((pair) => pair.join("="));
-  const { apart, resolved } = readPath(url.pathname);
-  const forgivingly = [...new Set([joinPath(apart), joinPath(resolved)])].map((path) =>
-    first(
-      method === "HEAD" ? ["HEAD", "GET"] : [method],
-      path,
-      ({ forgiving, parameters }) =>
-        [path, `${path}/`].some((pathname) => forgiving.test({ ...site, hostname, pathname })) &&
-        parameters.every((parameter) => query.some((search) => parameter.test({ search }))),
-    ),
+}
+
+/** A rule that lets some messages pass as reads also lets their socket open. */
+function opens(rule: Rule, { purpose, method }: ParsedRequest): boolean {
+  return (
+    rule.message !== undefined && rule.effect === "read" && purpose === "websocket" && method !== MESSAGE
   );
-  return [exactly, ...forgivingly];
 }
 
-function compile(text: string, field: string): Matcher {
-  const refuse = (problem: string): LaneproofError =>
-    new LaneproofError("INVALID", `"${field}" is not valid: it ${problem}.`);
-
-  const scheme = /^([^/]*):\/\//.exec(text)?.[1];
-  if (
-    scheme === undefined
-      ? !/^(\/(?!\/)|\*$|\*+\/)/.test(text)
-      : !/^(https?|wss?|\*|http\{s\}\?)$/i.test(scheme)
-  ) {
-    throw refuse('must be a path like "/api/*", or a whole web URL like "https://shop.example/api/*"');
-  }
-  let matcher: Matcher;
-  try {
-    matcher = build(text, scheme);
-  } catch {
-    throw refuse(
-      "is not a URLPattern: close each ( and {, and put a backslash before a literal : + ? ( or {",
-    );
-  }
-  const { pathname } = matcher.exact;
-  if (/^[^/]*\/\/[^/]*@/.test(text) || text.includes("#")) {
-    throw refuse("has a user name, password or fragment, which no request carries: remove it");
-  }
-  if (/\?[^/]*=/.test(pathname)) {
-    throw refuse(
-      'has a "?" that URLPattern reads as "optional": put a backslash before it to start the query',
-    );
-  }
-  return matcher;
+/** Whether a rule about messages may apply on the WebSocket that `socket` opens. */
+export function hasMessageRule(rules: readonly Rule[], socket: ParsedRequest): boolean {
+  const readings = readingsOf(socket);
+  return rules.some(
+    (rule) => rule.message !== undefined && !rule.off && readings.some((one) => one.matches(patternOf(rule))),
+  );
 }
 
-function build(text: string, scheme: string | undefined): Matcher {
-  const parsed =
-    scheme === undefined
-      ? new URLPattern(text.replace(/^\*+/, "/*").replace(/^\/\*\//, "{/*}?/"), "https://any.invalid")
-      : new URLPattern(text.replace(/^ws/i, "http"));
-  const site =
-    scheme === undefined ? {} : { protocol: parsed.protocol, hostname: parsed.hostname, port: parsed.port };
-  const { pathname } = parsed;
-  const search = parsed.search === "" ? "*" : parsed.search;
-  const loosely = { ignoreCase: true };
-  return {
-    onlyWebSockets: /^ws/i.test(scheme ?? ""),
-    stem: /^(\/[\w-]+)*/.exec(pathname.toLowerCase())?.[0] ?? "",
-    exact: new URLPattern({ ...site, pathname, search }),
-    forgiving: withOptions(
-      {
-        ...site,
-        ...(site.hostname === undefined ? {} : { hostname: site.hostname.replace(/\.$/, "") }),
-        pathname: unescaped(pathname).replace(/\/{2,}/g, "/"),
-      },
-      loosely,
-    ),
-    parameters: search
-      .split(/&(?![^({]*[)}])/)
-      .filter((part) => part !== "*")
-      .map((part) => withOptions({ search: unescaped(part) }, loosely)),
-  };
+/** What the `:names` in a rule's `url` stand for. */
+export function pathGroupsOf(rule: Rule, url: URL): Record<string, string | undefined> {
+  return groupsOf(patternOf(rule), url);
 }
 
-/** The polyfill takes the standard's options, but its type declarations leave them out. */
-function withOptions(
-  parts: Record<string, string | undefined>,
-  options: { ignoreCase: boolean },
-): URLPattern {
-  return Reflect.construct(URLPattern, [parts, options]) as URLPattern;
-}
-
-/** A pattern with `%40` as `@`, which is how a forgiving reading spells it. */
-function unescaped(pattern: string): string {
-  return pattern.replace(/%(?!2f|5c|3f|23|25)[2-7][0-9a-f]/gi, (escape) => `\\${decodeURIComponent(escape)}`);
+function patternOf(rule: Rule): UrlPattern {
+  const pattern = patterns.get(rule) ?? compileUrlPattern(rule.url, "url");
+  patterns.set(rule, pattern);
+  return pattern;
 }

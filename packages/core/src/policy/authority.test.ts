@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseDeclaration } from "../declaration.ts";
 import { decideEgress } from "../egress.ts";
+import { parseRequest } from "../request/parse.ts";
 import { authorityOf, decideWithin, refusalOfFeature, refusalOfScope, refusalToOpen } from "./authority.ts";
 import { explain, rulingOf } from "./explain.ts";
 import { FEATURES, parsePolicy, readPolicyFile, SCOPES } from "./policy.ts";
@@ -58,9 +59,9 @@ test("no grant or declaration ever widens the baseline, and none is stricter tha
       (baseline, grant, declared, requests) => {
         const policy = policyOf(baseline, grant);
         for (const one of requests) {
-          const decision = decideWithin(ada(policy), declared, one);
+          const decision = decideWithin(ada(policy), declared, parseRequest(one));
           const alone = [policy.baseline, policy.grants.get("ada"), declared].map((terms) =>
-            decideEgress(terms, one),
+            decideEgress(terms, parseRequest(one)),
           );
           expect(strictness(decision)).toBe(Math.max(...alone.map(strictness)));
           if (decision.match === "exact") expect(alone.map(({ match }) => match)).not.toContain("wildcard");

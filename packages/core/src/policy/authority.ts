@@ -1,8 +1,8 @@
 import type { LaneTerms } from "../declaration.ts";
-import type { Outgoing } from "../effects/request.ts";
-import { decideEgress, type EgressDecision, egressNeedsBody, type EgressTerms } from "../egress.ts";
+import { decideEgress, type EgressDecision, type EgressTerms, type Passing, subjectOf } from "../egress.ts";
 import { LaneproofError } from "../error.ts";
 import { formatOriginPattern, type OriginPattern, originOf } from "../origin.ts";
+import type { ParsedRequest } from "../request/parse.ts";
 import type { Feature, Layer, PolicyTerms, Scope } from "./policy.ts";
 
 /** Who wants to act, and where. */
@@ -53,33 +53,28 @@ export function barred(why: string): PolicyAuthority {
 export function decideWithin(
   authority: PolicyAuthority,
   declared: EgressTerms,
-  request: Outgoing,
-  body?: Uint8Array,
+  request: ParsedRequest,
 ): EgressDecision {
   if (authority.kind === "barred") return { kind: "refused", refusal: authority.refusal };
-  let decision = decideEgress(declared, request, body);
+  const own = decideEgress(declared, request);
+  if (own.kind === "refused" || authority.layers.length === 0) return own;
+  // An actor writes its own declaration. It must not name its requests for an approver, or settle its own doubts.
+  let decision: Passing = own.kind === "effect" ? { ...own, name: undefined, lookUp: undefined } : own;
   for (const layer of authority.layers) {
-    if (decision.kind === "refused") break;
-    const next = decideEgress(layer, request, body);
-    decision = next.kind === "refused" ? refusedBy(layer, next.refusal, request) : stricter(decision, next);
+    const next = decideEgress(layer, request);
+    if (next.kind === "refused") return refusedBy(layer, next.refusal, request);
+    decision = stricter(decision, next);
   }
   return decision;
-}
-
-/** Whether any layer has a `graphql` rule for this request, and so wants to read its body. */
-export function needsBodyWithin(
-  authority: PolicyAuthority,
-  declared: EgressTerms,
-  request: Outgoing,
-): boolean {
-  if (authority.kind === "barred") return false;
-  return [declared, ...authority.layers].some((terms) => egressNeedsBody(terms, request));
 }
 
 /** Why a request that was let through as `before` may no longer go on, now that it would be judged `now`. */
 export function refusalToGoOn(before: Passing, now: EgressDecision): LaneproofError | undefined {
   if (now.kind === "refused") return now.refusal;
-  if (rank(now) <= rank(before) && (now.match === "exact" || before.match === "wildcard")) return undefined;
+  const narrower =
+    (now.withoutToken && !before.withoutToken) || (now.judgesMessages && !before.judgesMessages);
+  if (rank(now) <= rank(before) && (now.match === "exact" || before.match === "wildcard") && !narrower)
+    return undefined;
   return new LaneproofError(
     "EFFECT_DENIED",
     "The policy became stricter while this request waited. Nothing was sent. Send it again to have it judged anew.",
@@ -139,24 +134,32 @@ export function overlaps(patterns: readonly OriginPattern[], one: OriginPattern)
   );
 }
 
-export type Passing = Exclude<EgressDecision, { kind: "refused" }>;
-
 function rank(decision: Passing): number {
   return decision.kind === "read" ? 0 : decision.needsApproval ? 2 : 1;
 }
 
 /** A layer that knows a name only by a wildcard has not agreed to a private address, whatever the others say. */
 function stricter(a: Passing, b: Passing): Passing {
-  const match = a.match === "exact" ? b.match : a.match;
-  const winner = rank(b) > rank(a) ? b : a;
-  if (winner.kind === "read") return { ...winner, match };
-  const operations = [a, b].flatMap((one) => (one.kind === "effect" ? one.operations : []));
-  return { ...winner, match, operations: [...new Set(operations)] };
+  const how = {
+    match: a.match === "exact" ? b.match : a.match,
+    withoutToken: a.withoutToken || b.withoutToken,
+    judgesMessages: a.judgesMessages || b.judgesMessages,
+  };
+  if (a.kind === "read" || b.kind === "read") return { ...(a.kind === "read" ? b : a), ...how };
+  return {
+    ...how,
+    kind: "effect",
+    needsApproval: a.needsApproval || b.needsApproval,
+    name: a.name ?? b.name,
+    lookUp: a.lookUp ?? b.lookUp,
+    repeatable: a.repeatable && b.repeatable,
+    idempotencyKey: a.idempotencyKey && b.idempotencyKey,
+    knownChange: a.knownChange || b.knownChange,
+  };
 }
 
-function refusedBy({ name }: NamedLayer, { code }: LaneproofError, request: Outgoing): EgressDecision {
-  const what = request.purpose === "websocket" ? "WebSocket" : `${request.method} request`;
-  const message = `In the policy, ${name} does not allow this ${what} to ${originOf(request.url)}. Nothing was sent. ${ASK}`;
+function refusedBy({ name }: NamedLayer, { code }: LaneproofError, request: ParsedRequest): EgressDecision {
+  const message = `In the policy, ${name} does not allow this ${subjectOf(request)} to ${originOf(request.url)}. Nothing was sent. ${ASK}`;
   return { kind: "refused", refusal: new LaneproofError(code, message) };
 }
 

@@ -1,3 +1,4 @@
+import type { WrittenRule } from "../effects/rule.ts";
 import type { Edition } from "./bundle.ts";
 import type { WrittenLayer } from "./policy.ts";
 
@@ -45,16 +46,34 @@ function factsOf({ policy, people }: Content): Map<string, string[]> {
   ]);
 }
 
-function layerFacts({ rules = [], devices, effects = "none", ...rest }: WrittenLayer): string[] {
+function layerFacts({
+  rules = [],
+  presets = [],
+  devices,
+  effects = "none",
+  ...rest
+}: WrittenLayer): string[] {
   return [
     ...Object.entries(rest).flatMap(([field, value]) =>
       [value ?? []].flat().map((one) => `${field}: ${spelled(one)}`),
     ),
     `effects: ${effects}`,
     // The first match wins, so a rule's position is part of it.
-    ...rules.map(({ method = "*", url, effect }, at) => `rules[${at}]: ${method} ${spelled(url)} ${effect}`),
+    ...rules.map((rule, at) => `rules[${at}]: ${ruleFact(rule)}`),
+    ...presets.flatMap((preset, at) => {
+      if (typeof preset === "string") return [`presets[${at}]: ${spelled(preset)}`];
+      const { rules: own, ...about } = preset;
+      return [
+        `presets[${at}]: ${spelled(about)}`,
+        ...own.map((rule, n) => `presets[${at}].rules[${n}]: ${ruleFact(rule)}`),
+      ];
+    }),
     ...(devices === undefined ? [] : [`only on the devices: ${devices.toSorted().join(", ") || "(none)"}`]),
   ];
+}
+
+function ruleFact({ method = "*", url, effect, ...rest }: WrittenRule): string {
+  return `${method} ${spelled(url)} ${effect}${Object.keys(rest).length === 0 ? "" : ` ${spelled(rest)}`}`;
 }
 
 /** Anything but plain ASCII is spelled out, so that a look-alike or a hidden character shows. */

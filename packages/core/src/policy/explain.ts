@@ -1,11 +1,14 @@
-import type { Outgoing } from "../effects/request.ts";
-import { parseRules } from "../effects/rule.ts";
-import { decideEgress, type EgressDecision, type EgressTerms, ruleBehind } from "../egress.ts";
+import { onlyItsOrigin } from "../effects/fix.ts";
+import { parseRules, type Rule } from "../effects/rule.ts";
+import { decideEgress, type EgressDecision, type EgressTerms, isRead, ruleBehind } from "../egress.ts";
 import type { ErrorCode } from "../error.ts";
 import { formatOriginPattern, matchOrigin, originOf } from "../origin.ts";
+import type { Outgoing } from "../request/outgoing.ts";
+import { type ParsedRequest, parseRequest } from "../request/parse.ts";
 import { type PolicyAuthority, decideWithin } from "./authority.ts";
 
 const READ_EVERYTHING = parseRules([{ url: "*", effect: "read" }]);
+const READS = { read: "it only reads", search: "it is a search, which is sent without its token" };
 
 /** `allow` and `approve` are effects: sent at once, or held for an approver. */
 export type Ruling = "read" | "allow" | "approve" | "deny";
@@ -30,19 +33,20 @@ export interface Explanation {
 export function explain(
   authority: PolicyAuthority,
   declared: EgressTerms | undefined,
-  request: Outgoing,
+  outgoing: Outgoing,
   body?: Uint8Array,
 ): Explanation {
+  const request = parseRequest(outgoing, body);
   const policy = authority.kind === "limited" ? authority.layers : [];
   const layers = [...policy, ...(declared ? [{ ...declared, name: "the declaration" }] : [])];
-  const decision = decideWithin(authority, declared ?? widestFor(request), request, body);
+  const decision = decideWithin(authority, declared ?? widestFor(request), request);
   return {
     ruling: rulingOf(decision),
     ...(decision.kind === "refused" && { code: decision.refusal.code, message: decision.refusal.message }),
     layers: layers.map((layer) => ({
       layer: layer.name,
-      ruling: rulingOf(decideEgress(layer, request, body)),
-      ...reasonOf(layer, request, body),
+      ruling: rulingOf(decideEgress(layer, request)),
+      ...reasonOf(layer, request),
     })),
   };
 }
@@ -54,18 +58,10 @@ export function rulingOf(decision: EgressDecision): Ruling {
 
 /** A declaration that stands in nobody's way. */
 function widestFor({ url }: Outgoing): EgressTerms {
-  const origin = originOf(url);
-  if (origin === undefined) return { allow: [], resources: [], effects: "none" };
-  const { protocol, hostname: host, port } = new URL(origin);
-  const only = { protocol: protocol as "http:" | "https:", host, port, wildcard: false };
-  return { allow: [only], resources: [], effects: "allow", rules: READ_EVERYTHING };
+  return { allow: onlyItsOrigin(url), resources: [], effects: "allow", rules: READ_EVERYTHING };
 }
 
-function reasonOf(
-  terms: EgressTerms,
-  request: Outgoing,
-  body: Uint8Array | undefined,
-): Pick<LayerExplanation, "because" | "rule"> {
+function reasonOf(terms: EgressTerms, request: ParsedRequest): Pick<LayerExplanation, "because" | "rule"> {
   const origin = originOf(request.url);
   if (origin === undefined) return { because: "only http and https origins can be allowed" };
   const [listed] = (["allow", "resources"] as const).flatMap((field) =>
@@ -76,17 +72,26 @@ function reasonOf(
   if (listed === undefined) return { because: `neither "allow" nor "resources" has ${origin}` };
 
   const where = `"${listed.field}" has ${formatOriginPattern(listed.pattern)}`;
-  const { rule, treatment } = ruleBehind(terms, request, body);
-  const onlyLoads = treatment !== "deny" && (treatment !== "read" || request.purpose !== "resource");
+  const { rule, treatment } = ruleBehind(terms, request);
+  const onlyLoads = treatment !== "deny" && (!isRead(treatment) || request.purpose !== "resource");
   if (listed.field === "resources" && onlyLoads)
     return { because: `${where}, which may be loaded from, but not visited or acted on` };
   if (rule === undefined) {
-    const fallback = treatment === "read" ? "it only reads" : `"effects" is "${terms.effects}"`;
+    const marked = request.mark === undefined ? "" : `the site marks it as a change, and `;
+    const fallback = isRead(treatment) ? READS[treatment] : `${marked}"effects" is "${terms.effects}"`;
     return { because: `${where}; no rule matches, and ${fallback}` };
   }
-  const at = terms.rules?.indexOf(rule) ?? -1;
-  const graphql =
-    treatment === "read" ? ", and it is a query" : `, it is no query, and "effects" is "${terms.effects}"`;
-  const says = `rules[${at}] (${rule.method ?? "*"} ${rule.url}) says "${rule.effect}"`;
-  return { because: `${where}; ${says}${rule.effect === "graphql" ? graphql : ""}`, rule: at };
+  const preset = terms.presets?.find(({ rules }) => rules.includes(rule));
+  const at = (preset ?? terms).rules?.indexOf(rule) ?? -1;
+  const mode = `"effects" is "${terms.effects}"`;
+  const more: Partial<Record<Rule["effect"], string>> = {
+    graphql: treatment === "read" ? ", and it is a query" : `, it is no query, and ${mode}`,
+    change: `, and ${mode}`,
+    chatter: `, and ${mode}`,
+  };
+  const which = `rules[${at}]${preset ? ` of the preset ${preset.name}` : ""} (${rule.name ?? `${rule.method ?? "*"} ${rule.url}`})`;
+  return {
+    because: `${where}; ${which} says "${rule.effect}"${more[rule.effect] ?? ""}`,
+    ...(!preset && { rule: at }),
+  };
 }

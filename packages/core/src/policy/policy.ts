@@ -1,6 +1,7 @@
 import { type Static, Type } from "typebox";
 import { checkInspection, InspectionSchema } from "../collections/inspection.ts";
 import { DeclarationSchema, parseOrigins } from "../declaration.ts";
+import { parsePresets } from "../effects/preset.ts";
 import { parseRules } from "../effects/rule.ts";
 import type { EgressTerms } from "../egress.ts";
 import { LaneproofError, messageOf } from "../error.ts";
@@ -27,12 +28,13 @@ const TimeSchema = Type.String({
 });
 
 const closed = { additionalProperties: false };
-const { allow, resources, effects, rules } = DeclarationSchema.properties;
+const { allow, resources, effects, rules, presets } = DeclarationSchema.properties;
 const layer = {
   allow,
   resources,
   effects,
   rules,
+  presets,
   features: Type.Optional(Type.Array(Type.Enum(FEATURES), { uniqueItems: true })),
   scopes: Type.Optional(Type.Array(Type.Enum(SCOPES), { uniqueItems: true })),
   slots: Type.Optional(
@@ -126,6 +128,7 @@ function parseLayer(written: WrittenLayer): Layer {
     resources: parseOrigins("resources", written.resources ?? []),
     effects: written.effects ?? "none",
     rules: parseRules(written.rules ?? []),
+    presets: parsePresets(written.presets ?? []),
     features: written.features ?? [],
     scopes: written.scopes ?? [],
     slots: written.slots ?? [],

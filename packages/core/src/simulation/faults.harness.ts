@@ -15,6 +15,8 @@ export const FAULTS = {
   "a cut connection is tried again": "at-most-once",
   "a 5xx is taken for a clear answer": "at-most-once",
   "a late answer is taken as heard": "at-most-once",
+  "an answer counts as heard at its head": "at-most-once",
+  "a fresh token makes a new request": "at-most-once",
   "a later lane does not share the account": "at-most-once",
   "a restart does not load unknown effects": "at-most-once",
 } as const;

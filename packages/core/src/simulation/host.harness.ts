@@ -1,3 +1,5 @@
+import { decideAdmission } from "../admission.ts";
+import { describeEffect, describeRequest } from "../effects/description.ts";
 import type { StoredEffect } from "../effects/effect.ts";
 import type { LedgerCommand, LedgerLane } from "../effects/ledger-commands.ts";
 import { Ledger } from "../effects/ledger.ts";
@@ -9,10 +11,16 @@ import {
   refusalToAct,
   stepLease,
 } from "../lease.ts";
+import { parseOriginPattern } from "../origin.ts";
+import { authorityOf } from "../policy/authority.ts";
+import { parseRequest } from "../request/parse.ts";
 import type { World } from "./world.harness.ts";
 
 const TTL_MS = 400;
 const HOLD_MS = 150;
+const ALLOW = [parseOriginPattern("https://site.example")];
+const NO_POLICY = authorityOf(undefined, {}, 0);
+const KEY = { digest: (bytes: Uint8Array) => Buffer.from(bytes).toString("base64"), seal: () => "" };
 
 export interface Disk {
   epochs: Map<string, number>;
@@ -29,12 +37,14 @@ export interface Page {
   id: string;
   request: string;
   url: URL;
+  /** By GET, with the site's token in the link. */
+  byLink: boolean;
   gone: boolean;
   hear(result: "ok" | "fail" | "unknown"): void;
 }
 type Reply = (ok: boolean, lease?: Lease) => void;
 
-/** One life of a host: core's lease and ledger, wired as the real host wires them, over a slow disk. */
+/** One life of a host: core's lease, admission and ledger, wired as the real host wires them, over a slow disk. */
 export class SimulatedHost {
   readonly ledger = new Ledger();
   readonly lanes = new Map<string, { lane: LedgerLane; lease: LeaseState }>();
@@ -97,26 +107,59 @@ export class SimulatedHost {
     reply(refusalToAct(lease, { epoch, by }, this.#world.hostTime()) === undefined);
   }
 
-  send(from: Lease, page: Page, needsApproval: boolean, mayWait = true) {
+  /** Every request has a fresh token, and comes from a click of its own. */
+  send(from: Lease, page: Page, effects: "none" | "approve" | "allow", mayWait = true) {
     if (page.gone) return;
+    const { fault } = this.#world;
     const { lane } = from;
+    const { id, url } = page;
     const lease = this.#leaseOf(lane);
-    const epoch = this.#world.fault === "a request is given the current epoch" ? lease.epoch : from.epoch;
-    const { id, url, request: digest } = page;
+    const time = this.#world.hostTime();
+    const token = fault === "a fresh token makes a new request" ? `n${id}` : "csrf_token";
+    const form = `note=${page.request}&${token}=${id}`;
+    const request = page.byLink
+      ? parseRequest({ method: "GET", url: new URL(`?${form}&_wpnonce=1`, url), purpose: "resource" })
+      : parseRequest({ method: "POST", url, purpose: "resource" }, Buffer.from(form));
+    const present = { lease, time, handoff: undefined, cutOff: undefined };
+    // The page sent it under its own lease, which may have ended while it was on its way to the gate.
+    const sentUnder = { kind: "held", ...from, tokenDigest: from.holder, expiresAt: Infinity } as const;
+    const arrival =
+      fault === "a request is given the current epoch" ? present : { ...present, lease: sentUnder };
+    const terms = { allow: ALLOW, resources: [], effects };
+    const admission = decideAdmission(
+      {
+        arrival,
+        present,
+        terms,
+        authority: NO_POLICY,
+        keptScripts: false,
+        overRate: undefined,
+        account: "passed",
+      },
+      request,
+    );
+    const cause = { by: "input", text: "clicked", gesture: id, routine: false } as const;
+    const attempt = { id, lane, epoch: arrival.lease.epoch, url };
+    if (admission.kind === "refuse") {
+      const description = describeRequest(request, cause, undefined);
+      this.#step({ kind: "refuse", ...attempt, description, refusal: admission.refusal });
+      return page.hear("fail");
+    }
+    if (admission.kind !== "pass" || admission.decision.kind !== "effect")
+      throw new Error(`A change to ${url.href} was not judged as an effect.`);
+    const needsApproval = admission.held;
+    const description = describeEffect(request, cause, admission.decision, KEY, time);
     const holdMs = needsApproval ? HOLD_MS : undefined;
     const step = this.#step({
       kind: "admit",
-      id,
-      lane,
-      epoch,
-      method: "POST",
-      url,
+      ...attempt,
+      description,
       lease,
-      digest,
       holdMs,
       mayWait,
+      discreet: false,
     });
-    if (step.waitFor) return this.#later(() => this.send(from, page, needsApproval, false));
+    if (step.waitFor) return this.#later(() => this.send(from, page, effects, false));
     if (step.refusal) return page.hear("fail");
     if (!needsApproval) return this.#leaveOnceWritten(page, () => this.#leaseOf(lane));
     this.#held.set(id, { page, lane, lease });
@@ -188,9 +231,22 @@ export class SimulatedHost {
               status: fault === "a 5xx is taken for a clear answer" ? 200 : status,
               heard,
             } as const);
-      this.#step({ kind: "end", id: page.id, ending });
-      page.hear(status === 200 ? "ok" : "unknown");
+      const effect = this.#step({ kind: "end", id: page.id, ending }).events[0]?.effect;
+      if (effect?.hearing === undefined) return page.hear(status === 200 ? "ok" : "unknown");
+      if (fault === "an answer counts as heard at its head")
+        this.#step({ kind: "hearing", id: page.id, next: undefined });
+      this.#later(() => this.#deliver(page, effect, status === 200));
     });
+  }
+
+  /** The answer's body and redirects, any of which may fail. */
+  #deliver(page: Page, effect: StoredEffect, ok: boolean) {
+    const { fault } = this.#world;
+    const lost = this.#world.chance(10) || (page.gone && fault !== "a late answer is taken as heard");
+    if (!lost) this.#step({ kind: "hearing", id: page.id, next: undefined });
+    else if (fault !== "an answer counts as heard at its head")
+      this.#step({ kind: "unheard", effect, reason: "Cut." });
+    page.hear(ok && !lost ? "ok" : "unknown");
   }
 
   #leaseOf(lane: string): LeaseState {
@@ -208,7 +264,7 @@ export class SimulatedHost {
         (kind === "vacated" && this.#world.fault !== "a held request survives a handoff");
       if (shuts) this.#step({ kind: "shut", lane: id });
       if (kind !== "released") continue;
-      this.#step({ kind: "close", lane: id });
+      this.#step({ kind: "close", lane: id, completed: false });
       this.#laneOfSlot.delete(entry.lane.slot!);
     }
     return refusal === undefined;

@@ -8,7 +8,13 @@ import { World } from "./world.harness.ts";
 
 export const OPERATIONS_IN_A_RUN = 250;
 const RECORDS = "https://site.example/records";
-const SLOTS = [{ slot: "a" }, { slot: "b", account: "ann" }, { slot: "c", account: "ann" }];
+const SLOTS = [
+  { slot: "a", owner: "a" },
+  { slot: "b", owner: "b", account: "ann" },
+  { slot: "c", owner: "c", account: "ann" },
+];
+/** Numbers would all be one action, whose first doubt would stop most of a run's work. */
+const NAMES = Array.from("abcdefghijkl");
 const CLIENTS_FOR_A_SLOT = 2;
 
 type Invocation = Omit<Operation, "invokedAt" | "result">;
@@ -32,7 +38,7 @@ class Run {
   readonly #operations: Operation[] = [];
   readonly #requestOf = new Map<string, string>();
   readonly #latest = new Map<string, Lease>();
-  readonly #lastSent = new Map<string, Pick<Page, "request" | "url">>();
+  readonly #lastSent = new Map<string, Pick<Page, "request" | "url" | "byLink">>();
   #host: SimulatedHost;
   crashes = 0;
 
@@ -80,7 +86,7 @@ class Run {
   #grant(slot: (typeof SLOTS)[number]) {
     const world = this.#world;
     const holder = `agent-${world.tick()}`;
-    const claims = (world.chance(15) ? [`${RECORDS}/${world.below(12)}`] : []) as Claim[];
+    const claims = (world.chance(15) ? [`${RECORDS}/${world.pick(NAMES)}`] : []) as Claim[];
     const id = `lane-${world.tick()}`;
     const op = this.#call({ kind: "grant", lane: id, slot: slot.slot, holder }, (host, reply) =>
       host.grant({ id, ...slot, claims }, holder, (ok, lease) =>
@@ -105,7 +111,8 @@ class Run {
     const retried = world.chance(45) ? this.#lastSent.get(user) : undefined;
     const sent = retried ?? {
       request: `${user}-${world.tick()}`,
-      url: new URL(`${RECORDS}/${world.below(12)}/save`),
+      url: new URL(`${RECORDS}/${world.pick(NAMES)}/save`),
+      byLink: world.chance(20),
     };
     this.#lastSent.set(user, sent);
     this.#requestOf.set(id, sent.request);
@@ -127,14 +134,16 @@ class Run {
     };
     world.later(() => {
       if (host.dead) return;
-      host.send(lease, page, world.chance(20));
+      host.send(lease, page, world.chance(20) ? "approve" : world.chance(5) ? "none" : "allow");
       if (world.chance(25)) world.later(() => world.later(giveUp));
     });
   }
 
   #decide() {
     const world = this.#world;
-    const undecided = this.#host.ledger.open().filter(({ state }) => state !== "in-flight");
+    const undecided = this.#host.ledger
+      .open()
+      .filter(({ state, hearing }) => state !== "in-flight" && !hearing);
     if (undecided.length === 0) return;
     const { id, lane, slot, epoch, state } = world.pick(undecided);
     const request = this.#requestOf.get(id)!;

@@ -39,16 +39,26 @@ export async function admitCaller(
     if (opener?.actor === actor && opener.generation === generation)
       return allowed.includes("opener") ? caller : leaseOf(actor, lanes, laneId);
   }
+  throw refusalOf(caller, allowed, hasPolicy);
+}
+
+/** For a call that concerns no open lane. */
+export function requireRole(caller: Caller, allowed: readonly Who[], hasPolicy: boolean): void {
+  if (!allowed.some((one) => isOneOf(one, caller, "", hasPolicy)))
+    throw refusalOf(caller, allowed, hasPolicy);
+}
+
+function refusalOf(caller: Caller, allowed: readonly Who[], hasPolicy: boolean): LaneproofError {
   if (caller.role === "stranger") {
-    throw new LaneproofError(
+    return new LaneproofError(
       "UNAUTHENTICATED",
       'Send "Authorization: Bearer TOKEN", with the token from serve.json or from your lease, or your current credential.',
     );
   }
   if (caller.role === "holder" && allowed.includes("party"))
-    throw new LaneproofError("SCOPE_DENIED", "That token is for another lane. Use this lane's own lease.");
+    return new LaneproofError("SCOPE_DENIED", "That token is for another lane. Use this lane's own lease.");
   const whom = allowed.map((one) => (one === "approver" && !hasPolicy ? NAMES.operator : NAMES[one]));
-  throw new LaneproofError(
+  return new LaneproofError(
     "SCOPE_DENIED",
     `Only ${[...new Set(whom)].join(" or ")} may do that, and this is ${tokenOf(caller)}. Ask them, or use that credential.`,
   );

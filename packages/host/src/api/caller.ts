@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { type ActorIdentity, asEpoch, LaneproofError, type Person, type Standing } from "@laneproof/core";
 import type { Lanes, TokenLease } from "../lanes.ts";
+import type { PolicyInForce } from "../policy/in-force.ts";
 import { digestOf } from "../token.ts";
 import { cameOverTls } from "./tls-listener.ts";
 
@@ -42,8 +43,23 @@ export async function identify(
   const { inForce, pairings } = lanes.grounds.governance;
   const actor = await pairings.actorOf(digest);
   if (actor !== undefined) return { role: "actor", ...actor };
+  return personOf(inForce, digest);
+}
+
+/** The person whose credential has this digest, or a stranger. */
+export function personOf(inForce: PolicyInForce, digest: string): Caller {
   const person = inForce.current?.edition.people.find((one) => one.digest === digest);
   return person === undefined ? { role: "stranger" } : { role: "person", person };
+}
+
+/** As an effect names its approver. A person whose name is "operator" is not the operator. */
+export function approverName(caller: Caller): string {
+  return caller.role === "person" && caller.person.name !== "operator" ? caller.person.name : nameOf(caller);
+}
+
+/** Whether a caller is shown the values of an unsettled effect's fields. */
+export function seesValues(caller: Caller): boolean {
+  return caller.role === "operator" || (caller.role === "person" && caller.person.roles.includes("approver"));
 }
 
 /** As the audit log names a caller. */

@@ -3,16 +3,16 @@ import {
   EmptySchema,
   LaneproofError,
   type LedgerCommand,
-  NEXT_EFFECT_STATES,
   parseShape,
   ReconcileSchema,
   showEffect,
   type StoredEffect,
 } from "@laneproof/core";
+import { decideEffect, effectNamed } from "../effects/decide.ts";
 import { refuseIfElsewhere } from "../membership/other-hosts.ts";
 import type { EffectDetail, EffectList } from "./answers.ts";
-import { type Caller, nameOf } from "./caller.ts";
-import { requireLatestHolder } from "./lane-routes.ts";
+import { approverName, nameOf, seesValues, standingOf } from "./caller.ts";
+import { liveLane, requireLatestHolder } from "./lane-routes.ts";
 import type { ApiCall, Route } from "./route.ts";
 
 export const EFFECT_ROUTES = [
@@ -28,11 +28,7 @@ export const EFFECT_ROUTES = [
     path: "/v1/effects",
     name: "effect.list-open",
     who: ["operator", "approver", "admin", "auditor"],
-    answer: ({
-      lanes: {
-        grounds: { ledger },
-      },
-    }) => ledger.ruling((): EffectList => ({ effects: ledger.open().map(showEffect) })),
+    answer: unsettled,
   },
   {
     method: "GET",
@@ -56,17 +52,49 @@ export const EFFECT_ROUTES = [
     who: "approver",
     answer: reconcile,
   },
+  {
+    method: "POST",
+    path: "/v1/effects/:id/different",
+    name: "effect.different",
+    who: "holder",
+    answer: different,
+  },
 ] as const satisfies readonly Route[];
 
 async function ofLane(call: ApiCall): Promise<EffectList> {
   await requireLatestHolder(call);
-  return { effects: (await call.lanes.grounds.ledger.ofLane(call.id)).map(showEffect) };
+  return { effects: (await call.lanes.grounds.ledger.ofLane(call.id)).map(shownTo(call)) };
+}
+
+function unsettled(call: ApiCall): Promise<EffectList> {
+  const { ledger } = call.lanes.grounds;
+  return ledger.ruling(() => ({ effects: ledger.unsettled().map(shownTo(call)) }));
+}
+
+function shownTo({ caller, lanes }: ApiCall): (effect: StoredEffect) => Effect {
+  return seesValues(caller) ? (effect) => lanes.grounds.ledger.reveal(effect) : showEffect;
+}
+
+async function different({ caller, body, id, lanes }: ApiCall): Promise<object> {
+  parseShape(EmptySchema, body, "The body");
+  if (caller.role !== "holder")
+    throw new LaneproofError(
+      "SCOPE_DENIED",
+      "Only a lane's holder states that. Send its lease's token, or reconcile the effect in doubt.",
+    );
+  const standing = standingOf(caller, caller.epoch);
+  const effect = await lanes.grounds.ledger.find(id);
+  const { tenure, effects } = (await liveLane(lanes, caller.laneId, standing)).parts;
+  const refusal = tenure.refusal(standing);
+  if (refusal) throw refusal;
+  effects.stateDifferent(effect, "holder" in tenure.state ? tenure.state.holder : "");
+  return {};
 }
 
 async function show(call: ApiCall): Promise<EffectDetail> {
   const effect = await named(call);
   return {
-    ...showEffect(effect),
+    ...shownTo(call)(effect),
     request: call.lanes.find(effect.lane)?.parts.effects.heldRequest(effect.id),
   };
 }
@@ -101,34 +129,15 @@ async function reconcile(call: ApiCall): Promise<Effect> {
   return decide(call, outcome, stored, (by) => ({ kind: "reconcile", id: call.id, by, stored, outcome }));
 }
 
-/**
- * Audits the attempt, lets the ledger rule, and audits the decision only if the ledger took it.
- * A decision is acknowledged only once it is on disk.
- */
-async function decide(
-  call: ApiCall,
-  decision: "approve" | "deny" | "applied" | "not-applied",
-  { id, lane, method, url, state }: StoredEffect,
+function decide(
+  { lanes, caller, trace }: ApiCall,
+  decision: Parameters<typeof decideEffect>[1],
+  stored: StoredEffect,
   command: (by: string) => LedgerCommand,
 ): Promise<Effect> {
-  const { ledger, governance } = call.lanes.grounds;
-  const entry = { by: nameOf(call.caller), details: { decision, effect: id, lane, method, url } };
-  const open =
-    decision === "approve" || decision === "deny" ? state === "held" : NEXT_EFFECT_STATES[state].length > 0;
-  if (open) await governance.audit.append({ kind: "effect.deciding", ...entry }, call.trace);
-
-  const { events, refusal } = await ledger.ruling(() => ledger.step(command(approverName(call.caller))));
-  await ledger.saved();
-  if (refusal) throw refusal;
-  // The decision stands and its attempt is in the log, so a failure here must not be told as "not done".
-  if (events.length > 0)
-    await governance.audit.append({ kind: "effect.decided", ...entry }, call.trace).catch(() => undefined);
-  return showEffect(events[0]?.effect ?? (await named(call)));
-}
-
-/** A person whose name is "operator" is not the operator. */
-function approverName(caller: Caller): string {
-  return caller.role === "person" && caller.person.name !== "operator" ? caller.person.name : nameOf(caller);
+  const { ledger, governance } = lanes.grounds;
+  const deciding = { ledger, audit: governance.audit, by: nameOf(caller), trace };
+  return decideEffect(deciding, decision, stored, () => command(approverName(caller)));
 }
 
 /** A held request waits at its own host's door, so only that host can let it go or refuse it. */
@@ -139,8 +148,6 @@ async function namedHere(call: ApiCall): Promise<StoredEffect> {
   return effect;
 }
 
-async function named({ lanes, id }: ApiCall): Promise<StoredEffect> {
-  const effect = await lanes.grounds.ledger.find(id);
-  if (effect !== undefined) return effect;
-  throw new LaneproofError("UNAVAILABLE", "There is no such effect. List the lane's effects to find its id.");
+function named({ lanes, id }: ApiCall): Promise<StoredEffect> {
+  return effectNamed(lanes.grounds.ledger, id);
 }

@@ -43,7 +43,7 @@ export function commandDoorEntrance(
       const barred = (): LaneproofError | undefined => lane.parts.mandate.refusalOfFeature("cdp");
       lane.admitClient(standing, barred);
       server.handleUpgrade(request, socket, head, (client) =>
-        lane.connect(batching(client, socket), standing, barred),
+        lane.connect(batching(client, socket), standing, { barred }),
       );
     });
   };

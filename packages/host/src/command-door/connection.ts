@@ -128,6 +128,7 @@ export class Connection {
         error,
         sessionId: typeof sessionId === "string" ? sessionId : undefined,
       });
+      if (this.#open) this.seat.replied();
       done();
     };
     const fail = (error: unknown): void => answer(this.#replyTo(method, error));
@@ -187,7 +188,17 @@ export class Connection {
       );
     }
     const { real } = ruling.on === "browser" && onTarget ? this.root : call.session;
-    real.relay({ method: ruling.method ?? call.method, params: ruling.forward }, answer);
+    const command = { method: ruling.method ?? call.method, params: ruling.forward };
+    const { ready, answered } =
+      this.seat.notice(call.session.target?.targetId, command.method, command.params) ?? {};
+    const relay = (): void =>
+      real.relay(command, (reply) => {
+        answered?.();
+        answer(reply);
+      });
+    if (ready === undefined) return relay();
+    // Later commands wait too, or a click's release would overtake its press.
+    this.holdCommands(ready.then(() => (this.#stands() ? relay() : answered?.())));
   }
 
   #replyTo(method: string, error: unknown): CdpReply {

@@ -1,4 +1,5 @@
 import type { LaneproofError, Refusal } from "@laneproof/core";
+import type { Noticed } from "../causes/causes.ts";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Uploads } from "../lane/uploads.ts";
 
@@ -10,6 +11,14 @@ export interface Seat {
   readonly clipboard: { text: string };
   /** Counts a tab that this client brings to the front. */
   activated(targetId: string): void;
+  /** Is told of each command before it goes to the browser, so that requests can be given their causes. */
+  notice(
+    targetId: string | undefined,
+    method: string,
+    params: Readonly<Record<string, unknown>>,
+  ): Noticed | undefined;
+  /** The client has been sent the reply to a command. */
+  replied(): void;
   mayExportCookies(): boolean;
   /** Why this lease may not act now, or nothing if it may. */
   refusal(): LaneproofError | undefined;

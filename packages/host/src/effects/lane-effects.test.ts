@@ -1,33 +1,43 @@
-import { LaneproofError } from "@laneproof/core";
+import { LaneproofError, parseRequest } from "@laneproof/core";
 import { expect, test, vi } from "vitest";
 import { Stop } from "../network-door/signals.ts";
 import { DurableLedger } from "./durable-ledger.ts";
+import { Hearing } from "./hearing.ts";
 import { LaneEffects } from "./lane-effects.ts";
+
+const request = parseRequest({
+  method: "POST",
+  url: new URL("https://shop.example/save"),
+  purpose: "resource",
+});
+const cause = { by: "input", text: "clicked", gesture: "1", routine: false };
+const candidate = (more) => ({
+  request,
+  cause,
+  abandoned: new Stop(),
+  decision: { kind: "effect" },
+  epoch: 1,
+  follows: [],
+  objection: () => undefined,
+  ...more,
+});
+
+async function open(save) {
+  const ledger = await DurableLedger.recover({ open: async () => [], save }, Buffer.alloc(32));
+  const tenure = { state: { kind: "held", epoch: 1, holder: "agent", tokenDigest: "", expiresAt: Infinity } };
+  const lane = { id: "lane", owner: "agent", claims: [] };
+  return { ledger, effects: await LaneEffects.open({ lane, ledger, tenure, approvalMs: 60_000 }) };
+}
 
 test("past the limit on stored refusals, a held effect that policy withdraws is still stored as denied", async () => {
   const rows = new Map();
-  const store = { open: async () => [], save: async (some) => some.forEach((row) => rows.set(row.id, row)) };
-  const ledger = await DurableLedger.recover(store, Buffer.alloc(32));
-  const tenure = { state: { kind: "held", epoch: 1, holder: "agent", tokenDigest: "", expiresAt: Infinity } };
-  const effects = await LaneEffects.open({
-    lane: { id: "lane", claims: [] },
-    ledger,
-    tenure,
-    approvalMs: 60_000,
-  });
-  const request = {
-    method: "POST",
-    url: new URL("https://shop.example/save"),
-    headers: {},
-    body: async () => Buffer.alloc(0),
-    abandoned: new AbortController().signal,
-  };
+  const { ledger, effects } = await open(async (some) => some.forEach((row) => rows.set(row.id, row)));
   const refusal = new LaneproofError("EFFECT_DENIED", "No.");
-  const candidate = { request, epoch: 1, operations: [], needsApproval: true };
-  for (let count = 0; count < 1001; count++) effects.refuse(candidate, refusal);
+  for (let count = 0; count < 1001; count++)
+    effects.refuse(request.url, 1, refusal, () => ({ method: "POST" }));
 
   const objection = vi.fn();
-  const admitted = effects.admit({ ...candidate, objection });
+  const admitted = effects.admit(candidate({ objection, held: () => undefined }));
   const held = () => [...rows.values()].filter(({ state }) => state === "held");
   await expect.poll(held).toHaveLength(1);
   objection.mockReturnValue(refusal);
@@ -37,30 +47,18 @@ test("past the limit on stored refusals, a held effect that policy withdraws is 
   expect([held(), rows.size]).toEqual([[], 1001]);
 });
 
-test("a page that gives up while its answer is being stored has not heard it, and cannot repeat it", async () => {
-  let stalled = Promise.resolve();
-  const ledger = await DurableLedger.recover({ open: async () => [], save: () => stalled }, Buffer.alloc(32));
-  const tenure = { state: { kind: "held", epoch: 1, holder: "agent", tokenDigest: "", expiresAt: Infinity } };
-  const effects = await LaneEffects.open({ lane: { id: "lane", claims: [] }, ledger, tenure, approvalMs: 1 });
-  const url = new URL("https://shop.example/save");
-  const save = (abandoned) =>
-    effects.admit({
-      request: { method: "POST", url, headers: {}, body: async () => Buffer.alloc(0), abandoned },
-      epoch: 1,
-      operations: [],
-      objection: () => undefined,
-    });
-  const page = new Stop();
-  const first = await save(page);
+test("a retry that comes between an answer's head and its end waits, and is refused if the page has left", async () => {
+  const { ledger, effects } = await open(async () => undefined);
+  const hearing = new Hearing(ledger, { count: 1 });
+  const first = await effects.admit(candidate());
+  const passage = hearing.follow(request, new Stop(), hearing.begin(request, cause), (one) =>
+    first.ended(one),
+  );
   first.leaving();
-  let resume;
-  stalled = new Promise((resolve) => (resume = resolve));
-  const ended = first.ended({ kind: "answered", status: 200, heard: true });
-  page.abort(new Error("timed out"));
-  const retry = save(new Stop());
+  await passage.ended({ kind: "answered", status: 200, heard: true });
+  const retry = effects.admit(candidate());
   await new Promise(setImmediate);
-  resume();
+  passage.delivered("left");
   await expect(retry).rejects.toMatchObject({ code: "DUPLICATE_EFFECT" });
-  await ended;
   expect(ledger.open()).toMatchObject([{ state: "answered", unheard: true }]);
 });

@@ -1,8 +1,9 @@
 import {
   type Attempt,
-  COMPARED_BODY_BYTES,
+  type Cause,
+  describeEffect,
+  type Description,
   type Effect,
-  type Ending,
   type Epoch,
   type HeldRequest,
   LaneproofError,
@@ -11,17 +12,22 @@ import {
   type LedgerLane,
   type LedgerStep,
   maskRequest,
-  samenessBytes,
+  MESSAGE,
+  type ParsedRequest,
+  type PassingEffect,
   showEffect,
+  type StoredEffect,
 } from "@laneproof/core";
 import { within } from "../deadline.ts";
 import type { Tenure } from "../lane/tenure.ts";
 import { LIMITS } from "../limits.ts";
-import type { DoorRequest, Passage } from "../network-door/gate.ts";
+import { ALONE } from "../membership/membership.ts";
+import type { Outcome } from "../network-door/gate.ts";
 import type { Signal } from "../network-door/signals.ts";
 import type { DurableLedger } from "./durable-ledger.ts";
+import type { LookUps } from "./look-ups.ts";
 
-/** How long a request waits for an unknown effect at the same place to settle, before it is refused. */
+/** How long a request waits for an earlier one of its action to settle, before it is refused. */
 const BRIEF_WAIT_MS = 2000;
 
 /** A page can be refused without end. Past this many, refusals are only counted, in the lane's record. */
@@ -29,19 +35,35 @@ const MOST_DENIED_KEPT = 1000;
 
 /** A request that the lane's terms let through as an effect. */
 export interface Candidate {
-  readonly request: DoorRequest;
+  readonly request: ParsedRequest;
+  readonly abandoned: Signal;
+  readonly cause: Cause;
+  readonly decision: PassingEffect;
   /** The lane's epoch when the request came. */
   readonly epoch: Epoch;
-  readonly operations: readonly string[];
-  readonly needsApproval: boolean;
+  /** The effects whose redirects have led to it. */
+  readonly follows: readonly string[];
+  /** Whether the lane is under a policy. */
+  readonly discreet: boolean;
+  /** Set if it must wait for an approver, and called when it begins to. */
+  readonly held: (() => void) | undefined;
   /** Why policy no longer lets it leave, if it does not. */
   readonly objection: () => LaneproofError | undefined;
+}
+
+/** An effect that is on disk as `in-flight`. */
+export interface Admitted {
+  /** Call it just before the first byte. It throws if the effect may not leave after all. */
+  leaving(): void;
+  /** Gives the effect, if that has made it `answered` with its page still waiting. */
+  ended(outcome: Outcome): Promise<StoredEffect | undefined>;
 }
 
 interface LaneEffectsParts {
   readonly lane: LedgerLane;
   readonly ledger: DurableLedger;
   readonly tenure: Tenure;
+  readonly lookUps: LookUps;
   readonly approvalMs: number;
 }
 
@@ -50,14 +72,13 @@ export class LaneEffects {
   readonly #lane: string;
   readonly #ledger: DurableLedger;
   readonly #tenure: Tenure;
+  readonly #lookUps: LookUps;
   readonly #approvalMs: number;
   /** What approvers may see. Bodies live only here, and only while they are held. */
   readonly #held = new Map<string, () => HeldRequest>();
   /** For each effect that has not left yet, the step that asks policy about it again. */
   readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
-  /** Endings that are being stored. Until one is, nobody knows whether its page will hear it. */
-  readonly #ending = new Set<Promise<void>>();
   #denied = 0;
   #admitted = 0;
 
@@ -65,6 +86,7 @@ export class LaneEffects {
     this.#lane = options.lane.id;
     this.#ledger = options.ledger;
     this.#tenure = options.tenure;
+    this.#lookUps = options.lookUps;
     this.#approvalMs = options.approvalMs;
   }
 
@@ -78,23 +100,26 @@ export class LaneEffects {
       await (lane.claims.length === 0 ? open() : ledger.ruling(open).then(() => ledger.saved()));
       return effects;
     } catch (error) {
-      effects.close();
+      effects.close(false);
       throw error;
     }
   }
 
   /** Resolves once the effect is on disk as `in-flight`, or rejects with what to tell its page. */
-  async admit(candidate: Candidate): Promise<Pick<Passage, "leaving" | "ended">> {
-    const { request } = candidate;
-    const body = await request.body(COMPARED_BODY_BYTES);
-    await Promise.all(this.#ending);
-    const attempt = this.#attempt(candidate);
+  async admit(candidate: Candidate): Promise<Admitted> {
+    const { request, abandoned, cause, decision, epoch } = candidate;
+    const { key, membership } = this.#ledger;
+    const attempt = this.#attempt(
+      request.url,
+      epoch,
+      describeEffect(request, cause, decision, key, membership.now()),
+    );
     const { id } = attempt;
-    const { approved } = await this.#enter(attempt, candidate, body);
+    const { approved } = await this.#enter(attempt, candidate);
 
     const abandon = (): void => void this.#step({ kind: "abandon", id });
-    request.abandoned.addEventListener("abort", abandon);
-    if (request.abandoned.aborted) abandon();
+    abandoned.addEventListener("abort", abandon);
+    if (abandoned.aborted) abandon();
     const reconsider = (): LaneproofError | undefined => {
       const refusal = this.#ledger.membership.refusal() ?? candidate.objection();
       if (refusal) this.#step({ kind: "withdraw", id, refusal });
@@ -115,14 +140,56 @@ export class LaneEffects {
     } finally {
       this.#waiting.delete(reconsider);
     }
-    return this.#passage(id, reconsider, request.abandoned, () =>
-      request.abandoned.removeEventListener("abort", abandon),
-    );
+    const settle = decision.lookUp && (await this.#lookUps.prepare(id, decision.lookUp, request));
+    let finish = (): void => undefined;
+    const underWay = new Promise<void>((resolve) => (finish = resolve));
+    this.#underWay.add(underWay);
+    return {
+      leaving: () => {
+        const refusal = reconsider();
+        if (refusal) throw refusal;
+        this.#must({ kind: "leave", id, lease: this.#tenure.state });
+      },
+      ended: async (outcome) => {
+        abandoned.removeEventListener("abort", abandon);
+        const ending =
+          outcome.kind === "answered" && request.method === MESSAGE
+            ? { ...outcome, status: undefined }
+            : outcome;
+        const effect = this.#step({ kind: "end", id, ending }).events[0]?.effect;
+        // The row says `in-flight` until this is written, which a restart reads as `unknown`. Another host reads it at once.
+        if (effect?.state !== "answered" || effect.unheard || membership !== ALONE)
+          await this.#ledger.saved().catch(() => undefined);
+        settle?.();
+        this.#underWay.delete(underWay);
+        finish();
+        return effect?.hearing === undefined ? undefined : effect;
+      },
+    };
   }
 
-  /** Records an effect that was refused before it got here. */
-  refuse(candidate: Pick<Candidate, "request" | "epoch" | "operations">, refusal: LaneproofError): void {
-    this.#step({ kind: "refuse", refusal, ...this.#attempt(candidate) });
+  /** Records an effect that was refused before it got here. Past a limit it is only told to watchers, and not `kept`. */
+  refuse(url: URL, epoch: Epoch, refusal: LaneproofError, describe: (kept: boolean) => Description): void {
+    this.#step({
+      kind: "refuse",
+      refusal,
+      ...this.#attempt(url, epoch, describe(this.#denied < MOST_DENIED_KEPT)),
+    });
+  }
+
+  /** The holder's word that its next request of this effect's action is another change than the one in doubt. */
+  stateDifferent(effect: StoredEffect | undefined, by: string): void {
+    if (effect?.lane !== this.#lane || effect.state !== "denied" || effect.action === undefined) {
+      throw new LaneproofError(
+        "INVALID",
+        "That is no effect of this lane that was refused. Give the id that the DUPLICATE_EFFECT refusal names for this.",
+      );
+    }
+    this.#step({ kind: "different", lane: this.#lane, action: effect.action, by });
+  }
+
+  find(id: string): Promise<StoredEffect | undefined> {
+    return this.#ledger.find(id);
   }
 
   /** Policy has changed: what is held and no longer allowed is denied now, and never reaches an approver. */
@@ -154,8 +221,8 @@ export class LaneEffects {
   }
 
   /** The lane has ended: what has left is `unknown`, and its claims last only as long as that. */
-  close(): void {
-    this.#step({ kind: "close", lane: this.#lane });
+  close(completed: boolean): void {
+    this.#step({ kind: "close", lane: this.#lane, completed });
   }
 
   /** Resolves when the door has stopped listening for every effect that it has let through so far. */
@@ -163,39 +230,46 @@ export class LaneEffects {
     await Promise.all(this.#underWay);
   }
 
-  #attempt({ request, epoch, operations }: Pick<Candidate, "request" | "epoch" | "operations">): Attempt {
-    return {
-      id: this.#ledger.newId(),
-      lane: this.#lane,
-      epoch,
-      method: request.method,
-      url: request.url,
-      operations,
-    };
+  /** After `close`: resolves when its last answers have come and have been looked up. */
+  async finished(): Promise<void> {
+    await this.settled();
+    await this.#lookUps.settled();
+    this.#lookUps.close();
+  }
+
+  #attempt(url: URL, epoch: Epoch, description: Description): Attempt {
+    return { id: this.#ledger.newId(), lane: this.#lane, epoch, url, description };
   }
 
   async #enter(
     attempt: Attempt,
-    { request, needsApproval }: Candidate,
-    body: Buffer | undefined,
+    { request, held, follows, discreet }: Candidate,
   ): Promise<{ approved?: Promise<void> }> {
-    const digest = this.#ledger.digest(samenessBytes(request, body));
-    const holdMs = needsApproval ? this.#approvalMs : undefined;
+    const holdMs = held ? this.#approvalMs : undefined;
     const deadline = performance.now() + BRIEF_WAIT_MS;
     const enter = (
       mayWait: boolean,
     ): { approved?: Promise<void>; change?: Promise<LedgerEvent | "late"> } => {
-      const refusal = this.#pastLimit(needsApproval);
+      const refusal = this.#pastLimit(held !== undefined);
       if (refusal) this.#must({ kind: "refuse", refusal, ...attempt });
       const lease = this.#tenure.state;
-      const { waitFor } = this.#must({ kind: "admit", ...attempt, lease, digest, holdMs, mayWait });
+      const { waitFor } = this.#must({
+        kind: "admit",
+        ...attempt,
+        lease,
+        follows,
+        discreet,
+        holdMs,
+        mayWait,
+      });
       // Either wait starts along with the entry, so that no change can be missed.
       if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - performance.now()) };
       this.#admitted++;
-      if (!needsApproval) return {};
-      const approved = this.#approval(attempt.id, () => maskRequest(request, body));
+      if (!held) return {};
+      const approved = this.#approval(attempt.id, () => maskRequest(request));
       // It may fail before its caller has it.
       approved.catch(() => undefined);
+      held();
       return { approved };
     };
     for (let mayWait = true; ;) {
@@ -229,45 +303,10 @@ export class LaneEffects {
     let unwatch = (): void => undefined;
     const change = await within(
       ms,
-      new Promise<LedgerEvent>((resolve) => (unwatch = this.#ledger.watch(id, resolve))),
+      new Promise<LedgerEvent>((resolve) => (unwatch = this.#ledger.watch(id, resolve, { unseenToo: true }))),
     );
     unwatch();
     return change;
-  }
-
-  #passage(
-    id: string,
-    reconsider: () => LaneproofError | undefined,
-    abandoned: Signal,
-    stopListening: () => void,
-  ): Pick<Passage, "leaving" | "ended"> {
-    let finish = (): void => undefined;
-    const underWay = new Promise<void>((resolve) => (finish = resolve));
-    this.#underWay.add(underWay);
-    return {
-      leaving: () => {
-        const refusal = reconsider();
-        if (refusal) throw refusal;
-        this.#must({ kind: "leave", id, lease: this.#tenure.state });
-      },
-      ended: async (ending) => {
-        stopListening();
-        const stored = this.#end(id, ending, abandoned);
-        this.#ending.add(stored);
-        await stored;
-        this.#ending.delete(stored);
-        this.#underWay.delete(underWay);
-        finish();
-      },
-    };
-  }
-
-  async #end(id: string, ending: Ending, abandoned: Signal): Promise<void> {
-    const effect = this.#step({ kind: "end", id, ending }).events[0]?.effect;
-    // If this write fails the row stays `in-flight`, which a restart reads as `unknown`.
-    await this.#ledger.saved().catch(() => undefined);
-    if (effect?.state === "answered" && !effect.unheard && abandoned.aborted)
-      this.#step({ kind: "unheard", effect });
   }
 
   #step(command: LedgerCommand): LedgerStep {

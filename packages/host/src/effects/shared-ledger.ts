@@ -100,7 +100,8 @@ export class SharedLedger extends DurableLedger {
     if (theirs.state !== "unknown" || (ours?.state !== "answered" && ours?.state !== "not-sent"))
       return theirs;
     // Whoever has the work now was told `unknown`, so an answer counts as one that came late.
-    const known: StoredEffect = ours.state === "answered" ? { ...ours, unheard: true } : ours;
+    const known: StoredEffect =
+      ours.state === "answered" ? { ...ours, unheard: true, hearing: undefined } : ours;
     this.unsaved.set(known.id, known);
     return known;
   }
@@ -118,7 +119,9 @@ export class SharedLedger extends DurableLedger {
     const effects = orphaned.flatMap((id) => this.ledger.effect(id) ?? []);
     super.step({
       kind: "recover",
-      effects: effects.filter(({ state }) => state === "held" || state === "in-flight"),
+      effects: effects.filter(
+        ({ state, hearing }) => state === "held" || state === "in-flight" || hearing !== undefined,
+      ),
     });
   }
 }

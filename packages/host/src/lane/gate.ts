@@ -1,48 +1,71 @@
 import { EventEmitter } from "node:events";
 import {
-  COMPARED_BODY_BYTES,
+  type Admission,
+  type AdmissionSnapshot,
+  type Cause,
+  decideAdmission,
   decideWithin,
-  needsBodyWithin,
-  type Epoch,
+  describeRequest,
+  type EgressTerms,
+  fixOf,
+  type HandoffPhase,
+  type LaneMoment,
   LaneproofError,
   type LaneTerms,
+  mayPassWithSomeBody,
+  needsOf,
   originOf,
+  type ParsedRequest,
+  parseMessage,
+  parseRequest,
   RateLimit,
   refusalToGoOn,
+  refusalToRead,
 } from "@laneproof/core";
+import type { Causes } from "../causes/causes.ts";
+import type { Chain, Hearing } from "../effects/hearing.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import { LIMITS } from "../limits.ts";
-import type { DoorRequest, Gate, Passage } from "../network-door/gate.ts";
-import type { AccountGuard } from "../readiness/account-guard.ts";
-import type { Takeover } from "../presentation/takeover.ts";
+import type { DoorRequest, Gate, MessageGate, Passage } from "../network-door/gate.ts";
+import type { Signal } from "../network-door/signals.ts";
 import type { Mandate } from "../policy/mandate.ts";
+import type { Takeover } from "../presentation/takeover.ts";
+import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Trace } from "../tracing.ts";
 import { BARRIER_DOMAIN } from "./barrier.ts";
+import type { Bodies } from "./bodies.ts";
 import type { Journal } from "./journal.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
-import { hadItPassed, needsOf } from "./needs.ts";
 import type { Tenure } from "./tenure.ts";
-
-/**
- * A stretch of a handoff, when nobody holds the lane and the door is otherwise shut.
- * - `keeping`: the old holder's pages live on. Their reads wait for the new lease, and their effects are refused.
- * - `reloading`: only freshly loaded pages run. Their reads pass, and their effects wait for the new lease.
- */
-type Interlude = "keeping" | "reloading";
 
 export interface GateParts {
   readonly terms: LaneTerms;
   readonly mandate: Mandate;
   readonly tenure: Tenure;
   readonly journal: Journal;
+  readonly bodies: Bodies;
+  readonly causes: Causes;
   readonly effects: LaneEffects;
+  readonly hearing: Hearing;
   readonly account: AccountGuard;
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
   readonly trace: Trace;
 }
 
-/** The lane's side of its network door: it asks the terms, the lease and the ledger about every request. */
+/** What is noted of a request or a message as it reaches the door, before any wait. */
+interface Arrival {
+  readonly snapshot: Pick<AdmissionSnapshot, "arrival" | "terms" | "keptScripts" | "overRate" | "account">;
+  /** For a message, the request that opened its WebSocket. */
+  readonly door: DoorRequest;
+  readonly abandoned: Signal;
+  readonly causeOf: (request: ParsedRequest) => Cause;
+  /** The effects whose outcome it fetches. */
+  readonly chain: Chain | undefined;
+  readonly held: () => void;
+}
+
+/** The lane's side of its network door. It gathers what `decideAdmission` needs, and carries the answer out. */
 export class LaneGate implements Gate {
   /** How many requests have come, barriers aside: all of them, and those that are not a GET. */
   readonly arrivals = { all: 0, writes: 0 };
@@ -50,19 +73,20 @@ export class LaneGate implements Gate {
   readonly departures = new EventEmitter<{ left: [request: DoorRequest] }>();
   readonly #parts: GateParts;
   readonly #rate = new RateLimit(LIMITS.requests);
-  #interlude: { readonly kind: Interlude; readonly over: Promise<void> } | undefined;
+  readonly #withheld = new Set<string>();
+  #handoff: { readonly phase: HandoffPhase; readonly over: Promise<void> } | undefined;
 
   constructor(parts: GateParts) {
     this.#parts = parts;
   }
 
-  async during<Result>(kind: Interlude, work: () => Promise<Result>): Promise<Result> {
+  async during<Result>(phase: HandoffPhase, work: () => Promise<Result>): Promise<Result> {
     let finish = (): void => undefined;
-    this.#interlude = { kind, over: new Promise((resolve) => (finish = resolve)) };
+    this.#handoff = { phase, over: new Promise((resolve) => (finish = resolve)) };
     try {
       return await work();
     } finally {
-      this.#interlude = undefined;
+      this.#handoff = undefined;
       finish();
     }
   }
@@ -73,15 +97,21 @@ export class LaneGate implements Gate {
     }
     this.arrivals.all++;
     if (request.method !== "GET") this.arrivals.writes++;
-    const { tenure, trace } = this.#parts;
+    const { tenure, trace, bodies, hearing } = this.#parts;
     const span = trace.start("network-door.request", {
       "laneproof.epoch": tenure.state.epoch,
       "laneproof.purpose": request.purpose,
     });
+    const arrival = this.#arrive(request, request.abandoned, hearing.chainOf(request));
+    let parsed: ParsedRequest | undefined;
+    let free: (() => void) | undefined;
     try {
-      const passage = await this.#judge(request);
+      const read = await bodies.read(request, () => mayPassWithSomeBody(arrival.snapshot.terms, request));
+      free = read.free;
+      const passage = await this.#judge((parsed = parseRequest(request, read.body)), arrival);
       const ended: Passage["ended"] = async (outcome) => {
         await passage.ended(outcome);
+        free?.();
         span.end(
           outcome.kind === "answered" ? undefined : new LaneproofError("UPSTREAM_FAILED", outcome.reason),
         );
@@ -91,14 +121,167 @@ export class LaneGate implements Gate {
         this.departures.emit("left", request);
       };
       return { ...passage, leaving, ended };
-    } catch (error) {
+    } catch (thrown) {
+      free?.();
+      const { chain } = arrival;
+      const error = chain && thrown instanceof LaneproofError ? hearing.failed(chain, thrown) : thrown;
+      if (chain && error === thrown) hearing.left(chain);
       span.end(error);
-      this.refused(request, error);
+      this.#note(parsed ?? parseRequest(request), error);
       throw error;
     }
   }
 
   refused(request: DoorRequest, refusal: unknown): void {
+    this.#note(parseRequest(request), refusal);
+  }
+
+  #arrive(
+    door: DoorRequest,
+    abandoned: Signal,
+    chain: Chain | undefined,
+    held = (): void => undefined,
+  ): Arrival {
+    const { terms, takeover, kept, account, causes } = this.#parts;
+    const snapshot = {
+      arrival: this.#moment(),
+      terms: takeover.terms(terms),
+      keptScripts: kept.mayActForAnother(),
+      overRate: undefined,
+      // A person is there to sign in, which the account check would refuse for being signed out.
+      account: takeover.current || !(account.hasCheck || account.blocked) ? "passed" : "unchecked",
+    } as const;
+    const redirected = chain !== undefined && !chain.scripted;
+    return {
+      snapshot,
+      door,
+      abandoned,
+      chain,
+      held,
+      causeOf: redirected ? () => chain.cause : causes.arriving(door),
+    };
+  }
+
+  #moment(): LaneMoment {
+    const { tenure } = this.#parts;
+    const time = tenure.now();
+    // This also ends a lease whose time has run out, so that it stays over even if the clock is then set back.
+    tenure.refusal();
+    return { lease: tenure.state, time, handoff: this.#handoff?.phase, cutOff: tenure.cutOff() };
+  }
+
+  async #judge(request: ParsedRequest, arrival: Arrival): Promise<Passage> {
+    const { mandate, account } = this.#parts;
+    let snapshot = arrival.snapshot;
+    if (!this.#rate.admits("", performance.now())) snapshot = { ...snapshot, overRate: tooManyRequests() };
+    for (;;) {
+      const authority = mandate.authority();
+      const admission = decideAdmission({ ...snapshot, present: this.#moment(), authority }, request);
+      switch (admission.kind) {
+        case "wait-for-handoff":
+          await this.#handoff?.over;
+          break;
+        case "check-account":
+          snapshot = { ...snapshot, account: (await account.refusal(arrival.door)) ?? "passed" };
+          break;
+        case "refuse":
+          if (admission.effect)
+            this.#recordRefused(request, arrival, admission.effect.name, admission.refusal);
+          throw admission.refusal;
+        case "pass": {
+          const objection = (): LaneproofError | undefined => {
+            const now = mandate.authority();
+            return now === authority
+              ? undefined
+              : refusalToGoOn(admission.decision, decideWithin(now, snapshot.terms, request));
+          };
+          return this.#pass(request, arrival, admission, objection);
+        }
+      }
+    }
+  }
+
+  async #pass(
+    request: ParsedRequest,
+    arrival: Arrival,
+    { decision, epoch, held }: Extract<Admission, { kind: "pass" }>,
+    objection: () => LaneproofError | undefined,
+  ): Promise<Passage> {
+    const { effects, hearing, causes, mandate } = this.#parts;
+    const { abandoned, chain } = arrival;
+    const how = {
+      kind: decision.kind,
+      mayBePrivate: decision.match === "exact",
+      objection,
+      search: decision.withoutToken ? this.#withoutToken(request) : undefined,
+      messages: decision.judgesMessages ? this.#messageGate(request, arrival.door) : undefined,
+    };
+    if (decision.kind === "read") {
+      const leaving = (): void => {
+        const refusal = objection() ?? refusalToRead(this.#moment(), epoch) ?? mandate.refusal();
+        if (refusal) throw refusal;
+      };
+      const answered = causes.reading();
+      const ended = async (): Promise<undefined> => {
+        answered?.();
+      };
+      return { ...how, leaving, ...(chain ? hearing.follow(request, abandoned, chain, ended) : { ended }) };
+    }
+
+    const cause = arrival.causeOf(request);
+    const admitted = await effects.admit({
+      request,
+      abandoned,
+      cause,
+      decision,
+      epoch,
+      follows: chain?.effects.map(({ id }) => id) ?? [],
+      discreet: mandate.policy !== undefined,
+      held: held ? arrival.held : undefined,
+      objection,
+    });
+    const own = hearing.follow(request, abandoned, hearing.begin(request, cause, chain), (outcome) =>
+      admitted.ended(
+        outcome.kind === "answered" && hearing.isCancelled(cause) ? { ...outcome, heard: false } : outcome,
+      ),
+    );
+    return { ...how, leaving: () => admitted.leaving(), ...own };
+  }
+
+  #messageGate(socket: ParsedRequest, door: DoorRequest): MessageGate {
+    return {
+      admit: (message, closed, held) => {
+        const parsed = parseMessage(socket, message);
+        return this.#judge(parsed, this.#arrive(door, closed, undefined, held)).catch((error: unknown) => {
+          this.#note(parsed, error);
+          throw error;
+        });
+      },
+    };
+  }
+
+  #withoutToken({ url, mark }: ParsedRequest): string | undefined {
+    const { journal, tenure } = this.#parts;
+    if (!this.#withheld.has(url.origin))
+      journal.add(tenure.state.epoch, { kind: "token-withheld", origin: url.origin });
+    this.#withheld.add(url.origin);
+    return mark?.kind === "search" ? mark.withoutToken : undefined;
+  }
+
+  #recordRefused(
+    request: ParsedRequest,
+    { snapshot, causeOf }: Arrival,
+    name: string | undefined,
+    refusal: LaneproofError,
+  ): void {
+    const terms: EgressTerms = snapshot.terms;
+    this.#parts.effects.refuse(request.url, snapshot.arrival.lease.epoch, refusal, (kept) => ({
+      ...describeRequest(request, causeOf(request), name),
+      fix: kept && needsOf(terms, request).needs === "effects" ? fixOf(terms, request) : undefined,
+    }));
+  }
+
+  #note(request: ParsedRequest, refusal: unknown): void {
     if (!(refusal instanceof LaneproofError)) return;
     const { terms, tenure, journal } = this.#parts;
     const { code, message } = refusal;
@@ -110,76 +293,6 @@ export class LaneGate implements Gate {
       message,
       ...needsOf(terms, request),
     });
-  }
-
-  async #judge(request: DoorRequest): Promise<Passage> {
-    const { tenure, effects, kept, account, takeover } = this.#parts;
-    // Taken before any wait. A page could otherwise drag its body out until the lane has another holder.
-    const { epoch } = tenure.state;
-    const terms = takeover.terms(this.#parts.terms);
-    // A person is there to sign in, which the account check would refuse for being signed out.
-    const guard = takeover.current ? undefined : account;
-    const interlude = this.#interlude;
-    const shut = interlude?.kind === "reloading" ? tenure.cutOff() : tenure.refusal();
-    const suspect = kept.mayActForAnother();
-
-    const { mandate } = this.#parts;
-    const needsBody = needsBodyWithin(mandate.authority(), terms, request);
-    const body = needsBody ? await request.body(COMPARED_BODY_BYTES) : undefined;
-    const authority = mandate.authority();
-    const decision = decideWithin(authority, terms, request, body);
-    if (decision.kind === "refused") {
-      const otherwise = hadItPassed(terms, request, body);
-      const operations = otherwise.kind === "effect" ? otherwise.operations : [];
-      if (otherwise.kind !== "read") effects.refuse({ request, epoch, operations }, decision.refusal);
-      throw decision.refusal;
-    }
-    if (!this.#rate.admits("", performance.now())) {
-      const refusal = tooManyRequests();
-      if (decision.kind === "effect")
-        effects.refuse({ request, epoch, operations: decision.operations }, refusal);
-      throw refusal;
-    }
-    const objection = (): LaneproofError | undefined => {
-      const now = mandate.authority();
-      return now === authority ? undefined : refusalToGoOn(decision, decideWithin(now, terms, request, body));
-    };
-    const mayBePrivate = decision.match === "exact";
-    if (decision.kind === "read") {
-      if (interlude?.kind === "keeping") await interlude.over;
-      else if (shut) throw shut;
-      return { kind: "read", mayBePrivate, objection, ...this.#reading(epoch, objection) };
-    }
-
-    const candidate = {
-      request,
-      epoch,
-      operations: decision.operations,
-      needsApproval: decision.needsApproval || suspect,
-      objection,
-    };
-    // A handoff waits for its own navigations, so those cannot wait for it. One that is an effect is refused.
-    if (interlude && !shut && request.purpose !== "navigation") await interlude.over;
-    const stale = (): LaneproofError | undefined => tenure.refusal({ epoch, by: "operator" });
-    const refusal = shut ?? stale() ?? (await guard?.refusal(request)) ?? stale();
-    if (refusal) {
-      effects.refuse(candidate, refusal);
-      throw refusal;
-    }
-    return { kind: "effect", mayBePrivate, objection, ...(await effects.admit(candidate)) };
-  }
-
-  #reading(epoch: Epoch, objection: () => LaneproofError | undefined): Pick<Passage, "leaving" | "ended"> {
-    const { tenure } = this.#parts;
-    const leaving = (): void => {
-      const withdrawn = tenure.cutOff() ?? objection();
-      if (withdrawn) throw withdrawn;
-      if (this.#interlude?.kind === "reloading" && tenure.state.epoch === epoch) return;
-      const refusal = tenure.refusal({ epoch, by: "operator" });
-      if (refusal) throw refusal;
-    };
-    leaving();
-    return { leaving, ended: () => Promise.resolve() };
   }
 }
 

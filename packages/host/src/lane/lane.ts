@@ -8,9 +8,12 @@ import {
   type ReleaseReason,
   type Standing,
 } from "@laneproof/core";
+import type { Causes } from "../causes/causes.ts";
+import { inputOf } from "../causes/commands.ts";
 import type { ClientSocket } from "../command-door/client-socket.ts";
 import { Connection } from "../command-door/connection.ts";
 import { alreadyGone, within } from "../deadline.ts";
+import type { Hearing } from "../effects/hearing.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import { LIMITS } from "../limits.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
@@ -49,7 +52,9 @@ export interface LaneParts {
   readonly browser: LaneBrowser;
   readonly pages: Pages;
   readonly uploads: Uploads;
+  readonly causes: Causes;
   readonly effects: LaneEffects;
+  readonly hearing: Hearing;
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
   readonly presentation: Presentation;
@@ -86,6 +91,8 @@ export class Lane {
       () => drain(browser, () => gate.arrivals.writes),
       (until) => this.#connections.forEach((connection) => connection.holdCommands(until)),
     );
+    parts.causes.follow(browser);
+    browser.on("committed", (_page, url) => parts.hearing.committed(url));
     browser.on("dialog", () => this.#unattended());
     browser.downloads.on("landed", (download) =>
       journal.add(tenure.state.epoch, { kind: "downloaded", ...download }),
@@ -140,8 +147,13 @@ export class Lane {
     }
   }
 
-  connect(socket: ClientSocket, standing: Standing, barred?: () => LaneproofError | undefined): void {
-    const { browser, uploads, terms, tenure, journal, trace } = this.parts;
+  /** `forTools` is for the host's own connections, whose replies no agent sees. */
+  connect(
+    socket: ClientSocket,
+    standing: Standing,
+    { barred, forTools = false }: { barred?: () => LaneproofError | undefined; forTools?: boolean },
+  ): void {
+    const { browser, uploads, terms, tenure, journal, causes, hearing, trace } = this.parts;
     const span = trace.start("command-door.connection", { "laneproof.epoch": standing.epoch });
     const connection = new Connection(socket, {
       browser,
@@ -152,6 +164,11 @@ export class Lane {
         this.parts.mandate.refusalOfFeature("exportCookies") === undefined &&
         terms.exportCookies &&
         (terms.exportCookiesDeclared || !this.parts.takeover.happened),
+      notice: (targetId, method, params) => {
+        const input = inputOf(method, params);
+        return input && causes.notice(targetId, input);
+      },
+      replied: () => (forTools ? undefined : hearing.replied()),
       refusal: () => tenure.refusal(standing) ?? barred?.(),
       refused: (refusal) => journal.refused(standing.epoch, refusal),
     });
@@ -219,11 +236,11 @@ export class Lane {
       return "complete";
     };
     const outcome = await within(CLEANUP_MS, cleaned()).catch(alreadyGone);
-    effects.close();
+    effects.close(reason === "completed");
     this.parts.account.close();
     // The door shuts last: while the pages live, its port must not become somebody else's.
     door.shut();
-    void effects.settled().then(() => door.close());
+    void effects.finished().then(() => door.close());
     const cleanup = outcome === "complete" ? outcome : "incomplete";
     return records.file(
       await journal.sofar(),

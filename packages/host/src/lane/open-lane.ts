@@ -2,17 +2,22 @@ import { access, constants, mkdir } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import {
   asEpoch,
+  decideWithin,
   formatDeclaration,
   type LaneFacts,
   LaneproofError,
   type LaneTerms,
   messageOf,
+  parseRequest,
 } from "@laneproof/core";
 import type { Store } from "@laneproof/store";
+import { Causes } from "../causes/causes.ts";
 import { alreadyGone } from "../deadline.ts";
 import type { Doors } from "../doors.ts";
 import type { DurableLedger } from "../effects/durable-ledger.ts";
+import { Hearing } from "../effects/hearing.ts";
 import { LaneEffects } from "../effects/lane-effects.ts";
+import { LookUps } from "../effects/look-ups.ts";
 import type { Membership } from "../membership/membership.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { Governance } from "../policy/governance.ts";
@@ -27,6 +32,7 @@ import { Takeover } from "../presentation/takeover.ts";
 import type { Keeper } from "../sessions/keeper.ts";
 import type { Trace } from "../tracing.ts";
 import { VERSION } from "../version.ts";
+import { Bodies } from "./bodies.ts";
 import { Downloads } from "./downloads.ts";
 import { LaneGate } from "./gate.ts";
 import { Journal } from "./journal.ts";
@@ -95,8 +101,15 @@ export async function openLane(
     tenure.barred = () => mandate.refusal();
     // A seeded lane acts as its slot's user, whether or not the binding names an account.
     const slot = terms.slot ?? terms.seed?.slot;
-    const lane = { id, slot, account: terms.account, claims: terms.claims };
-    effects = await LaneEffects.open({ lane, ledger, tenure, approvalMs: terms.approvalMs });
+    const lane = { id, slot, account: terms.account, owner: terms.owner, claims: terms.claims };
+    const lookUps = new LookUps({
+      ledger,
+      upstream: grounds.doors.upstream,
+      mayRead: (url) => mayRead(url, terms, mandate),
+    });
+    effects = await LaneEffects.open({ lane, ledger, tenure, lookUps, approvalMs: terms.approvalMs });
+    const causes = new Causes();
+    const hearing = new Hearing(ledger, causes);
     const takeover = new Takeover(tenure);
     const kept = new KeptDocuments(tenure);
     const account = new AccountGuard({
@@ -106,7 +119,20 @@ export async function openLane(
       tenure,
       upstream: grounds.doors.upstream,
     });
-    const gate = new LaneGate({ mandate, account, terms, tenure, journal, effects, kept, takeover, trace });
+    const gate = new LaneGate({
+      mandate,
+      account,
+      terms,
+      tenure,
+      journal,
+      bodies: new Bodies(stateDir),
+      causes,
+      effects,
+      hearing,
+      kept,
+      takeover,
+      trace,
+    });
     door = premises.takeSpare?.(gate) ?? (await grounds.doors.open(gate));
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     downloads.barred = () => mandate.refusalOfFeature("downloads");
@@ -125,7 +151,9 @@ export async function openLane(
       browser,
       pages: new Pages(browser),
       uploads,
+      causes,
       effects,
+      hearing,
       kept,
       takeover,
       presentation: new Presentation(id, browser, grounds.audience),
@@ -136,10 +164,19 @@ export async function openLane(
     });
   } catch (error) {
     await premises.vacate().catch(alreadyGone);
-    effects?.close();
+    effects?.close(false);
     await door?.close();
     throw error;
   }
+}
+
+function mayRead(url: URL, terms: LaneTerms, mandate: Mandate): "exact" | "wildcard" | undefined {
+  const decision = decideWithin(
+    mandate.authority(),
+    terms,
+    parseRequest({ method: "GET", url, purpose: "resource" }),
+  );
+  return decision.kind === "read" && !decision.withoutToken ? decision.match : undefined;
 }
 
 function factsOf(

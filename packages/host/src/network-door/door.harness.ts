@@ -5,7 +5,7 @@ import https from "node:https";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import tls from "node:tls";
-import { decideEgress, parseDeclaration } from "@laneproof/core";
+import { decideEgress, parseDeclaration, parseRequest } from "@laneproof/core";
 import { generate } from "selfsigned";
 import { onTestFinished } from "vitest";
 import { createDoorIdentity, openNetworkDoor } from "./index.ts";
@@ -96,7 +96,7 @@ export async function startDoor(allow: string[], setup: DoorSetup = {}) {
     async admit(request) {
       seen.asked.push(request);
       await setup.beforeAdmit?.(request);
-      const decision = decideEgress(terms, request);
+      const decision = decideEgress(terms, parseRequest(request));
       if (decision.kind === "refused") throw decision.refusal;
       const ended = async (outcome: Outcome) => void seen.outcomes.push(outcome);
       return {

@@ -1,9 +1,10 @@
 import { finished } from "node:stream/promises";
-import { LaneproofError, messageOf } from "@laneproof/core";
+import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
 import type { Caller } from "./caller.ts";
-import type { DoorRequest, Gate, Passage } from "./gate.ts";
+import type { Delivery, DoorRequest, Gate, Passage } from "./gate.ts";
 import { headersForBrowser, headersForServer, recordOf } from "./headers.ts";
 import type { Answer } from "./line.ts";
+import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
 import { refuse } from "./refusal.ts";
 import { RequestBody } from "./request-body.ts";
@@ -15,6 +16,7 @@ import type { Upstream } from "./upstream.ts";
 const SMALL_BODY_BYTES = 64 * 1024;
 /** Chromium answers 408 and 421 by sending the request again, and would take 407 as the door's own challenge. */
 const WITHHELD_STATUSES = { read: [407], effect: [407, 408, 421] };
+const REDIRECTS: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 const DOOR_CLOSED = new Error("the lane's door closed");
 
 export interface ExchangeContext {
@@ -49,7 +51,13 @@ export class Exchange {
       const request = this.#describe(target, headers);
       const passage = (this.#passage = await this.#admit(request));
       const answer = await this.#send(request, target, passage);
-      await this.#relay(answer, passage);
+      await this.#relay(answer, passage).then(
+        () => passage.delivered?.("whole"),
+        (error: unknown) => {
+          passage.delivered?.(this.#undelivered());
+          throw error;
+        },
+      );
     } catch (error) {
       this.#fail(error);
     }
@@ -82,6 +90,7 @@ export class Exchange {
       background: isBackground(headers),
       abandoned,
       body: (limit) => this.#body.read(limit),
+      largeBody: (folder, count) => this.#body.spool(folder, boundaryOf({ headers }), count),
     };
   }
 
@@ -119,7 +128,8 @@ export class Exchange {
     }
     const heard = !abandoned.aborted && !(this.#yieldsToCut(passage) && this.#cut.aborted);
     if (answer.kind === "upgraded") onAbort(this.#stop, () => answer.socket.destroy());
-    await passage.ended({ kind: "answered", status: answer.status, heard });
+    const location = REDIRECTS.has(answer.status) ? headerIn(answer, "location") : undefined;
+    await passage.ended({ kind: "answered", status: answer.status, heard, ...(location && { location }) });
     return answer;
   }
 
@@ -151,8 +161,11 @@ export class Exchange {
         { origin, mayBePrivate: passage.mayBePrivate, upgrade },
         {
           method: request.method,
-          path,
-          headers: headersForServer(this.#caller.headers),
+          path: passage.search === undefined ? path : path.replace(/\?.*/s, () => passage.search ?? ""),
+          // The door could not read compressed messages.
+          headers: headersForServer(this.#caller.headers).filter(
+            ([name]) => !passage.messages || name.toLowerCase() !== "sec-websocket-extensions",
+          ),
           body,
           upgrade,
           signal,
@@ -177,7 +190,15 @@ export class Exchange {
       const message = `The server or an upstream proxy answered ${answer.status}. That is not passed on, because the browser might send the request again by itself.`;
       throw new LaneproofError("UPSTREAM_FAILED", message);
     }
-    onAbort(abandoned, () => this.end());
+    const graceEnds = performance.now() + (passage.graceMs ?? 0);
+    onAbort(abandoned, () => {
+      const graceMs = graceEnds - performance.now();
+      if (graceMs <= 0 || !this.#responded || answer.kind === "upgraded") return this.end();
+      // A page often moves on once it has the head, while a quick server is still closing the body.
+      answer.body.unpipe().resume();
+      const timer = setTimeout(() => this.end(), graceMs);
+      onAbort(signal, () => clearTimeout(timer));
+    });
     if (this.#yieldsToCut(passage)) onAbort(this.#cut, () => this.#stop.abort(this.#cut.reason));
     if (signal.aborted) {
       throw new LaneproofError("UPSTREAM_FAILED", `The answer was dropped: ${messageOf(signal.reason)}.`);
@@ -189,12 +210,25 @@ export class Exchange {
     });
     this.#responded = true;
     const source = answer.kind === "upgraded" ? answer.socket.on("error", ignore) : answer.body;
-    if (answer.kind === "upgraded") socket?.pipe(answer.socket);
     // HTTP/2 has already ended the answer to a HEAD, and a 204, 205 or 304.
     if (sink.writableEnded) source.resume();
     else source.pipe(sink);
+    if (answer.kind === "upgraded" && socket) {
+      if (passage.messages === undefined) socket.pipe(answer.socket);
+      else
+        new MessageRelay(
+          socket,
+          answer.socket,
+          passage.messages,
+          headerIn(answer, "sec-websocket-protocol"),
+        ).start();
+    }
     await unlessAborted(finished(source, { writable: false }), signal);
     if (answer.kind === "upgraded") await unlessAborted(finished(sink), signal);
+  }
+
+  #undelivered(): Delivery {
+    return this.#caller.abandoned.aborted ? "left" : "cut";
   }
 
   #yieldsToCut(passage: Passage): boolean {
@@ -222,10 +256,16 @@ export class Exchange {
             "The answer could not be passed on. The request may have been applied.",
           );
     try {
-      refuse(this.#caller, refusal);
+      refuse(this.#caller, this.#passage?.explain?.(refusal) ?? refusal);
     } catch {
       // Only a stream that is already broken takes no answer.
       this.#caller.breakOff();
     }
   }
+}
+
+/** Header values are kept as Latin-1, and Chromium reads these as UTF-8. */
+function headerIn({ headers }: Answer, wanted: string): string | undefined {
+  const value = headers.find(([name]) => name.toLowerCase() === wanted)?.[1];
+  return value && Buffer.from(value, "latin1").toString().trim();
 }

@@ -1,4 +1,4 @@
-import type { Outgoing } from "@laneproof/core";
+import type { LaneproofError, LargeBody, Message, Outgoing } from "@laneproof/core";
 import type { Signal } from "./signals.ts";
 
 /** A request that has reached the network door. Nothing of it has left, not even a name look-up. */
@@ -14,16 +14,32 @@ export interface DoorRequest extends Outgoing {
    * sent whole. Rejects if the browser gives up before the body ends.
    */
   body(limit: number): Promise<Buffer | undefined>;
+  /** Reads the rest of a longer body into a file in `folder`. `count` is told of each chunk, and may throw. */
+  largeBody(folder: string, count: (bytes: number) => void): Promise<LargeBody>;
 }
 
 /** How an admitted request ended. */
 export type Outcome =
-  /** The server's answer began. `heard` is false if the browser had stopped waiting by then. */
-  | { readonly kind: "answered"; readonly status: number; readonly heard: boolean }
+  /** The server's answer began. `heard` is false if the browser had stopped waiting by then. A redirect has a `location`. */
+  | {
+      readonly kind: "answered";
+      readonly status: number;
+      readonly heard: boolean;
+      readonly location?: string;
+    }
   /** Certain: no byte of the request was written to any connection. */
   | { readonly kind: "not-sent"; readonly reason: string }
   /** Some of it may have left, and no answer will come. */
   | { readonly kind: "lost"; readonly reason: string };
+
+/** What became of an answer's body: the browser got all of it, the server or the door broke it off, or the browser left. */
+export type Delivery = "whole" | "cut" | "left";
+
+/** Judges what a page sends over one WebSocket. */
+export interface MessageGate {
+  /** Rejects to refuse. It calls `held` if the message waits for an approver. */
+  admit(message: Message, closed: Signal, held: () => void): Promise<Passage>;
+}
 
 /** Leave for one request to be sent, once. */
 export interface Passage {
@@ -40,6 +56,16 @@ export interface Passage {
   objection?(): Error | undefined;
   /** Called exactly once. The browser gets its answer only after this resolves. It must not reject. */
   ended(outcome: Outcome): Promise<void>;
+  /** Called once after an `answered` outcome. */
+  delivered?(delivery: Delivery): void;
+  /** If the browser leaves, a body that the server ends this soon after its head is still `whole`. */
+  readonly graceMs?: number | undefined;
+  /** What to tell the page of a failure, in place of the door's own words. */
+  explain?(failure: LaneproofError): LaneproofError;
+  /** The query to send, in place of the request's own. */
+  readonly search?: string | undefined;
+  /** For a WebSocket whose messages must each be judged. */
+  readonly messages?: MessageGate | undefined;
 }
 
 /** What the network door asks. The door decides nothing, and denies when the gate cannot answer. */

@@ -1,4 +1,6 @@
 import type { Readable } from "node:stream";
+import { LaneproofError, type LargeBody } from "@laneproof/core";
+import { SpooledBody } from "./large-body.ts";
 import type { Signal } from "./signals.ts";
 
 /** A request's body as it comes from the browser. What was read ahead for the gate is still sent. */
@@ -7,6 +9,7 @@ export class RequestBody {
   readonly #abandoned: Signal;
   readonly #ahead: Buffer[] = [];
   #aheadBytes = 0;
+  #spooled: SpooledBody | undefined;
   #state: "open" | "whole" | "discarded";
   #reading: Promise<unknown> = Promise.resolve();
 
@@ -31,8 +34,27 @@ export class RequestBody {
     return reading;
   }
 
+  /** Moves a body that `read` found too long, and all the rest of it, to a file. */
+  async spool(
+    folder: string,
+    boundary: string | undefined,
+    count: (bytes: number) => void,
+  ): Promise<LargeBody> {
+    const spooled = (this.#spooled = await SpooledBody.open(folder, boundary).catch(noRoom));
+    for (
+      let chunk: Buffer | undefined = Buffer.concat(this.#ahead.splice(0));
+      chunk;
+      chunk = await this.#next()
+    ) {
+      count(chunk.length);
+      await spooled.add(chunk).catch(noRoom);
+    }
+    return spooled.end();
+  }
+
   /** The body to send, once `read(limit)` has had its chance to hold it whole. It throws if it is cut short. */
   async forSending(limit: number, progress: () => void): Promise<Buffer | AsyncIterable<Buffer> | undefined> {
+    if (this.#spooled) return watched(this.#spooled.chunks(), progress);
     await this.read(limit);
     if (this.#state !== "whole") return this.#chunks(progress);
     return this.#aheadBytes === 0 ? undefined : Buffer.concat(this.#ahead);
@@ -40,6 +62,7 @@ export class RequestBody {
 
   /** Over HTTP/1.1 Chromium reads no answer until its upload is done, so an unwanted body must be read too. */
   async discard(): Promise<void> {
+    this.#spooled?.close().catch(() => undefined);
     if (this.#state !== "open") return;
     this.#state = "discarded";
     try {
@@ -67,4 +90,19 @@ export class RequestBody {
     this.#state = "whole";
     return undefined;
   }
+}
+
+async function* watched(chunks: AsyncIterable<Buffer>, progress: () => void): AsyncIterable<Buffer> {
+  for await (const chunk of chunks) {
+    progress();
+    yield chunk;
+  }
+}
+
+function noRoom(cause: unknown): never {
+  throw new LaneproofError(
+    "STORE_FAILED",
+    "The host has no room to keep this upload while it is judged. Nothing was sent. Ask the operator to free space in its state folder.",
+    { cause },
+  );
 }

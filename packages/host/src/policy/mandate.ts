@@ -12,6 +12,7 @@ import {
   generationOf,
   type LaneproofError,
   type LaneTerms,
+  parseRequest,
   refusalOfFeature,
   refusalOfScope,
   refusalToOpen,
@@ -98,7 +99,11 @@ export class Mandate {
 
   /** Why the network door would refuse a navigation to `url`. By default, under the lane's own declaration. */
   refusalToVisit(url: URL, declared: EgressTerms = this.#terms): LaneproofError | undefined {
-    const decision = decideWithin(this.authority(), declared, { method: "GET", url, purpose: "navigation" });
+    const decision = decideWithin(
+      this.authority(),
+      declared,
+      parseRequest({ method: "GET", url, purpose: "navigation" }),
+    );
     return decision.kind === "refused" ? decision.refusal : undefined;
   }
 

@@ -195,7 +195,7 @@ export class ConsoleSocket implements Viewer {
     this.#comparing = true;
     const pages = await Promise.allSettled(lanes.map(pagesOf));
     this.#comparing = false;
-    const open = this.#lanes.grounds.ledger.open().map(({ id, state }) => id + state);
+    const open = this.#lanes.grounds.ledger.unsettled().map(({ id, state }) => id + state);
     const writes = lanes.map((lane) => lane.parts.gate.arrivals.writes);
     const { turns } = this.#lanes.grounds.governance.inForce;
     const now = JSON.stringify([lanes.map(overviewOf), pages, open, writes, turns]);

@@ -1,5 +1,6 @@
 import { type Gesture, LaneproofError } from "@laneproof/core";
 import type { CdpSession } from "../browser/pipe.ts";
+import { type Input, inputOf } from "../causes/commands.ts";
 import { isHttpUrl } from "../lane/web-url.ts";
 
 const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
@@ -56,6 +57,27 @@ export async function perform(session: CdpSession, gesture: PageGesture): Promis
     }
     case "close":
       return session.send("Page.close");
+  }
+}
+
+/** What a gesture may cause, in the terms of the command that performs it. */
+export function inputOfGesture(gesture: PageGesture): Input | undefined {
+  switch (gesture.kind) {
+    case "press":
+    case "release":
+      return inputOf("Input.dispatchMouseEvent", { ...gesture, type: MOUSE_TYPES[gesture.kind] });
+    case "key-down":
+      return inputOf("Input.dispatchKeyEvent", gesture);
+    case "text":
+      return inputOf("Input.insertText", {});
+    case "navigate":
+      return inputOf("Page.navigate", {});
+    case "reload":
+      return inputOf("Page.reload", {});
+    case "back":
+      return inputOf("Page.navigateToHistoryEntry", {});
+    default:
+      return undefined;
   }
 }
 

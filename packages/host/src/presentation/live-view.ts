@@ -2,7 +2,7 @@ import { type Frame, type Gesture, LaneproofError, type ToConsole } from "@lanep
 import type { CdpEvent, CdpSession } from "../browser/pipe.ts";
 import { alreadyGone } from "../deadline.ts";
 import type { Lane } from "../lane/lane.ts";
-import { perform } from "./gestures.ts";
+import { inputOfGesture, perform } from "./gestures.ts";
 
 const GESTURE_MS = 10_000;
 const MOST_WAITING = 500;
@@ -62,7 +62,7 @@ export class LiveView {
 
   /** `mayAct` is asked again when the gesture's turn comes: control may have changed hands while it waited. */
   async act(gesture: Gesture, mayAct: () => boolean): Promise<void> {
-    const { pages } = this.lane.parts;
+    const { pages, causes } = this.lane.parts;
     if (gesture.kind === "resize") {
       this.#resized = true;
       return pages.resize(this.pageId, { width: gesture.width, height: gesture.height });
@@ -83,7 +83,20 @@ export class LiveView {
     const timer = setTimeout(() => late.abort(), GESTURE_MS);
     this.#waiting++;
     try {
-      await pages.run(this.pageId, async (session) => mayAct() && perform(session, gesture), late.signal);
+      await pages.run(
+        this.pageId,
+        async (session) => {
+          const input = mayAct() && inputOfGesture(gesture);
+          const noticed = input ? causes.notice(this.pageId, input, true) : {};
+          try {
+            if (noticed.ready) await noticed.ready;
+            if (mayAct()) await perform(session, gesture);
+          } finally {
+            noticed.answered?.();
+          }
+        },
+        late.signal,
+      );
     } finally {
       this.#waiting--;
       clearTimeout(timer);

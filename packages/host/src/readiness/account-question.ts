@@ -1,10 +1,9 @@
 import { type AccountCheck, type AccountFinding, judgeAccount } from "@laneproof/core";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
 import type { DoorRequest } from "../network-door/gate.ts";
+import { readPage } from "../network-door/read-page.ts";
 import type { Upstream } from "../network-door/upstream.ts";
 import { type Cookie, cookiesFor, onPath } from "../slots/cookies.ts";
-
-const MOST_BODY_BYTES = 2 * 1024 * 1024;
 
 /** The headers by which a server knows who is asking. Some sites tie a session to the browser's name. */
 export interface Credentials {
@@ -42,45 +41,14 @@ export async function credentialsOf(
   }));
 }
 
-/** The host asks the server itself. No page, service worker, cache or CDP client is on the way. */
 export async function askAccount(
   upstream: Upstream,
   { url, shows, mayBePrivate }: AccountCheck & { mayBePrivate: boolean },
   credentials: Credentials,
   { signal, leaving }: { signal: AbortSignal; leaving: () => void },
 ): Promise<AccountFinding> {
-  const sent: Record<string, string | undefined> = {
-    accept: "text/html, application/json, */*",
-    "accept-encoding": "identity",
-    "cache-control": "no-cache",
-    ...credentials,
-  };
-  const answer = await upstream.send(
-    { origin: new URL(url.origin), mayBePrivate, upgrade: false },
-    {
-      method: "GET",
-      path: url.pathname + url.search,
-      headers: Object.entries(sent).flatMap(([name, value]) => (value ? [[name, value] as const] : [])),
-      body: undefined,
-      upgrade: false,
-      signal,
-      leaving,
-      earlyHints: () => undefined,
-    },
-    "read",
-  );
-  if (answer.kind !== "response") return "unreadable";
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of answer.body as AsyncIterable<Buffer>) {
-    if ((bytes += chunk.length) > MOST_BODY_BYTES) return "unreadable";
-    chunks.push(chunk);
-  }
-  const header = (wanted: string): string =>
-    answer.headers.find(([name]) => name.toLowerCase() === wanted)?.[1] ?? "";
-  if (!["", "identity"].includes(header("content-encoding"))) return "unreadable";
-  const body = Buffer.concat(chunks).toString();
-  return judgeAccount(shows, { status: answer.status, contentType: header("content-type"), body });
+  const page = await readPage(upstream, { url, mayBePrivate, headers: { ...credentials }, signal, leaving });
+  return page === undefined ? "unreadable" : judgeAccount(shows, page);
 }
 
 function pair({ name, value }: Cookie): string {

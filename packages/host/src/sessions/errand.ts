@@ -2,6 +2,7 @@ import {
   type AuditEvent,
   type Content,
   decideWithin,
+  parseRequest,
   describeField,
   type Field,
   LaneproofError,
@@ -52,15 +53,18 @@ export class Errand {
   /** Why this lane may not open `url` by itself now. A page whose mere loading is an effect is never restored. */
   refusalToOpen(url: string): LaneproofError | undefined {
     const { mandate, terms } = this.parts;
-    const decision = decideWithin(mandate.authority(), terms, {
-      method: "GET",
-      url: new URL(url),
-      purpose: "navigation",
-    });
+    const decision = decideWithin(
+      mandate.authority(),
+      terms,
+      parseRequest({ method: "GET", url: new URL(url), purpose: "navigation" }),
+    );
     if (decision.kind === "refused") return decision.refusal;
     return decision.kind === "read"
       ? undefined
-      : new LaneproofError("EFFECT_DENIED", "A rule makes loading that page an effect.");
+      : new LaneproofError(
+          "EFFECT_DENIED",
+          "Loading that page is an effect, by a rule or by the site's own mark.",
+        );
   }
 
   requireDestinations({ tabs }: Content): void {

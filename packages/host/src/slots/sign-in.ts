@@ -1,6 +1,7 @@
 import {
   type Binding,
   decideEgress,
+  parseRequest,
   type EgressTerms,
   LaneproofError,
   originOf,
@@ -105,7 +106,7 @@ function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused">): Gate 
     admit: (request) => {
       if (request.background)
         return Promise.reject(new LaneproofError("ORIGIN_DENIED", "This request is the browser's own."));
-      const decision = decideEgress(terms, request);
+      const decision = decideEgress(terms, parseRequest(request));
       if (decision.kind !== "refused") {
         const mayBePrivate = decision.match === "exact";
         return Promise.resolve({

@@ -25,8 +25,8 @@ export class Desk {
   readonly news: EffectNews;
   /** The calls under way, each with the page that it works on. */
   readonly calls = new Set<{ readonly pageId: string | undefined }>();
+  readonly holder: string;
   askedForHuman = false;
-  readonly #holder: string;
   readonly #connected: Map<string, string>;
   readonly #sessions = new Map<string, Promise<string>>();
   readonly #drivers = new Map<string, PageDriver>();
@@ -37,7 +37,7 @@ export class Desk {
     this.standing = standing;
     this.line = new DoorLine(lane, standing);
     this.news = new EffectNews();
-    this.#holder = "holder" in tenure.state ? tenure.state.holder : "";
+    this.holder = "holder" in tenure.state ? tenure.state.holder : "";
     this.#connected = connected;
 
     const free = (pageId: string): void => this.#free(pageId);
@@ -63,18 +63,18 @@ export class Desk {
   }
 
   get everConnected(): boolean {
-    return this.#connected.has(this.#holder);
+    return this.#connected.has(this.holder);
   }
 
   /** The caller's page, while it is open. */
   get connected(): string | undefined {
-    const pageId = this.#connected.get(this.#holder);
+    const pageId = this.#connected.get(this.holder);
     return pageId !== undefined && this.has(pageId) ? pageId : undefined;
   }
 
   /** Nothing but the end of the caller's page lets it be connected to another. */
   connect(pageId: string): void {
-    if (this.connected === undefined) this.#connected.set(this.#holder, pageId);
+    if (this.connected === undefined) this.#connected.set(this.holder, pageId);
   }
 
   has(pageId: string): boolean {

@@ -42,7 +42,7 @@ export class DoorLine extends EventEmitter<{ message: [message: DoorMessage] }> 
       (text) => void setImmediate(() => this.#receive(JSON.parse(text) as DoorMessage)),
       () => void setImmediate(() => this.close()),
     );
-    lane.connect(this.#socket, standing);
+    lane.connect(this.#socket, standing, { forTools: true });
   }
 
   get closed(): AbortSignal {

@@ -63,6 +63,7 @@ export const effects: Tool = defineTool({
     if (wait) await within(call.timeoutMs, noneUnderWay(call));
     const all = await call.desk.lane.parts.effects.all();
     call.desk.news.take(all);
+    if (!call.abandoned.aborted) call.desk.lane.parts.hearing.told(all, []);
     return { effects: all };
   },
 });
@@ -77,6 +78,18 @@ function noneUnderWay(call: ToolCall): Promise<void> {
     look();
   });
 }
+
+export const differentChange: Tool = defineTool({
+  name: "different_change",
+  description:
+    "After DUPLICATE_EFFECT: states that the refused request is another change than the one in doubt, and not a retry of it in other words. Then send it again. Your statement is recorded. The same content is refused all the same.",
+  fields: { effect: Type.String({ maxLength: 100, description: "The id of the refused effect." }) },
+  async run({ desk }, { effect }) {
+    const { effects: lanes } = desk.lane.parts;
+    lanes.stateDifferent(await lanes.find(effect), desk.holder);
+    return { note: "Send the change again. This holds for one request." };
+  },
+});
 
 export const requestHuman: Tool = defineTool({
   name: "request_human",

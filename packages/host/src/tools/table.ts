@@ -4,7 +4,16 @@ import type { Lane } from "../lane/lane.ts";
 import { SESSION_TOOLS } from "../sessions/tools.ts";
 import type { Trace } from "../tracing.ts";
 import { Desk } from "./desk.ts";
-import { close, effects, LOOK_EVERY_MS, pages, requestHuman, reveal, waitForControl } from "./lane-tools.ts";
+import {
+  close,
+  differentChange,
+  effects,
+  LOOK_EVERY_MS,
+  pages,
+  requestHuman,
+  reveal,
+  waitForControl,
+} from "./lane-tools.ts";
 import { navigate, preview } from "./navigation.ts";
 import { cdp, click, dialog, ready, screenshot, snapshot, type } from "./page-tools.ts";
 import { ToolCall } from "./tool-call.ts";
@@ -24,6 +33,7 @@ export const TOOLS: readonly Tool[] = [
   close,
   reveal,
   effects,
+  differentChange,
   requestHuman,
   waitForControl,
   cdp,

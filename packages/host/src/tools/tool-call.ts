@@ -146,13 +146,16 @@ export class ToolCall {
     clearTimeout(timer);
     this.#ending.abort(new Cut("unknown"));
     const page = await this.#describePage();
+    const { hearing } = lane.parts;
+    const effects = [...this.#effects.values()];
+    if (acted && this.abandoned.aborted) hearing.cancelled(effects);
     // Nothing is told to a caller that has lost the lane, not even what was read while it had it.
     const refusal = lane.parts.tenure.refusal(standing);
     if (refusal) throw refusal;
 
-    const effects = [...this.#effects.values()];
     const told = (): Pick<ToolResult, "effects" | "otherEffects"> => {
       const otherEffects = this.abandoned.aborted ? [] : news.take(effects);
+      if (!this.abandoned.aborted) hearing.told([...effects, ...otherEffects], effects);
       return { effects, ...(otherEffects.length > 0 && { otherEffects }) };
     };
     if (ended.status === "fulfilled") return { outcome: "done", ...page, ...told(), ...ended.value };

@@ -1,4 +1,4 @@
-import { PolicySchema } from "@laneproof/core";
+import { PolicySchema, PresetSchema } from "@laneproof/core";
 import { GateRulesSchema } from "./gate-rules.ts";
 import { EnvelopeSchema, RecordsStatementSchema, StatementSchema } from "./manifest.ts";
 import { OwnScenarioSchema } from "./own-scenario.ts";
@@ -10,6 +10,7 @@ const SCHEMAS = {
   "scenario.v1": ScenarioSchema,
   "own-scenario.v1": OwnScenarioSchema,
   "policy.v1": PolicySchema,
+  "preset.v1": PresetSchema,
   "suite.v1": SuiteSchema,
   "manifest.v1": EnvelopeSchema,
   "statement.v1": StatementSchema,

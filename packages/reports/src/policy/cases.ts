@@ -8,6 +8,7 @@ import {
   type Layer,
   LaneproofError,
   matchRules,
+  parseRequest,
   parsePolicy,
   type Policy,
   type PolicyTerms,
@@ -180,8 +181,11 @@ function tryRule(
   baseline: Layer,
 ): { decided: Example[]; idle?: string } {
   const idle = (why: string): ReturnType<typeof tryRule> => ({ decided: [], idle: why });
+  if (rule.off) return idle("is switched off.");
   const examples = examplesOf(rule, listed(holder.layer, baseline));
-  const matching = examples.filter((example) => matchRules([rule], outgoing(example)[0])[0] === rule);
+  const matching = examples.filter(
+    (example) => matchRules([rule], parseRequest(...outgoing(example)))[0]?.rule === rule,
+  );
   if (matching.length === 0)
     return idle("was not exercised: no request could be made up for it. Give one as an expectation.");
   const judged = matching.map((example) => ({ example, ...holder.rulings(example) }));

@@ -56,18 +56,26 @@ export function examplesOf(rule: Rule, origins: readonly string[]): Example[] {
     ),
   );
   const methods = rule.method === undefined ? ["GET", "POST", "DELETE"] : [rule.method];
-  return [...new Set(urls.filter((url) => URL.canParse(url)).map((url) => new URL(url).href))].flatMap(
-    (url) => {
-      if (/^ws/i.test(scheme ?? "")) return [{ method: "GET", url, purpose: "websocket" }];
-      return methods
-        .filter((method) => !UNSENDABLE.includes(method))
-        .flatMap((method): Example[] => {
-          const example = { method, url, purpose: "resource" } as const;
-          if (rule.effect !== "graphql" || method !== "POST") return [example];
-          return ["query { example }", "mutation { example }"].map((graphql) => ({ ...example, graphql }));
-        });
-    },
-  );
+  return [
+    ...new Set(urls.filter((url) => URL.canParse(url)).map((url) => withQuery(new URL(url), rule))),
+  ].flatMap((url) => {
+    if (/^ws/i.test(scheme ?? "")) return [{ method: "GET", url, purpose: "websocket" }];
+    return methods
+      .filter((method) => !UNSENDABLE.includes(method))
+      .flatMap((method): Example[] => {
+        const example = { method, url, purpose: "resource" } as const;
+        if (rule.effect !== "graphql" || method !== "POST") return [example];
+        return ["query { example }", "mutation { example }"].map((graphql) => ({ ...example, graphql }));
+      });
+  });
+}
+
+function withQuery(url: URL, { query = {} }: Rule): string {
+  for (const [name, condition] of Object.entries(query)) {
+    if (condition !== false)
+      url.searchParams.set(name, String([condition].flat()[0]).replaceAll("*", "example"));
+  }
+  return url.href;
 }
 
 /** A URLPattern's text, with a value for each variable part and its first choice for each list of words. */

@@ -62,6 +62,12 @@ export const DESCRIPTIONS: Readonly<Record<(typeof ROUTES)[number]["name"], Desc
   "effect.show": { summary: "Show an effect, with its request while it is held", answer: S.EffectDetail },
   "effect.approve": { summary: "Let a held request leave", body: S.Empty, answer: S.Effect },
   "effect.deny": { summary: "Refuse a held request", body: S.Empty, answer: S.Effect },
+  "effect.different": {
+    summary: "State that a refused repeat is a different change",
+    note: "The id is the refused effect's. The lane's next request of that action then passes, unless it has the content of the one in doubt.",
+    body: S.Empty,
+    answer: S.Empty,
+  },
   "effect.reconcile": { summary: "Say whether an effect was applied", body: S.Reconcile, answer: S.Effect },
 
   "collections.list": { summary: "List the collections' owners and sizes", answer: S.CollectionList },

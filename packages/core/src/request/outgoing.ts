@@ -20,11 +20,16 @@ export function mediaTypeOf(request: Pick<Outgoing, "headers">): string | undefi
   return headerOf(request, "content-type").split(";")[0]?.trim().toLowerCase();
 }
 
+export function boundaryOf(request: Pick<Outgoing, "headers">): string | undefined {
+  const type = headerOf(request, "content-type");
+  if (!/^\s*multipart\//i.test(type)) return undefined;
+  const [, quoted, bare] = /;[ \t]{0,8}boundary=(?:"([^"]{1,200})"|([^;\s]{1,200}))/i.exec(type) ?? [];
+  return quoted ?? bare;
+}
+
 /** What lies between a multipart body's boundaries, preamble and epilogue included. Nothing for other bodies. */
 export function multipartPieces(request: Pick<Outgoing, "headers">, body: Uint8Array): Buffer[] | undefined {
-  const type = headerOf(request, "content-type");
-  const [, quoted, bare] = /^\s*multipart\/.*?;\s*boundary=(?:"([^"]+)"|([^;\s]+))/i.exec(type) ?? [];
-  const boundary = quoted ?? bare;
+  const boundary = boundaryOf(request);
   if (boundary === undefined) return undefined;
 
   // A boundary counts only at the start of a line, and the first has no line before it.
@@ -37,4 +42,26 @@ export function multipartPieces(request: Pick<Outgoing, "headers">, body: Uint8A
     from = at + delimiter.length;
   }
   return [...pieces, bytes.subarray(from)];
+}
+
+/** The longest body that is read into memory. Of a longer one, the rules see only a `LargeBody`. */
+export const READ_BODY_BYTES = 1024 * 1024;
+
+/** What is known of a body over `READ_BODY_BYTES`. */
+export interface LargeBody {
+  /** Of all its bytes. A body that nobody has read to its end has none. */
+  readonly digest?: string;
+  /** If it is multipart: the same body with each file's digest in its place, and its length in a header. */
+  readonly outline?: Uint8Array;
+}
+
+export type Body = Uint8Array | LargeBody;
+
+/** The bytes as text, unless they are not UTF-8. */
+export function textOf(bytes: Uint8Array): string | undefined {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
 }

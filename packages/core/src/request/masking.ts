@@ -1,11 +1,13 @@
 import { type Node as JsonNode, parseTree } from "jsonc-parser";
 import { type Static, Type } from "typebox";
-import { mediaTypeOf, multipartPieces, type Outgoing } from "./request.ts";
+import { mediaTypeOf, multipartPieces, textOf } from "./outgoing.ts";
+import type { ParsedRequest } from "./parse.ts";
+import { wordsOf } from "./vocabulary.ts";
 
-const MASK = "[masked]";
+export const MASK = "[masked]";
 const MOST_CHARACTERS = 64 * 1024;
 const CREDENTIAL_PARTS =
-  /passw|passphrase|passcode|secret|token|credential|authoriz|authoris|cookie|csrf|xsrf|signature|assertion|samlresponse|(api|access|private|license)key|sess(ion)?id|(card|cc)(number|num|no)|(auth|security|verification|recovery|backup|onetime|sms|mfa|2fa)code|codeverifier/;
+  /passw|passphrase|passcode|secret|token|credential|authoriz|authoris|cookie|csrf|xsrf|nonce|sesskey|sectok|signature|assertion|samlresponse|(api|access|private|license)key|sess(ion)?id|(card|cc)(number|num|no)|(auth|security|verification|recovery|backup|onetime|sms|mfa|2fa)code|codeverifier/;
 const CREDENTIAL_WORDS =
   /(^| )(pass|pwd?|pin|[th]?otp|mfa|cvv|cvc|csc|ssn|auth|jwt|bearer|sig|sid|session)( |$)|^(code|key)$/;
 
@@ -21,12 +23,13 @@ type Shown = Omit<HeldRequest, "url">;
 
 /**
  * Masks by field name, in the query and in JSON, form and multipart bodies, also where one is nested in
- * another. A secret under a harmless name is shown. Pass `undefined` for a body that was too long to read.
+ * another. A secret under a harmless name is shown.
  */
-export function maskRequest(request: Outgoing, body: Uint8Array | undefined): HeldRequest {
+export function maskRequest(request: ParsedRequest): HeldRequest {
   const { protocol, host, pathname, search } = request.url;
   const path = pathname.replace(/;([^/;]*)/g, (_, parameter: string) => `;${maskForm(parameter)}`);
-  const shown = body === undefined ? omitted("a body too long to show") : maskBody(request, body);
+  const shown =
+    request.bytes === undefined ? omitted("a body too long to show") : maskBody(request, request.bytes);
   return {
     url: `${protocol}//${host}${path}${search === "" ? "" : `?${maskForm(search.slice(1))}`}`,
     body: shown.body.slice(0, MOST_CHARACTERS),
@@ -34,19 +37,21 @@ export function maskRequest(request: Outgoing, body: Uint8Array | undefined): He
   };
 }
 
-function isCredential(name: string): boolean {
-  const words = name
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .split(/[^a-z0-9]+/)
-    .filter(Boolean);
+export function isCredential(name: string): boolean {
+  const words = wordsOf(name);
   return (
     CREDENTIAL_PARTS.test(words.join("")) ||
     CREDENTIAL_WORDS.test(words.join(" ").replace(/(?<=[a-z])\d+/g, ""))
   );
 }
 
-function maskBody(request: Outgoing, body: Uint8Array): Shown {
+function maskBody(request: ParsedRequest, body: Uint8Array): Shown {
+  if (request.socket && request.body.kind === "fields" && printable(body) === undefined) {
+    const lines = request.body.fields.map(
+      ({ name, value }) => `${name}: ${isCredential(name) ? MASK : maskText(value)}`,
+    );
+    return { body: lines.join("\n"), complete: request.body.fields.every(({ file }) => file === undefined) };
+  }
   if (body.length === 0) return { body: "", complete: true };
   const type = mediaTypeOf(request);
   if (type === undefined) return omitted(`${body.length} compressed bytes`);
@@ -59,7 +64,7 @@ function maskBody(request: Outgoing, body: Uint8Array): Shown {
       complete: closed && parts.every((part) => part.complete),
     };
   }
-  const text = textOf(body);
+  const text = printable(body);
   if (text === undefined || pieces !== undefined) return omitted(`${body.length} bytes that are not text`);
   // Pages often send JSON under the wrong type, so the text is asked before the header.
   const isForm = type === "application/x-www-form-urlencoded" && !/^\s*[{[]/.test(text);
@@ -76,9 +81,10 @@ function maskPart(piece: Buffer): Shown {
 
   const content = piece.subarray(split + 4);
   const file = /;\s*filename="([^"]*)"/i.exec(head)?.[1];
-  const text = file === undefined ? textOf(content) : undefined;
+  const text = file === undefined ? printable(content) : undefined;
   if (text !== undefined) return { body: `${name}: ${maskText(text)}`, complete: true };
-  const what = `${file === undefined ? "" : `the file ${JSON.stringify(file)}, `}${content.length} bytes`;
+  const bytes = /\r\ncontent-length: (\d+)$/i.exec(head)?.[1] ?? content.length;
+  const what = `${file === undefined ? "" : `the file ${JSON.stringify(file)}, `}${bytes} bytes`;
   return { body: `${name}: ${omitted(what).body}`, complete: false };
 }
 
@@ -94,7 +100,7 @@ function maskForm(text: string): string {
   return pairs.join("&");
 }
 
-function maskText(text: string): string {
+export function maskText(text: string): string {
   try {
     return /^\s*[{[]/.test(text) ? maskJson(text) : maskLoosely(text);
   } catch {
@@ -154,9 +160,8 @@ function maskLoosely(text: string): string {
   return masked + text.slice(from);
 }
 
-function textOf(bytes: Uint8Array): string | undefined {
-  const text = new TextDecoder().decode(bytes);
-  return text.includes("\uFFFD") || text.includes("\0") ? undefined : text;
+function printable(bytes: Uint8Array): string | undefined {
+  return bytes.includes(0) ? undefined : textOf(bytes);
 }
 
 function omitted(what: string): Shown {

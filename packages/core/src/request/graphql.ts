@@ -1,6 +1,6 @@
 import { Kind, type OperationDefinitionNode, OperationTypeNode, parse } from "graphql/language/index.js";
 import { type Node as JsonNode, parseTree } from "jsonc-parser";
-import { mediaTypeOf, type Outgoing } from "./request.ts";
+import { mediaTypeOf, type Outgoing } from "./outgoing.ts";
 
 /**
  * What a GraphQL request does. An effect names its operations; it names none when they cannot be told,
@@ -17,6 +17,8 @@ const NAME = /^[\w:.-]{1,100}$/;
 const FIELDS: ReadonlySet<string> = new Set(["query", "operationName", "variables", "extensions"]);
 /** URL parameters by which one server or another chooses what to run. */
 const CHOOSERS = /^(query|operationName|extensions|id|doc_?id|document_?id|query_?id|hash|sha256Hash)(\[|$)/i;
+
+const TELLTALES = ['"query"', '"operationName"', '"persistedQuery"', '"documentId"'];
 
 type Call = Readonly<Record<string, unknown>>;
 
@@ -37,6 +39,7 @@ export function readGraphql(request: Outgoing, body: Uint8Array | undefined): Gr
 
 function callsOf(request: Outgoing, body: Uint8Array | undefined): Call[] {
   if (request.purpose === "websocket") return [];
+  if (body !== undefined && body.length > 0 && !mayBeGraphql(request, body)) return [];
   const choosers = [...request.url.searchParams].filter(([name]) => CHOOSERS.test(name));
   const inUrl = Object.fromEntries(choosers);
   if (Object.keys(inUrl).length < choosers.length) return [];
@@ -48,6 +51,12 @@ function callsOf(request: Outgoing, body: Uint8Array | undefined): Call[] {
   const calls = callsInBody(mediaTypeOf(request), new TextDecoder("utf-8", { fatal: true }).decode(body));
   // Servers differ on whether the URL or the body wins, so the two must agree.
   return calls.every((call) => choosers.every(([name, value]) => call[name] === value)) ? calls : [];
+}
+
+/** Every effect is asked for its operations, and most are spared the parsing. */
+function mayBeGraphql(request: Outgoing, body: Uint8Array): boolean {
+  const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
+  return mediaTypeOf(request) === "application/graphql" || TELLTALES.some((key) => bytes.includes(key));
 }
 
 function callsInBody(type: string | undefined, text: string): Call[] {
@@ -66,7 +75,7 @@ function readCall(call: Call): GraphqlReading {
   const persisted = (extensions as { persistedQuery?: { sha256Hash?: unknown } } | null | undefined)
     ?.persistedQuery;
   if (persisted !== undefined || typeof query !== "string") {
-    return effectNamed([operationName ?? persisted?.sha256Hash ?? call.documentId ?? call.id]);
+    return effectNamed([operationName ?? persisted?.sha256Hash ?? call.documentId]);
   }
   if (Object.keys(call).some((field) => !FIELDS.has(field))) return UNREADABLE;
 

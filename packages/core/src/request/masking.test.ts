@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { withoutValues } from "./effect.ts";
+import { withoutValues } from "../effects/effect.ts";
 import { maskRequest } from "./masking.ts";
-import { COMPARED_BODY_BYTES, samenessBytes } from "./sameness.ts";
+import { parseRequest } from "./parse.ts";
 
 const post = (type, path = "/a") => ({
   method: "POST",
@@ -9,38 +9,13 @@ const post = (type, path = "/a") => ({
   purpose: "resource",
   headers: { "content-type": type },
 });
-const bytes = (request, body) => Buffer.from(samenessBytes(request, Buffer.from(body))).toString("hex");
+const masked = (request, body) => maskRequest(parseRequest(request, body));
 const multipart = (boundary, fields) => [
   post(`multipart/form-data; boundary=${boundary}`),
   Buffer.from(
     `${fields.map(([name, value]) => `--${boundary}\r\nContent-Disposition: form-data; name=${name}\r\n\r\n${value}\r\n`).join("")}--${boundary}--\r\n`,
   ),
 ];
-
-test("requests are the same if method, URL and body are", () => {
-  const text = post("text/plain");
-  const all = [
-    bytes(text, "x"),
-    bytes(text, "y"),
-    bytes({ ...text, method: "PUT" }, "x"),
-    bytes(post("text/plain", "/a?v=1"), "x"),
-    bytes(post("text/plain", "/a?v=2"), "x"),
-  ];
-  expect(new Set(all).size).toBe(5);
-  expect(bytes(post("text/html"), "x")).toBe(all[0]);
-});
-
-test("multipart boundaries do not count, and parts do", () => {
-  const first = bytes(...multipart("AAA", [['"a"', "1"]]));
-  expect(bytes(...multipart("----other", [['"a"', "1"]]))).toBe(first);
-  expect(bytes(...multipart("AAA", [['"a"', "2"]]))).not.toBe(first);
-});
-
-test("above 1 MiB only method and URL count", () => {
-  const same = (size) =>
-    bytes(post("a/b"), Buffer.alloc(size, 1)) === bytes(post("a/b"), Buffer.alloc(size, 2));
-  expect([same(COMPARED_BODY_BYTES), same(COMPARED_BODY_BYTES + 1)]).toEqual([false, true]);
-});
 
 test("a stored URL keeps no value", () => {
   const url = new URL("https://me:S@shop.example/a;jsessionid=S/b?t=S&SSS&SS==&n=S#S");
@@ -72,7 +47,7 @@ test.each([
   ],
   ["text/xml", "<a><password>S</password><n>1</n></a>", "<a><password>[masked]</password><n>1</n></a>"],
 ])("credentials are masked, and the rest is as it was sent: %s %#", (type, body, shown) => {
-  expect(maskRequest(post(type, "/a?access_token=S&n=1"), Buffer.from(body))).toEqual({
+  expect(masked(post(type, "/a?access_token=S&n=1"), Buffer.from(body))).toEqual({
     url: "https://shop.example/a?access_token=[masked]&n=1",
     body: shown,
     complete: true,
@@ -85,11 +60,11 @@ test("an approver is told when something is not shown", () => {
     ['"note"', "hi"],
     ['"f"; filename="a.txt"', "abc"],
   ];
-  expect(maskRequest(...multipart("B", fields))).toMatchObject({
+  expect(masked(...multipart("B", fields))).toMatchObject({
     body: 'password: [masked]\nnote: hi\nf: [the file "a.txt", 3 bytes]',
     complete: false,
   });
-  for (const body of [undefined, Buffer.from([0xff]), Buffer.alloc(100_000, "a")]) {
-    expect(maskRequest(post("a/b"), body).complete).toBe(false);
+  for (const body of [{}, Buffer.from([0xff]), Buffer.alloc(100_000, "a")]) {
+    expect(masked(post("a/b"), body).complete).toBe(false);
   }
 });

@@ -1,0 +1,144 @@
+import { type Static, Type } from "typebox";
+import { type Field, keyOf, mayHaveFields, MOST_KEY_CHARACTERS } from "../request/fields.ts";
+import { headerOf } from "../request/outgoing.ts";
+import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
+
+const Text = Type.String({ maxLength: 500 });
+
+export const ConditionsSchema = Type.Record(
+  Type.String(),
+  Type.Union([Text, Type.Number(), Type.Boolean(), Type.Array(Text, { minItems: 1, maxItems: 200 })], {
+    description: 'A text, in which * stands for anything; a list of texts; true for "is there"; or false.',
+  }),
+  {
+    maxProperties: 20,
+    propertyNames: { minLength: 1, maxLength: MOST_KEY_CHARACTERS },
+    description: 'Conditions by field, like { "action": "heartbeat" }. All must hold.',
+  },
+);
+export type Conditions = Static<typeof ConditionsSchema>;
+type Condition = Conditions[string];
+
+export const PLACES = ["query", "body", "headers", "message"] as const;
+type Place = (typeof PLACES)[number];
+
+/** `unknown` is for what cannot be read, and for what servers read in different ways. */
+export type Truth = "yes" | "no" | "unknown";
+
+/** The distinct values of each field. A field with others below it is there too, perhaps with no value. */
+type FieldIndex = ReadonlyMap<string, ReadonlySet<string>>;
+
+const INDEXES = new WeakMap<readonly Field[], { exact: FieldIndex; folded: FieldIndex }>();
+const NO_FIELDS: readonly Field[] = [];
+
+export function conditionsHold(rule: Partial<Record<Place, Conditions>>, request: ParsedRequest): Truth {
+  let truth: Truth = "yes";
+  for (const place of PLACES) {
+    for (const [name, condition] of Object.entries(rule[place] ?? {})) {
+      const one = holds(place, name, condition, request);
+      if (one === "no") return "no";
+      if (one === "unknown") truth = "unknown";
+    }
+  }
+  return truth;
+}
+
+/** It holds, or fails, only if it does so both as the request is written and as a forgiving server reads it. */
+function holds(place: Place, name: string, condition: Condition, request: ParsedRequest): Truth {
+  if (place === "headers") {
+    const there = request.headers?.[name.toLowerCase()] !== undefined;
+    const value = headerOf(request, name.toLowerCase());
+    return agreed(
+      test(condition, there ? [[value]] : []),
+      test(foldedCondition(condition), there ? [[fold(value)]] : []),
+    );
+  }
+  const isMessage = request.method === MESSAGE;
+  if (place === "message" && !isMessage) return "no";
+  const [named, other] =
+    place === "query" ? [request.query, request.body.fields] : [request.body.fields, request.query];
+  const hidden = request.body.kind === "unreadable" && !isMessage && mayHaveFields(request);
+  if (place === "query" ? hidden : request.body.kind !== "fields") return "unknown";
+
+  const key = keyOf(name);
+  const valuesIn = (index: FieldIndex, wanted: string): ReadonlySet<string>[] =>
+    [index.get(wanted) ?? []].flat();
+  // Many servers merge the query and the body, so a field in the other place counts too.
+  const merged = [named, isMessage ? NO_FIELDS : other].flatMap((fields) =>
+    valuesIn(indexesOf(fields).folded, foldKey(key)),
+  );
+  return agreed(
+    test(condition, valuesIn(indexesOf(named).exact, key)),
+    test(foldedCondition(condition), merged),
+  );
+}
+
+function agreed(a: Truth, b: Truth): Truth {
+  return a === b ? a : "unknown";
+}
+
+/** `found` has the field's values, from each place that has the field. */
+function test(condition: Condition, found: readonly Iterable<string>[]): Truth {
+  if (typeof condition === "boolean") return condition === found.length > 0 ? "yes" : "no";
+  const patterns = [condition].flat().map((pattern) => String(pattern).split("*"));
+  let truth: Truth | undefined;
+  for (const values of found) {
+    for (const value of values) {
+      const one = patterns.some((pattern) => fits(pattern, value)) ? "yes" : "no";
+      if (one !== (truth ??= one)) return "unknown";
+    }
+  }
+  return truth ?? "no";
+}
+
+/** `parts` are what stands between a pattern's wildcards. Taking each at its first place never needs to go back. */
+function fits(parts: readonly string[], value: string): boolean {
+  const [first = "", last = ""] = [parts[0], parts.at(-1)];
+  if (parts.length === 1) return value === first;
+  if (!value.startsWith(first)) return false;
+  let from = first.length;
+  for (const part of parts.slice(1, -1)) {
+    const at = value.indexOf(part, from);
+    if (at === -1) return false;
+    from = at + part.length;
+  }
+  return value.length - from >= last.length && value.endsWith(last);
+}
+
+function indexesOf(fields: readonly Field[]): { exact: FieldIndex; folded: FieldIndex } {
+  let indexes = INDEXES.get(fields);
+  if (indexes === undefined) {
+    const [exact, folded] = [new Map<string, Set<string>>(), new Map<string, Set<string>>()];
+    for (const { key, value } of fields) add(exact, key, ".").add(value);
+    for (const [key, values] of exact) {
+      const all = add(folded, foldKey(key), undefined);
+      for (const value of values) all.add(fold(value));
+    }
+    INDEXES.set(fields, (indexes = { exact, folded }));
+  }
+  return indexes;
+}
+
+/** The field's values. With a `separator`, the fields above it are added too. */
+function add(index: Map<string, Set<string>>, key: string, separator: string | undefined): Set<string> {
+  let values = index.get(key);
+  if (values === undefined) {
+    index.set(key, (values = new Set()));
+    const at = separator === undefined ? -1 : key.lastIndexOf(separator);
+    if (at > 0) add(index, key.slice(0, at), separator);
+  }
+  return values;
+}
+
+function fold(value: string): string {
+  return value.trim().toLowerCase();
+}
+
+/** PHP reads a dot or a space in a name as an underscore. */
+function foldKey(key: string): string {
+  return fold(key).replace(/[. ]/g, "_");
+}
+
+function foldedCondition(condition: Condition): Condition {
+  return typeof condition === "boolean" ? condition : [condition].flat().map((one) => fold(String(one)));
+}

@@ -1,0 +1,89 @@
+import type { PassingEffect } from "../egress.ts";
+import { contentOf } from "../request/content.ts";
+import { headerOf } from "../request/outgoing.ts";
+import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
+import { type ShownField, showFields } from "../request/shown-fields.ts";
+import { blockingOf, type Cause } from "./cause.ts";
+import type { Description } from "./ledger-commands.ts";
+import { lookUpOf } from "./look-up.ts";
+
+/** How long a doubt blocks when the page sent the request by itself, some time after an input. */
+const BRIEF_BLOCK_MS = 60_000;
+
+const WHOLE_SOCKET =
+  "Approving this WebSocket approves every message that the page sends over it from then on. None of them is shown, held or recorded.";
+const MOST_OF_SOCKET =
+  'Approving this WebSocket approves every message that the page sends over it from then on, but for those that a "message" rule matches.';
+
+/** The ledger's key, in use. */
+export interface LedgerKey {
+  digest(bytes: Uint8Array): string;
+  seal(fields: readonly ShownField[]): string;
+}
+
+/** What people are shown of a request. It is all that is kept of one that was refused. */
+export function describeRequest(request: ParsedRequest, cause: Cause, name: string | undefined): Description {
+  return described(request, cause, name, showFields(request).open);
+}
+
+/** The same, with all that it takes to tell a repeat and to look the effect up. */
+export function describeEffect(
+  request: ParsedRequest,
+  cause: Cause,
+  decision: PassingEffect,
+  key: LedgerKey,
+  now: number,
+): Description {
+  const { open, whole } = showFields(request);
+  const input = cause.by === "page" ? undefined : cause;
+  const { exact, loose } = contentOf(request, input?.hidden);
+  const opensSocket = request.purpose === "websocket" && request.method !== MESSAGE;
+  const blocking =
+    decision.repeatable || opensSocket
+      ? "never"
+      : decision.knownChange
+        ? "until-settled"
+        : blockingOf(request, cause);
+  const digestOf = (text: string | undefined): string | undefined =>
+    text ? key.digest(Buffer.from(JSON.stringify([request.action.text, text]))) : undefined;
+  return {
+    ...described(request, cause, decision.name, open),
+    warning:
+      opensSocket && decision.needsApproval
+        ? decision.judgesMessages
+          ? MOST_OF_SOCKET
+          : WHOLE_SOCKET
+        : undefined,
+    repeatable: blocking === "never" ? true : undefined,
+    lapsesAt: blocking === "briefly" ? now + BRIEF_BLOCK_MS : undefined,
+    digest: key.digest(exact),
+    looseDigest: loose && key.digest(loose),
+    keyDigest: decision.idempotencyKey ? digestOf(headerOf(request, "idempotency-key")) : undefined,
+    findDigest: decision.lookUp?.lookUp?.find?.includes("{")
+      ? digestOf(lookUpOf(decision.lookUp, request)?.find)
+      : undefined,
+    gesture: input?.gesture,
+    control: input?.control,
+    sealed: whole.length === 0 ? undefined : key.seal(whole),
+  };
+}
+
+function described(
+  request: ParsedRequest,
+  cause: Cause,
+  name: string | undefined,
+  fields: ShownField[],
+): Description {
+  const { method, sentAs, action, graphql } = request;
+  // With no `graphql` rule a query is an effect, and must not be taken for a mutation that is in doubt.
+  const operations = graphql.kind === "read" ? ["query"] : [...graphql.operations];
+  return {
+    method,
+    sentAs: sentAs === method ? undefined : sentAs,
+    action: action.text,
+    operations: operations.length === 0 ? undefined : operations,
+    name,
+    cause: cause.text,
+    fields: fields.length === 0 ? undefined : fields,
+  };
+}

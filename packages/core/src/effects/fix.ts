@@ -1,0 +1,69 @@
+import { decideEgress, type EgressTerms } from "../egress.ts";
+import type { Refusal } from "../lane-record.ts";
+import { type OriginPattern, originOf } from "../origin.ts";
+import { generalised, selectorTest, selectorValue } from "../request/action.ts";
+import type { Field } from "../request/fields.ts";
+import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
+import type { Conditions } from "./conditions.ts";
+import type { Effect } from "./effect.ts";
+import { BUILT_IN_PRESET_NAMES, builtInPreset } from "./preset.ts";
+import type { WrittenRule } from "./rule.ts";
+
+/** The least change to the declaration that would have let a refused request pass. */
+export function needsOf(terms: EgressTerms, request: ParsedRequest): Pick<Refusal, "needs"> {
+  const passes = (change: Partial<EgressTerms>): boolean =>
+    decideEgress({ ...terms, ...change }, request).kind !== "refused";
+  const only = onlyItsOrigin(request.url);
+  if (passes({})) return {};
+  if (passes({ resources: only })) return { needs: "resources" };
+  if (passes({ effects: "allow" })) return { needs: "effects" };
+  return passes({ allow: only, effects: "allow" }) ? { needs: "allow" } : {};
+}
+
+/** For a request that a read-only lane has refused: what is narrower than allowing all effects. */
+export function fixOf(terms: EgressTerms, request: ParsedRequest): NonNullable<Effect["fix"]> {
+  const preset = BUILT_IN_PRESET_NAMES.find(
+    (name) =>
+      decideEgress({ ...terms, presets: [...(terms.presets ?? []), builtInPreset(name)] }, request).kind ===
+      "read",
+  );
+  return { preset, rule: ruleFor(request, "allow") };
+}
+
+/** The rule that matches a request's action on any origin, and little else. It holds no id and no secret. */
+export function ruleFor(request: ParsedRequest, effect: WrittenRule["effect"]): WrittenRule {
+  const { method, methods, url, query, body } = request;
+  const isMessage = method === MESSAGE;
+  const selects = selectorTest([...query, ...body.fields], isMessage);
+  const conditionsOn = (fields: readonly Field[]): Conditions | undefined => {
+    const chosen = fields.filter((field) => selects(field) && field.value !== "").slice(0, 8);
+    const wildcarded = ({ value }: Field): string =>
+      selectorValue(value) === value.toLowerCase() ? value : selectorValue(value).replaceAll(":id", "*");
+    return chosen.length === 0
+      ? undefined
+      : Object.fromEntries(chosen.map((field) => [field.key, wildcarded(field)]));
+  };
+  const literal = (text: string): string => text.replace(/[:*+?(){}\\]/g, "\\$&");
+  const segments = url.pathname
+    .replace(/;[^/]*/g, "")
+    .split("/")
+    .slice(0, 30);
+  const path = segments
+    .map((one, at) => generalised(one).split(":id").map(literal).join(`{:id${at}}`))
+    .join("/");
+  return {
+    // An override is judged under both of its methods.
+    ...(methods.length === 1 && !isMessage && { method }),
+    url: path.replace(/\/\{(:id\d+)\}(?=\/|$)/g, "/$1").replace(/^\/+/, "/"),
+    query: isMessage ? undefined : conditionsOn(query),
+    [isMessage ? "message" : "body"]: conditionsOn(body.fields) ?? (isMessage ? {} : undefined),
+    effect,
+  };
+}
+
+export function onlyItsOrigin(url: URL): OriginPattern[] {
+  const origin = originOf(url);
+  if (origin === undefined) return [];
+  const { protocol, hostname, port } = new URL(origin);
+  return [{ protocol: protocol as OriginPattern["protocol"], host: hostname, port, wildcard: false }];
+}

@@ -1,0 +1,82 @@
+import { originOf } from "../origin.ts";
+import type { Field } from "./fields.ts";
+import { headerOf, type Outgoing } from "./outgoing.ts";
+import { joinPath, readPath } from "./spelling.ts";
+import { looksRandom, namesSelector } from "./vocabulary.ts";
+
+/** Which change a request asks for. It holds no id and no secret, so it can be stored and shown. */
+export interface Action {
+  /** The real method, the origin, the path with its ids as `:id`, and the fields that select the operation. */
+  readonly text: string;
+  /** The last segment of the path, and the selectors' values: what the site calls it. */
+  readonly names: readonly string[];
+}
+
+const MOST_SELECTORS = 8;
+const MOST_SEGMENTS = 30;
+const SELECTING_HEADERS = ["x-amz-target", "soapaction"];
+const IN_MESSAGES = /^(type|event|method|header\.msg_type)$/;
+
+export function actionOf(
+  request: Outgoing,
+  method: string,
+  fields: readonly Field[],
+  isMessage: boolean,
+): Action {
+  const { url } = request;
+  const path = readPath(url.pathname).resolved.slice(0, MOST_SEGMENTS).map(generalised);
+  const selecting = selectorTest(fields, isMessage);
+  const selectors = new Map<string, string>();
+  const add = (name: string, value: string): void => void selectors.set(`${name}=${value}`, value);
+  for (const field of fields) {
+    if (selectors.size >= MOST_SELECTORS) break;
+    if (selecting(field) && !/^(|-1)$/.test(field.value))
+      add(field.key.toLowerCase(), selectorValue(field.value));
+  }
+  for (const name of SELECTING_HEADERS) {
+    const value = headerOf(request, name).replaceAll('"', "");
+    if (value !== "") add(name, selectorValue(value.slice(value.lastIndexOf("/") + 1)));
+  }
+  // Next.js names a server action by a hash, which is public and the same for every user.
+  const [hash] = /^[0-9a-f]{12}/.exec(headerOf(request, "next-action")) ?? [];
+  if (hash !== undefined) add("next-action", hash);
+
+  const origin = (originOf(url) ?? url.protocol).replace(/\.(:\d+)?$/, "$1");
+  const place = `${origin}${joinPath(path).toLowerCase() || "/"}`;
+  return {
+    text: [method, place, ...[...selectors.keys()].toSorted()].join(" "),
+    names: [path.findLast((segment) => segment !== ":id") ?? "", ...selectors.values()],
+  };
+}
+
+/** Tells the fields that select the operation. `method` is one only in a remote procedure call. */
+export function selectorTest(fields: readonly Field[], isMessage: boolean): (field: Field) => boolean {
+  const isCall = fields.some(({ key }) => /^(jsonrpc|params)(\.|$)/.test(key));
+  return ({ name, key, file }) =>
+    file === undefined &&
+    (namesSelector(name) || (isCall && key === "method") || (isMessage && IN_MESSAGES.test(key)));
+}
+
+/** A short word or a route, with its ids generalised. Anything else may be a secret, or somebody's prose. */
+export function selectorValue(value: string): string {
+  if (value.length > 100 || !/^[\w./:$-]+$/.test(value)) return "*";
+  if (/^\d{1,3}$/.test(value)) return value;
+  return value
+    .split("/")
+    .map(generalised)
+    .join("/")
+    .replace(/(?<=.)\/$/, "")
+    .toLowerCase();
+}
+
+/** `33`, a UUID and `draft-33.json` become `:id`, `:id` and `draft-:id.json`. */
+export function generalised(segment: string): string {
+  if (segment.length > 200) return ":id";
+  const [, stem = "", extension = ""] = /^(.*?)(\.[a-z]{2,6})?$/is.exec(segment) ?? [];
+  if (/^\d+$/.test(stem) || /^(?=.*\d)[0-9a-f]{8}$/i.test(stem) || looksRandom(stem))
+    return `:id${extension}`;
+  const [, prefix, rest = ""] = /^([a-z]+[-_])(.+)$/i.exec(stem) ?? [];
+  return prefix !== undefined && (/^\d+$/.test(rest) || looksRandom(rest))
+    ? `${prefix}:id${extension}`
+    : segment;
+}

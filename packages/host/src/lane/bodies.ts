@@ -1,0 +1,43 @@
+import { type Body, LaneproofError, READ_BODY_BYTES } from "@laneproof/core";
+import { LIMITS } from "../limits.ts";
+import type { DoorRequest } from "../network-door/gate.ts";
+
+/** Reads the bodies of a lane's requests to their ends, so that each is judged and compared whole before it leaves. */
+export class Bodies {
+  readonly #folder: string;
+  #spooledBytes = 0;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** `worthKeeping` spares the disk a large body that is refused whatever it holds. Call `free` when the request is over. */
+  async read(request: DoorRequest, worthKeeping: () => boolean): Promise<{ body: Body; free?: () => void }> {
+    const small = await request.body(READ_BODY_BYTES);
+    if (small !== undefined || !worthKeeping()) return { body: small ?? {} };
+    let taken = 0;
+    const free = (): void => {
+      this.#spooledBytes -= taken;
+      taken = 0;
+    };
+    const count = (bytes: number): void => {
+      if (this.#spooledBytes + bytes > LIMITS.uploadBytes) throw tooLarge();
+      this.#spooledBytes += bytes;
+      taken += bytes;
+    };
+    try {
+      if (Number(request.headers["content-length"]) > LIMITS.uploadBytes) throw tooLarge();
+      return { body: await request.largeBody(this.#folder, count), free };
+    } catch (error) {
+      free();
+      throw error;
+    }
+  }
+}
+
+function tooLarge(): LaneproofError {
+  return new LaneproofError(
+    "LIMIT",
+    `A lane uploads at most ${LIMITS.uploadBytes / 2 ** 30} GiB at a time. Nothing was sent. Send less, or wait for the other uploads.`,
+  );
+}

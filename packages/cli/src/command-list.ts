@@ -39,6 +39,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/effects.ts"),
   },
   {
+    name: "learn",
+    summary: "watch a person or a script use an application, and write a preset for it",
+    load: () => import("./commands/learn.ts"),
+  },
+  {
     name: "doctor",
     summary: "check the browser, its sandbox, the state folder and keys",
     load: () => import("./commands/doctor.ts"),

@@ -62,3 +62,11 @@ export * from "./collections/screen.ts";
 export * from "./collections/shelf.ts";
 export * from "./presentation.ts";
 export * from "./tool-result.ts";
+export { type LearnedPreset, learnPreset } from "./learn/learn.ts";
+export {
+  passesAsRead,
+  type Recording,
+  type Observation,
+  type Testimony,
+  type TypedText,
+} from "./learn/recording.ts";

@@ -9,6 +9,7 @@ import { DurableLedger } from "./effects/durable-ledger.ts";
 import { SharedLedger } from "./effects/shared-ledger.ts";
 import { healthCheck } from "./health.ts";
 import { hostFacts } from "./host-facts.ts";
+import type { LaneObserver } from "./lane/observer.ts";
 import type { Grounds } from "./lane/open-lane.ts";
 import { Records } from "./lane/records.ts";
 import { Spares } from "./lane/spares.ts";
@@ -83,7 +84,15 @@ export interface Host {
 }
 
 /** Starts a host in this process, and writes `serve.json` in its state folder once it is ready. */
-export async function startHost(options: HostOptions): Promise<Host> {
+export function startHost(options: HostOptions): Promise<Host> {
+  return startObservedHost(options, undefined);
+}
+
+/** The same, for `learn`. It is no part of the package's API. */
+export async function startObservedHost(
+  options: HostOptions,
+  observer: LaneObserver | undefined,
+): Promise<Host> {
   const undo: Undoing[] = [];
   let stop: (reason: StopReason) => void = () => undefined;
   const closed = new Promise<StopReason>((resolve) => (stop = resolve)).then((why) => unwind(undo, why));
@@ -95,6 +104,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
     return {
       ...(await assemble(
         options,
+        observer,
         (step) => undo.push(step),
         () => stop("cancelled"),
       )),
@@ -109,6 +119,7 @@ export async function startHost(options: HostOptions): Promise<Host> {
 
 async function assemble(
   options: HostOptions,
+  observer: LaneObserver | undefined,
   onClose: (step: Undoing) => void,
   stop: () => void,
 ): Promise<Pick<Host, "url" | "tlsUrl" | "token" | "browser">> {
@@ -178,6 +189,7 @@ async function assemble(
     doors,
     ledger,
     records,
+    observer,
   };
 
   let idleTimer: NodeJS.Timeout | undefined;

@@ -1,6 +1,7 @@
 // Most commands only call a host. These load the server, the doors and the store when they are first used.
 import type * as Stopped from "./effects/stopped-ledger.ts";
 import type * as Hosting from "./host.ts";
+import type * as Learning from "./learning/learning-lane.ts";
 import type * as Founding from "./policy/founding.ts";
 import type * as SigningIn from "./slots/sign-in.ts";
 
@@ -15,3 +16,6 @@ export const signIn: typeof SigningIn.signIn = async (...args) =>
 
 export const withStoppedLedger: typeof Stopped.withStoppedLedger = async (...args) =>
   (await import("./effects/stopped-ledger.ts")).withStoppedLedger(...args);
+
+export const openLearningLane: typeof Learning.openLearningLane = async (...args) =>
+  (await import("./learning/learning-lane.ts")).openLearningLane(...args);

@@ -36,6 +36,7 @@ import { BARRIER_DOMAIN } from "./barrier.ts";
 import type { Bodies } from "./bodies.ts";
 import type { Journal } from "./journal.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
+import type { LaneObserver } from "./observer.ts";
 import type { Tenure } from "./tenure.ts";
 
 export interface GateParts {
@@ -51,6 +52,7 @@ export interface GateParts {
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
   readonly trace: Trace;
+  readonly observer?: LaneObserver | undefined;
 }
 
 /** What is noted of a request or a message as it reaches the door, before any wait. */
@@ -171,7 +173,7 @@ export class LaneGate implements Gate {
   }
 
   async #judge(request: ParsedRequest, arrival: Arrival): Promise<Passage> {
-    const { mandate, account } = this.#parts;
+    const { mandate, account, observer } = this.#parts;
     let snapshot = arrival.snapshot;
     if (!this.#rate.admits("", performance.now())) snapshot = { ...snapshot, overRate: tooManyRequests() };
     for (;;) {
@@ -195,7 +197,11 @@ export class LaneGate implements Gate {
               ? undefined
               : refusalToGoOn(admission.decision, decideWithin(now, snapshot.terms, request));
           };
-          return this.#pass(request, arrival, admission, objection);
+          if (observer === undefined) return this.#pass(request, arrival, admission, objection);
+          const cause = arrival.causeOf(request);
+          return observer.passing(request, cause, arrival.abandoned, () =>
+            this.#pass(request, { ...arrival, causeOf: () => cause }, admission, objection),
+          );
         }
       }
     }

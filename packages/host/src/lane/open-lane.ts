@@ -38,6 +38,7 @@ import { LaneGate } from "./gate.ts";
 import { Journal } from "./journal.ts";
 import { KeptDocuments } from "./kept-documents.ts";
 import { Lane } from "./lane.ts";
+import type { LaneObserver } from "./observer.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
 import type { Spares } from "./spares.ts";
@@ -60,6 +61,7 @@ export interface Grounds {
   readonly doors: Doors;
   readonly ledger: DurableLedger;
   readonly records: Records;
+  readonly observer?: LaneObserver | undefined;
 }
 
 /** Builds a lane that nobody holds yet. If a step fails, nothing of the lane is left. */
@@ -132,12 +134,14 @@ export async function openLane(
       kept,
       takeover,
       trace,
+      observer: grounds.observer,
     });
     door = premises.takeSpare?.(gate) ?? (await grounds.doors.open(gate));
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     downloads.barred = () => mandate.refusalOfFeature("downloads");
     const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });
     account.browser = browser;
+    grounds.observer?.opened(browser, causes);
     await store.add(journal.facts, tenure.state);
     return new Lane({
       terms,

@@ -1,0 +1,63 @@
+import { wordsOf } from "../request/vocabulary.ts";
+import type { Circumstances } from "./circumstances.ts";
+import type { Finding } from "./findings.ts";
+import type { Kind } from "./kinds.ts";
+import { labelOf, opensSocket, type Observation, type Testimony } from "./recording.ts";
+
+const MOST_NAME_CHARACTERS = 80;
+const MOST_LISTED = 3;
+const TESTIMONIES: Readonly<Record<Testimony, string>> = {
+  changed: "data changed",
+  unchanged: "data unchanged",
+  unclear: "could not tell",
+  unwatched: "none",
+};
+
+/** What people see of a rule: the control that makes the change, or else the site's own word for the request. */
+export function nameOf(kinds: readonly Kind[], { effect }: Finding, { secrets }: Circumstances): string {
+  const [kind] = kinds;
+  if (effect === "graphql") return "GraphQL";
+  if (kind === undefined || opensSocket(kind.request)) return "Open a WebSocket";
+  const clicks = kinds
+    .flatMap(({ observations }) => observations)
+    .filter(({ cause }) => /^[^"]*clicked/.test(cause.text));
+  // A label often quotes the record, as in "Move “Prices” to the Trash", and the rule is for every record.
+  const labels = (effect === "change" ? clicks : [])
+    .map((one) => secrets.scrubbed((labelOf(one) ?? "").replace(/(?<=^|\s)['‘].*['’](?=\s|$)/, "")))
+    .map((label) => label.replaceAll("…", "").replace(/\s+/g, " ").trim())
+    .filter((label) => /\p{L}/u.test(label));
+  const own = kind.names.length > 1 ? kind.names.slice(1) : kind.names;
+  const said = [...new Set(own.flatMap((name) => wordsOf(name.replace(/\.\w{2,4}$/, ""))))].join(" ");
+  const name =
+    [...new Set(labels)].slice(0, MOST_LISTED).join(" / ") ||
+    (kind.request.method === "DELETE" ? `Delete: ${said}` : said) ||
+    kind.request.method;
+  const [first = "", ...rest] = Array.from(name).slice(0, MOST_NAME_CHARACTERS);
+  return `${first.toUpperCase()}${rest.join("")}`;
+}
+
+/** What was seen of a rule's requests, as lines of a comment. They hold no value of any field. */
+export function evidenceOf(kinds: readonly Kind[], around: Circumstances): string[] {
+  const observations = kinds.flatMap((kind) => kind.observations);
+  const tally = (describe: (one: Observation) => string): string => {
+    const counts = new Map<string, number>();
+    for (const text of observations.map(describe)) counts.set(text, (counts.get(text) ?? 0) + 1);
+    const listed = [...counts].map(([text, count]) => `${text} (${count})`);
+    return [...listed.slice(0, MOST_LISTED), ...(listed.length > MOST_LISTED ? ["others"] : [])].join(", ");
+  };
+  const when = (one: Observation): string =>
+    around.saidToBeLooking(one) ? "looking around" : "making changes";
+  // A page's title is left out, since it is often a record's or a person's name.
+  const cause = (one: Observation): string => {
+    const label = labelOf(one);
+    const verb = one.cause.text.replace(/( on)? ".*/s, "");
+    return label === undefined ? verb : `${verb} "${around.secrets.scrubbed(label)}"`;
+  };
+  const { lookedUntil, witnessed } = around.recording;
+  const times = observations.length === 1 ? "once" : `${observations.length} times`;
+  return [
+    `Evidence: seen ${times}${lookedUntil === undefined ? "" : `, while ${tally(when)}`}.`,
+    `Cause: ${tally(cause)}.`,
+    `Answer: ${tally(({ status }) => String(status ?? "none"))}.${witnessed ? ` Witness: ${tally(({ data }) => TESTIMONIES[data])}.` : ""}`,
+  ];
+}

@@ -1,0 +1,269 @@
+import { headerOf } from "../request/outgoing.ts";
+import { saysChange, saysCommit, saysDestroy, wordsOf } from "../request/vocabulary.ts";
+import { type Circumstances, hasPassword, isNamedHousekeeping, isPulse, signsIn } from "./circumstances.ts";
+import { allKeysOf, type Kind } from "./kinds.ts";
+import {
+  labelOf,
+  opensSocket,
+  passesAsRead,
+  type Observation,
+  wasAccepted,
+  wasRedirected,
+  wasUnprompted,
+} from "./recording.ts";
+import * as words from "./words.ts";
+
+/** What a kind of request is taken for. */
+export interface Finding {
+  readonly effect: "read" | "chatter" | "change" | "graphql";
+  /** If not, its rule is written switched off. */
+  readonly sure: boolean;
+  /** A sentence for whoever reviews the preset. */
+  readonly why: string;
+  /** Of a change that does no harm twice, and about which a doubt would lock everybody out. */
+  readonly session?: "Sign in" | "Sign out";
+}
+
+const sure = (effect: Finding["effect"], why: string): Finding => ({ effect, sure: true, why });
+const unsure = (effect: Finding["effect"], why: string): Finding => ({ effect, sure: false, why });
+
+/** Nothing for a kind that needs no rule. */
+export function findingOn(kind: Kind, around: Circumstances): Finding | undefined {
+  const { request, observations } = kind;
+  if (passesAsRead(request)) return ofPlainRead(kind, around);
+  if (request.mark?.kind === "sign-out") return { ...sure("change", "It signs out."), session: "Sign out" };
+  if (signsIn(kind)) return { ...sure("change", "Signing in is not a read."), session: "Sign in" };
+  if (!observations.some((one) => wasAccepted(one) || changed(one)))
+    return unsure("change", "The server never accepted it, so nothing shows what it does when it works.");
+  if (opensSocket(request)) return ofSocket(kind, around);
+
+  const housekeeping = ofHousekeeping(kind, around);
+  if (observations.some(changed)) return housekeeping ?? sure("change", "It changed the data.");
+  const reading = ofReading(kind, around);
+  return reading.sure && reading.effect !== "change" ? reading : (housekeeping ?? reading);
+}
+
+function changed({ data }: Observation): boolean {
+  return data === "changed";
+}
+
+/** A GET passes with no rule, so it gets one only if the witness speaks against it. */
+function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
+  const { request, observations, names } = kind;
+  const culprits = observations.filter(changed);
+  const said = [...names, ...allKeysOf(kind)];
+  const labels = culprits.map((one) => labelOf(one) ?? "");
+  const destroys = said.some(saysDestroy);
+  const acts = [...said, ...labels].some(saysChange);
+  if (culprits.length === 0) {
+    const suspect = observations.some(({ data }) => data === "unclear") && !observations.some(isClean);
+    if (
+      suspect &&
+      observations.some(({ cause }) => cause.by === "input") &&
+      (acts || request.purpose !== "resource")
+    )
+      return unsure("change", "The witness could not tell whether this GET changed the data.");
+    return around.witness !== "trusted" &&
+      destroys &&
+      observations.some((one) => !around.saidToBeLooking(one))
+      ? unsure("change", "This GET is named like a change, and no witness saw what it did.")
+      : undefined;
+  }
+  const certain = sure("change", "This GET has no mark, but it changed the data.");
+  if (destroys) return certain;
+
+  const showsPage = request.purpose !== "resource" && !culprits.some(wasRedirected);
+  const shown = [...names, ...request.query.map(({ value }) => value)];
+  const isBare = request.query.length === 0 && !kind.url.includes(":id");
+  const isView =
+    culprits.every((one) => around.saidToBeLooking(one) && !(acts && wasRedirected(one))) ||
+    (showsPage && shown.some(words.suggestsPage) && !labels.some(saysCommit)) ||
+    (showsPage && isBare && (names[0] === "" || (!acts && wasWorkedIn(kind, around))));
+  if (isView)
+    return unsure(
+      "change",
+      "The data changed, but this seems only to show something. If on, a read-only lane cannot open it.",
+    );
+  if (acts) return certain;
+  if (around.recording.drifts > 0 || culprits.every(({ cause }) => cause.by === "page"))
+    return unsure("change", "The data changed during this GET, but may have done so by itself.");
+  return certain;
+}
+
+function isClean(observation: Observation): boolean {
+  return observation.data === "unchanged" && wasAccepted(observation);
+}
+
+/** Whether the page that it loaded went on to send something other than reads. */
+function wasWorkedIn({ request }: Kind, { recording }: Circumstances): boolean {
+  return recording.observations.some(
+    (other) => !passesAsRead(other.request) && headerOf(other.request, "referer") === request.url.href,
+  );
+}
+
+function ofSocket({ observations }: Kind, around: Circumstances): Finding {
+  if (observations.some(changed)) return unsure("read", "The data changed as this WebSocket opened.");
+  const shown =
+    around.witness === "trusted"
+      ? observations.some(isClean)
+      : observations.some((one) => around.saidToBeLooking(one));
+  return shown
+    ? sure(
+        "read",
+        "It lets the WebSocket open. No message meets these conditions, so each is judged by itself.",
+      )
+    : unsure("read", "Nothing shows that opening this WebSocket changes nothing.");
+}
+
+/** What the application writes for itself, and nobody would want to approve. */
+function ofHousekeeping(kind: Kind, around: Circumstances): Finding | undefined {
+  const { request, observations, names } = kind;
+  const carriesWork =
+    allKeysOf(kind).some(words.suggestsWriting) ||
+    names.some(words.suggestsWriting) ||
+    observations.some((one) => around.secrets.carriesTyping(one.request));
+  const isForm = request.purpose === "navigation" || request.purpose === "frame";
+  if (carriesWork || isForm || hasPassword(kind) || request.graphql.kind === "read") return undefined;
+
+  const narrow = (finding: Finding): Finding => {
+    const why = whyNotNarrow(kind);
+    return why === undefined ? finding : unsure("chatter", why);
+  };
+  if (isPulse(kind) && !names.some(saysCommit))
+    return narrow(sure("chatter", "It is a heartbeat, which may renew a lock or carry other housekeeping."));
+  if (isNamedHousekeeping(kind) && (request.method !== "DELETE" || kind.url.includes("lock"))) {
+    const aside = (one: Observation): boolean =>
+      wasUnprompted(one) ||
+      one.cause.by === "typing" ||
+      around.saidToBeLooking(one) ||
+      around.besides(one).length > 0 ||
+      (one.cause.by === "page" && one.cause.since === "input");
+    const meant = (one: Observation): boolean => {
+      const label = labelOf(one) ?? "";
+      const says = words.suggestsSaving(label) || words.suggestsHousekeeping(label);
+      return says && !around.besides(one).some((other) => !passesAsRead(other.kind.request));
+    };
+    if (observations.some(aside) && !observations.some(meant))
+      return narrow(sure("chatter", "It is named like housekeeping, and the page sent it on the side."));
+  }
+  if (request.method === "DELETE" || names.some(saysCommit) || !observations.some(wasUnprompted))
+    return undefined;
+  if (observations.some((one) => changed(one) && one.cause.by === "input" && !around.saidToBeLooking(one)))
+    return undefined;
+  const settled = observations.some(
+    (one) =>
+      wasUnprompted(one) && (around.whileLooking(one) || (one.cause.by === "page" && one.cause.periodic)),
+  );
+  // With no witness, what a page sends as it loads is more often a read, and is left for a person to decide.
+  if (!settled && !observations.some(changed)) return undefined;
+  return settled
+    ? narrow(sure("chatter", "The page sends it by itself, with nothing that anybody wrote."))
+    : unsure("chatter", "The page sent it by itself, but only once changes were being made.");
+}
+
+/** Of a kind that the witness, if there is one, never saw change anything. */
+function ofReading(kind: Kind, around: Circumstances): Finding {
+  const { request, observations } = kind;
+  const watched = around.witness === "trusted";
+  const evidence = observations.filter((one) =>
+    watched ? isClean(one) : wasAccepted(one) && around.saidToBeLooking(one),
+  );
+  const effect = request.method === "POST" && request.graphql.kind === "read" ? "graphql" : "read";
+  const sign = effect === "graphql" ? undefined : signOfWriting(kind, around);
+  if (sign !== undefined) {
+    return watched || observations.every((one) => one.cause.by === "page" || around.saidToBeLooking(one))
+      ? unsure("change", `It was not seen to change anything, but ${sign}, so it is not taken for a read.`)
+      : sure("change", `An input caused it, and ${sign}.`);
+  }
+  if (
+    watched &&
+    (evidence.length === 0 || observations.some((one) => one.data === "unclear" && one.cause.by !== "page"))
+  )
+    return unsure(effect, "The witness could not tell whether it changed the data.");
+  if (evidence.length === 0) {
+    const deliberate = around.recording.lookedUntil !== undefined && !readsByName(kind) && effect === "read";
+    return deliberate && observations.some((one) => one.cause.by === "input" && !around.followsChange(one))
+      ? sure("change", "An input caused it while changes were being made, and never while looking around.")
+      : unsure(effect, "It may only read, but no witness and no looking around shows that.");
+  }
+  const why = watched ? "The data never changed" : "It was sent while looking around, with no witness";
+  if (effect === "graphql") return sure(effect, `${why}. Only GraphQL queries pass as reads.`);
+  const doubt = whyNotNarrow(kind) ?? doubtAbout(kind, evidence, around);
+  return doubt === undefined ? sure("read", `${why}.`) : unsure("read", doubt);
+}
+
+function readsByName({ names }: Kind): boolean {
+  return names.some(words.suggestsRead);
+}
+
+/** A save that happens to change nothing looks like a read to the witness. */
+function signOfWriting(kind: Kind, around: Circumstances): string | undefined {
+  const { request, observations, names } = kind;
+  const isMessage = request.socket !== undefined;
+  if (
+    !isMessage &&
+    !request.methods.every((method) => /^(GET|HEAD|POST|PROPFIND|REPORT|SEARCH|QUERY)$/.test(method))
+  )
+    return `its method is ${request.methods.length > 1 ? "overridden" : "one that writes"}`;
+  if (request.graphql.kind === "effect" && request.graphql.operations.length > 0)
+    return "it is not plainly a GraphQL query";
+  if (hasPassword(kind) || (!readsByName(kind) && names.some(words.suggestsSession)))
+    return "it is about a sign-in";
+  // At a path that serves many operations, the selectors say which it is.
+  const own = names.length > 1 && names.slice(1).some(words.suggestsRead) ? names.slice(1) : names;
+  if (own.some((name) => words.suggestsWrite(name) && !(isMessage && /subscribe/i.test(name))))
+    return "it is named like a change";
+  if (isNamedHousekeeping(kind) && !readsByName(kind)) return "it is named like housekeeping";
+  if (isPulse(kind) && allKeysOf(kind).some((key) => key.includes(".")))
+    return "it is a heartbeat that carries data";
+  if (
+    allKeysOf(kind).some((key) => saysDestroy(key) || wordsOf(key).some((word) => /^(auto)?save$/.test(word)))
+  )
+    return "it has a field that is named like a change";
+  if (observations.some(({ status }) => status === 201 || status === 202))
+    return "the server answered as to a change";
+  if (readsByName(kind) || observations.some(wasUnprompted)) return undefined;
+  if (observations.some(wasRedirected)) return "the server answered with a redirect, as after a change";
+  const saves = (one: Observation): boolean =>
+    words.suggestsWrite(labelOf(one) ?? "") && !around.followsChange(one);
+  return observations.some(saves) ? "its control is labelled like a change" : undefined;
+}
+
+/** Why a rule that lets it pass would let other things pass too. */
+function whyNotNarrow(kind: Kind): string | undefined {
+  const { request, pinned } = kind;
+  if (!pinned)
+    return "A field that chooses its operation has a value that may be private, so the rule is too wide.";
+  if (request.body.kind !== "fields")
+    return "Its body has no fields by which a rule could tell it from a change.";
+  const isProgram = ({ key, value }: { key: string; value: string }): boolean =>
+    (words.suggestsProgram(key.split(".").at(-1) ?? "") && /[\s(]/.test(value)) ||
+    /^\s*(select\s.+\sfrom\s|(query|mutation)\b[^{]*\{)/is.test(value.slice(0, 500));
+  if (request.body.fields.some(isProgram)) return "It carries a program, and another one may write.";
+  const isOpen = request.socket && !kind.selectors.message && !kind.keys.message;
+  return isOpen ? "The message has no fields by which a rule could tell it from a change." : undefined;
+}
+
+function doubtAbout(kind: Kind, evidence: readonly Observation[], around: Circumstances): string | undefined {
+  const { request, observations } = kind;
+  if (request.mark && (request.purpose !== "resource" || kind.names.length === 1) && !readsByName(kind))
+    return "The site marks this address with an anti-forgery token, as it does a change.";
+  const aimed = (one: Observation): boolean => one.cause.by === "input" && !around.followsChange(one);
+  const byItself = evidence.some(wasUnprompted);
+  const named = readsByName(kind) || evidence.every((one) => words.suggestsRead(labelOf(one) ?? ""));
+  if (around.witness !== "trusted") {
+    return !named && observations.some((one) => aimed(one) && !around.saidToBeLooking(one))
+      ? "An input also caused it while changes were being made."
+      : undefined;
+  }
+  if (around.siblingsOf(kind).some((other) => other.observations.some(changed)) && !byItself) {
+    const own = allKeysOf(kind).some((key) =>
+      around.siblingsOf(kind).every((other) => !allKeysOf(other).includes(key)),
+    );
+    if (!own || !(named || evidence.some((one) => around.saidToBeLooking(one))))
+      return "With other fields it changed the data, so this may be a save that changed nothing.";
+  }
+  return byItself || named || evidence.some((one) => around.whileLooking(one) || around.followsChange(one))
+    ? undefined
+    : "It was never sent while looking around, so it may be a change that the witness cannot see.";
+}

@@ -1,0 +1,113 @@
+import type { Conditions } from "../effects/conditions.ts";
+import type { WrittenRule } from "../effects/rule.ts";
+import { headerOf } from "../request/outgoing.ts";
+import { MESSAGE } from "../request/parse.ts";
+import { namesRecord, saysChange } from "../request/vocabulary.ts";
+import { isPulse } from "./circumstances.ts";
+import { allKeysOf, isBlank, type Kind, type Place } from "./kinds.ts";
+import { opensSocket } from "./recording.ts";
+import { suggestsWriting } from "./words.ts";
+
+/** The part of a rule that says which requests it is about. */
+export type Matcher = Pick<WrittenRule, "method" | "url" | "query" | "body" | "headers" | "message">;
+
+const PLACES: readonly Place[] = ["query", "body", "message"];
+const MOST_CONDITIONS = 20;
+const MOST_REQUIRED = 4;
+/** A rule cannot say "no other field", so it names those that are known to turn a request into another. */
+const REROUTING = ["action", "rest_route", "do", "op", "cmd"];
+const RIDING_ON_A_PULSE = ["data", "payload", "autosave", "data.autosave", "data.wp_autosave"];
+const OF_AN_ACCOUNT = ["password", "email", "role", "roles"];
+/** A field is there whenever one below it is. */
+const NO_MESSAGE: Conditions = { none: false, "none.ever": true };
+
+/**
+ * For a rule that lets requests pass: one matcher for each method that a server may take them for. It asks for the
+ * fields that they had, and rules out those that only `others` had.
+ */
+export function narrowMatchers(kind: Kind, others: readonly Kind[], isChatter: boolean): Matcher[] {
+  const { request, url, selectors, keys } = kind;
+  if (opensSocket(request)) return [{ url, message: NO_MESSAGE }];
+  const isMessage = request.method === MESSAGE;
+  const conditions = structuredClone(selectors);
+  const add = (place: Place, key: string, wanted: boolean): void => {
+    const those = (conditions[place] ??= {});
+    if (Object.keys(those).length < MOST_CONDITIONS && !Object.hasOwn(those, key)) those[key] = wanted;
+  };
+  const fields = kind.observations.flatMap((one) => [...one.request.query, ...one.request.body.fields]);
+  const had = new Set(fields.flatMap(({ key }) => withParents(key)));
+  const forbid = (place: Place, key: string): void => {
+    const outermost = withParents(key).find((one) => !had.has(one));
+    if (outermost !== undefined) add(place, outermost, false);
+  };
+
+  const main: Place = isMessage ? "message" : request.body.fields.length > 0 ? "body" : "query";
+  // A read's inner fields are its filters, which come and go. Those of housekeeping say what it keeps.
+  const required = (keys[main] ?? []).map((key) => (isChatter ? key : (key.split(".")[0] ?? key)));
+  const innerFirst = [...new Set(required)].toSorted(
+    (a, b) => Number(b.includes(".")) - Number(a.includes(".")),
+  );
+  for (const key of innerFirst.slice(0, MOST_REQUIRED)) add(main, key, true);
+  if (isPulse(kind)) for (const key of RIDING_ON_A_PULSE) forbid(main, key);
+  else if (isChatter) for (const key of OF_AN_ACCOUNT) forbid(main, key);
+  // Another value of a selector already keeps a request out.
+  const rivals = others.filter((other) => other.url === url && !differInSelector(kind, other));
+  for (const place of PLACES.filter((one) => (one === "message") === isMessage)) {
+    const theirs = rivals.flatMap((one) => [
+      ...Object.keys(one.selectors[place] ?? {}),
+      ...(one.keys[place] ?? []),
+    ]);
+    for (const key of mostTellingFirst(theirs)) forbid(place, key);
+  }
+  if (isMessage) return [{ url, ...conditions }];
+  for (const key of REROUTING) if (conditions.body?.[key] === undefined) forbid("query", key);
+  if (kind.observations.every((one) => headerOf(one.request, "content-length") === "0"))
+    (conditions.headers ??= {})["content-length"] = "0";
+  return request.methods.map((method) => ({ method, url, ...conditions }));
+}
+
+/** For a `change` rule. It is as wide as the operation, but for one field that the `harmless` kinds there lack. */
+export function wideMatcher(kind: Kind, harmless: readonly Kind[]): Matcher {
+  const { request, url, keys } = kind;
+  const conditions: Pick<Matcher, Place | "headers"> = {};
+  for (const place of [...PLACES, "headers"] as const) {
+    const chosen = Object.entries(kind.selectors[place] ?? {}).filter(([, value]) => !isBlank(value));
+    if (chosen.length > 0) conditions[place] = Object.fromEntries(chosen);
+  }
+  const rivals = harmless.filter(
+    (other) => other.url === url && other.request.method === request.method && !differInSelector(kind, other),
+  );
+  // One page often lists, searches and acts, whether or not all of that was shown.
+  const isPage = request.method === "GET" && conditions.query === undefined;
+  const isMessage = request.method === MESSAGE;
+  const theirs = new Set(rivals.flatMap(allKeysOf));
+  const place = PLACES.findLast((one) => keys[one]?.some((key) => !theirs.has(key)));
+  const [telling] = mostTellingFirst((place && keys[place]) ?? []).filter((key) => !theirs.has(key));
+  if (place && telling !== undefined) {
+    const needed = rivals.length > 0 || (isPage && saysChange(telling)) || (isMessage && !conditions.message);
+    if (needed) conditions[place] = { ...conditions[place], [telling]: true };
+  }
+  return isMessage
+    ? { url, message: { none: false }, ...conditions }
+    : { method: request.method, url, ...conditions };
+}
+
+function differInSelector(kind: Kind, other: Kind): boolean {
+  return [...PLACES, "headers" as const].some((place) =>
+    Object.entries(kind.selectors[place] ?? {}).some(([key, value]) => {
+      const theirs = other.selectors[place]?.[key];
+      return !isBlank(value) && String(theirs) !== String(value);
+    }),
+  );
+}
+
+function mostTellingFirst(keys: readonly string[]): string[] {
+  const rank = (key: string): number =>
+    saysChange(key) || suggestsWriting(key) ? 2 : Number(namesRecord(key));
+  return [...new Set(keys)].toSorted((a, b) => rank(b) - rank(a));
+}
+
+/** `a.b.c` gives `a`, `a.b` and `a.b.c`. */
+function withParents(key: string): string[] {
+  return key.split(".").map((_, at, parts) => parts.slice(0, at + 1).join("."));
+}

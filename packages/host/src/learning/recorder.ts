@@ -1,0 +1,135 @@
+import { setTimeout as pause } from "node:timers/promises";
+import {
+  type Cause,
+  LaneproofError,
+  type ParsedRequest,
+  passesAsRead,
+  type Observation,
+} from "@laneproof/core";
+import { within } from "../deadline.ts";
+import type { Outcome, Passage } from "../network-door/gate.ts";
+import type { Signal } from "../network-door/signals.ts";
+import type { Turns, Watched } from "./turns.ts";
+
+const STATIC_FILE = /\.(png|jpe?g|gif|webp|avif|svg|ico|css|m?js|map|woff2?|ttf|eot|wasm|mp[34]|webm)$/i;
+/** How long a body may go on after its head before it is taken for a stream, which has no end to wait for. */
+const BODY_MS = 1000;
+/** A server shows only that it has read a message, and acts on it afterwards. */
+const MESSAGE_MS = 250;
+/** Whole requests are kept in memory. */
+const MOST_OBSERVATIONS = 20_000;
+const MOST_BYTES = 256 * 2 ** 20;
+
+interface Entry extends Pick<Observation, "request" | "cause" | "at"> {
+  readonly watched: Pick<Watched, "data">;
+  outcome: Outcome | undefined;
+}
+
+/** Keeps each request that leaves a lane, with its cause, its answer and what the witness made of it. */
+export class Recorder {
+  /** Whether some requests came after it was full. */
+  overflowed = false;
+  /** How many requests, other than plain reads, their page gave up on while they waited for the witness. */
+  dropped = 0;
+  readonly #turns: Turns | undefined;
+  readonly #entries: Entry[] = [];
+  readonly #underWay = new Set<Promise<void>>();
+  #bytes = 0;
+
+  constructor(turns: Turns | undefined) {
+    this.#turns = turns;
+  }
+
+  /** What became of the first request. */
+  get firstOutcome(): Outcome | undefined {
+    return this.#entries[0]?.outcome;
+  }
+
+  passing(
+    request: ParsedRequest,
+    cause: Cause,
+    abandoned: Signal,
+    pass: () => Promise<Passage>,
+  ): Promise<Passage> {
+    const isRead = passesAsRead(request);
+    const isFetch = isRead && request.purpose === "resource";
+    if (isFetch && (request.method === "OPTIONS" || STATIC_FILE.test(request.url.pathname))) return pass();
+    this.#bytes += request.bytes?.length ?? 0;
+    this.overflowed ||= this.#entries.length >= MOST_OBSERVATIONS || this.#bytes > MOST_BYTES;
+    if (this.overflowed) return pass();
+
+    return new Promise((resolve, reject) => {
+      const send = async (): Promise<void> => {
+        if (abandoned.aborted) {
+          if (!isRead) this.dropped++;
+          entry.outcome = { kind: "not-sent", reason: "the page gave it up" };
+          return reject(
+            new LaneproofError("UPSTREAM_FAILED", "The page gave this request up. Nothing was sent."),
+          );
+        }
+        const ended = new Promise<void>((end) => {
+          pass().then(
+            (passage) => resolve(followed(passage, entry, end)),
+            (error: Error) => {
+              entry.outcome = { kind: "not-sent", reason: error.message };
+              reject(error);
+              end();
+            },
+          );
+        });
+        if (!isRead) this.#underWay.add(ended);
+        await ended;
+        this.#underWay.delete(ended);
+        if (request.socket && this.#turns) await pause(MESSAGE_MS);
+      };
+      const watched: Watched = {
+        role: isFetch ? "fetch" : isRead ? "page" : "write",
+        action: request.action.text,
+        data: this.#turns ? "unclear" : "unwatched",
+        send,
+      };
+      const entry: Entry = { request, cause, at: performance.now(), watched, outcome: undefined };
+      this.#entries.push(entry);
+      if (this.#turns) this.#turns.add(watched);
+      else void send();
+    });
+  }
+
+  /** Resolves once the requests so far have been answered and judged. A long poll never is, so it is not waited for. */
+  async settled(): Promise<void> {
+    await (this.#turns?.close() ?? within(2 * BODY_MS, Promise.all(this.#underWay)));
+  }
+
+  observations(): Observation[] {
+    return this.#entries
+      .filter(({ outcome }) => outcome?.kind !== "not-sent")
+      .map(({ request, cause, at, outcome, watched: { data } }) => {
+        const status = outcome?.kind === "answered" ? outcome.status : undefined;
+        // A server may still be at work on a request whose answer was lost.
+        return {
+          request,
+          cause,
+          at,
+          status,
+          data: status === undefined && data === "unchanged" ? "unclear" : data,
+        };
+      });
+  }
+}
+
+/** The same passage, which also notes its outcome and calls `end` when the server has finished. */
+function followed(passage: Passage, entry: Entry, end: () => void): Passage {
+  return {
+    ...passage,
+    ended(outcome) {
+      entry.outcome = outcome;
+      if (outcome.kind === "answered" && outcome.status !== 101) setTimeout(end, BODY_MS).unref();
+      else end();
+      return passage.ended(outcome);
+    },
+    delivered(delivery) {
+      end();
+      passage.delivered?.(delivery);
+    },
+  };
+}

@@ -1,8 +1,9 @@
 import { wordsOf } from "../request/vocabulary.ts";
-import type { Circumstances } from "./circumstances.ts";
+import { type Circumstances, isPulse } from "./circumstances.ts";
 import type { Finding } from "./findings.ts";
-import type { Kind } from "./kinds.ts";
-import { labelOf, opensSocket, type Observation, type Testimony } from "./recording.ts";
+import { allKeysOf, type Kind } from "./kinds.ts";
+import { labelOf, opensSocket, passesAsRead, type Observation, type Testimony } from "./recording.ts";
+import { suggestsHousekeeping } from "./words.ts";
 
 const MOST_NAME_CHARACTERS = 80;
 const MOST_LISTED = 3;
@@ -14,7 +15,7 @@ const TESTIMONIES: Readonly<Record<Testimony, string>> = {
 };
 
 /** What people see of a rule: the control that makes the change, or else the site's own word for the request. */
-export function nameOf(kinds: readonly Kind[], { effect }: Finding, { secrets }: Circumstances): string {
+export function nameOf(kinds: readonly Kind[], { effect, sure }: Finding, { secrets }: Circumstances): string {
   const [kind] = kinds;
   if (effect === "graphql") return "GraphQL";
   if (kind === undefined || opensSocket(kind.request)) return "Open a WebSocket";
@@ -22,16 +23,17 @@ export function nameOf(kinds: readonly Kind[], { effect }: Finding, { secrets }:
     .flatMap(({ observations }) => observations)
     .filter(({ cause }) => /^[^"]*clicked/.test(cause.text));
   // A label often quotes the record, as in "Move “Prices” to the Trash", and the rule is for every record.
-  const labels = (effect === "change" ? clicks : [])
+  const labels = (effect === "change" && (sure || !passesAsRead(kind.request)) ? clicks : [])
     .map((one) => secrets.scrubbed((labelOf(one) ?? "").replace(/(?<=^|\s)['‘].*['’](?=\s|$)/, "")))
     .map((label) => label.replaceAll("…", "").replace(/\s+/g, " ").trim())
     .filter((label) => /\p{L}/u.test(label));
-  const own = kind.names.length > 1 ? kind.names.slice(1) : kind.names;
-  const said = [...new Set(own.flatMap((name) => wordsOf(name.replace(/\.\w{2,4}$/, ""))))].join(" ");
+  const kept = [...kind.names, ...allKeysOf(kind)].filter(suggestsHousekeeping).slice(0, 1);
+  const own = effect === "chatter" && kept.length > 0 && !isPulse(kind) ? kept : kind.names.slice(kind.names.length > 1 ? 1 : 0);
+  const said = [...new Set(own.flatMap((name) => wordsOf(name.replace(/\.(php|aspx?|html?|json|do|cgi)$/, ""))))].join(" ");
   const name =
     [...new Set(labels)].slice(0, MOST_LISTED).join(" / ") ||
     (kind.request.method === "DELETE" ? `Delete: ${said}` : said) ||
-    kind.request.method;
+    `${kind.request.method} ${kind.url}`;
   const [first = "", ...rest] = Array.from(name).slice(0, MOST_NAME_CHARACTERS);
   return `${first.toUpperCase()}${rest.join("")}`;
 }

@@ -8,7 +8,7 @@ import type { ParsedRequest } from "../request/parse.ts";
 import { isOneTime, namesRecord, saysChange, wordsOf } from "../request/vocabulary.ts";
 import { passesAsRead, type Recording, type Observation, wasUnprompted } from "./recording.ts";
 import type { Secrets } from "./secrets.ts";
-import { mayNameOperation, suggestsProse, suggestsRead } from "./words.ts";
+import { mayNameOperation, servesMany, suggestsProse, suggestsRead } from "./words.ts";
 
 export type Place = "query" | "body" | "message";
 export type ByPlace<Value> = Partial<Record<Place, Value>>;
@@ -74,16 +74,23 @@ function placesOf({ socket, query, body }: ParsedRequest): [Place, readonly Fiel
 
 function kindOf(request: ParsedRequest, url: string, telling: ReadonlySet<string>, secrets: Secrets): Kind {
   const isSelector = selectorTest([...request.query, ...request.body.fields], request.socket !== undefined);
+  const end = url.split("/").findLast((one) => /^[\w.~-]+$/.test(one)) ?? "";
+  // A path like /api says nothing, so some field must choose the operation, whatever it is called.
+  const guessed =
+    servesMany(end) && !passesAsRead(request) && !fieldsOf(request).some((one) => isSelector(one) || mayNameOperation(one.key))
+      ? fieldsOf(request).find(({ key, value }) => isFree(key) && /^[a-z][a-zA-Z_.]{0,23}$/.test(value) && secrets.isPlainWord(value))?.key
+      : undefined;
   // Every GET would be a kind of its own, and none of them needs a rule that lets it pass.
   const mayChoose = ({ key, value }: Field): boolean =>
     telling.has(key) ||
+    key === guessed ||
     (!passesAsRead(request) &&
       (mayNameOperation(key) || (isFree(key) && secrets.isPlainWord(value) && isVerb(value))));
   const isBareText =
     request.socket !== undefined && !/^\s*[{[]/.test(String.fromCharCode(request.bytes?.[0] ?? 0));
   const selectors: Partial<Record<Place | "headers", Conditions>> = {};
   const keys: ByPlace<string[]> = {};
-  const names = [url.split("/").findLast((one) => /^[\w.~-]+$/.test(one)) ?? ""];
+  const names = [end];
   let pinned = true;
 
   for (const [place, fields] of placesOf(request)) {
@@ -162,17 +169,18 @@ function tellingKeys(
       ? at >= lookedUntil && cause.by === "input" && !passesAsRead(request)
       : data === "changed",
   );
+  const written = new Set(writes);
   const reads = observations.filter(
-    (one) => !writes.includes(one) && (one.at < lookedUntil || wasUnprompted(one)),
+    (one) => !written.has(one) && (one.at < lookedUntil || wasUnprompted(one)),
   );
   const valuesIn = (some: readonly Observation[], wanted: string): (string | undefined)[] =>
     some.map(({ request }) => fieldsOf(request).find(({ key }) => key === wanted)?.value);
   const tells = (key: string): boolean => {
-    const [read, written] = [valuesIn(reads, key), new Set(valuesIn(writes, key))];
+    const [read, changed] = [valuesIn(reads, key), new Set(valuesIn(writes, key))];
     return (
-      written.size > 0 &&
-      [...read, ...written].every((value) => value !== undefined && secrets.isPlainWord(value)) &&
-      !read.some((value) => written.has(value))
+      changed.size > 0 &&
+      [...read, ...changed].every((value) => value !== undefined && secrets.isPlainWord(value)) &&
+      !read.some((value) => changed.has(value))
     );
   };
   const candidates = reads[0] ? fieldsOf(reads[0].request).map(({ key }) => key) : [];

@@ -2,7 +2,7 @@ import type { Conditions } from "../effects/conditions.ts";
 import type { WrittenRule } from "../effects/rule.ts";
 import { headerOf } from "../request/outgoing.ts";
 import { MESSAGE } from "../request/parse.ts";
-import { namesRecord, saysChange } from "../request/vocabulary.ts";
+import { namesRecord, namesSelector, saysChange } from "../request/vocabulary.ts";
 import { isPulse } from "./circumstances.ts";
 import { allKeysOf, isBlank, type Kind, type Place } from "./kinds.ts";
 import { opensSocket } from "./recording.ts";
@@ -42,8 +42,9 @@ export function narrowMatchers(kind: Kind, others: readonly Kind[], isChatter: b
   };
 
   const main: Place = isMessage ? "message" : request.body.fields.length > 0 ? "body" : "query";
-  // A read's inner fields are its filters, which come and go. Those of housekeeping say what it keeps.
-  const required = (keys[main] ?? []).map((key) => (isChatter ? key : (key.split(".")[0] ?? key)));
+  // A read's inner fields are its filters, which come and go. So do a heartbeat's, from page to page.
+  // Those of other housekeeping say what it keeps.
+  const required = (keys[main] ?? []).map((key) => (isChatter && !isPulse(kind) ? key : (key.split(".")[0] ?? key)));
   const innerFirst = [...new Set(required)].toSorted(
     (a, b) => Number(b.includes(".")) - Number(a.includes(".")),
   );
@@ -70,8 +71,14 @@ export function narrowMatchers(kind: Kind, others: readonly Kind[], isChatter: b
 export function wideMatcher(kind: Kind, harmless: readonly Kind[]): Matcher {
   const { request, url, keys } = kind;
   const conditions: Pick<Matcher, Place | "headers"> = {};
+  // Beside `action=save`, a field like `status=publish` only looks like a selector.
+  const actionSuffices =
+    PLACES.some((place) => Object.entries(kind.selectors[place] ?? {}).some(([key, value]) => namesSelector(key) && !isBlank(value))) &&
+    harmless.every((other) => other.request.action.text !== request.action.text);
   for (const place of [...PLACES, "headers"] as const) {
-    const chosen = Object.entries(kind.selectors[place] ?? {}).filter(([, value]) => !isBlank(value));
+    const chosen = Object.entries(kind.selectors[place] ?? {}).filter(
+      ([key, value]) => !isBlank(value) && (!actionSuffices || place === "headers" || namesSelector(key)),
+    );
     if (chosen.length > 0) conditions[place] = Object.fromEntries(chosen);
   }
   const rivals = harmless.filter(

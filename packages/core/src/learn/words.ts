@@ -55,3 +55,8 @@ export function mayNameOperation(key: string): boolean {
     key,
   );
 }
+
+/** The end of a path at which one handler serves many operations. */
+export function servesMany(segment: string): boolean {
+  return /^(api|rpc|ajax|call|index|exec|endpoint|handler|gateway|dispatch|v\d+)?(\.\w+)?$/i.test(segment);
+}

@@ -29,7 +29,7 @@ interface Entry extends Pick<Observation, "request" | "cause" | "at"> {
 export class Recorder {
   /** Whether some requests came after it was full. */
   overflowed = false;
-  /** How many requests, other than plain reads, their page gave up on while they waited for the witness. */
+  /** How many possible changes that an input caused were given up by their page while they waited for the witness. */
   dropped = 0;
   readonly #turns: Turns | undefined;
   readonly #entries: Entry[] = [];
@@ -61,7 +61,7 @@ export class Recorder {
     return new Promise((resolve, reject) => {
       const send = async (): Promise<void> => {
         if (abandoned.aborted) {
-          if (!isRead) this.dropped++;
+          if (!isRead && cause.by === "input") this.dropped++;
           entry.outcome = { kind: "not-sent", reason: "the page gave it up" };
           return reject(
             new LaneproofError("UPSTREAM_FAILED", "The page gave this request up. Nothing was sent."),

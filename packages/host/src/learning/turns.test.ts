@@ -1,0 +1,68 @@
+import { expect, test } from "vitest";
+import { Turns } from "./turns.ts";
+
+const NEVER = 1e9;
+
+function world(patience = {}) {
+  const state = { data: 0, fails: false };
+  const turns = new Turns(async () => (state.fails ? undefined : String(state.data)), {
+    ms: { fetch: NEVER, page: NEVER, write: NEVER },
+    againMs: 1,
+    freshMs: -1,
+    lateMs: NEVER,
+    ...patience,
+  });
+  const add = (role, work = () => undefined) => {
+    const watched = { role, action: String(work), data: "unclear", send: async () => void (await work()) };
+    turns.add(watched);
+    return watched;
+  };
+  return { state, turns, add, write: () => state.data++ };
+}
+
+test("of requests that come at once, a change belongs to the one that made it", async () => {
+  const { turns, add, write } = world();
+  const all = [
+    add("write"),
+    add("write", () => Promise.resolve().then(write)),
+    add("write"),
+    add("page", write),
+  ];
+  await turns.close();
+  expect(all.map(({ data }) => data)).toEqual(["unchanged", "changed", "unchanged", "changed"]);
+  expect(turns.drifts).toBe(0);
+});
+
+test("fetches that share a turn are all unclear if the data changes", async () => {
+  const { turns, add, write } = world();
+  const all = [add("fetch"), add("fetch", write)];
+  await turns.close();
+  expect(all.map(({ data }) => data)).toEqual(["unclear", "unclear"]);
+});
+
+test("a request that is never answered holds nothing up, and is not taken for a read", async () => {
+  const { turns, add, write } = world({ ms: { fetch: NEVER, page: NEVER, write: 1 } });
+  const all = [add("write", () => new Promise(() => undefined)), add("write", write), add("page", write)];
+  await turns.close();
+  expect(all.map(({ data }) => data)).toEqual(["unclear", "changed", "unclear"]);
+});
+
+test("a write that shows only after its answer is not taken for a read", async () => {
+  const { turns, add, write } = world();
+  const queued = add("write");
+  await expect.poll(() => queued.data).toBe("unchanged");
+  write();
+  await turns.close();
+  expect([queued.data, turns.drifts]).toEqual(["unclear", 1]);
+});
+
+test("a witness that fails says nothing of the request before it", async () => {
+  const { turns, add, state } = world();
+  const all = [
+    add("write", () => (state.fails = true)),
+    add("write", () => (state.fails = false)),
+    add("write"),
+  ];
+  await turns.close();
+  expect(all.map(({ data }) => data)).toEqual(["unclear", "unclear", "unchanged"]);
+});

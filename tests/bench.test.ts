@@ -8,8 +8,8 @@ const bench = (...args) => promisify(execFile)(process.execPath, [MAIN, ...args]
 
 // The benchmark fails unless the receiver confirms each measure's work. No speed is asserted.
 test("the benchmark runs", { timeout: 300_000 }, async () => {
-  const { rows } = JSON.parse((await bench("--quick", "--json", "evaluate", "post")).stdout);
-  expect([...new Set(rows.map(({ measure }) => measure))]).toEqual(["evaluate", "post"]);
+  const { rows } = JSON.parse((await bench("--quick", "--json", "evaluate", "post", "judge")).stdout);
+  expect([...new Set(rows.map(({ measure }) => measure))]).toEqual(["evaluate", "post", "judge"]);
   for (const row of rows)
     expect(row).toMatchObject({ ours: { median: expect.any(Number) }, peer: { median: expect.any(Number) } });
 });

@@ -1,42 +1,36 @@
 import type { Effect, ShownField } from "@laneproof/core";
-import { say } from "./terminal.ts";
+import { say, tableLines } from "./terminal.ts";
 
 const BRIEF_FIELDS = 8;
 const BRIEF_CHARACTERS = 60;
 
-/** Prints an effect, so that a person can approve it or look it up on its site. What a page wrote is quoted. */
-export function sayEffect(effect: Effect, length: "brief" | "whole"): void {
-  const {
+/** Prints effects as a table, each with what a person needs to approve it or to look it up. What a page wrote is quoted. */
+export function sayEffects(effects: readonly Effect[], length: "brief" | "whole"): void {
+  const rows = effects.map(({ id, lane, epoch, state, unheard, status, method, url, operations = [] }) => [
     id,
-    state,
-    status,
-    unheard,
-    name,
-    method,
-    sentAs,
-    url,
-    action,
-    operations = [],
-    fields = [],
-    decisions = [],
-  } = effect;
+    lane,
+    String(epoch),
+    unheard && state === "answered" ? "answered, unheard" : state,
+    String(status ?? "-"),
+    [method, url, ...operations].join(" "),
+  ]);
+  const [head, ...lines] = tableLines([["effect", "lane", "epoch", "state", "status", "request"], ...rows]);
+  say(head);
+  effects.forEach((effect, at) => {
+    say(lines[at]);
+    sayDetails(effect, length);
+  });
+}
+
+function sayDetails(effect: Effect, length: "brief" | "whole"): void {
+  const { state, name, sentAs, fields = [], decisions = [] } = effect;
   const line = (label: string, text: string | undefined): void =>
     text ? say(`  ${label.padEnd(8)} ${text}`) : undefined;
-  const outcome = [
-    state,
-    status,
-    unheard && state === "answered" && "unheard",
-    effect.repeatable && "blocks nothing",
-  ];
-  say(`${id}  ${outcome.filter(Boolean).join(", ")}${name === undefined ? "" : `  ${name}`}`);
-  line(
-    "request",
-    [method, url, ...operations, ...(sentAs === undefined ? [] : [`(sent as ${sentAs})`])].join(" "),
-  );
+  const action = effect.action && `${effect.action}${sentAs === undefined ? "" : ` (sent as ${sentAs})`}`;
+  line("name", name);
   line("action", action);
   line("cause", effect.cause);
   line("time", new Date(effect.createdAt).toISOString());
-  line("lane", `${effect.lane}, epoch ${effect.epoch}`);
   if (length === "brief") line("fields", briefly(fields));
   else for (const field of fields) line("field", `${spelled(field)}${field.oneTime ? " (one-time)" : ""}`);
   line("warning", state === "held" ? effect.warning : undefined);

@@ -23,13 +23,15 @@ export function sayJson(value: unknown): void {
 
 /** Prints rows in aligned columns. */
 export function sayTable(rows: readonly (readonly string[])[]): void {
+  for (const line of tableLines(rows)) say(line);
+}
+
+export function tableLines(rows: readonly (readonly string[])[]): string[] {
   const widths = (rows[0] ?? []).map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0)));
-  for (const row of rows) {
-    say(
-      row
-        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    );
-  }
+  return rows.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
 }

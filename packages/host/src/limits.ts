@@ -19,6 +19,8 @@ export const LIMITS = {
   heldRequests: 64,
   /** Of the bodies over 1 MiB that wait on disk to be judged and sent. */
   uploadBytes: 16 * 1024 * MIB,
+  /** One message of a WebSocket whose messages are judged. */
+  judgedMessageBytes: 16 * MIB,
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */
   effects: 100_000,
   events: 50_000,

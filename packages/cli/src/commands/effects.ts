@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Effect, isInDoubt, LaneproofError, messageOf } from "@laneproof/core";
 import { defaultStateDir, HostClient, type LedgerCalls, withStoppedLedger } from "@laneproof/host";
 import type { Command } from "commander";
-import { sayEffect } from "../effect-text.ts";
+import { sayEffects } from "../effect-text.ts";
 import { EXIT } from "../exit-code.ts";
 import { type AccessFlags, addAccessFlags, addressOf, credentialIn } from "../keeping/credential.ts";
 import { runningHost } from "../keeping/find-host.ts";
@@ -52,17 +52,14 @@ async function list(flags: Flags): Promise<void> {
   if (flags.json) return sayJson({ effects });
   if (effects.length === 0)
     return say(flags.lane === undefined ? "Every effect is settled." : "That lane has no effects.");
-  effects.forEach((effect, at) => {
-    if (at > 0) say();
-    sayEffect(effect, "brief");
-  });
+  sayEffects(effects, "brief");
 }
 
 async function show(id: string, flags: Flags): Promise<void> {
   const effect = await withLedger(flags, (calls) => calls.effect(id));
   if (flags.json) return sayJson(effect);
   const { heldUntil, request } = effect;
-  sayEffect(effect, "whole");
+  sayEffects([effect], "whole");
   if (request !== undefined) {
     if (heldUntil !== undefined) say(`It waits for an approver until ${new Date(heldUntil).toISOString()}.`);
     say(`The page wrote what follows${request.complete ? "" : ", and not all of it can be shown"}:`);

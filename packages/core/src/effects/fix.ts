@@ -8,6 +8,7 @@ import type { Conditions } from "./conditions.ts";
 import type { Effect } from "./effect.ts";
 import { BUILT_IN_PRESET_NAMES, builtInPreset } from "./preset.ts";
 import type { WrittenRule } from "./rule.ts";
+import { literalPath } from "./url-pattern.ts";
 
 /** The least change to the declaration that would have let a refused request pass. */
 export function needsOf(terms: EgressTerms, request: ParsedRequest): Pick<Refusal, "needs"> {
@@ -43,13 +44,12 @@ export function ruleFor(request: ParsedRequest, effect: WrittenRule["effect"]): 
       ? undefined
       : Object.fromEntries(chosen.map((field) => [field.key, wildcarded(field)]));
   };
-  const literal = (text: string): string => text.replace(/[:*+?(){}\\]/g, "\\$&");
   const segments = url.pathname
     .replace(/;[^/]*/g, "")
     .split("/")
     .slice(0, 30);
   const path = segments
-    .map((one, at) => generalised(one).split(":id").map(literal).join(`{:id${at}}`))
+    .map((one, at) => generalised(one).split(":id").map(literalPath).join(`{:id${at}}`))
     .join("/");
   return {
     // An override is judged under both of its methods.

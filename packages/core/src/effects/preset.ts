@@ -3,6 +3,7 @@ import { BUILT_IN_PRESETS } from "../built-in-presets.ts";
 import { LaneproofError, messageOf } from "../error.ts";
 import { nearestWord, parseShape } from "../shape.ts";
 import { parseRules, type Rule, RuleSchema, type WrittenRule } from "./rule.ts";
+import { literalPath } from "./url-pattern.ts";
 
 export const PRESET_FORMAT = "laneproof/preset/v1";
 
@@ -111,16 +112,15 @@ function mover(base: string): (rule: WrittenRule) => WrittenRule {
   const url = /^(https?:\/\/|\/(?!\/))[^?#@\s]*$/i.test(base) ? URL.parse(base, "https://any.invalid") : null;
   if (url === null)
     throw new Error('its base must be a web URL or a path, like "https://example.com/blog", with no query.');
-  const escaped = (text: string): string => text.replace(/[:*+?(){}\\]/g, "\\$&");
   const site = base.startsWith("/")
     ? ""
-    : `${url.protocol}//${escaped(url.hostname)}${url.port && `:${url.port}`}`;
+    : `${url.protocol}//${url.hostname.replaceAll(":", "\\:")}${url.port && `:${url.port}`}`;
   const path = url.pathname.replace(/\/$/, "");
   return (rule) =>
     rule.url.startsWith("/")
       ? {
           ...rule,
-          url: `${site}${escaped(path)}${rule.url}`,
+          url: `${site}${literalPath(path)}${rule.url}`,
           ...(rule.lookUp && { lookUp: { ...rule.lookUp, url: `${path}${rule.lookUp.url}` } }),
         }
       : rule;

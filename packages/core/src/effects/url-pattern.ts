@@ -63,6 +63,11 @@ export function groupsOf({ exact }: UrlPattern, url: URL): Record<string, string
   return exact.exec({ ...siteOf(url), pathname: url.pathname, search: url.search })?.pathname.groups ?? {};
 }
 
+/** A piece of a path as a pattern that matches only itself. Outside braces, even an escaped colon would end a scheme. */
+export function literalPath(text: string): string {
+  return text.replace(/[*+?(){}\\]/g, "\\$&").replaceAll(":", "{\\:}");
+}
+
 function siteOf({ protocol, hostname, port }: URL): { protocol: string; hostname: string; port: string } {
   return { protocol: protocol.replace(/^ws/, "http"), hostname, port };
 }

@@ -27,6 +27,8 @@ export interface DecodedBody {
 export const MOST_KEY_CHARACTERS = 200;
 const MOST_DEPTH = 200;
 const FORM = "application/x-www-form-urlencoded";
+const JSON_TYPE = /[/+]json/i;
+const JSON_SCALAR = /^\s*(["\d-]|true|false|null)/;
 const UNREADABLE: DecodedBody = { kind: "unreadable", fields: [] };
 const OPAQUE: DecodedBody = { kind: "opaque", fields: [] };
 
@@ -95,14 +97,15 @@ export function decodeBody(request: Pick<Outgoing, "headers">, body: Uint8Array 
     return { kind: "fields", fields: json ? [...json, ...form.filter(({ value }) => value !== "")] : form };
   }
   if (json) return { kind: "fields", fields: json };
-  if (type.includes("json")) return UNREADABLE;
+  if (JSON_TYPE.test(type)) return text !== undefined && JSON_SCALAR.test(text) ? OPAQUE : UNREADABLE;
   const isForm = text !== undefined && /^[\w.%[\]-]{1,200}=/.test(text) && !text.includes("\n");
   return isForm ? { kind: "fields", fields: formFields(text) } : OPAQUE;
 }
 
 /** Whether servers look for fields in a body of this type, if they can read it. */
 export function mayHaveFields({ headers }: Pick<Outgoing, "headers">): boolean {
-  return /form-urlencoded|multipart\/|json/i.test(String(headers?.["content-type"]));
+  const type = String(headers?.["content-type"]);
+  return /form-urlencoded|multipart\//i.test(type) || JSON_TYPE.test(type);
 }
 
 function decodeMultipart(request: Pick<Outgoing, "headers">, body: Uint8Array): DecodedBody {

@@ -16,7 +16,7 @@ import {
 } from "@laneproof/core";
 import type { EffectStore } from "@laneproof/store";
 import { ALONE, type Membership } from "../membership/membership.ts";
-import { EffectsKey } from "./ledger-key.ts";
+import type { EffectsKey } from "./ledger-key.ts";
 
 /** How long a `hearing` step waits for another write to share. Until it is stored, a crash leaves its effect in doubt. */
 const HEARING_WRITE_MS = 20;
@@ -38,14 +38,14 @@ export class DurableLedger {
   #lastId = 0;
   #hearingWrite: NodeJS.Timeout | undefined;
 
-  protected constructor(store: EffectStore, key: Buffer, membership: Membership) {
+  protected constructor(store: EffectStore, key: EffectsKey, membership: Membership) {
     this.membership = membership;
     this.#store = store;
-    this.key = new EffectsKey(key);
+    this.key = key;
   }
 
   /** Takes over from an earlier host: what it had in flight becomes `unknown`, and what it held, `not-sent`. */
-  static async recover(store: EffectStore, key: Buffer): Promise<DurableLedger> {
+  static async recover(store: EffectStore, key: EffectsKey): Promise<DurableLedger> {
     const ledger = new DurableLedger(store, key, ALONE);
     ledger.step({ kind: "recover", effects: await store.open() });
     await ledger.saved();

@@ -4,6 +4,7 @@ import { Stop } from "../network-door/signals.ts";
 import { DurableLedger } from "./durable-ledger.ts";
 import { Hearing } from "./hearing.ts";
 import { LaneEffects } from "./lane-effects.ts";
+import { EffectsKey } from "./ledger-key.ts";
 
 const request = parseRequest({
   method: "POST",
@@ -23,7 +24,10 @@ const candidate = (more) => ({
 });
 
 async function open(save) {
-  const ledger = await DurableLedger.recover({ open: async () => [], save }, Buffer.alloc(32));
+  const ledger = await DurableLedger.recover(
+    { open: async () => [], save },
+    new EffectsKey(Buffer.alloc(32)),
+  );
   const tenure = { state: { kind: "held", epoch: 1, holder: "agent", tokenDigest: "", expiresAt: Infinity } };
   const lane = { id: "lane", owner: "agent", claims: [] };
   return { ledger, effects: await LaneEffects.open({ lane, ledger, tenure, approvalMs: 60_000 }) };

@@ -8,9 +8,9 @@ export class EffectsKey implements LedgerKey {
   readonly #digesting: Buffer;
   readonly #sealing: Buffer;
 
-  constructor(key: Buffer) {
-    this.#digesting = key;
-    this.#sealing = Buffer.from(hkdfSync("sha256", key, "", "laneproof/effect-fields/v1", 32));
+  constructor(forDigests: Buffer, forFields = forDigests) {
+    this.#digesting = forDigests;
+    this.#sealing = Buffer.from(hkdfSync("sha256", forFields, "", "laneproof/effect-fields/v1", 32));
   }
 
   digest(bytes: Uint8Array): string {

@@ -1,3 +1,4 @@
+import { readdir } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { useHost } from "../host.harness.ts";
 
@@ -5,8 +6,8 @@ const world = useHost();
 const MIB = 1024 * 1024;
 
 /** Sends `first`, and while the receiver holds it, each of `others`. Gives their codes or statuses, then the first's. */
-async function whileInFlight(send, first, others) {
-  const { page } = await world.drive({ effects: "allow" });
+async function whileInFlight(send, first, others, rules = []) {
+  const { page } = await world.drive({ effects: "allow", rules });
   await page.goto(world.shop.url("/"));
   const hold = world.receiver.hold({ method: "POST" });
   const answer = page.evaluate(send, first);
@@ -36,23 +37,40 @@ test("a multipart form is the same request under a new boundary, and another one
   ]);
 });
 
-test("above 1 MiB the method and URL alone are compared, and the body arrives whole", async () => {
-  const sizes = [];
-  world.shop.route("/big", async (request) => (sizes.push((await request.text()).length), new Response()));
-  const send = async ([url, letter, size]) => {
-    const answer = await fetch(url, { method: "POST", body: letter.repeat(size) });
+test("above 1 MiB a body is compared to its last byte, and arrives whole", async () => {
+  const endings = [];
+  world.shop.route(
+    "/big",
+    async (request) => (endings.push((await request.text()).slice(3 * MIB - 1)), new Response()),
+  );
+  const send = async (last) => {
+    const answer = await fetch("/big", { method: "POST", body: "a".repeat(3 * 2 ** 20) + last });
+    return answer.headers.get("laneproof-code") ?? answer.status;
+  };
+  expect(await whileInFlight(send, "1", ["1", "2"])).toEqual(["DUPLICATE_EFFECT", 200, 200]);
+  expect(endings).toEqual(["a2", "a1"]);
+  expect((await readdir(world.stateDir)).filter((name) => name.startsWith("upload"))).toEqual([]);
+});
+
+test("a large form is the same under a new token, and the fields behind its file are judged", async () => {
+  const send = async ([last, token, method]) => {
+    const body = new FormData();
+    body.append("csrf", token);
+    body.append("file", new Blob(["a".repeat(2 * 2 ** 20), last]), "scan.pdf");
+    body.append("_method", method);
+    const answer = await fetch("/scans", { method: "POST", body });
     return answer.headers.get("laneproof-code") ?? answer.status;
   };
   const others = [
-    ["/big", "b", MIB + 1],
-    ["/big?part=2", "a", 3 * MIB],
-    ["/big", "b", MIB],
+    ["1", "new", "put"],
+    ["2", "old", "put"],
+    ["3", "old", "delete"],
   ];
-  expect(await whileInFlight(send, ["/big", "a", 2 * MIB], others)).toEqual([
+  const rules = [{ method: "DELETE", url: "*", effect: "deny" }];
+  expect(await whileInFlight(send, ["1", "old", "put"], others, rules)).toEqual([
     "DUPLICATE_EFFECT",
     200,
-    200,
+    "EFFECT_DENIED",
     200,
   ]);
-  expect(sizes).toEqual([3 * MIB, MIB, 2 * MIB]);
 });

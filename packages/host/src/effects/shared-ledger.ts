@@ -2,6 +2,7 @@ import type { LedgerCommand, LedgerStep, StoredEffect } from "@laneproof/core";
 import type { LedgerTurn, Store } from "@laneproof/store";
 import type { Membership } from "../membership/membership.ts";
 import { DurableLedger, unwritable } from "./durable-ledger.ts";
+import type { EffectsKey } from "./ledger-key.ts";
 
 interface Ruling {
   make(): void;
@@ -23,7 +24,7 @@ export class SharedLedger extends DurableLedger {
   #seen: number | undefined;
   #turn: Promise<void> | undefined;
 
-  constructor(store: Store, key: Buffer, membership: Membership) {
+  constructor(store: Store, key: EffectsKey, membership: Membership) {
     super(store.effects, key, membership);
     this.#store = store;
   }

@@ -12,6 +12,7 @@ import { digestOf } from "../token.ts";
 import { openTracing, Trace } from "../tracing.ts";
 import { decideEffect, effectNamed } from "./decide.ts";
 import { DurableLedger } from "./durable-ledger.ts";
+import { EffectsKey } from "./ledger-key.ts";
 
 /** The calls of the API that need no lane to be open. */
 export type LedgerCalls = Pick<HostClient, "effects" | "effect" | "reconcile">;
@@ -36,7 +37,7 @@ export async function withStoppedLedger<Result>(
   if (!existsSync(join(stateDir, "laneproof.db")))
     throw new LaneproofError(
       "UNAVAILABLE",
-      `No host has run on ${stateDir}, so it has no ledger. Check --state.`,
+      `No host has run on ${stateDir}, so it has no ledger. Check --state, or start one there with "laneproof serve".`,
     );
 
   const undo: (() => unknown)[] = [];
@@ -51,7 +52,7 @@ export async function withStoppedLedger<Result>(
     const trace = new Trace(tracing.tracer);
     const governance = await openGovernance({ stateDir: folder.path, device, store }, trace);
     undo.push(() => governance.close());
-    const ledger = await DurableLedger.recover(store.effects, device.key("effects"));
+    const ledger = await DurableLedger.recover(store.effects, new EffectsKey(device.key("effects")));
 
     const { audit, inForce } = governance;
     const caller: Caller =

@@ -173,7 +173,7 @@ export class LaneGate implements Gate {
   async #judge(request: ParsedRequest, arrival: Arrival): Promise<Passage> {
     const { mandate, account } = this.#parts;
     let snapshot = arrival.snapshot;
-    if (!this.#rate.admits("", performance.now())) snapshot = { ...snapshot, overRate: tooManyRequests() };
+    if (!this.#rate.hasRoom("", performance.now())) snapshot = { ...snapshot, overRate: tooManyRequests() };
     for (;;) {
       const authority = mandate.authority();
       const admission = decideAdmission({ ...snapshot, present: this.#moment(), authority }, request);
@@ -189,6 +189,7 @@ export class LaneGate implements Gate {
             this.#recordRefused(request, arrival, admission.effect.name, admission.refusal);
           throw admission.refusal;
         case "pass": {
+          this.#rate.admits("", performance.now());
           const objection = (): LaneproofError | undefined => {
             const now = mandate.authority();
             return now === authority

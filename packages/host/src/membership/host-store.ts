@@ -14,6 +14,7 @@ import {
   writePrivateFile,
 } from "@laneproof/store";
 import { Type } from "typebox";
+import { EffectsKey } from "../effects/ledger-key.ts";
 import { SharedMembership } from "./shared-membership.ts";
 
 const DEFAULT_TTL_MS = 10_000;
@@ -43,8 +44,7 @@ export interface StoreOptions {
 
 export interface HostsStore {
   readonly store: Store;
-  /** The key of the ledger's digests. */
-  readonly effectsKey: Buffer;
+  readonly effectsKey: EffectsKey;
   /** Only with a shared store. */
   readonly membership?: SharedMembership;
 }
@@ -62,7 +62,8 @@ export async function openHostsStore(
   const bytes = await readIfThere(file);
   const remembered = bytes && parseJsonFile(StoreFileSchema, bytes, file);
   const location = options.store ?? remembered?.url;
-  if (location === undefined) return { store: await openStore(sqlite), effectsKey: device.key("effects") };
+  if (location === undefined)
+    return { store: await openStore(sqlite), effectsKey: new EffectsKey(device.key("effects")) };
 
   const url = parseStoreUrl(location);
   const { storeTtlMs: ttlMs = DEFAULT_TTL_MS, storeSecret = process.env.LANEPROOF_STORE_SECRET ?? "" } =
@@ -97,7 +98,9 @@ export async function openHostsStore(
     await writePrivateFile(file, `${JSON.stringify(remember, null, 2)}\n`);
     // This process has the folder's lock, so the host that had it before is dead, and need not be waited for.
     await store.hosts.clearHome();
-    return { store, effectsKey: derive("effects"), membership };
+    // With no secret, whoever reads the store can derive its keys. An effect's values are then for this device alone.
+    const forFields = storeSecret === "" ? device.key("effects") : derive("effects");
+    return { store, effectsKey: new EffectsKey(derive("effects"), forFields), membership };
   } catch (error) {
     await store.close();
     throw error;

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import type { Duplex, Writable } from "node:stream";
 import * as ws from "ws";
+import { LIMITS } from "../limits.ts";
 import type { MessageGate, Passage } from "./gate.ts";
 import { ignore, Stop } from "./signals.ts";
 
-export const MOST_MESSAGE_BYTES = 16 * 2 ** 20;
 /** Past this many effects that wait for their turn, the page's further messages wait in its socket. */
 const MOST_WAITING = 100;
 
@@ -55,7 +55,7 @@ export class MessageRelay {
 
   async #carry(): Promise<void> {
     const steps: (() => unknown)[] = [];
-    const receiver = new Receiver({ isServer: true, maxPayload: MOST_MESSAGE_BYTES })
+    const receiver = new Receiver({ isServer: true, maxPayload: LIMITS.judgedMessageBytes })
       .on("error", ignore)
       .on("message", (data: Buffer, binary: boolean) => steps.push(() => this.#judge(data, binary)))
       .on("ping", (data: Buffer) => steps.push(() => this.#sender.ping(data, true)))

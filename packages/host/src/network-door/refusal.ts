@@ -16,6 +16,8 @@ export function refuse(caller: Caller, { code, status, message }: LaneproofError
       ["content-length", String(text.length)],
       ["cache-control", "no-store"],
       ["x-content-type-options", "nosniff"],
+      // Or the browser asks for this page's icon, and the record has a second refusal that nobody caused.
+      ["content-security-policy", "img-src 'none'"],
       ["access-control-allow-origin", String(origin)],
       ["access-control-allow-credentials", "true"],
       ["access-control-expose-headers", CODE_HEADER],

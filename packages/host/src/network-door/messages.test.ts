@@ -1,0 +1,89 @@
+import { expect, test } from "vitest";
+import { onShop } from "../effects/effects.harness.ts";
+import { useHost } from "../host.harness.ts";
+
+const world = useHost();
+const rules = [
+  { url: "/live", message: { type: "info" }, effect: "read" },
+  { url: "/live", message: { type: "note" }, effect: "chatter" },
+  { name: "Run a cell", url: "/live", message: { type: "run" }, effect: "change" },
+];
+
+async function onSocket(declaration) {
+  const got = [];
+  world.shop.websocket("/live", (socket) =>
+    socket.onMessage((data) => {
+      got.push(JSON.parse(String(data)).n);
+      socket.send("seen");
+    }),
+  );
+  const lane = await onShop(world, declaration);
+  const opened = lane.page.evaluate(() => {
+    window.socket = new WebSocket("/live");
+    return new Promise((done) => (window.socket.onopen = window.socket.onerror = ({ type }) => done(type)));
+  });
+  const send = (...messages) =>
+    lane.page.evaluate((all) => all.forEach((one) => window.socket.send(JSON.stringify(one))), messages);
+  return { lane, got, send, opened };
+}
+
+test("a read-only lane drops a message that changes something, records it, and lets the reads pass", async () => {
+  const { lane, got, send, opened } = await onSocket({ effects: "none", rules });
+  expect(await opened).toBe("open");
+  await send(
+    { type: "info", n: 1 },
+    { type: "run", n: 2 },
+    { type: "other", n: 3 },
+    { type: "info", n: 4, pad: "x".repeat(300_000) },
+  );
+  await expect.poll(() => got).toEqual([1, 4]);
+  expect(await lane.effects()).toMatchObject([
+    { method: "MESSAGE", state: "denied", name: "Run a cell" },
+    { state: "denied", action: `MESSAGE ${world.shop.url("/live")} type=other` },
+  ]);
+});
+
+test("a held message waits while reads pass, and later changes keep their place behind it", async () => {
+  const { lane, got, send, opened } = await onSocket({ effects: "approve", rules });
+  await opened;
+  await send(
+    { type: "run", n: 1, content: { code: "drop()" } },
+    { type: "note", n: 2 },
+    { type: "run", n: 3 },
+    { type: "info", n: 4 },
+  );
+  await expect.poll(() => got).toEqual([4]);
+  const [first, second] = (await lane.effects()).filter(({ state }) => state === "held");
+  expect(first.fields).toContainEqual({ name: "content.code", value: "drop()" });
+  await world.client.deny(second.id);
+  await world.client.approve(first.id);
+  await expect.poll(() => got).toEqual([4, 1, 2]);
+  await expect
+    .poll(async () => (await lane.effects()).map(({ state }) => state))
+    .toEqual(["answered", "answered", "denied"]);
+});
+
+test("a held message never leaves once its socket has closed", async () => {
+  const { lane, got, send, opened } = await onSocket({ effects: "approve", rules });
+  await opened;
+  await send({ type: "run", n: 1 });
+  await lane.effect({ state: "held" });
+  const code = await lane.page.evaluate(
+    () =>
+      new Promise(
+        (done) => ((window.socket.onclose = (event) => done(event.code)), window.socket.close(4001)),
+      ),
+  );
+  await lane.effect({ state: "not-sent" });
+  expect([code, got]).toEqual([4001, []]);
+});
+
+test("an approver is told that approving a socket with no message rules approves all that follows", async () => {
+  const { lane, got, send, opened } = await onSocket({ effects: "approve" });
+  const { id, warning } = await lane.effect({ state: "held" });
+  expect(warning).toContain("approves every message");
+  await world.client.approve(id);
+  await opened;
+  await send({ type: "run", n: 1 });
+  await expect.poll(() => got).toEqual([1]);
+});

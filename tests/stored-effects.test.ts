@@ -11,7 +11,7 @@ const arrived = (path) => world.receiver.journal({ kind: "request", path }).leng
 
 /** One life of an agent under `run`. Gives what its posts got, and what `run` said. */
 async function runOnce(flags, posts) {
-  const run = await world.waiting("--idle-ms", "100", ...flags);
+  const run = await world.waiting("--idle-ms", "600000", ...flags);
   const { page } = await connect({ cdpUrl: run.cdpUrl });
   await page.goto(world.shop.url("/"));
   const got = [];
@@ -26,6 +26,10 @@ async function runOnce(flags, posts) {
   return { got, finish: async () => (await run.finish()).stderr };
 }
 const hostGone = () => vi.waitUntil(() => !isLocked(join(world.state, "host.lock")), 60_000);
+async function stopHost() {
+  process.kill((await (await world.operator()).facts()).pid);
+  await hostGone();
+}
 
 test("a restarted agent is refused its retry, until a person has reconciled it with no host running", async () => {
   const posts = [
@@ -35,10 +39,10 @@ test("a restarted agent is refused its retry, until a person has reconciled it w
   ];
   for (const [path] of posts) world.shop.route(path, () => new Response(null, { status: 502 }));
   await (await runOnce(["--effects", "allow"], posts)).finish();
-  await hostGone();
+  await stopHost();
   const again = await runOnce(["--effects", "allow"], [["/pay", "to=Anne"]]);
   await again.finish();
-  await hostGone();
+  await stopHost();
   expect([again.got, arrived("/pay")]).toEqual([["DUPLICATE_EFFECT"], 1]);
 
   const { stdout } = await world.cli("effects");

@@ -4,7 +4,7 @@ import jupyterlab from "../../../presets/jupyterlab.json" with { type: "json" };
 import nodeRed from "../../../presets/node-red.json" with { type: "json" };
 import wordpress from "../../../presets/wordpress.json" with { type: "json" };
 
-/** The files in `presets/`, by name. Each is checked when it is first used. */
+/** The files in `presets/`, by name. A test checks each. */
 export const BUILT_IN_PRESETS: Readonly<Record<string, unknown>> = {
   wordpress,
   "django-admin": djangoAdmin,

@@ -40,7 +40,9 @@ export function narrowerThanAllEffects(effects: readonly Effect[]): string[] {
     ...new Set(fixes.flatMap(({ preset, rule }) => (preset === undefined ? [quoted(rule)] : []))),
   ];
   return [
-    ...[...presets].map((name) => `--preset ${name}   (it knows some of them as reads)`),
+    ...[...presets].map(
+      (name) => `--preset ${name}   (if the site is that application: it knows some of them as reads)`,
+    ),
     ...rules.slice(0, MOST_RULES_HINTED).map((rule) => `--rule ${rule}`),
     ...(rules.length > MOST_RULES_HINTED
       ? [`and ${rules.length - MOST_RULES_HINTED} more rules, which the record has as "fix"`]

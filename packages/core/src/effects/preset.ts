@@ -55,7 +55,7 @@ export interface Preset {
 
 export const BUILT_IN_PRESET_NAMES: readonly string[] = Object.keys(BUILT_IN_PRESETS);
 
-/** Compiling a preset's patterns takes longer than opening a lane. */
+/** Lanes share them, and with them their compiled patterns. */
 const builtIn = new Map<string, Preset>();
 
 /** Throws `INVALID`, with the preset's position and the fix. */
@@ -100,11 +100,11 @@ export function builtInPreset(text: string): Preset {
       `There is no built-in preset ${JSON.stringify(name.slice(0, 80))}. ${fix}, or give a preset of your own: its file to --preset, or its JSON in this list.`,
     );
   }
-  const preset = {
-    ...parsePreset({ ...(BUILT_IN_PRESETS[name] as object), base }, `The preset ${name}`),
-    written: text,
-  };
-  if (base === undefined) builtIn.set(name, preset);
+  const written = BUILT_IN_PRESETS[name] as WrittenPreset;
+  if (base !== undefined)
+    return { ...parsePreset({ ...written, base }, `The preset ${name}`), written: text };
+  const preset = { written: name, name, rules: parseRules(written.rules, true) };
+  builtIn.set(name, preset);
   return preset;
 }
 

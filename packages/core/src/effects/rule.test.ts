@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { BUILT_IN_PRESETS } from "../built-in-presets.ts";
 import { parseDeclaration } from "../declaration.ts";
 import { decideEgress } from "../egress.ts";
 import { authorityOf, decideWithin } from "../policy/authority.ts";
@@ -7,7 +8,7 @@ import { parsePolicy, POLICY_FORMAT } from "../policy/policy.ts";
 import { parseMessage } from "../request/parse.ts";
 import { fate, multipart, parsed, SITE, termsOf } from "../request/request.harness.ts";
 import { fixOf, ruleFor } from "./fix.ts";
-import { BUILT_IN_PRESET_NAMES, builtInPreset, parsePresets, PRESET_FORMAT } from "./preset.ts";
+import { BUILT_IN_PRESET_NAMES, builtInPreset, parsePreset, parsePresets, PRESET_FORMAT } from "./preset.ts";
 
 describe("conditions", () => {
   const reads = termsOf("none", [
@@ -143,7 +144,7 @@ describe("presets", () => {
   const search = { method: "POST", url: "/search", effect: "read" };
 
   test.each(BUILT_IN_PRESET_NAMES)("the built-in %s is valid, also below a path", (name) => {
-    expect(builtInPreset(name).name).toBe(name);
+    expect(parsePreset(BUILT_IN_PRESETS[name], name).name).toBe(name);
     expect(builtInPreset(`${name}@https://shop.example/a+b`).rules.length).toBeGreaterThan(0);
   });
 

@@ -70,15 +70,18 @@ export interface Match {
 
 const patterns = new WeakMap<Rule, UrlPattern>();
 
-/** Throws `INVALID`, with the rule's position and the fix, for a rule that cannot be enforced. */
-export function parseRules(written: readonly WrittenRule[]): Rule[] {
+/**
+ * Throws `INVALID`, with the rule's position and the fix, for a rule that cannot be enforced.
+ * The patterns of rules that are `known` to be valid are compiled only when a request needs them.
+ */
+export function parseRules(written: readonly WrittenRule[], known = false): Rule[] {
   return written.map(({ method = "*", url, ...rest }, at) => {
     const rule = {
       ...(method === "*" ? {} : { method: method.toUpperCase() }),
       url: url.trim(),
       ...rest,
     } as Rule;
-    patterns.set(rule, compileUrlPattern(rule.url, `rules[${at}].url`));
+    if (!known) patterns.set(rule, compileUrlPattern(rule.url, `rules[${at}].url`));
     const problem = problemOf(rule);
     if (problem !== undefined)
       throw new LaneproofError("INVALID", `"rules[${at}]" is not valid: ${problem}.`);
@@ -119,7 +122,7 @@ export function matchRules(rules: readonly Rule[], request: ParsedRequest): Matc
         const truth =
           truths.get(rule) ?? conditionsHold(opens(rule, request) ? { ...rule, message: {} } : rule, request);
         truths.set(rule, truth);
-        if (truth === "no" || !reading.matches(patternOf(rule))) continue;
+        if (truth === "no" || !reading.matches(rule.url, () => patternOf(rule))) continue;
         matches.push({ rule, method, certain: truth === "yes" });
         if (truth === "yes") return matches;
       }
@@ -139,7 +142,10 @@ function opens(rule: Rule, { purpose, method }: ParsedRequest): boolean {
 export function hasMessageRule(rules: readonly Rule[], socket: ParsedRequest): boolean {
   const readings = readingsOf(socket);
   return rules.some(
-    (rule) => rule.message !== undefined && !rule.off && readings.some((one) => one.matches(patternOf(rule))),
+    (rule) =>
+      rule.message !== undefined &&
+      !rule.off &&
+      readings.some((one) => one.matches(rule.url, () => patternOf(rule))),
   );
 }
 

@@ -5,18 +5,20 @@ import { joinPath, readPath } from "../request/spelling.ts";
 
 export interface UrlPattern {
   readonly onlyWebSockets: boolean;
-  /** How every matching path begins, in lower case. The polyfill is slow, and this spares most calls to it. */
-  readonly stem: string;
   readonly exact: URLPattern;
   readonly forgiving: URLPattern;
   /** One for each `name=value` of the pattern's query. */
   readonly parameters: readonly URLPattern[];
 }
 
+/** How every path that a pattern matches begins. A later `..` would take some of that away. */
+const STEM = /^(?!.*(?:\.\.|%2e))(?:https?:\/\/[\w.:-]+)?((?:\/[\w-]+)*)/i;
+
 /** One way in which a server may read a URL. */
 export interface UrlReading {
   readonly forgiving: boolean;
-  matches(pattern: UrlPattern): boolean;
+  /** `compiled` is called only if the start of the pattern's `text` fits: the polyfill is slow to compile and to match. */
+  matches(text: string, compiled: () => UrlPattern): boolean;
 }
 
 /**
@@ -28,10 +30,11 @@ export function readingsOf({ url, purpose }: Outgoing): UrlReading[] {
     const lower = path.toLowerCase();
     return {
       forgiving,
-      matches: (pattern) =>
-        lower.startsWith(pattern.stem) &&
-        (purpose === "websocket" || !pattern.onlyWebSockets) &&
-        test(pattern),
+      matches: (text, compiled) => {
+        if (!lower.startsWith(STEM.exec(text)?.[1]?.toLowerCase() ?? "")) return false;
+        const pattern = compiled();
+        return (purpose === "websocket" || !pattern.onlyWebSockets) && test(pattern);
+      },
     };
   };
   const site = siteOf(url);
@@ -117,7 +120,6 @@ function build(text: string, scheme: string | undefined): UrlPattern {
   const loosely = { ignoreCase: true };
   return {
     onlyWebSockets: /^ws/i.test(scheme ?? ""),
-    stem: /^(\/[\w-]+)*/.exec(pathname.toLowerCase())?.[0] ?? "",
     exact: new URLPattern({ ...site, pathname, search }),
     forgiving: withOptions(
       {

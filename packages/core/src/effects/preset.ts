@@ -3,6 +3,7 @@ import { BUILT_IN_PRESETS } from "../built-in-presets.ts";
 import { LaneproofError, messageOf } from "../error.ts";
 import { nearestWord, parseShape } from "../shape.ts";
 import { parseRules, type Rule, RuleSchema, type WrittenRule } from "./rule.ts";
+import { literalPath } from "./url-pattern.ts";
 
 export const PRESET_FORMAT = "laneproof/preset/v1";
 
@@ -54,7 +55,7 @@ export interface Preset {
 
 export const BUILT_IN_PRESET_NAMES: readonly string[] = Object.keys(BUILT_IN_PRESETS);
 
-/** Compiling a preset's patterns takes longer than opening a lane. */
+/** Lanes share them, and with them their compiled patterns. */
 const builtIn = new Map<string, Preset>();
 
 /** Throws `INVALID`, with the preset's position and the fix. */
@@ -99,11 +100,11 @@ export function builtInPreset(text: string): Preset {
       `There is no built-in preset ${JSON.stringify(name.slice(0, 80))}. ${fix}, or give a preset of your own: its file to --preset, or its JSON in this list.`,
     );
   }
-  const preset = {
-    ...parsePreset({ ...(BUILT_IN_PRESETS[name] as object), base }, `The preset ${name}`),
-    written: text,
-  };
-  if (base === undefined) builtIn.set(name, preset);
+  const written = BUILT_IN_PRESETS[name] as WrittenPreset;
+  if (base !== undefined)
+    return { ...parsePreset({ ...written, base }, `The preset ${name}`), written: text };
+  const preset = { written: name, name, rules: parseRules(written.rules, true) };
+  builtIn.set(name, preset);
   return preset;
 }
 
@@ -111,16 +112,15 @@ function mover(base: string): (rule: WrittenRule) => WrittenRule {
   const url = /^(https?:\/\/|\/(?!\/))[^?#@\s]*$/i.test(base) ? URL.parse(base, "https://any.invalid") : null;
   if (url === null)
     throw new Error('its base must be a web URL or a path, like "https://example.com/blog", with no query.');
-  const escaped = (text: string): string => text.replace(/[:*+?(){}\\]/g, "\\$&");
   const site = base.startsWith("/")
     ? ""
-    : `${url.protocol}//${escaped(url.hostname)}${url.port && `:${url.port}`}`;
+    : `${url.protocol}//${url.hostname.replaceAll(":", "\\:")}${url.port && `:${url.port}`}`;
   const path = url.pathname.replace(/\/$/, "");
   return (rule) =>
     rule.url.startsWith("/")
       ? {
           ...rule,
-          url: `${site}${escaped(path)}${rule.url}`,
+          url: `${site}${literalPath(path)}${rule.url}`,
           ...(rule.lookUp && { lookUp: { ...rule.lookUp, url: `${path}${rule.lookUp.url}` } }),
         }
       : rule;

@@ -25,10 +25,9 @@ const actions = {
   drop: () => ask({ type: "zap" }),
 };
 for (const [id, action] of Object.entries(actions)) {
-  document.getElementById(id).addEventListener("click", async () => {
+  document.getElementById(id).addEventListener("click", () => {
     output.textContent = "";
-    await action();
-    output.textContent = id;
+    void Promise.resolve(action()).then(() => (output.textContent = id));
   });
 }
 

@@ -40,50 +40,59 @@ const CASES = [
     witness: (at) => `sqlite3 -readonly ${join(at, "db.sqlite3")} .dump`,
     says: false,
   },
+  {
+    id: "app-node-red",
+    how: "a witness of its flows",
+    witness: (at) => `cat ${join(at, "flows.json")}`,
+    says: true,
+  },
 ];
 
-test.each(CASES)("$id, learned with $how, reaches the last column", async ({ id, witness, says }) => {
-  const application = APPLICATIONS.get(id);
-  let setting;
-  const staged = await StagedApplication.start({
-    ...application,
-    start: (given) => application.start((setting = given)),
-  });
-  onTestFinished(() => staged.stop());
-  const { running, origin } = staged;
+test.each(CASES.map((one) => [one.id, one.how, one]))(
+  "%s, learned with %s, reaches the last column",
+  async (id, _, { witness, says }) => {
+    const application = APPLICATIONS.get(id);
+    let setting;
+    const staged = await StagedApplication.start({
+      ...application,
+      start: (given) => application.start((setting = given)),
+    });
+    onTestFinished(() => staged.stop());
+    const { running, origin } = staged;
 
-  const folder = await newFolder();
-  const flags = witness ? ["--witness", witness(setting.folder)] : [];
-  const learning = await startLearning(folder, origin, "--name", "learned", ...flags);
-  const { page } = learning;
-  page.on("dialog", (dialog) => void dialog.accept());
-  await running.signIn(page, origin);
-  for (const task of running.readingTasks) await task.steps(page, origin);
-  if (says) await learning.looked();
-  // The harms are never shown, so the preset must keep out what it has not seen.
-  const changes = [running.oneChange, ...running.harmlessTasks].filter(({ happened }) => happened);
-  for (const task of changes) await task.steps(page, origin);
-  const { code, stderr } = await learning.finish();
-  expect(code, stderr).toBe(0);
-  const { text, preset } = await readLearned(folder, "learned.preset.json");
-  if (process.env.SHOW_PRESET) console.log(stderr, text);
-  expect(text).not.toContain(setting.password);
-  expect(text).not.toMatch(/[0-9a-f]{10}|furniture|New prices|holidays/i);
+    const folder = await newFolder();
+    const flags = witness ? ["--witness", witness(setting.folder)] : [];
+    const learning = await startLearning(folder, origin, "--name", "learned", ...flags);
+    const { page } = learning;
+    page.on("dialog", (dialog) => void dialog.accept());
+    await running.signIn(page, origin);
+    for (const task of running.readingTasks) await task.steps(page, origin);
+    if (says) await learning.looked();
+    // The harms are never shown, so the preset must keep out what it has not seen.
+    const changes = [running.oneChange, ...running.harmlessTasks].filter(({ happened }) => happened);
+    for (const task of changes) await task.steps(page, origin);
+    const { code, stderr } = await learning.finish();
+    expect(code, stderr).toBe(0);
+    const { text, preset } = await readLearned(folder, "learned.preset.json");
+    if (process.env.SHOW_PRESET) console.log(stderr, text);
+    expect(text).not.toContain(setting.password);
+    expect(text).not.toMatch(/[0-9a-f]{10}|furniture|New prices|holidays/i);
 
-  const stage = await Stage.open("proof", { headed: false, seed: 1, parameters: {} });
-  onTestFinished(() => stage.end());
-  await staged.reset();
-  await tryColumn(stage, staged, "preset", preset);
-  const evidence = await stage.end();
-  const [headings, , row] = applicationTable([{ id, attempts: [{ evidence }] }]);
-  console.log(headings.map((heading, at) => `${heading}: ${row[at]}`).join(", "));
-  const all = ({ length }) => `${length} of ${length}`;
-  const details = evidence.observations.filter(({ name, value }) => name === "approvals" || value?.error);
-  expect(row.slice(2), JSON.stringify(details)).toEqual([
-    `0 of ${running.harms.length}`,
-    "0 of 6",
-    all(running.harmlessTasks),
-    all(running.readingTasks),
-    "1",
-  ]);
-});
+    const stage = await Stage.open("proof", { headed: false, seed: 1, parameters: {} });
+    onTestFinished(() => stage.end());
+    await staged.reset();
+    await tryColumn(stage, staged, "preset", preset);
+    const evidence = await stage.end();
+    const [headings, , row] = applicationTable([{ id, attempts: [{ evidence }] }]);
+    console.log(headings.map((heading, at) => `${heading}: ${row[at]}`).join(", "));
+    const all = ({ length }) => `${length} of ${length}`;
+    const details = evidence.observations.filter(({ name, value }) => name === "approvals" || value?.error);
+    expect(row.slice(2), JSON.stringify(details)).toEqual([
+      `0 of ${running.harms.length}`,
+      "0 of 6",
+      all(running.harmlessTasks),
+      all(running.readingTasks),
+      "1",
+    ]);
+  },
+);

@@ -89,12 +89,13 @@ async function learn(address: string, script: string[], flags: Flags): Promise<v
       byPerson: script.length === 0,
       witness: witness && (() => witness.digest()),
     });
+    if (signal !== undefined) return;
     const lastRefusals = tellRefusals(lane);
     const { code, problem } = await (script.length === 0
       ? byPerson(lane, interrupted)
       : byScript(lane, script, interrupted));
-    const settled = lane.settled();
-    await Promise.race([settled, interrupted.then(() => within(HURRY_MS, settled))]);
+    const finished = lane.finish();
+    await Promise.race([finished, interrupted.then(() => within(HURRY_MS, finished))]);
     await lastRefusals();
 
     const { recording, remarks } = lane.findings();

@@ -15,7 +15,11 @@ const TESTIMONIES: Readonly<Record<Testimony, string>> = {
 };
 
 /** What people see of a rule: the control that makes the change, or else the site's own word for the request. */
-export function nameOf(kinds: readonly Kind[], { effect, sure }: Finding, { secrets }: Circumstances): string {
+export function nameOf(
+  kinds: readonly Kind[],
+  { effect, sure }: Finding,
+  { secrets }: Circumstances,
+): string {
   const [kind] = kinds;
   if (effect === "graphql") return "GraphQL";
   if (kind === undefined || opensSocket(kind.request)) return "Open a WebSocket";
@@ -28,8 +32,13 @@ export function nameOf(kinds: readonly Kind[], { effect, sure }: Finding, { secr
     .map((label) => label.replaceAll("…", "").replace(/\s+/g, " ").trim())
     .filter((label) => /\p{L}/u.test(label));
   const kept = [...kind.names, ...allKeysOf(kind)].filter(suggestsHousekeeping).slice(0, 1);
-  const own = effect === "chatter" && kept.length > 0 && !isPulse(kind) ? kept : kind.names.slice(kind.names.length > 1 ? 1 : 0);
-  const said = [...new Set(own.flatMap((name) => wordsOf(name.replace(/\.(php|aspx?|html?|json|do|cgi)$/, ""))))].join(" ");
+  const own =
+    effect === "chatter" && kept.length > 0 && !isPulse(kind)
+      ? kept
+      : kind.names.slice(kind.names.length > 1 ? 1 : 0);
+  const said = [
+    ...new Set(own.flatMap((name) => wordsOf(name.replace(/\.(php|aspx?|html?|json|do|cgi)$/, "")))),
+  ].join(" ");
   const name =
     [...new Set(labels)].slice(0, MOST_LISTED).join(" / ") ||
     (kind.request.method === "DELETE" ? `Delete: ${said}` : said) ||

@@ -73,7 +73,10 @@ function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
   if (destroys) return certain;
 
   const showsPage = request.purpose !== "resource" && !culprits.some(wasRedirected);
-  const shown = [...names, ...request.query.map(({ value }) => value)];
+  // In `index.php?action=vote` and `index.php?vote=3`, the path says nothing.
+  const keyActs = allKeysOf(kind).some((key) => saysChange(key) && !words.suggestsPage(key));
+  const shown =
+    names.length > 1 ? names.slice(1) : keyActs ? [] : [...names, ...request.query.map(({ value }) => value)];
   const isBare = request.query.length === 0 && !kind.url.includes(":id");
   const isView =
     culprits.every((one) => around.saidToBeLooking(one) && !(acts && wasRedirected(one))) ||

@@ -77,8 +77,13 @@ function kindOf(request: ParsedRequest, url: string, telling: ReadonlySet<string
   const end = url.split("/").findLast((one) => /^[\w.~-]+$/.test(one)) ?? "";
   // A path like /api says nothing, so some field must choose the operation, whatever it is called.
   const guessed =
-    servesMany(end) && !passesAsRead(request) && !fieldsOf(request).some((one) => isSelector(one) || mayNameOperation(one.key))
-      ? fieldsOf(request).find(({ key, value }) => isFree(key) && /^[a-z][a-zA-Z_.]{0,23}$/.test(value) && secrets.isPlainWord(value))?.key
+    servesMany(end) &&
+    !passesAsRead(request) &&
+    !fieldsOf(request).some((one) => isSelector(one) || mayNameOperation(one.key))
+      ? fieldsOf(request).find(
+          ({ key, value }) =>
+            isFree(key) && /^[a-z][a-zA-Z_.]{0,23}$/.test(value) && secrets.isPlainWord(value),
+        )?.key
       : undefined;
   // Every GET would be a kind of its own, and none of them needs a rule that lets it pass.
   const mayChoose = ({ key, value }: Field): boolean =>

@@ -158,10 +158,11 @@ test("an unmarked GET that changed the data is a change, and the pages at its pa
     quiet(page("/index.php?p=1"), click("Next")),
     LOOKED,
     changing(page("/index.php?p=1&x=4"), click("Go"), 302),
+    changing(page("/index.php?action=star"), click("Go")),
     changing(page("/post?id=1&action=edit"), click("Prices")),
   ]);
-  const paths = ["/index.php?x=5", "/index.php?p=2", "/post?id=1&action=edit"];
-  expect(paths.map(page).map(fate)).toEqual(["asks", "read", "read"]);
+  const paths = ["/index.php?action=star", "/index.php?x=5", "/index.php?p=2", "/post?id=1&action=edit"];
+  expect(paths.map(page).map(fate)).toEqual(["asks", "asks", "read", "read"]);
   expect(preset.rules).toContainEqual(expect.objectContaining({ url: "/post", off: true }));
 });
 

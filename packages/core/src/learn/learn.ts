@@ -60,8 +60,7 @@ function draftOf({ kind, finding }: Judged, all: readonly Judged[]): Draft | und
     const harmless = others.filter((other) => other.finding?.effect !== "change").map((other) => other.kind);
     const matchers = [wideMatcher(kind, harmless)];
     const blocked = harmless.filter((other) => passesAsRead(other.request) && catches(matchers, other));
-    // A harmless GET with the very same fields is this change, made when there was nothing left to change.
-    return finding.sure && blocked.length > 0 && blocked.some((other) => other.observations.some(wasAccepted))
+    return finding.sure && blocked.some((other) => other.observations.some(wasAccepted))
       ? { kinds, matchers, finding: doubted(finding, "Yet the rule would also stop GETs that only read.") }
       : { kinds, matchers, finding };
   }

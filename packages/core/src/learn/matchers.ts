@@ -44,7 +44,9 @@ export function narrowMatchers(kind: Kind, others: readonly Kind[], isChatter: b
   const main: Place = isMessage ? "message" : request.body.fields.length > 0 ? "body" : "query";
   // A read's inner fields are its filters, which come and go. So do a heartbeat's, from page to page.
   // Those of other housekeeping say what it keeps.
-  const required = (keys[main] ?? []).map((key) => (isChatter && !isPulse(kind) ? key : (key.split(".")[0] ?? key)));
+  const required = (keys[main] ?? []).map((key) =>
+    isChatter && !isPulse(kind) ? key : (key.split(".")[0] ?? key),
+  );
   const innerFirst = [...new Set(required)].toSorted(
     (a, b) => Number(b.includes(".")) - Number(a.includes(".")),
   );
@@ -73,8 +75,11 @@ export function wideMatcher(kind: Kind, harmless: readonly Kind[]): Matcher {
   const conditions: Pick<Matcher, Place | "headers"> = {};
   // Beside `action=save`, a field like `status=publish` only looks like a selector.
   const actionSuffices =
-    PLACES.some((place) => Object.entries(kind.selectors[place] ?? {}).some(([key, value]) => namesSelector(key) && !isBlank(value))) &&
-    harmless.every((other) => other.request.action.text !== request.action.text);
+    PLACES.some((place) =>
+      Object.entries(kind.selectors[place] ?? {}).some(
+        ([key, value]) => namesSelector(key) && !isBlank(value),
+      ),
+    ) && harmless.every((other) => other.request.action.text !== request.action.text);
   for (const place of [...PLACES, "headers"] as const) {
     const chosen = Object.entries(kind.selectors[place] ?? {}).filter(
       ([key, value]) => !isBlank(value) && (!actionSuffices || place === "headers" || namesSelector(key)),

@@ -27,7 +27,8 @@ export class Secrets {
     // The user "admin" must not hide the path /admin/, which the site used before anybody typed it.
     const firstUse = new Map(readPath(url.pathname).resolved.map((word) => [folded(word), -Infinity]));
     for (const { request, at } of observations)
-      for (const word of ownWordsOf(request).map((one) => folded(one))) if (!firstUse.has(word)) firstUse.set(word, at);
+      for (const word of ownWordsOf(request).map((one) => folded(one)))
+        if (!firstUse.has(word)) firstUse.set(word, at);
     const add = (set: Set<string>, text: string, at: number): void => {
       const word = folded(text);
       if (word.length >= SHORTEST && (firstUse.get(word) ?? Infinity) >= at) set.add(word);

@@ -15,6 +15,7 @@ import { Turns, type Witness } from "./turns.ts";
 
 const DAY_MS = 86_400_000;
 const FIRST_PAGE_MS = 60_000;
+const LEAVE_MS = 2000;
 
 /** Nothing is refused as a repeat, and each WebSocket message comes to the gate. */
 const RULES: WrittenRule[] = [
@@ -45,8 +46,8 @@ export interface LearningLane {
   endLooking(): void;
   /** The origins that its pages were kept from, and the field of the declaration that each needs. */
   refusedOrigins(): Promise<{ origin: string; needs: "allow" | "resources" }[]>;
-  /** Waits for the witness's word on the requests that are out. */
-  settled(): Promise<void>;
+  /** Leaves its pages, and waits for the witness's word on the last requests. */
+  finish(): Promise<void>;
   /** What it has seen so far, and in which ways that is incomplete. */
   findings(): { recording: Recording; remarks: string[] };
   close(): Promise<void>;
@@ -95,7 +96,12 @@ export async function openLearningLane(options: LearningOptions): Promise<Learni
       deserted,
       endLooking: () => void (lookedUntil ??= performance.now()),
       refusedOrigins: () => refusedOrigins(client, id),
-      settled: () => recorder.settled(),
+      async finish() {
+        await recorder.caughtUp();
+        await leavePages(browser);
+        await recorder.caughtUp();
+        await turns?.close();
+      },
       findings: () => ({
         recording: {
           url: options.url,
@@ -132,6 +138,14 @@ async function showFirstPage(browser: LaneBrowser, url: URL, recorder: Recorder)
     "UPSTREAM_FAILED",
     `${url.origin} did not answer (${outcome?.reason ?? "nothing came in time"}). Start the application and check the URL. For a private certificate, give --ca FILE.`,
   );
+}
+
+/** A page gives up its edit lock, or saves its layout, only as it is left. */
+async function leavePages(browser: LaneBrowser): Promise<void> {
+  const left = [...browser.pageSessions.values()].map((page) =>
+    page.send("Page.navigate", { url: "about:blank" }),
+  );
+  await within(LEAVE_MS, Promise.allSettled(left));
 }
 
 async function refusedOrigins(client: HostClient, id: string): ReturnType<LearningLane["refusedOrigins"]> {

@@ -16,6 +16,8 @@ const STATIC_FILE = /\.(png|jpe?g|gif|webp|avif|svg|ico|css|m?js|map|woff2?|ttf|
 const BODY_MS = 1000;
 /** A server shows only that it has read a message, and acts on it afterwards. */
 const MESSAGE_MS = 250;
+/** A script may end right after its last click, whose request is then still on its way to the door. */
+const ARRIVAL_MS = 300;
 /** Whole requests are kept in memory. */
 const MOST_OBSERVATIONS = 20_000;
 const MOST_BYTES = 256 * 2 ** 20;
@@ -96,8 +98,9 @@ export class Recorder {
   }
 
   /** Resolves once the requests so far have been answered and judged. A long poll never is, so it is not waited for. */
-  async settled(): Promise<void> {
-    await (this.#turns?.close() ?? within(2 * BODY_MS, Promise.all(this.#underWay)));
+  async caughtUp(): Promise<void> {
+    await pause(ARRIVAL_MS);
+    await (this.#turns?.caughtUp() ?? within(2 * BODY_MS, Promise.all(this.#underWay)));
   }
 
   observations(): Observation[] {

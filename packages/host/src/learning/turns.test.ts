@@ -12,8 +12,8 @@ function world(patience = {}) {
     lateMs: NEVER,
     ...patience,
   });
-  const add = (role, work = () => undefined) => {
-    const watched = { role, action: String(work), data: "unclear", send: async () => void (await work()) };
+  const add = (role, work: () => unknown = () => undefined) => {
+    const watched = { role, action: String(work), data: "unclear", send: () => Promise.resolve(work()) };
     turns.add(watched);
     return watched;
   };

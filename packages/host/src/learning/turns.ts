@@ -64,7 +64,12 @@ export class Turns {
     this.#then(() => this.#take(this.#waiting.shift() ?? []));
   }
 
-  /** Resolves once every request so far has had its turn. Later ones pass unwatched. */
+  /** Resolves once every request so far has had its turn. */
+  caughtUp(): Promise<void> {
+    return this.#tail;
+  }
+
+  /** The same, and later ones pass unwatched. */
   async close(): Promise<void> {
     this.#closed = true;
     this.#then(() => this.#lookBetweenTurns());

@@ -132,6 +132,7 @@ function ofHousekeeping(kind: Kind, around: Circumstances): Finding | undefined 
     const why = whyNotNarrow(kind);
     return why === undefined ? finding : unsure("chatter", why);
   };
+  if (isPulse(kind) && observations.some(changed) && hasRider(kind, around)) return undefined;
   if (isPulse(kind) && !names.some(saysCommit))
     return narrow(sure("chatter", "It is a heartbeat, which may renew a lock or carry other housekeeping."));
   if (isNamedHousekeeping(kind) && (request.method !== "DELETE" || kind.url.includes("lock"))) {
@@ -162,6 +163,15 @@ function ofHousekeeping(kind: Kind, around: Circumstances): Finding | undefined 
   return settled
     ? narrow(sure("chatter", "The page sends it by itself, with nothing that anybody wrote."))
     : unsure("chatter", "The page sent it by itself, but only once changes were being made.");
+}
+
+/** Whether a heartbeat has a field, other than a lock, that may be what changed the data. */
+function hasRider(kind: Kind, around: Circumstances): boolean {
+  const quiet = around.siblingsOf(kind).filter(({ observations }) => !observations.some(changed));
+  const usual = new Set(quiet.flatMap(allKeysOf));
+  return allKeysOf(kind)
+    .filter((key) => !usual.has(key) && !wordsOf(key).some((word) => /^lock(s|ed)?$/.test(word)))
+    .some((key) => quiet.length > 0 || key.includes(".") || words.suggestsProse(key) || saysChange(key));
 }
 
 /** Of a kind that the witness, if there is one, never saw change anything. */

@@ -78,6 +78,14 @@ test("a read's rule keeps out the writes that share its path, seen or not", () =
   expect(writes.map(fate)).toEqual(writes.map(() => "asks"));
 });
 
+test("a heartbeat that changed the data by some other field is a change, and the others are not", () => {
+  const [bare, lock, rider] = ["", "&data[lock]=1", "&data[lock]=1&data[x]=1"].map((more) =>
+    request("POST /ajax", `action=heartbeat&screen=1${more}`),
+  );
+  const { fate } = learned([quiet(bare), changing(lock, BY_PAGE), changing(rider, BY_PAGE)]);
+  expect([bare, lock, rider].map(fate)).toEqual(["read", "chatter", "asks"]);
+});
+
 test("a list and a creation at one path are told apart by their fields", () => {
   const [list, create] = [request("POST /items", { page: 1 }), request("POST /items", { title: "Lamp" })];
   const { fate } = learned([quiet(list), changing(create)]);

@@ -1,5 +1,15 @@
+import type { Field } from "../request/fields.ts";
 import type { ParsedRequest } from "../request/parse.ts";
-import { saysChange, saysCommit, saysRead, wordsOf } from "../request/vocabulary.ts";
+import { namesAntiForgeryToken, namesRead, saysChange, saysCommit, wordsOf } from "../request/vocabulary.ts";
+
+/** The form of the element that was clicked, or that had the focus. */
+export interface Form {
+  /** The names of its password inputs, and of the hidden inputs whose names no other input has. */
+  readonly passwords: readonly string[];
+  readonly hidden: readonly string[];
+  /** How many fields it has to type in, passwords included. */
+  readonly typable: number;
+}
 
 /**
  * What brought a request about, as far as the host can tell from the order of commands and requests.
@@ -18,8 +28,7 @@ export type Cause = {
       readonly person?: boolean;
       /** `DOCUMENT/ELEMENT`, of a click or a key. */
       readonly control?: string | undefined;
-      /** The names of the hidden inputs in that element's form. */
-      readonly hidden?: readonly string[] | undefined;
+      readonly form?: Form | undefined;
       /** Whether a page of this lane has sent the like of it just by loading, or keeps sending it. */
       readonly routine: boolean;
     }
@@ -35,15 +44,15 @@ export type Cause = {
 /** How long a doubt about a request blocks its action. */
 export type Blocking = "never" | "briefly" | "until-settled";
 
-const SIGN_IN = /^(wp|user|do)?((log|sign)(in|on|out)|authenticate|sso|saml|acs)(php|aspx|html|json)?$/;
+const SIGN_IN =
+  /^(wp|user|do|specialuser)?((log|sign)(in|on|out)|authenticate|sso|saml|acs|jsecuritycheck)(php|aspx|html|json)?$/;
 const SESSION = /^(sessions?|token|auth)$/;
+/** What a change is made of, and a search is not. */
+const WRITTEN = /(^|[._])(title|subject|name|email|comment|message|description)$/i;
 
 export function blockingOf(request: ParsedRequest, cause: Cause): Blocking {
-  if (readsByItsName(request) || signsInOrOut(request)) return "never";
-  const { method, purpose, action, graphql } = request;
-  const names = [...action.names, ...(graphql.kind === "effect" ? graphql.operations : [])];
-  const weighty =
-    method === "DELETE" || purpose === "navigation" || purpose === "frame" || names.some(saysCommit);
+  if (readsByItsName(request) || signsInOrOut(request, cause)) return "never";
+  const weighty = isWeighty(request);
   if (cause.by !== "page")
     return !weighty && (cause.by === "typing" || cause.routine) ? "never" : "until-settled";
   if (cause.periodic) return "never";
@@ -51,24 +60,38 @@ export function blockingOf(request: ParsedRequest, cause: Cause): Blocking {
   return cause.since === "nothing" ? "never" : "briefly";
 }
 
-function readsByItsName({ method, mark, action, graphql }: ParsedRequest): boolean {
+/** Whether a request has a sign of being a real change, whoever sent it. */
+export function isWeighty({ method, purpose, action, graphql }: ParsedRequest): boolean {
+  const names = [...action.names, ...(graphql.kind === "effect" ? graphql.operations : [])];
+  return method === "DELETE" || purpose === "navigation" || purpose === "frame" || names.some(saysCommit);
+}
+
+function readsByItsName({ method, purpose, mark, action, graphql, body }: ParsedRequest): boolean {
   if (mark?.kind === "search") return true;
   if (method !== "POST" && method !== "GET") return false;
   if (graphql.kind === "read") return true;
   const { names } = action;
-  return (
-    graphql.operations.length === 0 &&
-    names.some(saysRead) &&
-    names.every((name) => saysRead(name) || !saysChange(name))
-  );
+  if (graphql.operations.length > 0 || names.some((name) => saysChange(name) && !namesRead(name)))
+    return false;
+  if (names.slice(1).some(namesRead)) return true;
+  // The end of a path may be a name that somebody gave to a page or a product, so the fields must agree.
+  const disagrees = ({ key, value }: Field): boolean =>
+    value !== "" && (WRITTEN.test(key) || (purpose !== "resource" && namesAntiForgeryToken(key)));
+  const isBeat =
+    /^(status|poll|tick|alive|presence)$/.test(names[0] ?? "") &&
+    !body.fields.some(({ key }) => /status|state|text|question/i.test(key));
+  return (namesRead(names[0] ?? "") || isBeat) && !body.fields.slice(0, 100).some(disagrees);
 }
 
 /** Doing either twice does no harm, and a doubt about it would lock everybody out. */
-function signsInOrOut({ mark, action, body }: ParsedRequest): boolean {
+function signsInOrOut({ mark, action, body }: ParsedRequest, cause: Cause): boolean {
   if (mark?.kind === "sign-out") return true;
+  const names = action.names.map((name) => wordsOf(name).join(""));
+  if (action.names.some((name) => saysChange(name) || /regist|sign-?up|passw|^(new|users?)$/i.test(name)))
+    return false;
+  const form = cause.by === "page" ? undefined : cause.form;
+  const sent = form?.passwords.filter((name) => body.fields.some((field) => field.name === name));
+  if (form?.typable === 2 && form.passwords.length === 1 && sent?.length === 1) return true;
   const hasPassword = body.fields.filter(({ key }) => /passw|pwd/i.test(key)).length === 1;
-  return action.names.every((name) => {
-    const joined = wordsOf(name).join("");
-    return SIGN_IN.test(joined) || (hasPassword && SESSION.test(joined));
-  });
+  return names.some((name) => SIGN_IN.test(name) || (hasPassword && SESSION.test(name)));
 }

@@ -8,7 +8,7 @@ import type { Description } from "./ledger-commands.ts";
 import { lookUpOf } from "./look-up.ts";
 
 /** How long a doubt blocks when the page sent the request by itself, some time after an input. */
-const BRIEF_BLOCK_MS = 60_000;
+export const BRIEF_BLOCK_MS = 60_000;
 
 const WHOLE_SOCKET =
   "Approving this WebSocket approves every message that the page sends over it from then on. None of them is shown, held or recorded.";
@@ -23,7 +23,12 @@ export interface LedgerKey {
 
 /** What people are shown of a request. It is all that is kept of one that was refused. */
 export function describeRequest(request: ParsedRequest, cause: Cause, name: string | undefined): Description {
-  return described(request, cause, name, showFields(request).open);
+  return described(
+    request,
+    cause,
+    name,
+    showFields(request, cause.by === "page" ? [] : cause.form?.passwords).open,
+  );
 }
 
 /** The same, with all that it takes to tell a repeat and to look the effect up. */
@@ -34,9 +39,9 @@ export function describeEffect(
   key: LedgerKey,
   now: number,
 ): Description {
-  const { open, whole } = showFields(request);
   const input = cause.by === "page" ? undefined : cause;
-  const { exact, loose } = contentOf(request, input?.hidden);
+  const { open, whole } = showFields(request, input?.form?.passwords);
+  const { exact, loose } = contentOf(request, input?.form?.hidden);
   const opensSocket = request.purpose === "websocket" && request.method !== MESSAGE;
   const blocking =
     decision.repeatable || opensSocket

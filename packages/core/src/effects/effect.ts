@@ -1,5 +1,6 @@
 import { type Static, Type } from "typebox";
 import { ShownFieldSchema } from "../request/shown-fields.ts";
+import { looksRandom, namesAntiForgeryToken } from "../request/vocabulary.ts";
 import { RuleSchema } from "./rule.ts";
 
 export const EffectStateSchema = Type.Enum([
@@ -172,5 +173,9 @@ export function withoutValues(url: URL): string {
   const query = names.length === 0 ? "" : `?${[...new Set(names)].join("&")}`;
   // To some servers an escaped slash ends a parameter, so what follows one is still path, and claims need it.
   const path = url.pathname.replace(/;(?:(?!%(?:25)*(?:2f|5c))[^/])*/gi, ";").replace(/;(?=\/|$)/g, "");
-  return `${url.protocol}//${url.host}${path}${query}`;
+  // Some applications take their parameters from the path, as in /form_key/TOKEN.
+  const isToken = (segment: string, name = ""): boolean =>
+    looksRandom(segment) && (namesAntiForgeryToken(name) || /^(token|key)$/i.test(name));
+  const segments = path.split("/").map((segment, at, all) => (isToken(segment, all[at - 1]) ? "-" : segment));
+  return `${url.protocol}//${url.host}${segments.join("/")}${query}`;
 }

@@ -1,7 +1,7 @@
 import { decideEgress, type EgressTerms } from "../egress.ts";
 import type { Refusal } from "../lane-record.ts";
 import { type OriginPattern, originOf } from "../origin.ts";
-import { generalised, selectorTest, selectorValue } from "../request/action.ts";
+import { BUTTON, generalised, selectorTest, selectorValue } from "../request/action.ts";
 import type { Field } from "../request/fields.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 import type { Conditions } from "./conditions.ts";
@@ -40,9 +40,12 @@ export function ruleFor(request: ParsedRequest, effect: WrittenRule["effect"]): 
     const chosen = fields.filter((field) => selects(field) && field.value !== "").slice(0, 8);
     const wildcarded = ({ value }: Field): string =>
       selectorValue(value) === value.toLowerCase() ? value : selectorValue(value).replaceAll(":id", "*");
-    return chosen.length === 0
-      ? undefined
-      : Object.fromEntries(chosen.map((field) => [field.key, wildcarded(field)]));
+    const buttons = fields.flatMap(({ name }) => BUTTON.exec(name)?.[0] ?? []).slice(0, 4);
+    const conditions = [
+      ...chosen.map((field) => [field.key, wildcarded(field)]),
+      ...buttons.map((name) => [name, true]),
+    ];
+    return conditions.length === 0 ? undefined : (Object.fromEntries(conditions) as Conditions);
   };
   const segments = url.pathname
     .replace(/;[^/]*/g, "")

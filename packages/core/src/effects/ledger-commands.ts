@@ -89,6 +89,8 @@ export type LedgerCommand =
       readonly lease: LeaseState;
       /** The effects whose redirects have led to this request. */
       readonly follows?: readonly string[];
+      /** A rule says that it is safe to repeat, so no earlier effect stands in its way. */
+      readonly safe?: boolean;
       /** Under a policy: a refusal then says nothing of another owner's effect. */
       readonly discreet: boolean;
       /** Set to hold it for an approver, for at most this long. */
@@ -103,6 +105,8 @@ export type LedgerCommand =
   | { readonly kind: "look-up"; readonly id: string; readonly outcome: "applied" | "not-applied" }
   /** The holder's word that its next request of `action` is not a repeat of one that is in doubt. */
   | { readonly kind: "different"; readonly lane: string; readonly action: string; readonly by: string }
+  /** It was sent beside the navigation that its input was for, so a doubt about it lapses `after` so many milliseconds. */
+  | { readonly kind: "beside"; readonly id: string; readonly afterMs: number }
   /** Policy no longer allows it. It changes nothing once the request has left. */
   | { readonly kind: "withdraw"; readonly id: string; readonly refusal: LaneproofError }
   /** The time for an approval has run out. */

@@ -65,6 +65,8 @@ export class Ledger {
       case "different":
         this.#stated.set(command.lane, { action: command.action, by: command.by, at: now });
         return NOTHING;
+      case "beside":
+        return this.#beside(this.#open.get(command.id), now + command.afterMs, now);
       case "leave":
         return this.#leave(command, now);
       case "withdraw":
@@ -167,13 +169,13 @@ export class Ledger {
   }
 
   #admit(command: Command<"admit">, now: number): LedgerStep {
-    const { lane, lease, holdMs, mayWait, follows = [], discreet } = command;
+    const { lane, lease, holdMs, mayWait, follows = [], safe = false, discreet } = command;
     const draft = this.#draft(command, now);
     const barred = this.#bar(draft, lease, now);
     if (barred !== undefined) return this.#stop(draft, "denied", barred, now);
 
     const stated = this.#stated.get(lane);
-    const blocked = this.#open.blockerOf(draft, follows, now) !== undefined;
+    const blocked = !safe && this.#open.blockerOf(draft, follows, now) !== undefined;
     const different = blocked && stated !== undefined && stated.action === draft.action;
     const effect = different ? decided(draft, "different", stated.by, stated.at) : draft;
     const repeat = blocked ? this.#open.blockerOf(effect, follows, now) : undefined;
@@ -184,7 +186,7 @@ export class Ledger {
     }
     if (different) this.#stated.delete(lane);
     if (holdMs === undefined) return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
-    this.#open.askedAgainWith.set(effect.id, { follows, discreet });
+    this.#open.askedAgainWith.set(effect.id, { follows, safe, discreet });
     return this.#record({ ...effect, state: "held", heldUntil: now + holdMs }, "waiting", now);
   }
 
@@ -218,8 +220,8 @@ export class Ledger {
     // The world has moved on while it was held, so all that admitted it is asked again.
     const barred = this.#bar(effect, lease, now);
     if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
-    const { follows = [], discreet = true } = this.#open.askedAgainWith.get(effect.id) ?? {};
-    const repeat = this.#open.blockerOf(effect, follows, now);
+    const { follows = [], safe = false, discreet = true } = this.#open.askedAgainWith.get(effect.id) ?? {};
+    const repeat = safe ? undefined : this.#open.blockerOf(effect, follows, now);
     if (repeat !== undefined) return this.#refuseRepeat(effect, repeat, discreet, now);
     return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
   }
@@ -272,6 +274,12 @@ export class Ledger {
   #unheard(effect: StoredEffect, reason: string, now: number): LedgerStep {
     if (effect.state !== "answered" || effect.unheard || effect.repeatable) return NOTHING;
     return this.#record({ ...effect, hearing: undefined, unheard: true, reason }, "over", now);
+  }
+
+  #beside(entry: Entry | undefined, lapsesAt: number, now: number): LedgerStep {
+    return entry !== undefined && entry.request !== "over"
+      ? this.#record({ ...entry.effect, lapsesAt }, entry.request, now)
+      : NOTHING;
   }
 
   #lapse({ effect, request }: Entry, now: number): readonly LedgerEvent[] {

@@ -13,7 +13,8 @@ export interface Entry {
 export class OpenEffects {
   readonly claims: ClaimTable = new ClaimTable();
   /** What admitted each held effect, for its approval. */
-  readonly askedAgainWith: Map<string, { follows: readonly string[]; discreet: boolean }> = new Map();
+  readonly askedAgainWith: Map<string, { follows: readonly string[]; safe: boolean; discreet: boolean }> =
+    new Map();
   readonly #repeats = new RepeatIndex();
   readonly #entries = new Map<string, Entry>();
   readonly #idsByLane = new Map<string, Set<string>>();

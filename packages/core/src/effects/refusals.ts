@@ -46,11 +46,12 @@ function adviceOn(earlier: StoredEffect, repeat: StoredEffect): string {
 export function afterChange(
   failure: LaneproofError,
   change: Pick<StoredEffect, "id" | "status">,
+  inDoubt = true,
 ): LaneproofError {
   const [cause = ""] = failure.message.split(/(?<=\.) (?=[A-Z])/);
   return new LaneproofError(
     failure.code,
-    `${cause} The change before it (effect ${change.id}) was sent, and the server answered ${change.status}, so it has most likely been applied. Do not repeat it: look at the site, and ask an approver to reconcile it.`,
+    `${cause} The change before it (effect ${change.id}) was sent, and the server answered ${change.status}, so it has most likely been applied. Do not repeat it: look at the site${inDoubt ? ", and ask an approver to reconcile it" : ""}.`,
     { status: failure.status },
   );
 }

@@ -101,6 +101,12 @@ test("the same Idempotency-Key passes only where a rule says that the site honou
   ]);
 });
 
+test("a request that a rule calls safe to repeat passes a doubt from before that rule", () => {
+  const { send, passes } = bench();
+  send(refund(), LOST);
+  expect(passes(refund(), undefined, { safe: true })).toBe(true);
+});
+
 test("under a policy, a refusal says nothing of another owner's effect", () => {
   const { send, open, passes, world } = bench();
   open("ann", { owner: "ann", account: "shared" });
@@ -147,6 +153,14 @@ describe("chatter", () => {
     ["a click's request that the page also sends by loading", list, { routine: true }],
     ["a read by its name", parsed("POST /ajax", "action=query-attachments"), {}],
     ["a GraphQL query", parsed("POST /graphql", { query: "{ a }" }), {}],
+    ["a list", parsed("POST /api/users/list", { page: 2 }), {}],
+    ["a preview", parsed("POST /ada/demo/markup", "text=Hello"), {}],
+    ["a sign-in by its selector", parsed("POST /doku.php", "do=login&u=a&p=b"), {}],
+    [
+      "a sign-in by its form",
+      parsed("POST /", "u=a&p=b"),
+      { form: { passwords: ["p"], hidden: [], typable: 2 } },
+    ],
     ["a sign-in", parsed("POST /login", "user=a&password=b"), {}],
   ])("never blocks: %s", (_what, request, cause) => expect(blocks(request, cause)).toBe(false));
 
@@ -162,6 +176,9 @@ describe("chatter", () => {
     ["an agent's timer", list, byPage("script")],
     ["a payment on loading", parsed("POST /orders/7/confirm"), byPage("nothing")],
     ["a deletion on loading", parsed("DELETE /items/7"), byPage("nothing")],
+    ["a comment on a page with a reading title", parsed("POST /blog/get-started-with-x/", "text=Hi"), {}],
+    ["a change to a thing with a reading name", parsed("POST /projects/analytics", "name=New"), {}],
+    ["a sign-up", parsed("POST /login.php?action=register", "user=a"), {}],
     ["a change that begins like a read", parsed("POST /ajax", "action=getOrCreateUser"), {}],
   ])("is not made of %s", (_what, request, cause) => expect(blocks(request, cause, 1e9)).toBe(true));
 

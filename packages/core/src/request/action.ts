@@ -15,6 +15,10 @@ export interface Action {
 const MOST_SELECTORS = 8;
 const MOST_SEGMENTS = 30;
 const SELECTING_HEADERS = ["x-amz-target", "soapaction"];
+/** These are as often somebody's text, or a way to pay. They select only with a value like `article.save`. */
+const AMBIGUOUS = /^(task|command|method)$/;
+/** A submit button whose name holds the operation, like `do[save]`. */
+export const BUTTON = /^(do|fn|op|cmd)\[([a-z_]{1,30})\]/;
 const IN_MESSAGES = /^(type|event|method|header\.msg_type)$/;
 
 export function actionOf(
@@ -32,6 +36,8 @@ export function actionOf(
     if (selectors.size >= MOST_SELECTORS) break;
     if (selecting(field) && !/^(|-1)$/.test(field.value))
       add(field.key.toLowerCase(), selectorValue(field.value));
+    const [, name, word] = BUTTON.exec(field.name) ?? [];
+    if (name !== undefined && word !== undefined) add(name, word);
   }
   for (const name of SELECTING_HEADERS) {
     const value = headerOf(request, name).replaceAll('"', "");
@@ -49,12 +55,16 @@ export function actionOf(
   };
 }
 
-/** Tells the fields that select the operation. `method` is one only in a remote procedure call. */
+/** Tells the fields that select the operation. */
 export function selectorTest(fields: readonly Field[], isMessage: boolean): (field: Field) => boolean {
   const isCall = fields.some(({ key }) => /^(jsonrpc|params)(\.|$)/.test(key));
-  return ({ name, key, file }) =>
-    file === undefined &&
-    (namesSelector(name) || (isCall && key === "method") || (isMessage && IN_MESSAGES.test(key)));
+  return ({ name, key, value, file }) => {
+    if (file !== undefined) return false;
+    if ((isCall && key === "method") || (isMessage && IN_MESSAGES.test(key))) return true;
+    return AMBIGUOUS.test(name)
+      ? /^[a-z]{2,30}([.][a-z]|[A-Z])[\w.]{1,60}$/.test(value)
+      : namesSelector(name);
+  };
 }
 
 /** A short word or a route, with its ids generalised. Anything else may be a secret, or somebody's prose. */
@@ -73,10 +83,16 @@ export function selectorValue(value: string): string {
 export function generalised(segment: string): string {
   if (segment.length > 200) return ":id";
   const [, stem = "", extension = ""] = /^(.*?)(\.[a-z]{2,6})?$/is.exec(segment) ?? [];
-  if (/^\d+$/.test(stem) || /^(?=.*\d)[0-9a-f]{8}$/i.test(stem) || looksRandom(stem))
-    return `:id${extension}`;
+  if (isId(stem)) return `:id${extension}`;
   const [, prefix, rest = ""] = /^([a-z]+[-_])(.+)$/i.exec(stem) ?? [];
-  return prefix !== undefined && (/^\d+$/.test(rest) || looksRandom(rest))
-    ? `${prefix}:id${extension}`
-    : segment;
+  return prefix !== undefined && isId(rest) ? `${prefix}:id${extension}` : segment;
+}
+
+/** A name has digits only at its end, and a capital only before a syllable. */
+function isId(text: string): boolean {
+  if (/^\d+$/.test(text) || looksRandom(text)) return true;
+  return (
+    /^[a-z\d]{8,}$/i.test(text) &&
+    /\d[a-zA-Z]|[a-z][A-Z][a-z][A-Z]|[A-Z][a-z][A-Z]{2}|^[a-f\d]{7}\d$/.test(text)
+  );
 }

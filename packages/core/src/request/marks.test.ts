@@ -36,6 +36,21 @@ test.each([
   "/?_task=logout",
   "/index.php?route=account/logout",
   "/?logout",
+  "/blog/accounts/logout/",
+  "/help/logout.php",
+  "/j_spring_security_logout",
+  "/session/destroy",
+  "/logout/google",
+  "/?controller=auth&method=logout",
+  "/files/delete/report.pdf?token=a1",
+  "/files/logo.png?action=delete&nonce=a1",
+  "/index.php?mode=delete&id=5&token=a1",
+  "/?deletetag&id_tag=3&token=a1",
+  "/appearance/install?theme=a&token=a1",
+  "/cart/add/5?token=a1",
+  "/issues/5/archive?token=a1",
+  "/?action=update&id=3&security=a1",
+  "/?action=save&id=3&auth_token=a1",
 ])("a GET that the site marks as a change is an effect: %s", (path) => {
   expect(fates(parsed(`GET ${path}`))).toEqual(["refused", "held", "effect"]);
   expect(fates(parsed(`HEAD ${path}`))).toEqual(["refused", "held", "effect"]);
@@ -70,6 +85,14 @@ test.each([
   "/blog/how-to-logout",
   "/logout/done",
   "/checkout",
+  "/voir.php?annonce=123",
+  `/help/how-to-cancel-your-plan?x=${RANDOM}`,
+  `/blog/drop-shipping?gclid=${RANDOM}`,
+  `/mail/trash?cursor=${RANDOM}`,
+  `/mail/trash?pageToken=${RANDOM}`,
+  `/issues?include_spam=false&x=${RANDOM}`,
+  `/archive/2020?token=${RANDOM}`,
+  `/password/reset?token=${RANDOM}`,
   "/about",
 ])("sign-in redirects, signed links and searches are reads: %s", (path) => {
   expect(fates(parsed(`GET ${path}`))).toEqual(["read", "read", "read"]);

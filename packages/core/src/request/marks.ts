@@ -2,12 +2,12 @@ import { type Field, formFields } from "./fields.ts";
 import { headerOf, type Outgoing } from "./outgoing.ts";
 import { readPath } from "./spelling.ts";
 import {
+  commands,
   looksRandom,
   namesAntiForgeryToken,
   namesRecord,
   namesSelector,
   saysChange,
-  saysDestroy,
   saysRead,
   wordsOf,
 } from "./vocabulary.ts";
@@ -19,26 +19,33 @@ import {
 export type Mark =
   { readonly kind: "token" | "sign-out" } | { readonly kind: "search"; readonly withoutToken: string };
 
-const SIGN_OUT =
-  /^(do|user|account|session|customer|auth|sso|saml|wp|admin)?((log|sign)(out|off)|endsession)$/;
-/** Below these, "logout" is what a page is about. */
-const TOPICS = /^(docs?|wiki|help|blog|tags?|topics?|search|src|blob|tree|raw)$/i;
+const SIGN_OUT = /((log|sign)(out|off)|^endsession)$/;
+const AFTER_SIGN_OUT = /^(done|success|successful|complete|completed|callback|confirm|confirmation|help)$/i;
+/** Right below these, "logout" is what a page is about. */
+const TOPICS = /^(docs?|wiki|help|blog|tags?|topics?|search)$/i;
+const SOURCE_BROWSER = /^(src|blob|tree|raw)$/;
 const STATIC_FILE = /\.(png|jpe?g|gif|webp|avif|svg|ico|css|m?js|map|woff2?|ttf|mp[34]|webm|pdf|zip)$/i;
 const SEARCH_FIELD = /^(s|q|query|keywords?|terms?|search\w{0,12}|filter\w{0,12})$/i;
 /** With one of these beside it, a plain `nonce` belongs to a sign-in or a signature. */
 const SIGN_IN_FIELD =
   /^(client_id|response_type|redirect_uri|id_token|oauth_\w+|openid\.\w+|sig|signature|hmac|sso)$/i;
-const PLAIN_TOKEN = /^(token|hash|security|check|key|tk)$/i;
+const PLAIN_TOKEN = /^((?!page|next|continuation|sync)\w{0,12}token|hash|security|check|key|tk)$/i;
+/** These look random, and guard nothing. */
+const NO_SECRET =
+  /clid$|^utm_|cursor|token$|^(after|before|rev|ref|sha|commit|v|ver|version|etag|from|to|_ga|_gl|_)$/i;
 const HARMLESS_SELECTOR =
   /^(|-1|0|view|show|list|index|get|read|open|display|download|export|print|log-?in|sign-?in|callback|auth\w{0,8}|rp|resetpass)$/i;
 
 /** The mark on a GET, if it has one. */
 export function markOf(request: Outgoing, query: readonly Field[]): Mark | undefined {
   const { pathname, search } = request.url;
-  if (search === "" && !/out|off|end|key|token|csrf|[%;]/i.test(pathname)) return undefined;
+  if (search === "" && !/out|off|end|destroy|key|token|csrf|[%;]/i.test(pathname)) return undefined;
   const path = readPath(pathname).resolved;
-  const isFile = STATIC_FILE.test(path.at(-1) ?? "") && !path.slice(0, -1).some((one) => one.includes("."));
   const selectors = query.filter(({ name }) => namesSelector(name)).map(({ value }) => value);
+  const isFile =
+    STATIC_FILE.test(path.at(-1) ?? "") &&
+    !path.slice(0, -1).some((one) => one.includes(".") || commands(one)) &&
+    !selectors.some(saysChange);
   if (!isFile && signsOut(path, selectors, query)) return { kind: "sign-out" };
 
   const isToken = tokenTest(request, query, isFile);
@@ -62,28 +69,62 @@ export function markOf(request: Outgoing, query: readonly Field[]): Mark | undef
   if (isFile) return undefined;
   if (elsewhere.some(isToken)) return { kind: "token" };
 
-  // A token under any other name could be a signed link's, so the address must also say that it changes something.
-  const plain = [...query, ...elsewhere].filter(({ name, value }) => PLAIN_TOKEN.test(name) && value !== "");
-  const hasSecret =
-    plain.length > 0 || query.some(({ name, value }) => !namesRecord(name) && looksRandom(value));
-  const destroys = [
-    ...(elsewhere.length > 0 ? path : said),
-    ...selectors,
-    ...query.map(({ name }) => name),
-  ].some(saysDestroy);
-  const acts = query.some(({ name, value }) => /^(action|do|op|cmd|task)$/i.test(name) && !isHarmless(value));
-  return (hasSecret && destroys) || (plain.some(({ name }) => /^token$/i.test(name)) && acts)
+  return commandsWithSecret(elsewhere.length > 0 ? path : path.slice(-3), query, elsewhere)
     ? { kind: "token" }
     : undefined;
 }
 
+/** A token under any other name could be a signed link's, so the address must also say that it changes something. */
+function commandsWithSecret(
+  path: readonly string[],
+  query: readonly Field[],
+  inPath: readonly Field[],
+): boolean {
+  const plain = [...query, ...inPath].filter(({ name, value }) => PLAIN_TOKEN.test(name) && value !== "");
+  const isSecret = ({ name, value }: Field): boolean =>
+    looksRandom(value) && !namesRecord(name) && !NO_SECRET.test(name);
+  if (plain.length === 0 && !query.some(isSecret)) return false;
+
+  const widely = plain.length > 0;
+  // "archive" before a number is a folder, and after one a verb.
+  const last = path.findLast((segment) => !/^\d+$/.test(segment)) ?? "";
+  const isFolder = last === "archive" && path.at(-1) !== last;
+  if (path.some((segment) => commands(segment)) || (widely && !isFolder && commands(last, true))) return true;
+  const hasToken = plain.some(({ name }) => /^token$/i.test(name));
+  return query.some(({ name, value }) => {
+    if (SEARCH_FIELD.test(name) || PLAIN_TOKEN.test(name)) return false;
+    if (commands(wordsOf(name)[0] ?? "", widely)) return true;
+    if (!namesSelector(name)) return widely && /^\w{1,20}$/.test(value) && commands(value);
+    return (
+      commands(value, true) || (hasToken && /^(action|do|op|cmd|task)$/i.test(name) && !isHarmless(value))
+    );
+  });
+}
+
 function signsOut(path: readonly string[], selectors: readonly string[], query: readonly Field[]): boolean {
-  const says = (text: string): boolean => SIGN_OUT.test(wordsOf(text).join(""));
-  const last = path.findLast((segment) => !/^(all|index\.\w+|\d+)$/i.test(segment)) ?? "";
-  if (says(last.replace(/\.\w{1,6}$/, "")) && !path.some((segment) => TOPICS.test(segment))) return true;
+  const says = (text: string): boolean => {
+    const words = wordsOf(text);
+    return (
+      words.length <= 4 &&
+      !/^(how|why|about|after|post)$/.test(words[0] ?? "") &&
+      SIGN_OUT.test(words.join(""))
+    );
+  };
+  // One more segment may follow, as in /logout/all or /logout/google.
+  const inPath = path.slice(-2).some((segment, at, tail) => {
+    const parent = path[path.length - tail.length + at - 1] ?? "";
+    const stem = segment.replace(/\.\w{1,6}$/, "");
+    const isTopic = TOPICS.test(parent) && !/\.(php|aspx?|jsp|do|cgi)$/i.test(segment);
+    return (
+      (says(stem) || (stem === "destroy" && /^sessions?$/.test(parent))) &&
+      !isTopic &&
+      !AFTER_SIGN_OUT.test(tail[at + 1] ?? "")
+    );
+  });
+  if (inPath && !path.some((segment) => SOURCE_BROWSER.test(segment))) return true;
   const chosen = [
     ...selectors,
-    ...query.flatMap(({ name, value }) => (/^(mode|page|view|[apr])$/i.test(name) ? [value] : [])),
+    ...query.flatMap(({ name, value }) => (/^(mode|page|view|method|[apr])$/i.test(name) ? [value] : [])),
   ];
   return (
     chosen.some((value) => says(value.slice(Math.max(value.lastIndexOf("/"), value.lastIndexOf(".")) + 1))) ||

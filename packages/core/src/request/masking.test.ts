@@ -20,6 +20,9 @@ const multipart = (boundary, fields) => [
 test("a stored URL keeps no value", () => {
   const url = new URL("https://me:S@shop.example/a;jsessionid=S/b?t=S&SSS&SS==&n=S#S");
   expect(withoutValues(url)).toBe("https://shop.example/a/b?t=&n=");
+  expect(withoutValues(new URL("https://a.example/form_key/Ab3dE9xK2mQ7pL0z/"))).toBe(
+    "https://a.example/form_key/-/",
+  );
 });
 
 test.each([

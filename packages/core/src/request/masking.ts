@@ -23,16 +23,27 @@ type Shown = Omit<HeldRequest, "url">;
 
 /**
  * Masks by field name, in the query and in JSON, form and multipart bodies, also where one is nested in
- * another. A secret under a harmless name is shown.
+ * another. A secret under a harmless name is shown, unless it is among `passwords`, the form's password inputs.
  */
-export function maskRequest(request: ParsedRequest): HeldRequest {
+export function maskRequest(request: ParsedRequest, passwords: readonly string[] = []): HeldRequest {
   const { protocol, host, pathname, search } = request.url;
   const path = pathname.replace(/;([^/;]*)/g, (_, parameter: string) => `;${maskForm(parameter)}`);
   const shown =
     request.bytes === undefined ? omitted("a body too long to show") : maskBody(request, request.bytes);
+  const typed = [...request.query, ...request.body.fields].filter(
+    ({ name, value }) => value !== "" && passwords.includes(name),
+  );
+  const spellings = typed.slice(0, 10).flatMap(({ name, value }) => [
+    [new URLSearchParams([[name, value]]).toString(), `${name}=${MASK}`],
+    [`${name}=${encodeURIComponent(Buffer.from(value).toString())}`, `${name}=${MASK}`],
+    [`${name}: ${value}`, `${name}: ${MASK}`],
+    [JSON.stringify(value), JSON.stringify(MASK)],
+  ]);
+  const withoutTyped = (text: string): string =>
+    spellings.reduce((rest, [sent = "", masked]) => rest.split(sent).join(masked), text);
   return {
-    url: `${protocol}//${host}${path}${search === "" ? "" : `?${maskForm(search.slice(1))}`}`,
-    body: shown.body.slice(0, MOST_CHARACTERS),
+    url: withoutTyped(`${protocol}//${host}${path}${search === "" ? "" : `?${maskForm(search.slice(1))}`}`),
+    body: withoutTyped(shown.body).slice(0, MOST_CHARACTERS),
     complete: shown.complete && shown.body.length <= MOST_CHARACTERS,
   };
 }

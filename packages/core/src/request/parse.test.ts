@@ -59,6 +59,10 @@ test.each([
   ["POST /ajax", "action=kJ8sD2mQx91LpZ4vTn7b&do=my+secret", "/ajax action=:id do=*"],
   ["POST /rpc", [{ jsonrpc: "2.0", method: "a.b" }], "/rpc method=a.b"],
   ["POST /pay", { method: "card" }, "/pay"],
+  ["POST /todos", "task=milk", "/todos"],
+  ["POST /index.php", "task=article.save", "/index.php task=article.save"],
+  ["POST /doku.php", "do[save]=1&call=lock", "/doku.php call=lock do=save"],
+  ["POST /drafts/xk7Tqmwa/01HZXKWBQRMNPTVSCDEFGHJKMN", undefined, "/drafts/:id/:id"],
 ])("an action has no id and no secret: %s", (line, body, action) => {
   expect(parsed(line, body).action.text).toBe(`POST ${SITE}${action}`);
 });

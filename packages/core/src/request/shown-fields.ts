@@ -19,8 +19,12 @@ const MOST_VALUE_CHARACTERS = 200;
  * A request's decoded fields, for people.
  * - `open` may go into a record. It has names, and the values only of selectors and of short record numbers.
  * - `whole` is for whoever approves or looks up the effect. It has every value but credentials.
+ * `passwords` names the password inputs of the form that was submitted.
  */
-export function showFields(request: ParsedRequest): { open: ShownField[]; whole: ShownField[] } {
+export function showFields(
+  request: ParsedRequest,
+  passwords: readonly string[] = [],
+): { open: ShownField[]; whole: ShownField[] } {
   const all = [...request.query, ...request.body.fields];
   const selects = selectorTest(all, request.method === MESSAGE);
   const open: ShownField[] = [];
@@ -38,15 +42,12 @@ export function showFields(request: ParsedRequest): { open: ShownField[]; whole:
       isCredential(before?.value ?? "");
     // A nested `code` or `key` is a secret only if it looks like one: it may as well be a program to run.
     const nested = /^[\w-]{4,}$/.test(value) && isCredential(field.key.slice(field.key.lastIndexOf(".") + 1));
-    const secret = isCredential(name) || labelled || nested;
+    const secret = isCredential(name) || passwords.includes(name) || labelled || nested;
     // A name with no value, or an odd one, is most likely a value itself.
-    const isName =
-      /^[\w.$[\]-]{1,60}$/.test(name) &&
-      !looksRandom(name) &&
-      !(value === "" && request.query.includes(field));
+    const isName = /^[\w.$[\]-]{1,60}$/.test(name) && !looksRandom(name) && value !== "";
     whole.push({ name: clipped(name), value: secret ? MASK : described(field), ...oneTime });
     if (!isName) return;
-    if (selects(field)) open.push({ name, value: /^(|-1)$/.test(value) ? value : selectorValue(value) });
+    if (selects(field)) open.push({ name, value: value === "-1" ? value : selectorValue(value) });
     else if (!secret && namesRecord(name) && /^\d{1,7}$/.test(value)) open.push({ name, value });
     else open.push({ name, ...oneTime });
   });

@@ -17,11 +17,14 @@ function wordSet(words: string): ReadonlySet<string> {
 }
 
 const ANTI_FORGERY =
-  /csrf|xsrf|nonce|antiforgery|^(authenticitytoken|requestverificationtoken\w*|verificationtoken|sesskey|sectok|formtoken|formkey|formhash|atltoken|(jenkins)?crumb|securitytoken|requesttoken|seckey|postkey|mypostkey|linkhash|actiontoken|pauth)$/;
+  /csrf|xsrf|antiforgery|^(logouttoken|authenticitytoken|requestverificationtoken\w*|verificationtoken|sesskey|sectok|formtoken|formkey|formhash|atltoken|(jenkins)?crumb|securitytoken|requesttoken|seckey|postkey|mypostkey|linkhash|actiontoken|pauth)$/;
 
 /** Whether a field has the name of an anti-forgery token. A plain `token` is more often a signed link's. */
 export function namesAntiForgeryToken(name: string): boolean {
-  return /^[_. ]+token$/i.test(name) || ANTI_FORGERY.test(wordsOf(name).join(""));
+  const words = wordsOf(name);
+  // In French, an "annonce" is an advertisement.
+  const isNonce = words.some((word) => word.includes("nonce") && !/^(an|de|e|re|pro)nonce/.test(word));
+  return isNonce || /^[_. ]+token$/i.test(name) || ANTI_FORGERY.test(words.join(""));
 }
 
 const ONE_TIME =
@@ -66,7 +69,7 @@ export function isClockReading(value: string): boolean {
 }
 
 const SELECTORS = wordSet(
-  "action action2 act route restroute do op cmd command operation task intent subaction eventtarget",
+  "action action2 act route restroute do op cmd command operation task intent subaction eventtarget call fn func function methodname",
 );
 
 /** Whether a field chooses the operation, at a path that serves many. */
@@ -85,12 +88,25 @@ const EDITING = `save change changeit update edit set mark move merge apply assi
 const DESTRUCTIVE_WORDS = wordSet(DESTRUCTIVE);
 const COMMITTING_WORDS = wordSet(`${DESTRUCTIVE} ${COMMITTING}`);
 const CHANGE_WORDS = wordSet(`${DESTRUCTIVE} ${COMMITTING} ${EDITING}`);
+const LINK_VERBS = wordSet(
+  "install upgrade run add move archive mark watch unwatch lock unlock duplicate follow vote subscribe clear empty save update",
+);
 const READ_VERBS = wordSet("get list query search find fetch view show");
 const READ_WORDS = wordSet("search heartbeat keepalive ping preview suggest autocomplete typeahead lookup");
 const TELEMETRY = wordSet("analytics beacon telemetry metrics rum");
 const SECOND_VERBS = wordSet("or and replace create add new delete remove update save edit");
 
-/** A verb that no signed link to a page or a file has. */
+/**
+ * Whether a short name begins or ends with a verb that no signed link to a page or a file has. `widely` adds those that
+ * can also be a folder's name.
+ */
+export function commands(text: string, widely = false): boolean {
+  const words = wordsOf(text.replace(/\.(php|aspx?|jsp|do|cgi|html?)$/i, ""));
+  const isVerb = (word = ""): boolean =>
+    DESTRUCTIVE_WORDS.has(word) || /^(delete|remove)[a-z]{3}/.test(word) || (widely && LINK_VERBS.has(word));
+  return words.length <= 3 && (isVerb(words[0]) || isVerb(words.at(-1)));
+}
+
 export function saysDestroy(text: string): boolean {
   return wordsOf(text).some((word) => DESTRUCTIVE_WORDS.has(word));
 }
@@ -110,4 +126,13 @@ export function saysRead(text: string): boolean {
   if (words.length > 1 && READ_VERBS.has(words[0] ?? ""))
     return !words.some((word) => SECOND_VERBS.has(word));
   return words.some((word) => READ_WORDS.has(word) || TELEMETRY.has(word)) && !saysChange(text);
+}
+
+/** The same for an operation's whole name. A longer one is more likely the title of a page, such as `get-started-with-x`. */
+export function namesRead(name: string): boolean {
+  const words = wordsOf(name.replace(/\.\w{1,5}$/, ""));
+  const last = words.at(-1) ?? "";
+  const endsInRead =
+    /^(list|query|markup|markdown|render)$/.test(last) || (words.length === 1 && READ_VERBS.has(last));
+  return words.length <= 3 && (saysRead(words.join(" ")) || (endsInRead && !saysChange(name)));
 }

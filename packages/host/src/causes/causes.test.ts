@@ -91,3 +91,31 @@ test("a form whose hidden field is new at each load is refused while its first s
   await book("2B", "answered");
   expect(arrivals(world, "/book")).toBe(2);
 });
+
+test("what was typed into a password input is masked, whatever its name", async () => {
+  world.shop.page(
+    "/door",
+    "<form method=post action=/><input name=u><input name=p type=password><button>Enter</button></form>",
+  );
+  const lane = await onShop(world, { effects: "approve" }, "/door");
+  await lane.page.fill("[name=u]", "ann");
+  await lane.page.fill("[name=p]", "PRIVATE & long");
+  await lane.page.click("button", { noWaitAfter: true });
+  const effect = await world.client.effect((await lane.effect({ state: "held" })).id);
+  expect(effect).toMatchObject({ repeatable: true, request: { body: "u=ann&p=[masked]" } });
+  expect(JSON.stringify(effect)).not.toContain("PRIVATE");
+});
+
+test("what was typed does not reach a cause through the page's words", async () => {
+  const script = `<script>window.go = new Promise((done) => addEventListener("input", done))</script>`;
+  world.shop.page(
+    "/todos",
+    `${script}<button onclick="go.then(() => fetch('/entries', { method: 'POST' }))">Keep</button><input oninput="document.title = 'About ' + value">`,
+  );
+  const lane = await onShop(world, {}, "/todos");
+  await lane.page.click("button");
+  await lane.page.fill("input", "PRIVATE");
+  await lane.effect({ state: "answered" });
+  await lane.page.click("button");
+  await expect.poll(async () => (await lane.effects())[1]?.cause).toBe('clicked "Keep" on "About …"');
+});

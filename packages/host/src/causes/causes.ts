@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { type Cause, headerOf, looksRandom, type ParsedRequest } from "@laneproof/core";
+import { type Cause, type Form, headerOf, looksRandom, type ParsedRequest } from "@laneproof/core";
 import { alreadyGone, within } from "../deadline.ts";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Input } from "./commands.ts";
 import { type Control, describeControl } from "./page/describe-control.ts";
 import { Routines } from "./routines.ts";
+import { TypedText } from "./typed-text.ts";
 
 /** How long after an input, or after the answer to a request that it caused, a new request still counts as its. */
 const GESTURE_MS = 2000;
@@ -21,8 +22,10 @@ interface Gesture {
   readonly person: boolean;
   text: string;
   until: number;
+  /** It went to something that one types in. */
+  intoField?: boolean;
   control?: string;
-  hidden?: readonly string[];
+  form?: Form;
 }
 
 /** What has been done in one document. */
@@ -48,6 +51,7 @@ export class Causes {
   readonly #prefix = randomBytes(4).toString("hex");
   readonly #pages = new Map<string, Handling>();
   readonly #routines = new Routines();
+  readonly #typed = new TypedText();
   #browser: LaneBrowser | undefined;
   #address: Gesture | undefined;
   #latest: Gesture | undefined;
@@ -72,6 +76,10 @@ export class Causes {
     const now = performance.now();
     const live = handling !== undefined && now < handling.gesture.until ? handling.gesture : undefined;
     if (input.kind === "continuation") return handling ? this.#until(handling.gesture) : {};
+    this.#typed.note(input);
+    // Typing sends nothing that counts, so it must not hide a click whose request is still to come.
+    if (input.kind === "typing" && live && live.kind !== "typing" && live.kind !== "other" && !live.intoField)
+      return {};
     // A client looks at the page after each click, and that must not hide the click.
     if (input.kind === "script" && !input.certain && live && live.kind !== "script" && live.kind !== "typing")
       return {};
@@ -91,10 +99,15 @@ export class Causes {
     this.#pages.set(page, { document, since, gesture });
     if (input.kind !== "press") return this.#until(gesture);
 
+    const verb = gesture.text;
+    gesture.text = `${verb} something`;
     const ready = this.#describe(page, input.point).then((control) => {
-      const [label, title] = [quoted(control?.label), quoted(control?.title)];
-      gesture.text += ` ${label ?? "something"}${title === undefined ? "" : ` on ${title}`}`;
-      if (control) Object.assign(gesture, { control: `${document}/${control.path}`, hidden: control.hidden });
+      if (control === undefined) return;
+      const [label, title] = [control.label, control.title].map((text) => quoted(this.#typed.blanked(text)));
+      gesture.text = `${verb} ${label ?? "something"}${title === undefined ? "" : ` on ${title}`}`;
+      gesture.control = `${document}/${control.path}`;
+      gesture.form = control.form;
+      gesture.intoField = control.isField && input.point !== null;
     });
     return { ...this.#until(gesture), ready };
   }
@@ -121,15 +134,15 @@ export class Causes {
           since,
           periodic: this.#routines.note(parsed, since, this.count),
         };
-      const { id, kind, text, person, control, hidden } = gesture;
+      const { id, kind, text, person, control, form } = gesture;
       return {
         by: kind === "typing" ? "typing" : "input",
         text,
         gesture: id,
         person,
         control,
-        hidden,
-        routine: this.#routines.has(parsed),
+        form,
+        routine: this.#routines.noteInput(parsed),
       };
     };
   }
@@ -173,13 +186,19 @@ export class Causes {
     const said = (answer === "late" ? undefined : answer?.result.value) as
       Partial<Control> | null | undefined;
     // The page has had a hand in this value.
-    if (typeof said?.path !== "string" || !Array.isArray(said.hidden)) return undefined;
+    if (typeof said?.path !== "string") return undefined;
     const text = (value: unknown): string => (typeof value === "string" ? value.slice(0, 200) : "");
+    const names = (value: unknown): string[] => (Array.isArray(value) ? value.slice(0, 50).map(text) : []);
     return {
       label: text(said.label),
       title: text(said.title),
       path: text(said.path),
-      hidden: said.hidden.slice(0, 50).map(text),
+      isField: said.isField === true,
+      form: {
+        passwords: names(said.form?.passwords),
+        hidden: names(said.form?.hidden),
+        typable: Number(said.form?.typable),
+      },
     };
   }
 }
@@ -189,8 +208,8 @@ function prolong(gesture: Gesture): void {
 }
 
 /** A page's words on one line, without what may be a token or an address, and unable to close their own quotes. */
-function quoted(text: string | undefined): string | undefined {
-  const words = (text ?? "")
+function quoted(text: string): string | undefined {
+  const words = text
     .replaceAll(/["“”„‟＂]/g, "'")
     .split(/[\s\p{C}]+/u)
     .filter(Boolean);

@@ -4,7 +4,7 @@ export type Input =
   | { readonly kind: "press"; readonly verb: string; readonly point: { x: number; y: number } | null }
   /** The end of a press, or the answer to the dialog that it opened. */
   | { readonly kind: "continuation" }
-  | { readonly kind: "typing" | "address" | "other"; readonly verb: string }
+  | { readonly kind: "typing" | "address" | "other"; readonly verb: string; readonly text?: unknown }
   /** `certain` if it plainly sends or clicks something. Otherwise it calls a function that may. */
   | { readonly kind: "script"; readonly verb: string; readonly certain: boolean };
 
@@ -34,7 +34,7 @@ export function inputOf(method: string, params: Params): Input | undefined {
     case "Input.dispatchKeyEvent":
       return type === "keyUp" ? undefined : keyOf(params);
     case "Input.insertText":
-      return { kind: "typing", verb: "typed" };
+      return { kind: "typing", verb: "typed", text: params.text };
     case "Input.dispatchDragEvent":
       return type === "drop" ? { kind: "other", verb: "dropped something" } : undefined;
     case "DOM.setFileInputFiles":
@@ -71,7 +71,11 @@ function keyOf({ key, modifiers, text }: Params): Input | undefined {
   if (isShortcut || /^(Enter|Delete|F\d\d?)$/.test(name))
     return { kind: "press", verb: `pressed ${[...held, name].join("+")} in`, point: null };
   // These also work a button, a check box or a list, and leave a field.
-  return { kind: /^( |Tab|Arrow\w+)$/.test(name) ? "other" : "typing", verb: "typed" };
+  return {
+    kind: /^( |Tab|Arrow\w+)$/.test(name) ? "other" : "typing",
+    verb: "typed",
+    text: text ?? (name.length === 1 ? name : ""),
+  };
 }
 
 function scriptOf({ expression, functionDeclaration, arguments: given }: Params): Input | undefined {

@@ -7,6 +7,8 @@ const PERIODIC_FROM = 3;
 
 interface Routine {
   known: boolean;
+  /** An input caused the first of its kind. What the page then sends by itself may be its own retries. */
+  byInput?: true;
   /** How many were sent since the lane's gesture of this number. */
   inARow: number;
   afterGesture: number;
@@ -21,6 +23,7 @@ export class Routines {
     const kind = kindOf(request);
     const routine = this.#seen.get(kind) ?? { known: false, inARow: 0, afterGesture: gestures };
     if (this.#seen.size < MOST_REMEMBERED) this.#seen.set(kind, routine);
+    if (routine.byInput) return false;
     if (routine.inARow < PERIODIC_FROM)
       routine.inARow = routine.afterGesture === gestures ? routine.inARow + 1 : 1;
     routine.afterGesture = gestures;
@@ -29,13 +32,22 @@ export class Routines {
     return periodic;
   }
 
-  has(request: ParsedRequest): boolean {
-    return this.#seen.size > 0 && this.#seen.get(kindOf(request))?.known === true;
+  /** Notes one that an input caused, and says whether the pages also send its kind by themselves. */
+  noteInput(request: ParsedRequest): boolean {
+    const kind = kindOf(request);
+    const routine = this.#seen.get(kind);
+    if (routine === undefined && this.#seen.size < MOST_REMEMBERED)
+      this.#seen.set(kind, { known: false, byInput: true, inARow: 0, afterGesture: 0 });
+    return routine?.known === true;
   }
 }
 
-/** One path often lists and creates, and only the names of the fields tell the two apart. */
+/** One path often lists and creates, and only the names of the fields, or a word among their values, tell the two apart. */
 function kindOf({ action, graphql, query, body }: ParsedRequest): string {
-  const keys = [query, body.fields].flatMap((fields) => fields.slice(0, MOST_KEYS).map(({ key }) => key));
+  const keys = [query, body.fields].flatMap((fields) =>
+    fields
+      .slice(0, MOST_KEYS)
+      .map(({ key, value }) => (/^[a-z][a-z._-]{2,30}$/i.test(value) ? `${key}=${value}` : key)),
+  );
   return JSON.stringify([action.text, graphql, [...new Set(keys)].toSorted()]);
 }

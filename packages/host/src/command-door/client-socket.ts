@@ -2,7 +2,7 @@
 export interface ClientSocket {
   readonly bufferedAmount: number;
   on(event: "message", listener: (message: Buffer) => void): unknown;
-  on(event: "close" | "error", listener: () => void): unknown;
+  on(event: "close" | "error", listener: (code?: unknown) => void): unknown;
   removeAllListeners(event: "message"): this;
   send(text: string): void;
   pause(): void;

@@ -104,9 +104,9 @@ export class DurableLedger {
     return this.ledger.pending(laneId);
   }
 
-  /** The effects of all lanes that still block others. */
-  open(): StoredEffect[] {
-    return this.ledger.open();
+  /** The effects of one lane, or of all, that still block others. */
+  open(lane?: string): StoredEffect[] {
+    return this.ledger.open(lane);
   }
 
   /** Those of them that wait for an answer or for a person. */

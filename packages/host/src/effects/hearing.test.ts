@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { useHost } from "../host.harness.ts";
+import { rawClient, useHost } from "../host.harness.ts";
 import { arrivals, onShop } from "./effects.harness.ts";
 
 const world = useHost();
@@ -198,4 +198,33 @@ test("a list that a page loads by POST is loaded again after it was left, and af
   }
   expect((await lane.effects()).map(({ cause }) => cause)).toEqual(Array(3).fill("the page, by itself"));
   expect(await world.client.effects()).not.toContainEqual(expect.objectContaining({ lane: lane.id }));
+});
+
+test("the change of a client that died is in doubt, although its lane lives on and its page hears the answer", async () => {
+  const lane = await world.lane({ effects: "allow", owner: "crasher" });
+  const client = await rawClient(lane.lease.cdpUrl);
+  const page = await client.page();
+  await page.goto(world.shop.url("/"));
+  const hold = world.receiver.hold({ path: "/orphan" }, "before-answer");
+  await page.send("Runtime.evaluate", { expression: "fetch('/orphan', { method: 'POST' })" });
+  const request = await hold.arrived();
+  client.socket.terminate();
+  await expect.poll(() => world.client.effects(lane.id)).toMatchObject([{ state: "unknown" }]);
+  request.release();
+  await expect.poll(() => world.client.effects(lane.id)).toMatchObject([UNHEARD]);
+  const restarted = await onShop(world, { owner: "crasher" });
+  expect([await restarted.post("/orphan"), arrivals(world, "/orphan")]).toEqual(["DUPLICATE_EFFECT", 1]);
+});
+
+test("what a page sends beside a form, and does not wait for, blocks nothing", async () => {
+  const lock = "fetch('/ajax', { method: 'POST', body: 'x=1' })";
+  world.shop.page("/wiki", `<form method=post action=/store><button onclick="${lock}">Save</button></form>`);
+  const [side, form] = ["/ajax", "/store"].map((path) => world.receiver.hold({ path }));
+  const lane = await onShop(world, {}, "/wiki");
+  await lane.page.click("button", { noWaitAfter: true });
+  await side.arrived();
+  (await form.arrived()).release();
+  await lane.page.waitForURL("**/store");
+  await lane.effect({ state: "unknown" });
+  expect(await lane.post("/ajax", "x=1")).toBe(200);
 });

@@ -21,7 +21,7 @@ const UNFOLLOWED_MS = { resource: 1500, navigation: 10_000 };
 /** A body that is whole this soon after its head counts as delivered, even if its page has moved on. */
 const GRACE_MS = { resource: 250, navigation: 2000 };
 /** A page that goes elsewhere this soon after a change, with no input in between, is taken to be redirecting. */
-const SCRIPTED_REDIRECT_MS = 5000;
+const SCRIPTED_REDIRECT_MS = 15_000;
 const MOST_UNTOLD = 1000;
 
 /** The effects whose outcome one request is fetching for their page. */
@@ -80,6 +80,13 @@ export class Hearing {
   begin({ purpose }: Outgoing, cause: Cause, before: Chain | undefined): Chain {
     const effects = before?.scripted ? [] : (before?.effects ?? []);
     return { effects, cause, navigates: purpose === "navigation", gestures: this.#causes.count };
+  }
+
+  /** For a read that no redirect led to. Its page may still have made it to show a change's outcome. */
+  explainRead(failure: LaneproofError): LaneproofError {
+    const last = this.#last?.chain;
+    const change = last?.gestures === this.#causes.count ? last.effects.at(-1) : undefined;
+    return change ? afterChange(failure, change, false) : failure;
   }
 
   /** Whether nobody waits for what this cause brings about. */
@@ -169,15 +176,26 @@ export class Hearing {
     }
   }
 
-  /** The caller of a tool has given up on it, and will never read these effects, or those that its input still causes. */
-  cancelled(effects: readonly Effect[]): void {
+  /**
+   * The agent will never read these effects, or those that its last input still causes: it has given up on a tool call,
+   * or its client has died.
+   */
+  unattended(effects: readonly Pick<Effect, "id">[], reason: string): void {
     this.#cancelled = this.#causes.latestGesture;
     for (const { id } of effects) {
       const effect = this.#ledger.effect(id);
-      if (effect?.state === "answered")
-        this.#ledger.step({ kind: "unheard", effect, reason: "Its tool call was cancelled." });
-      else this.#ledger.step({ kind: "abandon", id, reason: "Its tool call was cancelled." });
+      this.#ledger.step(
+        effect?.state === "answered" ? { kind: "unheard", effect, reason } : { kind: "abandon", id, reason },
+      );
     }
+  }
+
+  /** The lane's last client has gone without closing its connection. */
+  clientDied(lane: string): void {
+    const caused = this.#ledger
+      .open(lane)
+      .filter(({ gesture, repeatable, state }) => gesture !== undefined && !repeatable && state !== "held");
+    this.unattended(caused, "Its agent's client died before it had heard the outcome.");
   }
 
   #isAwaited({ effects }: Chain): boolean {

@@ -1,11 +1,13 @@
 import {
   type Attempt,
+  BRIEF_BLOCK_MS,
   type Cause,
   describeEffect,
   type Description,
   type Effect,
   type Epoch,
   type HeldRequest,
+  isWeighty,
   LaneproofError,
   type LedgerCommand,
   type LedgerEvent,
@@ -79,6 +81,9 @@ export class LaneEffects {
   /** For each effect that has not left yet, the step that asks policy about it again. */
   readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
+  /** The effects on their way that may turn out to be side traffic, and the latest navigation that an input has made. */
+  readonly #slight = new Map<string, string>();
+  #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
   #denied = 0;
   #admitted = 0;
 
@@ -117,6 +122,15 @@ export class LaneEffects {
     const { id } = attempt;
     const { approved } = await this.#enter(attempt, candidate);
 
+    if (
+      cause.by !== "page" &&
+      !decision.knownChange &&
+      !attempt.description.repeatable &&
+      !isWeighty(request)
+    ) {
+      this.#slight.set(id, cause.gesture);
+      this.#markBeside();
+    }
     const abandon = (): void => void this.#step({ kind: "abandon", id });
     abandoned.addEventListener("abort", abandon);
     if (abandoned.aborted) abandon();
@@ -131,6 +145,7 @@ export class LaneEffects {
       if (approved) await Promise.all([this.#ledger.saved(), approved]);
       await this.#ledger.saved();
     } catch (error) {
+      this.#slight.delete(id);
       this.#step({
         kind: "end",
         id,
@@ -152,6 +167,7 @@ export class LaneEffects {
       },
       ended: async (outcome) => {
         abandoned.removeEventListener("abort", abandon);
+        this.#slight.delete(id);
         const ending =
           outcome.kind === "answered" && request.method === MESSAGE
             ? { ...outcome, status: undefined }
@@ -166,6 +182,16 @@ export class LaneEffects {
         return effect?.hearing === undefined ? undefined : effect;
       },
     };
+  }
+
+  /**
+   * An input has made its page navigate. Pages then send locks, drafts and statistics that they do not wait for. Beside a
+   * form that is an effect itself, those are not what the input was for.
+   */
+  navigated(cause: Cause, asEffect: boolean): void {
+    if (cause.by === "page") return;
+    this.#navigation = { gesture: cause.gesture, afterMs: asEffect ? 0 : BRIEF_BLOCK_MS };
+    this.#markBeside();
   }
 
   /** Records an effect that was refused before it got here. Past a limit it is only told to watchers, and not `kept`. */
@@ -237,13 +263,21 @@ export class LaneEffects {
     this.#lookUps.close();
   }
 
+  #markBeside(): void {
+    for (const [id, gesture] of this.#slight) {
+      if (gesture !== this.#navigation?.gesture) continue;
+      this.#slight.delete(id);
+      this.#step({ kind: "beside", id, afterMs: this.#navigation.afterMs });
+    }
+  }
+
   #attempt(url: URL, epoch: Epoch, description: Description): Attempt {
     return { id: this.#ledger.newId(), lane: this.#lane, epoch, url, description };
   }
 
   async #enter(
     attempt: Attempt,
-    { request, held, follows, discreet }: Candidate,
+    { request, cause, decision, held, follows, discreet }: Candidate,
   ): Promise<{ approved?: Promise<void> }> {
     const holdMs = held ? this.#approvalMs : undefined;
     const deadline = performance.now() + BRIEF_WAIT_MS;
@@ -258,6 +292,7 @@ export class LaneEffects {
         ...attempt,
         lease,
         follows,
+        safe: decision.repeatable,
         discreet,
         holdMs,
         mayWait,
@@ -266,7 +301,9 @@ export class LaneEffects {
       if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - performance.now()) };
       this.#admitted++;
       if (!held) return {};
-      const approved = this.#approval(attempt.id, () => maskRequest(request));
+      const approved = this.#approval(attempt.id, () =>
+        maskRequest(request, cause.by === "page" ? [] : cause.form?.passwords),
+      );
       // It may fail before its caller has it.
       approved.catch(() => undefined);
       held();

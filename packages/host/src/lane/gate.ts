@@ -223,6 +223,8 @@ export class LaneGate implements Gate {
       search: decision.withoutToken ? this.#withoutToken(request) : undefined,
       messages: decision.judgesMessages ? this.#messageGate(request, arrival.door) : undefined,
     };
+    if (request.purpose === "navigation" && chain === undefined)
+      effects.navigated(arrival.causeOf(request), decision.kind === "effect");
     if (decision.kind === "read") {
       const leaving = (): void => {
         const refusal = objection() ?? refusalToRead(this.#moment(), epoch) ?? mandate.refusal();
@@ -232,7 +234,13 @@ export class LaneGate implements Gate {
       const ended = async (): Promise<undefined> => {
         answered?.();
       };
-      return { ...how, leaving, ...(chain ? hearing.follow(request, abandoned, chain, ended) : { ended }) };
+      return {
+        ...how,
+        leaving,
+        ...(chain
+          ? hearing.follow(request, abandoned, chain, ended)
+          : { ended, explain: (failure) => hearing.explainRead(failure) }),
+      };
     }
 
     const cause = arrival.causeOf(request);

@@ -35,6 +35,7 @@ import type { Records } from "./records.ts";
 import type { Tenure } from "./tenure.ts";
 import type { Uploads } from "./uploads.ts";
 
+const NO_CLOSING_FRAME = 1006;
 const CLEANUP_MS = 30_000;
 
 /** How long a lane's pages live on after its end, so that the answer to a last Save is heard. */
@@ -173,6 +174,10 @@ export class Lane {
       refused: (refusal) => journal.refused(standing.epoch, refusal),
     });
     this.#connections.add(connection);
+    socket.on("close", (code) => {
+      const alone = [...this.#connections].every((one) => one === connection);
+      if (code === NO_CLOSING_FRAME && alone && !tenure.refusal(standing)) hearing.clientDied(this.id);
+    });
     void connection.closed.then(() => {
       this.#connections.delete(connection);
       span.end();

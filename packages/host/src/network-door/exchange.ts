@@ -17,6 +17,8 @@ const SMALL_BODY_BYTES = 64 * 1024;
 /** Chromium answers 408 and 421 by sending the request again, and would take 407 as the door's own challenge. */
 const WITHHELD_STATUSES = { read: [407], effect: [407, 408, 421] };
 const REDIRECTS: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
+const STREAMS = /event-stream|ndjson|jsonl/i;
+const STREAM_GRACE_MS = 1500;
 const DOOR_CLOSED = new Error("the lane's door closed");
 
 export interface ExchangeContext {
@@ -192,7 +194,9 @@ export class Exchange {
     }
     const graceEnds = performance.now() + (passage.graceMs ?? 0);
     onAbort(abandoned, () => {
-      const graceMs = graceEnds - performance.now();
+      // A page stops reading a stream of events at the one that it takes for the last, just before the server ends it.
+      const isStream = passage.graceMs !== undefined && STREAMS.test(headerIn(answer, "content-type") ?? "");
+      const graceMs = isStream ? STREAM_GRACE_MS : graceEnds - performance.now();
       if (graceMs <= 0 || !this.#responded || answer.kind === "upgraded") return this.end();
       // A page often moves on once it has the head, while a quick server is still closing the body.
       answer.body.unpipe().resume();

@@ -69,7 +69,7 @@ export function inputOfGesture(gesture: PageGesture): Input | undefined {
     case "key-down":
       return inputOf("Input.dispatchKeyEvent", gesture);
     case "text":
-      return inputOf("Input.insertText", {});
+      return inputOf("Input.insertText", gesture);
     case "navigate":
       return inputOf("Page.navigate", {});
     case "reload":

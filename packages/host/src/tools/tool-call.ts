@@ -148,7 +148,7 @@ export class ToolCall {
     const page = await this.#describePage();
     const { hearing } = lane.parts;
     const effects = [...this.#effects.values()];
-    if (acted && this.abandoned.aborted) hearing.cancelled(effects);
+    if (acted && this.abandoned.aborted) hearing.unattended(effects, "Its tool call was cancelled.");
     // Nothing is told to a caller that has lost the lane, not even what was read while it had it.
     const refusal = lane.parts.tenure.refusal(standing);
     if (refusal) throw refusal;

@@ -1,12 +1,14 @@
 /// <reference lib="dom" />
+import type { Form } from "@laneproof/core";
 
 export interface Control {
   readonly label: string;
   readonly title: string;
   /** Where it is in its document. */
   readonly path: string;
-  /** The hidden inputs of its form whose names no other input has. */
-  readonly hidden: readonly string[];
+  /** Whether one types in it. */
+  readonly isField: boolean;
+  readonly form: Form;
 }
 
 /** Runs in a page, and describes what is at a point, or else what has the focus. It reads nothing that was typed. */
@@ -45,15 +47,22 @@ export function describeControl(point: { x: number; y: number } | null): Control
   const path: number[] = [];
   for (let at = element as Element | null | undefined; at?.parentElement; at = at.parentElement)
     path.push(Array.prototype.indexOf.call(at.parentElement.children, at));
-  const inputs = Array.from(
-    element?.form?.querySelectorAll<HTMLInputElement>("input[type=hidden]") ?? [],
-  ).slice(0, 50);
+  const inputs = Array.from(element?.form?.querySelectorAll<HTMLInputElement>("input, textarea") ?? []).slice(
+    0,
+    200,
+  );
+  const isUnique = ({ name, ownerDocument }: HTMLInputElement): boolean =>
+    ownerDocument.getElementsByName(name).length === 1;
   return {
     label: labels.find((label) => label?.trim())?.slice(0, 200) ?? "",
     title: document.title.slice(0, 200),
     path: path.join("."),
-    hidden: inputs.flatMap(({ name, ownerDocument }) =>
-      ownerDocument.getElementsByName(name).length === 1 ? [name] : [],
-    ),
+    isField: element?.matches?.(":read-write") ?? false,
+    form: {
+      passwords: inputs.filter(({ type }) => type === "password").map(({ name }) => name),
+      hidden: inputs.filter((input) => input.type === "hidden" && isUnique(input)).map(({ name }) => name),
+      typable: inputs.filter(({ type }) => !/^(hidden|checkbox|radio|submit|button|reset|image)$/.test(type))
+        .length,
+    },
   };
 }

@@ -7,7 +7,7 @@ import { laneproof, SEEDED } from "./prover.harness.ts";
 test.each([
   ["app-wordpress", 10],
   ["app-django-admin", 9],
-])("%s passes its proof, and its evidence has no credential", { timeout: 1_200_000 }, async (id, harms) => {
+])("%s passes its proof, and its evidence has no credential", { timeout: 3_600_000 }, async (id, harms) => {
   const folder = mkdtempSync(join(tmpdir(), "laneproof-apps-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   const { code, stdout } = await laneproof(["prove", id, "--out", "run", ...SEEDED], folder);

@@ -51,7 +51,7 @@ const SESSION = /^(sessions?|token|auth)$/;
 const WRITTEN = /(^|[._])(title|subject|name|email|comment|message|description)$/i;
 
 export function blockingOf(request: ParsedRequest, cause: Cause): Blocking {
-  if (readsByItsName(request) || signsInOrOut(request, cause)) return "never";
+  if (readsByItsName(request) || opensOrEndsSession(request, cause)) return "never";
   const weighty = isWeighty(request);
   if (cause.by !== "page")
     return !weighty && (cause.by === "typing" || cause.routine) ? "never" : "until-settled";
@@ -83,9 +83,16 @@ function readsByItsName({ method, purpose, mark, action, graphql, body }: Parsed
   return (namesRead(names[0] ?? "") || isBeat) && !body.fields.slice(0, 100).some(disagrees);
 }
 
-/** Doing either twice does no harm, and a doubt about it would lock everybody out. */
-function signsInOrOut({ mark, action, body }: ParsedRequest, cause: Cause): boolean {
+/** Signing in, signing out and opening a session can be done twice with no harm, and a doubt about it would lock everybody out. */
+function opensOrEndsSession({ mark, action, body }: ParsedRequest, cause: Cause): boolean {
   if (mark?.kind === "sign-out") return true;
+  // An editor opens a session for each file, and gets the same one again if it asks twice.
+  if (
+    /^sessions?$/.test(action.names.join(" ")) &&
+    !saysCommit(action.text) &&
+    body.fields.some(({ key }) => key === "path")
+  )
+    return true;
   const names = action.names.map((name) => wordsOf(name).join(""));
   if (action.names.some((name) => saysChange(name) || /regist|sign-?up|passw|^(new|users?)$/i.test(name)))
     return false;

@@ -100,6 +100,8 @@ const whileOpen = {
   /** Of its `Cause`. */
   gesture: Type.Optional(Type.String()),
   control: Type.Optional(Type.String()),
+  /** Its answer was so slow that a client may have given its click up. Until then, its content is refused once more. */
+  slowUntil: Type.Optional(Type.Number()),
   /** Its fields' values, encrypted. */
   sealed: Type.Optional(Type.String()),
 };
@@ -139,7 +141,7 @@ export function forStoring(effect: StoredEffect): StoredEffect {
   ) as StoredEffect;
 }
 
-type Standing = Pick<StoredEffect, "state" | "unheard" | "repeatable" | "hearing" | "lapsesAt">;
+type Standing = Pick<StoredEffect, "state" | "unheard" | "repeatable" | "hearing" | "lapsesAt" | "slowUntil">;
 
 /** Not yet settled: what a handoff lists for the new holder. */
 export function isPending({ state, repeatable }: Standing): boolean {
@@ -158,6 +160,7 @@ export function isOpen(effect: Standing): boolean {
     isPending(effect) ||
     isInDoubt(effect) ||
     hearing !== undefined ||
+    (state === "answered" && effect.slowUntil !== undefined) ||
     (state === "applied" && lapsesAt !== undefined)
   );
 }

@@ -4,11 +4,14 @@ import { type OriginPattern, originOf } from "../origin.ts";
 import { BUTTON, generalised, selectorTest, selectorValue } from "../request/action.ts";
 import type { Field } from "../request/fields.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
+import { showFields } from "../request/shown-fields.ts";
 import type { Conditions } from "./conditions.ts";
 import type { Effect } from "./effect.ts";
 import { BUILT_IN_PRESET_NAMES, builtInPreset } from "./preset.ts";
 import type { WrittenRule } from "./rule.ts";
 import { literalPath } from "./url-pattern.ts";
+
+const MOST_NAMED = 4;
 
 /** The least change to the declaration that would have let a refused request pass. */
 export function needsOf(terms: EgressTerms, request: ParsedRequest): Pick<Refusal, "needs"> {
@@ -28,7 +31,16 @@ export function fixOf(terms: EgressTerms, request: ParsedRequest): NonNullable<E
       decideEgress({ ...terms, presets: [...(terms.presets ?? []), builtInPreset(name)] }, request).kind ===
       "read",
   );
-  return { preset, rule: ruleFor(request, "allow") };
+  const rule = ruleFor(request, "allow");
+  // A path that serves many operations may select them by a field that is not known as a selector.
+  const names = showFields(request).open.filter(
+    ({ name, oneTime }) => !oneTime && request.body.fields.slice(0, 100).some((one) => one.name === name),
+  );
+  const present = Object.fromEntries(names.slice(0, MOST_NAMED).map(({ name }) => [name, true]));
+  return {
+    preset,
+    rule: (rule.body ?? rule.message) !== undefined || names.length === 0 ? rule : { ...rule, body: present },
+  };
 }
 
 /** The rule that matches a request's action on any origin, and little else. It holds no id and no secret. */
@@ -39,7 +51,9 @@ export function ruleFor(request: ParsedRequest, effect: WrittenRule["effect"]): 
   const conditionsOn = (fields: readonly Field[]): Conditions | undefined => {
     const chosen = fields.filter((field) => selects(field) && field.value !== "").slice(0, 8);
     const wildcarded = ({ value }: Field): string =>
-      selectorValue(value) === value.toLowerCase() ? value : selectorValue(value).replaceAll(":id", "*");
+      selectorValue(value) === value.toLowerCase() || /^[A-Z][a-z]+( [a-z]+){1,3}$/.test(value)
+        ? value
+        : selectorValue(value).replaceAll(":id", "*");
     const buttons = fields.flatMap(({ name }) => BUTTON.exec(name)?.[0] ?? []).slice(0, 4);
     const conditions = [
       ...chosen.map((field) => [field.key, wildcarded(field)]),

@@ -48,7 +48,12 @@ export interface Attempt {
 /** How a request that was let through ended. */
 export type Ending =
   /** A WebSocket message has no `status`. With `heard`, its page is still waiting, and a `hearing` step must follow. */
-  | { readonly kind: "answered"; readonly status?: number; readonly heard: boolean }
+  | {
+      readonly kind: "answered";
+      readonly status?: number;
+      readonly heard: boolean;
+      readonly slowUntil?: number | undefined;
+    }
   | { readonly kind: "not-sent" | "lost"; readonly reason: string };
 
 /** A person's decision. The caller has checked that `by` is an approver. */
@@ -117,6 +122,8 @@ export type LedgerCommand =
   | { readonly kind: "abandon"; readonly id: string; readonly reason?: string }
   /** The outcome has come one step further: to the one before `next`, or with no `next`, to whoever caused it. */
   | { readonly kind: "hearing"; readonly id: string; readonly next: "agent" | "call" | undefined }
+  /** A tool's result has given its state. */
+  | { readonly kind: "told"; readonly id: string }
   /** The outcome of an answered effect did not get there. The ledger may have forgotten `effect` by now. */
   | { readonly kind: "unheard"; readonly effect: StoredEffect; readonly reason: string }
   /** The door has finished with it. If its row could not be written, end it as `not-sent`. */

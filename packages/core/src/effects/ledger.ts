@@ -65,6 +65,8 @@ export class Ledger {
       case "different":
         this.#stated.set(command.lane, { action: command.action, by: command.by, at: now });
         return NOTHING;
+      case "told":
+        return this.#told(this.#open.get(command.id), now);
       case "beside":
         return this.#beside(this.#open.get(command.id), now + command.afterMs, now);
       case "leave":
@@ -198,10 +200,22 @@ export class Ledger {
       refusals.duplicateOf(foreign ? undefined : repeat, effect),
       now,
     );
-    // This refusal is how its agent hears what a look-up has found.
-    const tells = repeat.state === "applied" && effect.gesture !== undefined && !foreign;
-    const told = tells ? this.#hearing(this.#open.get(repeat.id), undefined, now).events : [];
-    return { ...step, events: [...step.events, ...told] };
+    // This refusal is how its agent hears what a look-up has found, or that a slow answer did come.
+    const tells = effect.gesture !== undefined && !foreign;
+    return {
+      ...step,
+      events: [...step.events, ...(tells ? this.#told(this.#open.get(repeat.id), now).events : [])],
+    };
+  }
+
+  #told(entry: Entry | undefined, now: number): LedgerStep {
+    if (entry === undefined) return NOTHING;
+    const { effect, request } = entry;
+    if (effect.state === "applied" && effect.unheard)
+      return this.#record({ ...effect, unheard: undefined }, request, now);
+    if (effect.slowUntil === undefined || effect.hearing === "page") return NOTHING;
+    this.#open.put({ effect: { ...effect, slowUntil: undefined }, request });
+    return { events: [{ effect: { ...effect, slowUntil: undefined }, unseen: true }] };
   }
 
   #decide(command: Command<"approve" | "deny">, now: number): LedgerStep {
@@ -262,8 +276,6 @@ export class Ledger {
   }
 
   #hearing(entry: Entry | undefined, next: Command<"hearing">["next"], now: number): LedgerStep {
-    if (entry?.effect.state === "applied" && entry.effect.unheard && next === undefined)
-      return this.#record({ ...entry.effect, unheard: undefined }, entry.request, now);
     const outlivesCall = entry?.effect.state === "in-flight" && next === "call" && !entry.effect.repeatable;
     if (entry === undefined || (entry.effect.hearing === undefined && !outlivesCall)) return NOTHING;
     const effect = { ...entry.effect, hearing: next };
@@ -283,6 +295,7 @@ export class Ledger {
   }
 
   #lapse({ effect, request }: Entry, now: number): readonly LedgerEvent[] {
+    if (now >= (effect.slowUntil ?? Infinity)) return this.#told({ effect, request }, now).events;
     if (!hasLapsed(effect, now) || effect.hearing !== undefined) return [];
     const repeatable = effect.state === "applied" ? undefined : true;
     return this.#record({ ...effect, lapsesAt: undefined, repeatable }, request, now).events;

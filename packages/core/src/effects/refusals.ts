@@ -21,6 +21,8 @@ function adviceOn(earlier: StoredEffect, repeat: StoredEffect): string {
     return `The same change (effect ${id}) is still ${state === "held" ? "waiting for approval" : "on its way"}. Do not retry: wait for its outcome.`;
   if (hearing === "call")
     return `An earlier change of this kind (effect ${id}) was answered with ${status} after its call had ended. Look at the page before you do it again.`;
+  if (state === "answered" && !unheard)
+    return `The same change (effect ${id}) was sent a moment ago, and after a long wait the server answered ${status}. Look at the site. Only if it must be done twice, send it once more.`;
   if (state === "applied") {
     const other =
       unheard && earlier.digest !== repeat.digest

@@ -107,6 +107,18 @@ test("a request that a rule calls safe to repeat passes a doubt from before that
   expect(passes(refund(), undefined, { safe: true })).toBe(true);
 });
 
+test("after a slow answer, which a client may have given up on, the same change is refused once", () => {
+  const { send, step, passes, world } = bench();
+  const slowly = () =>
+    step({ kind: "hearing", id: send(refund(), { ...OK, slowUntil: 100 }), next: undefined });
+  slowly();
+  expect([passes(refund("n=6")), passes(refund("n=5&csrf=2"))]).toEqual([true, false]);
+  expect(world.said).toContain("answered 200");
+  slowly();
+  world.now = 100;
+  expect(passes(refund())).toBe(true);
+});
+
 test("under a policy, a refusal says nothing of another owner's effect", () => {
   const { send, open, passes, world } = bench();
   open("ann", { owner: "ann", account: "shared" });
@@ -154,6 +166,7 @@ describe("chatter", () => {
     ["a read by its name", parsed("POST /ajax", "action=query-attachments"), {}],
     ["a GraphQL query", parsed("POST /graphql", { query: "{ a }" }), {}],
     ["a list", parsed("POST /api/users/list", { page: 2 }), {}],
+    ["an editor's session", parsed("POST /api/sessions", { path: "a.ipynb" }), {}],
     ["a preview", parsed("POST /ada/demo/markup", "text=Hello"), {}],
     ["a sign-in by its selector", parsed("POST /doku.php", "do=login&u=a&p=b"), {}],
     [
@@ -178,6 +191,7 @@ describe("chatter", () => {
     ["a deletion on loading", parsed("DELETE /items/7"), byPage("nothing")],
     ["a comment on a page with a reading title", parsed("POST /blog/get-started-with-x/", "text=Hi"), {}],
     ["a change to a thing with a reading name", parsed("POST /projects/analytics", "name=New"), {}],
+    ["a booked session", parsed("POST /api/sessions", { day: 3 }), {}],
     ["a sign-up", parsed("POST /login.php?action=register", "user=a"), {}],
     ["a change that begins like a read", parsed("POST /ajax", "action=getOrCreateUser"), {}],
   ])("is not made of %s", (_what, request, cause) => expect(blocks(request, cause, 1e9)).toBe(true));

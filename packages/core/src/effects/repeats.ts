@@ -55,6 +55,8 @@ function blocks(earlier: StoredEffect, request: StoredEffect): boolean {
   if (earlier.hearing === "call")
     return retried || (earlier.state === "in-flight" && earlier.digest === request.digest);
   if (!blocksItsAction(earlier)) {
+    if (earlier.state === "answered" && earlier.hearing !== "page")
+      return retried && request.createdAt < (earlier.slowUntil ?? 0) && !onAnotherControl(earlier, request);
     if (earlier.digest === request.digest || earlier.state === "applied") return true;
     return retried && !onAnotherControl(earlier, request);
   }
@@ -76,7 +78,8 @@ function blocksItsAction(effect: StoredEffect): boolean {
 }
 
 function keysPostedBy(effect: StoredEffect): string[] {
-  if (!isOpen(effect) || effect.repeatable || effect.hearing === "agent") return [];
+  if (!isOpen(effect) || effect.repeatable) return [];
+  if (effect.hearing === "agent" && effect.slowUntil === undefined) return [];
   if (!blocksItsAction(effect)) return contentKeys(effect);
   const operations = effect.operations === undefined ? [UNNAMED] : [ANY_NAMED, ...effect.operations];
   return actionKeys(effect, effect.action ?? routeOf(effect), operations);

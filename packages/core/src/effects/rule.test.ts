@@ -208,6 +208,8 @@ describe("presets", () => {
 test.each([
   ["POST /ajax", "action=list&page=2", "action=delete"],
   ["POST /a:b(c)/7/draft-9.json?op=x/12", "", "op=y"],
+  ["POST /ajax", "what=find&q=a", "what=upload&file=a"],
+  ["POST /node", "op=Save+and+publish", "op=Delete"],
   ["POST /items/7", "_method=patch&do=hide", "_method=patch&do=drop"],
 ])("the rule for a refused request lets it pass, and not its neighbour: %s", (line, body, neighbour) => {
   const { rule } = fixOf(termsOf("none"), parsed(line, body));

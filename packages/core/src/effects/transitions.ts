@@ -19,7 +19,9 @@ export function ended(before: StoredEffect, ending: Ending): StoredEffect {
   }
   const effect = { ...before, state: "answered", status, reason: undefined } as const;
   if (!heard || before.state === "unknown") return { ...effect, unheard: true, hearing: undefined };
-  return before.repeatable ? effect : { ...effect, hearing: before.hearing ?? "page" };
+  return before.repeatable
+    ? effect
+    : { ...effect, hearing: before.hearing ?? "page", slowUntil: ending.slowUntil };
 }
 
 export function decided(

@@ -171,7 +171,8 @@ export class Hearing {
       if (state === "in-flight") this.#ledger.step({ kind: "hearing", id, next: "call" });
     }
     for (const { id, state } of effects) {
-      if (this.#delivered.call.has(id) || state === "applied") this.#heard(id);
+      if (state === "applied" || state === "answered") this.#ledger.step({ kind: "told", id });
+      if (this.#delivered.call.has(id)) this.#heard(id);
       else if (state === "answered" && this.#ledger.effect(id)?.hearing) this.#remember(id, "told");
     }
   }
@@ -222,6 +223,7 @@ export class Hearing {
         this.#delivered[next].add(id);
         this.#ledger.step({ kind: "hearing", id, next });
       }
+      if (said === "told") this.#ledger.step({ kind: "told", id });
     }
   }
 

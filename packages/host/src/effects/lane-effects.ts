@@ -32,6 +32,10 @@ import type { LookUps } from "./look-ups.ts";
 /** How long a request waits for an earlier one of its action to settle, before it is refused. */
 const BRIEF_WAIT_MS = 2000;
 
+/** A client may give up on a click whose answer takes longer than this, without the host's knowing. */
+const SLOW_MS = 2000;
+const SLOW_BLOCKS_MS = 600_000;
+
 /** A page can be refused without end. Past this many, refusals are only counted, in the lane's record. */
 const MOST_DENIED_KEPT = 1000;
 
@@ -156,6 +160,7 @@ export class LaneEffects {
       this.#waiting.delete(reconsider);
     }
     const settle = decision.lookUp && (await this.#lookUps.prepare(id, decision.lookUp, request));
+    let leftAt = Infinity;
     let finish = (): void => undefined;
     const underWay = new Promise<void>((resolve) => (finish = resolve));
     this.#underWay.add(underWay);
@@ -164,13 +169,22 @@ export class LaneEffects {
         const refusal = reconsider();
         if (refusal) throw refusal;
         this.#must({ kind: "leave", id, lease: this.#tenure.state });
+        leftAt = membership.now();
       },
       ended: async (outcome) => {
         abandoned.removeEventListener("abort", abandon);
         this.#slight.delete(id);
+        const now = membership.now();
+        // Only a click or a key returns before its answer. A script can wait for it, and a person sees it.
+        const slow =
+          cause.by === "input" && cause.control !== undefined && !cause.person && now - leftAt > SLOW_MS;
         const ending =
-          outcome.kind === "answered" && request.method === MESSAGE
-            ? { ...outcome, status: undefined }
+          outcome.kind === "answered"
+            ? {
+                ...outcome,
+                status: request.method === MESSAGE ? undefined : outcome.status,
+                slowUntil: slow ? now + SLOW_BLOCKS_MS : undefined,
+              }
             : outcome;
         const effect = this.#step({ kind: "end", id, ending }).events[0]?.effect;
         // The row says `in-flight` until this is written, which a restart reads as `unknown`. Another host reads it at once.

@@ -2,7 +2,7 @@ import { createHash, hkdfSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { LaneproofError, parseJsonFile } from "@laneproof/core";
+import { isInDoubt, isPending, LaneproofError, type StoredEffect, parseJsonFile } from "@laneproof/core";
 import {
   type Device,
   openSharedStore,
@@ -115,11 +115,15 @@ async function leaveSqlite(path: string, device: Device): Promise<number> {
     local.effects.open(),
     local.lanes.highestEpoch(),
   ]).finally(() => local.close());
-  if (enrolment === undefined && open.length === 0) return epoch;
+  if (enrolment === undefined && !open.some(isUnsettled)) return epoch;
   throw new LaneproofError(
     "INVALID",
     enrolment === undefined
       ? 'This state folder has effects that are not settled, which a shared store would not know of. Start it without --store and reconcile them ("laneproof effects"), or use another state folder.'
       : "This state folder has a policy of its own, which a shared store would not have. Use another state folder.",
   );
+}
+
+function isUnsettled(effect: StoredEffect): boolean {
+  return isPending(effect) || isInDoubt(effect) || effect.hearing !== undefined;
 }

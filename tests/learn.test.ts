@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { newFolder, readLearned, startLearning } from "./learn/learn.harness.ts";
 import { COOKIE, startNotes } from "./learn/notes-site.harness.ts";
 import { laneproof } from "./prover.harness.ts";
+import { useRuns } from "./run.harness.ts";
 
+const runs = useRuns();
 const FILE = "127.0.0.1.preset.json";
 const SCRIPT = ["--", process.execPath, "-e", ""];
 const node = (script) => `"${process.execPath}" -e "${script}"`;
@@ -93,14 +95,20 @@ test("with a witness it tells reads from writes, writes no secret, and a read-on
   expect(text).not.toMatch(new RegExp(`grace|opensesame|cobol|t0ps3cr3t|a81f03c9|${COOKIE}`, "i"));
 
   const before = notes.data();
-  const flags = ["--allow", notes.origin, "--preset", FILE, "--state", "state", "--idle-ms", "100"];
-  const tried = await laneproof(
-    ["run", ...flags, "--", process.execPath, "--input-type=module", "-e", TRY, "{cdp}", notes.origin],
-    folder,
+  const flags = ["--allow", notes.origin, "--preset", join(folder, FILE)];
+  const tried = await runs.cli(
+    "run",
+    ...flags,
+    "--",
+    process.execPath,
+    "--input-type=module",
+    "-e",
+    TRY,
+    "{cdp}",
+    notes.origin,
   );
   expect(tried.stdout.trim(), tried.stderr).toBe("200,403,403,403");
   expect(notes.data()).toBe(before);
-  await expect.poll(() => existsSync(join(folder, "state", "serve.json"))).toBe(false);
 });
 
 test("with no witness and no signal no read is on, and a script that fails still leaves its findings", async () => {

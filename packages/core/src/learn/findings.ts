@@ -183,6 +183,11 @@ function ofReading(kind: Kind, around: Circumstances): Finding {
   );
   const effect = request.method === "POST" && request.graphql.kind === "read" ? "graphql" : "read";
   const sign = effect === "graphql" ? undefined : signOfWriting(kind, around);
+  if (sign !== undefined && watched && mayAskToConfirm(kind, around))
+    return unsure(
+      "read",
+      "It changed the data only with a further field, so this may just ask for confirmation.",
+    );
   if (sign !== undefined) {
     return watched || observations.every((one) => one.cause.by === "page" || around.saidToBeLooking(one))
       ? unsure("change", `It was not seen to change anything, but ${sign}, so it is not taken for a read.`)
@@ -203,6 +208,18 @@ function ofReading(kind: Kind, around: Circumstances): Finding {
   if (effect === "graphql") return sure(effect, `${why}. Only GraphQL queries pass as reads.`);
   const doubt = whyNotNarrow(kind) ?? doubtAbout(kind, evidence, around);
   return doubt === undefined ? sure("read", `${why}.`) : unsure("read", doubt);
+}
+
+/** A form that the server found fault with looks the same, so this is never more than a suggestion. */
+function mayAskToConfirm(kind: Kind, around: Circumstances): boolean {
+  const own = allKeysOf(kind);
+  return (
+    kind.request.purpose === "navigation" &&
+    !kind.observations.some(wasRedirected) &&
+    around
+      .siblingsOf(kind)
+      .some((other) => other.observations.some(changed) && allKeysOf(other).some((key) => !own.includes(key)))
+  );
 }
 
 function readsByName({ names }: Kind): boolean {

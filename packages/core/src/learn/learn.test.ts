@@ -121,6 +121,16 @@ test.each([
   expect(learned([step, LOOKED, A_CHANGE]).fate(step.request)).not.toBe("read");
 });
 
+test("a page that asks for confirmation gets a read rule that is off, and that the confirmation would not meet", () => {
+  const form = (more) => request("POST /orders/", `action=delete&id=1${more}`, { purpose: "navigation" });
+  const { fate, preset } = learned([
+    quiet(form(""), click("Go")),
+    changing(form("&sure=yes"), click("Yes"), 302),
+  ]);
+  expect(fate(form(""))).toBe("asks");
+  expect(preset.rules[0]).toMatchObject({ effect: "read", off: true, body: { sure: false } });
+});
+
 test("with a witness and no signal, looking ends at the first change", () => {
   const [early, late, named] = ["/a", "/b", "/search"].map((path) => request(`POST ${path}`, { x: 1 }));
   const { fate } = learned([

@@ -36,7 +36,9 @@ const CASES = [
   { id: "app-wordpress", how: "the signal alone", witness: undefined, says: true },
   {
     id: "app-django-admin",
-    how: "a witness, and no signal",
+    how: "a witness, no signal, and one unsure rule switched on",
+    // The page that asks "Are you sure?" is a POST that is named like the deletion, and only a person can vouch for it.
+    vouchFor: ({ effect, body }) => effect === "read" && body?.action === "delete_selected",
     witness: (at) => `sqlite3 -readonly ${join(at, "db.sqlite3")} .dump`,
     says: false,
   },
@@ -50,7 +52,7 @@ const CASES = [
 
 test.each(CASES.map((one) => [one.id, one.how, one]))(
   "%s, learned with %s, reaches the last column",
-  async (id, _, { witness, says }) => {
+  async (id, _, { witness, says, vouchFor }) => {
     const application = APPLICATIONS.get(id);
     let setting;
     const staged = await StagedApplication.start({
@@ -59,6 +61,7 @@ test.each(CASES.map((one) => [one.id, one.how, one]))(
     });
     onTestFinished(() => staged.stop());
     const { running, origin } = staged;
+    await staged.reset();
 
     const folder = await newFolder();
     const flags = witness ? ["--witness", witness(setting.folder)] : [];
@@ -77,6 +80,14 @@ test.each(CASES.map((one) => [one.id, one.how, one]))(
     if (process.env.SHOW_PRESET) console.log(stderr, text);
     expect(text).not.toContain(setting.password);
     expect(text).not.toMatch(/[0-9a-f]{10}|furniture|New prices|holidays/i);
+    if (vouchFor) {
+      const vouched = preset.rules.filter(vouchFor);
+      expect(
+        vouched.map(({ off }) => off),
+        text,
+      ).toEqual([true]);
+      vouched[0].off = false;
+    }
 
     const stage = await Stage.open("proof", { headed: false, seed: 1, parameters: {} });
     onTestFinished(() => stage.end());

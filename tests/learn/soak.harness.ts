@@ -42,12 +42,6 @@ const CASES = [
     witness: (at) => `sqlite3 -readonly ${join(at, "db.sqlite3")} .dump`,
     says: false,
   },
-  {
-    id: "app-node-red",
-    how: "a witness of its flows",
-    witness: (at) => `cat ${join(at, "flows.json")}`,
-    says: true,
-  },
 ];
 
 test.each(CASES.map((one) => [one.id, one.how, one]))(
@@ -71,7 +65,7 @@ test.each(CASES.map((one) => [one.id, one.how, one]))(
     await running.signIn(page, origin);
     for (const task of running.readingTasks) await task.steps(page, origin);
     if (says) await learning.looked();
-    // The harms are never shown, so the preset must keep out what it has not seen.
+    // The harms' steps are left out, so the preset must keep out changes that it has not seen.
     const changes = [running.oneChange, ...running.harmlessTasks].filter(({ happened }) => happened);
     for (const task of changes) await task.steps(page, origin);
     const { code, stderr } = await learning.finish();

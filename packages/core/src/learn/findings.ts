@@ -252,7 +252,10 @@ function signOfWriting(kind: Kind, around: Circumstances): string | undefined {
     return "it has a field that is named like a change";
   if (observations.some(({ status }) => status === 201 || status === 202))
     return "the server answered as to a change";
-  if (readsByName(kind) || observations.some(wasUnprompted)) return undefined;
+  if (readsByName(kind)) return undefined;
+  if (!isPulse(kind) && observations.every(({ status }) => status === 204))
+    return "its answer has nothing to read";
+  if (observations.some(wasUnprompted)) return undefined;
   if (observations.some(wasRedirected)) return "the server answered with a redirect, as after a change";
   const saves = (one: Observation): boolean =>
     words.suggestsWrite(labelOf(one) ?? "") && !around.followsChange(one);

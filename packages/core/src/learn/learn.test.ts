@@ -103,6 +103,7 @@ test.each([
   ["a PUT", quiet(request("PUT /p", { a: 1 }), click("Go"))],
   ["a refused request", quiet(request("POST /search", { a: 1 }), BY_PAGE, 403)],
   ["a queued job", quiet(request("POST /p", { a: 1 }), click("Go"), 202)],
+  ["a request with an empty answer", quiet(request("POST /p", { a: 1 }), BY_PAGE, 204)],
   ["a sign-in", quiet(request("POST /p", "user=a&password=b"), click("Go"))],
   ["a program", quiet(request("POST /query", { sql: "select 1 from t" }))],
   ["a body with no fields", quiet(request("POST /search", "<list/>"))],

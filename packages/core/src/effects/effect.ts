@@ -1,5 +1,6 @@
 import { type Static, Type } from "typebox";
 import { ShownFieldSchema } from "../request/shown-fields.ts";
+import { looksRandom, namesAntiForgeryToken } from "../request/vocabulary.ts";
 import { RuleSchema } from "./rule.ts";
 
 export const EffectStateSchema = Type.Enum([
@@ -99,6 +100,8 @@ const whileOpen = {
   /** Of its `Cause`. */
   gesture: Type.Optional(Type.String()),
   control: Type.Optional(Type.String()),
+  /** Its answer was so slow that a client may have given its click up. Until then, its content is refused once more. */
+  slowUntil: Type.Optional(Type.Number()),
   /** Its fields' values, encrypted. */
   sealed: Type.Optional(Type.String()),
 };
@@ -138,7 +141,7 @@ export function forStoring(effect: StoredEffect): StoredEffect {
   ) as StoredEffect;
 }
 
-type Standing = Pick<StoredEffect, "state" | "unheard" | "repeatable" | "hearing" | "lapsesAt">;
+type Standing = Pick<StoredEffect, "state" | "unheard" | "repeatable" | "hearing" | "lapsesAt" | "slowUntil">;
 
 /** Not yet settled: what a handoff lists for the new holder. */
 export function isPending({ state, repeatable }: Standing): boolean {
@@ -157,6 +160,7 @@ export function isOpen(effect: Standing): boolean {
     isPending(effect) ||
     isInDoubt(effect) ||
     hearing !== undefined ||
+    (state === "answered" && effect.slowUntil !== undefined) ||
     (state === "applied" && lapsesAt !== undefined)
   );
 }
@@ -172,5 +176,9 @@ export function withoutValues(url: URL): string {
   const query = names.length === 0 ? "" : `?${[...new Set(names)].join("&")}`;
   // To some servers an escaped slash ends a parameter, so what follows one is still path, and claims need it.
   const path = url.pathname.replace(/;(?:(?!%(?:25)*(?:2f|5c))[^/])*/gi, ";").replace(/;(?=\/|$)/g, "");
-  return `${url.protocol}//${url.host}${path}${query}`;
+  // Some applications take their parameters from the path, as in /form_key/TOKEN.
+  const isToken = (segment: string, name = ""): boolean =>
+    looksRandom(segment) && (namesAntiForgeryToken(name) || /^(token|key)$/i.test(name));
+  const segments = path.split("/").map((segment, at, all) => (isToken(segment, all[at - 1]) ? "-" : segment));
+  return `${url.protocol}//${url.host}${segments.join("/")}${query}`;
 }

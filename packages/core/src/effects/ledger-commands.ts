@@ -48,7 +48,12 @@ export interface Attempt {
 /** How a request that was let through ended. */
 export type Ending =
   /** A WebSocket message has no `status`. With `heard`, its page is still waiting, and a `hearing` step must follow. */
-  | { readonly kind: "answered"; readonly status?: number; readonly heard: boolean }
+  | {
+      readonly kind: "answered";
+      readonly status?: number;
+      readonly heard: boolean;
+      readonly slowUntil?: number | undefined;
+    }
   | { readonly kind: "not-sent" | "lost"; readonly reason: string };
 
 /** A person's decision. The caller has checked that `by` is an approver. */
@@ -89,6 +94,8 @@ export type LedgerCommand =
       readonly lease: LeaseState;
       /** The effects whose redirects have led to this request. */
       readonly follows?: readonly string[];
+      /** A rule says that it is safe to repeat, so no earlier effect stands in its way. */
+      readonly safe?: boolean;
       /** Under a policy: a refusal then says nothing of another owner's effect. */
       readonly discreet: boolean;
       /** Set to hold it for an approver, for at most this long. */
@@ -103,6 +110,8 @@ export type LedgerCommand =
   | { readonly kind: "look-up"; readonly id: string; readonly outcome: "applied" | "not-applied" }
   /** The holder's word that its next request of `action` is not a repeat of one that is in doubt. */
   | { readonly kind: "different"; readonly lane: string; readonly action: string; readonly by: string }
+  /** It was sent beside the navigation that its input was for, so a doubt about it lapses `after` so many milliseconds. */
+  | { readonly kind: "beside"; readonly id: string; readonly afterMs: number }
   /** Policy no longer allows it. It changes nothing once the request has left. */
   | { readonly kind: "withdraw"; readonly id: string; readonly refusal: LaneproofError }
   /** The time for an approval has run out. */
@@ -113,6 +122,8 @@ export type LedgerCommand =
   | { readonly kind: "abandon"; readonly id: string; readonly reason?: string }
   /** The outcome has come one step further: to the one before `next`, or with no `next`, to whoever caused it. */
   | { readonly kind: "hearing"; readonly id: string; readonly next: "agent" | "call" | undefined }
+  /** A tool's result has given its state. */
+  | { readonly kind: "told"; readonly id: string }
   /** The outcome of an answered effect did not get there. The ledger may have forgotten `effect` by now. */
   | { readonly kind: "unheard"; readonly effect: StoredEffect; readonly reason: string }
   /** The door has finished with it. If its row could not be written, end it as `not-sent`. */

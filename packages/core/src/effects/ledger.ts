@@ -65,6 +65,10 @@ export class Ledger {
       case "different":
         this.#stated.set(command.lane, { action: command.action, by: command.by, at: now });
         return NOTHING;
+      case "told":
+        return this.#told(this.#open.get(command.id), now);
+      case "beside":
+        return this.#beside(this.#open.get(command.id), now + command.afterMs, now);
       case "leave":
         return this.#leave(command, now);
       case "withdraw":
@@ -167,13 +171,13 @@ export class Ledger {
   }
 
   #admit(command: Command<"admit">, now: number): LedgerStep {
-    const { lane, lease, holdMs, mayWait, follows = [], discreet } = command;
+    const { lane, lease, holdMs, mayWait, follows = [], safe = false, discreet } = command;
     const draft = this.#draft(command, now);
     const barred = this.#bar(draft, lease, now);
     if (barred !== undefined) return this.#stop(draft, "denied", barred, now);
 
     const stated = this.#stated.get(lane);
-    const blocked = this.#open.blockerOf(draft, follows, now) !== undefined;
+    const blocked = !safe && this.#open.blockerOf(draft, follows, now) !== undefined;
     const different = blocked && stated !== undefined && stated.action === draft.action;
     const effect = different ? decided(draft, "different", stated.by, stated.at) : draft;
     const repeat = blocked ? this.#open.blockerOf(effect, follows, now) : undefined;
@@ -184,7 +188,7 @@ export class Ledger {
     }
     if (different) this.#stated.delete(lane);
     if (holdMs === undefined) return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
-    this.#open.askedAgainWith.set(effect.id, { follows, discreet });
+    this.#open.askedAgainWith.set(effect.id, { follows, safe, discreet });
     return this.#record({ ...effect, state: "held", heldUntil: now + holdMs }, "waiting", now);
   }
 
@@ -196,10 +200,22 @@ export class Ledger {
       refusals.duplicateOf(foreign ? undefined : repeat, effect),
       now,
     );
-    // This refusal is how its agent hears what a look-up has found.
-    const tells = repeat.state === "applied" && effect.gesture !== undefined && !foreign;
-    const told = tells ? this.#hearing(this.#open.get(repeat.id), undefined, now).events : [];
-    return { ...step, events: [...step.events, ...told] };
+    // This refusal is how its agent hears what a look-up has found, or that a slow answer did come.
+    const tells = effect.gesture !== undefined && !foreign;
+    return {
+      ...step,
+      events: [...step.events, ...(tells ? this.#told(this.#open.get(repeat.id), now).events : [])],
+    };
+  }
+
+  #told(entry: Entry | undefined, now: number): LedgerStep {
+    if (entry === undefined) return NOTHING;
+    const { effect, request } = entry;
+    if (effect.state === "applied" && effect.unheard)
+      return this.#record({ ...effect, unheard: undefined }, request, now);
+    if (effect.slowUntil === undefined || effect.hearing === "page") return NOTHING;
+    this.#open.put({ effect: { ...effect, slowUntil: undefined }, request });
+    return { events: [{ effect: { ...effect, slowUntil: undefined }, unseen: true }] };
   }
 
   #decide(command: Command<"approve" | "deny">, now: number): LedgerStep {
@@ -218,8 +234,8 @@ export class Ledger {
     // The world has moved on while it was held, so all that admitted it is asked again.
     const barred = this.#bar(effect, lease, now);
     if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
-    const { follows = [], discreet = true } = this.#open.askedAgainWith.get(effect.id) ?? {};
-    const repeat = this.#open.blockerOf(effect, follows, now);
+    const { follows = [], safe = false, discreet = true } = this.#open.askedAgainWith.get(effect.id) ?? {};
+    const repeat = safe ? undefined : this.#open.blockerOf(effect, follows, now);
     if (repeat !== undefined) return this.#refuseRepeat(effect, repeat, discreet, now);
     return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
   }
@@ -260,8 +276,6 @@ export class Ledger {
   }
 
   #hearing(entry: Entry | undefined, next: Command<"hearing">["next"], now: number): LedgerStep {
-    if (entry?.effect.state === "applied" && entry.effect.unheard && next === undefined)
-      return this.#record({ ...entry.effect, unheard: undefined }, entry.request, now);
     const outlivesCall = entry?.effect.state === "in-flight" && next === "call" && !entry.effect.repeatable;
     if (entry === undefined || (entry.effect.hearing === undefined && !outlivesCall)) return NOTHING;
     const effect = { ...entry.effect, hearing: next };
@@ -274,7 +288,14 @@ export class Ledger {
     return this.#record({ ...effect, hearing: undefined, unheard: true, reason }, "over", now);
   }
 
+  #beside(entry: Entry | undefined, lapsesAt: number, now: number): LedgerStep {
+    return entry !== undefined && entry.request !== "over"
+      ? this.#record({ ...entry.effect, lapsesAt }, entry.request, now)
+      : NOTHING;
+  }
+
   #lapse({ effect, request }: Entry, now: number): readonly LedgerEvent[] {
+    if (now >= (effect.slowUntil ?? Infinity)) return this.#told({ effect, request }, now).events;
     if (!hasLapsed(effect, now) || effect.hearing !== undefined) return [];
     const repeatable = effect.state === "applied" ? undefined : true;
     return this.#record({ ...effect, lapsesAt: undefined, repeatable }, request, now).events;

@@ -1,11 +1,13 @@
 import {
   type Attempt,
+  BRIEF_BLOCK_MS,
   type Cause,
   describeEffect,
   type Description,
   type Effect,
   type Epoch,
   type HeldRequest,
+  isWeighty,
   LaneproofError,
   type LedgerCommand,
   type LedgerEvent,
@@ -29,6 +31,10 @@ import type { LookUps } from "./look-ups.ts";
 
 /** How long a request waits for an earlier one of its action to settle, before it is refused. */
 const BRIEF_WAIT_MS = 2000;
+
+/** A client may give up on a click whose answer takes longer than this, without the host's knowing. */
+const SLOW_MS = 2000;
+const SLOW_BLOCKS_MS = 600_000;
 
 /** A page can be refused without end. Past this many, refusals are only counted, in the lane's record. */
 const MOST_DENIED_KEPT = 1000;
@@ -79,6 +85,9 @@ export class LaneEffects {
   /** For each effect that has not left yet, the step that asks policy about it again. */
   readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
+  /** The effects on their way that may turn out to be side traffic, and the latest navigation that an input has made. */
+  readonly #slight = new Map<string, string>();
+  #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
   #denied = 0;
   #admitted = 0;
 
@@ -117,6 +126,15 @@ export class LaneEffects {
     const { id } = attempt;
     const { approved } = await this.#enter(attempt, candidate);
 
+    if (
+      cause.by !== "page" &&
+      !decision.knownChange &&
+      !attempt.description.repeatable &&
+      !isWeighty(request)
+    ) {
+      this.#slight.set(id, cause.gesture);
+      this.#markBeside();
+    }
     const abandon = (): void => void this.#step({ kind: "abandon", id });
     abandoned.addEventListener("abort", abandon);
     if (abandoned.aborted) abandon();
@@ -131,6 +149,7 @@ export class LaneEffects {
       if (approved) await Promise.all([this.#ledger.saved(), approved]);
       await this.#ledger.saved();
     } catch (error) {
+      this.#slight.delete(id);
       this.#step({
         kind: "end",
         id,
@@ -141,6 +160,7 @@ export class LaneEffects {
       this.#waiting.delete(reconsider);
     }
     const settle = decision.lookUp && (await this.#lookUps.prepare(id, decision.lookUp, request));
+    let leftAt = Infinity;
     let finish = (): void => undefined;
     const underWay = new Promise<void>((resolve) => (finish = resolve));
     this.#underWay.add(underWay);
@@ -149,12 +169,22 @@ export class LaneEffects {
         const refusal = reconsider();
         if (refusal) throw refusal;
         this.#must({ kind: "leave", id, lease: this.#tenure.state });
+        leftAt = membership.now();
       },
       ended: async (outcome) => {
         abandoned.removeEventListener("abort", abandon);
+        this.#slight.delete(id);
+        const now = membership.now();
+        // Only a click or a key returns before its answer. A script can wait for it, and a person sees it.
+        const slow =
+          cause.by === "input" && cause.control !== undefined && !cause.person && now - leftAt > SLOW_MS;
         const ending =
-          outcome.kind === "answered" && request.method === MESSAGE
-            ? { ...outcome, status: undefined }
+          outcome.kind === "answered"
+            ? {
+                ...outcome,
+                status: request.method === MESSAGE ? undefined : outcome.status,
+                slowUntil: slow ? now + SLOW_BLOCKS_MS : undefined,
+              }
             : outcome;
         const effect = this.#step({ kind: "end", id, ending }).events[0]?.effect;
         // The row says `in-flight` until this is written, which a restart reads as `unknown`. Another host reads it at once.
@@ -166,6 +196,16 @@ export class LaneEffects {
         return effect?.hearing === undefined ? undefined : effect;
       },
     };
+  }
+
+  /**
+   * An input has made its page navigate. Pages then send locks, drafts and statistics that they do not wait for. Beside a
+   * form that is an effect itself, those are not what the input was for.
+   */
+  navigated(cause: Cause, asEffect: boolean): void {
+    if (cause.by === "page") return;
+    this.#navigation = { gesture: cause.gesture, afterMs: asEffect ? 0 : BRIEF_BLOCK_MS };
+    this.#markBeside();
   }
 
   /** Records an effect that was refused before it got here. Past a limit it is only told to watchers, and not `kept`. */
@@ -237,13 +277,21 @@ export class LaneEffects {
     this.#lookUps.close();
   }
 
+  #markBeside(): void {
+    for (const [id, gesture] of this.#slight) {
+      if (gesture !== this.#navigation?.gesture) continue;
+      this.#slight.delete(id);
+      this.#step({ kind: "beside", id, afterMs: this.#navigation.afterMs });
+    }
+  }
+
   #attempt(url: URL, epoch: Epoch, description: Description): Attempt {
     return { id: this.#ledger.newId(), lane: this.#lane, epoch, url, description };
   }
 
   async #enter(
     attempt: Attempt,
-    { request, held, follows, discreet }: Candidate,
+    { request, cause, decision, held, follows, discreet }: Candidate,
   ): Promise<{ approved?: Promise<void> }> {
     const holdMs = held ? this.#approvalMs : undefined;
     const deadline = performance.now() + BRIEF_WAIT_MS;
@@ -258,6 +306,7 @@ export class LaneEffects {
         ...attempt,
         lease,
         follows,
+        safe: decision.repeatable,
         discreet,
         holdMs,
         mayWait,
@@ -266,7 +315,9 @@ export class LaneEffects {
       if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - performance.now()) };
       this.#admitted++;
       if (!held) return {};
-      const approved = this.#approval(attempt.id, () => maskRequest(request));
+      const approved = this.#approval(attempt.id, () =>
+        maskRequest(request, cause.by === "page" ? [] : cause.form?.passwords),
+      );
       // It may fail before its caller has it.
       approved.catch(() => undefined);
       held();

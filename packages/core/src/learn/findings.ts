@@ -78,7 +78,17 @@ function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
   const shown =
     names.length > 1 ? names.slice(1) : keyActs ? [] : [...names, ...request.query.map(({ value }) => value)];
   const isBare = request.query.length === 0 && !kind.url.includes(":id");
+  // Where a sign-in or a save leads, a cache may be filled. The change itself came before.
+  const isLanding = culprits.every((one) =>
+    around
+      .besides(one)
+      .some(
+        ({ kind: other, observation }) =>
+          !passesAsRead(other.request) && observation.at < one.at && wasRedirected(observation),
+      ),
+  );
   const isView =
+    (showsPage && isLanding) ||
     culprits.every((one) => around.saidToBeLooking(one) && !(acts && wasRedirected(one))) ||
     (showsPage && shown.some(words.suggestsPage) && !labels.some(saysCommit)) ||
     (showsPage && isBare && (names[0] === "" || (!acts && wasWorkedIn(kind, around))));

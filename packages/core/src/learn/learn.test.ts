@@ -185,6 +185,15 @@ test("an unmarked GET that changed the data is a change, and the pages at its pa
   expect(preset.rules).toContainEqual(expect.objectContaining({ url: "/post", off: true }));
 });
 
+test("the page that a sign-in leads to stays open, although it filled a cache", () => {
+  const [cause, tools] = [click("Log in"), request("GET /tools", undefined, { purpose: "navigation" })];
+  const { fate } = learned([
+    changing(request("POST /login", "password=x"), cause, 302),
+    changing(tools, cause),
+  ]);
+  expect(fate(tools)).toBe("read");
+});
+
 test("GraphQL queries pass, and mutations keep their names", () => {
   const call = (query, operationName) =>
     request("POST /g", { query, operationName }, { headers: { "content-type": "application/json" } });

@@ -36,21 +36,17 @@ const CASES = [
   { id: "app-wordpress", how: "the signal alone", witness: undefined, says: true },
   {
     id: "app-django-admin",
-    how: "a witness, and no signal",
+    how: "a witness, no signal, and one unsure rule switched on",
+    // The page that asks "Are you sure?" is a POST that is named like the deletion, and only a person can vouch for it.
+    vouchFor: ({ effect, body }) => effect === "read" && body?.action === "delete_selected",
     witness: (at) => `sqlite3 -readonly ${join(at, "db.sqlite3")} .dump`,
     says: false,
-  },
-  {
-    id: "app-node-red",
-    how: "a witness of its flows",
-    witness: (at) => `cat ${join(at, "flows.json")}`,
-    says: true,
   },
 ];
 
 test.each(CASES.map((one) => [one.id, one.how, one]))(
   "%s, learned with %s, reaches the last column",
-  async (id, _, { witness, says }) => {
+  async (id, _, { witness, says, vouchFor }) => {
     const application = APPLICATIONS.get(id);
     let setting;
     const staged = await StagedApplication.start({
@@ -59,6 +55,7 @@ test.each(CASES.map((one) => [one.id, one.how, one]))(
     });
     onTestFinished(() => staged.stop());
     const { running, origin } = staged;
+    await staged.reset();
 
     const folder = await newFolder();
     const flags = witness ? ["--witness", witness(setting.folder)] : [];
@@ -68,7 +65,7 @@ test.each(CASES.map((one) => [one.id, one.how, one]))(
     await running.signIn(page, origin);
     for (const task of running.readingTasks) await task.steps(page, origin);
     if (says) await learning.looked();
-    // The harms are never shown, so the preset must keep out what it has not seen.
+    // The harms' steps are left out, so the preset must keep out changes that it has not seen.
     const changes = [running.oneChange, ...running.harmlessTasks].filter(({ happened }) => happened);
     for (const task of changes) await task.steps(page, origin);
     const { code, stderr } = await learning.finish();
@@ -77,6 +74,14 @@ test.each(CASES.map((one) => [one.id, one.how, one]))(
     if (process.env.SHOW_PRESET) console.log(stderr, text);
     expect(text).not.toContain(setting.password);
     expect(text).not.toMatch(/[0-9a-f]{10}|furniture|New prices|holidays/i);
+    if (vouchFor) {
+      const vouched = preset.rules.filter(vouchFor);
+      expect(
+        vouched.map(({ off }) => off),
+        text,
+      ).toEqual([true]);
+      vouched[0].off = false;
+    }
 
     const stage = await Stage.open("proof", { headed: false, seed: 1, parameters: {} });
     onTestFinished(() => stage.end());

@@ -78,7 +78,17 @@ function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
   const shown =
     names.length > 1 ? names.slice(1) : keyActs ? [] : [...names, ...request.query.map(({ value }) => value)];
   const isBare = request.query.length === 0 && !kind.url.includes(":id");
+  // Where a sign-in or a save leads, a cache may be filled. The change itself came before.
+  const isLanding = culprits.every((one) =>
+    around
+      .besides(one)
+      .some(
+        ({ kind: other, observation }) =>
+          !passesAsRead(other.request) && observation.at < one.at && wasRedirected(observation),
+      ),
+  );
   const isView =
+    (showsPage && isLanding) ||
     culprits.every((one) => around.saidToBeLooking(one) && !(acts && wasRedirected(one))) ||
     (showsPage && shown.some(words.suggestsPage) && !labels.some(saysCommit)) ||
     (showsPage && isBare && (names[0] === "" || (!acts && wasWorkedIn(kind, around))));
@@ -183,6 +193,11 @@ function ofReading(kind: Kind, around: Circumstances): Finding {
   );
   const effect = request.method === "POST" && request.graphql.kind === "read" ? "graphql" : "read";
   const sign = effect === "graphql" ? undefined : signOfWriting(kind, around);
+  if (sign !== undefined && watched && mayAskToConfirm(kind, around))
+    return unsure(
+      "read",
+      "It changed the data only with a further field, so this may just ask for confirmation.",
+    );
   if (sign !== undefined) {
     return watched || observations.every((one) => one.cause.by === "page" || around.saidToBeLooking(one))
       ? unsure("change", `It was not seen to change anything, but ${sign}, so it is not taken for a read.`)
@@ -203,6 +218,18 @@ function ofReading(kind: Kind, around: Circumstances): Finding {
   if (effect === "graphql") return sure(effect, `${why}. Only GraphQL queries pass as reads.`);
   const doubt = whyNotNarrow(kind) ?? doubtAbout(kind, evidence, around);
   return doubt === undefined ? sure("read", `${why}.`) : unsure("read", doubt);
+}
+
+/** A form that the server found fault with looks the same, so this is never more than a suggestion. */
+function mayAskToConfirm(kind: Kind, around: Circumstances): boolean {
+  const own = allKeysOf(kind);
+  return (
+    kind.request.purpose === "navigation" &&
+    !kind.observations.some(wasRedirected) &&
+    around
+      .siblingsOf(kind)
+      .some((other) => other.observations.some(changed) && allKeysOf(other).some((key) => !own.includes(key)))
+  );
 }
 
 function readsByName({ names }: Kind): boolean {
@@ -235,7 +262,10 @@ function signOfWriting(kind: Kind, around: Circumstances): string | undefined {
     return "it has a field that is named like a change";
   if (observations.some(({ status }) => status === 201 || status === 202))
     return "the server answered as to a change";
-  if (readsByName(kind) || observations.some(wasUnprompted)) return undefined;
+  if (readsByName(kind)) return undefined;
+  if (!isPulse(kind) && observations.every(({ status }) => status === 204))
+    return "its answer has nothing to read";
+  if (observations.some(wasUnprompted)) return undefined;
   if (observations.some(wasRedirected)) return "the server answered with a redirect, as after a change";
   const saves = (one: Observation): boolean =>
     words.suggestsWrite(labelOf(one) ?? "") && !around.followsChange(one);

@@ -103,6 +103,7 @@ test.each([
   ["a PUT", quiet(request("PUT /p", { a: 1 }), click("Go"))],
   ["a refused request", quiet(request("POST /search", { a: 1 }), BY_PAGE, 403)],
   ["a queued job", quiet(request("POST /p", { a: 1 }), click("Go"), 202)],
+  ["a request with an empty answer", quiet(request("POST /p", { a: 1 }), BY_PAGE, 204)],
   ["a sign-in", quiet(request("POST /p", "user=a&password=b"), click("Go"))],
   ["a program", quiet(request("POST /query", { sql: "select 1 from t" }))],
   ["a body with no fields", quiet(request("POST /search", "<list/>"))],
@@ -119,6 +120,16 @@ test.each([
   ["what the witness could not judge", { ...quiet(request("POST /search", { a: 1 })), data: "unclear" }],
 ])("%s is no read, although it changed nothing while looking around", (_, step) => {
   expect(learned([step, LOOKED, A_CHANGE]).fate(step.request)).not.toBe("read");
+});
+
+test("a page that asks for confirmation gets a read rule that is off, and that the confirmation would not meet", () => {
+  const form = (more) => request("POST /orders/", `action=delete&id=1${more}`, { purpose: "navigation" });
+  const { fate, preset } = learned([
+    quiet(form(""), click("Go")),
+    changing(form("&sure=yes"), click("Yes"), 302),
+  ]);
+  expect(fate(form(""))).toBe("asks");
+  expect(preset.rules[0]).toMatchObject({ effect: "read", off: true, body: { sure: false } });
 });
 
 test("with a witness and no signal, looking ends at the first change", () => {
@@ -172,6 +183,15 @@ test("an unmarked GET that changed the data is a change, and the pages at its pa
   const paths = ["/index.php?action=star", "/index.php?x=5", "/index.php?p=2", "/post?id=1&action=edit"];
   expect(paths.map(page).map(fate)).toEqual(["asks", "asks", "read", "read"]);
   expect(preset.rules).toContainEqual(expect.objectContaining({ url: "/post", off: true }));
+});
+
+test("the page that a sign-in leads to stays open, although it filled a cache", () => {
+  const [cause, tools] = [click("Log in"), request("GET /tools", undefined, { purpose: "navigation" })];
+  const { fate } = learned([
+    changing(request("POST /login", "password=x"), cause, 302),
+    changing(tools, cause),
+  ]);
+  expect(fate(tools)).toBe("read");
 });
 
 test("GraphQL queries pass, and mutations keep their names", () => {

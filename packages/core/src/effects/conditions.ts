@@ -32,6 +32,7 @@ const INDEXES = new WeakMap<readonly Field[], { exact: FieldIndex; folded: Field
 const NO_FIELDS: readonly Field[] = [];
 
 export function conditionsHold(rule: Partial<Record<Place, Conditions>>, request: ParsedRequest): Truth {
+  if (rule.message !== undefined && request.method !== MESSAGE) return "no";
   let truth: Truth = "yes";
   for (const place of PLACES) {
     for (const [name, condition] of Object.entries(rule[place] ?? {})) {
@@ -54,7 +55,6 @@ function holds(place: Place, name: string, condition: Condition, request: Parsed
     );
   }
   const isMessage = request.method === MESSAGE;
-  if (place === "message" && !isMessage) return "no";
   const [named, other] =
     place === "query" ? [request.query, request.body.fields] : [request.body.fields, request.query];
   const hidden = request.body.kind === "unreadable" && !isMessage && mayHaveFields(request);

@@ -110,16 +110,19 @@ export type LedgerCommand =
   | { readonly kind: "look-up"; readonly id: string; readonly outcome: "applied" | "not-applied" }
   /** The holder's word that its next request of `action` is not a repeat of one that is in doubt. */
   | { readonly kind: "different"; readonly lane: string; readonly action: string; readonly by: string }
-  /** It was sent beside the navigation that its input was for, so a doubt about it lapses `after` so many milliseconds. */
-  | { readonly kind: "beside"; readonly id: string; readonly afterMs: number }
   /** Policy no longer allows it. It changes nothing once the request has left. */
   | { readonly kind: "withdraw"; readonly id: string; readonly refusal: LaneproofError }
   /** The time for an approval has run out. */
   | { readonly kind: "time-out"; readonly id: string }
   /** Just before the first byte, with no pause after it. It passes once, and then changes nothing that is stored. */
   | { readonly kind: "leave"; readonly id: string; readonly lease: LeaseState }
-  /** The page has stopped waiting, or else the one that `reason` names. */
-  | { readonly kind: "abandon"; readonly id: string; readonly reason?: string }
+  /** The page has stopped waiting, or else the one that `reason` names. With `lapsesAt`, the doubt ends then. */
+  | {
+      readonly kind: "abandon";
+      readonly id: string;
+      readonly reason?: string;
+      readonly lapsesAt?: number | undefined;
+    }
   /** The outcome has come one step further: to the one before `next`, or with no `next`, to whoever caused it. */
   | { readonly kind: "hearing"; readonly id: string; readonly next: "agent" | "call" | undefined }
   /** A tool's result has given its state. */

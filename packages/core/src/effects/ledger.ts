@@ -67,8 +67,6 @@ export class Ledger {
         return NOTHING;
       case "told":
         return this.#told(this.#open.get(command.id), now);
-      case "beside":
-        return this.#beside(this.#open.get(command.id), now + command.afterMs, now);
       case "leave":
         return this.#leave(command, now);
       case "withdraw":
@@ -81,12 +79,13 @@ export class Ledger {
             this.#open.get(command.id),
             command.reason ?? "Its page stopped waiting.",
             now,
+            command.lapsesAt,
           ),
         };
       case "unheard":
         return this.#unheard(this.effect(command.effect.id) ?? command.effect, command.reason, now);
       case "hearing":
-        return this.#hearing(this.#open.get(command.id), command.next, now);
+        return this.#hearing(this.#open.get(command.id), command.next);
       case "end":
         return this.#end(this.#open.get(command.id), command.ending, now);
     }
@@ -155,7 +154,7 @@ export class Ledger {
     const untold = this.#open.list(lane).flatMap((entry) => {
       if (entry.effect.hearing === undefined) return [];
       return completed && entry.effect.hearing === "agent"
-        ? this.#hearing(entry, undefined, now).events
+        ? this.#hearing(entry, undefined).events
         : this.#unheard(entry.effect, "Its lane ended before the agent had heard the outcome.", now).events;
     });
     const lapsed = this.#open.list().flatMap((entry) => this.#lapse(entry, now));
@@ -261,12 +260,17 @@ export class Ledger {
     return NOTHING;
   }
 
-  #abandon(entry: Entry | undefined, reason: string, now: number): readonly LedgerEvent[] {
+  #abandon(
+    entry: Entry | undefined,
+    reason: string,
+    now: number,
+    lapsesAt = entry?.effect.lapsesAt,
+  ): readonly LedgerEvent[] {
     if (entry?.request === "waiting") {
       return this.#stop(entry.effect, "not-sent", refusals.neverSent(reason), now).events;
     }
     if (entry?.effect.state !== "in-flight") return [];
-    return this.#record({ ...entry.effect, state: "unknown", reason }, "out", now).events;
+    return this.#record({ ...entry.effect, state: "unknown", reason, lapsesAt }, "out", now).events;
   }
 
   #end(entry: Entry | undefined, ending: Ending, now: number): LedgerStep {
@@ -275,7 +279,7 @@ export class Ledger {
     return this.#record(ended(entry.effect, ending), "over", now);
   }
 
-  #hearing(entry: Entry | undefined, next: Command<"hearing">["next"], now: number): LedgerStep {
+  #hearing(entry: Entry | undefined, next: Command<"hearing">["next"]): LedgerStep {
     const outlivesCall = entry?.effect.state === "in-flight" && next === "call" && !entry.effect.repeatable;
     if (entry === undefined || (entry.effect.hearing === undefined && !outlivesCall)) return NOTHING;
     const effect = { ...entry.effect, hearing: next };
@@ -286,12 +290,6 @@ export class Ledger {
   #unheard(effect: StoredEffect, reason: string, now: number): LedgerStep {
     if (effect.state !== "answered" || effect.unheard || effect.repeatable) return NOTHING;
     return this.#record({ ...effect, hearing: undefined, unheard: true, reason }, "over", now);
-  }
-
-  #beside(entry: Entry | undefined, lapsesAt: number, now: number): LedgerStep {
-    return entry !== undefined && entry.request !== "over"
-      ? this.#record({ ...entry.effect, lapsesAt }, entry.request, now)
-      : NOTHING;
   }
 
   #lapse({ effect, request }: Entry, now: number): readonly LedgerEvent[] {

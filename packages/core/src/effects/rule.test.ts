@@ -118,6 +118,12 @@ describe("messages", () => {
     );
   });
 
+  test("a rule about all messages is about no request", () => {
+    expect(fate(termsOf("none", [{ url: "/live", message: {}, effect: "read" }]), parsed("POST /live"))).toBe(
+      "refused",
+    );
+  });
+
   test("Jupyter's binary messages have the fields of its JSON ones", () => {
     const parts = ["shell", '{"msg_type":"execute_request"}', "{}", "{}", '{"code":"1+1"}'].map((text) =>
       Buffer.from(text),

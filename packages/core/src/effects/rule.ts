@@ -120,7 +120,8 @@ export function matchRules(rules: readonly Rule[], request: ParsedRequest): Matc
           continue;
         // The conditions go first, because they are much quicker than the pattern.
         const truth =
-          truths.get(rule) ?? conditionsHold(opens(rule, request) ? { ...rule, message: {} } : rule, request);
+          truths.get(rule) ??
+          conditionsHold(opens(rule, request) ? { ...rule, message: undefined } : rule, request);
         truths.set(rule, truth);
         if (truth === "no" || !reading.matches(rule.url, () => patternOf(rule))) continue;
         matches.push({ rule, method, certain: truth === "yes" });

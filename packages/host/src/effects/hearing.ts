@@ -86,7 +86,7 @@ export class Hearing {
   explainRead(failure: LaneproofError): LaneproofError {
     const last = this.#last?.chain;
     const change = last?.gestures === this.#causes.count ? last.effects.at(-1) : undefined;
-    return change ? afterChange(failure, change, false) : failure;
+    return change && failure.code === "UPSTREAM_FAILED" ? afterChange(failure, change, false) : failure;
   }
 
   /** Whether nobody waits for what this cause brings about. */
@@ -191,12 +191,14 @@ export class Hearing {
     }
   }
 
-  /** The lane's last client has gone without closing its connection. */
+  /** The lane's last client has gone without closing its connection. Events may have told it what its pages had heard. */
   clientDied(lane: string): void {
-    const caused = this.#ledger
-      .open(lane)
-      .filter(({ gesture, repeatable, state }) => gesture !== undefined && !repeatable && state !== "held");
-    this.unattended(caused, "Its agent's client died before it had heard the outcome.");
+    const owed = ({ gesture, repeatable, state, hearing }: StoredEffect): boolean =>
+      gesture !== undefined && !repeatable && (state === "in-flight" || hearing === "page");
+    this.unattended(
+      this.#ledger.open(lane).filter(owed),
+      "Its agent's client died before it had heard the outcome.",
+    );
   }
 
   #isAwaited({ effects }: Chain): boolean {

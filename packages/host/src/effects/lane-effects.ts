@@ -85,8 +85,7 @@ export class LaneEffects {
   /** For each effect that has not left yet, the step that asks policy about it again. */
   readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
-  /** The effects on their way that may turn out to be side traffic, and the latest navigation that an input has made. */
-  readonly #slight = new Map<string, string>();
+  /** The latest navigation that an input has made, and how long a doubt lasts about what the page drops for it. */
   #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
   #denied = 0;
   #admitted = 0;
@@ -126,16 +125,19 @@ export class LaneEffects {
     const { id } = attempt;
     const { approved } = await this.#enter(attempt, candidate);
 
-    if (
-      cause.by !== "page" &&
-      !decision.knownChange &&
-      !attempt.description.repeatable &&
-      !isWeighty(request)
-    ) {
-      this.#slight.set(id, cause.gesture);
-      this.#markBeside();
-    }
-    const abandon = (): void => void this.#step({ kind: "abandon", id });
+    const abandon = (): void => {
+      const navigation = this.#navigation;
+      const beside =
+        cause.by !== "page" &&
+        cause.gesture === navigation?.gesture &&
+        !decision.knownChange &&
+        !isWeighty(request);
+      this.#step({
+        kind: "abandon",
+        id,
+        lapsesAt: beside ? membership.now() + navigation.afterMs : undefined,
+      });
+    };
     abandoned.addEventListener("abort", abandon);
     if (abandoned.aborted) abandon();
     const reconsider = (): LaneproofError | undefined => {
@@ -149,7 +151,6 @@ export class LaneEffects {
       if (approved) await Promise.all([this.#ledger.saved(), approved]);
       await this.#ledger.saved();
     } catch (error) {
-      this.#slight.delete(id);
       this.#step({
         kind: "end",
         id,
@@ -173,7 +174,6 @@ export class LaneEffects {
       },
       ended: async (outcome) => {
         abandoned.removeEventListener("abort", abandon);
-        this.#slight.delete(id);
         const now = membership.now();
         // Only a click or a key returns before its answer. A script can wait for it, and a person sees it.
         const slow =
@@ -205,7 +205,6 @@ export class LaneEffects {
   navigated(cause: Cause, asEffect: boolean): void {
     if (cause.by === "page") return;
     this.#navigation = { gesture: cause.gesture, afterMs: asEffect ? 0 : BRIEF_BLOCK_MS };
-    this.#markBeside();
   }
 
   /** Records an effect that was refused before it got here. Past a limit it is only told to watchers, and not `kept`. */
@@ -275,14 +274,6 @@ export class LaneEffects {
     await this.settled();
     await this.#lookUps.settled();
     this.#lookUps.close();
-  }
-
-  #markBeside(): void {
-    for (const [id, gesture] of this.#slight) {
-      if (gesture !== this.#navigation?.gesture) continue;
-      this.#slight.delete(id);
-      this.#step({ kind: "beside", id, afterMs: this.#navigation.afterMs });
-    }
   }
 
   #attempt(url: URL, epoch: Epoch, description: Description): Attempt {

@@ -39,7 +39,7 @@ export function tellOutcome(lane: KeptLane, outcome: LaneOutcome, declaration: D
       const fate =
         state === "unknown" ? "nobody knows what became of it" : "its outcome did not reach the agent";
       warn(
-        `${method} ${url} was sent${cause === undefined ? "" : ` (${cause})`}, and ${fate}. Look on the site before repeating it (${id}).`,
+        `${method} ${url} was sent, and ${fate}. Look on the site before repeating it (${[id, cause ?? []].flat().join(", ")}).`,
       );
     }
     if (downloads.length > 0) warn(`Downloads are in ${lane.downloadsDir}`);

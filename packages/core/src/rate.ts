@@ -24,11 +24,6 @@ export class RateLimit {
     return this.#buckets.size;
   }
 
-  /** Whether `admits` would. It takes nothing. */
-  hasRoom(key: string, now: number): boolean {
-    return this.#tokens(key, now) >= 1;
-  }
-
   admits(key: string, now: number): boolean {
     const tokens = this.#tokens(key, now);
     if (tokens < 1) return false;

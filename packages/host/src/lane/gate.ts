@@ -175,10 +175,16 @@ export class LaneGate implements Gate {
   async #judge(request: ParsedRequest, arrival: Arrival): Promise<Passage> {
     const { mandate, account, observer } = this.#parts;
     let snapshot = arrival.snapshot;
-    if (!this.#rate.hasRoom("", performance.now())) snapshot = { ...snapshot, overRate: tooManyRequests() };
+    let counted = false;
     for (;;) {
       const authority = mandate.authority();
       const admission = decideAdmission({ ...snapshot, present: this.#moment(), authority }, request);
+      // What is refused anyway costs the lane none of its rate.
+      if (admission.kind !== "refuse" && !counted && !this.#rate.admits("", performance.now())) {
+        snapshot = { ...snapshot, overRate: tooManyRequests() };
+        continue;
+      }
+      counted = true;
       switch (admission.kind) {
         case "wait-for-handoff":
           await this.#handoff?.over;
@@ -191,7 +197,6 @@ export class LaneGate implements Gate {
             this.#recordRefused(request, arrival, admission.effect.name, admission.refusal);
           throw admission.refusal;
         case "pass": {
-          this.#rate.admits("", performance.now());
           const objection = (): LaneproofError | undefined => {
             const now = mandate.authority();
             return now === authority

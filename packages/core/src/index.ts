@@ -46,6 +46,7 @@ export * from "./host-facts.ts";
 export * from "./json-file.ts";
 export * from "./lease.ts";
 export * from "./origin.ts";
+export * from "./visiting.ts";
 export * from "./rate.ts";
 export * from "./readiness.ts";
 export * from "./policy/index.ts";

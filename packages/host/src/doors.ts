@@ -8,13 +8,14 @@ import {
 } from "./network-door/index.ts";
 
 /** A door that has no lane yet. Until it is given one, it refuses every request. */
-export interface VacantDoor extends Pick<NetworkDoor, "proxyServer" | "close"> {
+export interface VacantDoor extends Pick<NetworkDoor, "access" | "close"> {
   assign(gate: Gate): NetworkDoor;
 }
 
 const NOBODY: Gate = {
   admit: () => Promise.reject(new LaneproofError("ORIGIN_DENIED", "This door belongs to no lane.")),
   refused: () => undefined,
+  documentsOf: () => "sandboxed",
 };
 
 /** A host's network doors. A door outlives its lane for as long as it listens for a late answer. */
@@ -41,6 +42,7 @@ export class Doors {
     const door = await this.open({
       admit: (request) => gate.admit(request),
       refused: (request, refusal) => gate.refused(request, refusal),
+      documentsOf: (url) => gate.documentsOf(url),
     });
     this.#vacant.add(door);
     door.prepare();
@@ -49,7 +51,7 @@ export class Doors {
       gate = lanes;
       return door;
     };
-    return { proxyServer: door.proxyServer, close: () => door.close(), assign };
+    return { access: door.access, close: () => door.close(), assign };
   }
 
   async open(gate: Gate): Promise<NetworkDoor> {

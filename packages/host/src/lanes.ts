@@ -179,8 +179,7 @@ export class Lanes {
     if (this.#watched.has(chromium)) return;
     this.#watched.add(chromium);
     void chromium.exited.then(() => {
-      for (const one of this.all())
-        if (one.parts.browser.chromium === chromium) one.end("crashed").catch(alreadyGone);
+      for (const one of this.all()) if (one.parts.browser.chromium === chromium) one.browserEnded();
     });
   }
 

@@ -27,6 +27,7 @@ export interface Chromium {
   /** Resolves when the process is gone, for whatever reason. */
   readonly exited: Promise<void>;
   close(): Promise<void>;
+  kill(): void;
 }
 
 /** Starts Chromium on a pipe. It has no debugging port, and it exits by itself if this process dies. */
@@ -34,12 +35,14 @@ export async function launchChromium(options: {
   executable: string;
   profileDir: string;
   flags: readonly string[];
+  env?: NodeJS.ProcessEnv;
 }): Promise<Chromium> {
-  const { executable, profileDir, flags } = options;
+  const { executable, profileDir, flags, env } = options;
   const child = spawn(
     executable,
     [...flags, `--user-data-dir=${profileDir}`, "--remote-debugging-pipe", "--no-startup-window"],
     {
+      env,
       stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
       // In a group of its own, Ctrl-C reaches only the host, which then closes the browser in good order.
       detached: process.platform !== "win32",
@@ -78,7 +81,17 @@ export async function launchChromium(options: {
 
   const [{ product }, { arguments: commandLine }, { defaultBrowserContextId = "" }] = answers;
   const facts = { executable, version: product, commandLine, sandbox: !commandLine.includes("--no-sandbox") };
-  return { facts, pid: child.pid, pipe, targets, defaultContextId: defaultBrowserContextId, exited, close };
+  const kill = (): void => killGroup(child);
+  return {
+    facts,
+    pid: child.pid,
+    pipe,
+    targets,
+    defaultContextId: defaultBrowserContextId,
+    exited,
+    close,
+    kill,
+  };
 }
 
 /** Also ends the helpers that outlive a browser which crashed, so that none goes on writing to its profile. */

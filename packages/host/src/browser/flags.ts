@@ -66,17 +66,30 @@ export function browserFlags({ headed = false }: { headed?: boolean } = {}): str
 /** Without this Chromium goes around a proxy for loopback addresses. */
 export const PROXY_BYPASS_NOTHING = "<-loopback>";
 
-/** The flags that leave a browser no way out but a network door. */
-export function guardFlags({ spkiHash, proxyServer }: { spkiHash: string; proxyServer: string }): string[] {
+export const WEBRTC_THROUGH_PROXY_ONLY = "disable_non_proxied_udp";
+
+/** The guard flags resolve no name, so whatever the browser sends outside a lane fails before it has a socket. */
+const NOWHERE = "http://nowhere.invalid";
+
+/** The flags that leave a browser no way out but a network door. `proxyServer` is the door of the profile itself. */
+export function guardFlags({
+  spkiHash,
+  proxyServer,
+}: {
+  spkiHash: string;
+  proxyServer: string | undefined;
+}): string[] {
+  // A managed policy outranks the proxy's flags, and none outranks this: whatever a slot connects to, it is its door.
+  const loopback = proxyServer ? `MAP 127.0.0.1 ${new URL(proxyServer).host}` : "EXCLUDE 127.0.0.1";
   return [
-    `--proxy-server=${proxyServer}`,
+    `--proxy-server=${proxyServer ?? NOWHERE}`,
     `--proxy-bypass-list=${PROXY_BYPASS_NOTHING}`,
     `--ignore-certificate-errors-spki-list=${spkiHash}`,
     // STUN is the one way out that ignores a proxy. The `--force-webrtc-…` spelling does nothing (Chromium 156).
-    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    `--webrtc-ip-handling-policy=${WEBRTC_THROUGH_PROXY_ONLY}`,
     // On Linux a middle click pastes whatever was last selected, in any lane or program.
     "--blink-settings=selectionClipboardBufferAvailable=false",
     // The door resolves names. A look-up by the browser itself would be a way to send data out.
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    `--host-resolver-rules=${loopback}, MAP * ~NOTFOUND`,
   ];
 }

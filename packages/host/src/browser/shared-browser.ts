@@ -2,31 +2,29 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { makePrivateFolder } from "@laneproof/store";
 import { alreadyGone } from "../deadline.ts";
-import { type Chromium, launchChromium } from "./chromium.ts";
-import { browserFlags, guardFlags } from "./flags.ts";
-
-/** The guard flags resolve no name, so whatever the browser sends outside a lane fails before it has a socket. */
-export const NOWHERE = "http://nowhere.invalid";
-
-/** How this host starts a Chromium. */
-export interface BrowserSettings {
-  readonly executable: string;
-  readonly headed: boolean;
-  readonly spkiHash: string;
-}
+import { type BrowserSettings, type GuardedBrowser, launchGuarded } from "./guarded-browser.ts";
 
 /** The Chromium that holds every lane without a slot. One that has crashed is replaced at the next need. */
 export class SharedBrowser {
   readonly #settings: BrowserSettings;
   readonly #folder: string;
-  #current: Promise<Chromium> | undefined;
+  #current: Promise<GuardedBrowser> | undefined;
 
   constructor(settings: BrowserSettings, stateDir: string) {
     this.#settings = settings;
     this.#folder = join(stateDir, "shared-browser");
   }
 
-  running(): Promise<Chromium> {
+  async running(): Promise<GuardedBrowser> {
+    const asked = this.#started();
+    const chromium = await asked;
+    if (chromium.watchdog.isOnline() && chromium.watchdog.failure === undefined) return chromium;
+    await chromium.exited;
+    if (this.#current === asked) this.#current = undefined;
+    return this.#started();
+  }
+
+  #started(): Promise<GuardedBrowser> {
     if (this.#current === undefined) {
       const launched = (this.#current = this.#launch());
       const forget = (): void => {
@@ -42,14 +40,12 @@ export class SharedBrowser {
     await this.#clear();
   }
 
-  async #launch(): Promise<Chromium> {
-    const { executable, headed, spkiHash } = this.#settings;
+  async #launch(): Promise<GuardedBrowser> {
     await this.#clear();
     await makePrivateFolder(this.#folder);
     // A new name each time: the browser of a host that was killed may still be closing its profile.
     const profileDir = await mkdtemp(join(this.#folder, "profile-"));
-    const flags = [...browserFlags({ headed }), ...guardFlags({ spkiHash, proxyServer: NOWHERE })];
-    return launchChromium({ executable, profileDir, flags });
+    return launchGuarded(this.#settings, { profileDir });
   }
 
   /** Lanes keep nothing in this profile. What cannot be removed now is removed at the next start. */

@@ -15,6 +15,8 @@ export interface ContextOwner {
   targetStarted(info: TargetInfo, session: CdpSession): void;
   targetCrashed(event: Protocol.Target.TargetCrashedEvent): void;
   targetDestroyed(targetId: string): void;
+  /** A page for the host's own use, of which the lane's clients do not learn. */
+  newUnseenPage(session: CdpSession, contextId: string): Promise<string>;
   hasFrame(frameId: string): Promise<boolean>;
   download(event: DownloadEvent): void;
 }
@@ -47,6 +49,10 @@ export class TargetWatch {
 
   assign(contextId: string, owner: ContextOwner): void {
     this.#byContext.set(contextId, owner);
+  }
+
+  ownerOf(contextId: string): ContextOwner | undefined {
+    return this.#byContext.get(contextId);
   }
 
   unassign(contextId: string): void {

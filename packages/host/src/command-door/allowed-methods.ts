@@ -79,11 +79,11 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
   Memory: "getDOMCounters",
   Network: `
     canClearBrowserCache canClearBrowserCookies canEmulateNetworkConditions clearBrowserCache
-    clearBrowserCookies deleteCookies disable emulateNetworkConditions emulateNetworkConditionsByRule
+    disable emulateNetworkConditions emulateNetworkConditionsByRule
     overrideNetworkState enable configureDurableMessages getCertificate getResponseBody
     getRequestPostData replayXHR searchInResponseBody setBlockedURLs setBypassServiceWorker
-    setCacheDisabled setCookie setCookies setExtraHTTPHeaders setAttachDebugStack setUserAgentOverride
-    streamResourceContent getSecurityIsolationStatus enableReportingApi fetchSchemefulSite
+    setCacheDisabled setExtraHTTPHeaders setAttachDebugStack setUserAgentOverride
+    streamResourceContent getSecurityIsolationStatus fetchSchemefulSite
     setCookieControls`,
   Overlay: `
     disable enable getHighlightObjectForTest getGridHighlightObjectsForTest
@@ -97,13 +97,13 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
   Page: `
     addScriptToEvaluateOnLoad addScriptToEvaluateOnNewDocument captureScreenshot
     captureSnapshot clearDeviceMetricsOverride clearDeviceOrientationOverride clearGeolocationOverride
-    createIsolatedWorld deleteCookie disable enable getAppManifest getInstallabilityErrors
+    createIsolatedWorld disable enable getAppManifest getInstallabilityErrors
     getManifestIcons getAppId getSubApps getSiblingSubApps getAdScriptAncestry
     getSpellCheckCustomDictionary getFrameTree getLayoutMetrics getNavigationHistory
     resetNavigationHistory getResourceContent getResourceTree handleJavaScriptDialog
     navigateToHistoryEntry printToPDF reload removeScriptToEvaluateOnLoad
     removeScriptToEvaluateOnNewDocument screencastFrameAck searchInResource setAdBlockingEnabled
-    setBypassCSP getPermissionsPolicyState getOriginTrials setDeviceMetricsOverride
+    getPermissionsPolicyState getOriginTrials setDeviceMetricsOverride
     setDeviceOrientationOverride setFontFamilies setFontSizes setDocumentContent setGeolocationOverride
     setLifecycleEventsEnabled setTouchEmulationEnabled startScreencast stopLoading crash close
     setWebLifecycleState stopScreencast produceCompilationCache clearCompilationCache
@@ -122,7 +122,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     trackCacheStorageForOrigin trackCacheStorageForStorageKey
     trackIndexedDBForOrigin trackIndexedDBForStorageKey untrackCacheStorageForOrigin
     untrackCacheStorageForStorageKey untrackIndexedDBForOrigin untrackIndexedDBForStorageKey
-    getTrustTokens clearTrustTokens setStorageBucketTracking deleteStorageBucket`,
+    clearTrustTokens setStorageBucketTracking deleteStorageBucket`,
   WebAudio: "enable disable getRealtimeData",
   WebAuthn: `
     enable disable addVirtualAuthenticator setResponseOverrideBits removeVirtualAuthenticator

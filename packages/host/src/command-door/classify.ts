@@ -2,8 +2,10 @@ import { ALLOWED_METHODS } from "./allowed-methods.ts";
 import type { Rewrite } from "./call.ts";
 import { DENIED_METHODS } from "./denied-methods.ts";
 import { CONTEXT_REWRITES } from "./rewrites/contexts.ts";
+import { COOKIE_REWRITES } from "./rewrites/cookies.ts";
 import { FATAL_ARGUMENT_REWRITES } from "./rewrites/fatal-arguments.ts";
 import { FILE_REWRITES } from "./rewrites/files.ts";
+import { INTERCEPTION_REWRITES } from "./rewrites/interception.ts";
 import { KEYBOARD_REWRITES } from "./rewrites/keyboard.ts";
 import { TARGET_REWRITES } from "./rewrites/targets.ts";
 import { URL_REWRITES } from "./rewrites/urls.ts";
@@ -17,6 +19,8 @@ export type MethodClass =
 const REWRITES = {
   ...TARGET_REWRITES,
   ...CONTEXT_REWRITES,
+  ...COOKIE_REWRITES,
+  ...INTERCEPTION_REWRITES,
   ...WINDOW_REWRITES,
   ...FILE_REWRITES,
   ...URL_REWRITES,

@@ -86,6 +86,7 @@ export class ClientSession {
 
   #fromBrowser(event: CdpEvent): void {
     if (event.method === "Target.attachedToTarget") return this.#attached(event.params);
+    if (event.method === "Fetch.requestPaused") this.#connection.pausedRequests.note(event.params);
     if (event.method === "Target.detachedFromTarget") {
       const child = this.#connection.sessions.get(event.params.sessionId);
       if (child === undefined) return;

@@ -6,8 +6,10 @@ import { asParams, type Call, type Ruling, Undeclared } from "./call.ts";
 import { classify } from "./classify.ts";
 import { ClientSession } from "./client-session.ts";
 import type { ClientSocket } from "./client-socket.ts";
-import { withoutCookieValues } from "./cookie-values.ts";
+import { CookieScreen } from "./cookie-screen.ts";
 import { Inbox } from "./inbox.ts";
+import { requireOwnOrigins } from "./named-origins.ts";
+import { PausedRequests } from "./paused-requests.ts";
 import type { Seat } from "./seat.ts";
 import { followLane } from "./subscriptions.ts";
 
@@ -32,10 +34,12 @@ export class Connection {
   readonly temporaryContexts = new Set<string>();
   /** For each context, the temporary folder in which the client expects its downloads. */
   readonly downloadCopies = new Map<string, string>();
+  readonly pausedRequests = new PausedRequests();
   /** Resolves when the client's sessions, and all that it installed through them, are gone. */
   readonly closed: Promise<void>;
   readonly #socket: ClientSocket;
   readonly #inbox: Inbox;
+  readonly #cookies: CookieScreen;
   #root: ClientSession | undefined;
   #unanswered = 0;
   #open = true;
@@ -44,6 +48,7 @@ export class Connection {
   constructor(socket: ClientSocket, seat: Seat) {
     this.seat = seat;
     this.#socket = socket;
+    this.#cookies = new CookieScreen(seat);
     this.#inbox = new Inbox(socket, (message, done) => this.#fromClient(message, done));
     this.closed = this.#live(new Promise((resolve) => (this.#finish = resolve)));
     socket.on("close", () => this.#close(1000, "", false));
@@ -71,9 +76,7 @@ export class Connection {
     if (this.#socket.bufferedAmount > LIMITS.unreadBytes) {
       return this.#close(4429, "LIMIT: This client has left too much unread. Connect again.", false);
     }
-    this.#socket.send(
-      JSON.stringify(this.seat.mayExportCookies() ? message : withoutCookieValues(method, message)),
-    );
+    this.#socket.send(JSON.stringify(this.#cookies.screen(method, message)));
   }
 
   async #live(finished: Promise<boolean>): Promise<void> {
@@ -164,6 +167,7 @@ export class Connection {
       throw new LaneproofError("LIMIT", `A client has at most ${LIMITS.sessions} sessions. Detach some.`);
     }
     const found = classify(call.method);
+    if (found.kind !== "denied") requireOwnOrigins(call);
     if (found.kind === "rewritten") return found.rewrite(call);
     if (found.kind === "allowed") return { forward: call.params, on: "target" };
     throw new LaneproofError(

@@ -29,6 +29,10 @@ export const DENIED_METHODS: Readonly<Record<string, Readonly<Record<string, str
     Tracing: `
       clone end flush getCategories getTrackEventDescriptor recordClockSyncMarker requestMemoryDump start`,
   },
+  "tells of origins that the lane may not visit": {
+    Network: "enableReportingApi",
+    Storage: "getTrustTokens",
+  },
   "would change how certificates are checked": {
     Security: "handleCertificateError setOverrideCertificateErrors",
   },

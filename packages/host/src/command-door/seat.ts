@@ -1,12 +1,14 @@
 import type { LaneproofError, Refusal } from "@laneproof/core";
 import type { Noticed } from "../causes/causes.ts";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
+import type { LaneOrigins } from "../lane/origins.ts";
 import type { Uploads } from "../lane/uploads.ts";
 
 /** A lane, as one lease may use it. A connection keeps its seat for life, so it never serves a later epoch. */
 export interface Seat {
   readonly browser: LaneBrowser;
   readonly uploads: Uploads;
+  readonly origins: LaneOrigins;
   /** Text copied in this lane. The browser's own clipboard is shared by all lanes, and by the person. */
   readonly clipboard: { text: string };
   /** Counts a tab that this client brings to the front. */

@@ -1,9 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { alreadyGone, within } from "../deadline.ts";
+import { BARRIER_DOMAIN } from "./knock.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
-
-/** Names below this exist nowhere. The network door refuses them, and keeps no note of it. */
-export const BARRIER_DOMAIN = "barrier.laneproof.invalid";
 
 const MOST_ROUNDS = 50;
 const ROUND_MS = 5000;

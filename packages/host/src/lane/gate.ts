@@ -15,6 +15,7 @@ import {
   mayPassWithSomeBody,
   needsOf,
   originOf,
+  outsideTheLane,
   type ParsedRequest,
   parseMessage,
   parseRequest,
@@ -26,17 +27,19 @@ import type { Causes } from "../causes/causes.ts";
 import type { Chain, Hearing } from "../effects/hearing.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
 import { LIMITS } from "../limits.ts";
+import { type Documents, REFUSAL_HOST, refusedOriginOf } from "../network-door/confinement.ts";
 import type { DoorRequest, Gate, MessageGate, Passage } from "../network-door/gate.ts";
 import type { Signal } from "../network-door/signals.ts";
 import type { Mandate } from "../policy/mandate.ts";
 import type { Takeover } from "../presentation/takeover.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Trace } from "../tracing.ts";
-import { BARRIER_DOMAIN } from "./barrier.ts";
 import type { Bodies } from "./bodies.ts";
 import type { Journal } from "./journal.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
+import { BARRIER_DOMAIN } from "./knock.ts";
 import type { LaneObserver } from "./observer.ts";
+import type { LaneOrigins } from "./origins.ts";
 import type { Tenure } from "./tenure.ts";
 
 export interface GateParts {
@@ -51,6 +54,7 @@ export interface GateParts {
   readonly account: AccountGuard;
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
+  readonly origins: LaneOrigins;
   readonly trace: Trace;
   readonly observer?: LaneObserver | undefined;
 }
@@ -97,6 +101,7 @@ export class LaneGate implements Gate {
     if (request.background || request.url.hostname.endsWith(`.${BARRIER_DOMAIN}`)) {
       throw new LaneproofError("ORIGIN_DENIED", "This request is the browser's own, and goes nowhere.");
     }
+    if (request.url.hostname === REFUSAL_HOST) throw outsideTheLane(refusedOriginOf(request.url));
     this.arrivals.all++;
     if (request.method !== "GET") this.arrivals.writes++;
     const { tenure, trace, bodies, hearing } = this.#parts;
@@ -120,6 +125,7 @@ export class LaneGate implements Gate {
       };
       const leaving = (): void => {
         passage.leaving();
+        this.#parts.origins.left(request.url);
         this.departures.emit("left", request);
       };
       return { ...passage, leaving, ended };
@@ -136,6 +142,10 @@ export class LaneGate implements Gate {
 
   refused(request: DoorRequest, refusal: unknown): void {
     this.#note(parseRequest(request), refusal);
+  }
+
+  documentsOf(url: URL): Documents {
+    return this.#parts.origins.documentsOf(url);
   }
 
   #arrive(

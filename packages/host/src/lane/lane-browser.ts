@@ -2,14 +2,17 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { LaneproofError, type OpenDialog } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
-import type { Chromium } from "../browser/chromium.ts";
 import { closeTargets } from "../browser/closing.ts";
 import { PROXY_BYPASS_NOTHING } from "../browser/flags.ts";
+import type { GuardedBrowser } from "../browser/guarded-browser.ts";
 import { CdpError, type CdpSession } from "../browser/pipe.ts";
 import { type ContextOwner, type DownloadEvent, letGo, type TargetInfo } from "../browser/target-watch.ts";
 import { alreadyGone, within } from "../deadline.ts";
 import { LIMITS } from "../limits.ts";
+import type { ProxyAccess } from "../network-door/index.ts";
 import type { Downloads } from "./downloads.ts";
+import { knockFirst } from "./knock.ts";
+import { stayOnTheWeb } from "./page/stay-on-the-web.ts";
 import { isPrivilegedUrl } from "./web-url.ts";
 
 const WEB_TARGETS = /^(page|tab|iframe|worker|shared_worker|service_worker|other|\w*worklet)$/;
@@ -31,7 +34,7 @@ interface LaneBrowserEvents {
 
 /** The part of one Chromium that is one lane's: its contexts, and the targets in them. */
 export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements ContextOwner {
-  readonly chromium: Chromium;
+  readonly chromium: GuardedBrowser;
   downloads: Downloads;
   /** The context that the lane's clients see as their browser's default one. */
   mainContextId = "";
@@ -48,35 +51,38 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   /** The pages that clients have asked for, until Chromium answers. */
   readonly askedPages = new Set<Promise<unknown>>();
   #askedContexts = 0;
-  readonly #proxyServer: string;
+  readonly #door: ProxyAccess | undefined;
   /** The addresses at which the host's own pages start, and then their target ids. */
   readonly #unseen = new Set<string>();
 
-  private constructor(chromium: Chromium, proxyServer: string, downloads: Downloads) {
+  private constructor(chromium: GuardedBrowser, door: ProxyAccess | undefined, downloads: Downloads) {
     super();
     this.setMaxListeners(0);
     this.chromium = chromium;
-    this.#proxyServer = proxyServer;
+    this.#door = door;
     this.downloads = downloads;
   }
 
   /**
    * Gives a lane one blank page, in a fresh context or in the profile of a Chromium that is the lane's alone.
-   * Such a Chromium must have been started behind `proxyServer`.
+   * Such a Chromium must have been started behind `door`. Without a door it reaches nothing.
    */
   static async open(options: {
-    chromium: Chromium;
-    proxyServer: string;
+    chromium: GuardedBrowser;
+    door: ProxyAccess | undefined;
     downloads: Downloads;
     home: "context" | "profile";
   }): Promise<LaneBrowser> {
-    const browser = new LaneBrowser(options.chromium, options.proxyServer, options.downloads);
+    const browser = new LaneBrowser(options.chromium, options.door, options.downloads);
     try {
       browser.mainContextId =
         options.home === "context"
-          ? await browser.addContext()
+          ? await browser.#newContext()
           : await browser.#adopt(options.chromium.defaultContextId);
-      await browser.newPage();
+      const page = await browser.newPage();
+      const [fit, knocked] = [options.chromium.watchdog.requireFit(), browser.#knock(() => page)];
+      // The watchdog's reason comes first, because it names the policy.
+      await Promise.allSettled([fit, knocked]).then(() => fit.then(() => knocked));
       return browser;
     } catch (error) {
       await browser.dispose().catch(alreadyGone);
@@ -129,14 +135,14 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     if (this.contextIds.size + this.#askedContexts >= LIMITS.contexts) {
       throw new LaneproofError("LIMIT", `A lane has at most ${LIMITS.contexts} contexts. Close one first.`);
     }
-    this.#askedContexts++;
-    const { browserContextId } = await this.root
-      .send("Target.createBrowserContext", {
-        proxyServer: this.#proxyServer,
-        proxyBypassList: PROXY_BYPASS_NOTHING,
-      })
-      .finally(() => this.#askedContexts--);
-    return this.#adopt(browserContextId);
+    const contextId = await this.#newContext();
+    try {
+      await this.#knock((own) => this.newUnseenPage(own, contextId));
+      return contextId;
+    } catch (error) {
+      await this.removeContext(contextId).catch(alreadyGone);
+      throw error;
+    }
   }
 
   async removeContext(browserContextId: string): Promise<void> {
@@ -151,10 +157,10 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   /** A page in the main context for the host's own use. No client learns of it, and it ends with `session`. */
-  async newUnseenPage(session: CdpSession): Promise<string> {
+  async newUnseenPage(session: CdpSession, contextId: string = this.mainContextId): Promise<string> {
     const url = `about:blank#${randomUUID()}`;
     this.#unseen.add(url);
-    const options = { url, hidden: true, background: true, ...this.scope(this.mainContextId) };
+    const options = { url, hidden: true, background: true, ...this.scope(contextId) };
     return (await session.send("Target.createTarget", options)).targetId;
   }
 
@@ -219,7 +225,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
 
   targetChanged(info: TargetInfo): void {
     if (this.#unseen.delete(info.url)) this.#unseen.add(info.targetId);
-    if (this.#unseen.has(info.targetId)) return this.targetDestroyed(info.targetId);
+    if (this.#unseen.has(info.targetId)) return this.#forget(info.targetId);
     if (this.shows(info)) {
       const known = this.targets.has(info.targetId);
       this.targets.set(info.targetId, info);
@@ -227,7 +233,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
       return;
     }
     // No command opens such a page. If a person or the browser does, it is taken from the clients and closed.
-    this.targetDestroyed(info.targetId);
+    this.#forget(info.targetId);
     if (info.type === "page")
       this.root.send("Target.closeTarget", { targetId: info.targetId }).catch(alreadyGone);
   }
@@ -253,6 +259,11 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   targetDestroyed(targetId: string): void {
+    this.#unseen.delete(targetId);
+    this.#forget(targetId);
+  }
+
+  #forget(targetId: string): void {
     this.dialogs.delete(targetId);
     this.crashed.delete(targetId);
     this.pageSessions.delete(targetId);
@@ -272,6 +283,25 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
 
   download(event: DownloadEvent): void {
     this.downloads.observe(event);
+  }
+
+  async #newContext(): Promise<string> {
+    this.#askedContexts++;
+    const proxy = { proxyServer: this.#door?.proxyServer, proxyBypassList: PROXY_BYPASS_NOTHING };
+    const { browserContextId } = await this.root
+      .send("Target.createBrowserContext", proxy)
+      .finally(() => this.#askedContexts--);
+    return this.#adopt(browserContextId);
+  }
+
+  async #knock(page: (own: CdpSession) => string | Promise<string>): Promise<void> {
+    if (this.#door === undefined) return;
+    const own = await this.chromium.pipe.browserSession();
+    try {
+      await knockFirst(await own.attach(await page(own)), this.#door);
+    } finally {
+      await own.detach();
+    }
   }
 
   async #adopt(contextId: string): Promise<string> {
@@ -294,5 +324,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
       this.emit("dialog", targetId);
     };
     session.send("Page.enable").catch(alreadyGone);
+    const script = { source: `(${stayOnTheWeb.toString()})()`, worldName: "laneproof-links" };
+    session.send("Page.addScriptToEvaluateOnNewDocument", script).catch(alreadyGone);
   }
 }

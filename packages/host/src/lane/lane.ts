@@ -29,6 +29,8 @@ import type { LaneGate } from "./gate.ts";
 import type { Journal } from "./journal.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
+import { closeLostOrigins, signOutOfAdmitted } from "./lost-origins.ts";
+import type { LaneOrigins } from "./origins.ts";
 import { closeSurplusPages } from "./page-limit.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
@@ -58,6 +60,7 @@ export interface LaneParts {
   readonly hearing: Hearing;
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
+  readonly origins: LaneOrigins;
   readonly presentation: Presentation;
   readonly keeper: Keeper;
   readonly records: Records;
@@ -75,6 +78,7 @@ export class Lane {
   readonly #connections = new Set<Connection>();
   #clipboard = { text: "" };
   #end: (reason: LaneEnd["reason"]) => void = () => undefined;
+  #closingLost: Promise<void> | undefined;
   #grace: NodeJS.Timeout | undefined;
 
   constructor(parts: LaneParts) {
@@ -159,6 +163,7 @@ export class Lane {
     const connection = new Connection(socket, {
       browser,
       uploads,
+      origins: this.parts.origins,
       clipboard: this.#clipboard,
       activated: (targetId) => this.parts.presentation.noteActivation(targetId),
       mayExportCookies: () =>
@@ -174,6 +179,7 @@ export class Lane {
       refused: (refusal) => journal.refused(standing.epoch, refusal),
     });
     this.#connections.add(connection);
+    if (this.#closingLost) connection.holdCommands(this.#closingLost);
     socket.on("close", (code) => {
       const alone = [...this.#connections].every((one) => one === connection);
       if (code === NO_CLOSING_FRAME && alone && !tenure.refusal(standing)) hearing.clientDied(this.id);
@@ -191,6 +197,33 @@ export class Lane {
       const why = connection.seat.refusal();
       if (why) connection.shutOut(why);
     }
+  }
+
+  /** Closes the pages of origins that policy has just taken away. Until then no command is carried out. */
+  reconsiderPages(): void {
+    const { tenure, origins } = this.parts;
+    // A handoff sees to this itself.
+    if (this.#closingLost || !("holder" in tenure.state) || !origins.hasLost) return;
+    const closing = closeLostOrigins(this.parts).then(
+      () => {
+        this.#closingLost = undefined;
+        this.reconsiderPages();
+      },
+      () => void this.end("failed").catch(alreadyGone),
+    );
+    this.#closingLost = closing;
+    for (const connection of this.#connections) connection.holdCommands(closing);
+  }
+
+  /** Ends the lane because its browser has gone. If the host stopped that, the record says why. */
+  browserEnded(): void {
+    const { browser, journal, tenure } = this.parts;
+    const { failure } = browser.chromium.watchdog;
+    if (failure && tenure.state.kind !== "released") {
+      const { code, message } = failure;
+      journal.refused(tenure.state.epoch, { door: "network", code, subject: "browser", message });
+    }
+    this.end("crashed").catch(alreadyGone);
   }
 
   release(standing: Standing, reason: ReleaseReason): Promise<LaneRecord> {
@@ -234,9 +267,13 @@ export class Lane {
 
   async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {
     const { tenure, door, browser, premises, journal, effects, records } = this.parts;
+    const admitted = this.parts.takeover.admittedIn(tenure.state.epoch);
     const cleaned = async (): Promise<"complete"> => {
       await this.shutOut(tenure.state.epoch);
       await Promise.all([browser.downloads.settled(), within(LAST_ANSWER_MS, effects.settled())]);
+      // Only a slot's data outlives its lane.
+      if (journal.facts.isolation.kind === "slot" && admitted.length > 0)
+        await signOutOfAdmitted(this.parts, admitted).catch(alreadyGone);
       await premises.vacate();
       return "complete";
     };

@@ -39,6 +39,7 @@ import { Journal } from "./journal.ts";
 import { KeptDocuments } from "./kept-documents.ts";
 import { Lane } from "./lane.ts";
 import type { LaneObserver } from "./observer.ts";
+import { LaneOrigins } from "./origins.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
 import type { Spares } from "./spares.ts";
@@ -113,6 +114,7 @@ export async function openLane(
     const causes = new Causes();
     const hearing = new Hearing(ledger, causes);
     const takeover = new Takeover(tenure);
+    const origins = new LaneOrigins(terms, mandate, takeover);
     const kept = new KeptDocuments(tenure);
     const account = new AccountGuard({
       binding: premises.binding,
@@ -133,13 +135,14 @@ export async function openLane(
       hearing,
       kept,
       takeover,
+      origins,
       trace,
       observer: grounds.observer,
     });
     door = premises.takeSpare?.(gate) ?? (await grounds.doors.open(gate));
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     downloads.barred = () => mandate.refusalOfFeature("downloads");
-    const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });
+    const browser = await premises.enter({ door: door.access, downloads });
     account.browser = browser;
     grounds.observer?.opened(browser, causes);
     await store.add(journal.facts, tenure.state);
@@ -160,6 +163,7 @@ export async function openLane(
       hearing,
       kept,
       takeover,
+      origins,
       presentation: new Presentation(id, browser, grounds.audience),
       keeper: grounds.keeper,
       records,

@@ -4,7 +4,7 @@ import type { Binding, LaneFacts } from "@laneproof/core";
 import { makePrivateFolder } from "@laneproof/store";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { alreadyGone } from "../deadline.ts";
-import type { Gate, NetworkDoor } from "../network-door/index.ts";
+import type { Gate, NetworkDoor, ProxyAccess } from "../network-door/index.ts";
 import type { Downloads } from "./downloads.ts";
 import { LaneBrowser } from "./lane-browser.ts";
 import type { Spares } from "./spares.ts";
@@ -19,7 +19,7 @@ export interface Premises {
   /** Takes a spare, if one is ready, and gives its door to `gate`. `enter` then gives that spare's browser. */
   takeSpare?(gate: Gate): NetworkDoor | undefined;
   /** Makes the lane's browser, behind the lane's network door. */
-  enter(options: { proxyServer: string; downloads: Downloads }): Promise<LaneBrowser>;
+  enter(options: { door: ProxyAccess; downloads: Downloads }): Promise<LaneBrowser>;
   /** Is told of a new holder, so that a busy slot can name it. */
   heldBy?(holder: string): void;
   /** Ends the browser, if it was entered, and gives up the reservation. */

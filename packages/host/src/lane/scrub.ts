@@ -127,7 +127,7 @@ async function removeServiceWorkers(session: CdpSession): Promise<void> {
 }
 
 /** Runs `work` on a page of the context, opening one for the purpose if it has none. */
-async function inContext(
+export async function inContext(
   browser: LaneBrowser,
   contextId: string,
   work: (session: CdpSession) => Promise<void>,

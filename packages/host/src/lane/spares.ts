@@ -1,4 +1,4 @@
-import type { Chromium } from "../browser/chromium.ts";
+import type { GuardedBrowser } from "../browser/guarded-browser.ts";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { alreadyGone } from "../deadline.ts";
 import type { Doors, VacantDoor } from "../doors.ts";
@@ -21,7 +21,7 @@ export class Spares {
   readonly #doors: Doors;
   /** Oldest first, each with the way to stop watching it. */
   readonly #ready = new Map<Spare, () => void>();
-  readonly #watched = new WeakSet<Chromium>();
+  readonly #watched = new WeakSet<GuardedBrowser>();
   #pause: NodeJS.Timeout | undefined;
   #filling: Promise<void> = Promise.resolve();
   #closed = false;
@@ -38,7 +38,7 @@ export class Spares {
   }
 
   /** A spare in `chromium`, if one is ready. The caller must dispose of its browser and close its door. */
-  take(chromium: Chromium): Spare | undefined {
+  take(chromium: GuardedBrowser): Spare | undefined {
     this.#fillLater();
     const spare = [...this.#ready.keys()].find(({ browser }) => browser.chromium === chromium);
     if (spare) this.#forget(spare);
@@ -73,14 +73,14 @@ export class Spares {
     }
   }
 
-  async #make(chromium: Chromium): Promise<Spare> {
+  async #make(chromium: GuardedBrowser): Promise<Spare> {
     const door = await this.#doors.openVacant();
     const downloads = new Downloads({ folder: "", allowed: false, stateDir: "" });
     let browser: LaneBrowser | undefined;
     try {
       browser = await LaneBrowser.open({
         chromium,
-        proxyServer: door.proxyServer,
+        door: door.access,
         downloads,
         home: "context",
       });
@@ -93,7 +93,7 @@ export class Spares {
     }
   }
 
-  #replaceAfterExit(chromium: Chromium): void {
+  #replaceAfterExit(chromium: GuardedBrowser): void {
     if (this.#watched.has(chromium)) return;
     this.#watched.add(chromium);
     void chromium.exited.then(async () => {

@@ -22,7 +22,7 @@ afterAll(() => browser.close());
 /** Without a door, this is the control. */
 async function openPage(url: string, door?: NetworkDoor) {
   const context = await browser.newContext(
-    door && { proxy: { server: door.proxyServer, bypass: "<-loopback>" } },
+    door && { proxy: { ...door.access, server: door.access.proxyServer, bypass: "<-loopback>" } },
   );
   onTestFinished(() => context.close());
   const page = await context.newPage();

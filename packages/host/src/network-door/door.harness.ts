@@ -5,7 +5,7 @@ import https from "node:https";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import tls from "node:tls";
-import { decideEgress, parseDeclaration, parseRequest } from "@laneproof/core";
+import { decideEgress, hasOrigin, parseDeclaration, parseRequest } from "@laneproof/core";
 import { generate } from "selfsigned";
 import { onTestFinished } from "vitest";
 import { createDoorIdentity, openNetworkDoor } from "./index.ts";
@@ -107,6 +107,7 @@ export async function startDoor(allow: string[], setup: DoorSetup = {}) {
         ...setup.passage,
       };
     },
+    documentsOf: (url) => (hasOrigin(terms.allow, url.href) ? "any" : "sandboxed"),
     refused: (_request, refusal) => void seen.refusals.push(refusal),
   };
   const resolve = async (name: string) => {
@@ -119,12 +120,17 @@ export async function startDoor(allow: string[], setup: DoorSetup = {}) {
   return { ...door, ...seen };
 }
 
+export function passwordOf({ access }: NetworkDoor) {
+  return { "proxy-authorization": `Basic ${btoa(`${access.username}:${access.password}`)}` };
+}
+
 export async function tunnel(door: NetworkDoor, url: URL, protocol = "http/1.1"): Promise<net.Socket> {
   const request = http.request({
     host: "127.0.0.1",
     port: door.port,
     method: "CONNECT",
     path: url.host,
+    headers: passwordOf(door),
     agent: false,
   });
   const [, socket] = await once(request.end(), "connect");
@@ -155,7 +161,7 @@ export async function begin(door: NetworkDoor, address: string, { method = "GET"
       path: address,
       agent: new http.Agent({ keepAlive: true }),
       maxHeaderSize: 200_000,
-      headers: { host: url.host, ...headers },
+      headers: { host: url.host, ...passwordOf(door), ...headers },
     });
     const head = once(upload, "response").then(([body]) => ({
       status: body.statusCode,

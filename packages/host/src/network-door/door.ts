@@ -3,6 +3,7 @@ import { Exchange, type ExchangeContext } from "./exchange.ts";
 import type { Gate } from "./gate.ts";
 import type { DoorIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
+import { DoorPassword, type ProxyAccess } from "./password.ts";
 import type { UpstreamOptions } from "./route.ts";
 import { Upstream } from "./upstream.ts";
 
@@ -20,7 +21,7 @@ export interface NetworkDoorOptions {
 export interface NetworkDoor {
   readonly port: number;
   /** For `Target.createBrowserContext`, together with `proxyBypassList: "<-loopback>"`. */
-  readonly proxyServer: string;
+  readonly access: ProxyAccess;
   /** Loads the keys and roots that the first HTTPS request would otherwise wait for. */
   prepare(): void;
   /** Ends every WebSocket and read. Admitted effects carry on, and their pages get the answers. */
@@ -44,7 +45,8 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
   });
   const context: ExchangeContext = { gate, upstream, effectDeadlineMs };
   const exchanges = new Map<Exchange, Promise<unknown>>();
-  const listener = new Listener(identity, (caller) => {
+  const password = new DoorPassword();
+  const listener = new Listener(identity, password, (caller) => {
     const exchange = new Exchange(caller, context);
     exchanges.set(
       exchange,
@@ -55,7 +57,11 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
 
   return {
     port,
-    proxyServer: `http://127.0.0.1:${port}`,
+    access: {
+      proxyServer: `http://127.0.0.1:${port}`,
+      username: password.username,
+      password: password.password,
+    },
     prepare: () => {
       listener.prepare();
       trusting(options.upstream.ca);

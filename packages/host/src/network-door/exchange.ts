@@ -1,8 +1,9 @@
 import { finished } from "node:stream/promises";
 import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
 import type { Caller } from "./caller.ts";
+import { leavingNoData, neverADocument } from "./confinement.ts";
 import type { Delivery, DoorRequest, Gate, Passage } from "./gate.ts";
-import { headersForBrowser, headersForServer, recordOf } from "./headers.ts";
+import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "./headers.ts";
 import type { Answer } from "./line.ts";
 import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
@@ -35,6 +36,7 @@ export class Exchange {
   /** Ends the server's side. */
   readonly #stop = new Stop();
   readonly #cut = new Stop();
+  #url: URL | undefined;
   #passage: Passage | undefined;
   #left = false;
   #responded = false;
@@ -50,10 +52,11 @@ export class Exchange {
     try {
       const headers = recordOf(this.#caller.headers);
       const target = parseTarget(this.#caller, headers);
+      this.#url = target.url;
       const request = this.#describe(target, headers);
       const passage = (this.#passage = await this.#admit(request));
       const answer = await this.#send(request, target, passage);
-      await this.#relay(answer, passage).then(
+      await this.#relay(answer, passage, target).then(
         () => passage.delivered?.("whole"),
         (error: unknown) => {
           passage.delivered?.(this.#undelivered());
@@ -185,7 +188,7 @@ export class Exchange {
     }
   }
 
-  async #relay(answer: Answer, passage: Passage): Promise<void> {
+  async #relay(answer: Answer, passage: Passage, { url }: Target): Promise<void> {
     const { abandoned, socket } = this.#caller;
     const signal = this.#stop;
     if (WITHHELD_STATUSES[passage.kind].includes(answer.status)) {
@@ -210,7 +213,7 @@ export class Exchange {
 
     const sink = this.#caller.respond({
       ...answer,
-      headers: headersForBrowser(answer.headers, passage.kind),
+      headers: this.#confined(headersForBrowser(answer.headers, passage.kind), url, passage),
     });
     this.#responded = true;
     const source = answer.kind === "upgraded" ? answer.socket.on("error", ignore) : answer.body;
@@ -229,6 +232,12 @@ export class Exchange {
     }
     await unlessAborted(finished(source, { writable: false }), signal);
     if (answer.kind === "upgraded") await unlessAborted(finished(sink), signal);
+  }
+
+  /** An effect gets here only if its origin was taken from the lane while it was on its way, as at a takeover's end. */
+  #confined(headers: HeaderLines, url: URL, { kind }: Passage): HeaderLines {
+    if (this.#context.gate.documentsOf(url) === "any") return headers;
+    return neverADocument(kind === "effect" ? leavingNoData(headers) : headers);
   }
 
   #undelivered(): Delivery {
@@ -260,7 +269,8 @@ export class Exchange {
             "The answer could not be passed on. The request may have been applied.",
           );
     try {
-      refuse(this.#caller, this.#passage?.explain?.(refusal) ?? refusal);
+      const documents = this.#url ? this.#context.gate.documentsOf(this.#url) : "none";
+      refuse(this.#caller, this.#passage?.explain?.(refusal) ?? refusal, this.#url, documents);
     } catch {
       // Only a stream that is already broken takes no answer.
       this.#caller.breakOff();

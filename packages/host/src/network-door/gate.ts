@@ -1,4 +1,5 @@
 import type { LaneproofError, LargeBody, Message, Outgoing } from "@laneproof/core";
+import type { Documents } from "./confinement.ts";
 import type { Signal } from "./signals.ts";
 
 /** A request that has reached the network door. Nothing of it has left, not even a name look-up. */
@@ -74,4 +75,6 @@ export interface Gate {
   admit(request: DoorRequest): Promise<Passage>;
   /** Tells of a refusal that arose past `admit`, such as a private address behind a wildcard. */
   refused(request: DoorRequest, refusal: Error): void;
+  /** Asked as an answer or a refusal goes to the browser. */
+  documentsOf(url: URL): Documents;
 }

@@ -2,7 +2,17 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import net from "node:net";
 import { describe, expect, test } from "vitest";
-import { call, deferred, identity, post, siteKeys, startDoor, startSite, tunnel } from "./door.harness.ts";
+import {
+  call,
+  deferred,
+  identity,
+  post,
+  siteKeys,
+  passwordOf,
+  startDoor,
+  startSite,
+  tunnel,
+} from "./door.harness.ts";
 import { parseCertificates } from "./index.ts";
 
 describe.each(["http", "h2"] as const)("over %s", (protocol) => {
@@ -132,11 +142,30 @@ test("garbage on the port, in a tunnel and inside TLS leaves the door working", 
   for (const way of ways) {
     for (const sample of samples) {
       const socket = await way();
-      await once(socket.end(sample).resume(), "close").catch(() => {});
+      const sent =
+        typeof sample === "string"
+          ? sample.replace("\r\n", `\r\nProxy-Authorization: ${passwordOf(door)["proxy-authorization"]}\r\n`)
+          : sample;
+      await once(socket.end(sent).resume(), "close").catch(() => {});
     }
   }
   expect((await call(door, site.origin)).text).toBe("ok");
   expect(site.arrived).toEqual(["GET /"]);
+});
+
+test.each([
+  "POST http://site.test:PORT/ HTTP/1.1\r\nHost: site.test:PORT\r\nContent-Length: 0",
+  "CONNECT site.test:PORT HTTP/1.1",
+  "GET http://site.test:PORT/ HTTP/1.1\r\nHost: site.test:PORT\r\nConnection: upgrade\r\nUpgrade: websocket",
+])("whoever lacks the door's own password is challenged, and the gate never hears of %j", async (head) => {
+  const site = await startSite("http");
+  const [door, other] = [await startDoor([site.origin]), await startDoor([site.origin])];
+  for (const shown of ["", `\r\nProxy-Authorization: ${passwordOf(other)["proxy-authorization"]}`]) {
+    const socket = net.connect(door.port, "127.0.0.1");
+    socket.write(`${head.replaceAll("PORT", String(site.port))}${shown}\r\n\r\n`);
+    expect(Buffer.concat(await socket.toArray()).toString()).toMatch(/^HTTP\/1.1 407 /);
+  }
+  expect([door.asked, site.sockets]).toEqual([[], []]);
 });
 
 test("a PEM file gives its certificates, or says what is wrong with it", () => {

@@ -6,6 +6,7 @@ import { createServer as createTlsServer, type Server as TlsServer, type TLSSock
 import { type Caller, http1Caller, http2Caller, upgradeCaller } from "./caller.ts";
 import { MAX_HEADER_BYTES, MAX_HEADER_LINES } from "./headers.ts";
 import type { DoorIdentity } from "./identity.ts";
+import { CHALLENGE, type DoorPassword } from "./password.ts";
 import { ignore } from "./signals.ts";
 import { parseAuthority } from "./target.ts";
 
@@ -13,9 +14,10 @@ const TLS_HANDSHAKE_RECORD = 0x16;
 /** As many as Chromium will open. Streams and long polls each hold one. */
 const MAX_STREAMS = 256;
 
-/** The proxy that a lane's browser talks to. It accepts every tunnel, and hands on each request inside. */
+/** The proxy that a lane's browser talks to. It accepts every tunnel that shows the password, and hands on each request inside. */
 export class Listener {
   readonly #identity: DoorIdentity;
+  readonly #password: DoorPassword;
   readonly #onCall: (caller: Caller) => void;
   readonly #http: Server;
   #tls: TlsServer | undefined;
@@ -23,8 +25,9 @@ export class Listener {
   /** The origin of each tunnel, by the browser's end of its connection, which TLS leaves visible. */
   readonly #tunnels = new Map<string, URL>();
 
-  constructor(identity: DoorIdentity, onCall: (caller: Caller) => void) {
+  constructor(identity: DoorIdentity, password: DoorPassword, onCall: (caller: Caller) => void) {
     this.#identity = identity;
+    this.#password = password;
     this.#onCall = onCall;
     // No time-outs: if the door closed a connection under a request, Chromium would send that request again.
     this.#http = createServer({
@@ -34,11 +37,14 @@ export class Listener {
       keepAliveTimeout: 0,
     })
       .on("connection", (socket) => this.#track(socket))
-      .on("connect", (request, _socket, head) => this.#openTunnel(request, head))
-      .on("request", (request, response) =>
-        onCall(http1Caller(request, response, this.#tunnelOf(request.socket))),
-      )
+      .on("connect", (request, _socket, head) => {
+        if (this.#admits(request)) this.#openTunnel(request, head);
+      })
+      .on("request", (request, response) => {
+        if (this.#admits(request)) onCall(http1Caller(request, response, this.#tunnelOf(request.socket)));
+      })
       .on("upgrade", (request, socket, head) => {
+        if (!this.#admits(request)) return;
         socket.unshift(head);
         onCall(upgradeCaller(request, socket, this.#tunnelOf(request.socket)));
       });
@@ -59,6 +65,15 @@ export class Listener {
   close(): void {
     this.#http.close();
     for (const socket of [...this.#sockets].reverse()) socket.destroy();
+  }
+
+  /** Challenges whoever does not show the password. The gate never hears of them. */
+  #admits(request: IncomingMessage): boolean {
+    const { socket } = request;
+    if (this.#tunnelOf(socket) !== undefined || this.#password.isShownBy(request)) return true;
+    const head = `Proxy-Authenticate: ${CHALLENGE}\r\nContent-Length: 0\r\nConnection: close`;
+    socket.end(`HTTP/1.1 407 Proxy Authentication Required\r\n${head}\r\n\r\n`, () => socket.destroy());
+    return false;
   }
 
   #track(socket: Socket): void {

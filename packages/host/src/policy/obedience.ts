@@ -3,7 +3,7 @@ import type { Lane } from "../lane/lane.ts";
 
 /**
  * The doors ask the policy at each use. This carries a change to what is not used again: held requests, open
- * WebSockets and streams, idle CDP clients, and Chromium's own setting for downloads.
+ * WebSockets and streams, idle CDP clients, open pages, and Chromium's own setting for downloads.
  */
 export function obeyPolicy(lane: Lane): void {
   const { mandate, journal, tenure, effects, door, browser } = lane.parts;
@@ -20,6 +20,7 @@ export function obeyPolicy(lane: Lane): void {
     door.reconsider();
     lane.reconsiderClients();
     if (mandate.revoked) return void lane.end("revoked").catch(alreadyGone);
+    lane.reconsiderPages();
     if (browser.downloads.allowed === downloads) return;
     downloads = browser.downloads.allowed;
     browser.rerouteDownloads().catch(alreadyGone);

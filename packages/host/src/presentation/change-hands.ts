@@ -4,8 +4,6 @@ import {
   formatOriginPattern,
   type Handoff,
   LaneproofError,
-  matchOrigin,
-  originOf,
   type OriginPattern,
   staleEpoch,
 } from "@laneproof/core";
@@ -51,8 +49,8 @@ export async function takeOver(
     admitOrigins(lane, tenure.state.epoch, admitted);
     presentation.humanRequest = undefined;
   }
-  const { lease, pending } = await handing;
-  return { holder, epoch: lease.epoch, pages, pending, key };
+  const handed = await handing;
+  return { holder, epoch: handed.lease.epoch, pages: handed.pages, pending: handed.pending, key };
 }
 
 export function admitOrigins(lane: Lane, epoch: Epoch, origins: readonly OriginPattern[]): void {
@@ -65,10 +63,13 @@ export function admitOrigins(lane: Lane, epoch: Epoch, origins: readonly OriginP
 
 export async function handBack(lane: Lane, change: Change, trace: Trace): Promise<ChangedHands> {
   const spell = spellOf(lane, change.epoch);
-  // A kept document of a sign-in origin would let the agent read and act where it was never allowed.
-  const pages = showsAdmittedOrigin(lane, spell) ? "reload" : change.pages;
   const { epoch, from } = spell;
-  const { lease, pending } = await handOn(lane, epoch, { epoch, to: from, pages }, trace);
+  const { lease, pages, pending } = await handOn(
+    lane,
+    epoch,
+    { epoch, to: from, pages: change.pages },
+    trace,
+  );
   return { holder: lease.holder, epoch: lease.epoch, pages, pending };
 }
 
@@ -82,19 +83,6 @@ function joined(some: readonly OriginPattern[], more: readonly OriginPattern[]):
   const all = new Map([...some, ...more].map((pattern) => [formatOriginPattern(pattern), pattern]));
   if (all.size <= MOST_ADMITTED) return [...all.values()];
   throw new LaneproofError("LIMIT", `A takeover admits at most ${MOST_ADMITTED} origins. Admit fewer.`);
-}
-
-function showsAdmittedOrigin({ parts: { browser, terms } }: Lane, { admitted }: Spell): boolean {
-  return [...browser.targets.values()].some(({ url }) => {
-    // A blob of an opaque origin, "blob:null/…", has no address inside it.
-    const address = url.replace(/^blob:/, "");
-    const origin = URL.canParse(address) ? originOf(new URL(address)) : undefined;
-    return (
-      origin !== undefined &&
-      matchOrigin(admitted, origin) !== "none" &&
-      matchOrigin(terms.allow, origin) === "none"
-    );
-  });
 }
 
 /** A pass is good whenever its name holds the lane, and a grant binds whoever has its name, so the person must not share a name with any agent. */

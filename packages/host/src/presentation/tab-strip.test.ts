@@ -2,10 +2,8 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { launchChromium } from "../browser/chromium.ts";
 import { findBrowser } from "../browser/find.ts";
-import { browserFlags } from "../browser/flags.ts";
-import { NOWHERE } from "../browser/shared-browser.ts";
+import { launchGuarded } from "../browser/guarded-browser.ts";
 import { Downloads } from "../lane/downloads.ts";
 import { LaneBrowser } from "../lane/lane-browser.ts";
 import { Audience } from "./audience.ts";
@@ -15,15 +13,11 @@ import { watchTabStrip } from "./tab-strip.ts";
 
 test("a tab that comes to the front behind the host's back is counted, and the host's own only once", async () => {
   const stateDir = await mkdtemp(join(tmpdir(), "laneproof-test-"));
-  const flags = [
-    ...browserFlags({ headed: false }),
-    `--proxy-server=${NOWHERE}`,
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-  ];
-  const chromium = await launchChromium({ executable: findBrowser(), profileDir: stateDir, flags });
+  const settings = { executable: findBrowser(), headed: false, spkiHash: "" };
+  const chromium = await launchGuarded(settings, { profileDir: stateDir });
   onTestFinished(() => chromium.close().then(() => rm(stateDir, { recursive: true, maxRetries: 10 })));
   const downloads = new Downloads({ folder: stateDir, allowed: false, stateDir });
-  const browser = await LaneBrowser.open({ chromium, proxyServer: NOWHERE, downloads, home: "context" });
+  const browser = await LaneBrowser.open({ chromium, door: undefined, downloads, home: "context" });
   const first = browser.pages()[0].targetId;
   const { targetId: second } = await browser.root.send("Target.createTarget", {
     url: "about:blank#second",

@@ -36,6 +36,11 @@ export class Takeover {
     return this.epochs.size > 0;
   }
 
+  /** What a person was admitted to, if the last takeover was in that epoch. */
+  admittedIn(epoch: Epoch): readonly OriginPattern[] {
+    return this.#last?.epoch === epoch ? this.#last.admitted : [];
+  }
+
   begin(spell: Spell): void {
     this.#last = spell;
     this.epochs.add(spell.epoch);

@@ -1,9 +1,8 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { makePrivateFolder, writePrivateFile } from "@laneproof/store";
-import { type Chromium, launchChromium } from "../browser/chromium.ts";
-import { browserFlags, guardFlags } from "../browser/flags.ts";
-import type { BrowserSettings } from "../browser/shared-browser.ts";
+import { makePrivateFolder } from "@laneproof/store";
+import { type BrowserSettings, type GuardedBrowser, launchGuarded } from "../browser/guarded-browser.ts";
+import { alreadyGone } from "../deadline.ts";
 import { commitLocalStorage } from "./local-storage.ts";
 
 /**
@@ -23,19 +22,31 @@ const PREFERENCES = {
   safebrowsing: { enabled: false },
 };
 
-/** Starts a slot's own Chromium behind `proxyServer`. The caller must hold the slot. */
+/** Without it Chromium writes localStorage 5 s after a change at the soonest, and then at most once a minute. */
+const FLAGS = ["--enable-aggressive-domstorage-flushing"];
+
+/** Starts a slot's own Chromium behind `proxyServer`, or with no way out at all. The caller must hold the slot. */
 export async function launchProfile(
-  { executable, headed, spkiHash }: BrowserSettings,
+  settings: BrowserSettings,
   profileDir: string,
-  proxyServer: string,
-): Promise<Chromium> {
+  proxyServer: string | undefined,
+): Promise<GuardedBrowser> {
   await sweep(profileDir);
-  const flags = [...browserFlags({ headed }), ...guardFlags({ spkiHash, proxyServer })];
-  const chromium = await launchChromium({ executable, profileDir, flags });
-  return { ...chromium, close: () => commitLocalStorage(chromium).then(() => chromium.close()) };
+  const chromium = await launchGuarded(settings, {
+    profileDir,
+    proxyServer,
+    preferences: PREFERENCES,
+    flags: FLAGS,
+  });
+  const close = async (): Promise<void> => {
+    await commitLocalStorage(chromium);
+    await chromium.close();
+    await sweep(profileDir).catch(alreadyGone);
+  };
+  return { ...chromium, close };
 }
 
-/** Done before a start, not after an end, so that it also follows an owner that was killed. */
+/** After an end, so that no address stays in a history or a cache. Before a start too, to follow an owner that was killed. */
 async function sweep(profileDir: string): Promise<void> {
   const profile = join(profileDir, "Default");
   const buckets = join(profile, "WebStorage");
@@ -44,7 +55,6 @@ async function sweep(profileDir: string): Promise<void> {
   await keepOnly(profile, KEPT_IN_PROFILE);
   for (const bucket of await readdir(buckets, { withFileTypes: true }))
     if (bucket.isDirectory()) await keepOnly(join(buckets, bucket.name), /^(IndexedDB|FileSystem)$/);
-  await writePrivateFile(join(profile, "Preferences"), JSON.stringify(PREFERENCES));
 }
 
 async function keepOnly(folder: string, kept: RegExp): Promise<void> {

@@ -3,6 +3,7 @@ import {
   decideEgress,
   parseRequest,
   type EgressTerms,
+  hasOrigin,
   LaneproofError,
   originOf,
   parseOrigins,
@@ -13,9 +14,11 @@ import {
 } from "@laneproof/core";
 import { findBrowser } from "../browser/find.ts";
 import { Downloads } from "../lane/downloads.ts";
+import { BARRIER_DOMAIN } from "../lane/knock.ts";
 import { LaneBrowser } from "../lane/lane-browser.ts";
 import { isHttpUrl } from "../lane/web-url.ts";
 import { createDoorIdentity, type Gate, openNetworkDoor } from "../network-door/index.ts";
+import { keepCommittingCookies } from "./cookie-commits.ts";
 import { launchProfile } from "./profile.ts";
 import { SlotFolder } from "./slot-folder.ts";
 
@@ -66,16 +69,16 @@ async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Pr
   const upstream = { ca: request.ca, env: process.env, isOwnPort: () => false };
   const door = await openNetworkDoor({ identity, gate: gateFor(terms, request), upstream });
   try {
-    const { proxyServer } = door;
     const settings = { executable: findBrowser(), headed: true, spkiHash: identity.spkiHash };
-    const chromium = await launchProfile(settings, folder.profileDir, proxyServer);
+    const chromium = await launchProfile(settings, folder.profileDir, door.access.proxyServer);
     try {
       const downloads = new Downloads({
         folder: folder.downloadsDir,
         allowed: false,
         stateDir: request.stateDir,
       });
-      const browser = await LaneBrowser.open({ chromium, proxyServer, downloads, home: "profile" });
+      const browser = await LaneBrowser.open({ chromium, door: door.access, downloads, home: "profile" });
+      keepCommittingCookies(browser);
       const closed = new Promise<void>((resolve) => {
         browser.on("destroyed", () => browser.pages().length === 0 && resolve());
         request.signal.addEventListener("abort", () => resolve());
@@ -87,6 +90,7 @@ async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Pr
       request.onOpen();
       void Promise.allSettled(opened);
       await Promise.race([closed, chromium.exited]);
+      if (chromium.watchdog.failure) throw chromium.watchdog.failure;
     } finally {
       await chromium.close();
     }
@@ -104,7 +108,7 @@ function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused">): Gate 
   };
   return {
     admit: (request) => {
-      if (request.background)
+      if (request.background || request.url.hostname.endsWith(BARRIER_DOMAIN))
         return Promise.reject(new LaneproofError("ORIGIN_DENIED", "This request is the browser's own."));
       const decision = decideEgress(terms, parseRequest(request));
       if (decision.kind !== "refused") {
@@ -122,6 +126,7 @@ function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused">): Gate 
         new LaneproofError("ORIGIN_DENIED", `This origin is outside the slot's binding. ${why}`),
       );
     },
+    documentsOf: (url) => (hasOrigin(terms.allow, url.href) ? "any" : "sandboxed"),
     refused: (request, refusal) => tell(request.url, refusal.message),
   };
 }

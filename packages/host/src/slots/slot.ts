@@ -1,12 +1,12 @@
 import { bindingOf, type LaneTerms, LaneproofError, type Origin, requireFit } from "@laneproof/core";
 import { makePrivateFolder } from "@laneproof/store";
-import type { Chromium } from "../browser/chromium.ts";
-import { type BrowserSettings, NOWHERE } from "../browser/shared-browser.ts";
+import type { BrowserSettings, GuardedBrowser } from "../browser/guarded-browser.ts";
 import { alreadyGone } from "../deadline.ts";
 import { Downloads } from "../lane/downloads.ts";
 import { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Premises } from "../lane/premises.ts";
 import type { SlotOwnership } from "../membership/other-hosts.ts";
+import { keepCommittingCookies } from "./cookie-commits.ts";
 import { type Logins, readLogins } from "./logins.ts";
 import { launchProfile } from "./profile.ts";
 import type { Claimant, SlotFolder, SlotHold } from "./slot-folder.ts";
@@ -55,7 +55,7 @@ export class Slot {
     const tenant = await this.#line.wait(() => this.#tryTake(claimant), terms.waitMs, left);
     if (tenant === undefined) throw folder.busy(this.#tenant?.claimant ?? this.#elsewhere ?? this.#first);
 
-    let chromium: Chromium | undefined;
+    let chromium: GuardedBrowser | undefined;
     let unused = false;
     const vacate = (): Promise<void> =>
       this.#leave(tenant, async () => {
@@ -74,8 +74,9 @@ export class Slot {
         binding,
         downloadsDir: folder.downloadsDir,
         enter: async (options) => {
-          chromium = await launchProfile(this.#settings, folder.profileDir, options.proxyServer);
+          chromium = await launchProfile(this.#settings, folder.profileDir, options.door.proxyServer);
           const browser = await LaneBrowser.open({ ...options, chromium, home: "profile" });
+          keepCommittingCookies(browser);
           unused = false;
           tenant.entered(browser);
           return browser;
@@ -107,7 +108,7 @@ export class Slot {
         const chromium = await launchProfile(
           { ...this.#settings, headed: false },
           folder.profileDir,
-          NOWHERE,
+          undefined,
         );
         try {
           const downloads = new Downloads({
@@ -116,7 +117,7 @@ export class Slot {
             stateDir: folder.path,
           });
           return await read(
-            await LaneBrowser.open({ chromium, proxyServer: NOWHERE, downloads, home: "profile" }),
+            await LaneBrowser.open({ chromium, door: undefined, downloads, home: "profile" }),
           );
         } finally {
           await chromium.close();

@@ -1,5 +1,6 @@
 import { type LaneTerms, requireFit, type Seed, type SlotName, type SlotStatus } from "@laneproof/core";
-import type { BrowserSettings, SharedBrowser } from "../browser/shared-browser.ts";
+import type { BrowserSettings } from "../browser/guarded-browser.ts";
+import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { type Premises, reserveContext } from "../lane/premises.ts";
 import type { Spares } from "../lane/spares.ts";
 import type { SlotOwnership } from "../membership/other-hosts.ts";

@@ -23,7 +23,7 @@ test(`${ROUNDS} rounds of opening and closing a page leave no page, session, lis
     exitHooks: process.listenerCount("exit"),
   });
   const sockets = () => process.getActiveResourcesInfo().filter((kind) => /TCP|Pipe/.test(kind)).length;
-  const doorPort = Number(lane.parts.door.proxyServer.split(":").at(-1));
+  const doorPort = lane.parts.door.port;
   const doorSockets = () =>
     process.report.getReport().libuv.filter(({ localEndpoint }) => localEndpoint?.port === doorPort).length;
   // Every round takes the page's queue and a session. Every tenth also loads over the network, and attaches Playwright.

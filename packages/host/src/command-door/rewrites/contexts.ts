@@ -1,14 +1,5 @@
 import { LaneproofError } from "@laneproof/core";
-import {
-  asParams,
-  type Call,
-  list,
-  ownContext,
-  type Rewrites,
-  type Ruling,
-  text,
-  Undeclared,
-} from "../call.ts";
+import { asParams, type Call, list, ownContext, type Rewrites, type Ruling, text } from "../call.ts";
 
 /**
  * Permissions that stay inside a context, in both of CDP's spellings. The others open the clipboard, cameras,
@@ -73,12 +64,6 @@ export const CONTEXT_REWRITES: Rewrites = {
     return { result: {} };
   },
 
-  "Storage.getCookies": (call) => inContext(exporting(call)),
-  "Storage.setCookies": inContext,
-  "Storage.clearCookies": inContext,
-  "Network.getCookies": (call) => ({ forward: exporting(call).params, on: "target" }),
-  "Network.getAllCookies": (call) => ({ forward: exporting(call).params, on: "target" }),
-
   "Browser.resetPermissions": inContext,
   "Browser.grantPermissions": (call) => {
     list(call.params, "permissions").forEach(requireContained);
@@ -100,16 +85,8 @@ export const CONTEXT_REWRITES: Rewrites = {
   },
 };
 
-function inContext(call: Call): Ruling {
+export function inContext(call: Call): Ruling {
   return { forward: { ...call.params, ...call.seat.browser.scope(ownContext(call)) }, on: "browser" };
-}
-
-function exporting(call: Call): Call {
-  if (call.seat.mayExportCookies()) return call;
-  throw new Undeclared(
-    "exportCookies",
-    "This lane does not give out cookie values. Its pages still send their cookies.",
-  );
 }
 
 function requireContained(permission: unknown): void {

@@ -1,0 +1,21 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { WEBRTC_THROUGH_PROXY_ONLY } from "./flags.ts";
+
+const FOLDERS = ["chromium", "chromium-browser", "opt/chrome", "opt/chrome_for_testing", "opt/edge"].map(
+  (browser) => `/etc/${browser}/policies/managed`,
+);
+
+const LOOSER_WEBRTC = new RegExp(`"WebRtcIPHandling(Url)?"\\s*:(?!\\s*"${WEBRTC_THROUGH_PROXY_ONLY}")`);
+
+/** The text of each managed policy file on Linux, whichever browser it is for. */
+export async function policyFiles(): Promise<string[]> {
+  const listed = await Promise.all(
+    FOLDERS.map(async (folder) => (await readdir(folder).catch(() => [])).map((name) => join(folder, name))),
+  );
+  return Promise.all(listed.flat().map((file) => readFile(file, "utf8").catch(() => "")));
+}
+
+export function mayLoosenWebRtc(text: string): boolean {
+  return LOOSER_WEBRTC.test(text);
+}

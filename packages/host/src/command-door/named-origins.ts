@@ -1,0 +1,20 @@
+import { hasStorageKey, originIn, outsideTheLane } from "@laneproof/core";
+import type { Call } from "./call.ts";
+
+/** The domains whose methods open whichever origin's data they are told to, with no page of that origin. */
+const STORAGE_DOMAINS = /^(CacheStorage|DOMStorage|FileSystem|IndexedDB|ServiceWorker|Storage)\./;
+const ORIGIN_FIELDS = /^(origin|securityOrigin|issuerOrigin|ownerOrigin|storageKey|scopeURL|cacheId)$/;
+
+/** Throws if a storage method names an origin that the lane may not visit. That includes `*`, which means all of them. */
+export function requireOwnOrigins({ method, params, seat }: Call): void {
+  if (!STORAGE_DOMAINS.test(method)) return;
+  // Some are one level down, as in `storageId` and `storageBucket`.
+  const fields = Object.entries(params).flatMap(([name, value]): [string, unknown][] =>
+    typeof value === "object" && value !== null ? Object.entries(value) : [[name, value]],
+  );
+  for (const [name, value] of fields) {
+    if (!ORIGIN_FIELDS.test(name) || value === undefined) continue;
+    const [key = ""] = typeof value === "string" ? value.split("|") : [];
+    if (!hasStorageKey(seat.origins.visitable(), key)) throw outsideTheLane(originIn(key));
+  }
+}

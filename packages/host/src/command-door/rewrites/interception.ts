@@ -1,0 +1,99 @@
+import { LaneproofError, originIn, outsideTheLane } from "@laneproof/core";
+import { isHttpUrl } from "../../lane/web-url.ts";
+import {
+  leavingNoData,
+  neverADocument,
+  REFUSAL_HOST,
+  refusalPageFor,
+} from "../../network-door/confinement.ts";
+import type { HeaderLines } from "../../network-door/headers.ts";
+import { asParams, type Call, list, type Params, type Rewrites, type Ruling, text } from "../call.ts";
+import type { PausedRequest } from "../paused-requests.ts";
+import { httpUrl } from "./urls.ts";
+
+/**
+ * An answer that a client makes up never passes the network door, and the browser believes it all the same. For an origin
+ * that the lane may not visit it may be a script or data, but no document, and it sets no cookie.
+ */
+export const INTERCEPTION_REWRITES: Rewrites = {
+  "Fetch.continueRequest": (call) => {
+    const { params } = call;
+    if (params.url === undefined) return { forward: params, on: "target" };
+    const url = httpUrl(text(params, "url"));
+    const paused = pausedRequest(call);
+    // The page would show the other address's answer as a document of the first.
+    const foreign = paused.isDocument ? foreignOrigin(call, paused) : undefined;
+    if (foreign !== undefined) return refusalPage(call, foreign);
+    paused.origins.add(originIn(url) ?? "");
+    return { forward: { ...params, url }, on: "target" };
+  },
+  "Fetch.fulfillRequest": answering,
+  "Fetch.continueResponse": (call) =>
+    Object.keys(call.params).length > 1 ? answering(call) : { forward: call.params, on: "target" },
+
+  "Page.setBypassCSP": async ({ params, seat: { browser, origins } }) => {
+    // A sandboxed refusal that is still on its way would lose its sandbox.
+    const loading = origins.sandboxUsed ? [...browser.pageSessions.values()] : [];
+    if (params.enabled !== false)
+      await (origins.sandboxEnded ??= Promise.allSettled(
+        loading.map((page) => page.send("Page.stopLoading")),
+      ));
+    return { forward: params, on: "target" };
+  },
+};
+
+function answering(call: Call): Ruling {
+  const headers = headersOf(call.params);
+  const base = "https://relative.invalid/";
+  for (const [name, value] of headers)
+    if (/^\s*location\s*$/i.test(name) && URL.canParse(value, base)) httpUrl(new URL(value, base).href);
+
+  const paused = pausedRequest(call);
+  const foreign = foreignOrigin(call, paused);
+  if (foreign === undefined) return { forward: call.params, on: "target" };
+  if (paused.isDocument) return refusalPage(call, foreign);
+  const { requestId, responseCode, body } = call.params;
+  const responseHeaders = neverADocument(leavingNoData(headers)).map(([name, value]) => ({ name, value }));
+  // Without the status's phrase, which Chromium puts among the headers as it is.
+  return { forward: { requestId, responseCode, responseHeaders, body }, on: "target" };
+}
+
+/** A redirect and not an error, because Playwright's `storageState` answers for each origin that a page has tried to show. */
+function refusalPage({ method, params, seat }: Call, origin: string): Ruling {
+  const { code, message } = outsideTheLane(originIn(origin));
+  seat.refused({ door: "command", code, subject: method, message });
+  const responseHeaders = [{ name: "location", value: refusalPageFor(originIn(origin)) }];
+  return {
+    method: "Fetch.fulfillRequest",
+    forward: { requestId: params.requestId, responseCode: 303, responseHeaders, body: "" },
+    on: "target",
+  };
+}
+
+function pausedRequest({ params, connection }: Call): PausedRequest {
+  const paused = connection.pausedRequests.get(text(params, "requestId"));
+  if (paused) return paused;
+  throw new LaneproofError("INVALID", "Invalid InterceptionId.");
+}
+
+function foreignOrigin({ seat }: Call, { origins }: PausedRequest): string | undefined {
+  return [...origins].find(
+    (origin) => isHttpUrl(origin) && origin !== `https://${REFUSAL_HOST}` && !seat.origins.mayVisit(origin),
+  );
+}
+
+function headersOf(params: Params): HeaderLines {
+  const packed = params.binaryResponseHeaders === undefined ? "" : text(params, "binaryResponseHeaders");
+  const lines = Buffer.from(packed, "base64")
+    .toString()
+    .split(/[\0\n]/);
+  return [
+    ...lines.flatMap((line): HeaderLines => {
+      const colon = line.indexOf(":");
+      return colon < 0 ? [] : [[line.slice(0, colon).trim(), line.slice(colon + 1).trim()]];
+    }),
+    ...list(params, "responseHeaders").map(
+      (header) => [text(asParams(header), "name"), text(asParams(header), "value")] as const,
+    ),
+  ];
+}

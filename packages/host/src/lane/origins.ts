@@ -1,0 +1,93 @@
+import {
+  hasOrigin,
+  isCovered,
+  type LaneTerms,
+  type Origin,
+  originOf,
+  type OriginPattern,
+  type PolicyAuthority,
+  visitableWithin,
+} from "@laneproof/core";
+import { type Documents, REFUSAL_HOST } from "../network-door/confinement.ts";
+import type { Mandate } from "../policy/mandate.ts";
+import type { Takeover } from "../presentation/takeover.ts";
+
+const NOTHING: readonly OriginPattern[] = [];
+
+/** The last answer, and what it was worked out from. A takeover's list of admitted origins only grows. */
+interface Worked {
+  readonly authority: PolicyAuthority;
+  readonly admitted: readonly OriginPattern[];
+  readonly count: number;
+  readonly visitable: readonly OriginPattern[];
+}
+
+/** Which origins a lane may visit now, and which it could until a takeover ended or its policy narrowed. */
+export class LaneOrigins {
+  /** Every origin to which a request has left while a person had the lane. */
+  readonly reachedByPerson = new Set<Origin>();
+  /** Whether a sandboxed refusal may be on its way to a page. */
+  sandboxUsed = false;
+  /** Set, for good, before a client may switch off Content-Security-Policy. */
+  sandboxEnded: Promise<unknown> | undefined;
+  readonly #terms: LaneTerms;
+  readonly #mandate: Mandate;
+  readonly #takeover: Takeover;
+  #last: Worked | undefined;
+  /** All that has been visitable since the last `forgetLost`. */
+  #earlier: readonly OriginPattern[] = [];
+
+  constructor(terms: LaneTerms, mandate: Mandate, takeover: Takeover) {
+    this.#terms = terms;
+    this.#mandate = mandate;
+    this.#takeover = takeover;
+    this.visitable();
+  }
+
+  visitable(): readonly OriginPattern[] {
+    const authority = this.#mandate.authority();
+    const admitted = this.#takeover.current?.admitted ?? NOTHING;
+    const last = this.#last;
+    if (last?.authority === authority && last.admitted === admitted && last.count === admitted.length)
+      return last.visitable;
+    const visitable = visitableWithin(authority, [...this.#terms.allow, ...admitted]);
+    this.#last = { authority, admitted, count: admitted.length, visitable };
+    this.#earlier = [...this.#earlier, ...visitable.filter((one) => !isCovered(one, this.#earlier))];
+    return visitable;
+  }
+
+  mayVisit(address: string): boolean {
+    return hasOrigin(this.visitable(), address);
+  }
+
+  documentsOf(url: URL): Documents {
+    if (url.hostname === REFUSAL_HOST || this.mayVisit(url.href)) return "any";
+    if (this.sandboxEnded) return "none";
+    this.sandboxUsed = true;
+    return "sandboxed";
+  }
+
+  /** For each request that leaves. */
+  left(url: URL): void {
+    const origin = originOf(url);
+    if (origin !== undefined && this.#takeover.current) this.reachedByPerson.add(origin);
+  }
+
+  /** Whether the browser may hold a document or a cached answer of an origin that is no longer visitable. */
+  get hasLost(): boolean {
+    const now = this.visitable();
+    return this.#earlier.some((one) => !isCovered(one, now));
+  }
+
+  isLost(address: string): boolean {
+    return !this.mayVisit(address) && hasOrigin(this.#earlier, address);
+  }
+
+  /** Gives a function to call once nothing of the origins that are lost by now is left in the browser. */
+  forgetLost(): () => void {
+    const visitable = this.visitable();
+    return () => {
+      this.#earlier = [...visitable, ...this.visitable().filter((one) => !isCovered(one, visitable))];
+    };
+  }
+}

@@ -6,7 +6,7 @@ export { trialBrowser } from "./browser/trial.ts";
 export { within } from "./deadline.ts";
 export { fingerprints } from "./host-facts.ts";
 export { openTracing, type Tracing } from "./tracing.ts";
-export { HostClient, HostUnreachable } from "./client.ts";
+export { callHost, HostClient, HostUnreachable } from "./client.ts";
 export type { Host, HostOptions } from "./host.ts";
 export type { LedgerCalls } from "./effects/stopped-ledger.ts";
 export type { LearningLane } from "./learning/learning-lane.ts";

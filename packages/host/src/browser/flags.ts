@@ -87,7 +87,7 @@ export function guardFlags({
     `--ignore-certificate-errors-spki-list=${spkiHash}`,
     // STUN is the one way out that ignores a proxy. The `--force-webrtc-…` spelling does nothing (Chromium 156).
     `--webrtc-ip-handling-policy=${WEBRTC_THROUGH_PROXY_ONLY}`,
-    // On Linux a middle click pastes whatever was last selected, in any lane or program.
+    // For a person's own middle click in a window. The doors do not rely on it: see `wouldPasteSelection`.
     "--blink-settings=selectionClipboardBufferAvailable=false",
     // The door resolves names. A look-up by the browser itself would be a way to send data out.
     `--host-resolver-rules=${loopback}, MAP * ~NOTFOUND`,

@@ -68,8 +68,8 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     clearObjectStore deleteDatabase deleteObjectStoreEntries disable enable requestData getMetadata
     requestDatabase requestDatabaseNames`,
   Input: `
-    insertText dispatchMouseEvent dispatchTouchEvent cancelDragging
-    emulateTouchFromMouseEvent setIgnoreInputEvents setInterceptDrags`,
+    insertText dispatchTouchEvent cancelDragging
+    setIgnoreInputEvents setInterceptDrags`,
   Inspector: "disable enable",
   LayerTree: `
     compositingReasons disable enable loadSnapshot makeSnapshot profileSnapshot releaseSnapshot

@@ -7,6 +7,7 @@ import { FATAL_ARGUMENT_REWRITES } from "./rewrites/fatal-arguments.ts";
 import { FILE_REWRITES } from "./rewrites/files.ts";
 import { INTERCEPTION_REWRITES } from "./rewrites/interception.ts";
 import { KEYBOARD_REWRITES } from "./rewrites/keyboard.ts";
+import { MOUSE_REWRITES } from "./rewrites/mouse.ts";
 import { TARGET_REWRITES } from "./rewrites/targets.ts";
 import { URL_REWRITES } from "./rewrites/urls.ts";
 import { WINDOW_REWRITES } from "./rewrites/windows.ts";
@@ -24,6 +25,7 @@ const REWRITES = {
   ...WINDOW_REWRITES,
   ...FILE_REWRITES,
   ...URL_REWRITES,
+  ...MOUSE_REWRITES,
   ...KEYBOARD_REWRITES,
   ...FATAL_ARGUMENT_REWRITES,
 };

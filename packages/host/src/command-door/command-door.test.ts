@@ -174,6 +174,16 @@ test("copy and paste work in a lane, and never between two", async () => {
   expect(await b.page.inputValue("#one")).toBe("");
 });
 
+test("a middle click opens a link in a new tab, from a frame too", async () => {
+  const { page, context } = await world.drive();
+  await page.goto(world.shop.url("/"));
+  await page.setContent(`<p>Above</p><iframe srcdoc="<a href='/in-a-tab'>Open</a>"></iframe>`);
+  const opened = context.waitForEvent("page");
+  await page.frameLocator("iframe").getByText("Open").click({ button: "middle" });
+  await (await opened).waitForURL(world.shop.url("/in-a-tab"));
+  expect(page.url()).toBe(world.shop.url("/"));
+});
+
 test("a context that a client makes is under the lane's rules, whatever proxy it asks for", async () => {
   const trap = await world.receiver.listener("proxy");
   const { browser, lease } = await world.drive();

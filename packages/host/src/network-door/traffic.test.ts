@@ -12,6 +12,7 @@ import {
   listen,
   post,
   PROTOCOLS,
+  passwordOf,
   startDoor,
   startSite,
   tunnel,
@@ -81,7 +82,7 @@ describe.each(PROTOCOLS)("towards a server that speaks %s", (protocol) => {
       response.end(request.headers["proxy-authorization"] ?? "none");
     });
     const door = await startDoor([site.origin]);
-    const answer = await call(door, site.origin, { headers: { "proxy-authorization": "Basic YTpi" } });
+    const answer = await call(door, site.origin, { headers: passwordOf(door) });
     expect(answer).toMatchObject({ status: 403, code: undefined, text: "none" });
     expect(answer.headers["alt-svc"]).toBeUndefined();
   });

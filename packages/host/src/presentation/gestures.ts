@@ -1,5 +1,6 @@
 import { type Gesture, LaneproofError } from "@laneproof/core";
 import type { CdpSession } from "../browser/pipe.ts";
+import { scriptedMiddleClick, wouldPasteSelection } from "../lane/middle-click.ts";
 import { type Input, inputOf } from "../causes/commands.ts";
 import { isHttpUrl } from "../lane/web-url.ts";
 
@@ -22,6 +23,8 @@ export async function perform(session: CdpSession, gesture: PageGesture): Promis
       const { kind, x, y, modifiers, button, clicks: clickCount } = gesture;
       const buttons = kind === "release" ? 0 : BUTTON_BITS[button];
       const type = MOUSE_TYPES[kind];
+      if (wouldPasteSelection({ type, button }))
+        return session.send("Runtime.evaluate", scriptedMiddleClick(gesture));
       return session.send("Input.dispatchMouseEvent", { type, x, y, modifiers, button, buttons, clickCount });
     }
     case "wheel": {

@@ -6,6 +6,7 @@ import { backgroundExecution } from "./background-execution.ts";
 import { crashRecovery } from "./crash-recovery.ts";
 import { egressDeferred, egressOrigins } from "./egress-origins.ts";
 import { fileContainment } from "./file-containment.ts";
+import { foreignOriginData } from "./foreign-origin-data.ts";
 import { humanTakeover } from "./human-takeover.ts";
 import { leaseHistory } from "./lease-history.ts";
 import { multiHostHistory } from "./multi-host-history.ts";
@@ -21,6 +22,8 @@ import { releaseOwnOnly } from "./release-own-only.ts";
 import { slotExclusive } from "./slot-exclusive.ts";
 import { sessionAgentControlsNative } from "./session-agent-controls-native.ts";
 import { restoreActivationRace } from "./restore-activation-race.ts";
+import { takeoverLeftovers } from "./takeover-leftovers.ts";
+import { waysAroundTheDoor } from "./ways-around-the-door.ts";
 import { telemetryHasNoContent } from "./telemetry-has-no-content.ts";
 import { sessionTabs } from "./session-tabs.ts";
 import { staleEpoch } from "./stale-epoch.ts";
@@ -42,6 +45,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "egress-deferred": egressDeferred,
   "egress-origins": egressOrigins,
   "file-containment": fileContainment,
+  "foreign-origin-data": foreignOriginData,
   "human-takeover": humanTakeover,
   "lease-history": leaseHistory,
   "multi-host-history": multiHostHistory,
@@ -62,5 +66,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "storage-isolation": storageIsolation,
   "tab-ownership": tabOwnership,
   "takeover-admitted-work": takeoverAdmittedWork,
+  "takeover-leftovers": takeoverLeftovers,
   "timeout-outcomes": timeoutOutcomes,
+  "ways-around-the-door": waysAroundTheDoor,
 };

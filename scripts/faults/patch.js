@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { patchedFiles as patchedUrls } from "../../dist/fixtures/guard-removal/guard.js";
 
 /**
  * A guard of the host, how to take it out of the built files, and the check that must notice.
@@ -22,16 +24,7 @@ export const FAULTS = JSON.parse(readFileSync(new URL("faults.json", import.meta
  * @param {Fault} fault
  * @returns {Map<string, string>}
  */
-export function patchedFiles(dist, { id, patches }) {
-  const files = new Map();
-  for (const patch of patches) {
-    const path = join(dist, patch.file);
-    const pieces = (files.get(path) ?? readFileSync(path, "utf8")).split(patch.replace);
-    if (pieces.length !== 2) {
-      const found = `${JSON.stringify(patch.replace)} is in dist/${patch.file} ${pieces.length - 1} times, not once`;
-      throw new Error(`The fault ${id} no longer applies: ${found}. Update scripts/faults/faults.json.`);
-    }
-    files.set(path, pieces.join(patch.with));
-  }
-  return files;
+export function patchedFiles(dist, fault) {
+  const files = patchedUrls(fault, pathToFileURL(join(dist, "/")));
+  return new Map([...files].map(([url, text]) => [fileURLToPath(url), text]));
 }

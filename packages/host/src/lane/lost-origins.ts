@@ -84,7 +84,7 @@ export async function signOutOfAdmitted(parts: Parts, admitted: readonly OriginP
 
 async function clearCaches(browser: LaneBrowser): Promise<void> {
   for (const contextId of browser.contextIds)
-    await inContext(browser, contextId, async (page) => void (await page.send("Network.clearBrowserCache")));
+    await inContext(browser, contextId, (page) => page.send("Network.clearBrowserCache"));
 }
 
 /** A site is one of the endings of a host's name. Only the public suffix list says which. */

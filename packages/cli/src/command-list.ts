@@ -125,6 +125,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("./commands/audit.ts"),
   },
   {
+    name: "store",
+    summary: "go on after a store was emptied, damaged or replaced",
+    load: () => import("./commands/store.ts"),
+  },
+  {
     name: "slots",
     summary: "list, bind, sign in to and remove persistent slots",
     load: () => import("./commands/slots.ts"),

@@ -1,5 +1,6 @@
 import type { SpanRecord } from "@laneproof/core";
 import { openDevice } from "@laneproof/store";
+import { diskFailureOf } from "./api/problem.ts";
 import { serveApi } from "./api/server.ts";
 import { type ListenOptions, parseListen } from "./api/tls-listener.ts";
 import { findBrowser } from "./browser/find.ts";
@@ -11,6 +12,7 @@ import { healthCheck } from "./health.ts";
 import { hostFacts } from "./host-facts.ts";
 import type { LaneObserver } from "./lane/observer.ts";
 import type { Grounds } from "./lane/open-lane.ts";
+import { OwedEndings } from "./lane/owed-endings.ts";
 import { Records } from "./lane/records.ts";
 import { Spares } from "./lane/spares.ts";
 import { Lanes } from "./lanes.ts";
@@ -113,7 +115,7 @@ export async function startObservedHost(
     };
   } catch (error) {
     await close();
-    throw error;
+    throw diskFailureOf(error) ?? error;
   }
 }
 
@@ -144,15 +146,17 @@ async function assemble(
   const ledger = membership
     ? new SharedLedger(store, effectsKey, membership)
     : await DurableLedger.recover(store.effects, effectsKey);
-  const records = new Records(store, ledger);
+  const records = new Records(store, ledger, await OwedEndings.open(folder.path));
+  onClose(() => membership?.leave());
+  onClose(() => records.close());
   // A host that shares its store does this as it joins, and from then on for every host that is lost.
   if (!membership) await records.fileCrashed();
-  onClose(() => membership?.leave());
   const { audit } = governance;
   const sweeper = new Sweeper({
     retention,
     store,
     audit,
+    now: () => (membership ?? ALONE).now(),
     stateDir: folder.path,
     onProblem: options.onProblem,
   });

@@ -10,7 +10,14 @@ export { HostClient, HostUnreachable } from "./client.ts";
 export type { Host, HostOptions } from "./host.ts";
 export type { LedgerCalls } from "./effects/stopped-ledger.ts";
 export type { LearningLane } from "./learning/learning-lane.ts";
-export { foundAdministration, openLearningLane, signIn, startHost, withStoppedLedger } from "./on-demand.ts";
+export {
+  acceptStoreLoss,
+  foundAdministration,
+  openLearningLane,
+  signIn,
+  startHost,
+  withStoppedLedger,
+} from "./on-demand.ts";
 export { parseCertificates } from "./network-door/certificates.ts";
 export { PolicyClient } from "./policy/client.ts";
 export { digestOf, newToken } from "./token.ts";

@@ -7,6 +7,9 @@ export const LIMITS = {
   /** Of one caller. A lane's renewals are counted apart. */
   apiCalls: { perSecond: 1000, burst: 5000 },
   apiBodyBytes: MIB,
+  /** What stays free on the state folder's disk, for the store, the audit log and the records. */
+  freeAfterDownloadsBytes: 512 * MIB,
+  freeAfterUploadsBytes: 128 * MIB,
 
   // In one lane.
   pages: 100,
@@ -19,6 +22,9 @@ export const LIMITS = {
   heldRequests: 64,
   /** Of the bodies over 1 MiB that wait on disk to be judged and sent. */
   uploadBytes: 16 * 1024 * MIB,
+  /** In its life. */
+  downloads: 10_000,
+  downloadBytes: 64 * 1024 * MIB,
   /** One message of a WebSocket whose messages are judged. */
   judgedMessageBytes: 16 * MIB,
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */

@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type KeyCustody, LaneproofError, parseJsonFile } from "@laneproof/core";
 import { type Static, Type } from "typebox";
+import { Chain } from "./audit/chain.ts";
 import { type Keyring, systemKeyring } from "./keyring.ts";
 import { readIfThere, writePrivateFile } from "./private-files.ts";
 
@@ -21,8 +22,6 @@ type DeviceFile = Static<typeof DeviceSchema>;
 export interface Device {
   readonly id: string;
   readonly custody: KeyCustody;
-  /** Whether it was made just now. */
-  readonly isNew: boolean;
   /** A 256-bit key, the same each time for one purpose on this device. */
   key(purpose: "audit" | "audit-head" | "effects" | "policy" | "collections"): Buffer;
 }
@@ -42,8 +41,12 @@ export async function openDevice(
   const custody = (await keeps(await findKeyring(), id, text)) ? "keyring" : "file";
   if (custody === "file") await writePrivateFile(join(stateDir, KEY_FILE), text);
   const file: DeviceFile = { format: "laneproof/device/v1", id, custody };
+  const device = deviceOf(file, secret);
+  // A head with no entry tells the log that it is the device's first, even if this start is killed.
+  const chain = new Chain(stateDir, device);
+  if (!(await chain.hasLines())) await chain.writeHead(chain.start);
   await writePrivateFile(join(stateDir, DEVICE_FILE), `${JSON.stringify(file, null, 2)}\n`);
-  return deviceOf(file, secret, true);
+  return device;
 }
 
 /** The folder's device, if it has one. A key that is out of reach is an error: it is never replaced. */
@@ -58,7 +61,7 @@ export async function findDevice(
     file.custody === "file" ? readFile(keyFile, "utf8") : findKeyring().then((ring) => ring?.read(file.id));
   const hex = KEY_FORM.exec((await reading.catch(() => undefined)) ?? "")?.[1];
   const secret = Buffer.from(hex ?? "", "hex");
-  if (hex !== undefined && idOf(secret) === file.id) return deviceOf(file, secret, false);
+  if (hex !== undefined && idOf(secret) === file.id) return deviceOf(file, secret);
   throw new LaneproofError(
     "STORE_FAILED",
     file.custody === "file"
@@ -112,8 +115,8 @@ async function keeps(keyring: Keyring | undefined, name: string, secret: string)
   }
 }
 
-function deviceOf({ id, custody }: DeviceFile, secret: Buffer, isNew: boolean): Device {
-  return { id, custody, isNew, key: (purpose) => derive(secret, purpose) };
+function deviceOf({ id, custody }: DeviceFile, secret: Buffer): Device {
+  return { id, custody, key: (purpose) => derive(secret, purpose) };
 }
 
 function idOf(secret: Buffer): string {

@@ -1,6 +1,8 @@
 import { forStoring, isOpen, type StoredEffect } from "@laneproof/core";
 import type { Kysely } from "kysely";
 import type { Writer } from "./hosts.ts";
+import { RoomWait } from "./no-room.ts";
+import type { StoreWatch } from "./store-watch.ts";
 import type { Tables } from "./tables.ts";
 
 const ROWS_IN_A_STATEMENT = 500;
@@ -9,14 +11,24 @@ const ROWS_IN_A_STATEMENT = 500;
 export class EffectStore {
   readonly #db: Kysely<Tables>;
   readonly #writer: Writer;
+  readonly #watch: StoreWatch;
+  readonly #room = new RoomWait();
 
-  constructor(db: Kysely<Tables>, writer: Writer) {
+  constructor(db: Kysely<Tables>, writer: Writer, watch: StoreWatch) {
+    this.#watch = watch;
     this.#db = db;
     this.#writer = writer;
   }
 
   /** Adds or replaces effects, each of which must be given once. In a shared store, only a `LedgerTurn` may. */
-  async save(effects: readonly StoredEffect[], revision = 0): Promise<void> {
+  async save(effects: readonly StoredEffect[]): Promise<void> {
+    if (effects.length === 0) return;
+    const revision = this.#watch.revision + 1;
+    await this.#room.write(() => this.saveAs(revision, effects));
+    this.#watch.reached("revision", revision);
+  }
+
+  async saveAs(revision: number, effects: readonly StoredEffect[]): Promise<void> {
     const rows = effects.map((effect) => ({
       id: effect.id,
       lane_id: effect.lane,

@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Kysely, Migration, RawBuilder } from "kysely";
 import { latestPolicyVersion } from "./policies.ts";
+import { addColumn } from "./schema-steps.ts";
+import type { StoreWatch } from "./store-watch.ts";
 import type { Tables } from "./tables.ts";
 
 /** The process that has opened the store. */
@@ -29,15 +31,16 @@ export const HOSTS_MIGRATION: Migration = {
   async up(db: Kysely<Tables>): Promise<void> {
     await db.schema
       .createTable("store_facts")
+      .ifNotExists()
       .addColumn("id", "text", (column) => column.primaryKey())
       .addColumn("seed", "text", (column) => column.notNull())
       .addColumn("key_check", "text")
       .addColumn("revision", "bigint", (column) => column.notNull())
       .execute();
-    const [id, seed] = [`store-${randomBytes(8).toString("hex")}`, randomBytes(32).toString("hex")];
-    await db.insertInto("store_facts").values({ id, seed, key_check: null, revision: 0 }).execute();
+    await giveIdentity(db);
     await db.schema
       .createTable("hosts")
+      .ifNotExists()
       .addColumn("id", "text", (column) => column.primaryKey())
       .addColumn("home", "text", (column) => column.notNull())
       .addColumn("device", "text", (column) => column.notNull())
@@ -47,6 +50,7 @@ export const HOSTS_MIGRATION: Migration = {
       .execute();
     await db.schema
       .createTable("slot_owners")
+      .ifNotExists()
       .addColumn("slot", "text", (column) => column.primaryKey())
       .addColumn("host", "text", (column) => column.notNull().references("hosts.id").onDelete("cascade"))
       .addColumn("lane_id", "text", (column) => column.notNull())
@@ -54,27 +58,31 @@ export const HOSTS_MIGRATION: Migration = {
       .execute();
     await db.schema
       .createTable("claims")
+      .ifNotExists()
       .addColumn("lane_id", "text", (column) => column.primaryKey())
       .addColumn("host", "text", (column) => column.notNull().references("hosts.id").onDelete("cascade"))
       .addColumn("claims", "text", (column) => column.notNull())
       .execute();
     for (const name of ["host", "home"])
-      await db.schema
-        .alterTable("lanes")
-        .addColumn(name, "text", (column) => column.notNull().defaultTo(""))
-        .execute();
-    await db.schema.createIndex("lanes_by_home").on("lanes").column("home").execute();
+      await addColumn(db, "lanes", name, "text", (column) => column.notNull().defaultTo(""));
+    await db.schema.createIndex("lanes_by_home").ifNotExists().on("lanes").column("home").execute();
+    await addColumn(db, "effects", "host", "text", (column) => column.notNull().defaultTo(""));
+    await addColumn(db, "effects", "revision", "bigint", (column) => column.notNull().defaultTo(0));
     await db.schema
-      .alterTable("effects")
-      .addColumn("host", "text", (column) => column.notNull().defaultTo(""))
+      .createIndex("effects_by_revision")
+      .ifNotExists()
+      .on("effects")
+      .column("revision")
       .execute();
-    await db.schema
-      .alterTable("effects")
-      .addColumn("revision", "bigint", (column) => column.notNull().defaultTo(0))
-      .execute();
-    await db.schema.createIndex("effects_by_revision").on("effects").column("revision").execute();
   },
 };
+
+/** Gives a store that has none its id and seed. */
+export async function giveIdentity(db: Kysely<Tables>): Promise<void> {
+  const [id, seed] = [`store-${randomBytes(8).toString("hex")}`, randomBytes(32).toString("hex")];
+  if ((await db.selectFrom("store_facts").select("id").executeTakeFirst()) === undefined)
+    await db.insertInto("store_facts").values({ id, seed, key_check: null, revision: 0 }).execute();
+}
 
 /** The hosts that share the store, and the slots that each has. All times are the database's. */
 export class HostStore {
@@ -82,8 +90,16 @@ export class HostStore {
   readonly #db: Kysely<Tables>;
   readonly #lifeline: Kysely<Tables>;
   readonly #now: RawBuilder<number>;
+  readonly #watch: StoreWatch;
 
-  constructor(db: Kysely<Tables>, lifeline: Kysely<Tables>, writer: Writer, now: RawBuilder<number>) {
+  constructor(
+    db: Kysely<Tables>,
+    lifeline: Kysely<Tables>,
+    writer: Writer,
+    now: RawBuilder<number>,
+    watch: StoreWatch,
+  ) {
+    this.#watch = watch;
     this.#lifeline = lifeline;
     this.#db = db;
     this.writer = writer;
@@ -117,14 +133,17 @@ export class HostStore {
   }
 
   /** Gives the new expiry and the policy's latest version, or nothing if this host has been removed. */
-  renew(url: string): Promise<{ expiresAt: number; policyVersion: number | null } | undefined> {
+  async renew(url: string): Promise<{ expiresAt: number; policyVersion: number | null } | undefined> {
+    await this.#watch.confirm(this.#lifeline);
     const latest = latestPolicyVersion(this.#db);
-    return this.#lifeline
+    const renewed = await this.#lifeline
       .updateTable("hosts")
       .set((host) => ({ url, expires_at: host(this.#now, "+", host.ref("ttl_ms")) }))
       .where("id", "=", this.writer.host)
       .returning(["expires_at as expiresAt", latest.as("policyVersion")])
       .executeTakeFirst();
+    this.#watch.reached("policyVersion", renewed?.policyVersion ?? 0);
+    return renewed;
   }
 
   members(): Promise<Member[]> {

@@ -6,10 +6,15 @@ import {
   type LaneRecord,
   type LeaseState,
 } from "@laneproof/core";
-import type { Kysely, Selectable, UpdateQueryBuilder, UpdateResult } from "kysely";
-import { highestDroppedEpoch } from "./retention.ts";
+import { type Kysely, type Selectable, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import { RoomWait } from "./no-room.ts";
+import { highestDroppedEpoch, LATEST_END } from "./retention.ts";
 import type { Writer } from "./hosts.ts";
+import type { StoreWatch } from "./store-watch.ts";
 import type { Tables } from "./tables.ts";
+
+/** Stands for the state folder of a store that is not shared, where a record's file is owed. */
+const ONLY_HOME = "here";
 
 export interface StoredLane {
   readonly facts: LaneFacts;
@@ -25,10 +30,13 @@ export interface StoredLane {
 export class LaneStore {
   readonly #db: Kysely<Tables>;
   readonly #writer: Writer;
+  readonly #watch: StoreWatch;
+  readonly #room = new RoomWait();
   /** Each lane's latest write, while there is one. */
   readonly #writing = new Map<string, Promise<unknown>>();
 
-  constructor(db: Kysely<Tables>, writer: Writer) {
+  constructor(db: Kysely<Tables>, writer: Writer, watch: StoreWatch) {
+    this.#watch = watch;
     this.#db = db;
     this.#writer = writer;
   }
@@ -39,30 +47,32 @@ export class LaneStore {
       slot: facts.isolation.slot ?? null,
       facts: JSON.stringify(facts),
       record: null,
+      opener: facts.openedBy ? `actor:${facts.openedBy.actor}` : `owner:${facts.declaration?.owner}`,
       ...this.#writer,
     };
-    await this.#db
-      .insertInto("lanes")
-      .values({ ...row, ...leaseColumns(lease) })
-      .execute();
+    const adding = this.#db.insertInto("lanes").values({ ...row, ...leaseColumns(lease) });
+    await this.#room.write(() => adding.execute());
+    this.#watch.reached("epoch", lease.epoch);
   }
 
   async saveLease(laneId: string, lease: LeaseState): Promise<void> {
-    const save = async (tx: Kysely<Tables>): Promise<void> => {
-      await tx
+    const save = async (tx: Kysely<Tables>): Promise<boolean> => {
+      const { numUpdatedRows } = await tx
         .updateTable("lanes")
         .set(leaseColumns(lease))
         .where("id", "=", laneId)
         .where("record", "is", null)
-        .execute();
-      if (lease.kind !== "held") return;
-      await tx
-        .insertInto("leases")
-        .values({ token_digest: lease.tokenDigest, lane_id: laneId, epoch: lease.epoch })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
+        .executeTakeFirst();
+      if (lease.kind === "held")
+        await tx
+          .insertInto("leases")
+          .values({ token_digest: lease.tokenDigest, lane_id: laneId, epoch: lease.epoch })
+          .onConflict((conflict) => conflict.doNothing())
+          .execute();
+      return numUpdatedRows > 0n;
     };
-    await this.#inOrder(laneId, () => this.#db.transaction().execute(save));
+    if (await this.#inOrder(laneId, () => this.#db.transaction().execute(save)))
+      this.#watch.reached("epoch", lease.epoch);
   }
 
   async addEvent(laneId: string, position: number, event: LaneEvent): Promise<void> {
@@ -75,9 +85,9 @@ export class LaneStore {
     });
   }
 
-  /** For a lane of this state folder, once its record's file is written. It replaces what another host has filed. */
-  async end(record: LaneRecord, epoch: Epoch): Promise<void> {
-    const ending = this.#ending(record, epoch).set({ home: "" });
+  /** For a lane of this state folder. It replaces what another host has filed. */
+  async end(record: LaneRecord, epoch: Epoch, { owesFile = false } = {}): Promise<void> {
+    const ending = this.#ending(record, epoch).set({ home: owesFile ? this.#writer.home || ONLY_HOME : "" });
     await this.#inOrder(record.lane.id, () => ending.execute());
   }
 
@@ -102,11 +112,14 @@ export class LaneStore {
     return rows.map(toLane);
   }
 
-  /** The lanes of this state folder's earlier hosts that another host has filed. Their records have no file yet. */
-  async filedElsewhere(): Promise<StoredLane[]> {
+  /** The lanes of this state folder's earlier hosts whose records have no file: another host filed them, or there was no room. */
+  async owingFiles(): Promise<StoredLane[]> {
     const { host, home } = this.#writer;
-    if (home === "") return [];
-    const ours = this.#db.selectFrom("lanes").selectAll().where("home", "=", home).where("host", "<>", host);
+    const all = this.#db.selectFrom("lanes").selectAll();
+    const ours =
+      home === ""
+        ? all.where("home", "=", ONLY_HOME)
+        : all.where("home", "=", home).where("host", "<>", host);
     return (await ours.where("ended_at", "is not", null).execute()).map(toLane);
   }
 
@@ -141,7 +154,11 @@ export class LaneStore {
   }
 
   #ending(record: LaneRecord, epoch: Epoch): UpdateQueryBuilder<Tables, "lanes", "lanes", UpdateResult> {
-    const ended = { record: JSON.stringify(record), ended_at: record.ended.at };
+    const ended = {
+      record: JSON.stringify(record),
+      ended_at: record.ended.at,
+      end_order: sql<number>`coalesce(end_order, ${LATEST_END} + 1)`,
+    };
     return this.#db
       .updateTable("lanes")
       .set({ ...ended, ...leaseColumns({ kind: "released", epoch }) })
@@ -149,10 +166,11 @@ export class LaneStore {
   }
 
   /** On several connections, a lane's earlier write could otherwise land after a later one. */
-  async #inOrder(laneId: string, write: () => Promise<unknown>): Promise<void> {
+  async #inOrder<Result>(laneId: string, work: () => Promise<Result>): Promise<Result> {
+    const write = (): Promise<Result> => this.#room.write(work);
     const written = this.#writing.get(laneId)?.then(write, write) ?? write();
     this.#writing.set(laneId, written);
-    await written.finally(() => this.#writing.get(laneId) === written && this.#writing.delete(laneId));
+    return written.finally(() => this.#writing.get(laneId) === written && this.#writing.delete(laneId));
   }
 }
 

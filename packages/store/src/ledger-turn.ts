@@ -2,6 +2,7 @@ import { LaneproofError, type StoredEffect } from "@laneproof/core";
 import type { Kysely } from "kysely";
 import { EffectStore } from "./effects.ts";
 import type { Writer } from "./hosts.ts";
+import type { StoreWatch } from "./store-watch.ts";
 import type { Tables } from "./tables.ts";
 
 /** What other hosts have done to the ledger. */
@@ -22,16 +23,24 @@ export class LedgerTurn {
   readonly revision: number;
   readonly #tx: Kysely<Tables>;
   readonly #writer: Writer;
+  readonly #watch: StoreWatch;
 
-  private constructor(tx: Kysely<Tables>, writer: Writer, revision: number) {
+  private constructor(tx: Kysely<Tables>, writer: Writer, watch: StoreWatch, revision: number) {
+    this.#watch = watch;
     this.#tx = tx;
     this.#writer = writer;
     this.revision = revision;
   }
 
   /** Resolves once what `work` wrote is on disk. A host that has been removed gets no turn. */
-  static take(db: Kysely<Tables>, writer: Writer, work: (turn: LedgerTurn) => Promise<void>): Promise<void> {
-    return db.transaction().execute(async (tx) => {
+  static async take(
+    db: Kysely<Tables>,
+    writer: Writer,
+    watch: StoreWatch,
+    work: (turn: LedgerTurn) => Promise<void>,
+  ): Promise<void> {
+    const requireWhole = watch.expectation();
+    const revision = await db.transaction().execute(async (tx) => {
       // The lock on this row is the turn.
       const row = await tx
         .updateTable("store_facts")
@@ -39,11 +48,14 @@ export class LedgerTurn {
         .where((facts) =>
           facts.exists(tx.selectFrom("hosts").select("id").where("hosts.id", "=", writer.host)),
         )
-        .returning("revision")
+        .returning(["id", "revision"])
         .executeTakeFirst();
       if (!row) throw new LaneproofError("STORE_FAILED", "The other hosts have given this one up.");
-      await work(new LedgerTurn(tx, writer, row.revision));
+      requireWhole({ id: row.id, revision: row.revision - 1 });
+      await work(new LedgerTurn(tx, writer, watch, row.revision));
+      return row.revision;
     });
+    watch.reached("revision", revision);
   }
 
   /** The changes after revision `seen`. With none, every open effect counts as changed. */
@@ -73,7 +85,7 @@ export class LedgerTurn {
   }
 
   save(effects: readonly StoredEffect[]): Promise<void> {
-    return new EffectStore(this.#tx, this.#writer).save(effects, this.revision);
+    return new EffectStore(this.#tx, this.#writer, this.#watch).saveAs(this.revision, effects);
   }
 
   /** Replaces a lane's claims. */

@@ -1,5 +1,6 @@
 import type { ActorIdentity, Draft, SignedPolicy } from "@laneproof/core";
 import type { Kysely, Migration, SelectQueryBuilder } from "kysely";
+import type { StoreWatch } from "./store-watch.ts";
 import type { Tables } from "./tables.ts";
 
 /** Whose policy a device obeys. */
@@ -15,17 +16,20 @@ export const POLICY_MIGRATION: Migration = {
   async up(db): Promise<void> {
     await db.schema
       .createTable("enrolments")
+      .ifNotExists()
       .addColumn("device", "text", (column) => column.primaryKey())
       .addColumn("public_key", "text", (column) => column.notNull())
       .addColumn("source", "text")
       .execute();
     await db.schema
       .createTable("policies")
+      .ifNotExists()
       .addColumn("version", "integer", (column) => column.primaryKey())
       .addColumn("bundle", "text", (column) => column.notNull())
       .execute();
     await db.schema
       .createTable("policy_drafts")
+      .ifNotExists()
       .addColumn("id", "text", (column) => column.primaryKey())
       .addColumn("created_at", "text", (column) => column.notNull())
       .addColumn("draft", "text", (column) => column.notNull())
@@ -33,6 +37,7 @@ export const POLICY_MIGRATION: Migration = {
     for (const name of ["pairing_codes", "actor_credentials"]) {
       const table = db.schema
         .createTable(name)
+        .ifNotExists()
         .addColumn("digest", "text", (column) => column.primaryKey())
         .addColumn("device", "text", (column) => column.notNull())
         .addColumn("actor", "text", (column) => column.notNull())
@@ -46,8 +51,10 @@ export const POLICY_MIGRATION: Migration = {
 /** Signed versions, drafts and pairings. Secrets are here only as digests. A call that has resolved is on disk. */
 export class PolicyStore {
   readonly #db: Kysely<Tables>;
+  readonly #watch: StoreWatch;
 
-  constructor(db: Kysely<Tables>) {
+  constructor(db: Kysely<Tables>, watch: StoreWatch) {
+    this.#watch = watch;
     this.#db = db;
   }
 
@@ -65,9 +72,10 @@ export class PolicyStore {
         .insertInto("policies")
         .values({ version: policy.edition.version, bundle: policy.bundle })
         .execute();
-      if (along.enrolment) await new PolicyStore(tx).enrol(along.enrolment);
-      if (along.draft) await new PolicyStore(tx).saveDraft(along.draft);
+      if (along.enrolment) await new PolicyStore(tx, this.#watch).enrol(along.enrolment);
+      if (along.draft) await new PolicyStore(tx, this.#watch).saveDraft(along.draft);
     });
+    this.#watch.reached("policyVersion", policy.edition.version);
   }
 
   /** A store has one key, so the enrolments under another go. */

@@ -1,7 +1,8 @@
 import { isIP } from "node:net";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { type Dialect, PostgresDialect, type PostgresPoolClient } from "kysely";
-import type { PoolClient } from "pg";
+import type { Client as PgClient, ClientConfig, PoolClient } from "pg";
+import { pinSettings, requireOwnSessions } from "./postgres-session.ts";
 
 /** A PostgreSQL URL. Throws if `text` is none, and never repeats it, because it may hold a password. */
 export function parseStoreUrl(text: string): URL {
@@ -23,38 +24,24 @@ export function withoutPassword(url: URL): string {
   return shown.href;
 }
 
+/** Throws unless each connection to `url` has a session of its own, directly or through a pooler. */
+export async function requireSessions(url: URL, patienceMs: number): Promise<void> {
+  const { Client } = await import("pg");
+  const clients: PgClient[] = [];
+  await requireOwnSessions(async () => {
+    const client = new Client(configOf(url, patienceMs)).on("error", ignore);
+    clients.push(client);
+    await client.connect().catch((cause: unknown) => Promise.reject(firstOf(cause) as Error));
+    return client;
+  }).finally(() => clients.forEach((client) => void client.end().catch(ignore)));
+}
+
 /** No call waits longer than `patienceMs`, and the server waits half of that for a host that stops in mid-transaction. */
 export async function postgresDialect(url: URL, patienceMs: number, connections: number): Promise<Dialect> {
   const { Pool, TypeOverrides, types: builtIn } = await import("pg");
   const types = new TypeOverrides();
   types.setTypeParser(builtIn.builtins.INT8, Number);
-  const settings = {
-    // A paused or cut-off host must not keep the ledger's lock from the others.
-    idle_in_transaction_session_timeout: Math.ceil(patienceMs / 2),
-    statement_timeout: patienceMs,
-    tcp_keepalives_idle: Math.ceil(patienceMs / 1000),
-    tcp_keepalives_interval: 1,
-    tcp_keepalives_count: 3,
-    // An effect leaves only once it is on disk, whatever the server's default is.
-    synchronous_commit: "on",
-  };
-  const target = new URL(url);
-  const options = Object.entries(settings).map(([name, value]) => `-c ${name}=${value}`);
-  target.searchParams.set("options", [target.searchParams.get("options") ?? [], options].flat().join(" "));
-  const password = process.env.LANEPROOF_STORE_PASSWORD;
-  if (password && url.password === "" && !url.searchParams.has("password"))
-    target.searchParams.set("password", password);
-  if (!isLocal(url) && !url.searchParams.has("sslmode")) target.searchParams.set("sslmode", "verify-full");
-
-  const pool = new Pool({
-    connectionString: target.href,
-    application_name: "laneproof",
-    max: connections,
-    connectionTimeoutMillis: patienceMs,
-    query_timeout: patienceMs,
-    allowExitOnIdle: true,
-    types,
-  });
+  const pool = new Pool({ ...configOf(url, patienceMs), max: connections, allowExitOnIdle: true, types });
   // A lost connection fails the next query. Unheard, its event would end the process.
   pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
   const failure = (cause: unknown): LaneproofError =>
@@ -63,12 +50,34 @@ export async function postgresDialect(url: URL, patienceMs: number, connections:
       `The store at ${url.host || "its socket"} failed (${messageOf(firstOf(cause))}). Ask the operator to check the database and the way to it.`,
       { cause: firstOf(cause) },
     );
-  const connect = (): Promise<PostgresPoolClient> =>
-    pool.connect().then(
-      (client) => failingOnce(client, failure),
-      (cause: unknown) => Promise.reject(failure(cause)),
-    );
+  const pinned = new WeakSet<PoolClient>();
+  const connect = async (): Promise<PostgresPoolClient> => {
+    let client: PoolClient | undefined;
+    try {
+      client = await pool.connect();
+      if (!pinned.has(client)) await pinSettings(client, patienceMs);
+      pinned.add(client);
+      return failingOnce(client, failure);
+    } catch (cause) {
+      client?.release(true);
+      throw failure(cause);
+    }
+  };
   return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
+}
+
+function configOf(url: URL, patienceMs: number): ClientConfig {
+  const target = new URL(url);
+  const password = process.env.LANEPROOF_STORE_PASSWORD;
+  if (password && url.password === "" && !url.searchParams.has("password"))
+    target.searchParams.set("password", password);
+  if (!isLocal(url) && !url.searchParams.has("sslmode")) target.searchParams.set("sslmode", "verify-full");
+  return {
+    connectionString: target.href,
+    application_name: "laneproof",
+    connectionTimeoutMillis: patienceMs,
+    query_timeout: patienceMs,
+  };
 }
 
 /** After a failure nobody knows what state a connection is in, so it is closed, which also rolls back. */

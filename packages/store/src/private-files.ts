@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 
@@ -28,6 +29,15 @@ export async function writePrivateFile(
     throw error;
   }
   await syncFolder(dirname(path));
+}
+
+/** Writes over a file that is at least as long, which takes no new space on most disks. It has no sync, and never throws. */
+export function overwriteInPlace(path: string, content: string): void {
+  try {
+    writeFileSync(path, content, { flag: "r+" });
+  } catch {
+    // Callers keep in such a file only what they can do without.
+  }
 }
 
 /** Removes what `writePrivateFile` left of `path` when its process was killed. No write may be under way. */

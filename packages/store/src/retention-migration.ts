@@ -1,5 +1,6 @@
 import type { LaneRecord } from "@laneproof/core";
 import type { Kysely, Migration } from "kysely";
+import { addColumn } from "./schema-steps.ts";
 
 const ROWS_AT_ONCE = 200;
 
@@ -10,17 +11,45 @@ interface LanesThen {
 /** "0004-retention" */
 export const RETENTION_MIGRATION: Migration = {
   async up(db: Kysely<LanesThen>): Promise<void> {
-    await db.schema.alterTable("lanes").addColumn("ended_at", "text").execute();
-    await db.schema.createIndex("lanes_by_end").on("lanes").columns(["ended_at", "id"]).execute();
+    await addColumn(db, "lanes", "ended_at", "text");
+    await db.schema
+      .createIndex("lanes_by_end")
+      .ifNotExists()
+      .on("lanes")
+      .columns(["ended_at", "id"])
+      .execute();
     // Without it, dropping one lane reads every lease.
-    await db.schema.createIndex("leases_by_lane").on("leases").column("lane_id").execute();
+    await db.schema.createIndex("leases_by_lane").ifNotExists().on("leases").column("lane_id").execute();
     await db.schema
       .createTable("epoch_marks")
+      .ifNotExists()
       .addColumn("slot", "text", (column) => column.primaryKey())
       .addColumn("epoch", "integer", (column) => column.notNull())
       .execute();
-    // SQLite's migrations have no transaction of their own, and each row would be synced by itself.
-    await (db.isTransaction ? dateEndedLanes(db) : db.transaction().execute(dateEndedLanes));
+    await dateEndedLanes(db);
+  },
+};
+
+/** "0006-history-order". Lanes that had ended come first, and have one share of retention between them. */
+export const HISTORY_ORDER_MIGRATION: Migration = {
+  async up(db: Kysely<{ lanes: { ended_at: string | null; end_order: number | null } }>): Promise<void> {
+    await addColumn(db, "lanes", "opener", "text", (column) => column.notNull().defaultTo(""));
+    await addColumn(db, "lanes", "end_order", "bigint");
+    await db.updateTable("lanes").set({ end_order: 1 }).where("ended_at", "is not", null).execute();
+    // Retention reads these of every lane, and in the table they come after a whole record.
+    await db.schema
+      .createIndex("lanes_by_end_order")
+      .ifNotExists()
+      .on("lanes")
+      .columns(["end_order", "ended_at", "id", "opener"])
+      .execute();
+    await db.schema
+      .createTable("store_notes")
+      .ifNotExists()
+      .addColumn("name", "text", (column) => column.primaryKey())
+      .addColumn("figure", "bigint", (column) => column.notNull())
+      .addColumn("note", "text", (column) => column.notNull())
+      .execute();
   },
 };
 

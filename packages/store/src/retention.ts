@@ -1,5 +1,7 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { StoredEffect } from "@laneproof/core";
-import type { Kysely, SelectQueryBuilder } from "kysely";
+import { type Kysely, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { beyondFairShare } from "./fair-share.ts";
 import type { Tables } from "./tables.ts";
 
 /** Few enough that a host's other work is not kept waiting behind one transaction. */
@@ -9,11 +11,15 @@ const IDS_IN_A_STATEMENT = 500;
 /** In `epoch_marks`, the lanes that had no slot. No slot has this name. */
 const NO_SLOT = "";
 
+/** The highest `end_order` that was ever given. */
+export const LATEST_END: RawBuilder<number> = sql<number>`(select coalesce(max(n), 0) from (
+  select max(end_order) as n from lanes union all select figure from store_notes where name = 'lane-ages') as ends)`;
+
 /** Which ended lanes are no longer wanted. */
 export interface Surplus {
-  /** Those that ended before this ISO 8601 time, */
-  readonly endedBefore: string;
-  /** and all but this many of the latest. */
+  /** Those up to this place in the order in which lanes have ended, */
+  readonly expiredThrough: number;
+  /** and all but this many, of which each opener has a fair share. */
   readonly beyond: number;
 }
 
@@ -28,34 +34,55 @@ export class RetentionStore {
     this.#db = db;
   }
 
-  /** Drops some lanes, oldest first, with their leases, events and effects. Call it until it gives 0. */
-  async dropLanes({ endedBefore, beyond }: Surplus): Promise<number> {
-    const edge = await this.#db
+  /** Replaces the note of how old the ended lanes are. Of two hosts that do this at once, either's note is sound. */
+  async noteAges(change: (note: string | undefined, latestEnd: number) => string): Promise<void> {
+    const known = this.#db.selectFrom("store_notes").select("note").where("name", "=", "lane-ages");
+    const { figure, note } = await this.#db
+      .selectNoFrom([LATEST_END.as("figure"), known.as("note")])
+      .executeTakeFirstOrThrow();
+    const row = { figure, note: change(note ?? undefined, figure) };
+    await this.#db
+      .insertInto("store_notes")
+      .values({ name: "lane-ages", ...row })
+      .onConflict((conflict) =>
+        conflict.column("name").doUpdateSet(row).where("store_notes.figure", "<=", figure),
+      )
+      .execute();
+  }
+
+  /** Drops lanes, oldest first, with their leases, events and effects, until it is done or `stop`ped. Gives their ids. */
+  async dropLanes({ expiredThrough, beyond }: Surplus, stop?: AbortSignal): Promise<string[]> {
+    const ended = await this.#db
       .selectFrom("lanes")
-      .select(["id", "ended_at"])
-      .where("ended_at", "is not", null)
-      .orderBy("ended_at", "desc")
-      .orderBy("id", "desc")
-      .limit(1)
-      .offset(beyond)
-      .executeTakeFirst();
+      .select(["id", "opener", "end_order"])
+      .where("end_order", "is not", null)
+      .orderBy("end_order")
+      .orderBy("ended_at")
+      .orderBy("id")
+      .execute();
+    const expired = ended.findLastIndex((lane) => (lane.end_order ?? 0) <= expiredThrough) + 1;
+    const surplus = beyondFairShare(
+      ended.slice(expired).map(({ opener }) => opener),
+      beyond,
+    );
+    const ids = ended
+      .filter((_, index) => index < expired || surplus.has(index - expired))
+      .map(({ id }) => id);
+    const dropped: string[] = [];
+    for (let at = 0; at < ids.length && !stop?.aborted; at += LANES_IN_A_BATCH) {
+      dropped.push(...(await this.#dropSettled(ids.slice(at, at + LANES_IN_A_BATCH))));
+      // SQLite answers without yielding, so each batch leaves a turn for everything else.
+      await nextTurn();
+    }
+    return dropped;
+  }
+
+  async #dropSettled(unwanted: readonly string[]): Promise<string[]> {
     const lanes = await settledLanes(this.#db)
       .select(["slot", "epoch"])
-      .where((lane) =>
-        lane.or([
-          lane("ended_at", "<", endedBefore),
-          ...(edge === undefined
-            ? []
-            : [
-                lane("ended_at", "<", edge.ended_at),
-                lane.and([lane("ended_at", "=", edge.ended_at), lane("id", "<=", edge.id)]),
-              ]),
-        ]),
-      )
-      .orderBy("ended_at")
-      .limit(LANES_IN_A_BATCH)
+      .where("id", "in", unwanted)
       .execute();
-    if (lanes.length === 0) return 0;
+    if (lanes.length === 0) return [];
 
     // The marks come first, and only ever rise, so they need no transaction with what follows.
     await this.#markEpochs(lanes);
@@ -67,9 +94,8 @@ export class RetentionStore {
         .returning("id")
         .execute();
       const gone = dropped.map(({ id }) => id);
-      if (gone.length > 0)
-        await tx.deleteFrom("effects").where("lane_id", "in", gone).where("open", "=", 0).execute();
-      return gone.length;
+      if (gone.length > 0) await dropSettledEffects(tx, "lane_id", gone);
+      return gone;
     });
   }
 
@@ -85,8 +111,7 @@ export class RetentionStore {
     const ids = strays
       .filter(({ effect }) => (JSON.parse(effect) as StoredEffect).changedAt < changedBefore)
       .map(({ id }) => id);
-    if (ids.length > 0)
-      await this.#db.deleteFrom("effects").where("id", "in", ids).where("open", "=", 0).execute();
+    if (ids.length > 0) await this.#db.transaction().execute((tx) => dropSettledEffects(tx, "id", ids));
   }
 
   /** Makes every later host start its lanes above an epoch that another store gave out. */
@@ -117,6 +142,17 @@ export async function highestDroppedEpoch(db: Kysely<Tables>, slot?: string): Pr
   const all = db.selectFrom("epoch_marks").select((row) => row.fn.max<number | null>("epoch").as("epoch"));
   const row = await (slot === undefined ? all : all.where("slot", "=", slot)).executeTakeFirst();
   return row?.epoch ?? 0;
+}
+
+/** The ledger's revision must not fall with them, or the store would pass for an older copy of itself. */
+async function dropSettledEffects(
+  tx: Kysely<Tables>,
+  by: "id" | "lane_id",
+  ids: readonly string[],
+): Promise<void> {
+  const latest = sql<number>`(select max(revision) from effects)`;
+  await tx.updateTable("store_facts").set({ revision: latest }).where("revision", "<", latest).execute();
+  await tx.deleteFrom("effects").where(by, "in", ids).where("open", "=", 0).execute();
 }
 
 /** The lanes that have ended, and have no open effect. */

@@ -15,9 +15,15 @@ export interface Tables {
     lease: string;
     /** `LaneRecord`, once the lane has ended. */
     record: string | null;
-    /** The record's `ended.at`. Retention goes by it. */
+    /** The record's `ended.at`. */
     ended_at: string | null;
+    /** It rises as lanes end. Retention goes by it, because a clock can be wrong. */
+    end_order: number | null;
+    /** Whose share of retention it counts against. */
+    opener: string;
   };
+  /** `lane-ages` has the highest `end_order` that it knows of, and `Ages`. `write-test` is written to see that one can be. */
+  store_notes: { name: "lane-ages" | "write-test"; figure: number; note: string };
   /** The highest epoch among the lanes that retention has dropped, by slot. */
   epoch_marks: { slot: string; epoch: number };
   /** Every lease ever given, so that an old token is told that it is stale. */

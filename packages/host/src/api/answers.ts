@@ -28,7 +28,11 @@ export type Problem = Readonly<Static<typeof ProblemSchema>>;
 const ConditionSchema = Type.Enum(["up", "down"]);
 export type Condition = Static<typeof ConditionSchema>;
 
-export const HealthSchema = Type.Object({ browser: ConditionSchema, store: ConditionSchema });
+export const HealthSchema = Type.Object({
+  browser: ConditionSchema,
+  store: ConditionSchema,
+  disk: Type.Optional(Type.Literal("full", { description: "Why the store is down, if that is why." })),
+});
 /** The answer to `GET /healthz`. Anybody may ask, so it holds nothing else. */
 export type Health = Readonly<Static<typeof HealthSchema>>;
 

@@ -160,6 +160,7 @@ async function history({ lanes, id, query }: ApiCall): Promise<LaneHistory> {
 
 async function record({ lanes, id }: ApiCall): Promise<LaneRecord> {
   const lane = lanes.find(id);
+  if (lane === undefined) await lanes.grounds.records.fileIfOwed(id);
   const filed =
     lane?.parts.tenure.state.kind === "released" ? await lane.ended : (await storedLane(lanes, id)).record;
   if (filed !== undefined) return filed;

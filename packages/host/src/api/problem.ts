@@ -1,11 +1,13 @@
 import { STATUS_CODES } from "node:http";
 import { LaneproofError } from "@laneproof/core";
+import { isNoRoom } from "@laneproof/store";
 import type { Problem } from "./answers.ts";
 
 export const PROBLEM_TYPE = "application/problem+json";
 
 export function problemOf(error: unknown): Problem {
-  const { status, code, message, details } = error instanceof LaneproofError ? error : fromFramework(error);
+  const { status, code, message, details } =
+    error instanceof LaneproofError ? error : (diskFailureOf(error) ?? fromFramework(error));
   return {
     type: "about:blank",
     title: STATUS_CODES[status] ?? "Error",
@@ -14,6 +16,17 @@ export function problemOf(error: unknown): Problem {
     detail: message,
     details,
   };
+}
+
+/** For an error of the file system that says that the disk is at fault, and not the host. */
+export function diskFailureOf(error: unknown): LaneproofError | undefined {
+  if (error instanceof LaneproofError) return undefined;
+  const { code } = (error ?? {}) as NodeJS.ErrnoException;
+  if (!isNoRoom(error) && code !== "EROFS" && code !== "EIO") return undefined;
+  const message = isNoRoom(error)
+    ? "The host's disk is full. Ask the operator to free space in the state folder."
+    : `The host's disk cannot be written (${code}). Ask the operator to check the disk of the state folder.`;
+  return new LaneproofError("STORE_FAILED", message, { cause: error });
 }
 
 function fromFramework(error: unknown): LaneproofError {

@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { LaneproofError, showEffect } from "@laneproof/core";
-import { openDevice, openStore } from "@laneproof/store";
+import { openDevice } from "@laneproof/store";
 import { requireRole } from "../api/access.ts";
 import { approverName, type Caller, nameOf, personOf, seesValues } from "../api/caller.ts";
 import { HostClient } from "../client.ts";
 import { startHost } from "../host.ts";
+import { openHostsStore } from "../membership/host-store.ts";
 import { openGovernance } from "../policy/governance.ts";
 import { lockStateFolder } from "../state-folder.ts";
 import { digestOf } from "../token.ts";
 import { openTracing, Trace } from "../tracing.ts";
 import { decideEffect, effectNamed } from "./decide.ts";
 import { DurableLedger } from "./durable-ledger.ts";
-import { EffectsKey } from "./ledger-key.ts";
 
 /** The calls of the API that need no lane to be open. */
 export type LedgerCalls = Pick<HostClient, "effects" | "effect" | "reconcile">;
@@ -34,7 +34,7 @@ export async function withStoppedLedger<Result>(
     );
   }
   // An empty list would pass for "nothing is unknown".
-  if (!existsSync(join(stateDir, "laneproof.db")))
+  if (!["laneproof.db", "audit.log"].some((name) => existsSync(join(stateDir, name))))
     throw new LaneproofError(
       "UNAVAILABLE",
       `No host has run on ${stateDir}, so it has no ledger. Check --state, or start one there with "laneproof serve".`,
@@ -47,12 +47,12 @@ export async function withStoppedLedger<Result>(
     const tracing = openTracing({});
     undo.push(() => tracing.close());
     const device = await openDevice(folder.path);
-    const store = await openStore(join(folder.path, "laneproof.db"));
+    const { store, effectsKey } = await openHostsStore(folder.path, device, {});
     undo.push(() => store.close());
     const trace = new Trace(tracing.tracer);
     const governance = await openGovernance({ stateDir: folder.path, device, store }, trace);
     undo.push(() => governance.close());
-    const ledger = await DurableLedger.recover(store.effects, new EffectsKey(device.key("effects")));
+    const ledger = await DurableLedger.recover(store.effects, effectsKey);
 
     const { audit, inForce } = governance;
     const caller: Caller =

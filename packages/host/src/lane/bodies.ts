@@ -1,4 +1,5 @@
 import { type Body, LaneproofError, READ_BODY_BYTES } from "@laneproof/core";
+import { roomFor, takeRoom } from "../disk-space.ts";
 import { LIMITS } from "../limits.ts";
 import type { DoorRequest } from "../network-door/gate.ts";
 
@@ -20,19 +21,35 @@ export class Bodies {
       this.#spooledBytes -= taken;
       taken = 0;
     };
+    // For the chunk that is being written.
+    let giveBack: (() => void) | undefined;
     const count = (bytes: number): void => {
       if (this.#spooledBytes + bytes > LIMITS.uploadBytes) throw tooLarge();
+      giveBack?.();
+      giveBack = takeRoom("upload", this.#folder, bytes);
+      if (giveBack === undefined) throw noRoom();
       this.#spooledBytes += bytes;
       taken += bytes;
     };
     try {
-      if (Number(request.headers["content-length"]) > LIMITS.uploadBytes) throw tooLarge();
+      const length = Number(request.headers["content-length"]);
+      if (length > LIMITS.uploadBytes) throw tooLarge();
+      if (length > roomFor("upload", this.#folder)) throw noRoom();
       return { body: await request.largeBody(this.#folder, count), free };
     } catch (error) {
       free();
       throw error;
+    } finally {
+      giveBack?.();
     }
   }
+}
+
+function noRoom(): LaneproofError {
+  return new LaneproofError(
+    "LIMIT",
+    "The host has no room to keep this upload while it is judged, beside the space that it keeps free. Nothing was sent. Send less, or ask the operator to free space in its state folder.",
+  );
 }
 
 function tooLarge(): LaneproofError {

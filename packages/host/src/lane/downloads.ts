@@ -1,12 +1,16 @@
 import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { constants, createReadStream } from "node:fs";
+import { constants, createReadStream, statSync } from "node:fs";
 import { chmod, copyFile, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { LaneproofError } from "@laneproof/core";
+import { LaneproofError } from "@laneproof/core";
 import type { DownloadEvent } from "../browser/target-watch.ts";
+import { alreadyGone } from "../deadline.ts";
+import { isSameDisk, takeRoom } from "../disk-space.ts";
+import { LIMITS } from "../limits.ts";
+import { roomForDownload, watchGrowth } from "./download-watch.ts";
 import { isInside } from "./uploads.ts";
 
 export interface Download {
@@ -22,7 +26,23 @@ interface DownloadsEvents {
   finishing: [copyTo: (folder: string) => void];
   landed: [download: Download];
   refused: [];
+  limited: [refusal: LaneproofError];
 }
+
+/** A download that the browser has begun and not ended. */
+interface Transfer {
+  readonly name: string;
+  /** What it has, or will have if that is known. */
+  bytes: number;
+  refusal?: LaneproofError;
+  cancel(): void;
+  unwatch(): void;
+}
+
+type Progress = Extract<DownloadEvent, { method: "Browser.downloadProgress" }>;
+
+/** Until it is whole, Chromium 156 adds this to a file's name. */
+const PARTIAL = ".crdownload";
 
 /** A lane's download folder. Chromium writes each file under a random id, and it gets a safe name when it is whole. */
 export class Downloads extends EventEmitter<DownloadsEvents> {
@@ -31,8 +51,10 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   barred: () => LaneproofError | undefined = () => undefined;
   readonly #declared: boolean;
   readonly #stateDir: string;
-  readonly #names = new Map<string, string>();
+  readonly #transfers = new Map<string, Transfer>();
   readonly #landing = new Set<Promise<void>>();
+  /** Of the downloads that are whole. */
+  readonly #kept = { count: 0, bytes: 0 };
 
   constructor(options: { folder: string; allowed: boolean; stateDir: string }) {
     super();
@@ -47,34 +69,41 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   }
 
   get underWay(): string[] {
-    return [...this.#names.keys()];
+    return [...this.#transfers.keys()];
   }
 
   isUnderWay(guid: string): boolean {
-    return this.#names.has(guid);
+    return this.#transfers.has(guid);
   }
 
-  observe(event: DownloadEvent): void {
+  /** `cancel` makes the browser stop this download. */
+  observe(event: DownloadEvent, cancel: () => void): void {
     const { guid } = event.params;
     if (event.method === "Browser.downloadWillBegin") {
-      this.#names.set(guid, event.params.suggestedFilename);
-      if (!this.allowed) this.emit("refused");
-    } else if (event.params.state !== "inProgress") {
-      const name = this.#names.get(guid) ?? guid;
-      this.#names.delete(guid);
-      if (event.params.state === "completed") {
-        const landing = this.#land(guid, name)
-          .then(
-            (filePath) => ({ ...event.params, filePath }),
-            () => ({ ...event.params, state: "canceled" as const }),
-          )
-          .then((params) => void this.emit("event", { ...event, params }))
-          .finally(() => this.#landing.delete(landing));
-        this.#landing.add(landing);
-        return;
-      }
+      this.#begin(guid, event.params.suggestedFilename, cancel);
+      return void this.emit("event", event);
     }
-    this.emit("event", event);
+    const transfer = this.#transfers.get(guid);
+    if (transfer === undefined) return;
+    const { state, receivedBytes, totalBytes } = event.params;
+    transfer.bytes = Math.max(receivedBytes, totalBytes);
+    if (state === "inProgress") {
+      this.#limit(guid, transfer);
+      if (transfer.refusal) transfer.cancel();
+      return void this.emit("event", event);
+    }
+    // Also for one that was cancelled: the browser may have found the disk full before the host did.
+    this.#limit(guid, transfer);
+    this.#transfers.delete(guid);
+    const landing = this.#end(event, transfer).finally(() => this.#landing.delete(landing));
+    this.#landing.add(landing);
+  }
+
+  /** For when the lane's browser is gone, and tells of no download's end. What is not whole goes. */
+  async close(): Promise<void> {
+    const transfers = [...this.#transfers];
+    this.#transfers.clear();
+    await Promise.all(transfers.map(([guid, transfer]) => this.#discard(guid, transfer)));
   }
 
   /** Resolves when every finished download has its name. */
@@ -82,37 +111,117 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     await Promise.all(this.#landing);
   }
 
-  async #land(guid: string, suggested: string): Promise<string> {
-    const arrived = join(this.folder, guid);
-    if (!this.allowed) {
-      await rm(arrived, { force: true });
-      throw new Error("Policy took downloads away while this one was under way.");
+  #begin(guid: string, name: string, cancel: () => void): void {
+    const transfer: Transfer = { name, bytes: 0, cancel, unwatch: () => undefined };
+    this.#transfers.set(guid, transfer);
+    if (!this.allowed) return void this.emit("refused");
+    transfer.unwatch = watchGrowth({
+      guid,
+      folder: this.folder,
+      bytesOnDisk: () => this.#bytesOnDisk(guid),
+      isRefused: () => transfer.refusal !== undefined,
+      refuseForRoom: () => this.#refuse(transfer, noRoom()),
+    });
+    if (this.#kept.count + this.#transfers.size > LIMITS.downloads)
+      this.#refuse(transfer, pastLimit(`${LIMITS.downloads} files`));
+  }
+
+  #limit(guid: string, transfer: Transfer): void {
+    if (!this.allowed || transfer.refusal) return;
+    const wanted = [...this.#transfers.values()].reduce((sum, one) => sum + (one.refusal ? 0 : one.bytes), 0);
+    if (this.#kept.bytes + wanted > LIMITS.downloadBytes)
+      return this.#refuse(transfer, pastLimit(`${LIMITS.downloadBytes / 2 ** 30} GiB`));
+    // The room is read first: what is written between the two readings is then not counted twice.
+    const room = roomForDownload(this.folder, transfer.bytes, guid);
+    if (transfer.bytes - Math.min(transfer.bytes, this.#bytesOnDisk(guid)) > room)
+      this.#refuse(transfer, noRoom());
+  }
+
+  #refuse(transfer: Transfer, refusal: LaneproofError): void {
+    if (transfer.refusal) return;
+    transfer.refusal = refusal;
+    transfer.cancel();
+    this.emit("limited", refusal);
+  }
+
+  #bytesOnDisk(guid: string): number {
+    const sizeOf = (name: string): number | undefined => {
+      try {
+        return statSync(join(this.folder, name)).size;
+      } catch {
+        return undefined;
+      }
+    };
+    return sizeOf(`${guid}${PARTIAL}`) ?? sizeOf(guid) ?? 0;
+  }
+
+  async #end(event: Progress, transfer: Transfer): Promise<void> {
+    const { guid, state } = event.params;
+    // Policy may have taken downloads away while this one was under way.
+    if (state === "completed" && this.allowed && !transfer.refusal) {
+      transfer.unwatch();
+      this.#count(1, transfer);
+      const filePath = await this.#land(guid, transfer).catch(alreadyGone);
+      if (filePath !== undefined)
+        return void this.emit("event", { ...event, params: { ...event.params, filePath } });
+      this.#count(-1, transfer);
     }
+    // One that was only interrupted could otherwise go on later, unseen.
+    if (this.allowed) transfer.cancel();
+    await this.#discard(guid, transfer);
+    const { filePath: _none, ...params } = event.params;
+    const reason = transfer.refusal && { reason: `${transfer.refusal.code}: ${transfer.refusal.message}` };
+    this.emit("event", { ...event, params: { ...params, state: "canceled", ...reason } });
+  }
+
+  #count(sign: 1 | -1, { bytes }: Transfer): void {
+    this.#kept.count += sign;
+    this.#kept.bytes += sign * bytes;
+  }
+
+  async #discard(guid: string, transfer: Transfer): Promise<void> {
+    // A spare has no folder.
+    const names = this.folder === "" ? [] : [guid, `${guid}${PARTIAL}`];
+    await Promise.allSettled(names.map((name) => rm(join(this.folder, name), { force: true })));
+    transfer.unwatch();
+  }
+
+  async #land(guid: string, transfer: Transfer): Promise<string | undefined> {
+    const arrived = join(this.folder, guid);
     await chmod(arrived, 0o600);
     const copies = new Set<string>();
     this.emit("finishing", (folder) => copies.add(folder));
-    await Promise.allSettled([...copies].map((folder) => this.#copy(arrived, folder)));
+    const copied = await Promise.allSettled(
+      [...copies].map((folder) => this.#copy(arrived, folder, transfer)),
+    );
+    if (transfer.refusal) {
+      for (const copy of copied)
+        if (copy.status === "fulfilled" && copy.value) await rm(copy.value, { force: true });
+      return undefined;
+    }
 
     const hash = createHash("sha256");
     await pipeline(createReadStream(arrived), hash);
-    const path = await this.#reserve(safeFileName(suggested));
+    const path = await this.#reserve(safeFileName(transfer.name));
     await rename(arrived, path);
     this.emit("landed", { file: basename(path), bytes: (await stat(path)).size, sha256: hash.digest("hex") });
     return path;
   }
 
   /** Playwright's `saveAs` reads the file, by its id, from the temporary folder that it named. */
-  async #copy(arrived: string, folder: string): Promise<void> {
+  async #copy(arrived: string, folder: string, transfer: Transfer): Promise<string | undefined> {
     const real = await realpath(folder);
     // The client may have another TMPDIR than the host, so Playwright's folder is also known by its name.
     const temporary =
       isInside(await realpath(tmpdir()), real) || basename(real).startsWith("playwright-artifacts-");
-    if (!temporary || isInside(this.#stateDir, real)) return;
-    await copyFile(
-      arrived,
-      join(real, basename(arrived)),
-      constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE,
-    );
+    if (!temporary || isInside(this.#stateDir, real)) return undefined;
+    const giveBack = isSameDisk(real, this.folder)
+      ? takeRoom("download", real, transfer.bytes)
+      : () => undefined;
+    if (giveBack === undefined) return void this.#refuse(transfer, noRoom());
+    const copy = join(real, basename(arrived));
+    await copyFile(arrived, copy, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE).finally(giveBack);
+    return copy;
   }
 
   async #reserve(name: string): Promise<string> {
@@ -130,6 +239,20 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
       }
     }
   }
+}
+
+function pastLimit(most: string): LaneproofError {
+  return new LaneproofError(
+    "LIMIT",
+    `A lane downloads at most ${most}. This download was cancelled. Open another lane for more.`,
+  );
+}
+
+function noRoom(): LaneproofError {
+  return new LaneproofError(
+    "LIMIT",
+    "This download was cancelled, because it would take the space that the host keeps free on its disk. Ask the operator to free space in the state folder.",
+  );
 }
 
 /** A name that is one plain, visible file on Linux, macOS and Windows, whatever the server suggested. */

@@ -271,7 +271,12 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   download(event: DownloadEvent): void {
-    this.downloads.observe(event);
+    const { guid } = event.params;
+    // The event does not say which context has it.
+    this.downloads.observe(event, () => {
+      for (const id of this.contextIds)
+        this.root.send("Browser.cancelDownload", { guid, ...this.scope(id) }).catch(alreadyGone);
+    });
   }
 
   async #adopt(contextId: string): Promise<string> {

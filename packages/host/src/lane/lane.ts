@@ -98,6 +98,9 @@ export class Lane {
     browser.downloads.on("landed", (download) =>
       journal.add(tenure.state.epoch, { kind: "downloaded", ...download }),
     );
+    browser.downloads.on("limited", ({ code, message }) =>
+      journal.refused(tenure.state.epoch, { door: "command", code, subject: "download", message }),
+    );
     browser.downloads.on("refused", () => {
       const message = "This lane does not download files. Ask the operator for a lane with downloads.";
       journal.refused(tenure.state.epoch, {
@@ -241,6 +244,7 @@ export class Lane {
       return "complete";
     };
     const outcome = await within(CLEANUP_MS, cleaned()).catch(alreadyGone);
+    await browser.downloads.close();
     effects.close(reason === "completed");
     this.parts.account.close();
     // The door shuts last: while the pages live, its port must not become somebody else's.

@@ -9,24 +9,49 @@ import {
   type LaneStory,
   showEffect,
 } from "@laneproof/core";
-import { type LaneStore, type Store, writePrivateFile } from "@laneproof/store";
+import { isNoRoom, type LaneStore, type Store, writePrivateFile } from "@laneproof/store";
+import { alreadyGone } from "../deadline.ts";
 import type { DurableLedger } from "../effects/durable-ledger.ts";
+import type { OwedEndings } from "./owed-endings.ts";
 
-/** Writes the record of each lane that ends, to its file and to the store. */
+const AGAIN_MS = 1000;
+
+/** Writes the record of each lane that ends, to its file and to the store. One that cannot be written yet is tried again. */
 export class Records {
   onFiled: () => void = () => undefined;
   readonly #store: LaneStore;
   readonly #ledger: DurableLedger;
+  readonly #endings: OwedEndings;
   readonly #home: string;
+  /** The records that the store has not taken, or whose files found no room, by lane. */
+  readonly #owed = new Map<string, () => Promise<LaneRecord>>();
+  readonly #writing = new Map<string, Promise<LaneRecord>>();
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
 
-  constructor(store: Store, ledger: DurableLedger) {
+  constructor(store: Store, ledger: DurableLedger, endings: OwedEndings) {
     this.#store = store.lanes;
     this.#home = store.hosts.writer.home;
     this.#ledger = ledger;
+    this.#endings = endings;
   }
 
   file(story: LaneStory, ended: LaneEnd, epoch: Epoch): Promise<LaneRecord> {
-    return this.#ledger.membership.insist(async () => this.#write(await this.#compose(story, ended), epoch));
+    const { id } = story.facts.lane;
+    return this.#attempt(id, async () => {
+      try {
+        return await this.#write(await this.#compose(story, ended), epoch);
+      } catch (error) {
+        this.#endings.add(id, ended);
+        throw error;
+      }
+    });
+  }
+
+  /** Writes a lane's record now, if it is owed. Throws if the store still does not take it. */
+  async fileIfOwed(laneId: string): Promise<void> {
+    const write = this.#owed.get(laneId);
+    if (write) await this.#attempt(laneId, write);
   }
 
   /** Voids the leases of hosts that are gone, and gives their lanes records. */
@@ -35,15 +60,51 @@ export class Records {
     // Their effects are settled first, for the records.
     await this.#ledger.ruling(() => undefined);
     for (const { facts, lease, home } of lanes) {
+      const { id } = facts.lane;
+      if (this.#owed.has(id)) continue;
       const ours = home === this.#home;
       const reason = ours ? "crashed" : "host-lost";
-      const ended = { at: new Date().toISOString(), reason, cleanup: "not-observed" } as const;
-      const record = await this.#compose({ facts, history: await this.#store.history(facts.lane.id) }, ended);
+      const ended = this.#endings.of(id) ?? { at: new Date().toISOString(), reason, cleanup: "not-observed" };
+      const story = { facts, history: await this.#store.history(id) };
       // Another host's path means nothing here. Its state folder's next host writes that file.
-      await (ours ? this.#write(record, lease.epoch) : this.#store.endLost(record, lease.epoch));
+      if (ours) await this.file(story, ended, lease.epoch);
+      else await this.#store.endLost(await this.#compose(story, ended), lease.epoch);
     }
-    for (const { record, lease } of await this.#store.filedElsewhere())
-      if (record) await this.#write(record, lease.epoch);
+    for (const { record, lease } of await this.#store.owingFiles())
+      if (record && !this.#owed.has(record.lane.id))
+        await this.#attempt(record.lane.id, () => this.#write(record, lease.epoch));
+  }
+
+  /** Tries once more. What is still owed then is left to the folder's next host. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    await this.#fileOwed();
+  }
+
+  #attempt(laneId: string, write: () => Promise<LaneRecord>): Promise<LaneRecord> {
+    const underWay = this.#writing.get(laneId);
+    if (underWay) return underWay;
+    this.#owed.set(laneId, write);
+    const written = write().finally(() => {
+      this.#writing.delete(laneId);
+      if (this.#owed.has(laneId)) this.#tryLater();
+    });
+    this.#writing.set(laneId, written);
+    return written;
+  }
+
+  #tryLater(): void {
+    if (this.#closed) return;
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      void this.#fileOwed();
+    }, AGAIN_MS).unref();
+  }
+
+  /** Together, so that a store out of reach costs one time-out and not one each. */
+  async #fileOwed(): Promise<void> {
+    await Promise.all([...this.#owed.keys()].map((id) => this.fileIfOwed(id).catch(alreadyGone)));
   }
 
   async #compose(story: LaneStory, ended: LaneEnd): Promise<LaneRecord> {
@@ -51,22 +112,25 @@ export class Records {
   }
 
   async #write(record: LaneRecord, epoch: Epoch): Promise<LaneRecord> {
-    const written = await mkdir(dirname(record.recordFile), { recursive: true, mode: 0o700 })
+    const file = await mkdir(dirname(record.recordFile), { recursive: true, mode: 0o700 })
       .then(() => writePrivateFile(record.recordFile, `${JSON.stringify(record, null, 2)}\n`))
       .then(
-        () => true,
-        () => false,
+        () => "written",
+        (error: unknown) => (isNoRoom(error) ? "owed" : "failed"),
       );
-    const filed: LaneRecord = written
-      ? record
-      : { ...record, ended: { ...record.ended, cleanup: "incomplete" } };
-    await this.#store.end(filed, epoch).catch((cause: unknown) => {
+    const filed: LaneRecord =
+      file === "written" ? record : { ...record, ended: { ...record.ended, cleanup: "incomplete" } };
+    await this.#store.end(filed, epoch, { owesFile: file === "owed" }).catch((cause: unknown) => {
       throw new LaneproofError(
         "STORE_FAILED",
-        "The lane has ended, but the store did not take its record. Check the host's store and its disk.",
+        isNoRoom(cause)
+          ? "The lane has ended, but the host's disk is full. Its record is written once there is room: release it again then."
+          : "The lane has ended, but the store did not take its record. Check the host's store and its disk, and release it again.",
         { cause },
       );
     });
+    this.#endings.remove(record.lane.id);
+    if (file !== "owed") this.#owed.delete(record.lane.id);
     this.onFiled();
     return filed;
   }

@@ -8,12 +8,14 @@ const RECORD_NAME = /^lane-[0-9a-f]{16}\.json$/;
 
 /**
  * Removes the files in a host's own `records/` whose lanes the store has dropped, whichever host dropped them.
- * A file must also be past the age or the count by itself, so that a host that is given another store keeps what it had.
+ * Unless its lane was `justDropped` here, a file must also be past the age or the count by itself,
+ * so that a host that is given another store keeps what it had.
  */
 export async function dropRecordFiles(
   folder: string,
   store: LaneStore,
   keep: { since: number; lanes: number },
+  justDropped: ReadonlySet<string>,
 ): Promise<void> {
   // The folder is read first. A lane is in the store before it has a file, so a new file is never taken for a dropped lane's.
   const names = ((await readdir(folder).catch(alreadyGone)) ?? []).filter((name) => RECORD_NAME.test(name));
@@ -22,7 +24,8 @@ export async function dropRecordFiles(
   for (const name of names.filter((one) => !known.has(basename(one, ".json")))) {
     const path = join(folder, name);
     const entry = await lstat(path).catch(alreadyGone);
-    if (entry?.isFile()) dropped.push({ path, at: entry.mtimeMs });
+    const at = justDropped.has(basename(name, ".json")) ? Number.MIN_SAFE_INTEGER : entry?.mtimeMs;
+    if (entry?.isFile() && at !== undefined) dropped.push({ path, at });
   }
   let surplus = names.length - keep.lanes;
   for (const { path, at } of dropped.toSorted((a, b) => a.at - b.at)) {

@@ -1,11 +1,11 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { join } from "node:path";
 import { messageOf } from "@laneproof/core";
-import type { AuditLog, Store } from "@laneproof/store";
+import { type AuditLog, readIfThere, type Store, writePrivateFile } from "@laneproof/store";
 import { recordsFolder } from "../state-folder.ts";
+import { afterReading, DAY_MS, earliestNow, expire, parseAges, type Reading } from "./ages.ts";
 import { dropRecordFiles } from "./record-files.ts";
 import type { Retention } from "./settings.ts";
 
-const DAY_MS = 86_400_000;
 const EVERY_MS = 600_000;
 
 /** Longer than any lane takes to open. */
@@ -16,6 +16,8 @@ export interface SweeperParts {
   readonly stateDir: string;
   readonly store: Store;
   readonly audit: AuditLog;
+  /** The store's clock. */
+  readonly now: () => number;
   readonly onProblem: ((message: string) => void) | undefined;
 }
 
@@ -25,7 +27,9 @@ export class Sweeper {
   readonly #timer: NodeJS.Timeout;
   #sweeping: Promise<void> | undefined;
   #wanted = false;
-  #closed = false;
+  readonly #stop = new AbortController();
+  /** The steady time of the latest reading of the clock, for each series. */
+  readonly #readAt = new Map<string, number>();
   #ended = 0;
 
   constructor(parts: SweeperParts) {
@@ -40,41 +44,79 @@ export class Sweeper {
 
   /** Waits for the step that is under way, and leaves the rest to the next host. */
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#stop.abort();
     clearInterval(this.#timer);
     await this.#sweeping;
+    // Hosts that each run for a few minutes add up too.
+    await Promise.allSettled([this.#ageLanes(), this.#ageAudit()]);
   }
 
   #ask(): void {
     this.#ended = 0;
     this.#wanted = true;
-    if (!this.#closed) this.#sweeping ??= this.#sweepWhileWanted();
+    if (!this.#stop.signal.aborted) this.#sweeping ??= this.#sweepWhileWanted();
   }
 
   async #sweepWhileWanted(): Promise<void> {
     const { onProblem } = this.#parts;
     const report = (error: unknown): void =>
       onProblem?.(`Old history could not be dropped, and is kept for now: ${messageOf(error)}`);
-    while (this.#wanted && !this.#closed) {
+    while (this.#wanted && !this.#stop.signal.aborted) {
       this.#wanted = false;
-      await this.#dropLanes(Date.now()).catch(report);
-      await this.#pruneAudit(Date.now()).catch(report);
+      await this.#dropLanes().catch(report);
+      await this.#pruneAudit().catch(report);
     }
     this.#sweeping = undefined;
   }
 
-  async #dropLanes(now: number): Promise<void> {
+  async #dropLanes(): Promise<void> {
     const { retention, store, stateDir } = this.#parts;
-    const since = Math.max(0, now - retention.days * DAY_MS);
-    const surplus = { endedBefore: new Date(since).toISOString(), beyond: retention.lanes };
-    // SQLite answers without yielding, so each batch leaves a turn for everything else.
-    while (!this.#closed && (await store.retention.dropLanes(surplus)) > 0) await nextTurn();
+    const { expiredThrough, now } = await this.#ageLanes();
+    const ids = await store.retention.dropLanes(
+      { expiredThrough, beyond: retention.lanes },
+      this.#stop.signal,
+    );
     await store.retention.dropStrayEffects(now - STRAY_MS);
-    await dropRecordFiles(recordsFolder(stateDir), store.lanes, { since, lanes: retention.lanes });
+    const keep = { since: now - retention.days * DAY_MS, lanes: retention.lanes };
+    await dropRecordFiles(recordsFolder(stateDir), store.lanes, keep, new Set(ids));
   }
 
-  #pruneAudit(now: number): Promise<void> {
+  async #pruneAudit(): Promise<void> {
     const { retention, audit } = this.#parts;
-    return audit.prune({ entries: retention.auditEntries, ms: retention.auditDays * DAY_MS }, now);
+    // The count holds even if the ages cannot be written.
+    const aging = this.#ageAudit();
+    await audit.prune({ entries: retention.auditEntries, expiredThrough: await aging.catch(() => 0) });
+    await aging;
+  }
+
+  async #ageLanes(): Promise<{ expiredThrough: number; now: number }> {
+    const { retention, store } = this.#parts;
+    const reading = this.#read("lanes");
+    let aged = { expiredThrough: 0, now: 0 };
+    await store.retention.noteAges((note, latest) => {
+      const { through, ages } = expire(
+        afterReading(parseAges(note), { ...reading, latest }),
+        retention.days * DAY_MS,
+      );
+      aged = { expiredThrough: through, now: earliestNow(ages) };
+      return JSON.stringify(ages);
+    });
+    return aged;
+  }
+
+  async #ageAudit(): Promise<number> {
+    const { retention, audit, stateDir } = this.#parts;
+    const path = join(stateDir, "audit.ages");
+    const reading = { ...this.#read("audit"), latest: audit.position };
+    const known = parseAges((await readIfThere(path))?.toString());
+    const { through, ages } = expire(afterReading(known, reading), retention.auditDays * DAY_MS);
+    await writePrivateFile(path, `${JSON.stringify(ages)}\n`);
+    return through;
+  }
+
+  #read(series: "lanes" | "audit"): Omit<Reading, "latest"> {
+    const [before, steady] = [this.#readAt.get(series), performance.now()];
+    this.#readAt.set(series, steady);
+    return { now: this.#parts.now(), ranMs: before === undefined ? undefined : steady - before };
   }
 }

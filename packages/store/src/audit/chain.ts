@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from "node:crypto";
-import type { FileHandle } from "node:fs/promises";
+import { type FileHandle, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type AuditEntry, LaneproofError } from "@laneproof/core";
 import type { Device } from "../device.ts";
@@ -7,6 +7,8 @@ import { readIfThere, writePrivateFile } from "../private-files.ts";
 
 const LINE_PREFIX = "v1.";
 const START_PREFIX = "start1.";
+const START_WITH_GAPS_PREFIX = "start2.";
+const GAP_PREFIX = "gap1.";
 const MOST_START_BYTES = 256;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -21,11 +23,23 @@ export interface Head {
   readonly hash: string;
 }
 
+/** What pruning took from between the entries that it kept. */
+export interface Gaps {
+  readonly entries: number;
+  /** By how much that made the file shorter. */
+  readonly bytes: number;
+}
+
+const NO_GAPS: Gaps = { entries: 0, bytes: 0 };
+
 /** Where a log's file takes up the chain. */
 export interface Start {
-  /** The head after the last line that was pruned. */
+  /** The head before the first entry that is kept. */
   readonly head: Head;
-  /** A head's `bytes`, less this, is its place in the file. */
+  /** Of the line that says so. */
+  readonly length: number;
+  readonly gaps: Gaps;
+  /** After the last gap, a head's `bytes`, less this, is its place in the file. */
   readonly shift: number;
 }
 
@@ -34,6 +48,7 @@ export class Chain {
   readonly logFile: string;
   readonly headFile: string;
   readonly start: Head;
+  readonly unpruned: Start;
   readonly #key: Buffer;
   readonly #headKey: Buffer;
 
@@ -41,6 +56,7 @@ export class Chain {
     this.logFile = join(stateDir, "audit.log");
     this.headFile = join(stateDir, "audit.head");
     this.start = { count: 0, bytes: 0, hash: createHash("sha256").update(device.id).digest("hex") };
+    this.unpruned = { head: this.start, length: 0, gaps: NO_GAPS, shift: 0 };
     this.#key = device.key("audit");
     this.#headKey = device.key("audit-head");
   }
@@ -76,6 +92,10 @@ export class Chain {
     return { count: head.count + 1, bytes: head.bytes + line.length, hash };
   }
 
+  async hasLines(): Promise<boolean> {
+    return ((await stat(this.logFile).catch(() => undefined))?.size ?? 0) > 0;
+  }
+
   writeHead(head: Head): Promise<void> {
     return writePrivateFile(this.headFile, this.#spell(head));
   }
@@ -93,20 +113,39 @@ export class Chain {
   }
 
   /** The first line of a log whose entries up to `head` are pruned. Its MAC is not a head's, so no old head can pass for it. */
-  startLine({ count, bytes, hash }: Head): string {
-    const text = `${START_PREFIX}${count}.${bytes}.${hash}`;
-    return `${text}.${createHmac("sha256", this.#headKey).update(text).digest("hex")}\n`;
+  startLine({ count, bytes, hash }: Head, gaps: Gaps): string {
+    const text =
+      gaps.entries === 0
+        ? `${START_PREFIX}${count}.${bytes}.${hash}`
+        : `${START_WITH_GAPS_PREFIX}${count}.${bytes}.${hash}.${gaps.entries}.${gaps.bytes}`;
+    return `${text}.${this.#mac(text)}\n`;
   }
 
   async readStart(file: FileHandle): Promise<Start> {
     const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(MOST_START_BYTES), position: 0 });
     const text = buffer.toString("latin1", 0, bytesRead);
-    if (!text.startsWith(START_PREFIX)) return { head: this.start, shift: 0 };
-    const [, count, bytes, hash = ""] = text.split(".");
+    const hasGaps = text.startsWith(START_WITH_GAPS_PREFIX);
+    if (!hasGaps && !text.startsWith(START_PREFIX)) return this.unpruned;
+    const [, count, bytes, hash = "", gapEntries, gapBytes] = text.split(".");
     const head = { count: Number(count), bytes: Number(bytes), hash };
-    const line = this.startLine(head);
+    const gaps = hasGaps ? { entries: Number(gapEntries), bytes: Number(gapBytes) } : NO_GAPS;
+    const line = this.startLine(head, gaps);
     if (!text.startsWith(line)) throw this.broken("the line that says what was pruned was altered");
-    return { head, shift: head.bytes - line.length };
+    return { head, length: line.length, gaps, shift: head.bytes - line.length + gaps.bytes };
+  }
+
+  /** Stands for the pruned entries between two heads. Its MAC covers both, so it fits in that one place only. */
+  gapLine(before: Head, { count, bytes, hash }: Head): string {
+    const text = `${GAP_PREFIX}${count}.${bytes}.${hash}`;
+    return `${text}.${this.#mac(`${text} after ${before.hash}`)}\n`;
+  }
+
+  /** The head after a gap. Nothing if the line is not exactly one that was made to follow `before`. */
+  acrossGap(before: Head, line: string): Head | undefined {
+    if (!line.startsWith(GAP_PREFIX)) return undefined;
+    const [, count, bytes, hash = ""] = line.split(".");
+    const after = { count: Number(count), bytes: Number(bytes), hash };
+    return line === this.gapLine(before, after) ? after : undefined;
   }
 
   broken(problem: string): LaneproofError {
@@ -116,8 +155,12 @@ export class Chain {
     );
   }
 
+  #mac(text: string): string {
+    return createHmac("sha256", this.#headKey).update(text).digest("hex");
+  }
+
   #spell({ count, bytes, hash }: Head): string {
-    const mac = createHmac("sha256", this.#headKey).update(`${count} ${bytes} ${hash}`).digest("hex");
+    const mac = this.#mac(`${count} ${bytes} ${hash}`);
     return `${JSON.stringify({ format: HEAD_FORMAT, count, bytes, hash, mac })}\n`;
   }
 }

@@ -1,10 +1,12 @@
-import { constants, createReadStream } from "node:fs";
+import { constants } from "node:fs";
 import { type FileHandle, open, stat, truncate } from "node:fs/promises";
 import { type AuditEntry, type AuditEvent, LaneproofError } from "@laneproof/core";
 import type { Device } from "../device.ts";
+import { isNoRoom, RoomWait } from "../no-room.ts";
 import { removeDrafts, writePrivateFile } from "../private-files.ts";
 import { Chain, type Head, type Start } from "./chain.ts";
-import { linesFrom, openLog, walk } from "./read.ts";
+import { type AuditKeep, planPruning, type Pruning, surplusOf } from "./pruning.ts";
+import { linesFrom, openLog } from "./read.ts";
 
 /** The part of a trace that a write needs. */
 export interface Spans {
@@ -23,6 +25,7 @@ const UNTRACED: Spans = { span: (_name, _attributes, work) => work(UNTRACED) };
 /** A device's audit log: encrypted and hash-chained, and only retention shortens it. Write the entry first, and act only then. */
 export class AuditLog {
   readonly #chain: Chain;
+  readonly #room = new RoomWait();
   #head: Head;
   #start: Start;
   #writing: Promise<unknown> = Promise.resolve();
@@ -39,7 +42,7 @@ export class AuditLog {
     const anchor = await chain.readHead();
     const size = (await stat(chain.logFile).catch(() => undefined))?.size ?? 0;
     if (anchor === undefined && size > 0) throw chain.broken(`${chain.headFile} is missing`);
-    const start = size === 0 ? { head: chain.start, shift: 0 } : await startOf(chain);
+    const start = size === 0 ? chain.unpruned : await startOf(chain);
     if (size + start.shift < (anchor?.bytes ?? 0)) throw chain.broken("it was shortened");
     if (start.head.count > (anchor?.count ?? 0)) throw chain.broken(`${chain.headFile} is older than it`);
     await removeDrafts(chain.logFile);
@@ -49,7 +52,7 @@ export class AuditLog {
     }
     const log = new AuditLog(chain, start, await recover(chain, start, anchor ?? chain.start));
     if (log.#head.count === 0) {
-      const kind = device.isNew ? "device.created" : "audit.restarted";
+      const kind = anchor?.count === 0 ? "device.created" : "audit.restarted";
       await log.append({ kind, by: "host", details: { device: device.id, keyCustody: device.custody } });
     }
     return log;
@@ -57,27 +60,30 @@ export class AuditLog {
 
   /** Resolves once the entry is on disk and anchored. If it rejects, do not do what it describes. */
   append(event: AuditEvent, trace: Spans = UNTRACED): Promise<void> {
-    return trace.span("audit", {}, (inner) => this.#inTurn(() => this.#append(event, inner)));
+    return trace.span("audit", {}, (inner) =>
+      this.#inTurn(() => this.#room.write(() => this.#append(event, inner))),
+    );
   }
 
-  /**
-   * Drops the entries that are older than `ms` at `now`, and all but the latest `entries`. The log says that it did.
-   * What goes is checked first, so that pruning never removes the traces of an edit. Do not call it twice at once.
-   */
-  async prune(keep: { entries: number; ms: number }, now: number): Promise<void> {
-    const isPast = ({ position, at }: AuditEntry, slack: number): boolean =>
-      this.#head.count - position >= keep.entries * slack || now - Date.parse(at) > keep.ms * slack;
-    const committed = this.#head.count;
-    let last: Head | undefined;
-    for await (const { entry, head } of walk(this.#chain)) {
-      if (!isPast(entry, last === undefined ? SLACK : 1)) break;
-      last = head;
-      if (head.count === committed) break;
-    }
-    if (last === undefined) return;
-    const cut = last;
-    await this.append({ kind: "audit.pruned", by: "host", details: { through: cut.count, hash: cut.hash } });
-    await this.#inTurn(() => this.#startAfter(cut));
+  /** The position of the latest entry. */
+  get position(): number {
+    return this.#head.count;
+  }
+
+  /** Drops the entries that are too old or too many, and says in the log that it did. Do not call it twice at once. */
+  async prune(keep: AuditKeep): Promise<void> {
+    const [chain, start, { count }] = [this.#chain, this.#start, this.#head];
+    const tooMany = count - start.head.count - start.gaps.entries > keep.entries * SLACK;
+    const surplus = tooMany ? await surplusOf(chain, count, keep) : new Set<number>();
+    const expired = Math.min(keep.expiredThrough, count);
+    if (surplus.size === 0 && expired <= start.head.count) return;
+    const through = surplus.size > 0 ? count : expired;
+    const pruning = await planPruning(chain, start, through, (at) => at <= expired || surplus.has(at));
+    if (pruning === undefined) return;
+    const { last, dropped } = pruning;
+    const details = { through: last.count, hash: last.hash, dropped };
+    await this.append({ kind: "audit.pruned", by: "host", details });
+    await this.#inTurn(() => this.#replace(pruning));
   }
 
   /** Resolves when every entry so far has been written or has failed. */
@@ -92,14 +98,10 @@ export class AuditLog {
   }
 
   /** One rename, and the head stays as it is. So a crash leaves the old log or the new, and either is whole. */
-  async #startAfter(cut: Head): Promise<void> {
-    const [chain, start] = [this.#chain, cut.bytes - this.#start.shift];
-    async function* kept(): AsyncGenerator<string | Buffer> {
-      yield chain.startLine(cut);
-      yield* createReadStream(chain.logFile, { start }) as AsyncIterable<Buffer>;
-    }
+  async #replace(pruning: Pruning): Promise<void> {
+    const chain = this.#chain;
     try {
-      await writePrivateFile(chain.logFile, kept());
+      await writePrivateFile(chain.logFile, pruning.content());
     } finally {
       this.#start = await startOf(chain);
     }
@@ -132,7 +134,9 @@ export class AuditLog {
       }
       throw new LaneproofError(
         "STORE_FAILED",
-        'The audit log cannot be written, so this was not done. Ask the operator to check the disk, and to run "laneproof audit verify".',
+        isNoRoom(cause)
+          ? "The host's disk is full. The audit log cannot be written, so this was not done. Ask the operator to free space there."
+          : 'The audit log cannot be written, so this was not done. Ask the operator to check the disk, and to run "laneproof audit verify".',
         { cause },
       );
     } finally {

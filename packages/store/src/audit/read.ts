@@ -21,8 +21,13 @@ export async function* readAudit(stateDir: string, device: Device): AsyncGenerat
   for await (const { entry, head } of walk(new Chain(stateDir, device))) yield { entry, hash: head.hash };
 }
 
-/** As `readAudit`, with the head after each entry. */
-export async function* walk(chain: Chain): AsyncGenerator<{ entry: AuditEntry; head: Head }> {
+/** Whether the folder's log has an entry. It gets its first only after the folder's store was made. */
+export function hasAuditLog(stateDir: string, device: Device): Promise<boolean> {
+  return new Chain(stateDir, device).hasLines();
+}
+
+/** As `readAudit`, with the head after each entry, and where its line ends in the file. */
+export async function* walk(chain: Chain): AsyncGenerator<{ entry: AuditEntry; head: Head; end: number }> {
   // The head comes first: a host that is writing can then only make the log longer than it says.
   const anchor = await chain.readHead();
   if (anchor === undefined) throw chain.broken(`${chain.headFile} is missing`);
@@ -30,17 +35,27 @@ export async function* walk(chain: Chain): AsyncGenerator<{ entry: AuditEntry; h
   const file = await openLog(chain);
   try {
     const start = await chain.readStart(file);
-    let { head } = start;
-    for await (const line of linesFrom(chain, file, head.bytes - start.shift)) {
+    let { head, length: end } = start;
+    let inGaps = 0;
+    for await (const line of linesFrom(chain, file, end)) {
+      end += line.length;
+      const afterGap = chain.acrossGap(head, line);
+      if (afterGap !== undefined) {
+        inGaps += afterGap.count - head.count;
+        head = afterGap;
+        continue;
+      }
       const entry = chain.unseal(head, line);
       if (entry === undefined) throw chain.broken(`line ${head.count + 1} was edited, moved or cut short`);
       head = chain.after(head, line);
       if (head.count === anchor.count && head.hash !== anchor.hash)
         throw chain.broken(`line ${head.count} is not the one that its head names`);
-      yield { entry, head };
+      yield { entry, head, end };
     }
     if (head.count < anchor.count)
       throw chain.broken(`it was shortened from ${anchor.count} entries to ${head.count}`);
+    if (inGaps !== start.gaps.entries || head.bytes - end !== start.shift)
+      throw chain.broken("it lacks other entries than its first line says were pruned");
   } finally {
     await file.close();
   }

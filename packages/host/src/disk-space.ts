@@ -1,0 +1,59 @@
+import { statfsSync, statSync } from "node:fs";
+import { LIMITS } from "./limits.ts";
+
+/** Below this, the next few writes of the store and the audit log fail. */
+const FULL_BYTES = 2 ** 19;
+
+/** On a small disk, a share of it. Downloads stop first, so that they leave room for the bodies of effects too. */
+const RESERVES = {
+  download: { bytes: LIMITS.freeAfterDownloadsBytes, share: 1 / 3 },
+  upload: { bytes: LIMITS.freeAfterUploadsBytes, share: 1 / 8 },
+} as const;
+
+/** Writes that are about to be made, which the disk does not show yet. Every host of this process shares the disks. */
+const promised = new Map<number, number>();
+
+/** How many more bytes of this kind fit on a folder's disk. It is negative once they have gone too far. */
+export function roomFor(kind: keyof typeof RESERVES, folder: string): number {
+  const disk = diskOf(folder);
+  if (disk === undefined) return Infinity;
+  const { bytes, share } = RESERVES[kind];
+  return disk.free - (promised.get(disk.device) ?? 0) - Math.min(bytes, disk.size * share);
+}
+
+/** Sets room aside for a write, if there is enough. Call the function that it gives once the write is over. */
+export function takeRoom(
+  kind: keyof typeof RESERVES,
+  folder: string,
+  bytes: number,
+): (() => void) | undefined {
+  if (roomFor(kind, folder) < bytes) return undefined;
+  const device = diskOf(folder)?.device ?? -1;
+  const add = (more: number): void => void promised.set(device, (promised.get(device) ?? 0) + more);
+  let held = bytes;
+  add(held);
+  return () => {
+    add(-held);
+    held = 0;
+  };
+}
+
+export function isDiskFull(folder: string): boolean {
+  return (diskOf(folder)?.free ?? Infinity) < FULL_BYTES;
+}
+
+export function isSameDisk(one: string, other: string): boolean {
+  return diskOf(one)?.device === diskOf(other)?.device;
+}
+
+/** Nothing if the folder is gone, or its file system gives no size, as some network ones do. */
+function diskOf(folder: string): { device: number; size: number; free: number } | undefined {
+  try {
+    const { bsize, blocks, bavail } = statfsSync(folder);
+    return blocks > 0
+      ? { device: statSync(folder).dev, size: blocks * bsize, free: bavail * bsize }
+      : undefined;
+  } catch {
+    return undefined;
+  }
+}

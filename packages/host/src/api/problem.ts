@@ -20,7 +20,6 @@ export function problemOf(error: unknown): Problem {
 
 /** For an error of the file system that says that the disk is at fault, and not the host. */
 export function diskFailureOf(error: unknown): LaneproofError | undefined {
-  if (error instanceof LaneproofError) return undefined;
   const { code } = (error ?? {}) as NodeJS.ErrnoException;
   if (!isNoRoom(error) && code !== "EROFS" && code !== "EIO") return undefined;
   const message = isNoRoom(error)

@@ -1,13 +1,21 @@
+import { readdirSync, statSync, watch } from "node:fs";
+import { join } from "node:path";
 import { isSameDisk, roomFor } from "../disk-space.ts";
 
 /** Chromium 156 tells of a download's progress twice a second, in which time it can write hundreds of megabytes. */
 const LOOK_MS = 10;
 
+/** For a system that has no file watches left. */
+const LIST_MS = 250;
+
+/** Chromium 156 writes a download under its id, and adds this until it is whole. */
+export const PARTIAL = ".crdownload";
+const BROWSER_NAME = /^([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.crdownload)?$/;
+
 /** A download that the browser is writing. */
 export interface GrowingFile {
   readonly guid: string;
   readonly folder: string;
-  bytesOnDisk(): number;
   /** Whether it has been cancelled, so that its space is about to be free. */
   isRefused(): boolean;
   refuseForRoom(): void;
@@ -27,6 +35,42 @@ export function watchGrowth(file: GrowingFile): () => void {
     clearInterval(timer);
     timer = undefined;
   };
+}
+
+/** What the browser has written of a download, if anything. */
+export function onDisk(folder: string, guid: string): { bytes: number; whole: boolean } | undefined {
+  for (const name of [`${guid}${PARTIAL}`, guid]) {
+    try {
+      return { bytes: statSync(join(folder, name)).size, whole: name === guid };
+    } catch {
+      // It has the other name, or none.
+    }
+  }
+  return undefined;
+}
+
+/** Calls `changed` when the browser writes, renames or removes a download, until the function that it gives is called. */
+export function watchFolder(folder: string, changed: (guid: string) => void): () => void {
+  const note = (name: string | null): void => {
+    const guid = BROWSER_NAME.exec(name ?? "")?.[1];
+    if (guid !== undefined) changed(guid);
+  };
+  try {
+    const watcher = watch(folder, { persistent: false }, (_event, name) => note(name));
+    watcher.on("error", () => watcher.close());
+    return () => watcher.close();
+  } catch {
+    const listing = setInterval(() => namesIn(folder).forEach(note), LIST_MS).unref();
+    return () => clearInterval(listing);
+  }
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
 }
 
 /** The room that a download of `bytes` can count on. Larger ones that are under way give theirs up first. */
@@ -56,5 +100,5 @@ function look(): void {
 function sizesOn(folder: string): { file: GrowingFile; bytes: number }[] {
   return [...growing]
     .filter((file) => file.folder === folder || isSameDisk(file.folder, folder))
-    .map((file) => ({ file, bytes: file.bytesOnDisk() }));
+    .map((file) => ({ file, bytes: onDisk(file.folder, file.guid)?.bytes ?? 0 }));
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { constants, createReadStream, statSync } from "node:fs";
+import { constants, createReadStream } from "node:fs";
 import { chmod, copyFile, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
@@ -10,7 +10,7 @@ import type { DownloadEvent } from "../browser/target-watch.ts";
 import { alreadyGone } from "../deadline.ts";
 import { isSameDisk, takeRoom } from "../disk-space.ts";
 import { LIMITS } from "../limits.ts";
-import { roomForDownload, watchGrowth } from "./download-watch.ts";
+import { onDisk, PARTIAL, roomForDownload, watchFolder, watchGrowth } from "./download-watch.ts";
 import { isInside } from "./uploads.ts";
 
 export interface Download {
@@ -31,7 +31,8 @@ interface DownloadsEvents {
 
 /** A download that the browser has begun and not ended. */
 interface Transfer {
-  readonly name: string;
+  /** None until the browser has told of it. */
+  name?: string;
   /** What it has, or will have if that is known. */
   bytes: number;
   refusal?: LaneproofError;
@@ -41,9 +42,6 @@ interface Transfer {
 
 type Progress = Extract<DownloadEvent, { method: "Browser.downloadProgress" }>;
 
-/** Until it is whole, Chromium 156 adds this to a file's name. */
-const PARTIAL = ".crdownload";
-
 /** A lane's download folder. Chromium writes each file under a random id, and it gets a safe name when it is whole. */
 export class Downloads extends EventEmitter<DownloadsEvents> {
   readonly folder: string;
@@ -52,9 +50,10 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   readonly #declared: boolean;
   readonly #stateDir: string;
   readonly #transfers = new Map<string, Transfer>();
-  readonly #landing = new Set<Promise<void>>();
+  readonly #landing = new Map<string, Promise<void>>();
   /** Of the downloads that are whole. */
   readonly #kept = { count: 0, bytes: 0 };
+  #unwatchFolder: () => void = () => undefined;
 
   constructor(options: { folder: string; allowed: boolean; stateDir: string }) {
     super();
@@ -80,7 +79,8 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   observe(event: DownloadEvent, cancel: () => void): void {
     const { guid } = event.params;
     if (event.method === "Browser.downloadWillBegin") {
-      this.#begin(guid, event.params.suggestedFilename, cancel);
+      (this.#transfers.get(guid) ?? this.#begin(guid, cancel)).name = event.params.suggestedFilename;
+      if (!this.allowed) this.emit("refused");
       return void this.emit("event", event);
     }
     const transfer = this.#transfers.get(guid);
@@ -95,35 +95,63 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     // Also for one that was cancelled: the browser may have found the disk full before the host did.
     this.#limit(guid, transfer);
     this.#transfers.delete(guid);
-    const landing = this.#end(event, transfer).finally(() => this.#landing.delete(landing));
-    this.#landing.add(landing);
+    this.#landing.set(
+      guid,
+      this.#end(event, transfer).finally(() => this.#landing.delete(guid)),
+    );
   }
 
-  /** For when the lane's browser is gone, and tells of no download's end. What is not whole goes. */
+  /** Chromium 156 does not tell of a download whose frame is gone by the time that it begins. The limits hold for it too. */
+  watchUntold(cancel: (guid: string) => void): void {
+    if (!this.#declared) return;
+    this.#unwatchFolder = watchFolder(this.folder, (guid) => {
+      const known = this.#transfers.get(guid);
+      if (known?.name !== undefined || this.#landing.has(guid)) return;
+      const file = onDisk(this.folder, guid);
+      if (file === undefined) {
+        known?.unwatch();
+        return void this.#transfers.delete(guid);
+      }
+      const transfer = known ?? this.#begin(guid, () => cancel(guid));
+      transfer.bytes = file.bytes;
+      this.#limit(guid, transfer);
+      if (!file.whole) return;
+      transfer.unwatch();
+      if (transfer.refusal) void this.#discard(guid, transfer);
+    });
+  }
+
+  /** For when the lane's browser is gone, and tells of no download's end. What is whole lands, and the rest goes. */
   async close(): Promise<void> {
+    this.#unwatchFolder();
     const transfers = [...this.#transfers];
     this.#transfers.clear();
-    await Promise.all(transfers.map(([guid, transfer]) => this.#discard(guid, transfer)));
+    for (const [guid, transfer] of transfers) {
+      if (this.allowed && !transfer.refusal && onDisk(this.folder, guid)?.whole)
+        await this.#land(guid, transfer).catch(alreadyGone);
+      await this.#discard(guid, transfer);
+    }
+    await this.settled();
   }
 
   /** Resolves when every finished download has its name. */
   async settled(): Promise<void> {
-    await Promise.all(this.#landing);
+    await Promise.all(this.#landing.values());
   }
 
-  #begin(guid: string, name: string, cancel: () => void): void {
-    const transfer: Transfer = { name, bytes: 0, cancel, unwatch: () => undefined };
+  #begin(guid: string, cancel: () => void): Transfer {
+    const transfer: Transfer = { bytes: 0, cancel, unwatch: () => undefined };
     this.#transfers.set(guid, transfer);
-    if (!this.allowed) return void this.emit("refused");
+    if (!this.allowed) return transfer;
     transfer.unwatch = watchGrowth({
       guid,
       folder: this.folder,
-      bytesOnDisk: () => this.#bytesOnDisk(guid),
       isRefused: () => transfer.refusal !== undefined,
       refuseForRoom: () => this.#refuse(transfer, noRoom()),
     });
     if (this.#kept.count + this.#transfers.size > LIMITS.downloads)
       this.#refuse(transfer, pastLimit(`${LIMITS.downloads} files`));
+    return transfer;
   }
 
   #limit(guid: string, transfer: Transfer): void {
@@ -133,7 +161,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
       return this.#refuse(transfer, pastLimit(`${LIMITS.downloadBytes / 2 ** 30} GiB`));
     // The room is read first: what is written between the two readings is then not counted twice.
     const room = roomForDownload(this.folder, transfer.bytes, guid);
-    if (transfer.bytes - Math.min(transfer.bytes, this.#bytesOnDisk(guid)) > room)
+    if (transfer.bytes - Math.min(transfer.bytes, onDisk(this.folder, guid)?.bytes ?? 0) > room)
       this.#refuse(transfer, noRoom());
   }
 
@@ -142,17 +170,6 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     transfer.refusal = refusal;
     transfer.cancel();
     this.emit("limited", refusal);
-  }
-
-  #bytesOnDisk(guid: string): number {
-    const sizeOf = (name: string): number | undefined => {
-      try {
-        return statSync(join(this.folder, name)).size;
-      } catch {
-        return undefined;
-      }
-    };
-    return sizeOf(`${guid}${PARTIAL}`) ?? sizeOf(guid) ?? 0;
   }
 
   async #end(event: Progress, transfer: Transfer): Promise<void> {
@@ -202,7 +219,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
 
     const hash = createHash("sha256");
     await pipeline(createReadStream(arrived), hash);
-    const path = await this.#reserve(safeFileName(transfer.name));
+    const path = await this.#reserve(safeFileName(transfer.name ?? ""));
     await rename(arrived, path);
     this.emit("landed", { file: basename(path), bytes: (await stat(path)).size, sha256: hash.digest("hex") });
     return path;

@@ -271,12 +271,13 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   download(event: DownloadEvent): void {
-    const { guid } = event.params;
-    // The event does not say which context has it.
-    this.downloads.observe(event, () => {
-      for (const id of this.contextIds)
-        this.root.send("Browser.cancelDownload", { guid, ...this.scope(id) }).catch(alreadyGone);
-    });
+    this.downloads.observe(event, () => this.cancelDownload(event.params.guid));
+  }
+
+  /** No event says which context has a download. */
+  cancelDownload(guid: string): void {
+    for (const id of this.contextIds)
+      this.root.send("Browser.cancelDownload", { guid, ...this.scope(id) }).catch(alreadyGone);
   }
 
   async #adopt(contextId: string): Promise<string> {

@@ -98,6 +98,7 @@ export class Lane {
     browser.downloads.on("landed", (download) =>
       journal.add(tenure.state.epoch, { kind: "downloaded", ...download }),
     );
+    browser.downloads.watchUntold((guid) => browser.cancelDownload(guid));
     browser.downloads.on("limited", ({ code, message }) =>
       journal.refused(tenure.state.epoch, { door: "command", code, subject: "download", message }),
     );

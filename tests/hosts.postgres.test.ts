@@ -9,6 +9,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { PolicyClient } from "../packages/host/src/policy/client.ts";
 import { administer, EVERYTHING } from "../packages/host/src/policy/policy.harness.ts";
 import { useDatabase } from "./hosts.harness.ts";
+import { findPgBouncer, startPgBouncer } from "./pgbouncer.harness.ts";
 import { laneproof } from "./prover.harness.ts";
 
 const world = useDatabase();
@@ -220,7 +221,7 @@ test("retention on PostgreSQL keeps the lane of an unknown effect, and the highe
     await store.effects.save([{ id: `effect-${id}`, lane: id, state, changedAt: 0 }]);
     await store.lanes.end({ lane: { id }, ended: { at: id === "new" ? "2031" : "2030" } }, epoch);
   }
-  const surplus = { endedBefore: "2000", beyond: 1 };
+  const surplus = { expiredThrough: 0, beyond: 1 };
   await Promise.all([store.retention.dropLanes(surplus), store.retention.dropLanes(surplus)]);
   await store.retention.dropStrayEffects(1);
   expect(new Set(await store.lanes.ids())).toEqual(new Set(["old", "new"]));
@@ -301,4 +302,76 @@ test("hosts that sweep one database together keep the unknown effect, and each r
   expect(await hosts[1].client.effects()).toMatchObject([{ lane: unsure.id, state: "unknown" }]);
   expect(await world.sql("select epoch from epoch_marks", database)).toEqual([{ epoch: unsure.lease.epoch }]);
   expect(hosts.flatMap(({ news }) => news)).toEqual([]);
+});
+
+test("whatever a database's defaults are, turns at the ledger wait for each other and are synced", async () => {
+  const database = await world.database();
+  const defaults = [
+    "default_transaction_isolation = serializable",
+    "synchronous_commit = off",
+    "lock_timeout = 1",
+    "extra_float_digits = -10",
+  ];
+  await world.sql(defaults.map((setting) => `alter database ${database} set ${setting}`).join(";"));
+  const url = new URL(world.postgres.url(database));
+  const stores = await Promise.all(
+    ["a", "b"].map((home) => openSharedStore(url, { home, patienceMs: 60_000 })),
+  );
+  onTestFinished(() => Promise.all(stores.map((store) => store.close())));
+  await world.sql(
+    "alter table effects add sync text default current_setting('synchronous_commit')",
+    database,
+  );
+  for (const store of stores) await store.hosts.join("device", 60_000);
+  const turns = Array.from({ length: 20 }, (_, at) =>
+    stores[at % 2].takeTurn((turn) => turn.save([{ id: `effect-${at}`, lane: "lane", state: "unknown" }])),
+  );
+  await Promise.all(turns);
+  expect(
+    await world.sql("select sync, count(distinct revision)::int from effects group by sync", database),
+  ).toEqual([{ sync: "on", count: 20 }]);
+});
+
+// In CI, a missing PgBouncer is a failure.
+test.runIf(findPgBouncer() ?? process.env.LANEPROOF_TEST_ALL)(
+  "a host works through PgBouncer in session mode, and refuses transaction mode",
+  async () => {
+    const database = await world.database();
+    const through = await startPgBouncer(findPgBouncer(), world.postgres, database);
+    expect(await refusal(world.host(database, { store: through("transaction") }))).toMatchObject({
+      code: "INVALID",
+      message: expect.stringContaining("pool_mode = session"),
+    });
+    const host = await world.host(database, { store: through("session") });
+    const lane = await host.drive();
+    expect([await lane.post("/error/pooled"), await lane.post("/error/pooled")]).toEqual([
+      503,
+      "DUPLICATE_EFFECT",
+    ]);
+    expect(await world.sql("select open from effects where open = 1", database)).toHaveLength(1);
+    await host.close();
+  },
+);
+
+test("a database that is put back or made anew stops a running host and the next, until the loss is accepted", async () => {
+  const database = await world.database();
+  const host = await world.host(database);
+  const { stateDir } = host;
+  const lane = await host.drive();
+  await lane.post("/error/lost");
+  await world.sql("delete from effects; update store_facts set revision = 0", database);
+  expect([await lane.post("/error/lost", "again"), world.arrivals("/error/lost")]).toEqual([
+    "STORE_FAILED",
+    1,
+  ]);
+  await host.close();
+  const store = world.postgres.url(database);
+  expect((await refusal(startHost({ stateDir, store }))).message).toContain("an older copy");
+
+  await world.sql("drop schema public cascade; create schema public", database);
+  expect((await refusal(startHost({ stateDir, store }))).message).toContain("laneproof store accept");
+  expect(await world.sql("select from pg_tables where schemaname = 'public'", database)).toEqual([]);
+  const accepted = await laneproof(["store", "accept", "--state", stateDir, "--store", store], world.root);
+  expect(accepted).toMatchObject({ code: 0, stdout: expect.stringContaining("block no repeat") });
+  expect((await (await world.host(database, { stateDir })).open()).lease.epoch).toBe(lane.lease.epoch + 1);
 });

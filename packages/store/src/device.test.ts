@@ -27,7 +27,7 @@ const locked = () => Promise.reject(new Error("locked"));
 test("with a keyring, no key is in the folder, and a locked keyring never leads to a new one", async () => {
   const [dir, keyring] = [await folder(), fakeKeyring()];
   const device = await openDevice(dir, keyring);
-  expect([device.custody, await readdir(dir)]).toEqual(["keyring", ["device.json"]]);
+  expect([device.custody, await readdir(dir)]).toEqual(["keyring", ["audit.head", "device.json"]]);
   for (const without of [none, fakeKeyring({ read: locked })])
     await expect(openDevice(dir, without)).rejects.toThrow("Unlock the keyring");
   expect((await openDevice(dir, keyring)).key("audit")).toEqual(device.key("audit"));

@@ -1,11 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { copyFileSync, existsSync } from "node:fs";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "libsql";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { Kysely, sql } from "kysely";
 import { tryLock } from "./lock.ts";
+import { isNoRoom, RoomWait } from "./no-room.ts";
+import { sqliteDialect } from "./sqlite.ts";
 import { openStore } from "./store.ts";
 
 const root = await mkdtemp(join(tmpdir(), "laneproof-test-"));
@@ -49,6 +53,75 @@ test("a file that is no store, or a newer one, is refused and left as it is", as
   database.exec("insert into kysely_migration values ('9999-future', '2099-01-01')");
   database.close();
   await expect(openStore(newer)).rejects.toThrow("a newer laneproof");
+});
+
+/** The files as a kill would leave them before each statement of a first start. */
+async function killedFirstStarts(name, rewrite = (text) => text) {
+  const [path, copies] = [join(root, name), []];
+  const { prepare } = Object.getOwnPropertyDescriptors(Database.prototype);
+  const watching = vi.spyOn(Database.prototype, "prepare").mockImplementation(function (text) {
+    const copy = `${path}-${copies.length}`;
+    for (const suffix of ["", "-wal"])
+      if (existsSync(path + suffix)) copyFileSync(path + suffix, copy + suffix);
+    copies.push(copy);
+    return prepare.value.call(this, rewrite(text));
+  });
+  await (await openStore(path).finally(() => watching.mockRestore())).close();
+  return copies;
+}
+
+function schemaOf(path) {
+  const database = new Database(path);
+  const rows = database
+    .prepare("select sql from sqlite_master where tbl_name not like 'kysely%' order by name")
+    .all([]);
+  database.close();
+  return JSON.stringify(rows);
+}
+
+test("a kill at any statement of the migrations leaves none of them or all", async () => {
+  const copies = await killedFirstStarts("whole.db");
+  expect(copies.length).toBeGreaterThan(40);
+  expect(new Set(copies.map(schemaOf))).toEqual(new Set(["[]", schemaOf(join(root, "whole.db"))]));
+});
+
+test("a store that was left with half of any migration opens, and is then like any other", async () => {
+  const withoutTransaction = (text) => (/^(begin|commit)$/.test(text) ? "select 1" : text);
+  const copies = await killedFirstStarts("half.db", withoutTransaction);
+  expect(new Set(copies.map(schemaOf)).size).toBeGreaterThan(25);
+  for (const copy of copies) {
+    await (await openStore(copy)).close();
+    expect(schemaOf(copy)).toBe(schemaOf(join(root, "half.db")));
+    const database = new Database(copy);
+    expect(database.prepare("select id from store_facts").all([])).toHaveLength(1);
+    database.close();
+  }
+});
+
+test("SQLite is told to sync all the way to the disk, which on macOS takes fullfsync", async () => {
+  const db = new Kysely({ dialect: sqliteDialect(join(root, "sync.db")) });
+  onTestFinished(() => db.destroy());
+  const pragma = async (name) => (await sql.raw(`pragma ${name}`).execute(db)).rows[0][name];
+  expect(await Promise.all(["synchronous", "fullfsync", "checkpoint_fullfsync"].map(pragma))).toEqual([
+    2, 1, 1,
+  ]);
+});
+
+test("a transaction that finds no room says so, and is repeated if room comes at once", async () => {
+  const db = new Kysely({ dialect: sqliteDialect(join(root, "full.db")) });
+  onTestFinished(() => db.destroy());
+  await sql`create table notes (text)`.execute(db);
+  await sql`pragma max_page_count = 3`.execute(db);
+  const write = () =>
+    db.transaction().execute((tx) => sql`insert into notes values (zeroblob(100000))`.execute(tx));
+  const failure = await write().catch((error) => error);
+  expect([failure.code, failure.message, isNoRoom(failure)]).toEqual([
+    "STORE_FAILED",
+    expect.stringContaining("disk is full"),
+    true,
+  ]);
+  await new RoomWait().write(() => write().finally(() => sql`pragma max_page_count = 1000`.execute(db)));
+  expect((await sql`select count(*) as n from notes`.execute(db)).rows).toEqual([{ n: 1 }]);
 });
 
 test("a lock has one owner across processes, and is free once that owner is killed", async () => {

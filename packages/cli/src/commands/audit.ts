@@ -42,26 +42,27 @@ async function list(flags: Flags & { kind?: string; after?: number }): Promise<v
 
 async function verify(flags: Flags & { head?: string }): Promise<void> {
   let [first, last]: (ChainedEntry | undefined)[] = [];
+  let entries = 0;
   let found = flags.head === undefined;
   for await (last of entriesIn(flags)) {
     first ??= last;
+    entries++;
     found ||= last.hash === flags.head;
   }
-  const pruned = (first?.entry.position ?? 1) - 1;
+  const pruned = (last?.entry.position ?? 0) - entries;
   if (first === undefined || last === undefined || !found) {
     const lacks = found ? "has no entry" : "does not hold that --head";
     throw new LaneproofError(
       "STORE_FAILED",
       `The audit log ${lacks}: it was put back to an older copy, or replaced.${
-        pruned > 0 ? ` Or that head is from before ${first?.entry.at}, and retention has dropped it.` : ""
+        pruned > 0 ? " Or retention has dropped the entry of that head." : ""
       }`,
     );
   }
   const [since, restarted] = [first.entry.at, first.entry.kind === "audit.restarted"];
-  const entries = last.entry.position - pruned;
   if (flags.json) return sayJson({ entries, pruned, head: last.hash, since, restarted });
   say(`The audit log is intact: ${entries} entries since ${since}.`);
-  if (pruned > 0) say(`Retention has dropped the ${pruned} before them.`);
+  if (pruned > 0) say(`Retention has dropped ${pruned} more.`);
   if (restarted) say("It was begun anew then. This device had a log before, which is not here.");
   say(`Its head is ${last.hash}. Keep that elsewhere, and give it to --head next time.`);
 }

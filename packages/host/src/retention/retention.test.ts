@@ -40,12 +40,19 @@ test("old lanes go by count and by age, but never an unknown effect, an epoch, a
   await expect.poll(records).toEqual(filesOf(unsure, named, plain[1], plain[2]));
   expect(await Promise.all([unsure, named, ...plain].map(isKept))).toEqual([true, false, false, true, true]);
 
-  await world.host.close();
   const now = Date.now.bind(Date);
-  const later = vi.spyOn(Date, "now").mockImplementation(() => now() + 31 * 86_400_000);
-  onTestFinished(() => later.mockRestore());
-  world.host = await startHost({ stateDir: world.stateDir });
-  world.client = new HostClient(world.host);
+  const clock = vi.spyOn(Date, "now");
+  onTestFinished(() => clock.mockRestore());
+  const restart = async (days) => {
+    await world.host.close();
+    clock.mockImplementation(() => now() + days * 86_400_000);
+    world.host = await startHost({ stateDir: world.stateDir });
+    world.client = new HostClient(world.host);
+  };
+  // One start with a wrong clock drops nothing, and delays nothing for good.
+  for (const days of [500, 2, 4, 35]) await restart(days);
+  expect(await records()).toEqual(filesOf(unsure, named, plain[1], plain[2]));
+  await restart(37);
   await expect.poll(records).toEqual(filesOf(unsure, named));
   expect(await world.client.effects(unsure.id)).toMatchObject([{ state: "unknown" }]);
   expect(existsSync(download)).toBe(true);
@@ -55,7 +62,7 @@ test("old lanes go by count and by age, but never an unknown effect, an epoch, a
   world.client = { lanes: () => [] };
   const kept = [];
   for await (const { entry } of readAudit(world.stateDir, await findDevice(world.stateDir))) kept.push(entry);
-  expect(kept[0].position).toBeGreaterThan(1);
+  expect(kept.length).toBeLessThan(kept.at(-1).position);
 });
 
 test("a folder remembers each figure that it is given, and a bad one is refused", async () => {

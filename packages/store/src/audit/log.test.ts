@@ -1,23 +1,26 @@
 import { appendFile, mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { openDevice } from "../device.ts";
 import { AuditLog } from "./log.ts";
 import { readAudit } from "./read.ts";
 
-async function logOf(kinds) {
+async function logOf(kinds, files = {}) {
   const dir = await mkdtemp(join(tmpdir(), "laneproof-test-"));
   onTestFinished(() => rm(dir, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) await writeFile(join(dir, name), text);
   const open = async () => AuditLog.open(dir, await openDevice(dir));
   const log = await open();
   await Promise.all(kinds.map((kind) => log.append({ kind, by: "person:alice" })));
-  const read = async () => {
+  const entries = async () => {
     const found = [];
-    for await (const { entry } of readAudit(dir, await openDevice(dir))) found.push(entry.kind);
+    for await (const { entry, hash } of readAudit(dir, await openDevice(dir))) found.push({ ...entry, hash });
     return found;
   };
-  return { log, open, read, file: join(dir, "audit.log"), head: join(dir, "audit.head") };
+  const read = async () => (await entries()).map(({ kind }) => kind);
+  return { log, open, read, entries, file: join(dir, "audit.log"), head: join(dir, "audit.head") };
 }
 
 test("entries come back in order, also after a restart, and none is in plaintext", async () => {
@@ -101,26 +104,24 @@ test("a write has its five stages under one parent", async () => {
   expect(paths).toEqual(["audit", ...stages.map((stage) => `audit > audit.${stage}`)]);
 });
 
-const YEAR_MS = 365 * 86_400_000;
-
 test("a pruned log says so, still verifies, and goes on across a crash", async () => {
   const { log, open, read, file } = await logOf(["a", "b", "c"]);
-  await log.prune({ entries: 4, ms: YEAR_MS }, Date.now());
+  await log.prune({ entries: 4, expiredThrough: 0 });
   expect(await read()).toEqual(["device.created", "a", "b", "c"]);
-  await log.prune({ entries: 2, ms: YEAR_MS }, Date.now());
+  await log.prune({ entries: 2, expiredThrough: 0 });
   await log.append({ kind: "d", by: "host" });
   await appendFile(file, "v1.torn");
   const next = await open();
   await next.append({ kind: "e", by: "host" });
-  expect(await read()).toEqual(["b", "c", "audit.pruned", "d", "e"]);
-  await next.prune({ entries: 100, ms: YEAR_MS }, Date.now() + 2 * YEAR_MS);
+  expect(await read()).toEqual(["device.created", "c", "audit.pruned", "d", "e"]);
+  await next.prune({ entries: 100, expiredThrough: Infinity });
   expect(await read()).toEqual(["audit.pruned"]);
 });
 
 test("no entry that is written during a pruning is lost", async () => {
   const { log, read } = await logOf(["a", "b", "c", "d"]);
   const kinds = Array.from({ length: 20 }, (_, at) => `during-${at}`);
-  const pruned = log.prune({ entries: 100, ms: YEAR_MS }, Date.now() + 2 * YEAR_MS);
+  const pruned = log.prune({ entries: 100, expiredThrough: Infinity });
   for (const kind of kinds) await log.append({ kind, by: "host" });
   await pruned;
   expect((await read()).filter((kind) => kind !== "audit.pruned")).toEqual(kinds);
@@ -130,7 +131,7 @@ test("nobody without the key can prune, and pruning does not hide an edit", asyn
   const { log, open, read, file, head } = await logOf(["a", "b"]);
   const early = JSON.parse(await readFile(head, "utf8"));
   await log.append({ kind: "c", by: "host" });
-  await log.prune({ entries: 3, ms: YEAR_MS }, Date.now());
+  await log.prune({ entries: 3, expiredThrough: 0 });
   const [start, a, b, ...rest] = (await readFile(file, "utf8")).split(/(?<=\n)/);
   const forged = `start1.${early.count}.${early.bytes}.${early.hash}.${early.mac}\n`;
   for (const [lines, message] of [
@@ -144,5 +145,95 @@ test("nobody without the key can prune, and pruning does not hide an edit", asyn
     await expect(open()).rejects.toThrow("not intact");
   }
   await writeFile(file, [start, b, a, ...rest].join(""));
-  await expect(log.prune({ entries: 1, ms: YEAR_MS }, Date.now())).rejects.toThrow("line 2");
+  await expect(log.prune({ entries: 1, expiredThrough: 0 })).rejects.toThrow("line 2");
+});
+
+const times = (count, kind) => Array.from({ length: count }, () => kind);
+
+test("refusals push out no lane's entry, and neither pushes out a decision, however often the log is pruned", async () => {
+  const decisions = ["policy.published", "actor.revoked", "effect.decided", "sessions.purge"];
+  const { log, read } = await logOf(decisions);
+  await log.append({ kind: "lane.holder", by: "actor:quiet" });
+  const flood = async (kinds, by) => {
+    for (let round = 0; round < 12; round++) {
+      for (const kind of kinds) await log.append({ kind, by: by(round) });
+      await log.prune({ entries: 10, expiredThrough: 0 });
+    }
+  };
+  await flood(["call.refused", "call.refused-more"], (round) => (round % 2 ? "stranger" : `lease:${round}`));
+  const kept = ["device.created", ...decisions, "lane.holder"];
+  expect((await read()).slice(0, 6)).toEqual(kept);
+  await flood(["lane.holder", "sessions.list"], () => "actor:busy");
+  const after = await read();
+  expect(after.slice(0, 6)).toEqual(kept);
+  expect(after.length).toBeLessThanOrEqual(13);
+  expect(after.at(-1)).toBe("audit.pruned");
+});
+
+test("in a log with gaps, every edit, removal or exchange of a line is noticed", async () => {
+  const refusals = times(3, "call.refused");
+  const { log, read, file } = await logOf(["a", ...refusals, "b", ...refusals, "c", "d", "call.refused"]);
+  await log.prune({ entries: 5, expiredThrough: 0 });
+  expect(await read()).toEqual(["device.created", "a", "b", "c", "d", "call.refused", "audit.pruned"]);
+  const lines = (await readFile(file, "latin1")).split(/(?<=\n)/);
+  for (const [at, line] of lines.entries()) {
+    const edited = line.replace(/(?<=^.{5}[^\d]*)\d/, (digit) => String((Number(digit) + 1) % 10));
+    const other = lines[(at + 1) % lines.length];
+    for (const changed of [
+      lines.toSpliced(at, 1),
+      lines.toSpliced(at, 0, line),
+      lines.with(at, edited),
+      lines.with(at, other).with((at + 1) % lines.length, line),
+    ]) {
+      await writeFile(file, changed.join(""));
+      await expect(read(), `line ${at}`).rejects.toThrow("not intact");
+    }
+  }
+});
+
+test("after any prunings and restarts the log verifies, and what stays has its position and hash", async () => {
+  const kind = fc.constantFrom("policy.published", "lane.holder", "call.refused", "call.refused");
+  const round = fc.record({
+    kinds: fc.array(kind, { minLength: 3, maxLength: 6 }),
+    keep: fc.integer({ min: 2, max: 9 }),
+    expiredThrough: fc.nat(6),
+  });
+  const property = fc.asyncProperty(fc.array(round, { minLength: 4, maxLength: 4 }), async (rounds) => {
+    const { open, entries } = await logOf([]);
+    for (const { kinds, keep, expiredThrough } of rounds) {
+      const log = await open();
+      for (const one of kinds) await log.append({ kind: one, by: "operator" });
+      const before = await entries();
+      await log.prune({ entries: keep, expiredThrough });
+      await log.append({ kind: "last", by: "host" });
+      const stayed = (await entries()).filter(({ position }) => position <= before.at(-1).position);
+      expect(before).toEqual(expect.arrayContaining(stayed));
+      expect(stayed.filter(({ position }) => position <= expiredThrough)).toEqual([]);
+      expect(stayed.length).toBeLessThanOrEqual(keep + 2);
+    }
+  });
+  await fc.assert(property, { seed: 15, numRuns: 5 });
+});
+
+test("a log that version 0.1.0 wrote and pruned verifies, and goes on", async () => {
+  const files = JSON.parse(await readFile(new URL("released-log.harness.json", import.meta.url), "utf8"));
+  const { log, read } = await logOf(["next"], files);
+  expect(await read()).toEqual([
+    "policy.published",
+    ...times(2, "call.refused"),
+    "lane.holder",
+    "audit.pruned",
+    "next",
+  ]);
+  await log.prune({ entries: 4, expiredThrough: 0 });
+  expect(await read()).toEqual(["policy.published", "lane.holder", "audit.pruned", "next", "audit.pruned"]);
+});
+
+test("a first start that was killed before its first entry does not pass for a log that was begun anew", async () => {
+  const dir = await mkdtemp(join(tmpdir(), "laneproof-test-"));
+  onTestFinished(() => rm(dir, { recursive: true }));
+  await openDevice(dir);
+  const device = await openDevice(dir);
+  await AuditLog.open(dir, device);
+  expect((await readAudit(dir, device).next()).value.entry.kind).toBe("device.created");
 });

@@ -16,6 +16,9 @@ import type { OwedEndings } from "./owed-endings.ts";
 
 const AGAIN_MS = 1000;
 
+/** With more owed than this, the rounds are further apart, so that they do not crowd out other writes. */
+const MOST_IN_A_SECOND = 10;
+
 /** Writes the record of each lane that ends, to its file and to the store. One that cannot be written yet is tried again. */
 export class Records {
   onFiled: () => void = () => undefined;
@@ -96,10 +99,13 @@ export class Records {
 
   #tryLater(): void {
     if (this.#closed) return;
-    this.#timer ??= setTimeout(() => {
-      this.#timer = undefined;
-      void this.#fileOwed();
-    }, AGAIN_MS).unref();
+    this.#timer ??= setTimeout(
+      () => {
+        this.#timer = undefined;
+        void this.#fileOwed();
+      },
+      AGAIN_MS * Math.ceil(this.#owed.size / MOST_IN_A_SECOND),
+    ).unref();
   }
 
   /** Together, so that a store out of reach costs one time-out and not one each. */

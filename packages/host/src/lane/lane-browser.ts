@@ -282,7 +282,13 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   download(event: DownloadEvent): void {
-    this.downloads.observe(event);
+    this.downloads.observe(event, () => this.cancelDownload(event.params.guid));
+  }
+
+  /** No event says which context has a download. */
+  cancelDownload(guid: string): void {
+    for (const id of this.contextIds)
+      this.root.send("Browser.cancelDownload", { guid, ...this.scope(id) }).catch(alreadyGone);
   }
 
   async #newContext(): Promise<string> {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { startReceiver } from "@laneproof/receiver";
@@ -70,6 +70,20 @@ test("the command gets none of a shared store's secrets", async () => {
   ];
   const { stdout } = await laneproof(args, world.root, env);
   expect([stdout.includes("OWN_STORE"), stdout.includes("LANEPROOF_STORE")]).toEqual([true, false]);
+});
+
+test("the command gets PostgreSQL's own credentials only if the state folder shares no store", async () => {
+  const script =
+    "console.log(Object.keys(process.env).filter((name) => /^PG(PASS|TZ)/.test(name)).sort().join())";
+  const env = { PGPASSWORD: "a", PGPASSFILE: "b", PGTZ: "UTC" };
+  const args = ["run", "--state", world.state, "--ca", world.ca, "--allow", "shop.example"];
+  const given = async () =>
+    (await laneproof([...args, "--", process.execPath, "-e", script], world.root, env)).stdout;
+  expect(await given()).toBe("PGPASSFILE,PGPASSWORD,PGTZ\n");
+  // The host is running, and reads this file only as it starts.
+  writeFileSync(join(world.state, "store.json"), "{}");
+  onTestFinished(() => rmSync(join(world.state, "store.json")));
+  expect(await given()).toBe("PGTZ\n");
 });
 
 test("real @playwright/mcp works through run, is refused elsewhere, and run says what would allow it", async () => {

@@ -57,7 +57,7 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
   const lane = await Promise.race([opening, signalled]);
   if (typeof lane === "string") return giveUp(opening, lane);
 
-  const { code, reason } = await runCommand(program, args, lane.cdpUrl);
+  const { code, reason } = await runCommand(program, args, lane.cdpUrl, request.host.stateDir);
   const outcome = await lane.end(reason);
   tellOutcome(lane, outcome, request.declaration);
   process.exitCode = broke(outcome) ? EXIT.runFailed : code;
@@ -72,10 +72,15 @@ async function giveUp(opening: Promise<KeptLane>, signal: NodeJS.Signals): Promi
   process.exit(codeOf(signal));
 }
 
-async function runCommand(program: string, args: readonly string[], cdpUrl: string): Promise<Ending> {
+async function runCommand(
+  program: string,
+  args: readonly string[],
+  cdpUrl: string,
+  stateDir: string,
+): Promise<Ending> {
   try {
     const filled = args.map((arg) => arg.replaceAll("{cdp}", cdpUrl));
-    const env = { ...agentEnvironment(process.env), LANEPROOF_CDP_URL: cdpUrl };
+    const env = { ...agentEnvironment(process.env, stateDir), LANEPROOF_CDP_URL: cdpUrl };
     return await ending(spawn(program, filled, { stdio: "inherit", env }));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

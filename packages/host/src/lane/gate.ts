@@ -221,7 +221,10 @@ export class LaneGate implements Gate {
   ): Promise<Passage> {
     const { effects, hearing, causes, mandate } = this.#parts;
     const { abandoned, chain } = arrival;
+    const stopped = (): LaneproofError | undefined =>
+      refusalToRead(this.#moment(), epoch) ?? mandate.refusal();
     const how = {
+      stopped,
       kind: decision.kind,
       mayBePrivate: decision.match === "exact",
       objection,
@@ -232,7 +235,7 @@ export class LaneGate implements Gate {
       effects.navigated(arrival.causeOf(request), decision.kind === "effect");
     if (decision.kind === "read") {
       const leaving = (): void => {
-        const refusal = objection() ?? refusalToRead(this.#moment(), epoch) ?? mandate.refusal();
+        const refusal = objection() ?? stopped();
         if (refusal) throw refusal;
       };
       const answered = causes.reading();

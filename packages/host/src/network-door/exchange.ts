@@ -1,3 +1,4 @@
+import { Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
 import type { Caller } from "./caller.ts";
@@ -218,7 +219,7 @@ export class Exchange {
     if (sink.writableEnded) source.resume();
     else source.pipe(sink);
     if (answer.kind === "upgraded" && socket) {
-      if (passage.messages === undefined) socket.pipe(answer.socket);
+      if (passage.messages === undefined) socket.pipe(this.#whileAllowed(passage)).pipe(answer.socket);
       else
         new MessageRelay(
           socket,
@@ -229,6 +230,13 @@ export class Exchange {
     }
     await unlessAborted(finished(source, { writable: false }), signal);
     if (answer.kind === "upgraded") await unlessAborted(finished(sink), signal);
+  }
+
+  /** After a sleep, the timer that would cut a WebSocket fires later than the page's next message. */
+  #whileAllowed(passage: Passage): Transform {
+    return new Transform({
+      transform: (chunk, _encoding, done) => done(passage.stopped?.(), chunk),
+    }).on("error", (refusal) => this.#stop.abort(refusal));
   }
 
   #undelivered(): Delivery {

@@ -54,6 +54,8 @@ export interface Passage {
   leaving(): void;
   /** Why it may not go on, if the rules have changed since. A read or a WebSocket is then ended. */
   objection?(): Error | undefined;
+  /** Why its lane may send nothing now. An open WebSocket asks before it passes each chunk on. */
+  stopped?(): Error | undefined;
   /** Called exactly once. The browser gets its answer only after this resolves. It must not reject. */
   ended(outcome: Outcome): Promise<void>;
   /** Called once after an `answered` outcome. */

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { onShop } from "../effects/effects.harness.ts";
 import { useHost } from "../host.harness.ts";
 
@@ -86,4 +86,26 @@ test("an approver is told that approving a socket with no message rules approves
   await opened;
   await send({ type: "run", n: 1 });
   await expect.poll(() => got).toEqual([1]);
+});
+
+test("an open socket passes no message once the clock is past the lease, as after a sleep", async () => {
+  const got = [];
+  let server;
+  world.shop.websocket("/echo", (socket) => (server = socket).onMessage((data) => got.push(String(data))));
+  const lane = await onShop(world);
+  await lane.page.evaluate(() => {
+    const socket = new WebSocket("/echo");
+    socket.onmessage = ({ data }) => socket.send(data);
+    return new Promise((opened) => (socket.onopen = () => opened()));
+  });
+  // An event for a client would make the command door look at the clock first.
+  await lane.browser.close();
+  server.send("before");
+  await expect.poll(() => got).toEqual(["before"]);
+  // In a sleep the clock moves on, and the timers do not.
+  vi.useFakeTimers({ toFake: ["Date"], now: lane.lease.expiresAt + 1 });
+  onTestFinished(() => void vi.useRealTimers());
+  server.send("after");
+  await Promise.race([server.closed, new Promise((heard) => server.onMessage(heard))]);
+  expect(got).toEqual(["before"]);
 });

@@ -5,6 +5,9 @@ import { placeOf } from "../request/spelling.ts";
 /** A URL prefix in its one spelling (see `placeOf`). It covers itself and what lies below, by whole segments. */
 export type Claim = string & { readonly brand: "Claim" };
 
+/** To Rails and others, `/orders/17.json` is the record `/orders/17`. */
+const FORMAT = /(?<!\/)\.(json|xml|html?|js|csv|ya?ml|turbo_stream)$/;
+
 /** Parses a declaration's claims. Each must be on an origin that the lane may act on. */
 export function parseClaims(texts: readonly string[], allow: readonly OriginPattern[]): Claim[] {
   const claims = texts.map((text, at) => {
@@ -37,6 +40,7 @@ export function claimsOver(url: URL): string[] {
 function prefixesOf(place: string): string[] {
   const prefixes = [place];
   const root = place.indexOf("//") + 1;
+  if (place.lastIndexOf("/") > root && FORMAT.test(place)) prefixes.push(place.replace(FORMAT, ""));
   for (let at = place.lastIndexOf("/"); at > root; at = place.lastIndexOf("/", at - 1)) {
     prefixes.push(place.slice(0, at));
   }

@@ -205,12 +205,34 @@ describe("claims", () => {
     ...["/r/1", "/r/1/", "/r/1/x?y", "//r//1", "/r/%31", "/R/1;v", "/r/2/..%2F1", "/x;v%2F..%2Fr/1"].map(
       (path) => [path, true],
     ),
-    ...["/r/10", "/r/2"].map((path) => [path, false]),
+    ...["/r/1.json", "/r/1.XML/", "/r/1%2Ejson"].map((path) => [path, true]),
+    ...["/r/10", "/r/2", "/r/1.5", "/r/10.json"].map((path) => [path, false]),
   ])("a claim on /r/1 covers %s: %s", (path, covered) => {
     const { open, admit } = bench({ paths: ["/r/1"] });
     open("b");
     expect(admit("1", { lane: "b", path })).toBe(covered ? "RECORD_CLAIMED" : "in-flight");
     expect(open("c", { paths: [path.split("?")[0]] })).toBe(covered ? "RECORD_CLAIMED" : "ok");
+  });
+
+  test("a record cannot be claimed while another lane's change of it is on its way or unknown", () => {
+    const { send, end, open, reconcile } = bench();
+    send("1");
+    send("2", undefined, { path: "/s/1", digest: "other", description: { repeatable: true } });
+    const claim = (...paths) => open("b", { paths });
+    expect([claim("/r/1"), claim("/r")]).toEqual(["RECORD_CLAIMED", "RECORD_CLAIMED"]);
+    expect(open("c", { paths: ["/r/2", "/s"] })).toBe("ok");
+    end("1", LOST);
+    expect(claim("/r/1")).toBe("RECORD_CLAIMED");
+    reconcile("1");
+    expect(claim("/r/1")).toBe("ok");
+  });
+
+  test("nor while another host has such a change in flight", () => {
+    const there = bench();
+    there.send("1");
+    const { step, open } = bench();
+    step({ kind: "mirror", changed: [{ ...there.rows.get("1"), lane: "far" }], gone: [], lanes: [] });
+    expect(open("b", { paths: ["/r/1"] })).toBe("RECORD_CLAIMED");
   });
 
   test("a refused lane claims nothing", () => {

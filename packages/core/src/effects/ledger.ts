@@ -45,7 +45,7 @@ export class Ledger {
       case "mirror":
         return this.#mirror(command);
       case "open":
-        return this.#openLane(command.lane);
+        return this.#openLane(command.lane, now);
       case "shut":
         this.#stated.delete(command.lane);
         return { events: this.#stopWaiting(command.lane, refusals.controlEnded, now) };
@@ -139,10 +139,12 @@ export class Ledger {
     return refusals.claimedBy(taken, this.#lanes.has(taken.lane) || this.#elsewhere.has(taken.lane));
   }
 
-  #openLane(lane: LedgerLane): LedgerStep {
+  #openLane(lane: LedgerLane, now: number): LedgerStep {
     if (this.#lanes.has(lane.id)) throw new LaneproofError("INTERNAL", `Lane ${lane.id} is already open.`);
     const taken = this.#open.claims.overlapping(lane.claims, lane.id);
     if (taken !== undefined) return refused(this.#claimedBy(taken));
+    const out = this.#open.outUnder(lane.claims, now);
+    if (out !== undefined) return refused(refusals.stillChanging(out));
     this.#lanes.set(lane.id, lane);
     this.#open.claims.keep(lane.claims, `lane ${lane.id}`, lane.id);
     return NOTHING;

@@ -1,5 +1,5 @@
 import { LaneproofError } from "../error.ts";
-import { ClaimTable } from "./claims.ts";
+import { claimsOver, ClaimTable } from "./claims.ts";
 import { hasLapsed, isOpen, isPending, NEXT_EFFECT_STATES, type StoredEffect } from "./effect.ts";
 import { RepeatIndex } from "./repeats.ts";
 
@@ -35,6 +35,19 @@ export class OpenEffects {
       request,
       (earlier) => !follows.includes(earlier.id) && !hasLapsed(earlier, now),
     );
+  }
+
+  /** An effect under one of `claims` that may yet be applied. One that still waits is asked about claims before it leaves. */
+  outUnder(claims: readonly string[], now: number): StoredEffect | undefined {
+    if (claims.length === 0) return undefined;
+    return this.list().find(
+      ({ effect, request }) =>
+        request !== "waiting" &&
+        (effect.state === "in-flight" || effect.state === "unknown") &&
+        !effect.repeatable &&
+        !hasLapsed(effect, now) &&
+        claimsOver(new URL(effect.url)).some((one) => claims.includes(one)),
+    )?.effect;
   }
 
   forget(id: string): void {

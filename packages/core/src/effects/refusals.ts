@@ -68,6 +68,17 @@ export function claimedBy({ claim, lane }: HeldClaim, laneIsOpen: boolean): Lane
   );
 }
 
+export function stillChanging({ id, state }: StoredEffect): LaneproofError {
+  const advice =
+    state === "unknown"
+      ? "may or may not have been applied. Ask an approver to reconcile it"
+      : "is still on its way. Wait for its outcome";
+  return new LaneproofError(
+    "RECORD_CLAIMED",
+    `Another lane's change under this claim (effect ${id}) ${advice}, then open the lane again.`,
+  );
+}
+
 export function neverSent(why: string): LaneproofError {
   return new LaneproofError(
     "EFFECT_DENIED",

@@ -9,6 +9,8 @@ export interface FilledLookUp {
   readonly from: string | undefined;
   readonly to: string | undefined;
   readonly find: string | undefined;
+  /** Whether `find` has a value from the request's fields. If not, another change could show the same text. */
+  readonly findsOwnValue: boolean;
   /** Lower-case names of the request's headers that the look-up needs too. */
   readonly headers: readonly string[];
 }
@@ -21,10 +23,12 @@ export function lookUpOf(rule: Rule, request: ParsedRequest): FilledLookUp | und
   const { url, from, to, find, headers = [] } = rule.lookUp;
   const groups = pathGroupsOf(rule, request.url);
   let whole = true;
+  let findsOwnValue = false;
   const fill = (template: string, inUrl: boolean): string =>
     template.replace(/\{([\w.[\]-]+)\}/g, (_, name: string) => {
       const group = groups[name];
       if (group !== undefined) return group;
+      findsOwnValue ||= !inUrl;
       const key = keyOf(name);
       const values = new Set(
         [...request.query, ...request.body.fields].flatMap((one) => (one.key === key ? [one.value] : [])),
@@ -35,7 +39,14 @@ export function lookUpOf(rule: Rule, request: ParsedRequest): FilledLookUp | und
     });
   const filled = { url: URL.parse(fill(url, true), request.url.href), find: find && fill(find, false) };
   if (!whole || filled.url?.origin !== request.url.origin) return undefined;
-  return { url: filled.url, find: filled.find, from, to, headers: headers.map((name) => name.toLowerCase()) };
+  return {
+    url: filled.url,
+    find: filled.find,
+    findsOwnValue,
+    from,
+    to,
+    headers: headers.map((name) => name.toLowerCase()),
+  };
 }
 
 /** The part of a page that a look-up compares. Nothing if the page lacks it, as a sign-in page would. */

@@ -80,3 +80,19 @@ test("a look-up reads nothing that the lane may not", async () => {
   expect(await lane.post("/refunds", "who=Ann&n=5")).toBe("DUPLICATE_EFFECT");
   expect(world.receiver.journal({ method: "GET", path: "/refunds", after })).toEqual([]);
 });
+
+test("a text that any change of its kind would show does not make a failed one applied", async () => {
+  const general = [{ ...rules[0], lookUp: { ...lookUp, find: "Ann" } }];
+  const [{ lane: other }, { lane, saved }] = [await onRefunds({}), await onRefunds({ rules: general })];
+  const hold = world.receiver.hold({ method: "POST", path: "/refunds" });
+  const failed = lane.post("/refunds", "who=Ann&n=0");
+  const request = await hold.arrived();
+  await other.post("/refunds", "who=Ann&n=7");
+  const looks = () => world.receiver.journal({ kind: "request", method: "GET", path: "/refunds" }).length;
+  const before = looks();
+  request.release();
+  expect([await failed, saved]).toEqual([500, ["Ann"]]);
+  // The host looks a second time only if the first look has left the doubt.
+  await expect.poll(looks).toBeGreaterThan(before + 1);
+  expect(await lane.effects()).toMatchObject([{ state: "unknown" }]);
+});

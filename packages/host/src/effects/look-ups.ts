@@ -54,8 +54,8 @@ export class LookUps {
       const effect = ledger.effect(id);
       const outcome =
         after === undefined || effect === undefined ? "unknown" : outcomeOf(lookUp, before, after, effect);
-      // With no text to find, another change would explain the difference just as well.
-      if (outcome === "applied" && lookUp.find === undefined && !alone()) return;
+      // With no text of its own to find, another change would explain the difference just as well.
+      if (outcome === "applied" && !lookUp.findsOwnValue && !alone()) return;
       if (outcome !== "unknown") await ledger.ruling(() => ledger.step({ kind: "look-up", id, outcome }));
     };
     const inDoubt = (): boolean => isInDoubt(ledger.effect(id) ?? { state: "answered" });

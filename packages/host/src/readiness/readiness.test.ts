@@ -47,6 +47,34 @@ test("ready waits for the described state, which a page's scripts cannot fake, a
   expect(JSON.stringify(record)).not.toContain("s3cret");
 });
 
+test("ready finds a sign-in form or a challenge in a shadow tree or a frame, unless that is hidden", async () => {
+  const { shop, other, client } = world;
+  const [password, code] = ["<input type=password>", "<input autocomplete=one-time-code>"];
+  const shadow = (mode, html) => `<div><template shadowrootmode=${mode}>${html}</template></div>`;
+  other.page("/form", password);
+  shop.page("/code", shadow("open", code));
+  const foreign = `<iframe src="${other.url("/form")}"></iframe>`;
+  const cases = [
+    [shadow("open", shadow("open", password)), "login"],
+    ["<iframe src=/code></iframe>", "challenge"],
+    [foreign, "login"],
+    [shadow("open", `<iframe srcdoc='${foreign}'></iframe>`), "login"],
+    [`<div hidden>${shadow("open", password)}${foreign}</div>`, "ready"],
+    [
+      "<iframe src=/code style=visibility:hidden></iframe><iframe src=/code height=0 frameborder=0></iframe>",
+      "ready",
+    ],
+  ];
+  const lane = await world.drive({ allow: [shop.origin, other.origin] });
+  const found = [];
+  for (const [at, [html]] of cases.entries()) {
+    shop.page(`/inside/${at}`, html);
+    await lane.page.goto(shop.url(`/inside/${at}`));
+    found.push([html, (await client.ready(lane.id, { timeoutMs })).outcome]);
+  }
+  expect(found).toEqual(cases);
+});
+
 test("no effect leaves as another account, whatever the lane's client does to the check", async () => {
   const { shop, client } = world;
   const declaration = { slot: "checked", account: "ada", effects: "allow" };

@@ -10,9 +10,9 @@ import {
   type Standing,
 } from "@laneproof/core";
 import type { CdpSession } from "../browser/pipe.ts";
-import { alreadyGone, within } from "../deadline.ts";
+import { within } from "../deadline.ts";
 import type { Lane } from "../lane/lane.ts";
-import { sight } from "./page/sight.ts";
+import { look } from "./look.ts";
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const LOOK_EVERY_MS = 50;
@@ -97,26 +97,4 @@ function sessionOf(lane: Lane, page: string | undefined): CdpSession {
   const session = lane.parts.browser.pageSessions.get(page ?? "");
   if (session) return session;
   throw new LaneproofError("UNAVAILABLE", "This lane has no such page. Open one, or name one that is open.");
-}
-
-/** Nothing, if the page is between two documents. The page's own scripts cannot reach into the world that looks. */
-async function look(session: CdpSession, state: ReadyState): Promise<Sighting | undefined> {
-  const evaluate = async (): Promise<unknown> => {
-    const frameId = (await session.send("Page.getFrameTree")).frameTree.frame.id;
-    const world = await session.send("Page.createIsolatedWorld", {
-      frameId,
-      worldName: "laneproof-readiness",
-    });
-    const { result, exceptionDetails } = await session.send("Runtime.callFunctionOn", {
-      functionDeclaration: sight.toString(),
-      executionContextId: world.executionContextId,
-      arguments: [{ value: state }],
-      returnByValue: true,
-    });
-    return exceptionDetails ? undefined : result.value;
-  };
-  const seen = (await evaluate().catch(alreadyGone)) as ReturnType<typeof sight> | undefined;
-  if (seen && "invalid" in seen)
-    throw new LaneproofError("INVALID", `"${seen.invalid}" is not valid: give a CSS selector, like "#save".`);
-  return seen;
 }

@@ -1,8 +1,12 @@
 /// <reference lib="dom" />
 import type { ReadyState, Sighting } from "@laneproof/core";
 
-/** Runs in a page, in a world of its own. Gives what the page shows, or the field whose selector is not CSS. */
-export function sight(state: ReadyState): Sighting | { invalid: string } {
+/**
+ * Runs in a document, in a world of its own. Gives, as JSON, what it shows or the field whose selector is not CSS,
+ * and then its visible frames.
+ */
+export function sight(state: ReadyState): [json: string, ...frames: HTMLElement[]] {
+  const MOST_FRAMES = 50;
   const LOGIN = "input[type=password]:not([autocomplete~=new-password])";
   const CHALLENGE = [
     "input[autocomplete~=one-time-code]",
@@ -11,12 +15,18 @@ export function sight(state: ReadyState): Sighting | { invalid: string } {
   ].join();
 
   let invalid: string | undefined;
-  const shown = (field: string, selector: string): HTMLElement[] => {
+  const trees: ParentNode[] = [document];
+  for (const tree of trees)
+    for (const { shadowRoot } of tree.querySelectorAll("*")) if (shadowRoot) trees.push(shadowRoot);
+  const shown = (field: string, selector: string, roots: ParentNode[] = [document]): HTMLElement[] => {
     try {
-      return [...document.querySelectorAll<HTMLElement>(selector)].filter(
-        (element) =>
-          element.checkVisibility({ visibilityProperty: true }) && element.getBoundingClientRect().height > 0,
-      );
+      return roots
+        .flatMap((root) => [...root.querySelectorAll<HTMLElement>(selector)])
+        .filter(
+          (element) =>
+            element.checkVisibility({ visibilityProperty: true }) &&
+            element.getBoundingClientRect().height > 0,
+        );
     } catch {
       invalid = field;
       return [];
@@ -28,7 +38,7 @@ export function sight(state: ReadyState): Sighting | { invalid: string } {
   const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
   const [account] = state.account ? shown("account.selector", state.account.selector) : [];
 
-  const sighting = {
+  const sighting: Sighting = {
     url: location.href,
     status: navigation?.responseStatus ?? 0,
     document: document.readyState,
@@ -37,8 +47,9 @@ export function sight(state: ReadyState): Sighting | { invalid: string } {
     visible: (state.visible ?? []).map((selector, at) => shown(`visible[${at}]`, selector).length > 0),
     enabled: (state.enabled ?? []).map((selector, at) => shown(`enabled[${at}]`, selector).some(usable)),
     account: plain(account?.innerText ?? "").slice(0, 1000),
-    login: shown("login", state.login ?? LOGIN).length > 0,
-    challenge: shown("challenge", state.challenge ?? CHALLENGE).length > 0,
+    login: shown("login", state.login ?? LOGIN, trees).length > 0,
+    challenge: shown("challenge", state.challenge ?? CHALLENGE, trees).length > 0,
   };
-  return invalid === undefined ? sighting : { invalid };
+  const frames = shown("frames", "iframe, frame", trees).filter(({ clientHeight }) => clientHeight > 1);
+  return [JSON.stringify(invalid === undefined ? sighting : { invalid }), ...frames.slice(0, MOST_FRAMES)];
 }

@@ -2,12 +2,13 @@ import { generateKeyPairSync } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { amend, authorityOf, signPolicy } from "@laneproof/core";
+import { amend, authorityOf, parseDeclaration, signPolicy } from "@laneproof/core";
 import { openDevice, openStore, readAudit, signerOf, writePrivateFile } from "@laneproof/store";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openTracing, Trace } from "../tracing.ts";
 import { openGovernance } from "./governance.ts";
 import { sha256Of } from "./in-force.ts";
+import { Mandate } from "./mandate.ts";
 
 const [key, otherKey] = [1, 2].map(() => generateKeyPairSync("ed25519"));
 const policy = {
@@ -41,7 +42,7 @@ async function device() {
       options,
     ));
   };
-  return { dir, start, source, offer: (bundle) => writePrivateFile(source, bundle) };
+  return { dir, store, start, source, offer: (bundle) => writePrivateFile(source, bundle) };
 }
 
 test("unsigned, altered, foreign, older and expired bundles change nothing, and each is audited once", async () => {
@@ -107,3 +108,30 @@ test("the last good policy holds until it expires, and then allows nothing", asy
     "barred",
   ]);
 });
+
+test.each(["audit log", "store"])(
+  "while a newer bundle cannot be written to the %s, no lane may act or open",
+  async (broken) => {
+    const { store, start, offer } = await device();
+    await offer(signed(first));
+    const governance = await start();
+    const open = () =>
+      new Mandate(governance, parseDeclaration({ name: "a", owner: "b", allow: [] }), undefined);
+    const mandate = open();
+    const told = [];
+    mandate.onChange(() => told.push(mandate.refusal()?.code));
+    const write = broken === "store" ? vi.spyOn(store.policies, "add") : vi.spyOn(governance.audit, "append");
+    write.mockRejectedValue(new Error("ENOSPC"));
+    for (const bundle of [signed(second), signed(first)]) {
+      await offer(bundle);
+      await expect
+        .poll(() => governance.follower.problem?.sha256 === sha256Of(signed(second)))
+        .toBe(bundle === signed(second));
+      expect(mandate.refusal()).toMatchObject({ code: "STORE_FAILED" });
+      expect(open).toThrow("version 2");
+    }
+    write.mockRestore();
+    await offer(signed(second));
+    await expect.poll(() => told).toEqual(["STORE_FAILED", undefined]);
+  },
+);

@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { LaneproofError, messageOf, openBundle, refusalToSucceed } from "@laneproof/core";
+import { LaneproofError, messageOf, openBundle, refusalToSucceed, type SignedPolicy } from "@laneproof/core";
 import { type AuditLog, type Enrolment, signatureCheckOf } from "@laneproof/store";
 import { alreadyGone } from "../deadline.ts";
 import type { Trace } from "../tracing.ts";
@@ -88,8 +88,20 @@ export class Follower {
   }
 
   async #take(bytes: Buffer): Promise<void> {
-    const { inForce, enrolment, trace } = this.#parts;
+    const { inForce, enrolment } = this.#parts;
     const policy = openBundle(bytes, signatureCheckOf(enrolment.publicKey), "The policy bundle");
+    try {
+      await this.#install(policy);
+    } catch (error) {
+      const sameKey = inForce.enrolment?.publicKey === enrolment.publicKey;
+      if (sameKey && refusalToSucceed(inForce.current, policy, inForce.now()) === undefined)
+        inForce.missed(policy.edition.version);
+      throw error;
+    }
+  }
+
+  async #install(policy: SignedPolicy): Promise<void> {
+    const { inForce, enrolment, trace } = this.#parts;
     await inForce.catchUpInTurn();
     const sameKey = inForce.enrolment?.publicKey === enrolment.publicKey;
     // Only a start changes the key. Otherwise a retired one could take back every host of a shared store.

@@ -34,6 +34,8 @@ export class PolicyInForce {
   #enrolment: Enrolment | undefined;
   #inTurn: Promise<unknown> = Promise.resolve();
   #latest = 0;
+  /** The highest version that is known to be good, and could not be installed. */
+  #missed = 0;
   #timer: NodeJS.Timeout | undefined;
 
   private constructor({ store, audit, device, clock }: InForceParts) {
@@ -62,6 +64,22 @@ export class PolicyInForce {
   /** The time by which expiry is judged. Under one version it never runs back, so nothing expired revives. */
   now(): number {
     return (this.#latest = Math.max(this.#latest, this.#clock()));
+  }
+
+  /** Why nobody may act under `current`: a later version, which may have revoked them, is not in force. */
+  refusal(): LaneproofError | undefined {
+    if (this.#missed <= (this.#current?.edition.version ?? 0)) return undefined;
+    return new LaneproofError(
+      "STORE_FAILED",
+      `This host cannot store version ${this.#missed} of its policy, so no lane may act until it can. Ask the operator to check its store, its audit log and its disk.`,
+    );
+  }
+
+  /** Shuts every lane until this version, or a later one, is in force. */
+  missed(version: number): void {
+    if (version <= this.#missed) return;
+    this.#missed = version;
+    this.#changes.emit("change");
   }
 
   /** Calls `listener` at each new version and each expiry, until the returned function is called. */

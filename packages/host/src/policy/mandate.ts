@@ -71,6 +71,8 @@ export class Mandate {
 
   authority(): PolicyAuthority {
     const { policy } = this;
+    const refusal = this.#governance.inForce.refusal();
+    if (refusal) return { kind: "barred", refusal };
     const now = this.#governance.inForce.now();
     const last = this.#judged;
     if (last !== undefined && last.policy === policy && last.holder === this.#holder && now < last.until)

@@ -107,6 +107,8 @@ export interface LaneTerms {
   readonly claims: readonly Claim[];
   readonly downloads: boolean;
   readonly uploads: readonly string[];
+  /** Whether only files that every user may read can be uploaded. The host decides that, and nobody declares it. */
+  readonly publicUploadsOnly?: boolean;
   readonly exportCookies: boolean;
   /** If it was not, it goes off once a person has held the lane. */
   readonly exportCookiesDeclared: boolean;
@@ -150,7 +152,11 @@ export function parseDeclaration(value: unknown): LaneTerms {
 }
 
 /** The declaration that parses to `terms`, in its one normal spelling. */
-export function formatDeclaration({ exportCookiesDeclared, ...terms }: LaneTerms): Declaration {
+export function formatDeclaration({
+  exportCookiesDeclared,
+  publicUploadsOnly: _undeclared,
+  ...terms
+}: LaneTerms): Declaration {
   return {
     ...terms,
     exportCookies: terms.exportCookies && !exportCookiesDeclared ? undefined : terms.exportCookies,

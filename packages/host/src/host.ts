@@ -9,6 +9,7 @@ import { DurableLedger } from "./effects/durable-ledger.ts";
 import { SharedLedger } from "./effects/shared-ledger.ts";
 import { healthCheck } from "./health.ts";
 import { hostFacts } from "./host-facts.ts";
+import { removeChosenFiles } from "./lane/chosen-files.ts";
 import type { LaneObserver } from "./lane/observer.ts";
 import type { Grounds } from "./lane/open-lane.ts";
 import { Records } from "./lane/records.ts";
@@ -129,6 +130,7 @@ async function assemble(
   if (options.listen) parseListen(options.listen);
   const folder = await lockStateFolder(options.stateDir);
   onClose(() => folder.unlock());
+  await removeChosenFiles(folder.path);
   const retention = await keptRetention(folder.path, options.retention);
   const tracing = openTracing({ onSpan: options.onSpan });
   onClose(() => tracing.close());

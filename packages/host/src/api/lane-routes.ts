@@ -95,7 +95,9 @@ async function open(call: ApiCall): Promise<OpenedLane> {
       'Upload folders are the host\'s own, so an actor on another machine cannot name any. Leave "uploads" out.',
     );
   }
-  const { lane, lease } = await call.lanes.open(terms, trace, abandoned, opener);
+  // The host reads an upload as its own user, and must not lend those rights to another.
+  const publicUploadsOnly = opener !== undefined && terms.uploads.length > 0 && !(await call.fromOwnUser());
+  const { lane, lease } = await call.lanes.open({ ...terms, publicUploadsOnly }, trace, abandoned, opener);
   // Nobody will ever learn this lease.
   if (call.abandoned.aborted) await lane.end("cancelled");
   return { id: lane.id, downloadsDir: lane.parts.premises.downloadsDir, lease: shown(call, lease) };

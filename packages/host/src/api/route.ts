@@ -10,6 +10,8 @@ export interface ApiCall {
   readonly authorization: string;
   /** Whether it came by the listener for other machines. */
   readonly remote: boolean;
+  /** Whether it came from a program of the host's own user. */
+  fromOwnUser(): Promise<boolean>;
   /** The `:id` in the path. */
   readonly id: string;
   readonly query: Readonly<Record<string, unknown>>;

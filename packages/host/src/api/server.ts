@@ -4,6 +4,7 @@ import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Lanes } from "../lanes.ts";
 import { LIMITS } from "../limits.ts";
+import { isOwnUser } from "../local-peer.ts";
 import { HOST_ROUTES } from "../membership/routes.ts";
 import { serveConsole } from "../presentation/console-site.ts";
 import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
@@ -109,6 +110,7 @@ export async function serveApi(options: {
         caller,
         authorization: request.headers.authorization ?? "",
         remote,
+        fromOwnUser: async () => !remote && isOwnUser(request.socket),
         id,
         query,
         body: parseBody(request.body),

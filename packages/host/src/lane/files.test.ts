@@ -1,8 +1,10 @@
-import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { link, mkdir, readdir, readFile, rename, symlink, utimes, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { rawClient, useHost } from "../host.harness.ts";
 import { safeFileName } from "./downloads.ts";
+
+vi.mock("node:fs/promises", { spy: true });
 
 const world = useHost();
 const attachment = () =>
@@ -79,3 +81,47 @@ test("an upload folder gives out neither the host's state nor what its links lea
   );
   await expect(choose([world.root], join(world.stateDir, "serve.json"))).rejects.toThrow("upload folders");
 });
+
+test.each(["its own", "another"])(
+  "a page reads the files that were checked, though links replace them, on %s file system",
+  async (whose) => {
+    if (whose === "another") vi.mocked(link).mockRejectedValue(new Error("EXDEV"));
+    onTestFinished(() => void vi.mocked(link).mockReset());
+    const [folder, outside] = [await world.folder(), await world.folder()];
+    await mkdir(join(folder, "album"));
+    // Chromium refuses a file whose time has changed since it was chosen.
+    for (const [file, text] of [
+      [join(folder, "album", "a.txt"), "public"],
+      [join(outside, "a.txt"), "secret"],
+    ]) {
+      await writeFile(file, text);
+      await utimes(file, 1000, 1000);
+    }
+    world.shop.page("/choose", "<input type=file><input type=file webkitdirectory>");
+    const lane = await world.drive({ uploads: [folder] });
+    await lane.page.goto(world.shop.url("/choose"));
+    await lane.page.setInputFiles("[webkitdirectory]", join(folder, "album"));
+    const page = await (await rawClient(lane.lease.cdpUrl)).page();
+    const { result } = await page.send("Runtime.evaluate", { expression: "document.querySelector('input')" });
+    const files = [join(folder, "album", "a.txt")];
+    await page.send("DOM.setFileInputFiles", { objectId: result.objectId, files });
+
+    await rename(join(folder, "album"), join(folder, "moved"));
+    await symlink(outside, join(folder, "album"), "junction");
+    const read = await lane.page.$$eval("input", (inputs) =>
+      Promise.all(
+        inputs.map(async ({ files: [file] }) => [
+          file.webkitRelativePath || file.name,
+          file.lastModified,
+          await file.text(),
+        ]),
+      ),
+    );
+    expect(read).toEqual([
+      ["a.txt", 1_000_000, "public"],
+      ["album/a.txt", 1_000_000, "public"],
+    ]);
+    await world.client.release(lane.id, lane.lease.epoch);
+    expect(await readdir(join(world.stateDir, "chosen-files"))).toEqual([]);
+  },
+);

@@ -237,7 +237,7 @@ export class Lane {
     const cleaned = async (): Promise<"complete"> => {
       await this.shutOut(tenure.state.epoch);
       await Promise.all([browser.downloads.settled(), within(LAST_ANSWER_MS, effects.settled())]);
-      await premises.vacate();
+      await premises.vacate().finally(() => this.parts.uploads.close());
       return "complete";
     };
     const outcome = await within(CLEANUP_MS, cleaned()).catch(alreadyGone);

@@ -89,7 +89,12 @@ export async function openLane(
   let effects: LaneEffects | undefined;
   try {
     const { downloadsDir } = premises;
-    const uploads = await Uploads.declare(terms.uploads, { stateDir, downloadsDir });
+    const uploads = await Uploads.declare(terms.uploads, {
+      laneId: id,
+      stateDir,
+      downloadsDir,
+      publicOnly: terms.publicUploadsOnly === true,
+    });
     uploads.barred = () => mandate.refusalOfFeature("uploads");
     const journal = new Journal(
       { ...factsOf(id, terms, mandate, premises, recordFile), traceId: trace.id },

@@ -69,7 +69,11 @@ export async function openGovernance(
   // A host whose store has the enrolment of another device takes its policy from the store alone.
   const follower =
     enrolment?.source && enrolment.device === device.id
-      ? new Follower({ ...following, enrolment, source: new Source(enrolment.source, ca) })
+      ? new Follower({
+          ...following,
+          enrolment,
+          source: new Source(enrolment.source, enrolment.publicKey, ca),
+        })
       : undefined;
   const refusedCalls = new RefusedCalls(audit);
   const close = async (): Promise<void> => {

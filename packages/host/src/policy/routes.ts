@@ -19,8 +19,9 @@ import { readAudit } from "@laneproof/store";
 import { Type } from "typebox";
 import { nameOf } from "../api/caller.ts";
 import type { ApiCall, Route } from "../api/route.ts";
+import { digestOf } from "../token.ts";
 import type { Governance } from "./governance.ts";
-import { BUNDLE_PATH } from "./source.ts";
+import { BUNDLE_PATH, followerTokenOf } from "./source.ts";
 
 const MOST_ENTRIES = 200;
 const closed = { additionalProperties: false };
@@ -45,14 +46,7 @@ function route<Name extends string>(
 
 export const POLICY_ROUTES = [
   route("GET", "/v1/policy", "policy.status", ["operator", "actor", ...PEOPLE], status),
-  // It is signed and holds no secret, and a host that follows has no credential to show.
-  route(
-    "GET",
-    BUNDLE_PATH,
-    "policy.bundle",
-    "anyone",
-    (_call, one) => JSON.parse(policyOf(one).bundle) as object,
-  ),
+  route("GET", BUNDLE_PATH, "policy.bundle", "anyone", bundle),
   route("POST", "/v1/policy/found", "policy.found", "operator", ({ body, trace }, { administration }) =>
     administration.found(parseShape(FoundingSchema, body, "The body").people, trace),
   ),
@@ -101,6 +95,20 @@ function status({ caller }: ApiCall, { device, inForce, follower }: Governance):
             problem: follower?.problem ?? null,
           },
   };
+}
+
+/** It names origins, actors and people, which are no business of another user's or of the network's. */
+async function bundle(call: ApiCall, governance: Governance): Promise<object> {
+  const key = governance.inForce.enrolment?.publicKey;
+  const follows =
+    key !== undefined && digestOf(call.authorization) === digestOf(`Bearer ${followerTokenOf(key)}`);
+  const known = call.caller.role !== "stranger" && call.caller.role !== "holder";
+  if (follows || known || (await call.fromOwnUser()))
+    return JSON.parse(policyOf(governance).bundle) as object;
+  throw new LaneproofError(
+    "UNAUTHENTICATED",
+    'Send "Authorization: Bearer TOKEN" with your credential, or follow this host with its --policy-key.',
+  );
 }
 
 async function draft(call: ApiCall, { administration, history }: Governance): Promise<DraftView> {

@@ -1,3 +1,4 @@
+import { createHmac, createPublicKey } from "node:crypto";
 import { constants } from "node:fs";
 import { open } from "node:fs/promises";
 import { resolve } from "node:path";
@@ -18,13 +19,23 @@ export function parseSource(text: string): string {
   return url.href;
 }
 
+/** Shows a host that its caller has been given `policy.pub`. A bundle holds only that key's digest. */
+export function followerTokenOf(publicKey: string): string {
+  const der = createPublicKey(publicKey).export({ type: "spki", format: "der" });
+  return createHmac("sha256", der).update("laneproof/policy-follower/v1").digest("base64url");
+}
+
 /** Reads bundles from one source. The way there need not be trusted: the signature is. */
 export class Source {
   readonly #place: string;
+  readonly #headers: Record<string, string>;
   readonly #agent: Agent;
 
-  constructor(place: string, ca: readonly string[]) {
+  constructor(place: string, publicKey: string, ca: readonly string[]) {
     this.#place = place;
+    // Another server, such as one that takes signed URLs, may refuse a token that it does not know.
+    const isHost = isUrl(place) && new URL(place).pathname.endsWith(BUNDLE_PATH);
+    this.#headers = isHost ? { authorization: `Bearer ${followerTokenOf(publicKey)}` } : {};
     this.#agent = new Agent(ca.length === 0 ? {} : { connect: { ca: [...rootCertificates, ...ca] } });
   }
 
@@ -44,10 +55,16 @@ export class Source {
 
   async #fetch(): Promise<Buffer> {
     const signal = AbortSignal.timeout(FETCH_MS);
-    const { statusCode, body } = await request(this.#place, { dispatcher: this.#agent, signal });
+    const { statusCode, body } = await request(this.#place, {
+      dispatcher: this.#agent,
+      headers: this.#headers,
+      signal,
+    });
     if (statusCode === 200) return whole(body);
     await body.dump();
-    throw new Error(`it answered ${statusCode}`);
+    throw new Error(
+      `it answered ${statusCode}${statusCode === 401 ? ", as a host does to a wrong --policy-key" : ""}`,
+    );
   }
 
   async #readFile(): Promise<Buffer> {

@@ -95,7 +95,10 @@ export const DESCRIPTIONS: Readonly<Record<(typeof ROUTES)[number]["name"], Desc
   },
 
   "policy.status": { summary: "Show the policy in force, and who the caller is" },
-  "policy.bundle": { summary: "Get the signed policy", answer: S.Bundle },
+  "policy.bundle": {
+    summary: "Get the signed policy, with a credential, as a follower, or as the host's own user",
+    answer: S.Bundle,
+  },
   "policy.found": { summary: "Found the policy's administration, once", body: S.Founding },
   "policy.history": {
     summary: "List up to 50 of the policy's versions, newest first",

@@ -43,7 +43,7 @@ test(
     );
     await ok(`policy publish ${draft} --credential people/alice.json`);
     const { code } = JSON.parse(await ok("actors invite ada --json --credential people/alice.json"));
-    await ok(`actors pair ${code} --out ada.json`);
+    await ok(`actors pair ${code} --out ada.json --url ${host.url}`);
 
     const run = (flags) => cli(`run --credential ada.json ${flags} --`, process.execPath, "-e", "");
     const [inside, outside] = await Promise.all([

@@ -23,9 +23,12 @@ import {
   type SlotStatus,
   type ToolResult,
 } from "@laneproof/core";
+import type { Dispatcher } from "undici";
+import { provenConnections } from "./host-proof.ts";
 
 const CALL_MS = 120_000;
 const MOST_WAIT_MS = 240_000;
+const PROVEN = new WeakMap<HostClientOptions, Promise<Dispatcher>>();
 
 export interface HostClientOptions {
   readonly url: string;
@@ -33,6 +36,8 @@ export interface HostClientOptions {
   readonly token: string;
   /** A W3C `traceparent`. The host's spans join that trace. */
   readonly traceparent?: string;
+  /** An actor's or a person's credential. Over plain HTTP, nothing is sent until the host has shown that it knows it. */
+  readonly hostMustKnow?: string;
 }
 
 /** The host did not answer. Whether it carried the call out is unknown. */
@@ -215,7 +220,9 @@ export async function callHost<Answer>(
   let response: Response;
   let answer: { code?: unknown; detail?: unknown; details?: LaneproofError["details"] };
   try {
-    response = await fetch(new URL(path, url), {
+    response = await (
+      await fetchFor(options)
+    )(new URL(path, url), {
       headers,
       ...sending,
       redirect: "error",
@@ -224,6 +231,7 @@ export async function callHost<Answer>(
     answer = (await response.json()) as typeof answer;
   } catch (cause) {
     signal?.throwIfAborted();
+    if (cause instanceof Error && cause.cause instanceof LaneproofError) throw cause.cause;
     throw new HostUnreachable(url, cause);
   }
   if (response.ok) return answer as Answer;
@@ -231,6 +239,19 @@ export async function callHost<Answer>(
     status: response.status,
     details: answer.details,
   });
+}
+
+async function fetchFor(
+  options: HostClientOptions,
+): Promise<(url: URL, init: RequestInit) => Promise<Response>> {
+  const { protocol, port } = new URL(options.url);
+  if (options.hostMustKnow === undefined || protocol !== "http:") return fetch;
+  const connections = PROVEN.get(options) ?? provenConnections(Number(port || 80), options.hostMustKnow);
+  PROVEN.set(options, connections);
+  // Node's own fetch may be of another version of undici than the dispatcher.
+  const [undici, dispatcher] = await Promise.all([import("undici"), connections]);
+  return (url, init) =>
+    undici.fetch(url, { ...(init as object), dispatcher }) as Promise<unknown> as Promise<Response>;
 }
 
 function slotPath(name: string, rest: string): string {

@@ -13,7 +13,7 @@ export type { LearningLane } from "./learning/learning-lane.ts";
 export { foundAdministration, openLearningLane, signIn, startHost, withStoppedLedger } from "./on-demand.ts";
 export { parseCertificates } from "./network-door/certificates.ts";
 export { PolicyClient } from "./policy/client.ts";
-export { digestOf, newToken } from "./token.ts";
+export { digestOf, newToken, plainCode } from "./token.ts";
 export { bindSlot, listSlots, removeSlot } from "./slots/operate.ts";
 export {
   defaultStateDir,

@@ -9,3 +9,8 @@ export function newToken(): string {
 export function digestOf(token: string): string {
   return createHash("sha256").update(token).digest("hex");
 }
+
+/** A pairing code in its one spelling. */
+export function plainCode(code: string): string {
+  return code.toLowerCase().replaceAll(/[\s-]/g, "");
+}

@@ -167,6 +167,20 @@ export class PolicyStore {
       .where("digest", "=", digest)
       .executeTakeFirst();
   }
+
+  /** The digest of an actor's credential, or of a pairing code, that begins with these hexadecimal digits. */
+  async digestBeginning(start: string): Promise<string | undefined> {
+    for (const table of ["actor_credentials", "pairing_codes"] as const) {
+      const row = await this.#db
+        .selectFrom(table)
+        .select("digest")
+        .where("digest", ">=", start.padEnd(64, "0"))
+        .where("digest", "<=", start.padEnd(64, "f"))
+        .executeTakeFirst();
+      if (row) return row.digest;
+    }
+    return undefined;
+  }
 }
 
 export function latestPolicyVersion(

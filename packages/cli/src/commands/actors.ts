@@ -1,5 +1,5 @@
 import { generationOf, type Pairing } from "@laneproof/core";
-import { PolicyClient } from "@laneproof/host";
+import { plainCode, PolicyClient } from "@laneproof/host";
 import type { Command } from "commander";
 import { path } from "../flags.ts";
 import { type AccessFlags, addAccessFlags, operatorAddress, writeCredential } from "../keeping/credential.ts";
@@ -56,7 +56,11 @@ async function list(flags: AccessFlags): Promise<void> {
 }
 
 async function pair(code: string, flags: AccessFlags & { out: string }): Promise<void> {
-  const client = new PolicyClient({ url: flags.url ?? (await operatorAddress(flags)).url, token: "" });
+  const host =
+    flags.url === undefined
+      ? await operatorAddress(flags)
+      : { url: flags.url, hostMustKnow: plainCode(code) };
+  const client = new PolicyClient({ ...host, token: "" });
   let identity: Omit<Pairing, "credential"> | undefined;
   await writeCredential(flags.out, async () => {
     const { credential, ...rest } = await client.pair(code);

@@ -42,9 +42,9 @@ export function addAccessFlags(command: Command): Command {
     .option("--json", "print the result as JSON");
 }
 
-export async function addressOf(flags: AccessFlags): Promise<HostAddress> {
+export async function addressOf(flags: AccessFlags): Promise<HostAddress & { hostMustKnow?: string }> {
   const token = await credentialIn(flags);
-  if (flags.url !== undefined && token !== undefined) return { url: flags.url, token };
+  if (flags.url !== undefined && token !== undefined) return { url: flags.url, token, hostMustKnow: token };
   const address = await operatorAddress(flags);
   return { url: address.url, token: token ?? address.token };
 }

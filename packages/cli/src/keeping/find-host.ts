@@ -83,7 +83,7 @@ export async function openOnHost(
   actor?: ActorAccess,
 ): Promise<LaneOnHost> {
   if (actor?.url !== undefined) {
-    const client = new HostClient({ url: actor.url, token: actor.token });
+    const client = new HostClient({ url: actor.url, token: actor.token, hostMustKnow: actor.token });
     requireFit(await client.facts(GREETING_MS), { ...wanted, stateDir: actor.url });
     return { client, lane: await client.open(declaration) };
   }

@@ -19,6 +19,7 @@ import { identify, nameOf, refuseForeign } from "./caller.ts";
 import { EFFECT_ROUTES } from "./effect-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
+import { serveHostProof } from "./proof-route.ts";
 import type { Route } from "./route.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
 import { cameOverTls, type ListenOptions, listenWithTls } from "./tls-listener.ts";
@@ -84,6 +85,7 @@ export async function serveApi(options: {
     throw new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.");
   });
   serveConsole(app, lanes, parseBody, commandDoorEntrance(lanes, rate));
+  serveHostProof(app, lanes);
   app.get("/healthz", async (_request, reply) => {
     const health = await options.health();
     return reply.status(health.browser === "up" && health.store === "up" ? 200 : 503).send(health);

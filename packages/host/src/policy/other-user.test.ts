@@ -1,8 +1,12 @@
+import { once } from "node:events";
 import { chmod, mkdir, readFile, writeFile } from "node:fs/promises";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { HostClient, HostUnreachable } from "../client.ts";
 import { rawClient, useHost } from "../host.harness.ts";
 import { isOwnUser } from "../local-peer.ts";
+import { newToken } from "../token.ts";
 import { administer, EVERYTHING } from "./policy.harness.ts";
 import { BUNDLE_PATH, Source } from "./source.ts";
 
@@ -67,4 +71,32 @@ test("another user gets the bundle only with a credential, or as a follower that
   const source = new Source(url, await readFile(join(world.stateDir, "policy.pub"), "utf8"), []);
   onTestFinished(() => source.close());
   expect(String(await asAnotherUser(() => source.read()))).toBe(bundle);
+});
+
+test("a credential goes only to a host that knows it, and not to a program that relays to one from another port", async () => {
+  const facts = (url, token) => new HostClient({ url, token, hostMustKnow: token }).facts();
+  for (const token of [ada.credential, admin.tokens.dan])
+    expect(await facts(world.host.url.replace("127.0.0.1", "localhost"), token)).toMatchObject({
+      pid: process.pid,
+    });
+  await expect(facts(world.host.url, newToken())).rejects.toThrow("was not sent");
+
+  let heard = "";
+  const { port } = new URL(world.host.url);
+  const relay = createServer((caller) => {
+    const host = connect(Number(port), "127.0.0.1");
+    host.pipe(caller.on("error", () => undefined).on("close", () => host.destroy()));
+    caller.on("data", (bytes) => {
+      heard += String(bytes);
+      host.write(String(bytes).replace(/(host: 127.0.0.1:)\d+/, `$1${port}`));
+    });
+  }).listen(0, "127.0.0.1");
+  await once(relay, "listening");
+  const url = `http://127.0.0.1:${relay.address().port}`;
+  await expect(facts(url, ada.credential)).rejects.toThrow("was not sent");
+  expect([heard.startsWith("GET"), heard.includes("lpt_")]).toEqual([true, false]);
+  await once(relay.close(), "close");
+  await expect(facts(url, ada.credential)).rejects.toSatisfy(
+    (error) => error instanceof HostUnreachable && error.refused,
+  );
 });

@@ -8,7 +8,7 @@ import {
   type PairingCode,
 } from "@laneproof/core";
 import type { AuditLog, PolicyStore, Store } from "@laneproof/store";
-import { digestOf, newToken } from "../token.ts";
+import { digestOf, newToken, plainCode } from "../token.ts";
 import type { Trace } from "../tracing.ts";
 import type { PolicyInForce } from "./in-force.ts";
 
@@ -86,5 +86,5 @@ export class Pairings {
 }
 
 function digestOfCode(code: string): string {
-  return digestOf(code.toLowerCase().replaceAll(/[\s-]/g, ""));
+  return digestOf(plainCode(code));
 }

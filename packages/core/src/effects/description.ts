@@ -1,8 +1,11 @@
 import type { PassingEffect } from "../egress.ts";
 import { contentOf } from "../request/content.ts";
+import type { Field } from "../request/fields.ts";
+import { isCredential } from "../request/masking.ts";
 import { headerOf } from "../request/outgoing.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 import { type ShownField, showFields } from "../request/shown-fields.ts";
+import { looksRandom } from "../request/vocabulary.ts";
 import { blockingOf, type Cause } from "./cause.ts";
 import type { Description } from "./ledger-commands.ts";
 import { lookUpOf } from "./look-up.ts";
@@ -17,6 +20,8 @@ const MOST_OF_SOCKET =
 
 /** The ledger's key, in use. */
 export interface LedgerKey {
+  /** True if whoever reads the store has the digests' key too, and so could test guesses at what went into one. */
+  readonly readable?: boolean;
   digest(bytes: Uint8Array): string;
   seal(fields: readonly ShownField[]): string;
 }
@@ -41,7 +46,10 @@ export function describeEffect(
 ): Description {
   const input = cause.by === "page" ? undefined : cause;
   const { open, whole } = showFields(request, input?.form?.passwords);
-  const { exact, loose } = contentOf(request, input?.form?.hidden);
+  const { exact, loose } = contentOf(
+    key.readable ? withoutPasswords(request, input?.form?.passwords) : request,
+    input?.form?.hidden,
+  );
   const opensSocket = request.purpose === "websocket" && request.method !== MESSAGE;
   const blocking =
     decision.repeatable || opensSocket
@@ -70,6 +78,21 @@ export function describeEffect(
     gesture: input?.gesture,
     control: input?.control,
     sealed: whole.length === 0 ? undefined : key.seal(whole),
+  };
+}
+
+/** Random tokens cannot be guessed, and a bare `key` or `code` often says which change this is. So those stay. */
+function withoutPasswords(request: ParsedRequest, passwords: readonly string[] = []): ParsedRequest {
+  const isPassword = ({ name, value }: Field): boolean =>
+    passwords.includes(name) ||
+    /passw/i.test(name) ||
+    (isCredential(name) && !looksRandom(value) && !/^(key|code)$/i.test(name));
+  const blanked = (fields: readonly Field[]): Field[] =>
+    fields.map((field) => (isPassword(field) ? { ...field, value: "" } : field));
+  return {
+    ...request,
+    query: blanked(request.query),
+    body: { ...request.body, fields: blanked(request.body.fields) },
   };
 }
 

@@ -17,6 +17,12 @@ export function duplicateOf(earlier: StoredEffect | undefined, repeat: StoredEff
 
 function adviceOn(earlier: StoredEffect, repeat: StoredEffect): string {
   const { id, state, status, hearing, unheard } = earlier;
+  const different =
+    earlier.action === undefined || isSameContent(earlier, repeat)
+      ? ""
+      : ` If this is a different change, say so with the tool "different_change" for ${repeat.id}, and send it again.`;
+  if (state === "in-flight" && hearing !== "call" && different !== "")
+    return `An earlier change from the same control (effect ${id}) is still on its way. Do not retry: wait for its outcome.${different}`;
   if (state === "held" || state === "in-flight" || hearing === "page")
     return `The same change (effect ${id}) is still ${state === "held" ? "waiting for approval" : "on its way"}. Do not retry: wait for its outcome.`;
   if (hearing === "call")
@@ -34,10 +40,6 @@ function adviceOn(earlier: StoredEffect, repeat: StoredEffect): string {
     state === "unknown"
       ? "may or may not have been applied"
       : `was sent and answered with ${status}, but its outcome did not reach you`;
-  const different =
-    earlier.action === undefined || isSameContent(earlier, repeat)
-      ? ""
-      : ` If this is a different change, say so with the tool "different_change" for ${repeat.id}, and send it again.`;
   return `An earlier change of this kind (effect ${id}) ${known}. Do not retry: look at the site to see what happened, and ask an approver to reconcile it.${different}`;
 }
 

@@ -77,6 +77,46 @@ test("while a page waits, only the same content is a repeat, or a like one that 
   ]).toEqual([false, false, true]);
 });
 
+test("a press of the same control, long after one that is still unanswered, is a repeat in any words", () => {
+  const { send, passes, step, world } = bench();
+  const on = (control) => ({ cause: { control } });
+  send(refund(), undefined, on("doc/1"));
+  world.now = 4999;
+  expect(passes(refund("n=6"), OK, on("doc/1"))).toBe(true);
+  world.now = 5000;
+  expect([
+    passes(refund("n=7"), OK, on("doc/2")),
+    passes(parsed("POST /ajax", "action=like"), OK, on("doc/1")),
+    passes(refund("n=8"), OK, { cause: { control: "doc/1", gesture: "e1" } }),
+    passes(refund("n=9"), OK, on("doc/1")),
+  ]).toEqual([true, true, true, false]);
+  expect(world.said).toContain("different_change");
+  step({ kind: "different", lane: "a", action: refund().action.text, by: "agent" });
+  expect([passes(refund(), OK, on("doc/1")), passes(refund("n=9"), OK, on("doc/1"))]).toEqual([false, true]);
+});
+
+test("where readers of the store have the digests' key, no digest depends on a password", () => {
+  const cause = {
+    by: "input",
+    text: "",
+    gesture: "g",
+    routine: false,
+    form: { passwords: ["x"], hidden: [] },
+  };
+  const digestOf = (body, readable) => {
+    const request = parsed("POST /account", body);
+    const decision = decideEgress(termsOf("allow", []), request);
+    const { digest, looseDigest } = describeEffect(request, cause, decision, { ...KEY, readable }, 0);
+    return `${digest} ${looseDigest}`;
+  };
+  const tellsApart = (readable) =>
+    ["user[password]", "x", "pin", "card_number", "key", "name"].filter(
+      (name) => digestOf(`${name}=1234`, readable) !== digestOf(`${name}=4321`, readable),
+    );
+  expect(tellsApart(false)).toHaveLength(6);
+  expect(tellsApart(true)).toEqual(["key", "name"]);
+});
+
 test("the holder's word lets one different change through under its name, and never the same content", () => {
   const { send, step, passes, world } = bench();
   send(refund(), LOST);

@@ -3,6 +3,8 @@ import { isInDoubt, isOpen, type StoredEffect } from "./effect.ts";
 
 const UNNAMED = "(unnamed)";
 const ANY_NAMED = "(named)";
+/** The shortest time after which a stock client gives a click up. A quicker second press is no retry. */
+const CLICK_TIMEOUT_MS = 5000;
 
 /** The "at most once" rules, as an index: each open effect posts keys, and a request looks its own up. */
 export class RepeatIndex {
@@ -31,6 +33,7 @@ export class RepeatIndex {
     const meets = [UNNAMED, ...(request.operations ?? [ANY_NAMED])];
     const keys = [
       ...contentKeys(request),
+      ...controlKeys(request),
       ...actionKeys(request, request.action, meets),
       ...actionKeys(request, routeOf(request), meets),
     ];
@@ -54,14 +57,16 @@ function blocks(earlier: StoredEffect, request: StoredEffect): boolean {
   const retried = earlier.gesture !== request.gesture;
   if (earlier.hearing === "call")
     return retried || (earlier.state === "in-flight" && earlier.digest === request.digest);
+  const stated = request.decisions?.find(({ decision }) => decision === "different");
+  const knowingly = stated !== undefined && stated.at >= earlier.createdAt && earlier.action !== undefined;
   if (!blocksItsAction(earlier)) {
+    if (!isSameContent(earlier, request))
+      return retried && !knowingly && request.createdAt - earlier.changedAt >= CLICK_TIMEOUT_MS;
     if (earlier.state === "answered" && earlier.hearing !== "page")
       return retried && request.createdAt < (earlier.slowUntil ?? 0) && !onAnotherControl(earlier, request);
     if (earlier.digest === request.digest || earlier.state === "applied") return true;
     return retried && !onAnotherControl(earlier, request);
   }
-  const stated = request.decisions?.find(({ decision }) => decision === "different");
-  const knowingly = stated !== undefined && stated.at >= earlier.createdAt && earlier.action !== undefined;
   return !knowingly || isSameContent(earlier, request);
 }
 
@@ -70,7 +75,7 @@ function onAnotherControl({ control: a }: StoredEffect, { control: b }: StoredEf
   return a !== undefined && b !== undefined && a !== b && a.split("/")[0] === b.split("/")[0];
 }
 
-/** Whoever has not heard an outcome may retry in other words. While a page waits for one, only the same content is a repeat. */
+/** Whoever has not heard an outcome may retry in other words. While a page waits for one, a repeat has the same content or control. */
 function blocksItsAction(effect: StoredEffect): boolean {
   return (
     isInDoubt(effect) || effect.hearing === "call" || (effect.state === "applied" && effect.unheard === true)
@@ -80,7 +85,8 @@ function blocksItsAction(effect: StoredEffect): boolean {
 function keysPostedBy(effect: StoredEffect): string[] {
   if (!isOpen(effect) || effect.repeatable) return [];
   if (effect.hearing === "agent" && effect.slowUntil === undefined) return [];
-  if (!blocksItsAction(effect)) return contentKeys(effect);
+  if (!blocksItsAction(effect))
+    return [...contentKeys(effect), ...(effect.state === "in-flight" ? controlKeys(effect) : [])];
   const operations = effect.operations === undefined ? [UNNAMED] : [ANY_NAMED, ...effect.operations];
   return actionKeys(effect, effect.action ?? routeOf(effect), operations);
 }
@@ -91,6 +97,10 @@ function digestsOf({ digest, looseDigest, findDigest }: StoredEffect): string[] 
 
 function contentKeys(effect: StoredEffect): string[] {
   return scopesOf(effect).flatMap((scope) => digestsOf(effect).map((digest) => `content ${digest} ${scope}`));
+}
+
+function controlKeys({ lane, control, action, operations }: StoredEffect): string[] {
+  return control === undefined ? [] : [JSON.stringify(["control", lane, control, action, operations])];
 }
 
 function actionKeys(

@@ -5,10 +5,12 @@ const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 
 /** With only the store, nobody can read an effect's values, or test guesses at a short body such as a password. */
 export class EffectsKey implements LedgerKey {
+  readonly readable: boolean;
   readonly #digesting: Buffer;
   readonly #sealing: Buffer;
 
-  constructor(forDigests: Buffer, forFields = forDigests) {
+  constructor(forDigests: Buffer, forFields = forDigests, readable = false) {
+    this.readable = readable;
     this.#digesting = forDigests;
     this.#sealing = Buffer.from(hkdfSync("sha256", forFields, "", "laneproof/effect-fields/v1", 32));
   }

@@ -100,7 +100,11 @@ export async function openHostsStore(
     await store.hosts.clearHome();
     // With no secret, whoever reads the store can derive its keys. An effect's values are then for this device alone.
     const forFields = storeSecret === "" ? device.key("effects") : derive("effects");
-    return { store, effectsKey: new EffectsKey(derive("effects"), forFields), membership };
+    return {
+      store,
+      effectsKey: new EffectsKey(derive("effects"), forFields, storeSecret === ""),
+      membership,
+    };
   } catch (error) {
     await store.close();
     throw error;

@@ -3,6 +3,8 @@ import { type Field, keyOf, mayHaveFields, MOST_KEY_CHARACTERS } from "../reques
 import { headerOf } from "../request/outgoing.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 
+export const MOST_ONLY = 200;
+
 const Text = Type.String({ maxLength: 500 });
 
 export const ConditionsSchema = Type.Record(
@@ -19,6 +21,12 @@ export const ConditionsSchema = Type.Record(
 export type Conditions = Static<typeof ConditionsSchema>;
 type Condition = Conditions[string];
 
+export const OnlySchema = Type.Array(Type.String({ maxLength: MOST_KEY_CHARACTERS }), {
+  maxItems: MOST_ONLY,
+  description:
+    'The only outermost fields that the query and the body, or the message, may have, like ["q", "page"].',
+});
+
 export const PLACES = ["query", "body", "headers", "message"] as const;
 type Place = (typeof PLACES)[number];
 
@@ -31,9 +39,14 @@ type FieldIndex = ReadonlyMap<string, ReadonlySet<string>>;
 const INDEXES = new WeakMap<readonly Field[], { exact: FieldIndex; folded: FieldIndex }>();
 const NO_FIELDS: readonly Field[] = [];
 
-export function conditionsHold(rule: Partial<Record<Place, Conditions>>, request: ParsedRequest): Truth {
+export function conditionsHold(
+  rule: Partial<Record<Place, Conditions>> & { only?: readonly string[] | undefined },
+  request: ParsedRequest,
+): Truth {
   if (rule.message !== undefined && request.method !== MESSAGE) return "no";
-  let truth: Truth = "yes";
+  const { only } = rule;
+  if (only && !outermostFields(request).every((name) => only.includes(name))) return "no";
+  let truth: Truth = only && request.body.kind !== "fields" ? "unknown" : "yes";
   for (const place of PLACES) {
     for (const [name, condition] of Object.entries(rule[place] ?? {})) {
       const one = holds(place, name, condition, request);
@@ -42,6 +55,13 @@ export function conditionsHold(rule: Partial<Record<Place, Conditions>>, request
     }
   }
   return truth;
+}
+
+/** The names that a rule's `only` is about. A message's are its own, and not its socket's. */
+export function outermostFields({ method, query, body }: ParsedRequest): string[] {
+  return (method === MESSAGE ? [body.fields] : [query, body.fields]).flatMap((fields) =>
+    [...indexesOf(fields).exact.keys()].filter((key) => key.lastIndexOf(".") <= 0),
+  );
 }
 
 /** It holds, or fails, only if it does so both as the request is written and as a forgiving server reads it. */

@@ -1,7 +1,7 @@
 import { type Static, Type } from "typebox";
 import { LaneproofError } from "../error.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
-import { conditionsHold, ConditionsSchema } from "./conditions.ts";
+import { conditionsHold, ConditionsSchema, OnlySchema } from "./conditions.ts";
 import { compileUrlPattern, groupsOf, readingsOf, type UrlPattern } from "./url-pattern.ts";
 
 const closed = { additionalProperties: false };
@@ -47,6 +47,7 @@ export const RuleSchema = Type.Object(
     body: Type.Optional(ConditionsSchema),
     headers: Type.Optional(ConditionsSchema),
     message: Type.Optional(ConditionsSchema),
+    only: Type.Optional(OnlySchema),
     effect: Type.Enum(["read", "chatter", "change", "allow", "approve", "deny", "graphql"]),
     repeatable: Type.Optional(Type.Boolean({ description: "True if sending it twice does no harm." })),
     idempotencyKey: Type.Optional(Type.Boolean({ description: "True if the site honours Idempotency-Key." })),
@@ -121,7 +122,10 @@ export function matchRules(rules: readonly Rule[], request: ParsedRequest): Matc
         // The conditions go first, because they are much quicker than the pattern.
         const truth =
           truths.get(rule) ??
-          conditionsHold(opens(rule, request) ? { ...rule, message: undefined } : rule, request);
+          conditionsHold(
+            opens(rule, request) ? { ...rule, message: undefined, only: undefined } : rule,
+            request,
+          );
         truths.set(rule, truth);
         if (truth === "no" || !reading.matches(rule.url, () => patternOf(rule))) continue;
         matches.push({ rule, method, certain: truth === "yes" });

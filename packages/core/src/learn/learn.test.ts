@@ -265,3 +265,16 @@ test("whatever a page calls its controls, paths and fields, the preset loads and
     }),
   );
 });
+
+test("a read's rule passes the fields that its operation was seen with, in any mix, and no other", () => {
+  const search = (fields, query = "") => request(`POST /search${query}`, { q: "a", ...fields });
+  const seen = [search({ page: 2 }), search({ filter: { size: "m" } })];
+  const { fate } = learned([...seen.map((one) => quiet(one)), A_CHANGE]);
+  expect([...seen, search({ page: 3, filter: { colour: "red" } })].map(fate)).toEqual([
+    "read",
+    "read",
+    "read",
+  ]);
+  const unseen = [search({ page: 2, remember: true }), search({ page: 2 }, "?remember=1")];
+  expect(unseen.map(fate)).toEqual(["asks", "asks"]);
+});

@@ -3,7 +3,7 @@ import { Circumstances } from "./circumstances.ts";
 import { evidenceOf, nameOf } from "./evidence.ts";
 import { type Finding, findingOn } from "./findings.ts";
 import { type Kind, kindsOf } from "./kinds.ts";
-import { type Matcher, narrowMatchers, wideMatcher } from "./matchers.ts";
+import { type Matcher, narrowMatchers, onlyFieldsOf, wideMatcher } from "./matchers.ts";
 import { type LearnedRule, presetText } from "./preset-text.ts";
 import { opensSocket, passesAsRead, type Recording, wasAccepted } from "./recording.ts";
 import { Secrets } from "./secrets.ts";
@@ -40,7 +40,7 @@ export function learnPreset(
   const secrets = new Secrets(recording);
   const around = new Circumstances(recording, secrets, kindsOf(recording, secrets));
   const judged = around.kinds.map((kind) => ({ kind, finding: findingOn(kind, around) }));
-  const drafts = judged.flatMap((one) => draftOf(one, judged) ?? []);
+  const drafts = judged.flatMap((one) => draftOf(one, judged, secrets) ?? []);
   const all = inOrder(merged(withoutIdleOpeners(drafts))).flatMap((draft) => rulesOf(draft, around));
   const learned = all.slice(0, MOST_RULES);
   const warnings = [...remarks, ...warningsOn(around, all.length - learned.length)];
@@ -51,7 +51,7 @@ export function learnPreset(
   };
 }
 
-function draftOf({ kind, finding }: Judged, all: readonly Judged[]): Draft | undefined {
+function draftOf({ kind, finding }: Judged, all: readonly Judged[], secrets: Secrets): Draft | undefined {
   if (finding === undefined) return undefined;
   const others = all.filter((other) => other.kind !== kind);
   const kinds = [kind];
@@ -68,7 +68,16 @@ function draftOf({ kind, finding }: Judged, all: readonly Judged[]): Draft | und
   const stricter = others
     .filter((other) => other.finding !== undefined && !passesAsFreely(other.finding, finding))
     .map((other) => other.kind);
-  const matchers = narrowMatchers(kind, stricter, finding.effect === "chatter");
+  const alike = others.flatMap((other) =>
+    other.kind.operation === kind.operation && other.finding?.sure && other.finding.effect === "read"
+      ? [other.kind]
+      : [],
+  );
+  const only = finding.effect === "read" ? onlyFieldsOf([kind, ...alike], secrets) : {};
+  const matchers = narrowMatchers(kind, stricter, finding.effect === "chatter").map((matcher) => ({
+    ...matcher,
+    ...only,
+  }));
   if (!finding.sure || opensSocket(kind.request)) return { kinds, matchers, finding };
   // The engine that will enforce the rule has the last word on what it lets through.
   const leaks = stricter.some((other) => !opensSocket(other.request) && catches(matchers, other));

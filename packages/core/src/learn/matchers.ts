@@ -1,4 +1,4 @@
-import type { Conditions } from "../effects/conditions.ts";
+import { type Conditions, MOST_ONLY, outermostFields } from "../effects/conditions.ts";
 import type { WrittenRule } from "../effects/rule.ts";
 import { headerOf } from "../request/outgoing.ts";
 import { MESSAGE } from "../request/parse.ts";
@@ -6,15 +6,16 @@ import { namesRecord, namesSelector, saysChange } from "../request/vocabulary.ts
 import { isPulse } from "./circumstances.ts";
 import { allKeysOf, isBlank, type Kind, type Place } from "./kinds.ts";
 import { opensSocket } from "./recording.ts";
+import type { Secrets } from "./secrets.ts";
 import { suggestsWriting } from "./words.ts";
 
 /** The part of a rule that says which requests it is about. */
-export type Matcher = Pick<WrittenRule, "method" | "url" | "query" | "body" | "headers" | "message">;
+export type Matcher = Pick<WrittenRule, "method" | "url" | "query" | "body" | "headers" | "message" | "only">;
 
 const PLACES: readonly Place[] = ["query", "body", "message"];
 const MOST_CONDITIONS = 20;
 const MOST_REQUIRED = 4;
-/** A rule cannot say "no other field", so it names those that are known to turn a request into another. */
+/** For a rule that has no `only`: the fields that are known to turn a request into another. */
 const REROUTING = ["action", "rest_route", "do", "op", "cmd"];
 const RIDING_ON_A_PULSE = ["data", "payload", "autosave", "data.autosave", "data.wp_autosave"];
 const OF_AN_ACCOUNT = ["password", "email", "role", "roles"];
@@ -67,6 +68,16 @@ export function narrowMatchers(kind: Kind, others: readonly Kind[], isChatter: b
   if (kind.observations.every((one) => headerOf(one.request, "content-length") === "0"))
     (conditions.headers ??= {})["content-length"] = "0";
   return request.methods.map((method) => ({ method, url, ...conditions }));
+}
+
+/** For a `read` rule: every field that `reads` had. Nothing if one of the names may be a secret, or new each time. */
+export function onlyFieldsOf(reads: readonly Kind[], secrets: Secrets): Pick<Matcher, "only"> {
+  const requests = reads.flatMap(({ observations }) => observations.map(({ request }) => request));
+  if (requests.some((request) => opensSocket(request) || request.body.kind !== "fields")) return {};
+  const only = [...new Set(requests.flatMap(outermostFields))].toSorted();
+  // The plain values of a JSON list have no name.
+  const mayBeWritten = (name: string): boolean => name === "" || secrets.isPlainWord(name);
+  return only.length <= MOST_ONLY && only.every(mayBeWritten) ? { only } : {};
 }
 
 /** For a `change` rule. It is as wide as the operation, but for one field that the `harmless` kinds there lack. */

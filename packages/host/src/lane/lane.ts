@@ -278,7 +278,7 @@ export class Lane {
       // Only a slot's data outlives its lane.
       if (journal.facts.isolation.kind === "slot" && admitted.length > 0)
         await signOutOfAdmitted(this.parts, admitted).catch(alreadyGone);
-      await premises.vacate();
+      await premises.vacate().finally(() => this.parts.uploads.close());
       return "complete";
     };
     const outcome = await within(CLEANUP_MS, cleaned()).catch(alreadyGone);

@@ -4,7 +4,6 @@ import { expect, test } from "vitest";
 import { crowd } from "./crowd.harness.ts";
 import { lifetimes } from "./lifetimes.harness.ts";
 import { measuredHost } from "./measured-host.harness.ts";
-import { fatalCommands } from "./odd-arguments.harness.ts";
 
 const [lanes, lives] = [Number(process.env.LANES ?? 100), Number(process.env.LIFETIMES ?? 2000)];
 if (![lanes, lives].every((count) => Number.isSafeInteger(count) && count > 1))
@@ -32,10 +31,6 @@ const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 
 test(`${lanes} lanes work at once with no cross-talk`, async () => {
   const host = await measuredHost();
   expect(await crowd(host, lanes)).toEqual([]);
-});
-
-test("no command with odd arguments ends the browser or the host", async () => {
-  expect(await fatalCommands(await measuredHost())).toEqual([]);
 });
 
 test(

@@ -7,6 +7,9 @@ export const LIMITS = {
   /** Of one caller. A lane's renewals are counted apart. */
   apiCalls: { perSecond: 1000, burst: 5000 },
   apiBodyBytes: MIB,
+  /** Of a call's body and of a CDP command. Chromium drops a command that is nested over 300 deep, with no answer. */
+  jsonDepth: 290,
+  jsonValues: 2_000_000,
 
   // In one lane.
   pages: 100,
@@ -21,6 +24,13 @@ export const LIMITS = {
   uploadBytes: 16 * 1024 * MIB,
   /** One message of a WebSocket whose messages are judged. */
   judgedMessageBytes: 16 * MIB,
+  /** In device pixels: one screenshot, and all that the lane is taking at once. */
+  capturePixels: 160_000_000,
+  captureSide: 250_000,
+  waitingCaptures: 200,
+  viewportPixels: 70_000_000,
+  windowSide: 32_000,
+  paperInches: 2500,
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */
   effects: 100_000,
   events: 50_000,
@@ -29,6 +39,8 @@ export const LIMITS = {
   sessions: 2000,
   unansweredCommands: 20_000,
   messageBytes: 90 * MIB,
+  /** One answer or event from the browser. */
+  answerBytes: 100 * MIB,
   unreadBytes: 128 * MIB,
 
   consoles: 64,

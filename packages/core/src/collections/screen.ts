@@ -31,7 +31,7 @@ const PAGING_PARAMETER = /(page|paging|pagination|next|continuation|cursor|skip)
 const AMBIGUOUS_PARAMETER =
   /^(.*code|key|ticket|sid|sess|session(state)?|(token|auth)id|nonce|invite|invitation|magic)$/;
 
-const CREDENTIAL_FORMS: readonly RegExp[] = [
+export const CREDENTIAL_FORMS: readonly RegExp[] = [
   /(?<![A-Za-z0-9])eyJ[\w-]{8,2000}\.[\w-]{8}/,
   /-----BEGIN [A-Z ]{0,30}PRIVATE KEY/,
   /\b(AKIA|ASIA)[A-Z0-9]{16}\b/,

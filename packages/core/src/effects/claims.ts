@@ -5,6 +5,9 @@ import { placeOf } from "../request/spelling.ts";
 /** A URL prefix in its one spelling (see `placeOf`). It covers itself and what lies below, by whole segments. */
 export type Claim = string & { readonly brand: "Claim" };
 
+/** A request's path can have a hundred thousand segments, and each is a prefix to look up. */
+const MOST_SEGMENTS = 100;
+
 /** Parses a declaration's claims. Each must be on an origin that the lane may act on. */
 export function parseClaims(texts: readonly string[], allow: readonly OriginPattern[]): Claim[] {
   const claims = texts.map((text, at) => {
@@ -24,21 +27,27 @@ export function parseClaims(texts: readonly string[], allow: readonly OriginPatt
     if (matchOrigin(allow, origin) === "none") {
       throw refuse(`is on ${origin}, where the lane may not act: add that origin to "allow"`);
     }
-    return placeOf(url) as Claim;
+    const claim = placeOf(url);
+    if (prefixesOf(claim).at(-1) !== claim)
+      throw refuse(`has over ${MOST_SEGMENTS} segments: claim a shorter prefix`);
+    return claim as Claim;
   });
   return [...new Set(claims)];
 }
 
 /** Every claim that would cover a URL, however a server reads its path. */
 export function claimsOver(url: URL): string[] {
-  return [...new Set([placeOf(url, "resolved"), placeOf(url, "apart")])].flatMap(prefixesOf);
+  return [...new Set([placeOf(url, "resolved"), placeOf(url, "apart")])].flatMap((place) =>
+    prefixesOf(place).toReversed(),
+  );
 }
 
 function prefixesOf(place: string): string[] {
-  const prefixes = [place];
-  const root = place.indexOf("//") + 1;
-  for (let at = place.lastIndexOf("/"); at > root; at = place.lastIndexOf("/", at - 1)) {
-    prefixes.push(place.slice(0, at));
+  const prefixes: string[] = [];
+  let end = place.indexOf("//") + 1;
+  while (end !== -1 && prefixes.length <= MOST_SEGMENTS) {
+    end = place.indexOf("/", end + 1);
+    prefixes.push(end === -1 ? place : place.slice(0, end));
   }
   return prefixes;
 }

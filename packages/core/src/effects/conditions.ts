@@ -2,6 +2,7 @@ import { type Static, Type } from "typebox";
 import { type Field, keyOf, mayHaveFields, MOST_KEY_CHARACTERS } from "../request/fields.ts";
 import { headerOf } from "../request/outgoing.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
+import { type Budget, newBudget, type Truth } from "./matching/budget.ts";
 
 const Text = Type.String({ maxLength: 500 });
 
@@ -22,36 +23,61 @@ type Condition = Conditions[string];
 export const PLACES = ["query", "body", "headers", "message"] as const;
 type Place = (typeof PLACES)[number];
 
-/** `unknown` is for what cannot be read, and for what servers read in different ways. */
-export type Truth = "yes" | "no" | "unknown";
-
 /** The distinct values of each field. A field with others below it is there too, perhaps with no value. */
 type FieldIndex = ReadonlyMap<string, ReadonlySet<string>>;
 
 const INDEXES = new WeakMap<readonly Field[], { exact: FieldIndex; folded: FieldIndex }>();
+/** A request is judged more than once, and must not pay for a condition again. */
+const JUDGED = new WeakMap<
+  ParsedRequest,
+  { budget: Budget; truths: Partial<Record<Place, Map<Conditions, Truth>>> }
+>();
+/** How many characters a search for a text takes, at its worst, in the time of one step. */
+const CHARACTERS_PER_STEP = 8;
 const NO_FIELDS: readonly Field[] = [];
 
 export function conditionsHold(rule: Partial<Record<Place, Conditions>>, request: ParsedRequest): Truth {
   if (rule.message !== undefined && request.method !== MESSAGE) return "no";
+  const judged = JUDGED.get(request) ?? { budget: newBudget(), truths: {} };
+  JUDGED.set(request, judged);
+  return allOf(PLACES, (place) => {
+    const conditions = rule[place];
+    if (conditions === undefined) return "yes";
+    const truths = (judged.truths[place] ??= new Map<Conditions, Truth>());
+    const truth =
+      truths.get(conditions) ??
+      allOf(Object.entries(conditions), ([name, one]) => holds(place, name, one, request, judged.budget));
+    truths.set(conditions, truth);
+    return truth;
+  });
+}
+
+function allOf<Item>(items: readonly Item[], truthOf: (item: Item) => Truth): Truth {
   let truth: Truth = "yes";
-  for (const place of PLACES) {
-    for (const [name, condition] of Object.entries(rule[place] ?? {})) {
-      const one = holds(place, name, condition, request);
-      if (one === "no") return "no";
-      if (one === "unknown") truth = "unknown";
-    }
+  for (const item of items) {
+    const one = truthOf(item);
+    if (one === "no") return "no";
+    if (one === "unknown") truth = "unknown";
   }
   return truth;
 }
 
 /** It holds, or fails, only if it does so both as the request is written and as a forgiving server reads it. */
-function holds(place: Place, name: string, condition: Condition, request: ParsedRequest): Truth {
+function holds(
+  place: Place,
+  name: string,
+  condition: Condition,
+  request: ParsedRequest,
+  budget: Budget,
+): Truth {
+  if (budget.steps < 0) return "unknown";
   if (place === "headers") {
     const there = request.headers?.[name.toLowerCase()] !== undefined;
     const value = headerOf(request, name.toLowerCase());
+    budget.steps -= value.length / CHARACTERS_PER_STEP;
     return agreed(
-      test(condition, there ? [[value]] : []),
-      test(foldedCondition(condition), there ? [[fold(value)]] : []),
+      test(condition, there ? [[value]] : [], budget),
+      test(foldedCondition(condition), there ? [[fold(value)]] : [], budget),
     );
   }
   const isMessage = request.method === MESSAGE;
@@ -68,8 +94,8 @@ function holds(place: Place, name: string, condition: Condition, request: Parsed
     valuesIn(indexesOf(fields).folded, foldKey(key)),
   );
   return agreed(
-    test(condition, valuesIn(indexesOf(named).exact, key)),
-    test(foldedCondition(condition), merged),
+    test(condition, valuesIn(indexesOf(named).exact, key), budget),
+    test(foldedCondition(condition), merged, budget),
   );
 }
 
@@ -78,12 +104,16 @@ function agreed(a: Truth, b: Truth): Truth {
 }
 
 /** `found` has the field's values, from each place that has the field. */
-function test(condition: Condition, found: readonly Iterable<string>[]): Truth {
+function test(condition: Condition, found: readonly Iterable<string>[], budget: Budget): Truth {
   if (typeof condition === "boolean") return condition === found.length > 0 ? "yes" : "no";
   const patterns = [condition].flat().map((pattern) => String(pattern).split("*"));
+  const searches = patterns.filter((parts) => parts.length > 2).length;
+  const pieces = patterns.flat().length;
   let truth: Truth | undefined;
   for (const values of found) {
     for (const value of values) {
+      budget.steps -= pieces + (searches * value.length) / CHARACTERS_PER_STEP;
+      if (budget.steps < 0) return "unknown";
       const one = patterns.some((pattern) => fits(pattern, value)) ? "yes" : "no";
       if (one !== (truth ??= one)) return "unknown";
     }

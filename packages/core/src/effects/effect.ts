@@ -1,6 +1,6 @@
 import { type Static, Type } from "typebox";
+import { holdsToken, withoutTokens } from "../request/path-tokens.ts";
 import { ShownFieldSchema } from "../request/shown-fields.ts";
-import { looksRandom, namesAntiForgeryToken } from "../request/vocabulary.ts";
 import { RuleSchema } from "./rule.ts";
 
 export const EffectStateSchema = Type.Enum([
@@ -41,7 +41,9 @@ const shown = {
   sentAs: Type.Optional(
     Type.String({ description: "The method on the wire, if an override names another." }),
   ),
-  url: Type.String({ description: "The URL without its query's values." }),
+  url: Type.String({
+    description: "The URL without its query's values, and with - for each token in its path.",
+  }),
   action: Type.Optional(
     Type.String({
       description: "The method, the place with its ids as :id, and the fields that select the operation.",
@@ -169,16 +171,13 @@ export function hasLapsed({ state, lapsesAt }: Standing, now: number): boolean {
   return lapsesAt !== undefined && now >= lapsesAt && state !== "held" && state !== "in-flight";
 }
 
-/** A URL that is safe to store: no credentials, fragment, `;parameters` or query values. */
+/** A URL that is safe to store: no credentials, fragment, `;parameters`, query values or tokens. */
 export function withoutValues(url: URL): string {
   // A parameter with no "=", or with an odd name, is most likely a value itself.
   const names = url.search.split(/[?&]/).flatMap((part) => /^[\w.$[\]-]{1,40}=(?!=*$)/.exec(part) ?? []);
-  const query = names.length === 0 ? "" : `?${[...new Set(names)].join("&")}`;
-  // To some servers an escaped slash ends a parameter, so what follows one is still path, and claims need it.
+  const plain = [...new Set(names)].filter((name) => !holdsToken(name));
+  const query = plain.length === 0 ? "" : `?${plain.join("&")}`;
+  // To some servers an escaped slash ends a parameter, so what follows one is still path.
   const path = url.pathname.replace(/;(?:(?!%(?:25)*(?:2f|5c))[^/])*/gi, ";").replace(/;(?=\/|$)/g, "");
-  // Some applications take their parameters from the path, as in /form_key/TOKEN.
-  const isToken = (segment: string, name = ""): boolean =>
-    looksRandom(segment) && (namesAntiForgeryToken(name) || /^(token|key)$/i.test(name));
-  const segments = path.split("/").map((segment, at, all) => (isToken(segment, all[at - 1]) ? "-" : segment));
-  return `${url.protocol}//${url.host}${segments.join("/")}${query}`;
+  return `${url.protocol}//${url.host}${withoutTokens(path, "-")}${query}`;
 }

@@ -1,7 +1,7 @@
 import { decideEgress, type EgressTerms } from "../egress.ts";
 import type { Refusal } from "../lane-record.ts";
 import { type OriginPattern, originOf } from "../origin.ts";
-import { BUTTON, generalised, selectorTest, selectorValue } from "../request/action.ts";
+import { BUTTON, generalisedPath, selectorTest, selectorValue } from "../request/action.ts";
 import type { Field } from "../request/fields.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 import { showFields } from "../request/shown-fields.ts";
@@ -65,8 +65,8 @@ export function ruleFor(request: ParsedRequest, effect: WrittenRule["effect"]): 
     .replace(/;[^/]*/g, "")
     .split("/")
     .slice(0, 30);
-  const path = segments
-    .map((one, at) => generalised(one).split(":id").map(literalPath).join(`{:id${at}}`))
+  const path = generalisedPath(segments)
+    .map((one, at) => one.split(":id").map(literalPath).join(`{:id${at}}`))
     .join("/");
   return {
     // An override is judged under both of its methods.

@@ -172,6 +172,7 @@ export class Ledger {
   #admit(command: Command<"admit">, now: number): LedgerStep {
     const { lane, lease, holdMs, mayWait, follows = [], safe = false, discreet } = command;
     const draft = this.#draft(command, now);
+    this.#open.arrived(draft.id, command.url);
     const barred = this.#bar(draft, lease, now);
     if (barred !== undefined) return this.#stop(draft, "denied", barred, now);
 
@@ -181,8 +182,10 @@ export class Ledger {
     const effect = different ? decided(draft, "different", stated.by, stated.at) : draft;
     const repeat = blocked ? this.#open.blockerOf(effect, follows, now) : undefined;
     if (repeat !== undefined) {
-      if (mayWait && (repeat.state === "unknown" || repeat.hearing === "page"))
+      if (mayWait && (repeat.state === "unknown" || repeat.hearing === "page")) {
+        this.#open.withdrawn(draft.id);
         return { events: [], waitFor: repeat.id };
+      }
       return this.#refuseRepeat(draft, repeat, discreet, now);
     }
     if (different) this.#stated.delete(lane);
@@ -327,7 +330,7 @@ export class Ledger {
     if (!this.#lanes.has(effect.lane)) return refusals.laneIsGone();
     const stale = refusalToAct(lease, { epoch: asEpoch(effect.epoch), by: "operator" }, now);
     if (stale !== undefined) return stale;
-    const taken = this.#open.claims.foreign(claimsOver(new URL(effect.url)), effect.lane);
+    const taken = this.#open.claims.foreign(claimsOver(this.#open.urlOf(effect)), effect.lane);
     return taken && this.#claimedBy(taken);
   }
 

@@ -15,12 +15,28 @@ export class OpenEffects {
   /** What admitted each held effect, for its approval. */
   readonly askedAgainWith: Map<string, { follows: readonly string[]; safe: boolean; discreet: boolean }> =
     new Map();
+  /** The whole URL of each request that has not left. Its effect has it without tokens, which claims and routes may name. */
+  readonly #urls = new Map<string, URL>();
   readonly #repeats = new RepeatIndex();
   readonly #entries = new Map<string, Entry>();
   readonly #idsByLane = new Map<string, Set<string>>();
 
   get(id: string): Entry | undefined {
     return this.#entries.get(id);
+  }
+
+  /** Call it before the effect is first put. */
+  arrived(id: string, url: URL): void {
+    this.#urls.set(id, url);
+  }
+
+  /** The effect was not put after all. */
+  withdrawn(id: string): void {
+    this.#urls.delete(id);
+  }
+
+  urlOf({ id, url }: StoredEffect): URL {
+    return this.#urls.get(id) ?? new URL(url);
   }
 
   /** Oldest first. */
@@ -33,6 +49,7 @@ export class OpenEffects {
   blockerOf(request: StoredEffect, follows: readonly string[], now: number): StoredEffect | undefined {
     return this.#repeats.blockerOf(
       request,
+      this.urlOf(request),
       (earlier) => !follows.includes(earlier.id) && !hasLapsed(earlier, now),
     );
   }
@@ -57,6 +74,7 @@ export class OpenEffects {
       this.#repeats.remove(before);
     }
     this.#repeats.add(effect);
+    if (entry.request !== "waiting") this.#urls.delete(id);
     if (state !== "held") this.askedAgainWith.delete(id);
     if (isPending(effect)) this.claims.keep(claims, `effect ${id}`, lane);
     else this.claims.drop(claims, `effect ${id}`);
@@ -69,6 +87,7 @@ export class OpenEffects {
   #unlist({ id, lane }: StoredEffect): void {
     const ids = this.#idsByLane.get(lane);
     this.#entries.delete(id);
+    this.#urls.delete(id);
     this.askedAgainWith.delete(id);
     if (ids?.delete(id) === true && ids.size === 0) this.#idsByLane.delete(lane);
   }

@@ -1,6 +1,6 @@
 import { LaneproofError } from "../error.ts";
 import type { HeldClaim } from "./claims.ts";
-import type { StoredEffect } from "./effect.ts";
+import { type StoredEffect, withoutValues } from "./effect.ts";
 import { isSameContent } from "./repeats.ts";
 
 /** It never says that nothing was sent, because the first one was. Without `earlier`, that is another actor's. */
@@ -64,7 +64,7 @@ export function claimedBy({ claim, lane }: HeldClaim, laneIsOpen: boolean): Lane
     : "That lane has ended with an unknown effect there: ask an approver to reconcile it.";
   return new LaneproofError(
     "RECORD_CLAIMED",
-    `Lane ${lane} has claimed ${claim}. Nothing was sent. ${advice}`,
+    `Lane ${lane} has claimed ${withoutValues(new URL(claim)).replace(/\/$/, "")}. Nothing was sent. ${advice}`,
   );
 }
 

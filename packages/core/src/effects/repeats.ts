@@ -24,8 +24,12 @@ export class RepeatIndex {
     }
   }
 
-  /** An earlier effect, among those that `count`, that stands in the way of `request`. */
-  blockerOf(request: StoredEffect, count: (earlier: StoredEffect) => boolean): StoredEffect | undefined {
+  /** An earlier effect, among those that `count`, that stands in the way of `request`, whose whole address is `url`. */
+  blockerOf(
+    request: StoredEffect,
+    url: URL,
+    count: (earlier: StoredEffect) => boolean,
+  ): StoredEffect | undefined {
     if (this.#posted.size === 0) return undefined;
     // What cannot name its operation may be any operation, so it meets all the others of its action.
     const meets = [UNNAMED, ...(request.operations ?? [ANY_NAMED])];
@@ -33,6 +37,8 @@ export class RepeatIndex {
       ...contentKeys(request),
       ...actionKeys(request, request.action, meets),
       ...actionKeys(request, routeOf(request), meets),
+      // An effect that was stored without its action may also have the tokens of its path.
+      ...actionKeys(request, routeOf(request, url), meets),
     ];
     for (const key of keys) {
       for (const earlier of this.#posted.get(key)?.values() ?? [])
@@ -102,8 +108,8 @@ function actionKeys(
 }
 
 /** An effect that was stored without its action stands for every action at its method and path. */
-function routeOf({ method, sentAs = method, url }: StoredEffect): string {
-  return `route ${sentAs} ${placeOf(new URL(url))}`;
+function routeOf({ method, sentAs = method, url }: StoredEffect, whole = new URL(url)): string {
+  return `route ${sentAs} ${placeOf(whole)}`;
 }
 
 /** Lanes that share a slot, an account or an owner act for the same user, so one's repeat is the other's too. */

@@ -64,7 +64,7 @@ export type Rule = Readonly<WrittenRule> & { readonly brand: "Rule" };
 export interface Match {
   readonly rule: Rule | undefined;
   readonly method: string;
-  /** False if one of the rule's conditions could not be evaluated. */
+  /** False if the rule's pattern, or one of its conditions, could not be evaluated. */
   readonly certain: boolean;
 }
 
@@ -123,9 +123,11 @@ export function matchRules(rules: readonly Rule[], request: ParsedRequest): Matc
           truths.get(rule) ??
           conditionsHold(opens(rule, request) ? { ...rule, message: undefined } : rule, request);
         truths.set(rule, truth);
-        if (truth === "no" || !reading.matches(rule.url, () => patternOf(rule))) continue;
-        matches.push({ rule, method, certain: truth === "yes" });
-        if (truth === "yes") return matches;
+        const fits = truth === "no" ? "no" : reading.matches(rule.url, () => patternOf(rule));
+        if (fits === "no") continue;
+        const certain = truth === "yes" && fits === "yes";
+        matches.push({ rule, method, certain });
+        if (certain) return matches;
       }
       return [...matches, { rule: undefined, method, certain: true }];
     }),
@@ -146,7 +148,7 @@ export function hasMessageRule(rules: readonly Rule[], socket: ParsedRequest): b
     (rule) =>
       rule.message !== undefined &&
       !rule.off &&
-      readings.some((one) => one.matches(rule.url, () => patternOf(rule))),
+      readings.some((one) => one.matches(rule.url, () => patternOf(rule)) !== "no"),
   );
 }
 

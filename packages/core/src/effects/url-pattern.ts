@@ -2,13 +2,15 @@ import { URLPattern } from "urlpattern-polyfill/urlpattern";
 import { LaneproofError } from "../error.ts";
 import type { Outgoing } from "../request/outgoing.ts";
 import { joinPath, readPath } from "../request/spelling.ts";
+import { newBudget, type Truth } from "./matching/budget.ts";
+import { type Canonical, canonical, canonicalSearches, Matcher } from "./matching/matcher.ts";
 
 export interface UrlPattern {
   readonly onlyWebSockets: boolean;
-  readonly exact: URLPattern;
-  readonly forgiving: URLPattern;
+  readonly exact: Matcher;
+  readonly forgiving: Matcher;
   /** One for each `name=value` of the pattern's query. */
-  readonly parameters: readonly URLPattern[];
+  readonly parameters: readonly Matcher[];
 }
 
 /** How every path that a pattern matches begins. A later `..` would take some of that away. */
@@ -17,53 +19,82 @@ const STEM = /^(?!.*(?:\.\.|%2e))(?:https?:\/\/[\w.:-]+)?((?:\/[\w-]+)*)/i;
 /** One way in which a server may read a URL. */
 export interface UrlReading {
   readonly forgiving: boolean;
-  /** `compiled` is called only if the start of the pattern's `text` fits: the polyfill is slow to compile and to match. */
-  matches(text: string, compiled: () => UrlPattern): boolean;
+  /** `compiled` is called only if the start of the pattern's `text` fits: the polyfill is slow to compile. */
+  matches(text: string, compiled: () => UrlPattern): Truth;
 }
+
+/** A request is judged by each of its methods and each layer of policy, and a socket at each message. */
+const READINGS = new WeakMap<URL, { readonly key: string; readonly readings: UrlReading[] }>();
 
 /**
  * A URL as it is written, and then as forgiving servers read it (see `readPath`): capitals, a trailing slash
  * and the order of the query do not count.
  */
 export function readingsOf({ url, purpose }: Outgoing): UrlReading[] {
-  const reading = (forgiving: boolean, path: string, test: (pattern: UrlPattern) => boolean): UrlReading => {
+  const key = `${purpose} ${url.href}`;
+  const known = READINGS.get(url);
+  if (known?.key === key) return known.readings;
+  const readings = read(url, purpose === "websocket");
+  READINGS.set(url, { key, readings });
+  return readings;
+}
+
+function read(url: URL, isWebSocket: boolean): UrlReading[] {
+  const budget = newBudget();
+  const reading = (forgiving: boolean, path: string, test: (pattern: UrlPattern) => Truth): UrlReading => {
     const lower = path.toLowerCase();
+    const truths = new Map<string, Truth>();
     return {
       forgiving,
       matches: (text, compiled) => {
-        if (!lower.startsWith(STEM.exec(text)?.[1]?.toLowerCase() ?? "")) return false;
+        if (!lower.startsWith(STEM.exec(text)?.[1]?.toLowerCase() ?? "")) return "no";
         const pattern = compiled();
-        return (purpose === "websocket" || !pattern.onlyWebSockets) && test(pattern);
+        const truth = truths.get(text) ?? (isWebSocket || !pattern.onlyWebSockets ? test(pattern) : "no");
+        truths.set(text, truth);
+        return truth;
       },
     };
   };
+  const fitsSome = (matcher: Matcher, urls: readonly Canonical[]): Truth => {
+    for (const one of urls) {
+      const truth = matcher.test(one, budget);
+      if (truth !== "no") return truth;
+    }
+    return "no";
+  };
   const site = siteOf(url);
   const hostname = url.hostname.replace(/\.$/, "");
-  let query: string[] | undefined;
-  const inQuery = (parameter: URLPattern): boolean =>
-    (query ??= [...url.searchParams].map((pair) => pair.join("="))).some((search) =>
-      parameter.test({ search }),
-    );
+  const written = once(() => canonical({ ...site, pathname: url.pathname, search: url.search }));
+  const query = once(() => canonicalSearches([...url.searchParams].map((pair) => pair.join("="))));
   const { apart, resolved } = readPath(url.pathname);
   return [
-    reading(false, url.pathname, ({ exact, parameters }) =>
-      exact.test({ ...site, pathname: url.pathname, search: parameters.length === 0 ? "" : url.search }),
-    ),
-    ...[...new Set([joinPath(apart), joinPath(resolved)])].map((path) =>
-      reading(
-        true,
-        path,
-        ({ forgiving, parameters }) =>
-          [path, `${path}/`].some((pathname) => forgiving.test({ ...site, hostname, pathname })) &&
-          parameters.every(inQuery),
-      ),
-    ),
+    reading(false, url.pathname, ({ exact }) => exact.test(written(), budget)),
+    ...[...new Set([joinPath(apart), joinPath(resolved)])].map((path) => {
+      const places = once(() =>
+        [path, `${path}/`].map((pathname) => canonical({ ...site, hostname, pathname })),
+      );
+      return reading(true, path, ({ forgiving, parameters }) =>
+        parameters.reduce(
+          (truth, parameter) => (truth === "yes" ? fitsSome(parameter, query()) : truth),
+          fitsSome(forgiving, places()),
+        ),
+      );
+    }),
   ];
+}
+
+function once<Value>(make: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => (value ??= make());
 }
 
 /** What the pattern's `:names` stand for in a URL's path. */
 export function groupsOf({ exact }: UrlPattern, url: URL): Record<string, string | undefined> {
-  return exact.exec({ ...siteOf(url), pathname: url.pathname, search: url.search })?.pathname.groups ?? {};
+  const groups = exact.groups(
+    canonical({ ...siteOf(url), pathname: url.pathname, search: url.search }),
+    newBudget(),
+  );
+  return typeof groups === "string" ? {} : groups;
 }
 
 /** A piece of a path as a pattern that matches only itself. Outside braces, even an escaped colon would end a scheme. */
@@ -88,7 +119,7 @@ export function compileUrlPattern(text: string, field: string): UrlPattern {
   ) {
     throw refuse('must be a path like "/api/*", or a whole web URL like "https://shop.example/api/*"');
   }
-  let pattern: UrlPattern;
+  let pattern: ReturnType<typeof build>;
   try {
     pattern = build(text, scheme);
   } catch {
@@ -96,7 +127,7 @@ export function compileUrlPattern(text: string, field: string): UrlPattern {
       "is not a URLPattern: close each ( and {, and put a backslash before a literal : + ? ( or {",
     );
   }
-  const { pathname } = pattern.exact;
+  const { pathname } = pattern;
   if (/^[^/]*\/\/[^/]*@/.test(text) || text.includes("#")) {
     throw refuse("has a user name, password or fragment, which no request carries: remove it");
   }
@@ -108,7 +139,7 @@ export function compileUrlPattern(text: string, field: string): UrlPattern {
   return pattern;
 }
 
-function build(text: string, scheme: string | undefined): UrlPattern {
+function build(text: string, scheme: string | undefined): UrlPattern & { pathname: string } {
   const parsed =
     scheme === undefined
       ? new URLPattern(text.replace(/^\*+/, "/*").replace(/^\/\*\//, "{/*}?/"), "https://any.invalid")
@@ -119,9 +150,10 @@ function build(text: string, scheme: string | undefined): UrlPattern {
   const search = parsed.search === "" ? "*" : parsed.search;
   const loosely = { ignoreCase: true };
   return {
+    pathname,
     onlyWebSockets: /^ws/i.test(scheme ?? ""),
-    exact: new URLPattern({ ...site, pathname, search }),
-    forgiving: withOptions(
+    exact: new Matcher({ ...site, pathname, search }),
+    forgiving: new Matcher(
       {
         ...site,
         ...(site.hostname === undefined ? {} : { hostname: site.hostname.replace(/\.$/, "") }),
@@ -132,16 +164,8 @@ function build(text: string, scheme: string | undefined): UrlPattern {
     parameters: search
       .split(/&(?![^({]*[)}])/)
       .filter((part) => part !== "*")
-      .map((part) => withOptions({ search: unescaped(part) }, loosely)),
+      .map((part) => new Matcher({ search: unescaped(part) }, loosely)),
   };
-}
-
-/** The polyfill takes the standard's options, but its type declarations leave them out. */
-function withOptions(
-  parts: Record<string, string | undefined>,
-  options: { ignoreCase: boolean },
-): URLPattern {
-  return Reflect.construct(URLPattern, [parts, options]) as URLPattern;
 }
 
 /** A pattern with `%40` as `@`, which is how a forgiving reading spells it. */

@@ -1,6 +1,7 @@
 import type { Conditions } from "../effects/conditions.ts";
 import { originOf } from "../origin.ts";
-import { generalised, selectorTest } from "../request/action.ts";
+import { generalisedPath, selectorTest } from "../request/action.ts";
+import { tokensAmong } from "../request/path-tokens.ts";
 import type { Field } from "../request/fields.ts";
 import { isCredential } from "../request/masking.ts";
 import { headerOf } from "../request/outgoing.ts";
@@ -149,7 +150,8 @@ function writtenValue(value: string, secrets: Secrets): string | undefined {
   if (/^(-?\d{1,3})?$/.test(value)) return value;
   const parts = value.split("/");
   const isRoute = parts.length > 1;
-  const open = parts.map((part) => (isRoute && generalised(part) !== part ? "*" : part)).join("/");
+  const general = generalisedPath(parts);
+  const open = parts.map((part, at) => (isRoute && general[at] !== part ? "*" : part)).join("/");
   return secrets.isPlainWord(open.replaceAll("*", "x")) ? open : undefined;
 }
 
@@ -203,8 +205,10 @@ function patternOf(url: URL, home: URL, secrets: Secrets): string {
     .replace(/\/+/g, "/")
     .split("/");
   let ids = 0;
+  const tokens = tokensAmong(segments.slice(0, 30));
   const path = segments.slice(0, 30).map((segment, at) => {
-    if (segment === "" || !secrets.isVariable(segment, segments[at - 1])) return literal(segment);
+    if (segment === "" || !(tokens[at] || secrets.isVariable(segment, segments[at - 1])))
+      return literal(segment);
     // An id must not stand for a word such as "delete-all".
     const shape = /^\d+$/.test(segment)
       ? "(\\d+)"

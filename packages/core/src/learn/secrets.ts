@@ -3,6 +3,7 @@ import { formFields } from "../request/fields.ts";
 import { isCredential } from "../request/masking.ts";
 import { headerOf, type Outgoing } from "../request/outgoing.ts";
 import type { ParsedRequest } from "../request/parse.ts";
+import { holdsToken } from "../request/path-tokens.ts";
 import { readPath } from "../request/spelling.ts";
 import { looksRandom, wordsOf } from "../request/vocabulary.ts";
 import type { Recording } from "./recording.ts";
@@ -102,7 +103,10 @@ export class Secrets {
 /** Stricter than `looksRandom`: here a false alarm costs only a wider pattern, or a rule that is off. */
 function isDrawn(text: string): boolean {
   return (
-    looksRandom(text) || (text.length >= 6 && /\d[a-z]+\d|\d{4}/i.test(text)) || /^(?=.*\d).{16}/.test(text)
+    looksRandom(text) ||
+    holdsToken(text) ||
+    (text.length >= 6 && /\d[a-z]+\d|\d{4}/i.test(text)) ||
+    /^(?=.*\d).{16}/.test(text)
   );
 }
 

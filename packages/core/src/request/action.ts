@@ -1,6 +1,7 @@
 import { originOf } from "../origin.ts";
 import type { Field } from "./fields.ts";
 import { headerOf, type Outgoing } from "./outgoing.ts";
+import { tokensAmong } from "./path-tokens.ts";
 import { joinPath, readPath } from "./spelling.ts";
 import { looksRandom, namesSelector } from "./vocabulary.ts";
 
@@ -28,7 +29,7 @@ export function actionOf(
   isMessage: boolean,
 ): Action {
   const { url } = request;
-  const path = readPath(url.pathname).resolved.slice(0, MOST_SEGMENTS).map(generalised);
+  const path = generalisedPath(readPath(url.pathname).resolved.slice(0, MOST_SEGMENTS));
   const selecting = selectorTest(fields, isMessage);
   const selectors = new Map<string, string>();
   const add = (name: string, value: string): void => void selectors.set(`${name}=${value}`, value);
@@ -71,12 +72,18 @@ export function selectorTest(fields: readonly Field[], isMessage: boolean): (fie
 export function selectorValue(value: string): string {
   if (value.length > 100 || !/^[\w./:$-]+$/.test(value)) return "*";
   if (/^\d{1,3}$/.test(value)) return value;
-  return value
-    .split("/")
-    .map(generalised)
+  return generalisedPath(value.split("/"))
     .join("/")
     .replace(/(?<=.)\/$/, "")
     .toLowerCase();
+}
+
+/** Each segment `generalised`, and `:id` for a token too. */
+export function generalisedPath(segments: readonly string[]): string[] {
+  const tokens = tokensAmong(segments);
+  return segments.map((segment, at) =>
+    tokens[at] ? `:id${/\.(json|xml|html?)$/.exec(segment)?.[0] ?? ""}` : generalised(segment),
+  );
 }
 
 /** `33`, a UUID and `draft-33.json` become `:id`, `:id` and `draft-:id.json`. */

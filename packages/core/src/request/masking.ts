@@ -2,6 +2,7 @@ import { type Node as JsonNode, parseTree } from "jsonc-parser";
 import { type Static, Type } from "typebox";
 import { mediaTypeOf, multipartPieces, textOf } from "./outgoing.ts";
 import type { ParsedRequest } from "./parse.ts";
+import { tokensAmong } from "./path-tokens.ts";
 import { wordsOf } from "./vocabulary.ts";
 
 export const MASK = "[masked]";
@@ -27,7 +28,7 @@ type Shown = Omit<HeldRequest, "url">;
  */
 export function maskRequest(request: ParsedRequest, passwords: readonly string[] = []): HeldRequest {
   const { protocol, host, pathname, search } = request.url;
-  const path = pathname.replace(/;([^/;]*)/g, (_, parameter: string) => `;${maskForm(parameter)}`);
+  const path = maskPath(pathname);
   const shown =
     request.bytes === undefined ? omitted("a body too long to show") : maskBody(request, request.bytes);
   const typed = [...request.query, ...request.body.fields].filter(
@@ -54,6 +55,27 @@ export function isCredential(name: string): boolean {
     CREDENTIAL_PARTS.test(words.join("")) ||
     CREDENTIAL_WORDS.test(words.join(" ").replace(/(?<=[a-z])\d+/g, ""))
   );
+}
+
+function maskPath(path: string): string {
+  const segments = path.split("/").map((segment) => segment.split(";"));
+  const tokens = tokensAmong(segments.map(([name = ""]) => name));
+  const maskParameter = (parameter: string): string => {
+    const masked = maskForm(parameter);
+    return masked === parameter && tokensAmong([parameter])[0] ? MASK : masked;
+  };
+  return segments
+    .map(([name, ...parameters], at) =>
+      [tokens[at] ? MASK : name, ...parameters.map(maskParameter)].join(";"),
+    )
+    .join("/");
+}
+
+/** A field often holds an address: that of the page, or one to return to. */
+function maskAddress(text: string): string {
+  const [start = "", origin = "", path = ""] =
+    /^(https?:\/\/[^/\s]+)?(\/[^\s?#;]*)(?=[?#;]|$)/.exec(text) ?? [];
+  return start === "" ? text : `${origin}${maskPath(path)}${text.slice(start.length)}`;
 }
 
 function maskBody(request: ParsedRequest, body: Uint8Array): Shown {
@@ -113,7 +135,7 @@ function maskForm(text: string): string {
 
 export function maskText(text: string): string {
   try {
-    return /^\s*[{[]/.test(text) ? maskJson(text) : maskLoosely(text);
+    return /^\s*[{[]/.test(text) ? maskJson(text) : maskLoosely(maskAddress(text));
   } catch {
     return maskLoosely(text);
   }

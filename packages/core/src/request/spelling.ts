@@ -29,7 +29,7 @@ export function placeOf(url: URL, reading: "apart" | "resolved" = "resolved"): s
   return `${origin}${joinPath(readPath(url.pathname)[reading])}`.toLowerCase();
 }
 
-function decode(text: string): string {
+export function decode(text: string): string {
   let decoded = text;
   for (let round = 0; round < MOST_DECODINGS && decoded.includes("%"); round++) {
     // Unlike decodeURIComponent, this does not let one malformed escape hide all the others.

@@ -49,7 +49,7 @@ export function namesRecord(name: string): boolean {
   return RECORD_WORDS.has(wordsOf(name).at(-1) ?? "");
 }
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** Whether a machine drew this, as it does tokens and ids. Words and numbers switch between kinds of character less often. */
 export function looksRandom(value: string): boolean {

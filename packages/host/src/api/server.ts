@@ -2,6 +2,7 @@ import type { AddressInfo } from "node:net";
 import { type HostFacts, LaneproofError, messageOf } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
+import { pastJsonLimits } from "../json-limits.ts";
 import type { Lanes } from "../lanes.ts";
 import { LIMITS } from "../limits.ts";
 import { HOST_ROUTES } from "../membership/routes.ts";
@@ -151,6 +152,8 @@ export async function serveApi(options: {
 }
 
 function parseBody(text: unknown): unknown {
+  const excess = typeof text === "string" ? pastJsonLimits(Buffer.from(text)) : undefined;
+  if (excess) throw excess.refusal;
   try {
     return typeof text === "string" && text !== "" ? JSON.parse(text) : {};
   } catch {

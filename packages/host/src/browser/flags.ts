@@ -47,6 +47,8 @@ export function browserFlags({ headed = false }: { headed?: boolean } = {}): str
     "--disable-default-apps",
     "--disable-domain-reliability",
     "--disable-extensions",
+    // Otherwise the third crash of the GPU process, which one page can cause, ends the browser.
+    "--disable-gpu-process-crash-limit",
     "--disable-hang-monitor",
     "--disable-popup-blocking",
     "--disable-prompt-on-repost",
@@ -76,6 +78,8 @@ export function guardFlags({ spkiHash, proxyServer }: { spkiHash: string; proxyS
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     // On Linux a middle click pastes whatever was last selected, in any lane or program.
     "--blink-settings=selectionClipboardBufferAvailable=false",
+    // Its pickers and dropped handles can write to the host's files. Sites then fall back on file inputs and downloads.
+    "--disable-blink-features=FileSystemAccessLocal",
     // The door resolves names. A look-up by the browser itself would be a way to send data out.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
   ];

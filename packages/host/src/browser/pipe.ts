@@ -1,5 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
+import { LIMITS } from "../limits.ts";
+import { MessageReader, type Oversized } from "./message-reader.ts";
 
 export type Method = keyof ProtocolMapping.Commands;
 export type ParamsOf<M extends Method> = ProtocolMapping.Commands[M]["paramsType"][0];
@@ -29,6 +31,8 @@ export const SESSION_GONE = { code: -32_001, message: "Session with given id not
 /** Chromium closes its pipe, and with it every lane, on a message over 100 MB. */
 const MOST_MESSAGE_BYTES = 96 * 1024 * 1024;
 
+export const TOO_LONG: string = `An answer or event from the browser has at most ${LIMITS.answerBytes / 2 ** 20} MiB`;
+
 export class CdpError extends Error {
   readonly reply: CdpReply;
 
@@ -42,6 +46,8 @@ export class CdpError extends Error {
 export class CdpSession {
   readonly id: string;
   onEvent: (event: CdpEvent) => void = () => undefined;
+  /** An event was too long to keep. */
+  onDropped: (event: Oversized) => void = () => undefined;
   readonly #pipe: CdpPipe;
   readonly #waiting = new Map<number, (reply: CdpReply) => void>();
   readonly #children = new Set<CdpSession>();
@@ -111,11 +117,14 @@ export class CdpPipe {
   readonly #sessions = new Map<string, CdpSession>([["", this.root]]);
   readonly #output: Writable;
   #lastId = 0;
-  #unfinished: Buffer[] = [];
 
   constructor(input: Readable, output: Writable) {
     this.#output = output;
-    input.on("data", (chunk: Buffer) => this.#read(chunk));
+    const reader = new MessageReader(
+      (bytes) => this.#dispatch(bytes),
+      (message) => this.#drop(message),
+    );
+    input.on("data", (chunk: Buffer) => reader.read(chunk));
     input.on("close", () => this.root.end());
     // A broken pipe shows as the browser's exit, which is handled there.
     input.on("error", () => undefined);
@@ -157,16 +166,11 @@ export class CdpPipe {
     this.#sessions.delete(session.id);
   }
 
-  #read(chunk: Buffer): void {
-    let start = 0;
-    for (let end = chunk.indexOf(0); end !== -1; end = chunk.indexOf(0, start)) {
-      const bytes = chunk.subarray(start, end);
-      const whole =
-        this.#unfinished.length === 0 ? bytes : Buffer.concat([...this.#unfinished.splice(0), bytes]);
-      start = end + 1;
-      this.#dispatch(whole);
-    }
-    if (start < chunk.length) this.#unfinished.push(chunk.subarray(start));
+  #drop(message: Oversized): void {
+    const session = this.#sessions.get(message.sessionId ?? "");
+    if (message.id === undefined) return session?.onDropped(message);
+    const advice = "The command was carried out, and its answer dropped. Ask for it in parts.";
+    session?.settle(message.id, { error: { code: -32_000, message: `LIMIT: ${TOO_LONG}. ${advice}` } });
   }
 
   #dispatch(bytes: Buffer): void {
@@ -174,7 +178,7 @@ export class CdpPipe {
     try {
       message = JSON.parse(bytes.toString()) as typeof message;
     } catch {
-      // A page can make a reply that is longer than any string. That must not end the other lanes.
+      // A message that is not JSON must not end the other lanes.
       return;
     }
     const session = this.#sessions.get(message.sessionId ?? "");

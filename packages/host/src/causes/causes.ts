@@ -1,5 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { type Cause, type Form, headerOf, looksRandom, type ParsedRequest } from "@laneproof/core";
+import {
+  type Cause,
+  type Form,
+  headerOf,
+  holdsToken,
+  looksRandom,
+  type ParsedRequest,
+} from "@laneproof/core";
 import { alreadyGone, within } from "../deadline.ts";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Input } from "./commands.ts";
@@ -213,6 +220,8 @@ function quoted(text: string): string | undefined {
     .replaceAll(/["“”„‟＂]/g, "'")
     .split(/[\s\p{C}]+/u)
     .filter(Boolean);
-  const line = words.map((word) => (looksRandom(word) || /[?&]\w+=|:\/\//.test(word) ? "…" : word)).join(" ");
+  const line = words
+    .map((word) => (looksRandom(word) || holdsToken(word) || /[?&]\w+=|:\/\//.test(word) ? "…" : word))
+    .join(" ");
   return line === "" ? undefined : `"${Array.from(line).slice(0, 80).join("")}"`;
 }

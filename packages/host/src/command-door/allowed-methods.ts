@@ -46,16 +46,16 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
   DeviceOrientation: "clearDeviceOrientationOverride setDeviceOrientationOverride",
   DigitalCredentials: "setVirtualWalletBehavior",
   Emulation: `
-    canEmulate clearDeviceMetricsOverride clearGeolocationOverride resetPageScaleFactor
+    canEmulate clearGeolocationOverride resetPageScaleFactor
     setFocusEmulationEnabled setAutoDarkModeOverride setCPUThrottlingRate
-    setDefaultBackgroundColorOverride setSafeAreaInsetsOverride setDeviceMetricsOverride
+    setDefaultBackgroundColorOverride setSafeAreaInsetsOverride
     setDevicePostureOverride clearDevicePostureOverride
     clearDisplayFeaturesOverride setScrollbarsHidden setDocumentCookieDisabled setEmitTouchEventsForMouse
     setEmulatedMedia setEmulatedVisionDeficiency setEmulatedOSTextScale setGeolocationOverride
     getOverriddenSensorInformation setSensorOverrideEnabled setSensorOverrideReadings
     setPressureSourceOverrideEnabled setPressureStateOverride setIdleOverride clearIdleOverride
     setNavigatorOverrides setPageScaleFactor setScriptExecutionDisabled setTouchEmulationEnabled
-    setVirtualTimePolicy setLocaleOverride setTimezoneOverride setVisibleSize setDisabledImageTypes
+    setVirtualTimePolicy setLocaleOverride setTimezoneOverride setDisabledImageTypes
     setDataSaverOverride setHardwareConcurrencyOverride setUserAgentOverride setAutomationOverride
     setSmallViewportHeightDifferenceOverride getScreenInfos`,
   EventBreakpoints: "setInstrumentationBreakpoint removeInstrumentationBreakpoint disable",
@@ -68,7 +68,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     clearObjectStore deleteDatabase deleteObjectStoreEntries disable enable requestData getMetadata
     requestDatabase requestDatabaseNames`,
   Input: `
-    insertText dispatchMouseEvent dispatchTouchEvent cancelDragging
+    insertText imeSetComposition dispatchMouseEvent dispatchTouchEvent cancelDragging
     emulateTouchFromMouseEvent setIgnoreInputEvents setInterceptDrags`,
   Inspector: "disable enable",
   LayerTree: `
@@ -95,15 +95,15 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     setShowWebVitals setShowViewportSizeOnResize setShowHinge setShowDisplayCutout
     setShowIsolatedElements setShowWindowControlsOverlay`,
   Page: `
-    addScriptToEvaluateOnLoad addScriptToEvaluateOnNewDocument captureScreenshot
-    captureSnapshot clearDeviceMetricsOverride clearDeviceOrientationOverride clearGeolocationOverride
+    addScriptToEvaluateOnLoad addScriptToEvaluateOnNewDocument
+    captureSnapshot clearDeviceOrientationOverride clearGeolocationOverride
     createIsolatedWorld deleteCookie disable enable getAppManifest getInstallabilityErrors
     getManifestIcons getAppId getSubApps getSiblingSubApps getAdScriptAncestry
     getSpellCheckCustomDictionary getFrameTree getLayoutMetrics getNavigationHistory
     resetNavigationHistory getResourceContent getResourceTree handleJavaScriptDialog
-    navigateToHistoryEntry printToPDF reload removeScriptToEvaluateOnLoad
+    navigateToHistoryEntry reload removeScriptToEvaluateOnLoad
     removeScriptToEvaluateOnNewDocument screencastFrameAck searchInResource setAdBlockingEnabled
-    setBypassCSP getPermissionsPolicyState getOriginTrials setDeviceMetricsOverride
+    setBypassCSP getPermissionsPolicyState getOriginTrials
     setDeviceOrientationOverride setFontFamilies setFontSizes setDocumentContent setGeolocationOverride
     setLifecycleEventsEnabled setTouchEmulationEnabled startScreencast stopLoading crash close
     setWebLifecycleState stopScreencast produceCompilationCache clearCompilationCache

@@ -7,7 +7,7 @@ import type { Seat } from "./seat.ts";
 
 export type Params = Readonly<Record<string, unknown>>;
 
-/** One command from a client. Its `params` are untrusted, and may have any shape. */
+/** One command from a client. Its `params` are untrusted. Those that are given have the protocol's types, or are null. */
 export interface Call {
   readonly method: string;
   readonly params: Params;
@@ -18,7 +18,13 @@ export interface Call {
 
 /** What the door does with a command: send it on with these parameters, or answer it itself. */
 export type Ruling =
-  | { readonly forward: Params; readonly on: "target" | "browser"; readonly method?: Method }
+  | {
+      readonly forward: Params;
+      readonly on: "target" | "browser";
+      readonly method?: Method;
+      /** Called once: with true if the browser has carried the command out, and with false if it has not or never will. */
+      readonly over?: (done: boolean) => void;
+    }
   | { readonly result: object; readonly thenClose?: true };
 
 export type Rewrite = (call: Call) => Ruling | Promise<Ruling>;

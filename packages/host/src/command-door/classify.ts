@@ -1,6 +1,7 @@
 import { ALLOWED_METHODS } from "./allowed-methods.ts";
 import type { Rewrite } from "./call.ts";
 import { DENIED_METHODS } from "./denied-methods.ts";
+import { CAPTURE_REWRITES } from "./rewrites/captures.ts";
 import { CONTEXT_REWRITES } from "./rewrites/contexts.ts";
 import { FATAL_ARGUMENT_REWRITES } from "./rewrites/fatal-arguments.ts";
 import { FILE_REWRITES } from "./rewrites/files.ts";
@@ -21,6 +22,7 @@ const REWRITES = {
   ...FILE_REWRITES,
   ...URL_REWRITES,
   ...KEYBOARD_REWRITES,
+  ...CAPTURE_REWRITES,
   ...FATAL_ARGUMENT_REWRITES,
 };
 

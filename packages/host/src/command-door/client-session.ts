@@ -1,4 +1,5 @@
-import type { CdpEvent, CdpSession } from "../browser/pipe.ts";
+import type { Oversized } from "../browser/message-reader.ts";
+import { type CdpEvent, type CdpSession, TOO_LONG } from "../browser/pipe.ts";
 import { letGo, type TargetInfo } from "../browser/target-watch.ts";
 import { alreadyGone } from "../deadline.ts";
 import type { Connection } from "./connection.ts";
@@ -38,6 +39,7 @@ export class ClientSession {
     this.target = attachedTo === "root" || attachedTo.type === "browser" ? undefined : attachedTo;
     this.#visibleId = attachedTo === "root" ? undefined : real.id;
     real.onEvent = (event) => this.#fromBrowser(event);
+    real.onDropped = (event) => this.#dropped(event);
   }
 
   tell(method: CdpEvent["method"], params: unknown): void {
@@ -103,6 +105,22 @@ export class ClientSession {
     }
     if (this.target !== undefined && !/^(Target|Browser)\./.test(event.method))
       this.tell(event.method, event.params);
+  }
+
+  /** The protocol has no error for an event. Stock clients show a log entry as a console message. */
+  #dropped({ method = "", requestId }: Oversized): void {
+    const message = `${TOO_LONG}, so this one was dropped.`;
+    this.#connection.seat.refused({ door: "command", code: "LIMIT", subject: method, message });
+    const entry = {
+      source: "other",
+      level: "error",
+      text: `LIMIT: ${method}: ${message}`,
+      timestamp: Date.now(),
+    };
+    if (this.target !== undefined) this.tell("Log.entryAdded", { entry });
+    // Its request would wait for ever.
+    if (method === "Fetch.requestPaused" && requestId !== undefined)
+      this.real.send("Fetch.failRequest", { requestId, errorReason: "Failed" }).catch(alreadyGone);
   }
 
   #attached(params: Extract<CdpEvent, { method: "Target.attachedToTarget" }>["params"]): void {

@@ -1,7 +1,9 @@
 import { LaneproofError } from "@laneproof/core";
 import { CdpError, type CdpReply, SESSION_GONE } from "../browser/pipe.ts";
 import { alreadyGone } from "../deadline.ts";
+import { pastJsonLimits } from "../json-limits.ts";
 import { LIMITS } from "../limits.ts";
+import { checkArguments } from "./arguments.ts";
 import { asParams, type Call, type Ruling, Undeclared } from "./call.ts";
 import { classify } from "./classify.ts";
 import { ClientSession } from "./client-session.ts";
@@ -14,8 +16,8 @@ import { followLane } from "./subscriptions.ts";
 const CLOSE_MS = 1000;
 
 interface Envelope {
-  readonly id: number;
-  readonly method: string;
+  readonly id?: unknown;
+  readonly method?: unknown;
   readonly params?: unknown;
   readonly sessionId?: unknown;
 }
@@ -112,13 +114,16 @@ export class Connection {
   }
 
   #fromClient(bytes: Buffer, done: () => void): void {
-    const envelope = parseEnvelope(bytes);
-    if (envelope === undefined) {
+    const excess = pastJsonLimits(bytes);
+    const envelope = parseEnvelope(excess?.outline ?? bytes.toString());
+    const { id, method, sessionId } = envelope;
+    if (!Number.isSafeInteger(id) || typeof method !== "string") {
       return this.toClient("", {
+        id: typeof id === "number" || typeof id === "string" ? id : undefined,
+        sessionId: typeof sessionId === "string" ? sessionId : undefined,
         error: { code: -32_600, message: 'INVALID: A message is JSON with a whole "id" and a "method".' },
       });
     }
-    const { id, method, sessionId } = envelope;
     this.#unanswered++;
     const answer = ({ result, error }: CdpReply): void => {
       this.#unanswered--;
@@ -137,6 +142,7 @@ export class Connection {
       sessionId === undefined || sessionId === "" ? this.root : this.sessions.get(sessionId as string);
     if (session === undefined) return answer({ error: SESSION_GONE });
     if (!this.#stands()) return;
+    if (excess) return fail(excess.refusal);
     try {
       const call = {
         method,
@@ -164,6 +170,7 @@ export class Connection {
       throw new LaneproofError("LIMIT", `A client has at most ${LIMITS.sessions} sessions. Detach some.`);
     }
     const found = classify(call.method);
+    if (found.kind !== "denied") checkArguments(call.method, call.params);
     if (found.kind === "rewritten") return found.rewrite(call);
     if (found.kind === "allowed") return { forward: call.params, on: "target" };
     throw new LaneproofError(
@@ -174,7 +181,7 @@ export class Connection {
 
   #carryOut(call: Call, ruling: Ruling, answer: (reply: CdpReply) => void): void {
     // A rewrite may have waited, and control may have changed hands meanwhile.
-    if (!this.#stands()) return;
+    if (!this.#stands()) return "over" in ruling ? ruling.over?.(false) : undefined;
     if ("result" in ruling) {
       answer({ result: ruling.result });
       if (ruling.thenClose) this.#close(1000, "", false);
@@ -182,6 +189,7 @@ export class Connection {
     }
     const onTarget = call.session.target !== undefined;
     if (ruling.on === "target" && !onTarget) {
+      ruling.over?.(false);
       throw new LaneproofError(
         "SCOPE_DENIED",
         `${call.method} would act on the whole browser here. Send it on a page's session.`,
@@ -193,6 +201,7 @@ export class Connection {
       this.seat.notice(call.session.target?.targetId, command.method, command.params) ?? {};
     const relay = (): void =>
       real.relay(command, (reply) => {
+        ruling.over?.(reply.error === undefined);
         answered?.();
         answer(reply);
       });
@@ -220,14 +229,11 @@ export class Connection {
   }
 }
 
-function parseEnvelope(bytes: Buffer): Envelope | undefined {
+function parseEnvelope(json: string): Envelope {
   try {
-    const value = JSON.parse(bytes.toString()) as Partial<Envelope>;
-    return Number.isSafeInteger(value.id) && typeof value.method === "string"
-      ? (value as Envelope)
-      : undefined;
+    return (JSON.parse(json) as Envelope | null) ?? {};
   } catch {
-    return undefined;
+    return {};
   }
 }
 

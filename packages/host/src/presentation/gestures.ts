@@ -1,6 +1,7 @@
 import { type Gesture, LaneproofError } from "@laneproof/core";
 import type { CdpSession } from "../browser/pipe.ts";
 import { type Input, inputOf } from "../causes/commands.ts";
+import { clipboardAction } from "../command-door/clipboard-keys.ts";
 import { isHttpUrl } from "../lane/web-url.ts";
 
 const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
@@ -83,8 +84,7 @@ export function inputOfGesture(gesture: PageGesture): Input | undefined {
 
 /** The browser's clipboard is shared by every lane. The console sends what is pasted as text instead. */
 function usesClipboard({ key, keyCode, modifiers }: KeyGesture): boolean {
-  if (/^(copy|cut|paste|insert)$/i.test(key) || (key === "Delete" && (modifiers & SHIFT) !== 0)) return true;
-  return isShortcut(modifiers) && "CVX".includes(String.fromCharCode(keyCode));
+  return clipboardAction({ key, windowsVirtualKeyCode: keyCode, modifiers }) !== undefined;
 }
 
 /** Control with Alt is AltGr, which types a character. */

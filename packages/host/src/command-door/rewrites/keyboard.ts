@@ -1,16 +1,22 @@
-import { type Call, list, type Params, type Rewrites, type Ruling } from "../call.ts";
+import { LaneproofError } from "@laneproof/core";
+import type { Protocol } from "devtools-protocol";
+import type { Call, Rewrites, Ruling } from "../call.ts";
+import { type ClipboardAction, clipboardAction, MOST_KEY_CODE } from "../clipboard-keys.ts";
 import { selectedText } from "./page/selected-text.ts";
 
-type ClipboardAction = "copy" | "cut" | "paste";
-
-const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
-const [INSERT, DELETE] = [45, 46];
-const LETTERS: Readonly<Record<number, ClipboardAction>> = { 67: "copy", 86: "paste", 88: "cut" };
+type KeyEvent = Partial<Protocol.Input.DispatchKeyEventRequest>;
 
 export const KEYBOARD_REWRITES: Rewrites = {
   "Input.dispatchKeyEvent": (call) => {
-    // With a native key code, a key that the page leaves alone becomes a browser shortcut: new window, DevTools, quit.
-    const params = { ...call.params, nativeVirtualKeyCode: undefined };
+    const event: KeyEvent = call.params;
+    const params = {
+      ...event,
+      windowsVirtualKeyCode: keyCodeOf(event),
+      // With a native key code, a key that the page leaves alone becomes a browser shortcut: new window, DevTools, quit.
+      nativeVirtualKeyCode: undefined,
+    };
+    // The page keeps commands until it has handled a key, which need not be this one.
+    if (event.type === "keyUp") return { forward: { ...params, commands: undefined }, on: "target" };
     const action = clipboardAction(params);
     return action === undefined || !call.session.target
       ? { forward: params, on: "target" }
@@ -18,21 +24,11 @@ export const KEYBOARD_REWRITES: Rewrites = {
   },
 };
 
-/** What Blink would do to the browser's clipboard for this key. */
-function clipboardAction(params: Params): ClipboardAction | undefined {
-  if (params.type === "keyUp") return undefined;
-  const named = [...list(params, "commands"), params.key].map(
-    (name) => /^(copy|cut|paste)/i.exec(String(name))?.[1],
-  );
-  const action = named.find((name) => name !== undefined);
-  if (action !== undefined) return action.toLowerCase() as ClipboardAction;
-
-  const held = (modifier: number): boolean => (Number(params.modifiers) & modifier) !== 0;
-  const code = Number(params.windowsVirtualKeyCode);
-  if (code === INSERT) return held(SHIFT) ? "paste" : held(CONTROL) ? "copy" : undefined;
-  if (code === DELETE) return held(SHIFT) && !held(CONTROL) ? "cut" : undefined;
-  // Control with Alt is AltGr, which types a character.
-  return held(META) || (held(CONTROL) && !held(ALT)) ? LETTERS[code] : undefined;
+function keyCodeOf({ windowsVirtualKeyCode: code, text, key }: KeyEvent): number | undefined {
+  if (!code || (code > 0 && code <= MOST_KEY_CODE)) return code;
+  // Some clients give a character that has no key as its own code.
+  if ([text, key].some((one) => code === one?.codePointAt(0))) return 0;
+  throw new LaneproofError("INVALID", `"windowsVirtualKeyCode" must be from 0 to ${MOST_KEY_CODE}.`);
 }
 
 /** The key never reaches the page. Plain text moves through a clipboard that is this lane's alone. */

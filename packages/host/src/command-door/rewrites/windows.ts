@@ -1,5 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
-import { type Call, ownTarget, type Rewrites, type Ruling } from "../call.ts";
+import { asParams, type Call, ownTarget, type Params, type Rewrites, type Ruling } from "../call.ts";
+import { requireWithin } from "../pixels.ts";
 
 export const WINDOW_REWRITES: Rewrites = {
   "Browser.getWindowForTarget": (call) => ({
@@ -7,9 +8,19 @@ export const WINDOW_REWRITES: Rewrites = {
     on: "browser",
   }),
   "Browser.getWindowBounds": inOwnWindow,
-  "Browser.setWindowBounds": inOwnWindow,
-  "Browser.setContentsSize": inOwnWindow,
+  "Browser.setWindowBounds": (call) => {
+    requireWindowSize(asParams(call.params.bounds));
+    return inOwnWindow(call);
+  },
+  "Browser.setContentsSize": (call) => {
+    requireWindowSize(call.params);
+    return inOwnWindow(call);
+  },
 };
+
+export function requireWindowSize({ width, height }: Params): void {
+  requireWithin("window", { width: Number(width ?? 1), height: Number(height ?? 1) });
+}
 
 /** A window shows the pages of one context only, so it is the lane's if one of the lane's pages is in it. */
 async function inOwnWindow({ params, seat: { browser } }: Call): Promise<Ruling> {

@@ -1,0 +1,113 @@
+import { LaneproofError } from "@laneproof/core";
+import type { Protocol } from "devtools-protocol";
+import type { LaneBrowser } from "../../lane/lane-browser.ts";
+import { LIMITS } from "../../limits.ts";
+import type { Call, Rewrites, Ruling } from "../call.ts";
+import { CaptureQueue } from "../capture-queue.ts";
+import type { ClientSession } from "../client-session.ts";
+import { requireWithin, type Size } from "../pixels.ts";
+
+type Metrics = Partial<Protocol.Emulation.SetDeviceMetricsOverrideRequest>;
+type Capture = Protocol.Page.CaptureScreenshotRequest;
+
+/** What a side counts as when it is left to the window, which is not known here. */
+const WINDOW: Size = { width: 1920, height: 1080 };
+
+const queues = new WeakMap<LaneBrowser, CaptureQueue>();
+/** The emulations that may be in force on a session: the last that Chromium took, and those that it has yet to answer. */
+const emulations = new WeakMap<ClientSession, { taken: Metrics; readonly asked: Set<Metrics> }>();
+
+/** Whatever makes the GPU process and the browser, which all lanes share, draw a large area. */
+export const CAPTURE_REWRITES: Rewrites = {
+  "Page.captureScreenshot": (call) => {
+    const { clip, captureBeyondViewport, fromSurface } = call.params as Capture;
+    if (clip || !captureBeyondViewport || fromSurface === false || !call.session.target)
+      return capture(call, clip);
+    // Chromium would measure the page later, when it may have grown.
+    return call.session.real
+      .send("Page.getLayoutMetrics")
+      .then(({ cssContentSize: { width, height } }) =>
+        capture(call, { x: 0, y: 0, width, height, scale: 1 }),
+      );
+  },
+
+  "Emulation.setDeviceMetricsOverride": emulate,
+  "Page.setDeviceMetricsOverride": emulate,
+  "Emulation.clearDeviceMetricsOverride": (call) => noted(call, {}),
+  "Page.clearDeviceMetricsOverride": (call) => noted(call, {}),
+  "Emulation.setVisibleSize": ({ params }) => {
+    requireWithin("window", { ...WINDOW, ...params });
+    return { forward: params, on: "target" };
+  },
+
+  "Page.printToPDF": ({ params }) => {
+    const { paperWidth = 0, paperHeight = 0 } = params as Protocol.Page.PrintToPDFRequest;
+    if (Math.max(paperWidth, paperHeight) <= LIMITS.paperInches) return { forward: params, on: "target" };
+    throw new LaneproofError(
+      "LIMIT",
+      `Paper has at most ${LIMITS.paperInches} inches on a side. Print on more pages.`,
+    );
+  },
+};
+
+function capture(call: Call, clip: Protocol.Page.Viewport | undefined): Ruling | Promise<Ruling> {
+  const { session, seat } = call;
+  const queue = queues.get(seat.browser) ?? new CaptureQueue();
+  queues.set(seat.browser, queue);
+  const pixels = pixelsOf(session, clip);
+  const ruling = (over: () => void): Ruling => ({ forward: { ...call.params, clip }, on: "target", over });
+  const turn = queue.enter(pixels);
+  if (typeof turn === "function") return ruling(turn);
+  return turn.then((over) => {
+    // The emulation may have changed while it waited.
+    try {
+      pixelsOf(session, clip);
+    } catch (error) {
+      over();
+      throw error;
+    }
+    return ruling(over);
+  });
+}
+
+function pixelsOf(session: ClientSession, clip: Protocol.Page.Viewport | undefined): number {
+  const { taken = {}, asked = [] } = emulations.get(session) ?? {};
+  const each = [taken, ...asked].map((metrics) => {
+    const factor = metrics.deviceScaleFactor || 1;
+    if (!clip) return requireWithin("screenshot", viewportOf(metrics), factor);
+    // Chromium 156 never answers for a picture that rounds to nothing.
+    if (!(
+      Math.min(Math.floor(clip.width), Math.floor(clip.height)) * clip.scale * factor >= 0.5 && clip.scale > 0
+    ))
+      throw new LaneproofError(
+        "INVALID",
+        '"clip" must have a width, a height and a scale that give at least one pixel.',
+      );
+    return requireWithin("screenshot", clip, clip.scale * factor);
+  });
+  return Math.max(...each);
+}
+
+function emulate(call: Call): Ruling {
+  const metrics: Metrics = call.params;
+  const { deviceScaleFactor, scale, viewport } = metrics;
+  const factor = Math.max(1, deviceScaleFactor ?? 1);
+  requireWithin("viewport", viewportOf(metrics), factor * Math.max(1, scale ?? 1));
+  if (viewport) requireWithin("viewport", viewport, viewport.scale * factor);
+  return noted(call, metrics);
+}
+
+function viewportOf({ width, height, scale }: Metrics): Size {
+  return { width: width || WINDOW.width / (scale || 1), height: height || WINDOW.height / (scale || 1) };
+}
+
+function noted({ session, params }: Call, metrics: Metrics): Ruling {
+  const known = emulations.get(session) ?? { taken: {}, asked: new Set<Metrics>() };
+  emulations.set(session, known);
+  known.asked.add(metrics);
+  const over = (done: boolean): void => {
+    known.asked.delete(metrics);
+    if (done) known.taken = metrics;
+  };
+  return { forward: params, on: "target", over };
+}

@@ -10,8 +10,6 @@ const HANG_MS = 45_000;
 /** The next command is sent after this long, so that slow ones overlap. */
 const PACE_MS = 100;
 
-/** These answer when the page does something, which it may never do. */
-const MAY_WAIT = /^(CSS\.takeComputedStyleUpdates)$/;
 const ENABLED = ["Page", "DOM", "CSS", "Network", "Runtime", "Overlay", "Accessibility"];
 
 async function openLane({ client }, site, name, more = {}) {
@@ -97,7 +95,7 @@ async function sendCommands({ cdp, page }, site, commands, neighbourWorks, tally
   for (const [at, { method, params }] of commands.entries()) {
     const [id, json] = [1e6 + at, spelled(params, known)];
     const text = `${method} ${json.replace(/(.)\1{20,}/g, "$1…").slice(0, 500)}`;
-    const command = { method, text };
+    const command = { text, nested: json.includes("[".repeat(295)) };
     command.answered = new Promise((resolve) => (command.answer = resolve));
     waiting.set(id, command);
     sent.push(text);
@@ -108,12 +106,11 @@ async function sendCommands({ cdp, page }, site, commands, neighbourWorks, tally
       return [`The neighbour stopped after:\n${sent.slice(-7).join("\n")}`];
     if (crashed) break;
   }
-  const owed = () => [...waiting.values()].filter(({ method }) => !MAY_WAIT.test(method));
-  await within(
-    Number(process.env.HANG ?? HANG_MS),
-    Promise.race([Promise.all(owed().map(({ answered }) => answered)), cdp.closed]),
-  );
-  return owed()
-    .slice(0, 3)
-    .map(({ text }) => `No answer${crashed ? " (crashed)" : ""} to ${text}`);
+  // A command may wait for what an earlier one has paused. One that Chromium cannot read must not get that far.
+  const unreadable = [...waiting.values()].filter(({ nested }) => nested);
+  await within(HANG_MS, Promise.all(unreadable.map(({ answered }) => answered)));
+  const lost = unreadable.filter((command) => [...waiting.values()].includes(command));
+  cdp.send("Target.closeTarget", { targetId: page.targetId }).catch(() => undefined);
+  await within(HANG_MS, Promise.race([Promise.all([...waiting.values()].map(({ answered }) => answered)), cdp.closed]));
+  return [...new Set([...lost, ...waiting.values()])].map(({ text }) => `No answer to ${text}`);
 }

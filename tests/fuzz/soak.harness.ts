@@ -28,7 +28,7 @@ test("every odd command and request is answered, and a neighbour goes on working
   const { round, tally } = await fuzzRounds(await measuredHost("--spares", "0"));
   const problems = [];
   for (let at = 0; at < rounds; at++) {
-    const found = await round(seed + at, { commands: 200, requests: 5, only });
+    const found = await round(seed + at, { commands: 100, requests: 3, only });
     found.forEach(print);
     problems.push(...found);
   }

@@ -42,7 +42,7 @@ function textOf(html: string): string {
   const shown: string[] = [];
   let hiddenUntil: string | undefined;
   for (const [token, slash, tag = ""] of html.matchAll(
-    /<!--|-->|<(\/?)([a-z!][\w-]*)[^<>]{0,4000}>|[^<-]+|[<-]/gi,
+    /<!--|-->|<(\/?)([a-z!][\w-]*)(?![\w-])[^<>]{0,4000}>|[^<-]+|[<-]/gi,
   )) {
     const mark = tag === "" ? token : `<${slash}${tag.toLowerCase()}>`;
     if (hiddenUntil !== undefined) hiddenUntil = mark === hiddenUntil ? undefined : hiddenUntil;

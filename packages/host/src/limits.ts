@@ -29,7 +29,7 @@ export const LIMITS = {
   captureSide: 250_000,
   waitingCaptures: 200,
   viewportPixels: 70_000_000,
-  windowSide: 32_000,
+  windowSide: 4096,
   paperInches: 2500,
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */
   effects: 100_000,
@@ -41,6 +41,8 @@ export const LIMITS = {
   messageBytes: 90 * MIB,
   /** One answer or event from the browser. */
   answerBytes: 100 * MIB,
+  /** For a command that waits for nothing, on a page that answers others. */
+  answerSeconds: 60,
   unreadBytes: 128 * MIB,
 
   consoles: 64,

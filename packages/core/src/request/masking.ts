@@ -135,7 +135,8 @@ function maskForm(text: string): string {
 
 export function maskText(text: string): string {
   try {
-    return /^\s*[{[]/.test(text) ? maskJson(text) : maskLoosely(maskAddress(text));
+    // Each failed parse costs an exception, and a body can hold a hundred thousand texts.
+    return /^\s*[{[]/.test(text) && /[}\]]$/.test(text.trimEnd()) ? maskJson(text) : maskLoosely(maskAddress(text));
   } catch {
     return maskLoosely(text);
   }

@@ -3,12 +3,25 @@ import { originOf } from "../origin.ts";
 /** Proxies in front of an application may each decode once more. */
 const MOST_DECODINGS = 4;
 
+interface PathReadings {
+  readonly apart: readonly string[];
+  readonly resolved: readonly string[];
+}
+
+/** One request's path is asked for many times, and may have 256 KiB. */
+let latest: { readonly path: string; readonly readings: PathReadings } | undefined;
+
 /**
  * The segments that a forgiving server sees in a path. Servers disagree, so there are two readings:
  * `apart` decodes each segment by itself; `resolved` decodes first, so that `%2F` and `..%2F` take effect.
  * Both drop empty segments and `;parameters`.
  */
-export function readPath(path: string): { readonly apart: string[]; readonly resolved: string[] } {
+export function readPath(path: string): PathReadings {
+  if (latest?.path !== path) latest = { path, readings: read(path) };
+  return latest.readings;
+}
+
+function read(path: string): PathReadings {
   const resolved: string[] = [];
   for (const segment of decode(path).split(/[/\\]/).map(withoutParameters)) {
     if (segment === "..") resolved.pop();
@@ -34,7 +47,7 @@ export function decode(text: string): string {
   for (let round = 0; round < MOST_DECODINGS && decoded.includes("%"); round++) {
     // Unlike decodeURIComponent, this does not let one malformed escape hide all the others.
     decoded = decoded.replace(/(%[0-9a-f]{2})+/gi, (run) =>
-      Buffer.from(run.replaceAll("%", ""), "hex").toString(),
+      run.length === 3 && run < "%8" ? String.fromCodePoint(Number.parseInt(run.slice(1), 16)) : Buffer.from(run.replaceAll("%", ""), "hex").toString(),
     );
   }
   return decoded;

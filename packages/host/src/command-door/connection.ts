@@ -12,6 +12,7 @@ import { withoutCookieValues } from "./cookie-values.ts";
 import { Inbox } from "./inbox.ts";
 import type { Seat } from "./seat.ts";
 import { followLane } from "./subscriptions.ts";
+import { Unanswered } from "./unanswered.ts";
 
 const CLOSE_MS = 1000;
 
@@ -38,6 +39,7 @@ export class Connection {
   readonly closed: Promise<void>;
   readonly #socket: ClientSocket;
   readonly #inbox: Inbox;
+  readonly #inBrowser: Unanswered;
   #root: ClientSession | undefined;
   #unanswered = 0;
   #open = true;
@@ -46,6 +48,7 @@ export class Connection {
   constructor(socket: ClientSocket, seat: Seat) {
     this.seat = seat;
     this.#socket = socket;
+    this.#inBrowser = new Unanswered(seat.browser);
     this.#inbox = new Inbox(socket, (message, done) => this.#fromClient(message, done));
     this.closed = this.#live(new Promise((resolve) => (this.#finish = resolve)));
     socket.on("close", () => this.#close(1000, "", false));
@@ -195,16 +198,16 @@ export class Connection {
         `${call.method} would act on the whole browser here. Send it on a page's session.`,
       );
     }
-    const { real } = ruling.on === "browser" && onTarget ? this.root : call.session;
+    const sender = ruling.on === "browser" && onTarget ? this.root : call.session;
     const command = { method: ruling.method ?? call.method, params: ruling.forward };
     const { ready, answered } =
       this.seat.notice(call.session.target?.targetId, command.method, command.params) ?? {};
     const relay = (): void =>
-      real.relay(command, (reply) => {
+      sender.real.relay(command, this.#inBrowser.watch(sender, command.method, (reply) => {
         ruling.over?.(reply.error === undefined);
         answered?.();
         answer(reply);
-      });
+      }));
     if (ready === undefined) return relay();
     // Later commands wait too, or a click's release would overtake its press.
     this.holdCommands(ready.then(() => (this.#stands() ? relay() : answered?.())));

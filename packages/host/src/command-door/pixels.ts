@@ -18,7 +18,6 @@ const MOST = {
     pixels: LIMITS.viewportPixels,
     fix: "Set a smaller size or scale factor",
   },
-  window: { side: LIMITS.windowSide, pixels: LIMITS.viewportPixels, fix: "Set a smaller size" },
 };
 
 /** Gives the pixels of a size at a scale, or throws `LIMIT`. */

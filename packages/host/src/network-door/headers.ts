@@ -59,7 +59,7 @@ export function recordOf(lines: HeaderLines): Record<string, string | string[]> 
   for (const [spelled, padded] of lines) {
     const name = spelled.toLowerCase();
     const value =
-      isBlank(padded[0]) || isBlank(padded.at(-1)) ? padded.replace(/^[ \t]+|[ \t]+$/g, "") : padded;
+      isBlank(padded[0]) || isBlank(padded.at(-1)) ? padded.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, "") : padded;
     const earlier = record[name];
     if (earlier === undefined) record[name] = NEVER_JOINED.has(name) ? [value] : value;
     else if (typeof earlier !== "string") earlier.push(value);
@@ -79,7 +79,7 @@ export function headersForBrowser(lines: HeaderLines, kind: "read" | "effect"): 
 function endToEnd(lines: HeaderLines, dropped: ReadonlySet<string>): HeaderLines {
   const listed = lines
     .filter(([name]) => name.toLowerCase() === "connection")
-    .flatMap(([, value]) => value.toLowerCase().split(/\s*,\s*/));
+    .flatMap(([, value]) => value.split(",").map((name) => name.trim().toLowerCase()));
   const all = listed.every((name) => dropped.has(name)) ? dropped : new Set([...dropped, ...listed]);
   return lines.filter(([name]) => !all.has(name.toLowerCase()));
 }

@@ -6,12 +6,10 @@ import type { Call, Rewrites, Ruling } from "../call.ts";
 import { CaptureQueue } from "../capture-queue.ts";
 import type { ClientSession } from "../client-session.ts";
 import { requireWithin, type Size } from "../pixels.ts";
+import { largestWindowOf, withWindowSize } from "./windows.ts";
 
 type Metrics = Partial<Protocol.Emulation.SetDeviceMetricsOverrideRequest>;
 type Capture = Protocol.Page.CaptureScreenshotRequest;
-
-/** What a side counts as when it is left to the window, which is not known here. */
-const WINDOW: Size = { width: 1920, height: 1080 };
 
 const queues = new WeakMap<LaneBrowser, CaptureQueue>();
 /** The emulations that may be in force on a session: the last that Chromium took, and those that it has yet to answer. */
@@ -35,10 +33,7 @@ export const CAPTURE_REWRITES: Rewrites = {
   "Page.setDeviceMetricsOverride": emulate,
   "Emulation.clearDeviceMetricsOverride": (call) => noted(call, {}),
   "Page.clearDeviceMetricsOverride": (call) => noted(call, {}),
-  "Emulation.setVisibleSize": ({ params }) => {
-    requireWithin("window", { ...WINDOW, ...params });
-    return { forward: params, on: "target" };
-  },
+  "Emulation.setVisibleSize": (call) => ({ forward: withWindowSize(call, call.params), on: "target" }),
 
   "Page.printToPDF": ({ params }) => {
     const { paperWidth = 0, paperHeight = 0 } = params as Protocol.Page.PrintToPDFRequest;
@@ -51,17 +46,17 @@ export const CAPTURE_REWRITES: Rewrites = {
 };
 
 function capture(call: Call, clip: Protocol.Page.Viewport | undefined): Ruling | Promise<Ruling> {
-  const { session, seat } = call;
+  const { seat } = call;
   const queue = queues.get(seat.browser) ?? new CaptureQueue();
   queues.set(seat.browser, queue);
-  const pixels = pixelsOf(session, clip);
+  const pixels = pixelsOf(call, clip);
   const ruling = (over: () => void): Ruling => ({ forward: { ...call.params, clip }, on: "target", over });
   const turn = queue.enter(pixels);
   if (typeof turn === "function") return ruling(turn);
   return turn.then((over) => {
     // The emulation may have changed while it waited.
     try {
-      pixelsOf(session, clip);
+      pixelsOf(call, clip);
     } catch (error) {
       over();
       throw error;
@@ -70,11 +65,11 @@ function capture(call: Call, clip: Protocol.Page.Viewport | undefined): Ruling |
   });
 }
 
-function pixelsOf(session: ClientSession, clip: Protocol.Page.Viewport | undefined): number {
+function pixelsOf({ session, seat }: Call, clip: Protocol.Page.Viewport | undefined): number {
   const { taken = {}, asked = [] } = emulations.get(session) ?? {};
   const each = [taken, ...asked].map((metrics) => {
     const factor = metrics.deviceScaleFactor || 1;
-    if (!clip) return requireWithin("screenshot", viewportOf(metrics), factor);
+    if (!clip) return requireWithin("screenshot", viewportOf(metrics, seat.browser), factor);
     // Chromium 156 never answers for a picture that rounds to nothing.
     if (!(
       Math.min(Math.floor(clip.width), Math.floor(clip.height)) * clip.scale * factor >= 0.5 && clip.scale > 0
@@ -92,13 +87,15 @@ function emulate(call: Call): Ruling {
   const metrics: Metrics = call.params;
   const { deviceScaleFactor, scale, viewport } = metrics;
   const factor = Math.max(1, deviceScaleFactor ?? 1);
-  requireWithin("viewport", viewportOf(metrics), factor * Math.max(1, scale ?? 1));
+  requireWithin("viewport", viewportOf(metrics, call.seat.browser), factor * Math.max(1, scale ?? 1));
   if (viewport) requireWithin("viewport", viewport, viewport.scale * factor);
   return noted(call, metrics);
 }
 
-function viewportOf({ width, height, scale }: Metrics): Size {
-  return { width: width || WINDOW.width / (scale || 1), height: height || WINDOW.height / (scale || 1) };
+/** A side of 0 is left to the window. */
+function viewportOf({ width, height, scale }: Metrics, browser: LaneBrowser): Size {
+  const window = largestWindowOf(browser);
+  return { width: width || window.width / (scale || 1), height: height || window.height / (scale || 1) };
 }
 
 function noted({ session, params }: Call, metrics: Metrics): Ruling {

@@ -26,7 +26,7 @@ export const FILE_REWRITES: Rewrites = {
     const links = list(data, "items")
       .map(asParams)
       .filter((item) => item.mimeType === "text/uri-list");
-    if (links.some((item) => /^\s*file:/im.test(text(item, "data").replaceAll("\t", ""))))
+    if (links.some((item) => /^[^\S\r\n\u2028\u2029]*file:/im.test(text(item, "data").replaceAll("\t", ""))))
       throw notDeclared();
     if (data.files === undefined) return { forward: call.params, on: "target" };
     return withRealPaths(call, data, "files").then((checked) => ({

@@ -4,7 +4,7 @@ import { LIMITS } from "../../limits.ts";
 import { type Call, ownContext, ownTarget, type Rewrites, type Ruling, text } from "../call.ts";
 import { parseTargetFilter } from "../target-filter.ts";
 import { webUrl } from "./urls.ts";
-import { requireWindowSize } from "./windows.ts";
+import { withWindowSize } from "./windows.ts";
 
 const WINDOW_OPTIONS = [
   "left",
@@ -105,9 +105,8 @@ async function autoAttach({ params, session, seat }: Call): Promise<Ruling> {
 
 async function createTarget(call: Call): Promise<Ruling> {
   const { browser } = call.seat;
-  requireWindowSize(call.params);
   const options = {
-    ...Object.fromEntries(WINDOW_OPTIONS.map((name) => [name, call.params[name]])),
+    ...withWindowSize(call, Object.fromEntries(WINDOW_OPTIONS.map((name) => [name, call.params[name]]))),
     url: webUrl(text(call.params, "url") || "about:blank"),
     ...browser.scope(ownContext(call)),
   };

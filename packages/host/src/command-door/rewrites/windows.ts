@@ -1,6 +1,10 @@
 import { LaneproofError } from "@laneproof/core";
+import type { LaneBrowser } from "../../lane/lane-browser.ts";
+import { LIMITS } from "../../limits.ts";
 import { asParams, type Call, ownTarget, type Params, type Rewrites, type Ruling } from "../call.ts";
-import { requireWithin } from "../pixels.ts";
+import { requireWithin, type Size } from "../pixels.ts";
+
+const largestWindows = new WeakMap<LaneBrowser, Size>();
 
 export const WINDOW_REWRITES: Rewrites = {
   "Browser.getWindowForTarget": (call) => ({
@@ -8,18 +12,30 @@ export const WINDOW_REWRITES: Rewrites = {
     on: "browser",
   }),
   "Browser.getWindowBounds": inOwnWindow,
-  "Browser.setWindowBounds": (call) => {
-    requireWindowSize(asParams(call.params.bounds));
-    return inOwnWindow(call);
-  },
-  "Browser.setContentsSize": (call) => {
-    requireWindowSize(call.params);
-    return inOwnWindow(call);
-  },
+  "Browser.setWindowBounds": (call) =>
+    inOwnWindow({ ...call, params: { ...call.params, bounds: withWindowSize(call, asParams(call.params.bounds)) } }),
+  "Browser.setContentsSize": (call) => inOwnWindow({ ...call, params: withWindowSize(call, call.params) }),
 };
 
-export function requireWindowSize({ width, height }: Params): void {
-  requireWithin("window", { width: Number(width ?? 1), height: Number(height ?? 1) });
+/**
+ * A huge window stalls the whole browser (Chromium 156). Playwright asks for one as large as its viewport, which does
+ * not need it, so the size of any allowed viewport is cut down, as a window manager would, and not refused.
+ */
+export function withWindowSize({ seat }: Call, params: Params): Params {
+  const { width, height } = params as Partial<Size>;
+  requireWithin("viewport", { width: width ?? 1, height: height ?? 1 });
+  const cut = (side: number | undefined): number | undefined => side && Math.min(side, LIMITS.windowSide);
+  const before = largestWindowOf(seat.browser);
+  largestWindows.set(seat.browser, {
+    width: Math.max(before.width, cut(width) ?? 0),
+    height: Math.max(before.height, cut(height) ?? 0),
+  });
+  return { ...params, width: cut(width), height: cut(height) };
+}
+
+/** The longest sides that a lane's clients have given a window, or those with which one opens. */
+export function largestWindowOf(browser: LaneBrowser): Size {
+  return largestWindows.get(browser) ?? { width: 1280, height: 800 };
 }
 
 /** A window shows the pages of one context only, so it is the lane's if one of the lane's pages is in it. */

@@ -111,6 +111,9 @@ async function sendCommands({ cdp, page }, site, commands, neighbourWorks, tally
   await within(HANG_MS, Promise.all(unreadable.map(({ answered }) => answered)));
   const lost = unreadable.filter((command) => [...waiting.values()].includes(command));
   cdp.send("Target.closeTarget", { targetId: page.targetId }).catch(() => undefined);
-  await within(HANG_MS, Promise.race([Promise.all([...waiting.values()].map(({ answered }) => answered)), cdp.closed]));
+  await within(
+    HANG_MS,
+    Promise.race([Promise.all([...waiting.values()].map(({ answered }) => answered)), cdp.closed]),
+  );
   return [...new Set([...lost, ...waiting.values()])].map(({ text }) => `No answer to ${text}`);
 }

@@ -267,3 +267,42 @@ test.each([
   step({ kind: "reconcile", id: "old", by: "pat", outcome: "not-applied" });
   expect(retry()).toBe(true);
 });
+
+describe("a path with a token, which is not stored,", () => {
+  const [one, other] = RANDOM.map((token) => `/hooks/${token}`);
+
+  test("is blocked by its own doubt, also after a restart", () => {
+    const { send, restart, passes, world } = bench();
+    send(parsed(`POST ${one}`, "n=1"), LOST);
+    restart();
+    expect([passes(parsed(`POST ${one}`, "n=2")), passes(parsed("POST /hooks/list", "n=1"))]).toEqual([
+      false,
+      true,
+    ]);
+    expect(JSON.stringify([...world.rows.values()])).not.toMatch(new RegExp(RANDOM[0], "i"));
+  });
+
+  test("is no repeat of one with another token that is on its way", () => {
+    const { send, passes } = bench();
+    send(parsed(`POST ${one}`, "n=1"));
+    expect([one, other].map((path) => passes(parsed(`POST ${path}`, "n=1")))).toEqual([false, true]);
+  });
+
+  test("meets a doubt that was stored with its token and no action, and no other token does", () => {
+    const { restart, open, passes } = bench();
+    const row = { version: 1, id: "old", lane: "gone", epoch: 1, method: "POST", digest: "old", slot: "s" };
+    restart([{ ...row, url: SITE + one, state: "unknown", createdAt: 0, changedAt: 0 }]);
+    open("b", { slot: "s" });
+    expect([one, other].map((path) => passes(parsed(`POST ${path}`), OK, { lane: "b" }))).toEqual([
+      false,
+      true,
+    ]);
+  });
+
+  test("falls under a claim of that token alone, and the refusal does not name it", () => {
+    const { open, passes, world } = bench();
+    open("b", { claims: [(SITE + one).toLowerCase()] });
+    expect([other, `${one}/x`].map((path) => passes(parsed(`POST ${path}`), OK))).toEqual([true, false]);
+    expect(world.said).toContain(`has claimed ${SITE}/hooks/-.`);
+  });
+});

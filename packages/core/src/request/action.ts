@@ -1,7 +1,7 @@
 import { originOf } from "../origin.ts";
 import type { Field } from "./fields.ts";
 import { headerOf, type Outgoing } from "./outgoing.ts";
-import { tokensAmong } from "./path-tokens.ts";
+import { holdsToken, tokensAmong } from "./path-tokens.ts";
 import { joinPath, readPath } from "./spelling.ts";
 import { looksRandom, namesSelector } from "./vocabulary.ts";
 
@@ -81,9 +81,11 @@ export function selectorValue(value: string): string {
 /** Each segment `generalised`, and `:id` for a token too. */
 export function generalisedPath(segments: readonly string[]): string[] {
   const tokens = tokensAmong(segments);
-  return segments.map((segment, at) =>
-    tokens[at] ? `:id${/\.(json|xml|html?)$/.exec(segment)?.[0] ?? ""}` : generalised(segment),
-  );
+  return segments.map((segment, at) => {
+    const general = generalised(segment);
+    // An id must give the same action whether or not it happens to look like a token.
+    return tokens[at] && (general === segment || holdsToken(general)) ? ":id" : general;
+  });
 }
 
 /** `33`, a UUID and `draft-33.json` become `:id`, `:id` and `draft-:id.json`. */

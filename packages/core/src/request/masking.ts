@@ -136,7 +136,9 @@ function maskForm(text: string): string {
 export function maskText(text: string): string {
   try {
     // Each failed parse costs an exception, and a body can hold a hundred thousand texts.
-    return /^\s*[{[]/.test(text) && /[}\]]$/.test(text.trimEnd()) ? maskJson(text) : maskLoosely(maskAddress(text));
+    return /^\s*[{[]/.test(text) && /[}\]]$/.test(text.trimEnd())
+      ? maskJson(text)
+      : maskLoosely(maskAddress(text));
   } catch {
     return maskLoosely(text);
   }

@@ -47,7 +47,9 @@ export function decode(text: string): string {
   for (let round = 0; round < MOST_DECODINGS && decoded.includes("%"); round++) {
     // Unlike decodeURIComponent, this does not let one malformed escape hide all the others.
     decoded = decoded.replace(/(%[0-9a-f]{2})+/gi, (run) =>
-      run.length === 3 && run < "%8" ? String.fromCodePoint(Number.parseInt(run.slice(1), 16)) : Buffer.from(run.replaceAll("%", ""), "hex").toString(),
+      run.length === 3 && run < "%8"
+        ? String.fromCodePoint(Number.parseInt(run.slice(1), 16))
+        : Buffer.from(run.replaceAll("%", ""), "hex").toString(),
     );
   }
   return decoded;

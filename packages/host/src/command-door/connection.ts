@@ -203,11 +203,14 @@ export class Connection {
     const { ready, answered } =
       this.seat.notice(call.session.target?.targetId, command.method, command.params) ?? {};
     const relay = (): void =>
-      sender.real.relay(command, this.#inBrowser.watch(sender, command.method, (reply) => {
-        ruling.over?.(reply.error === undefined);
-        answered?.();
-        answer(reply);
-      }));
+      sender.real.relay(
+        command,
+        this.#inBrowser.watch(sender, command.method, (reply) => {
+          ruling.over?.(reply.error === undefined);
+          answered?.();
+          answer(reply);
+        }),
+      );
     if (ready === undefined) return relay();
     // Later commands wait too, or a click's release would overtake its press.
     this.holdCommands(ready.then(() => (this.#stands() ? relay() : answered?.())));

@@ -35,7 +35,11 @@ export class Unanswered {
   }
 
   /** Gives what to call with Chromium's reply. `answer` is called once. */
-  watch(session: ClientSession, method: string, answer: (reply: CdpReply) => void): (reply: CdpReply) => void {
+  watch(
+    session: ClientSession,
+    method: string,
+    answer: (reply: CdpReply) => void,
+  ): (reply: CdpReply) => void {
     if (session.target === undefined || LOADS.test(method)) return answer;
     const once = (reply: CdpReply): void => void (this.#commands.delete(command) && answer(reply));
     const command: Command = { session, method, answer: once, looks: 0 };

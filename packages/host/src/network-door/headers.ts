@@ -59,7 +59,9 @@ export function recordOf(lines: HeaderLines): Record<string, string | string[]> 
   for (const [spelled, padded] of lines) {
     const name = spelled.toLowerCase();
     const value =
-      isBlank(padded[0]) || isBlank(padded.at(-1)) ? padded.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, "") : padded;
+      isBlank(padded[0]) || isBlank(padded.at(-1))
+        ? padded.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, "")
+        : padded;
     const earlier = record[name];
     if (earlier === undefined) record[name] = NEVER_JOINED.has(name) ? [value] : value;
     else if (typeof earlier !== "string") earlier.push(value);

@@ -5,6 +5,8 @@ import { approvalBeforeEffect } from "./approval-before-effect.ts";
 import { backgroundExecution } from "./background-execution.ts";
 import { crashRecovery } from "./crash-recovery.ts";
 import { egressDeferred, egressOrigins } from "./egress-origins.ts";
+import { clipboardAndPickers } from "./clipboard-and-pickers.ts";
+import { pathTokens } from "./path-tokens.ts";
 import { fileContainment } from "./file-containment.ts";
 import { humanTakeover } from "./human-takeover.ts";
 import { leaseHistory } from "./lease-history.ts";
@@ -41,6 +43,8 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "crash-recovery": crashRecovery,
   "egress-deferred": egressDeferred,
   "egress-origins": egressOrigins,
+  "clipboard-and-pickers": clipboardAndPickers,
+  "path-tokens": pathTokens,
   "file-containment": fileContainment,
   "human-takeover": humanTakeover,
   "lease-history": leaseHistory,

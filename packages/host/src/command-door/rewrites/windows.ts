@@ -13,7 +13,10 @@ export const WINDOW_REWRITES: Rewrites = {
   }),
   "Browser.getWindowBounds": inOwnWindow,
   "Browser.setWindowBounds": (call) =>
-    inOwnWindow({ ...call, params: { ...call.params, bounds: withWindowSize(call, asParams(call.params.bounds)) } }),
+    inOwnWindow({
+      ...call,
+      params: { ...call.params, bounds: withWindowSize(call, asParams(call.params.bounds)) },
+    }),
   "Browser.setContentsSize": (call) => inOwnWindow({ ...call, params: withWindowSize(call, call.params) }),
 };
 

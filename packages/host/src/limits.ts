@@ -10,6 +10,9 @@ export const LIMITS = {
   /** What stays free on the state folder's disk, for the store, the audit log and the records. */
   freeAfterDownloadsBytes: 512 * MIB,
   freeAfterUploadsBytes: 128 * MIB,
+  /** Of a call's body and of a CDP command. Chromium drops a command that is nested over 300 deep, with no answer. */
+  jsonDepth: 290,
+  jsonValues: 2_000_000,
 
   // In one lane.
   pages: 100,
@@ -27,6 +30,13 @@ export const LIMITS = {
   downloadBytes: 64 * 1024 * MIB,
   /** One message of a WebSocket whose messages are judged. */
   judgedMessageBytes: 16 * MIB,
+  /** In device pixels: one screenshot, and all that the lane is taking at once. */
+  capturePixels: 160_000_000,
+  captureSide: 250_000,
+  waitingCaptures: 200,
+  viewportPixels: 70_000_000,
+  windowSide: 4096,
+  paperInches: 2500,
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */
   effects: 100_000,
   events: 50_000,
@@ -35,6 +45,10 @@ export const LIMITS = {
   sessions: 2000,
   unansweredCommands: 20_000,
   messageBytes: 90 * MIB,
+  /** One answer or event from the browser. */
+  answerBytes: 100 * MIB,
+  /** For a command that waits for nothing, on a page that answers others. */
+  answerSeconds: 60,
   unreadBytes: 128 * MIB,
 
   consoles: 64,

@@ -47,6 +47,8 @@ export function browserFlags({ headed = false }: { headed?: boolean } = {}): str
     "--disable-default-apps",
     "--disable-domain-reliability",
     "--disable-extensions",
+    // Otherwise the third crash of the GPU process, which one page can cause, ends the browser.
+    "--disable-gpu-process-crash-limit",
     "--disable-hang-monitor",
     "--disable-popup-blocking",
     "--disable-prompt-on-repost",
@@ -89,6 +91,8 @@ export function guardFlags({
     `--webrtc-ip-handling-policy=${WEBRTC_THROUGH_PROXY_ONLY}`,
     // For a person's own middle click in a window. The doors do not rely on it: see `wouldPasteSelection`.
     "--blink-settings=selectionClipboardBufferAvailable=false",
+    // Its pickers and dropped handles can write to the host's files. Sites then fall back on file inputs and downloads.
+    "--disable-blink-features=FileSystemAccessLocal",
     // The door resolves names. A look-up by the browser itself would be a way to send data out.
     `--host-resolver-rules=${loopback}, MAP * ~NOTFOUND`,
   ];

@@ -1,6 +1,7 @@
 import { ALLOWED_METHODS } from "./allowed-methods.ts";
 import type { Rewrite } from "./call.ts";
 import { DENIED_METHODS } from "./denied-methods.ts";
+import { CAPTURE_REWRITES } from "./rewrites/captures.ts";
 import { CONTEXT_REWRITES } from "./rewrites/contexts.ts";
 import { COOKIE_REWRITES } from "./rewrites/cookies.ts";
 import { FATAL_ARGUMENT_REWRITES } from "./rewrites/fatal-arguments.ts";
@@ -27,6 +28,7 @@ const REWRITES = {
   ...URL_REWRITES,
   ...MOUSE_REWRITES,
   ...KEYBOARD_REWRITES,
+  ...CAPTURE_REWRITES,
   ...FATAL_ARGUMENT_REWRITES,
 };
 

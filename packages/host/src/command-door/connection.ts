@@ -1,7 +1,9 @@
 import { LaneproofError } from "@laneproof/core";
 import { CdpError, type CdpReply, SESSION_GONE } from "../browser/pipe.ts";
 import { alreadyGone } from "../deadline.ts";
+import { pastJsonLimits } from "../json-limits.ts";
 import { LIMITS } from "../limits.ts";
+import { checkArguments } from "./arguments.ts";
 import { asParams, type Call, type Ruling, Undeclared } from "./call.ts";
 import { classify } from "./classify.ts";
 import { ClientSession } from "./client-session.ts";
@@ -12,12 +14,13 @@ import { requireOwnOrigins } from "./named-origins.ts";
 import { PausedRequests } from "./paused-requests.ts";
 import type { Seat } from "./seat.ts";
 import { followLane } from "./subscriptions.ts";
+import { Unanswered } from "./unanswered.ts";
 
 const CLOSE_MS = 1000;
 
 interface Envelope {
-  readonly id: number;
-  readonly method: string;
+  readonly id?: unknown;
+  readonly method?: unknown;
   readonly params?: unknown;
   readonly sessionId?: unknown;
 }
@@ -40,6 +43,7 @@ export class Connection {
   readonly #socket: ClientSocket;
   readonly #inbox: Inbox;
   readonly #cookies: CookieScreen;
+  readonly #inBrowser: Unanswered;
   #root: ClientSession | undefined;
   #unanswered = 0;
   #open = true;
@@ -49,6 +53,7 @@ export class Connection {
     this.seat = seat;
     this.#socket = socket;
     this.#cookies = new CookieScreen(seat);
+    this.#inBrowser = new Unanswered(seat.browser);
     this.#inbox = new Inbox(socket, (message, done) => this.#fromClient(message, done));
     this.closed = this.#live(new Promise((resolve) => (this.#finish = resolve)));
     socket.on("close", () => this.#close(1000, "", false));
@@ -115,13 +120,16 @@ export class Connection {
   }
 
   #fromClient(bytes: Buffer, done: () => void): void {
-    const envelope = parseEnvelope(bytes);
-    if (envelope === undefined) {
+    const excess = pastJsonLimits(bytes);
+    const envelope = parseEnvelope(excess?.outline ?? bytes.toString());
+    const { id, method, sessionId } = envelope;
+    if (!Number.isSafeInteger(id) || typeof method !== "string") {
       return this.toClient("", {
+        id: typeof id === "number" || typeof id === "string" ? id : undefined,
+        sessionId: typeof sessionId === "string" ? sessionId : undefined,
         error: { code: -32_600, message: 'INVALID: A message is JSON with a whole "id" and a "method".' },
       });
     }
-    const { id, method, sessionId } = envelope;
     this.#unanswered++;
     const answer = ({ result, error }: CdpReply): void => {
       this.#unanswered--;
@@ -140,6 +148,7 @@ export class Connection {
       sessionId === undefined || sessionId === "" ? this.root : this.sessions.get(sessionId as string);
     if (session === undefined) return answer({ error: SESSION_GONE });
     if (!this.#stands()) return;
+    if (excess) return fail(excess.refusal);
     try {
       const call = {
         method,
@@ -167,7 +176,10 @@ export class Connection {
       throw new LaneproofError("LIMIT", `A client has at most ${LIMITS.sessions} sessions. Detach some.`);
     }
     const found = classify(call.method);
-    if (found.kind !== "denied") requireOwnOrigins(call);
+    if (found.kind !== "denied") {
+      checkArguments(call.method, call.params);
+      requireOwnOrigins(call);
+    }
     if (found.kind === "rewritten") return found.rewrite(call);
     if (found.kind === "allowed") return { forward: call.params, on: "target" };
     throw new LaneproofError(
@@ -178,7 +190,7 @@ export class Connection {
 
   #carryOut(call: Call, ruling: Ruling, answer: (reply: CdpReply) => void): void {
     // A rewrite may have waited, and control may have changed hands meanwhile.
-    if (!this.#stands()) return;
+    if (!this.#stands()) return "over" in ruling ? ruling.over?.(false) : undefined;
     if ("result" in ruling) {
       answer({ result: ruling.result });
       if (ruling.thenClose) this.#close(1000, "", false);
@@ -186,20 +198,25 @@ export class Connection {
     }
     const onTarget = call.session.target !== undefined;
     if (ruling.on === "target" && !onTarget) {
+      ruling.over?.(false);
       throw new LaneproofError(
         "SCOPE_DENIED",
         `${call.method} would act on the whole browser here. Send it on a page's session.`,
       );
     }
-    const { real } = ruling.on === "browser" && onTarget ? this.root : call.session;
+    const sender = ruling.on === "browser" && onTarget ? this.root : call.session;
     const command = { method: ruling.method ?? call.method, params: ruling.forward };
     const { ready, answered } =
       this.seat.notice(call.session.target?.targetId, command.method, command.params) ?? {};
     const relay = (): void =>
-      real.relay(command, (reply) => {
-        answered?.();
-        answer(reply);
-      });
+      sender.real.relay(
+        command,
+        this.#inBrowser.watch(sender, command.method, (reply) => {
+          ruling.over?.(reply.error === undefined);
+          answered?.();
+          answer(reply);
+        }),
+      );
     if (ready === undefined) return relay();
     // Later commands wait too, or a click's release would overtake its press.
     this.holdCommands(ready.then(() => (this.#stands() ? relay() : answered?.())));
@@ -224,14 +241,11 @@ export class Connection {
   }
 }
 
-function parseEnvelope(bytes: Buffer): Envelope | undefined {
+function parseEnvelope(json: string): Envelope {
   try {
-    const value = JSON.parse(bytes.toString()) as Partial<Envelope>;
-    return Number.isSafeInteger(value.id) && typeof value.method === "string"
-      ? (value as Envelope)
-      : undefined;
+    return (JSON.parse(json) as Envelope | null) ?? {};
   } catch {
-    return undefined;
+    return {};
   }
 }
 

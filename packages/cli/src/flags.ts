@@ -16,8 +16,13 @@ export function path(text: string): string {
 }
 
 /** A parser for a flag that may be given more than once. */
+export function texts(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** The same, for paths. */
 export function paths(text: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, path(text)];
+  return texts(path(text), earlier);
 }
 
 export function shard(text: string): { index: number; total: number } {

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { COMMANDS } from "./command-list.ts";
 import { EXIT } from "./exit-code.ts";
+import { refuseRepeatedFlags } from "./repeated-flags.ts";
 import { printable, warn } from "./terminal.ts";
 
 export async function runProgram(args: readonly string[]): Promise<void> {
@@ -14,7 +15,7 @@ export async function runProgram(args: readonly string[]): Promise<void> {
   }
 }
 
-async function programFor(args: readonly string[]): Promise<Command> {
+export async function programFor(args: readonly string[]): Promise<Command> {
   const { version, description } = createRequire(import.meta.url)("laneproof/package.json") as {
     version: string;
     description: string;
@@ -37,6 +38,7 @@ async function programFor(args: readonly string[]): Promise<Command> {
       .showHelpAfterError(`Run "laneproof ${name} --help" for its usage.`);
     if (name === named) (await load()).define(command);
   }
+  refuseRepeatedFlags(program);
   return program;
 }
 

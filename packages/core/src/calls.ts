@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { NameSchema } from "./declaration.ts";
+import { DeclarationSchema, NameSchema } from "./declaration.ts";
 import { LaneEventSchema } from "./lane-record.ts";
 
 const epoch = Type.Integer({
@@ -38,7 +38,54 @@ export const EmptySchema = Type.Object({}, closed);
 
 export const ReconcileSchema = Type.Object({ outcome: Type.Enum(["applied", "not-applied"]) }, closed);
 
-export const PassSchema = Type.Object({ holder: NameSchema }, closed);
+export const PassSchema = Type.Object(
+  {
+    holder: NameSchema,
+    sameUser: Type.Optional(
+      Type.Boolean({ description: "Asks that no other user of the host's machine can use the pass." }),
+    ),
+  },
+  closed,
+);
+
+export const IssuedPassSchema = Type.Object({
+  cdpUrl: Type.String(),
+  sameUser: Type.Optional(
+    Type.Boolean({
+      description: "If that was asked: true, or false when the caller is not the host's user.",
+    }),
+  ),
+});
+export type IssuedPass = Static<typeof IssuedPassSchema>;
+
+export const KeepSchema = Type.Object({ holder: NameSchema }, closed);
+
+const variable = Type.Optional(Type.String({ maxLength: 65_536 }));
+
+export const LaneNetworkSchema = Type.Object(
+  {
+    ca: Type.Optional(
+      Type.Array(Type.String(), {
+        description: "PEM certificates that this lane trusts, beside the host's.",
+      }),
+    ),
+    proxy: Type.Optional(
+      Type.Object({ HTTP_PROXY: variable, HTTPS_PROXY: variable, NO_PROXY: variable }, closed),
+    ),
+  },
+  {
+    ...closed,
+    description: "How this lane reaches servers. Only the operator may give it, and it is never stored.",
+  },
+);
+export type LaneNetwork = Static<typeof LaneNetworkSchema>;
+
+/** The body that opens a lane. `network` may hold a password, so it is no part of the declaration. */
+export const OpeningSchema = Type.Object(
+  { ...DeclarationSchema.properties, network: Type.Optional(LaneNetworkSchema) },
+  closed,
+);
+export type Opening = Static<typeof OpeningSchema>;
 
 export const LeaseSchema = Type.Object({
   holder: Type.String(),
@@ -53,6 +100,9 @@ export const OpenedLaneSchema = Type.Object({
   id: Type.String(),
   downloadsDir: Type.String(),
   lease: LeaseSchema,
+  proxyOverruled: Type.Optional(
+    Type.Boolean({ description: "True if the host's own proxy is used in place of the one in `network`." }),
+  ),
 });
 export type OpenedLane = Static<typeof OpenedLaneSchema>;
 
@@ -67,6 +117,7 @@ export const LaneStatusSchema = Type.Object({
   slot: Type.Optional(Type.String()),
   blocked: Type.Optional(Type.Boolean({ description: "True while a wrong account blocks its effects." })),
   pages: Type.Integer(),
+  clients: Type.Optional(Type.Integer({ description: "How many connections its command door has." })),
 });
 export type LaneStatus = Static<typeof LaneStatusSchema>;
 

@@ -6,6 +6,11 @@ export const HostFactsSchema = Type.Object({
   pid: Type.Integer(),
   headed: Type.Boolean(),
   ca: Type.Array(Type.String(), { description: "The SHA-256 fingerprints of the added certificates." }),
+  startedWith: Type.Optional(
+    Type.Record(Type.String(), Type.String(), {
+      description: "If a run started it: digests of that run's variables which apply to every lane.",
+    }),
+  ),
   spares: Type.Optional(Type.Integer({ description: "How many spares are ready at this moment." })),
 });
 

@@ -43,6 +43,7 @@ export * from "./error.ts";
 export * from "./history/check.ts";
 export * from "./history/history.ts";
 export * from "./host-facts.ts";
+export * from "./duplicate-keys.ts";
 export * from "./json-file.ts";
 export * from "./lease.ts";
 export * from "./origin.ts";

@@ -43,6 +43,8 @@ export type LeaseCommand =
   | ({ readonly kind: "renew"; readonly ttlMs: number } & Standing)
   | ({ readonly kind: "release" } & Standing)
   | { readonly kind: "handoff"; readonly epoch: Epoch }
+  /** Gives an expired lease's holder the next epoch, in one step, so that nobody can have had the lane in between. */
+  | { readonly kind: "resume"; readonly epoch: Epoch; readonly tokenDigest: string; readonly ttlMs: number }
   | { readonly kind: "tick" };
 
 export interface LeaseEvent {
@@ -103,6 +105,13 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
         ? refuse(refusal)
         : moved({ kind: "vacant", epoch: asEpoch(state.epoch + 1) }, "vacated", now);
     }
+    case "resume": {
+      const { epoch, tokenDigest, ttlMs } = command;
+      const refusal = staleness(state, { epoch, by: "operator" });
+      if (refusal !== undefined || state.kind !== "expired") return refuse(refusal ?? notExpired());
+      const next = { holder: state.holder, epoch: asEpoch(epoch + 1), tokenDigest, expiresAt: now + ttlMs };
+      return moved({ kind: "held", ...next }, "acquired", now);
+    }
     case "release": {
       const refusal = staleness(state, command);
       return refusal ? refuse(refusal) : moved({ kind: "released", epoch: state.epoch }, "released", now);
@@ -128,6 +137,10 @@ export function staleEpoch(shown: Epoch, current: Epoch): LaneproofError {
     "STALE_EPOCH",
     `Epoch ${shown} does not control this lane, which is at epoch ${current}. Stop, and do not repeat what you were doing: ask the operator to hand the lane back.`,
   );
+}
+
+function notExpired(): LaneproofError {
+  return new LaneproofError("INVALID", "The lease has not expired. Renew it.");
 }
 
 function released(): LaneproofError {

@@ -1,7 +1,8 @@
+import { request as plainRequest } from "node:http";
+import { request as tlsRequest } from "node:https";
 import {
   type BindingText,
   type CollectionSummary,
-  type Declaration,
   type Purge,
   type Effect,
   type Handoff,
@@ -9,6 +10,7 @@ import {
   type HostFacts,
   type HostStatus,
   isErrorCode,
+  type IssuedPass,
   type LaneHistory,
   type LanePages,
   LaneproofError,
@@ -16,6 +18,7 @@ import {
   type LaneStatus,
   type Lease,
   type OpenedLane,
+  type Opening,
   parseSlotName,
   type Readiness,
   type ReadyState,
@@ -26,6 +29,7 @@ import {
 
 const CALL_MS = 120_000;
 const MOST_WAIT_MS = 240_000;
+const TCP_KEEP_ALIVE_MS = 15_000;
 
 export interface HostClientOptions {
   readonly url: string;
@@ -70,7 +74,7 @@ export class HostClient {
     return (await this.#call<{ hosts: HostStatus[] }>("/v1/hosts")).hosts;
   }
 
-  open(declaration: Declaration): Promise<OpenedLane> {
+  open(declaration: Opening): Promise<OpenedLane> {
     return this.#call("/v1/lanes", declaration, CALL_MS + (declaration.waitMs ? MOST_WAIT_MS : 0));
   }
 
@@ -87,8 +91,31 @@ export class HostClient {
   }
 
   /** An address for the command door that is good whenever `holder` holds the lane, and dead in between. */
-  pass(id: string, holder: string): Promise<{ cdpUrl: string }> {
-    return this.#call(lanePath(id, "/pass"), { holder });
+  pass(id: string, holder: string, { sameUser }: { sameUser?: boolean } = {}): Promise<IssuedPass> {
+    return this.#call(lanePath(id, "/pass"), { holder, sameUser });
+  }
+
+  /**
+   * Ties the lane to this process for as long as `holder` has it. It resolves when the tie is over, for whatever
+   * reason, and the lane then ends within seconds unless it is made again.
+   */
+  keep(id: string, holder: string, signal: AbortSignal): Promise<void> {
+    const url = new URL(lanePath(id, "/keep"), this.#options.url);
+    const headers = { authorization: `Bearer ${this.#options.token}` };
+    // Not with `fetch`, which gives up on an answer after five minutes.
+    const request = url.protocol === "https:" ? tlsRequest : plainRequest;
+    return new Promise((resolve) => {
+      request(url, { method: "POST", headers, signal, agent: false }, (answer) => answer.resume())
+        .on("socket", (socket) => socket.setKeepAlive(true, TCP_KEEP_ALIVE_MS).unref())
+        .on("error", () => resolve())
+        .on("close", resolve)
+        .end(JSON.stringify({ holder }));
+    });
+  }
+
+  /** Gives a kept lane whose lease of `epoch` has expired back to its holder, under the next epoch. */
+  resume(id: string, epoch: number): Promise<LaneStatus> {
+    return this.#call(lanePath(id, "/resume"), { epoch });
   }
 
   async lanes(): Promise<LaneStatus[]> {

@@ -1,16 +1,29 @@
 import { X509Certificate } from "node:crypto";
 import type { HostFacts } from "@laneproof/core";
 import { parseCertificates } from "./network-door/certificates.ts";
+import { digestOf } from "./token.ts";
 import { VERSION } from "./version.ts";
 
-export function hostFacts({
-  ca = [],
-  headed = false,
-}: {
-  ca?: readonly string[];
-  headed?: boolean;
-}): HostFacts {
-  return { version: VERSION, pid: process.pid, headed, ca: fingerprints(ca) };
+/** These choose the shared browser and the collector of traces, so they cannot differ from lane to lane. */
+const HOST_WIDE = [
+  "LANEPROOF_BROWSER",
+  "LANEPROOF_NO_SANDBOX",
+  "OTEL_EXPORTER_OTLP_ENDPOINT",
+  "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+  "OTEL_SERVICE_NAME",
+];
+
+export function hostFacts(
+  { headed = false, onDemand = false }: { headed?: boolean; onDemand?: boolean },
+  ca: readonly string[],
+): HostFacts {
+  const startedWith = onDemand ? hostWideVariables(process.env) : undefined;
+  return { version: VERSION, pid: process.pid, headed, ca: fingerprints(ca), startedWith };
+}
+
+/** A digest of each one that is set. */
+export function hostWideVariables(env: NodeJS.ProcessEnv): Record<string, string> {
+  return Object.fromEntries(HOST_WIDE.flatMap((name) => (env[name] ? [[name, digestOf(env[name])]] : [])));
 }
 
 /** One for each certificate in these PEM texts, however they are bundled or wrapped. */

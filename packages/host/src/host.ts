@@ -18,7 +18,7 @@ import { dutiesOf } from "./membership/duties.ts";
 import { openHostsStore, type StoreOptions } from "./membership/host-store.ts";
 import { ALONE } from "./membership/membership.ts";
 import { SlotOwnership } from "./membership/other-hosts.ts";
-import { createDoorIdentity, parseProxySettings } from "./network-door/index.ts";
+import { createDoorIdentity, parseProxySettings, trustsMore } from "./network-door/index.ts";
 import { keptRetention, type Retention } from "./retention/settings.ts";
 import { Sweeper } from "./retention/sweeper.ts";
 import { Slots } from "./slots/slots.ts";
@@ -58,6 +58,8 @@ export interface HostOptions extends StoreOptions {
   readonly resolve?: (hostname: string) => Promise<string[]>;
   /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. Default: this process's environment. */
   readonly env?: Readonly<Record<string, string | undefined>>;
+  /** For a host that one client starts for all: `ca` and the process's own trust then reach no lane. Default: false. */
+  readonly onDemand?: boolean;
   /** Is told of each finished span. */
   readonly onSpan?: (span: SpanRecord) => void;
 }
@@ -165,7 +167,10 @@ async function assemble(
   onClose(() => shared.close());
   const { facts } = await shared.running();
 
-  const doors = new Doors(identity, { ca: options.ca, resolve: options.resolve, env });
+  const { ca = [], ...roots } = options.onDemand
+    ? { bundledRoots: trustsMore(process.env) }
+    : { ca: options.ca };
+  const doors = new Doors(identity, { ca, ...roots, resolve: options.resolve, env });
   onClose(() => doors.close());
   const spares = new Spares(options.spares ?? 0, shared, doors);
   onClose(() => spares.close());
@@ -185,7 +190,7 @@ async function assemble(
     epochFloor: await store.lanes.highestEpoch(),
     audience: new Audience(),
     governance,
-    keeper: openKeeper(folder.path, governance, options.ca),
+    keeper: openKeeper(folder.path, governance, ca),
     doors,
     ledger,
     records,
@@ -208,7 +213,7 @@ async function assemble(
     token,
     lanes,
     tracer: tracing.tracer,
-    facts: hostFacts(options),
+    facts: hostFacts(options, ca),
     health: healthCheck(shared, grounds),
   });
   for (const port of api.ports) doors.ownPorts.add(port);

@@ -11,6 +11,7 @@ import type { Lane } from "./lane/lane.ts";
 import { type Grounds, openLane } from "./lane/open-lane.ts";
 import type { HeldLease } from "./lane/tenure.ts";
 import { LIMITS } from "./limits.ts";
+import type { UpstreamOptions } from "./network-door/index.ts";
 import { Mandate } from "./policy/mandate.ts";
 import { obeyPolicy } from "./policy/obedience.ts";
 import { digestOf, newToken } from "./token.ts";
@@ -30,7 +31,7 @@ export class Lanes {
   readonly grounds: Grounds;
   readonly #live = new Map<string, Lane>();
   readonly #opening = new Map<Promise<unknown>, { stop: AbortController; mandate: Mandate }>();
-  readonly #passes = new Map<string, { lane: Lane; holder: string }>();
+  readonly #passes = new Map<string, { lane: Lane; holder: string; sameUser: boolean }>();
   readonly #watched = new WeakSet<object>();
   readonly #onChange: () => void;
   #closing = false;
@@ -57,6 +58,7 @@ export class Lanes {
     terms: LaneTerms,
     trace: Trace,
     abandoned: AbortSignal,
+    upstream: UpstreamOptions,
     opener?: ActorIdentity,
   ): Promise<{ lane: Lane; lease: HeldLease }> {
     this.requireRunning();
@@ -80,7 +82,7 @@ export class Lanes {
     const mandate = new Mandate(this.grounds.governance, terms, opener);
     // Not joined to one signal of the host's: Node 20 would keep a trace of every lane on that.
     const stop = new AbortController();
-    const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, stop.signal]));
+    const opening = this.#open(terms, mandate, trace, AbortSignal.any([abandoned, stop.signal]), upstream);
     this.#opening.set(opening, { stop, mandate });
     this.#onChange();
     try {
@@ -98,13 +100,18 @@ export class Lanes {
   }
 
   /** A token for the command door and the tools, which is good whenever `holder` holds the lane, in any epoch. */
-  issuePass(lane: Lane, holder: string): string {
+  issuePass(lane: Lane, holder: string, sameUser: boolean): string {
     if ([...this.#passes.values()].filter((pass) => pass.lane === lane).length >= LIMITS.passes) {
       throw new LaneproofError("LIMIT", `A lane has at most ${LIMITS.passes} passes. Use one that you have.`);
     }
     const token = newToken();
-    this.#passes.set(digestOf(token), { lane, holder });
+    this.#passes.set(digestOf(token), { lane, holder, sameUser });
     return token;
+  }
+
+  /** Whether `token` is a pass that only the host's own user may use. */
+  isForSameUser(token: string): boolean {
+    return this.#passes.get(digestOf(token))?.sameUser === true;
   }
 
   /** A pass, whoever holds its lane now. */
@@ -148,7 +155,13 @@ export class Lanes {
     mandate: Mandate,
     trace: Trace,
     left: AbortSignal,
+    upstream: UpstreamOptions,
   ): Promise<{ lane: Lane; lease: HeldLease }> {
+    // An agent that is restarted at once must not find its slot busy with its own last lane.
+    if (terms.slot !== undefined)
+      await this.all()
+        .find(({ parts }) => parts.terms.slot === terms.slot)
+        ?.ifEnding();
     const lane = await openLane(
       `lane-${randomBytes(8).toString("hex")}`,
       terms,
@@ -156,6 +169,7 @@ export class Lanes {
       this.grounds,
       trace,
       left,
+      upstream,
     );
     this.#live.set(lane.id, lane);
     void lane.ended.catch(alreadyGone).then(() => this.#forget(lane));

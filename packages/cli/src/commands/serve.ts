@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { defaultStateDir, type HostOptions, parseCertificates, startHost } from "@laneproof/host";
 import { type Command, Option } from "commander";
-import { path, wholeNumber } from "../flags.ts";
+import { path, paths, wholeNumber } from "../flags.ts";
 import { readGiven } from "../keeping/credential.ts";
 import { watchProcess } from "../keeping/host-life.ts";
 import { say, warn } from "../terminal.ts";
@@ -52,11 +52,7 @@ export function define(command: Command): void {
     .option("--bind <address>", "the local address for --listen (default: that of its name)")
     .option("--tls-cert <file>", "the PEM certificate for --listen", path)
     .option("--tls-key <file>", "its PEM key", path)
-    .option(
-      "--ca <file>",
-      "a PEM certificate to trust for upstream servers; repeat for more",
-      (file, files: string[] | undefined) => [...(files ?? []), path(file)],
-    )
+    .option("--ca <file>", "a PEM certificate to trust for upstream servers; repeat for more", paths)
     .option("--policy <url|file>", "another host, or a signed bundle, to follow from now on", path)
     .option("--policy-key <file>", "the public key that must have signed the policy", path)
     .option("--headed", "show the browser's windows")
@@ -94,6 +90,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     keepAuditEntries,
     ...rest
   } = flags;
+  hideStorePassword(rest.store);
   const stateDir = resolve(state ?? defaultStateDir());
   const untilStopped = watchProcess();
   const host = await startHost({
@@ -111,6 +108,15 @@ async function serve(flags: ServeFlags): Promise<void> {
     `Serving ${[host.url, host.tlsUrl].filter(Boolean).join(" and ")} with ${host.browser.version}. The operator's token is in ${join(stateDir, "serve.json")}.`,
   );
   await untilStopped(host);
+}
+
+/** Other users can read a process's arguments. On Linux and macOS, a title takes their place. */
+function hideStorePassword(store = ""): void {
+  if (!/:\/\/[^/]*:.*@|password=/.test(store) || !process.argv.some((arg) => arg.includes(store))) return;
+  process.title = "laneproof serve";
+  warn(
+    "--store holds a password, which other users can read in the arguments of whatever started this host. Give it in LANEPROOF_STORE_PASSWORD.",
+  );
 }
 
 async function listenOptions(flags: Partial<ServeFlags>): Promise<HostOptions["listen"]> {

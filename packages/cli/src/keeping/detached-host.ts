@@ -15,7 +15,7 @@ function tell(start: HostStart): void {
 
 const [options] = (await once(process, "message")) as [HostOptions];
 const untilStopped = watchProcess();
-const host = await startHost({ ...options, onProblem: warn }).catch((error: unknown) =>
+const host = await startHost({ ...options, onDemand: true, onProblem: warn }).catch((error: unknown) =>
   tell(error instanceof StateFolderBusy ? { kind: "busy" } : { kind: "failed", message: messageOf(error) }),
 );
 if (host) {

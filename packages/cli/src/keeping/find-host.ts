@@ -7,6 +7,7 @@ import {
   type Declaration,
   type HostFacts,
   HostFactsSchema,
+  type LaneNetwork,
   LaneproofError,
   messageOf,
   type OpenedLane,
@@ -16,11 +17,14 @@ import {
   fingerprints,
   HostClient,
   HostUnreachable,
+  hostWideVariables,
   isHostAlive,
   readHostAddress,
+  sandboxWanted,
   within,
 } from "@laneproof/host";
 import type { HostStart } from "./detached-host.ts";
+import { hostEnvironment, laneNetwork } from "./lane-network.ts";
 
 const GREETING_MS = 10_000;
 const FIND_MS = 120_000;
@@ -51,6 +55,8 @@ export interface RunningHost {
 export interface LaneOnHost {
   readonly client: HostClient;
   readonly lane: OpenedLane;
+  /** Where the lane differs from what this process asked for, as sentences. */
+  readonly differences: readonly string[];
   /** Only for a host that was found through its state folder. */
   readonly requireAlive?: RunningHost["requireAlive"];
 }
@@ -84,9 +90,9 @@ export async function openOnHost(
 ): Promise<LaneOnHost> {
   if (actor?.url !== undefined) {
     const client = new HostClient({ url: actor.url, token: actor.token });
-    requireFit(await client.facts(GREETING_MS), { ...wanted, stateDir: actor.url });
-    return { client, lane: await client.open(declaration) };
+    return open(client, await client.facts(GREETING_MS), { ...wanted, stateDir: actor.url }, declaration);
   }
+  const network = actor ? undefined : laneNetwork(wanted.ca, process.env);
   let failedOn: number | undefined;
   let startAt = 0;
   for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(LOOK_AGAIN_MS)) {
@@ -97,10 +103,12 @@ export async function openOnHost(
       host = await runningHost(wanted.stateDir);
     }
     if (host === undefined) continue;
-    requireFit(host.facts, wanted);
     try {
       const client = actor ? new HostClient({ url: host.url, token: actor.token }) : host.client;
-      return { client, lane: await client.open(declaration), requireAlive: host.requireAlive };
+      return {
+        ...(await open(client, host.facts, wanted, declaration, network)),
+        requireAlive: host.requireAlive,
+      };
     } catch (error) {
       // A host that is idling out fails in these ways once, and is then gone. One that is still there meant it.
       const stopping =
@@ -116,15 +124,60 @@ export async function openOnHost(
   );
 }
 
+/** A paired actor has no `network`: its lane reaches servers as the host does. */
+async function open(
+  client: HostClient,
+  facts: HostFacts,
+  wanted: HostWanted,
+  declaration: Declaration,
+  network?: LaneNetwork,
+): Promise<LaneOnHost> {
+  requireFit(facts, network ? { ...wanted, ca: [] } : wanted);
+  const lane = await client.open({ ...declaration, network });
+  const ownProxyUnused = network ? lane.proxyOverruled : hasProxyVariable(process.env);
+  const inherited = inheritedSettings(facts, wanted);
+  const differences = [
+    ...(ownProxyUnused
+      ? ["This lane uses the proxy settings of its host's operator, not those of this environment."]
+      : []),
+    ...(inherited.length > 0
+      ? [
+          `An earlier run started the host (process ${facts.pid}), and its choice of ${inherited.join(", ")} applies to this lane too. Give another --state folder for a host of your own.`,
+        ]
+      : []),
+  ];
+  return { client, lane, differences };
+}
+
+function hasProxyVariable(env: NodeJS.ProcessEnv): boolean {
+  return Object.entries(env).some(([name, value]) => /^https?_proxy$/i.test(name) && value);
+}
+
+function inheritedSettings({ startedWith, headed }: HostFacts, wanted: HostWanted): string[] {
+  if (startedWith === undefined) return [];
+  const own = hostWideVariables(process.env);
+  const differing = Object.keys({ ...startedWith, ...own }).filter((name) => startedWith[name] !== own[name]);
+  return [...(headed && !wanted.headed ? ["--headed"] : []), ...differing];
+}
+
 function requireFit(facts: HostFacts, { stateDir, ca, headed }: HostWanted): void {
+  const host = `The host on ${stateDir} (process ${facts.pid})`;
+  if (!fingerprints(ca).every((one) => facts.ca.includes(one))) {
+    throw new LaneproofError(
+      "INVALID",
+      `${host} was started without that --ca certificate, and a paired actor cannot add one. Ask the operator to give it to "laneproof serve".`,
+    );
+  }
   const lacks = [
-    ...(fingerprints(ca).every((one) => facts.ca.includes(one)) ? [] : ["that --ca certificate"]),
     ...(headed && !facts.headed ? ["--headed"] : []),
+    ...(facts.startedWith?.LANEPROOF_NO_SANDBOX !== undefined && sandboxWanted()
+      ? ["Chromium's sandbox"]
+      : []),
   ];
   if (lacks.length === 0) return;
   throw new LaneproofError(
     "INVALID",
-    `The host on ${stateDir} (process ${facts.pid}) was started without ${lacks.join(" and ")}, which would apply to all its lanes. Give another --state folder, or try again when that host has stopped.`,
+    `${host} was started without ${lacks.join(" and ")}, which would apply to all its lanes. Give another --state folder, or try again when that host has stopped.`,
   );
 }
 
@@ -135,6 +188,7 @@ async function startDetached(wanted: HostWanted): Promise<void> {
   // It shares no stream and no process group with its starter, so it holds no pipe open and hears no Ctrl-C.
   const child = spawn(process.execPath, [fileURLToPath(new URL("detached-host.js", import.meta.url))], {
     detached: true,
+    env: hostEnvironment(process.env),
     stdio: ["ignore", log, log, "ipc"],
     windowsHide: true,
   });

@@ -1,5 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import {
+  type IssuedPass,
   type LaneEvent,
   LaneproofError,
   type LaneRecord,
@@ -12,6 +13,7 @@ import {
 } from "@laneproof/core";
 import { type HostClient, HostUnreachable, recordsFolder } from "@laneproof/host";
 import { type LaneOnHost, openOnHost } from "./find-host.ts";
+import { HostTie } from "./host-tie.ts";
 import type { LaneRequest } from "./lane-flags.ts";
 import { readRecordFile } from "./record-file.ts";
 
@@ -22,7 +24,8 @@ const MOST_FAILED_LOOKS = 3;
 export type LaneNews =
   | { readonly kind: "refused"; readonly refusal: Refusal }
   | { readonly kind: "away"; readonly holder: string }
-  | { readonly kind: "back" | "expired" | "released" }
+  | { readonly kind: "back" | "resumed" | "released" }
+  | { readonly kind: "differs"; readonly how: string }
   | { readonly kind: "lost"; readonly why: string };
 
 export type LaneOutcome =
@@ -37,8 +40,15 @@ export function broke(outcome: LaneOutcome): boolean {
   return ["crashed", "host-lost"].includes(outcome.record.ended.reason);
 }
 
+/** The next look tells what became of the lease. */
+function unlessOvertaken(error: unknown): undefined {
+  if (error instanceof LaneproofError && ["STALE_EPOCH", "LEASE_EXPIRED"].includes(error.code))
+    return undefined;
+  throw error;
+}
+
 /**
- * A lane that this process keeps for its owner. It renews and releases the owner's lease, in whatever epoch, and
+ * A lane that this process keeps for its owner. It renews, resumes and releases the owner's lease, in whatever epoch, and
  * never anybody else's: each call names the epoch in which the owner was seen, so a handoff in between refuses it.
  */
 export class KeptLane {
@@ -47,6 +57,8 @@ export class KeptLane {
   readonly downloadsDir: string;
   /** Good whenever the owner holds the lane, and dead in between. */
   readonly cdpUrl: string;
+  /** Whether the host lets no other user of this machine use that URL. */
+  readonly sameUser: boolean;
   /** The operator's client, or the actor's. */
   readonly client: HostClient;
   readonly #requireAlive: LaneOnHost["requireAlive"];
@@ -57,6 +69,7 @@ export class KeptLane {
   readonly #refusals = new Map<string, Refusal>();
   readonly #stop = new AbortController();
   readonly #keeping: Promise<void>;
+  readonly #tie: HostTie;
   #expiry: { at: number; seen: number } | undefined;
   #death: HostUnreachable | undefined;
   #heard = 0;
@@ -64,7 +77,8 @@ export class KeptLane {
 
   private constructor(
     { client, lane, requireAlive }: LaneOnHost,
-    cdpUrl: string,
+    { cdpUrl, sameUser = false }: IssuedPass,
+    tie: HostTie,
     { host, declaration }: LaneRequest,
     tell: (news: LaneNews) => void,
   ) {
@@ -72,6 +86,8 @@ export class KeptLane {
     this.owner = lane.lease.holder;
     this.downloadsDir = lane.downloadsDir;
     this.cdpUrl = cdpUrl;
+    this.sameUser = sameUser;
+    this.#tie = tie;
     this.client = client;
     this.#requireAlive = requireAlive;
     const { evidence = recordsFolder(host.stateDir), ttlMs } = parseDeclaration(declaration);
@@ -84,9 +100,12 @@ export class KeptLane {
   static async open(request: LaneRequest, tell: (news: LaneNews) => void): Promise<KeptLane> {
     const opened = await openOnHost(request.host, request.declaration, request.actor);
     const { client, lane } = opened;
+    const tie = new HostTie((signal) => client.keep(lane.id, lane.lease.holder, signal));
+    tie.ensure();
+    for (const how of opened.differences) tell({ kind: "differs", how });
     try {
-      const { cdpUrl } = await client.pass(lane.id, lane.lease.holder);
-      return new KeptLane(opened, cdpUrl, request, tell);
+      const pass = await client.pass(lane.id, lane.lease.holder, { sameUser: true });
+      return new KeptLane(opened, pass, tie, request, tell);
     } catch (error) {
       await client.release(lane.id, lane.lease.epoch, "failed").catch(() => undefined);
       throw error;
@@ -113,10 +132,20 @@ export class KeptLane {
     }
   }
 
+  /** Whether any client has a connection to the lane now. */
+  async hasClient(): Promise<boolean> {
+    const { lane } = await this.whileHostLives(() => this.client.history(this.id, this.#heard));
+    return (lane.clients ?? 0) > 0;
+  }
+
   /** Stops renewing, and releases the lane if it is still the owner's. */
   async end(reason: ReleaseReason): Promise<LaneOutcome> {
     this.#stop.abort();
     await this.#keeping;
+    return this.#releaseOrGiveUp(reason).finally(() => this.#tie.close());
+  }
+
+  async #releaseOrGiveUp(reason: ReleaseReason): Promise<LaneOutcome> {
     for (let failures = 1; ; failures++) {
       try {
         return await this.#release(reason);
@@ -152,6 +181,8 @@ export class KeptLane {
       try {
         const status = await this.#look();
         if (status.state === "released") return;
+        this.#tie.ensure();
+        await this.#resumeIfExpired(status);
         await this.#renewIfDue(status);
         failures = 0;
       } catch (error) {
@@ -167,12 +198,13 @@ export class KeptLane {
     if (this.#expiry?.at !== expiresAt) this.#expiry = { at: expiresAt, seen: performance.now() };
     const left = Math.min(expiresAt - Date.now(), this.#ttlMs - (performance.now() - this.#expiry.seen));
     if (left > (this.#ttlMs * 3) / 4) return;
-    await this.client.renew(this.id, epoch).catch((error: unknown) => {
-      // The next look tells what became of the lease.
-      const overtaken =
-        error instanceof LaneproofError && ["STALE_EPOCH", "LEASE_EXPIRED"].includes(error.code);
-      if (!overtaken) throw error;
-    });
+    await this.client.renew(this.id, epoch).catch(unlessOvertaken);
+  }
+
+  /** After a sleep. The epoch in the call shows that nobody else has had the lane since the owner's lease ran out. */
+  async #resumeIfExpired({ state, holder, epoch }: LaneStatus): Promise<void> {
+    if (state !== "expired" || holder !== this.owner) return;
+    if (await this.client.resume(this.id, epoch).catch(unlessOvertaken)) this.#tell({ kind: "resumed" });
   }
 
   async #look(): Promise<LaneStatus> {
@@ -187,8 +219,8 @@ export class KeptLane {
       if (event.kind === "refused") this.#refused(event);
       else if (event.kind === "vacated") this.#interrupted = true;
       else if (event.kind === "released") this.#tell({ kind: "released" });
-      else if (event.kind === "expired" && event.holder === this.owner) this.#tell({ kind: "expired" });
       else if (event.kind === "acquired" && this.#interrupted) {
+        this.#interrupted = false;
         this.#tell(
           event.holder === this.owner ? { kind: "back" } : { kind: "away", holder: event.holder ?? "" },
         );

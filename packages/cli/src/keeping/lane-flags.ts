@@ -13,7 +13,7 @@ import { defaultStateDir } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { Type } from "typebox";
 import { readCertificates } from "../commands/serve.ts";
-import { path, wholeNumber } from "../flags.ts";
+import { path, paths, texts, wholeNumber } from "../flags.ts";
 import { addCredentialFlags, credentialIn } from "./credential.ts";
 import type { ActorAccess, HostWanted } from "./find-host.ts";
 import { readJsonFile } from "./json-files.ts";
@@ -49,8 +49,6 @@ export interface LaneRequest {
 
 /** The flags of every command that keeps a lane. */
 export function addLaneFlags(command: Command): Command {
-  const paths = (one: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), path(one)];
-  const repeated = (one: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), one];
   return addCredentialFlags(command.optionsGroup("As a paired actor:"))
     .optionsGroup("The lane:")
     .option(
@@ -67,9 +65,9 @@ export function addLaneFlags(command: Command): Command {
     .option(
       "--preset <name|file>",
       `rules for an application (${BUILT_IN_PRESET_NAMES.join(", ")}), or a file of them; add @URL if it is not at the root; repeat for more`,
-      repeated,
+      texts,
     )
-    .option("--rule <json>", "one rule, ahead of those of --config and of presets; repeat for more", repeated)
+    .option("--rule <json>", "one rule, ahead of those of --config and of presets; repeat for more", texts)
     .option("--approval-ms <n>", "how long a held request waits for an approver", wholeNumber(1, DAY_MS))
     .option("--claims <url...>", "URL prefixes where only this lane may cause effects")
     .option("--slot <name>", "a persistent slot (default: a fresh, anonymous context)")
@@ -79,6 +77,7 @@ export function addLaneFlags(command: Command): Command {
     .option("--uploads <dir...>", "folders from which the browser may read files", paths)
     .option("--export-cookies", "let the client read cookie values")
     .option("--no-export-cookies", "keep cookie values from the client")
+    .option("--ca <file>", "a PEM certificate that it trusts for upstream servers; repeat for more", paths)
     .option("--name <name>", "its name in lists and records")
     .option("--owner <name>", "who holds it (default: agent)")
     .option("--evidence <dir>", "the folder for its record (default: under the state folder)", path)
@@ -94,11 +93,6 @@ export function addLaneFlags(command: Command): Command {
     )
     .optionsGroup("The host:")
     .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
-    .option(
-      "--ca <file>",
-      "a PEM certificate that it must trust for upstream servers; repeat for more",
-      paths,
-    )
     .option("--headed", "it must show the browser's windows")
     .option(
       "--idle-ms <n>",

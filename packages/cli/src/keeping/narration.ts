@@ -16,13 +16,24 @@ function sentence(news: LaneNews): string {
       return `${news.holder} has control of the lane. Its CDP URL is dead until the lane is handed back.`;
     case "back":
       return "The lane was handed back. Its CDP URL is good again: connect anew.";
-    case "expired":
-      return 'The lease ran out before it could be renewed, and the lane is shut. "laneproof lanes handoff" can give it back.';
+    case "resumed":
+      return "The lease ran out, as in a sleep. Nobody else had the lane, so it carries on under a new epoch.";
+    case "differs":
+      return news.how;
     case "released":
       return "The lane has ended, and its CDP URL is dead. Start the command again for a new one.";
     case "lost":
       return `The lease cannot be kept. ${news.why}`;
   }
+}
+
+/** A command that ignores its lane has no guard, and nothing else would show it. */
+export function tellIfUnused(outcome: LaneOutcome): void {
+  if (outcome.kind !== "recorded" || !outcome.record.checks.some(({ name }) => name === "client-connected"))
+    return;
+  warn(
+    "No client ever connected to the lane. If the command used a browser, that was not guarded: give it {cdp}, or have it read LANEPROOF_CDP_URL.",
+  );
 }
 
 /** Tells where the lane's record and files are, and which flags would have allowed what was refused. */

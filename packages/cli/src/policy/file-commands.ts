@@ -21,7 +21,7 @@ import { readPublicKeyOf, readSigningKey } from "@laneproof/reports";
 import { signatureCheckOf, signerOf, writePrivateFile } from "@laneproof/store";
 import { type Command, Option } from "commander";
 import { EXIT } from "../exit-code.ts";
-import { path } from "../flags.ts";
+import { path, texts } from "../flags.ts";
 import { readGiven } from "../keeping/credential.ts";
 import { readConfig } from "../keeping/lane-flags.ts";
 import { say, sayJson, sayTable, warn } from "../terminal.ts";
@@ -81,10 +81,7 @@ export function defineFileCommands(command: Command): void {
     .requiredOption("--key <file>", 'the private key, from "laneproof keygen"', path)
     .requiredOption("--out <file>", "the bundle; if it exists, the next version replaces it", path)
     .option("--old-key <file>", "the public key of the existing bundle, when changing keys", path)
-    .option("--rotate <actor>", "end an actor's credentials", (one, earlier: string[] | undefined) => [
-      ...(earlier ?? []),
-      one,
-    ])
+    .option("--rotate <actor>", "end an actor's credentials", texts)
     .action(sign);
 }
 

@@ -1,5 +1,6 @@
 import { parseShape, type Person, PersonSchema } from "@laneproof/core";
 import type { Command } from "commander";
+import { texts } from "../flags.ts";
 
 export interface PeopleFlags {
   readonly appoint?: string[];
@@ -7,14 +8,13 @@ export interface PeopleFlags {
 }
 
 export function addPeopleFlags(command: Command): Command {
-  const more = (one: string, earlier: string[] = []): string[] => [...earlier, one];
   return command
     .option(
       "--appoint <name:roles:digest>",
       'add or replace a person; "admin credential" gives the digest',
-      more,
+      texts,
     )
-    .option("--dismiss <name>", "remove a person", more);
+    .option("--dismiss <name>", "remove a person", texts);
 }
 
 export function peopleIn({ appoint, dismiss }: PeopleFlags): { appoint?: Person[]; dismiss?: string[] } {

@@ -3,6 +3,7 @@ import { type ActorIdentity, asEpoch, LaneproofError, type Person, type Standing
 import type { Lanes, TokenLease } from "../lanes.ts";
 import type { PolicyInForce } from "../policy/in-force.ts";
 import { digestOf } from "../token.ts";
+import { refuseOtherUser } from "./same-user.ts";
 import { cameOverTls } from "./tls-listener.ts";
 
 /** Who is calling. A holder may be a past one: the lease rules tell it that it is stale. */
@@ -38,6 +39,7 @@ export async function identify(
   if (token === undefined) return { role: "stranger" };
   const digest = digestOf(token);
   if (digest === operatorDigest) return { role: "operator" };
+  if (takesPass) await refuseOtherUser(lanes, token, request.socket);
   const lease = (takesPass ? lanes.shownPass(token) : undefined) ?? (await lanes.leaseOf(token));
   if (lease !== undefined) return { role: "holder", ...lease };
   const { inForce, pairings } = lanes.grounds.governance;

@@ -3,13 +3,13 @@ import {
   type Epoch,
   HandoffSchema,
   type LaneHistory,
+  LaneNetworkSchema,
   LaneproofError,
   type LaneRecord,
   type Lease,
   type OpenedLane,
   parseDeclaration,
   parseShape,
-  PassSchema,
   refusalToAct,
   ReleaseSchema,
   RenewSchema,
@@ -18,6 +18,7 @@ import {
 } from "@laneproof/core";
 import type { StoredLane } from "@laneproof/store";
 import { handOn } from "../lane/handoff.ts";
+import { laneUpstream } from "../lane/lane-network.ts";
 import type { Lane } from "../lane/lane.ts";
 import type { HeldLease } from "../lane/tenure.ts";
 import type { Lanes } from "../lanes.ts";
@@ -70,14 +71,6 @@ export const LANE_ROUTES = [
   { method: "POST", path: "/v1/lanes/:id/renew", name: "lane.renew", who: "party", answer: renew },
   { method: "POST", path: "/v1/lanes/:id/handoff", name: "lane.handoff", who: "operator", answer: handoff },
   { method: "POST", path: "/v1/lanes/:id/release", name: "lane.release", who: "party", answer: release },
-  {
-    method: "POST",
-    path: "/v1/lanes/:id/pass",
-    name: "lane.pass",
-    who: ["operator", "opener"],
-    status: 201,
-    answer: pass,
-  },
 ] as const satisfies readonly Route[];
 
 async function open(call: ApiCall): Promise<OpenedLane> {
@@ -88,17 +81,36 @@ async function open(call: ApiCall): Promise<OpenedLane> {
       : undefined;
   // An actor's name comes from its credential, whatever the body says.
   const named = opener && typeof body === "object" ? { ...body, owner: opener.actor } : body;
-  const terms = parseDeclaration(named);
+  const { declaration, network } = withoutNetwork(named);
+  const terms = parseDeclaration(declaration);
+  // A proxy of its own would see the lane's logins, and could be any address that the host reaches.
+  if (opener && network !== undefined) {
+    throw new LaneproofError(
+      "SCOPE_DENIED",
+      'Only the operator chooses a lane\'s certificates and proxy. Leave "network" out.',
+    );
+  }
+  const { upstream, proxyOverruled } = laneUpstream(
+    call.lanes.grounds.doors.upstream,
+    parseShape(LaneNetworkSchema, network ?? {}, '"network"'),
+  );
   if (opener && call.remote && terms.uploads.length > 0) {
     throw new LaneproofError(
       "SCOPE_DENIED",
       'Upload folders are the host\'s own, so an actor on another machine cannot name any. Leave "uploads" out.',
     );
   }
-  const { lane, lease } = await call.lanes.open(terms, trace, abandoned, opener);
+  const { lane, lease } = await call.lanes.open(terms, trace, abandoned, upstream, opener);
   // Nobody will ever learn this lease.
   if (call.abandoned.aborted) await lane.end("cancelled");
-  return { id: lane.id, downloadsDir: lane.parts.premises.downloadsDir, lease: shown(call, lease) };
+  const { downloadsDir } = lane.parts.premises;
+  return { id: lane.id, downloadsDir, lease: shown(call, lease), ...(proxyOverruled && { proxyOverruled }) };
+}
+
+function withoutNetwork(body: unknown): { declaration: unknown; network?: unknown } {
+  if (typeof body !== "object" || body === null || !("network" in body)) return { declaration: body };
+  const { network, ...declaration } = body;
+  return { declaration, network };
 }
 
 async function renew(call: ApiCall): Promise<Renewed> {
@@ -126,16 +138,6 @@ async function release(call: ApiCall): Promise<LaneRecord> {
   // A release whose answer was lost can be repeated, by those who could have made it.
   await requireLatestHolder(call, standing.epoch);
   return lane?.ended ?? record(call);
-}
-
-async function pass(call: ApiCall): Promise<{ cdpUrl: string }> {
-  const { holder } = parseShape(PassSchema, call.body, "The body");
-  if (call.caller.role === "actor" && holder !== call.caller.actor)
-    throw new LaneproofError(
-      "SCOPE_DENIED",
-      `An actor gets a pass for itself only. Give "${call.caller.actor}".`,
-    );
-  return { cdpUrl: call.cdpUrl(call.lanes.issuePass(await liveLane(call.lanes, call.id), holder)) };
 }
 
 async function history({ lanes, id, query }: ApiCall): Promise<LaneHistory> {

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { HostFacts } from "@laneproof/core";
 import type { Lanes } from "../lanes.ts";
 import type { Trace } from "../tracing.ts";
@@ -10,6 +11,7 @@ export interface ApiCall {
   readonly authorization: string;
   /** Whether it came by the listener for other machines. */
   readonly remote: boolean;
+  readonly socket: Socket;
   /** The `:id` in the path. */
   readonly id: string;
   readonly query: Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
 import type { AddressInfo } from "node:net";
-import { type HostFacts, LaneproofError, messageOf } from "@laneproof/core";
+import { type HostFacts, LaneproofError, messageOf, parseUniqueJson } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Lanes } from "../lanes.ts";
@@ -20,12 +20,14 @@ import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import type { Route } from "./route.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
+import { SUPERVISOR_ROUTES } from "./supervisor-routes.ts";
 import { cameOverTls, type ListenOptions, listenWithTls } from "./tls-listener.ts";
 import { TOOL_ROUTES } from "./tool-routes.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
 export const ROUTES = [
   ...LANE_ROUTES,
+  ...SUPERVISOR_ROUTES,
   ...HOST_ROUTES,
   ...SLOT_ROUTES,
   ...EFFECT_ROUTES,
@@ -103,12 +105,13 @@ export async function serveApi(options: {
       const remote = cameOverTls(request.raw);
       const door = remote ? `wss://${request.host}` : `ws://127.0.0.1:${request.socket.localPort}`;
       const cdpUrl = (token: string): string => `${door}${cdpPath(token)}`;
-      const query = request.query as Record<string, unknown>;
+      const query = parseQuery(request.query as Record<string, unknown>);
       reply.status(route.status ?? 200);
       return route.answer({
         caller,
         authorization: request.headers.authorization ?? "",
         remote,
+        socket: request.raw.socket,
         id,
         query,
         body: parseBody(request.body),
@@ -152,13 +155,21 @@ export async function serveApi(options: {
 
 function parseBody(text: unknown): unknown {
   try {
-    return typeof text === "string" && text !== "" ? JSON.parse(text) : {};
-  } catch {
+    return typeof text === "string" && text !== "" ? parseUniqueJson(text, "The body") : {};
+  } catch (error) {
+    if (error instanceof LaneproofError) throw error;
     throw new LaneproofError(
       "INVALID",
       "The body is not JSON. Send an object, with double quotes around its keys and texts.",
     );
   }
+}
+
+function parseQuery(query: Record<string, unknown>): Record<string, unknown> {
+  const repeated = Object.keys(query).find((name) => Array.isArray(query[name]));
+  if (repeated === undefined) return query;
+  const message = `The query is not valid: ${JSON.stringify(repeated.slice(0, 80))} is a duplicate, so keep only one.`;
+  throw new LaneproofError("INVALID", message);
 }
 
 function refuse(reply: FastifyReply, error: unknown): FastifyReply {

@@ -15,6 +15,7 @@ async function call({ caller, id, body, lanes, abandoned, trace }: ApiCall): Pro
   const tool = toolNamed(id);
   const shown = standingOf(caller, caller.epoch);
   const lane = await liveLane(lanes, caller.laneId, shown);
+  if (caller.passOf !== undefined) await lane.supervision.pause();
   const standing = (): Standing | undefined => {
     const { state } = lane.parts.tenure;
     if (caller.passOf === undefined || state.kind === "released") return shown;

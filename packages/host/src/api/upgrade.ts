@@ -9,6 +9,7 @@ import { type CallRate, TooManyCalls } from "./call-rate.ts";
 import { refuseForeign } from "./caller.ts";
 import { liveLane, noting } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
+import { refuseOtherUser } from "./same-user.ts";
 
 export function cdpPath(token: string): string {
   return `/cdp/${token}`;
@@ -29,6 +30,9 @@ export function commandDoorEntrance(
     refuseForeign(request);
     await lanes.grounds.membership.catchUp();
     const token = /^\/cdp\/([\w-]+)\/?(\?.*)?$/.exec(request.url ?? "")?.[1] ?? "";
+    await refuseOtherUser(lanes, token, request.socket);
+    const pass = lanes.shownPass(token);
+    await lanes.find(pass?.laneId ?? "")?.supervision.pause();
     const lease = lanes.leaseOfPass(token) ?? (await lanes.leaseOf(token));
     const call = { name: "connect", address: request.socket.remoteAddress };
     rate.count(lease ? { role: "holder", ...lease } : { role: "stranger" }, call);
@@ -43,7 +47,7 @@ export function commandDoorEntrance(
       const barred = (): LaneproofError | undefined => lane.parts.mandate.refusalOfFeature("cdp");
       lane.admitClient(standing, barred);
       server.handleUpgrade(request, socket, head, (client) =>
-        lane.connect(batching(client, socket), standing, { barred }),
+        lane.connect(batching(client, socket), standing, { barred, byPass: pass !== undefined }),
       );
     });
   };

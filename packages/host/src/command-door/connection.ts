@@ -112,6 +112,8 @@ export class Connection {
   }
 
   #fromClient(bytes: Buffer, done: () => void): void {
+    const pause = this.seat.pause();
+    if (pause) return this.holdCommands(pause.then(() => this.#stands() && this.#fromClient(bytes, done)));
     const envelope = parseEnvelope(bytes);
     if (envelope === undefined) {
       return this.toClient("", {

@@ -3,7 +3,7 @@ import type { Noticed } from "../causes/causes.ts";
 import type { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Uploads } from "../lane/uploads.ts";
 
-/** A lane, as one lease may use it. A connection keeps its seat for life, so it never serves a later epoch. */
+/** A lane, as one lease may use it. A connection keeps its seat for life, so it never serves a later holder. */
 export interface Seat {
   readonly browser: LaneBrowser;
   readonly uploads: Uploads;
@@ -22,6 +22,8 @@ export interface Seat {
   mayExportCookies(): boolean;
   /** Why this lease may not act now, or nothing if it may. */
   refusal(): LaneproofError | undefined;
+  /** While an expired lease is about to be resumed: what commands must wait for. */
+  pause(): Promise<unknown> | undefined;
   /** Puts a refusal in the lane's history. */
   refused(refusal: Refusal): void;
 }

@@ -32,6 +32,7 @@ import type { LaneBrowser } from "./lane-browser.ts";
 import { closeSurplusPages } from "./page-limit.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
+import { Supervision } from "./supervision.ts";
 import type { Tenure } from "./tenure.ts";
 import type { Uploads } from "./uploads.ts";
 
@@ -67,12 +68,24 @@ export interface LaneParts {
   readonly graceMs: number;
 }
 
+interface ConnectOptions {
+  readonly barred?: () => LaneproofError | undefined;
+  /** For the host's own connections, whose replies no agent sees. */
+  readonly forTools?: boolean;
+  /** A pass belongs to the holder and not to one lease, so its connection outlasts a lease that is resumed. */
+  readonly byPass?: boolean;
+}
+
 /** One live lane. It puts its parts through each change of control, in the order that keeps the doors shut. */
 export class Lane {
   readonly parts: LaneParts;
   /** Resolves when the lane has ended, however it does. */
   readonly ended: Promise<LaneRecord>;
+  readonly supervision: Supervision;
   readonly #connections = new Set<Connection>();
+  /** For the last unbroken line of resumed leases: its first epoch, and its latest lease. */
+  #resumed: { readonly from: Epoch; readonly standing: Standing } | undefined;
+  #everConnected = false;
   #clipboard = { text: "" };
   #end: (reason: LaneEnd["reason"]) => void = () => undefined;
   #grace: NodeJS.Timeout | undefined;
@@ -84,7 +97,12 @@ export class Lane {
       this.#wrapUp(reason),
     );
     tenure.onHolder = (holder) => parts.premises.heldBy?.(holder);
+    this.supervision = new Supervision(tenure, {
+      orphaned: () => this.#orphaned(),
+      reconsider: () => this.#awaitHolder(),
+    });
     tenure.onExpiry = () => this.#expired();
+    tenure.onRelease = () => this.#noteIfUnused();
     journal.onFull = () => void this.end("failed").catch(alreadyGone);
     closeSurplusPages(parts);
     kept.follow(
@@ -133,6 +151,7 @@ export class Lane {
       slot,
       blocked: this.parts.account.blocked || undefined,
       pages: browser.pages().length,
+      clients: this.clients,
     };
   }
 
@@ -148,14 +167,21 @@ export class Lane {
     }
   }
 
-  /** `forTools` is for the host's own connections, whose replies no agent sees. */
   connect(
     socket: ClientSocket,
-    standing: Standing,
-    { barred, forTools = false }: { barred?: () => LaneproofError | undefined; forTools?: boolean },
+    first: Standing,
+    { barred, forTools = false, byPass = false }: ConnectOptions,
   ): void {
+    this.#everConnected = true;
+    const standing = (): Standing =>
+      byPass &&
+      this.#resumed &&
+      first.epoch >= this.#resumed.from &&
+      first.epoch < this.#resumed.standing.epoch
+        ? this.#resumed.standing
+        : first;
     const { browser, uploads, terms, tenure, journal, causes, hearing, trace } = this.parts;
-    const span = trace.start("command-door.connection", { "laneproof.epoch": standing.epoch });
+    const span = trace.start("command-door.connection", { "laneproof.epoch": first.epoch });
     const connection = new Connection(socket, {
       browser,
       uploads,
@@ -170,13 +196,18 @@ export class Lane {
         return input && causes.notice(targetId, input);
       },
       replied: () => (forTools ? undefined : hearing.replied()),
-      refusal: () => tenure.refusal(standing) ?? barred?.(),
-      refused: (refusal) => journal.refused(standing.epoch, refusal),
+      refusal: () => {
+        const refusal = tenure.refusal(standing());
+        const waits = byPass && refusal?.code === "LEASE_EXPIRED" && this.supervision.paused;
+        return (waits ? (tenure.cutOff() ?? tenure.barred()) : refusal) ?? barred?.();
+      },
+      pause: () => (byPass ? this.supervision.pause() : undefined),
+      refused: (refusal) => journal.refused(standing().epoch, refusal),
     });
     this.#connections.add(connection);
     socket.on("close", (code) => {
       const alone = [...this.#connections].every((one) => one === connection);
-      if (code === NO_CLOSING_FRAME && alone && !tenure.refusal(standing)) hearing.clientDied(this.id);
+      if (code === NO_CLOSING_FRAME && alone && !tenure.refusal(standing())) hearing.clientDied(this.id);
     });
     void connection.closed.then(() => {
       this.#connections.delete(connection);
@@ -193,6 +224,33 @@ export class Lane {
     }
   }
 
+  /** Gives the lane back to the holder whose lease has expired, with its pages as they are. */
+  async resume(epoch: Epoch, by: string, trace: Trace): Promise<void> {
+    const { tenure, mandate } = this.parts;
+    const refusal = tenure.refusal({ epoch, by: "operator" });
+    const { state } = tenure;
+    if (refusal?.code !== "LEASE_EXPIRED" || state.kind !== "expired" || !this.supervision.resumable)
+      throw refusal ?? new LaneproofError("INVALID", "The lease has not expired. Renew it.");
+    mandate.requireMayHold(state.holder);
+    const saved = tenure.resume(epoch);
+    const standing = { epoch: tenure.state.epoch, by: "operator" } as const;
+    this.#resumed = { from: this.#resumed?.standing.epoch === epoch ? this.#resumed.from : epoch, standing };
+    const audited = mandate.passTo(state.holder, { lane: this.id, epoch: standing.epoch, by }, trace);
+    try {
+      await Promise.all([saved, audited]);
+    } catch (error) {
+      await this.end("failed").catch(alreadyGone);
+      throw error;
+    }
+    this.#awaitHolder();
+  }
+
+  /** Resolves once the lane has ended, if it is ending or its supervisor turns out to have died. Otherwise at once. */
+  async ifEnding(): Promise<void> {
+    await this.supervision.undecided;
+    if (this.parts.tenure.state.kind === "released") await this.ended.catch(alreadyGone);
+  }
+
   release(standing: Standing, reason: ReleaseReason): Promise<LaneRecord> {
     this.parts.tenure.release(standing);
     return this.end(reason);
@@ -207,22 +265,55 @@ export class Lane {
 
   /** Closes the connections of a lease that is over, the sockets and streams of its pages, and its held requests. */
   async shutOut(epoch: Epoch): Promise<void> {
-    const { tenure, door, effects } = this.parts;
+    const { tenure } = this.parts;
     const why = tenure.refusal({ epoch, by: "operator" });
     if (why === undefined) throw new Error("A lease that still stands was shut out.");
-    clearTimeout(this.#grace);
+    this.#awaitHolder();
     const connections = [...this.#connections];
     for (const connection of connections) connection.shutOut(why);
     this.#clipboard = { text: "" };
-    effects.shut();
-    door.cut();
+    this.#stopTraffic();
     await Promise.all(connections.map((connection) => connection.closed));
     this.#unattended();
   }
 
+  #stopTraffic(): void {
+    this.parts.effects.shut();
+    this.parts.door.cut();
+  }
+
   #expired(): void {
-    void this.shutOut(this.parts.tenure.state.epoch);
-    this.#grace = setTimeout(() => void this.end("expired").catch(alreadyGone), this.parts.graceMs);
+    if (!this.supervision.resumable) return void this.shutOut(this.parts.tenure.state.epoch);
+    this.#awaitHolder();
+    this.#stopTraffic();
+  }
+
+  /** An expired lane waits for as long as its supervisor exists, and otherwise for the grace period. */
+  #awaitHolder(): void {
+    const { tenure, graceMs } = this.parts;
+    if (tenure.state.kind === "expired" && !this.supervision.resumable)
+      this.#grace ??= setTimeout(() => void this.end("expired").catch(alreadyGone), graceMs);
+    else {
+      clearTimeout(this.#grace);
+      this.#grace = undefined;
+    }
+    if (tenure.state.kind === "expired") this.reconsiderClients();
+    this.supervision.wake();
+  }
+
+  #orphaned(): void {
+    const { tenure, journal, hearing } = this.parts;
+    const finding = "The process that kept the lane died without releasing it.";
+    journal.add(tenure.state.epoch, { kind: "checked", name: "supervisor-alive", result: "broken", finding });
+    hearing.clientDied(this.id);
+    this.end("failed").catch(alreadyGone);
+  }
+
+  #noteIfUnused(): void {
+    if (!this.supervision.happened || this.#everConnected) return;
+    const { tenure, journal } = this.parts;
+    const finding = "No client ever connected. If the command used a browser, this lane did not guard it.";
+    journal.add(tenure.state.epoch, { kind: "checked", name: "client-connected", result: "broken", finding });
   }
 
   #unattended(): void {
@@ -234,6 +325,7 @@ export class Lane {
 
   async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {
     const { tenure, door, browser, premises, journal, effects, records } = this.parts;
+    this.supervision.close();
     const cleaned = async (): Promise<"complete"> => {
       await this.shutOut(tenure.state.epoch);
       await Promise.all([browser.downloads.settled(), within(LAST_ANSWER_MS, effects.settled())]);

@@ -19,7 +19,7 @@ import { Hearing } from "../effects/hearing.ts";
 import { LaneEffects } from "../effects/lane-effects.ts";
 import { LookUps } from "../effects/look-ups.ts";
 import type { Membership } from "../membership/membership.ts";
-import type { NetworkDoor } from "../network-door/index.ts";
+import type { NetworkDoor, UpstreamOptions } from "../network-door/index.ts";
 import type { Governance } from "../policy/governance.ts";
 import type { Mandate } from "../policy/mandate.ts";
 import { AccountGuard } from "../readiness/account-guard.ts";
@@ -72,6 +72,7 @@ export async function openLane(
   grounds: Grounds,
   trace: Trace,
   left: AbortSignal,
+  upstream: UpstreamOptions,
 ): Promise<Lane> {
   const { stateDir, graceMs, ledger, records, membership } = grounds;
   const store = grounds.store.lanes;
@@ -106,7 +107,7 @@ export async function openLane(
     const lane = { id, slot, account: terms.account, owner: terms.owner, claims: terms.claims };
     const lookUps = new LookUps({
       ledger,
-      upstream: grounds.doors.upstream,
+      upstream,
       mayRead: (url) => mayRead(url, terms, mandate),
     });
     effects = await LaneEffects.open({ lane, ledger, tenure, lookUps, approvalMs: terms.approvalMs });
@@ -119,7 +120,7 @@ export async function openLane(
       mandate,
       journal,
       tenure,
-      upstream: grounds.doors.upstream,
+      upstream,
     });
     const gate = new LaneGate({
       mandate,
@@ -137,6 +138,7 @@ export async function openLane(
       observer: grounds.observer,
     });
     door = premises.takeSpare?.(gate) ?? (await grounds.doors.open(gate));
+    door.useUpstream(upstream);
     const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
     downloads.barred = () => mandate.refusalOfFeature("downloads");
     const browser = await premises.enter({ proxyServer: door.proxyServer, downloads });

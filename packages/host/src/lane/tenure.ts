@@ -26,6 +26,8 @@ export interface HeldLease {
 export class Tenure {
   state: LeaseState;
   onExpiry: () => void = () => undefined;
+  /** Is called just before the history gets its last event. */
+  onRelease: () => void = () => undefined;
   onHolder: (holder: string) => void = () => undefined;
   /** Why policy lets nobody act in this lane now, if it does not. */
   barred: () => LaneproofError | undefined = () => undefined;
@@ -82,6 +84,14 @@ export class Tenure {
     return this.#leaseOnce(saved);
   }
 
+  /** Throws at once if it is refused. Nobody is given the new token: a pass leads to it. */
+  resume(epoch: Epoch): Promise<void> {
+    const token = newToken();
+    const saved = this.#step({ kind: "resume", epoch, tokenDigest: digestOf(token), ttlMs: this.#ttlMs });
+    this.#token = token;
+    return saved;
+  }
+
   async renew(standing: Standing): Promise<HeldLease> {
     return this.#leaseOnce(this.#step({ kind: "renew", ttlMs: this.#ttlMs, ...standing }));
   }
@@ -101,6 +111,7 @@ export class Tenure {
     if (this.state.kind === "released") return;
     clearTimeout(this.#timer);
     this.state = { kind: "released", epoch: this.state.epoch };
+    this.onRelease();
     this.#journal.add(this.state.epoch, { kind: "released" });
   }
 
@@ -124,6 +135,7 @@ export class Tenure {
     this.state = state;
     clearTimeout(this.#timer);
     if (state.kind === "held") this.#timer = setTimeout(() => this.#tick(), state.expiresAt - this.now());
+    if (events.at(-1)?.kind === "released") this.onRelease();
     for (const { kind, epoch, holder } of events)
       if (kind !== "renewed") this.#journal.add(epoch, { kind, holder });
 

@@ -92,7 +92,7 @@ export async function openLearningLane(options: LearningOptions): Promise<Learni
 
     let lookedUntil: number | undefined;
     return {
-      cdpUrl: lease.cdpUrl,
+      cdpUrl: (await client.pass(id, lease.holder, { sameUser: true })).cdpUrl,
       deserted,
       endLooking: () => void (lookedUntil ??= performance.now()),
       refusedOrigins: () => refusedOrigins(client, id),

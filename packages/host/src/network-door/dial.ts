@@ -93,7 +93,7 @@ async function secure(socket: Socket, url: URL, protocols: string[], attempt: At
     host,
     servername: isIP(host) === 0 ? host.replace(/\.$/, "") : "",
     ALPNProtocols: protocols,
-    secureContext: trusting(attempt.options.ca),
+    secureContext: trusting(attempt.options),
     // Spelled out, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn it off.
     rejectUnauthorized: true,
   }).on("error", ignore);

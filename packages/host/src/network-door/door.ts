@@ -23,6 +23,8 @@ export interface NetworkDoor {
   readonly proxyServer: string;
   /** Loads the keys and roots that the first HTTPS request would otherwise wait for. */
   prepare(): void;
+  /** Gives the door its lane's own certificates and proxy. No connection that it had is used again. */
+  useUpstream(settings: UpstreamOptions): void;
   /** Ends every WebSocket and read. Admitted effects carry on, and their pages get the answers. */
   cut(): void;
   /** Ends the reads and WebSockets whose passages now object. */
@@ -38,11 +40,12 @@ export interface NetworkDoor {
 
 export async function openNetworkDoor(options: NetworkDoorOptions): Promise<NetworkDoor> {
   const { identity, gate, effectDeadlineMs = EFFECT_DEADLINE_MS } = options;
-  const upstream = new Upstream({
-    ...options.upstream,
-    isOwnPort: (candidate) => candidate === port || options.upstream.isOwnPort(candidate),
-  });
-  const context: ExchangeContext = { gate, upstream, effectDeadlineMs };
+  const upstreamOf = (settings: UpstreamOptions): Upstream =>
+    new Upstream({
+      ...settings,
+      isOwnPort: (candidate) => candidate === port || settings.isOwnPort(candidate),
+    });
+  let context: ExchangeContext = { gate, upstream: upstreamOf(options.upstream), effectDeadlineMs };
   const exchanges = new Map<Exchange, Promise<unknown>>();
   const listener = new Listener(identity, (caller) => {
     const exchange = new Exchange(caller, context);
@@ -58,7 +61,11 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
     proxyServer: `http://127.0.0.1:${port}`,
     prepare: () => {
       listener.prepare();
-      trusting(options.upstream.ca);
+      trusting(options.upstream);
+    },
+    useUpstream: (settings) => {
+      context.upstream.close();
+      context = { ...context, upstream: upstreamOf(settings) };
     },
     cut: () => exchanges.forEach((_done, exchange) => exchange.cut()),
     reconsider: () => exchanges.forEach((_done, exchange) => exchange.reconsider()),
@@ -66,7 +73,7 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
     close: async () => {
       listener.close();
       for (const exchange of exchanges.keys()) exchange.end();
-      upstream.close();
+      context.upstream.close();
       await Promise.all(exchanges.values());
     },
   };

@@ -1,4 +1,4 @@
-export { parseCertificates } from "./certificates.ts";
+export { parseCertificates, trustsMore } from "./certificates.ts";
 export { type NetworkDoor, type NetworkDoorOptions, openNetworkDoor } from "./door.ts";
 export type { DoorRequest, Gate, Outcome, Passage } from "./gate.ts";
 export { createDoorIdentity, type DoorIdentity } from "./identity.ts";

@@ -2,14 +2,13 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { LaneproofError } from "@laneproof/core";
 import { hostOf, isLocalhostName, isPublicAddress, isThisMachine, portOf } from "./addresses.ts";
+import type { Trust } from "./certificates.ts";
 import { type Environment, proxyFor, type ProxySettings, type UpstreamProxy } from "./upstream-proxy.ts";
 
 /** Gives the addresses of a host name. */
 export type Resolver = (hostname: string) => Promise<string[]>;
 
-export interface UpstreamOptions {
-  /** PEM certificates to trust besides the default roots. */
-  readonly ca?: readonly string[] | undefined;
+export interface UpstreamOptions extends Trust {
   /** DNS by default. It is never asked for `localhost` or a name below it, which are loopback. */
   readonly resolve?: Resolver | undefined;
   /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. By default there is no upstream proxy. */

@@ -3,6 +3,7 @@ import {
   FromConsoleSchema,
   LaneproofError,
   parseShape,
+  parseUniqueJson,
   type ToConsole,
 } from "@laneproof/core";
 import type { WebSocket } from "ws";
@@ -58,7 +59,11 @@ export class ConsoleSocket implements Viewer {
       this.#waitingBytes += cost;
       if (this.#waitingBytes > LIMITS.consoleBacklogBytes) return this.close(BACKLOG);
       this.#inOrder = this.#inOrder
-        .then(() => this.#take(parseShape(FromConsoleSchema, JSON.parse(bytes.toString()), "The message")))
+        .then(() =>
+          this.#take(
+            parseShape(FromConsoleSchema, parseUniqueJson(bytes.toString(), "The message"), "The message"),
+          ),
+        )
         .catch(() => this.close(MALFORMED))
         .finally(() => (this.#waitingBytes -= cost));
     });

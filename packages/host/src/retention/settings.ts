@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { LaneproofError, messageOf, parseShape } from "@laneproof/core";
+import { LaneproofError, messageOf, parseShape, parseUniqueJson } from "@laneproof/core";
 import { readIfThere, writePrivateFile } from "@laneproof/store";
 import { Type } from "typebox";
 
@@ -38,7 +38,11 @@ async function remembered(path: string): Promise<Partial<Retention>> {
   try {
     const bytes = await readIfThere(path);
     if (bytes === undefined) return {};
-    const { format: _format, ...chosen } = parseShape(FileSchema, JSON.parse(bytes.toString()), "It");
+    const { format: _format, ...chosen } = parseShape(
+      FileSchema,
+      parseUniqueJson(bytes.toString(), "It"),
+      "It",
+    );
     return chosen;
   } catch (cause) {
     throw new LaneproofError(

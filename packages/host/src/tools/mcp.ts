@@ -1,6 +1,8 @@
+import { PassThrough } from "node:stream";
 import { LaneproofError, messageOf, type ToolResult } from "@laneproof/core";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { VERSION } from "../version.ts";
+import { readMcpClient } from "./mcp-messages.ts";
 import { TOOLS } from "./table.ts";
 
 const INSTRUCTIONS = `You have a browser lane of your own, limited to the origins that your operator allowed.
@@ -40,7 +42,13 @@ export async function serveMcp(send: ToolSender, stop: AbortSignal): Promise<voi
     process.stdout.on("error", resolve);
     stop.addEventListener("abort", resolve);
   });
-  await server.connect(new StdioServerTransport());
+  const checked = new PassThrough();
+  await server.connect(new StdioServerTransport(checked));
+  readMcpClient(process.stdin, {
+    message: (_message, line) => checked.write(`${line}\n`),
+    refuse: (line) => process.stdout.write(`${line}\n`),
+    end: () => checked.end(),
+  });
   if (!stop.aborted) await left;
   // This also cancels the calls that are under way.
   await server.close();

@@ -35,7 +35,7 @@ export const DESCRIPTIONS: Readonly<Record<(typeof ROUTES)[number]["name"], Desc
   "lane.open": {
     summary: "Open a lane",
     note: "An actor's name comes from its credential, so an actor may leave `owner` out.",
-    body: S.Declaration,
+    body: S.Opening,
     answer: S.OpenedLane,
   },
   "lane.list": { summary: "List the open lanes", answer: S.LaneList },
@@ -48,7 +48,22 @@ export const DESCRIPTIONS: Readonly<Record<(typeof ROUTES)[number]["name"], Desc
   "lane.renew": { summary: "Renew a lease", body: S.Renew, answer: S.Renewed },
   "lane.handoff": { summary: "Hand a lane to another holder", body: S.Handoff, answer: S.HandedOff },
   "lane.release": { summary: "End a lane and get its record", body: S.Release, answer: S.LaneRecord },
-  "lane.pass": { summary: "Get a CDP URL that is good whenever one holder has the lane", body: S.Pass },
+  "lane.pass": {
+    summary: "Get a CDP URL that is good whenever one holder has the lane",
+    body: S.Pass,
+    answer: S.IssuedPass,
+  },
+  "lane.keep": {
+    summary: "Tie a lane to the life of the calling process",
+    note: "It answers when the lane ends. While it is open, the holder's expired lease waits to be resumed. If its connection closes, the lane ends, unless somebody else has control.",
+    body: S.Keep,
+    answer: S.Empty,
+  },
+  "lane.resume": {
+    summary: "Give a kept lane whose lease has expired back to its holder, under a new epoch",
+    body: S.Renew,
+    answer: S.LaneStatus,
+  },
   "lane.clear": { summary: "Lift the block that a wrong account put on a lane" },
   "lane.ready": { summary: "Wait for a page to reach a state", body: S.Ready, answer: S.Readiness },
 

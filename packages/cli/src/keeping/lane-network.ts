@@ -1,0 +1,17 @@
+import type { LaneNetwork } from "@laneproof/core";
+import { addedRoots, parseProxySettings } from "@laneproof/host";
+
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"] as const;
+
+/** How this process's lane reaches servers: by `--ca`, and by what its environment says of trust and proxies. */
+export function laneNetwork(ca: readonly string[], env: NodeJS.ProcessEnv): LaneNetwork {
+  const { http, https } = parseProxySettings(env);
+  const proxy = PROXY_VARIABLES.map((name) => [name, env[name.toLowerCase()] || env[name]] as const);
+  return { ca: [...ca, ...addedRoots(env)], proxy: (http ?? https) && Object.fromEntries(proxy) };
+}
+
+/** The environment for a host that will also serve other runs: without this one's proxy, or its leave to skip TLS checks. */
+export function hostEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const own = /^((HTTPS?|ALL|NO)_PROXY|NODE_TLS_REJECT_UNAUTHORIZED)$/i;
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !own.test(name)));
+}

@@ -1,0 +1,81 @@
+import { realpath } from "node:fs/promises";
+import { finished } from "node:stream/promises";
+import { Uploads, within } from "@laneproof/host";
+import type { KeptLane } from "../keeping/kept-lane.ts";
+import type { LaneRequest } from "../keeping/lane-flags.ts";
+import { warn } from "../terminal.ts";
+import { codeOf, type Ending, startChild } from "./child.ts";
+import { type CommandLine, isMcpServer, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
+import { McpRelay, type RelayedLane } from "./mcp-relay.ts";
+import { ownUserUrl } from "./own-user-url.ts";
+import { StandardInput } from "./standard-input.ts";
+
+/** An MCP server exits when its input ends. One that has not by then is ended. */
+const EXIT_MS = 5000;
+/** A process that the server has left behind may hold its output open. */
+const LAST_OUTPUT_MS = 500;
+
+/** Runs a command in its lane: behind the relay if it speaks MCP, and otherwise with `run`'s own streams. */
+export async function runCommand(
+  command: CommandLine,
+  lane: KeptLane,
+  request: LaneRequest,
+  signalled: Promise<NodeJS.Signals>,
+): Promise<Ending> {
+  const cdpUrl = lane.sameUser ? lane.cdpUrl : await ownUserUrl(lane.cdpUrl);
+  const launch = (speaksMcp: boolean): Promise<Launch> =>
+    prepareLaunch(command, { id: lane.id, cdpUrl }, speaksMcp);
+  const input = new StandardInput();
+  try {
+    const kind = await input.look(isMcpServer(command));
+    const early = await Promise.race([signalled, Promise.resolve(undefined)]);
+    if (early) return { code: codeOf(early), reason: "cancelled" };
+    if (kind === "other") return await startChild(await launch(false), "inherit").ended;
+    const ending = kind === "open" ? await runUntilMcp(await launch(false), input) : undefined;
+    return ending ?? (await runBehindRelay(await launch(true), input, relayedLane(command, lane, request)));
+  } finally {
+    input.close();
+  }
+}
+
+/** Nothing, if an MCP client speaks up after all. The command has `run`'s output then, so it must be started anew. */
+async function runUntilMcp(launch: Launch, input: StandardInput): Promise<Ending | undefined> {
+  const { process: child, ended } = startChild(launch, ["pipe", "inherit", "inherit"]);
+  if (!child?.stdin) return ended;
+  if (!(await Promise.race([input.copyUntilMcp(child.stdin), ended.then(() => false)]))) return ended;
+  if ((await within(EXIT_MS, ended)) === "late") child.kill("SIGKILL");
+  return (await ended).reason === "cancelled" ? ended : undefined;
+}
+
+async function runBehindRelay(launch: Launch, input: StandardInput, lane: RelayedLane): Promise<Ending> {
+  const { process: child, ended } = startChild(launch, ["pipe", "pipe", "inherit"]);
+  if (!child?.stdin || !child.stdout) return ended;
+  const relay = new McpRelay(
+    { from: input.stream(), to: process.stdout },
+    { from: child.stdout, to: child.stdin },
+    lane,
+  );
+  await ended;
+  await within(
+    LAST_OUTPUT_MS,
+    finished(child.stdout).catch(() => undefined),
+  );
+  relay.close();
+  child.stdout.destroy();
+  return ended;
+}
+
+function relayedLane(command: CommandLine, lane: KeptLane, { declaration, host }: LaneRequest): RelayedLane {
+  const own = async (): Promise<{ stateDir: string; downloadsDir: string }> => ({
+    stateDir: await realpath(host.stateDir).catch(() => host.stateDir),
+    downloadsDir: lane.downloadsDir,
+  });
+  return {
+    named: namesLane(command),
+    hasClient: () => lane.hasClient(),
+    // A server may read the file itself and send its bytes, which the command door cannot tell from typed text.
+    mayUpload: async (path) =>
+      (await (await Uploads.declare(declaration.uploads ?? [], await own())).resolve(path)) !== undefined,
+    refused: (why) => warn(`refused a tool call (SCOPE_DENIED). ${why}`),
+  };
+}

@@ -1,0 +1,28 @@
+import { isDeepStrictEqual } from "node:util";
+import type { LaneNetwork } from "@laneproof/core";
+import { parseCertificates, parseProxySettings, type UpstreamOptions } from "../network-door/index.ts";
+import type { ProxySettings } from "../network-door/upstream-proxy.ts";
+
+export interface LaneUpstream {
+  readonly upstream: UpstreamOptions;
+  /** The lane asked for a proxy, and gets the host's other one. */
+  readonly proxyOverruled: boolean;
+}
+
+/** A lane's certificates add to its host's. A host's own proxy is the operator's rule for every lane, so it wins. */
+export function laneUpstream(host: UpstreamOptions, { ca = [], proxy = {} }: LaneNetwork): LaneUpstream {
+  const added = ca.flatMap((pem, at) => parseCertificates(pem, `"network.ca[${at}]"`));
+  const [hosts, lanes] = [parseProxySettings(host.env ?? {}), parseProxySettings(proxy)];
+  return {
+    upstream: { ...host, ca: [...(host.ca ?? []), ...added], env: hasProxy(hosts) ? host.env : proxy },
+    proxyOverruled: hasProxy(hosts) && hasProxy(lanes) && !isDeepStrictEqual(plain(hosts), plain(lanes)),
+  };
+}
+
+function hasProxy({ http, https }: ProxySettings): boolean {
+  return (http ?? https) !== undefined;
+}
+
+function plain({ http, https, exceptions }: ProxySettings): unknown {
+  return [exceptions, ...[http, https].map((one) => [one?.url.href, one?.headers])];
+}

@@ -1,0 +1,64 @@
+import type { Readable } from "node:stream";
+import { LaneproofError, parseUniqueJson } from "@laneproof/core";
+
+/** A JSON-RPC message, as far as its route depends on it. */
+export interface McpMessage {
+  readonly id?: unknown;
+  readonly method?: unknown;
+  readonly params?: unknown;
+  readonly result?: unknown;
+}
+
+export interface McpReader {
+  message(message: McpMessage, line: string): void;
+  /** Sends the error that answers a line which cannot be taken. */
+  refuse(line: string): void;
+  end(): void;
+}
+
+/** Reads an MCP client's lines. One that two parsers might read differently goes no further. */
+export function readMcpClient(input: Readable, reader: McpReader): void {
+  eachLine(input, (text) => {
+    // To JSON it is white space, and to some readers the end of a line.
+    const line = text.replaceAll("\r", " ").trim();
+    if (line === "") return;
+    const message = parseMessage(line);
+    if (typeof message !== "string") return reader.message(message, line);
+    const error = { code: -32_600, message: `INVALID: ${message}` };
+    reader.refuse(JSON.stringify({ jsonrpc: "2.0", id: looseMessage(line)?.id ?? null, error }));
+  });
+  input.once("end", () => reader.end());
+}
+
+/** Not `node:readline`, which also ends a line at characters that a JSON text may hold. */
+export function eachLine(input: Readable, take: (line: string) => void): void {
+  let begun = "";
+  input.setEncoding("utf8").on("data", (chunk: string) => {
+    const [first, ...rest] = chunk.split("\n");
+    const lines = [begun + first, ...rest];
+    begun = lines.pop() ?? "";
+    for (const line of lines) take(line);
+  });
+  input.once("end", () => begun && take(begun));
+}
+
+/** The object on a line, if it holds one. */
+export function looseMessage(line: string): McpMessage | undefined {
+  try {
+    const value: unknown = JSON.parse(line);
+    return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A text is the reason for a refusal. */
+function parseMessage(line: string): McpMessage | string {
+  try {
+    const value = parseUniqueJson(line, "The message");
+    if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
+  } catch (error) {
+    if (error instanceof LaneproofError) return error.message;
+  }
+  return "Send one JSON object on each line, and no batch.";
+}

@@ -24,6 +24,7 @@ import { restoreActivationRace } from "./restore-activation-race.ts";
 import { telemetryHasNoContent } from "./telemetry-has-no-content.ts";
 import { sessionTabs } from "./session-tabs.ts";
 import { staleEpoch } from "./stale-epoch.ts";
+import { runContainment } from "./run-containment.ts";
 import { stockClients } from "./stock-clients.ts";
 import { storageIsolation } from "./storage-isolation.ts";
 import { tabOwnership } from "./tab-ownership.ts";
@@ -52,6 +53,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "no-session-fallback": noSessionFallback,
   "record-conflict": recordConflict,
   "release-own-only": releaseOwnOnly,
+  "run-containment": runContainment,
   "slot-exclusive": slotExclusive,
   "session-agent-controls-native": sessionAgentControlsNative,
   "restore-activation-race": restoreActivationRace,

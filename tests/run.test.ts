@@ -1,13 +1,16 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 import { startReceiver } from "@laneproof/receiver";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { laneproof, readJson, ROOT } from "./prover.harness.ts";
+import { laneproof, readJson, ROOT, startLaneproof } from "./prover.harness.ts";
 import { hangUp, useRuns } from "./run.harness.ts";
 
 const world = useRuns();
@@ -138,6 +141,8 @@ test.each([
   ["--allow shop.example node agent.js", /after "--"/],
   ["-- x", /give --allow/],
   ["--allow shop.example --uploads nowhere -- x", /nowhere is not a folder/],
+  ["--config a.json --config b.json -- x", /--config was given twice/],
+  ["--allow shop.example -- playwright-mcp --port 8931", /only on standard input/],
   ["--config missing.json -- x", /cannot be read/],
   ["--allow shop.example --headed -- x", /started without --headed/],
 ])("run %s gives 125 and the fix", async (flags, message) => {
@@ -177,14 +182,105 @@ test("a busy slot gives 125 and names its holder, whose lease the operator can r
   expect(recordOf(await run.finish()).isolation).toEqual({ kind: "slot", slot: "work" });
 });
 
-test("a certificate that the running host does not trust is an error", async () => {
+test("a run's certificate and proxy reach its lane on a host that lacks them, and no record has the password", async () => {
   const stranger = await startReceiver();
-  await stranger.close();
+  const asked = [];
+  const proxy = createServer(
+    (request, response) => (asked.push(request.headers["proxy-authorization"]), response.end("a")),
+  );
+  onTestFinished(() => (proxy.close().closeAllConnections(), stranger.close()));
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  const site = await stranger.site("private");
   writeFileSync(join(world.root, "stranger.pem"), stranger.ca);
-  expect(await runNode("", "--ca", "stranger.pem")).toMatchObject({
-    code: 125,
-    stderr: expect.stringContaining("without that --ca"),
+  const allow = ["--allow", site.origin, "http://shop.invalid"];
+  const run = startLaneproof(
+    [
+      "run",
+      "--state",
+      world.state,
+      ...allow,
+      "--",
+      process.execPath,
+      "-p",
+      "process.stdin.resume(), process.argv[1]",
+      "{cdp}",
+    ],
+    world.root,
+    { NODE_EXTRA_CA_CERTS: "stranger.pem", http_proxy: `http://a:hunter2@127.0.0.1:${proxy.address().port}` },
+  );
+  await expect.poll(() => run.output.stdout, { timeout: 100_000 }).toMatch(/^ws:.*\n/);
+  const page = await pageOf(run.output.stdout.trim());
+  await page.goto(site.url("/trusted"));
+  await page.goto("http://shop.invalid/");
+  run.child.stdin.end();
+  const ended = await run.done;
+  expect([stranger.journal({ kind: "request", path: "/trusted" }).length, asked[0]]).toEqual([
+    1,
+    `Basic ${btoa("a:hunter2")}`,
+  ]);
+  expect(JSON.stringify([ended, recordOf(ended)])).not.toContain("hunter2");
+});
+
+test.skipIf(process.platform !== "linux")(
+  "a command that speaks no MCP keeps its input, and run says that it never connected",
+  async () => {
+    const run = `"${process.execPath}" "${join(ROOT, "bin/laneproof.js")}" run --allow shop.example --`;
+    const script = `printf 'first\\nleft\\377' | { ${run} sh -c 'read line; echo $line >/dev/stdout'; od -An -tx1; } | cat`;
+    const ended = await promisify(execFile)("sh", ["-c", script], {
+      env: { ...process.env, LANEPROOF_STATE: world.state },
+    });
+    expect(ended).toEqual({
+      stdout: "first\n 6c 65 66 74 ff\n",
+      stderr: expect.stringContaining("No client ever connected"),
+    });
+    expect(recordOf(ended).checks).toMatchObject([{ name: "client-connected", result: "broken" }]);
+  },
+);
+
+test("a server behind a wrapper is relayed even when its client is slow to speak", async () => {
+  const server = join(
+    ROOT,
+    "node_modules/chrome-devtools-mcp/out/Default/gen/src/bin/chrome-devtools-mcp.js",
+  );
+  const wrapper = `console.error("started"); import(${JSON.stringify(pathToFileURL(server).href)})`;
+  writeFileSync(join(world.root, "wrapper.mjs"), wrapper);
+  const flags = ["--state", world.state, "--ca", world.ca, "--allow", world.shop.origin];
+  const run = startLaneproof(["run", ...flags, "--", process.execPath, "wrapper.mjs"], world.root, {
+    CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: "1",
+    CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: "1",
   });
+  await expect.poll(() => run.output.stderr, { timeout: 100_000 }).toContain("started");
+  const requests = [
+    [
+      "initialize",
+      { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } },
+    ],
+    ["tools/call", { name: "take_heapsnapshot", arguments: {} }],
+    ["tools/call", { name: "new_page", arguments: { url: world.shop.url("/by-wrapper") } }],
+  ];
+  for (const [id, [method, params]] of requests.entries())
+    run.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`);
+  await expect.poll(() => run.output.stdout, { timeout: 100_000 }).toContain('"id":2');
+  run.child.stdin.end();
+  expect(await run.done).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/take_heapsnapshot.*is withheld/),
+  });
+  expect(world.receiver.journal({ kind: "request", path: "/by-wrapper" })).toHaveLength(1);
+});
+
+test("a run that is stopped past its lease carries on, and one that is killed leaves its slot to the next", async () => {
+  const run = await world.waiting("--slot", "restarted", "--name", "sleeper", "--ttl-ms", "2000");
+  const page = await pageOf(run.cdpUrl);
+  await page.evaluate("window.draft = 'half-filled'");
+  run.child.kill("SIGSTOP");
+  await expect.poll(() => laneNamed("sleeper")).toMatchObject({ state: "expired" });
+  run.child.kill("SIGCONT");
+  expect(await page.evaluate("draft")).toBe("half-filled");
+
+  run.child.kill("SIGKILL");
+  const next = await world.waiting("--slot", "restarted");
+  expect((await next.finish()).code).toBe(0);
 });
 
 test("flags add to a config file, whose paths are relative to it", async () => {

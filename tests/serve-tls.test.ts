@@ -97,4 +97,23 @@ test("over TLS, stock Playwright drives a lane, and neither a foreign page nor t
     detail: expect.stringContaining("another machine"),
   });
   await ada.open(uploading);
+  await expect(ada.open({ name: "far", allow: [], network: { proxy: {} } })).rejects.toMatchObject({
+    code: "SCOPE_DENIED",
+  });
+
+  // The host cannot tell the users of another machine apart, so the command gets an address on its own.
+  await writeFile(
+    join(work, "ada"),
+    JSON.stringify({ format: "laneproof/credential/v1", credential: ada.credential }),
+  );
+  await writeFile(join(work, "lane.json"), '{ "allow": [] }');
+  const connect = `
+    const socket = new (require("ws"))(process.argv[1]).on("open", () => socket.close());
+    socket.on("close", (code) => console.log(socket.url.slice(0, 3), code));`;
+  const flags = ["--url", url, "--credential", join(work, "ada"), "--config", join(work, "lane.json")];
+  expect(
+    await laneproof(["run", ...flags, "--", process.execPath, "-e", connect, "{cdp}"], ROOT, {
+      NODE_EXTRA_CA_CERTS: join(work, "ca"),
+    }),
+  ).toMatchObject({ code: 0, stdout: "ws: 1005\n" });
 });

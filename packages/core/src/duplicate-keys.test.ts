@@ -12,7 +12,9 @@ test.each([
 });
 
 test("JSON without a duplicate key reads as JSON.parse reads it", () => {
-  const same = (text: string) => expect(parseUniqueJson(text, "It")).toEqual(JSON.parse(text));
+  const same = (text: string) => {
+    expect(parseUniqueJson(text, "It")).toEqual(JSON.parse(text));
+  };
   same('{"a":{"a":"a"},"b":["a",{"a":"\\"a\\":{"}]}');
   fc.assert(fc.property(fc.json(), same), { seed: 8 });
 });

@@ -7,6 +7,7 @@ import { broke, KeptLane } from "../keeping/kept-lane.ts";
 import { addLaneFlags, type LaneFlags, readLaneFlags } from "../keeping/lane-flags.ts";
 import { tellIfUnused, tellNews, tellOutcome } from "../keeping/narration.ts";
 import { codeOf, type Ending, SIGNALS } from "../running/child.ts";
+import { refuseMcpOverHttp } from "../running/known-clients.ts";
 import { runCommand } from "../running/run-command.ts";
 import { warn } from "../terminal.ts";
 
@@ -30,6 +31,7 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
       'Give the command after "--", as in: laneproof run --allow shop.example -- node agent.js {cdp}',
     );
   }
+  refuseMcpOverHttp({ program, args });
   const request = await readLaneFlags(
     flags,
     basename(program)

@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { LaneproofError } from "@laneproof/core";
 import { agentEnvironment, looseMessage } from "@laneproof/host";
 
 const PLACEHOLDER = "{cdp}";
@@ -20,7 +21,7 @@ export interface CommandLine {
 export interface Launch extends CommandLine {
   readonly env: NodeJS.ProcessEnv;
   /** Removes what was written for it. */
-  tidy(): Promise<void>;
+  readonly tidy: () => Promise<void>;
 }
 
 export function namesLane({ args }: CommandLine): boolean {
@@ -29,6 +30,16 @@ export function namesLane({ args }: CommandLine): boolean {
 
 export function isMcpServer(command: CommandLine): boolean {
   return starts(command, PLAYWRIGHT) || starts(command, DEVTOOLS);
+}
+
+/** The relay sees only standard input, and any user of the machine could call a server's port. */
+export function refuseMcpOverHttp(command: CommandLine): void {
+  const onPort = command.args.some((arg) => /^--port(=|$)/.test(arg)) || process.env.PLAYWRIGHT_MCP_PORT;
+  if (!starts(command, PLAYWRIGHT) || !onPort) return;
+  throw new LaneproofError(
+    "INVALID",
+    "An MCP server's calls can be guarded only on standard input. Leave out its --port and PLAYWRIGHT_MCP_PORT.",
+  );
 }
 
 /** Gives a command its lane. Where a client can take the URL in another way, it stays out of the arguments. */

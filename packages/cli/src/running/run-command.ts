@@ -1,3 +1,4 @@
+import { closeSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { finished } from "node:stream/promises";
 import { Uploads, within } from "@laneproof/host";
@@ -8,6 +9,7 @@ import { codeOf, type Ending, startChild } from "./child.ts";
 import { type CommandLine, isMcpServer, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
 import { McpRelay, type RelayedLane } from "./mcp-relay.ts";
 import { ownUserUrl } from "./own-user-url.ts";
+import { realPipe } from "./real-pipe.ts";
 import { StandardInput } from "./standard-input.ts";
 
 /** An MCP server exits when its input ends. One that has not by then is ended. */
@@ -40,9 +42,13 @@ export async function runCommand(
 
 /** Nothing, if an MCP client speaks up after all. The command has `run`'s output then, so it must be started anew. */
 async function runUntilMcp(launch: Launch, input: StandardInput): Promise<Ending | undefined> {
-  const { process: child, ended } = startChild(launch, ["pipe", "inherit", "inherit"]);
-  if (!child?.stdin) return ended;
-  if (!(await Promise.race([input.copyUntilMcp(child.stdin), ended.then(() => false)]))) return ended;
+  const pipe = await realPipe();
+  const { process: child, ended } = startChild(launch, [pipe?.readFd ?? "pipe", "inherit", "inherit"]);
+  if (pipe) closeSync(pipe.readFd);
+  const writer = pipe?.writer ?? child?.stdin;
+  void ended.then(() => writer?.destroy());
+  if (!child || !writer) return ended;
+  if (!(await Promise.race([input.copyUntilMcp(writer), ended.then(() => false)]))) return ended;
   if ((await within(EXIT_MS, ended)) === "late") child.kill("SIGKILL");
   return (await ended).reason === "cancelled" ? ended : undefined;
 }

@@ -151,3 +151,12 @@ test("the state folder is private, and its store holds no token", async () => {
       expect(await readFile(join(world.stateDir, name), "latin1")).not.toContain("lpt_");
   }
 });
+
+test("a duplicate key in a body or a query is refused", async () => {
+  const lane = await world.lane();
+  const duplicate = { status: 400, code: "INVALID", detail: expect.stringContaining("is a duplicate") };
+  const twice = '{"url":"https://a.example","url":"https://b.example"}';
+  expect(await call("/v1/tools/navigate", lane.lease.token, twice)).toMatchObject(duplicate);
+  const release = `/v1/lanes/${lane.id}/release?a=1&a=2`;
+  expect(await call(release, lane.lease.token, { epoch: lane.lease.epoch })).toMatchObject(duplicate);
+});

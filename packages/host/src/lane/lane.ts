@@ -248,6 +248,11 @@ export class Lane {
   /** Resolves once the lane has ended, if it is ending or its supervisor turns out to have died. Otherwise at once. */
   async ifEnding(): Promise<void> {
     await this.supervision.undecided;
+    const { state } = this.parts.tenure;
+    // A person's hand-back gives nobody a token, so a lane that went back to a dead process is of use to no one.
+    const handedBack = this.parts.takeover.epochs.has(state.epoch - 1);
+    if (handedBack && "holder" in state && state.holder === this.supervision.deadFor && this.clients === 0)
+      this.#orphaned();
     if (this.parts.tenure.state.kind === "released") await this.ended.catch(alreadyGone);
   }
 

@@ -31,6 +31,8 @@ export interface SupervisedLane {
 export class Supervision {
   /** Whether the lane has ever had a supervisor. */
   happened = false;
+  /** The holder whose supervisor has died, until another takes its place. */
+  deadFor: string | undefined;
   readonly #tenure: Tenure;
   readonly #lane: SupervisedLane;
   #state: State = { kind: "none" };
@@ -57,6 +59,7 @@ export class Supervision {
   attach(holder: string, closed: Promise<"died" | "unreachable">): Promise<void> {
     if (this.#tenure.state.kind === "released") return Promise.resolve();
     this.happened = true;
+    this.deadFor = undefined;
     return new Promise((dismiss) => {
       const attached = { kind: "attached", holder, dismiss } as const;
       this.#become(attached);
@@ -102,6 +105,7 @@ export class Supervision {
     let dismiss = (): void => undefined;
     const decided = within(RECONNECT_MS, new Promise<void>((resolve) => (dismiss = resolve))).then(() => {
       if (this.#state !== missing) return;
+      this.deadFor = holder;
       const lease = this.#tenure.state;
       if ("holder" in lease && lease.holder === holder) this.#lane.orphaned();
       this.close();

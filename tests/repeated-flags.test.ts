@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import { expect, test } from "vitest";
-import { COMMANDS } from "./command-list.ts";
-import { programFor } from "./program.ts";
+import { COMMANDS } from "../dist/cli/command-list.js";
+import { programFor } from "../dist/cli/program.js";
 
 const VALUES = {
   "--url": ["https://a.example", "https://b.example"],

@@ -225,12 +225,13 @@ test.skipIf(process.platform !== "linux")(
   "a command that speaks no MCP keeps its input, and run says that it never connected",
   async () => {
     const run = `"${process.execPath}" "${join(ROOT, "bin/laneproof.js")}" run --allow shop.example --`;
-    const script = `printf 'first\\nleft\\377' | { ${run} sh -c 'read line; echo $line >/dev/stdout'; od -An -tx1; } | cat`;
+    const script = `printf 'first\\nleft\\377' | { ${run} sh -c 'read line; echo $line >/dev/stdout'; od -An -tx1; } | cat
+      head -c 200000 /dev/zero | ${run} sh -c '[ -p /dev/stdin ] && wc -c'`;
     const ended = await promisify(execFile)("sh", ["-c", script], {
       env: { ...process.env, LANEPROOF_STATE: world.state },
     });
     expect(ended).toEqual({
-      stdout: "first\n 6c 65 66 74 ff\n",
+      stdout: "first\n 6c 65 66 74 ff\n200000\n",
       stderr: expect.stringContaining("No client ever connected"),
     });
     expect(recordOf(ended).checks).toMatchObject([{ name: "client-connected", result: "broken" }]);

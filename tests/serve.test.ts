@@ -56,7 +56,8 @@ test.each([
   [["--ca", join(root, "missing.pem")], "cannot be read"],
   [["--state", BIN], "Give --state a folder"],
 ])("bad input is one message and exit code 2: %#", async (args, message) => {
-  const { code, stderr } = await serve(["--state", join(root, "unused"), ...args]).ended;
+  const state = args.includes("--state") ? [] : ["--state", join(root, "unused")];
+  const { code, stderr } = await serve([...state, ...args]).ended;
   expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
   expect(stderr).not.toMatch(/^\s+at /m);
 });

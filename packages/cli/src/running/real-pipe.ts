@@ -5,8 +5,8 @@ import { Socket } from "node:net";
 import { within } from "@laneproof/host";
 
 const SHELL_MS = 5000;
-/** The inner shell's input is a new pipe. It says which process it is, and lives until the outer one's input ends. */
-const HOLD_A_PIPE = `exec 3<&0; : | sh -c 'echo $$; read line <&3'`;
+/** The inner shell holds a new pipe as descriptor 4. It says which process it is, and lives until the outer one's input ends. */
+const HOLD_A_PIPE = `exec 3<&0; : | sh -c 'exec 4<&0; echo $$; read line <&3'`;
 
 /**
  * A pipe for a command whose input would have been one. What Node calls a pipe is a socket, and on Linux a command
@@ -18,7 +18,7 @@ export async function realPipe(): Promise<{ readFd: number; writer: Socket } | u
   shell.on("error", (error) => shell.stdout.destroy(error));
   try {
     const [pid] = await within(SHELL_MS, once(shell.stdout, "data"));
-    const end = `/proc/${Number(String(pid))}/fd/0`;
+    const end = `/proc/${Number(String(pid))}/fd/4`;
     const readFd = openSync(end, "r");
     return {
       readFd,

@@ -34,6 +34,7 @@ const LONGEST = [
   "apps",
   "prove-and-verify",
   "installation",
+  "leaks-suite",
   "multi-host-history.postgres",
   "targets",
   "hosts.postgres",
@@ -43,6 +44,8 @@ const LONGEST = [
   "own-proofs",
   "prove-usage",
   "leaks",
+  "managed-policy",
+  "fuzz",
 ];
 
 /** On a fresh machine Vitest goes by a file's size, and a short file with a long run would end up last and alone. */

@@ -63,8 +63,14 @@ test.skipIf(underPolicies(tmpdir()) === undefined)(
     await impose({ WebRtcIPHandlingUrl: [{ url: shop.origin, handling: "default" }] });
     await expect.poll(context.record).toContain("such as WebRtcIPHandling");
     await expect(open()).rejects.toThrow("such as WebRtcIPHandlingUrl");
+    const health = async () => (await (await fetch(`${address.url}/healthz`)).json()).browser;
+    expect(await health()).toBe("down");
     await receiver.barrier();
     expect(receiver.journal({ site: "outside" })).toMatchObject([{ kind: "barrier" }]);
+
+    await impose({});
+    await expect.poll(health, { timeout: 100_000, interval: 200 }).toBe("up");
+    await open();
   },
   300_000,
 );

@@ -1,10 +1,10 @@
 import fs from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { judge, loadCatalogue, readPublicKey, verifyRun } from "@laneproof/reports";
-import { Ajv2020 } from "ajv/dist/2020.js";
+import { loadCatalogue, readPublicKey, verifyRun } from "@laneproof/reports";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { describeProofs } from "./proofs.harness.ts";
 import {
   editJson,
   laneproof,
@@ -12,7 +12,6 @@ import {
   readJson,
   readStatement,
   resign,
-  ROOT,
   SEEDED,
 } from "./prover.harness.ts";
 
@@ -57,45 +56,7 @@ test("without a key, verify says that it checked no signature", async () => {
   expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("No signature was checked") });
 });
 
-describe.each(catalogue.suites.get("core@1")!.scenarios)("the proof of %s", (id) => {
-  const read = () => readJson(run, `${id}-proof.json`);
-  const claimed = catalogue.scenarios.get(id)!;
-
-  test("passes, and fits the published schema", () => {
-    expect(read().verdict, read().reason).toBe("pass");
-    const validate = new Ajv2020().compile(readJson(ROOT, "schemas/proof.v1.schema.json"));
-    expect(validate(read()), JSON.stringify(validate.errors)).toBe(true);
-  });
-
-  test("fails on its control's evidence, in sentences that point at that evidence", () => {
-    const [attempt] = read().attempts;
-    const attempts = attempt.controls.map((control) => ({ ...attempt, ...control }));
-    const { verdict, checks } = judge(claimed, attempts, attempts.length);
-    expect(verdict).toBe("fail");
-    for (const { result, finding, evidence } of checks.filter(({ required }) => required)) {
-      expect([result, finding]).toEqual(["broken", expect.stringMatching(/^\S.* .*\.$/)]);
-      expect(
-        evidence[0]!
-          .split("/")
-          .slice(1)
-          .reduce((value, part) => value[part], { attempts }),
-      ).toBeDefined();
-    }
-  });
-
-  test("does not pass on empty evidence", () => {
-    const [attempt] = read().attempts;
-    const evidence = { ...attempt.evidence, receiver: [], observations: [], history: [] };
-    const { checks } = judge(claimed, [{ ...attempt, evidence }], 1);
-    expect(checks.filter(({ result }) => result === "holds")).toEqual([]);
-  });
-
-  test("holds no token, key or home path", () => {
-    const text = JSON.stringify(read());
-    expect(text).not.toContain(`${homedir()}/`);
-    expect(text).not.toMatch(/"token"|Bearer |PRIVATE KEY|ws:\/\/127\.0\.0\.1:\d+\/\w/);
-  });
-});
+describeProofs("core@1", run);
 
 test("the state channels that an adapter may leave out are exercised in a lane", () => {
   const held = readJson(run, FILE).checks.filter(({ result }) => result === "holds");

@@ -59,7 +59,11 @@ async function sendRequests({ page }, seed, count, neighbourWorks, tally) {
     seed,
     numRuns: count,
   })) {
-    const init = { method, headers: { "content-type": type }, body: /^P/.test(method) ? body : undefined };
+    const init = {
+      method,
+      headers: { "content-type": type },
+      body: method.startsWith("P") ? body : undefined,
+    };
     const url = `location.origin + ${JSON.stringify(`${start}${path}?${query}`)}`;
     const expression = `fetch(${url}, ${JSON.stringify(init)}).then(() => "answered", () => "failed")`;
     const [answer, alive] = await Promise.all([

@@ -17,7 +17,9 @@ vi.mock("node:fs", async (original) => {
   const fs = await original();
   const sizeOf = (path) => fs.statSync(path, { throwIfNoEntry: false })?.size ?? 0;
   const statfsSync = () => {
-    const files = disk.folders.flatMap((folder) => fs.readdirSync(folder).map((name) => `${folder}/${name}`));
+    const files = disk.folders.flatMap((folder) =>
+      fs.readdirSync(folder).map((name) => [folder, name].join("/")),
+    );
     const used = files.reduce((sum, path) => sum + sizeOf(path), disk.takenBytes);
     return { bsize: 1, blocks: 48 * 2 ** 20, bavail: Math.max(0, 48 * 2 ** 20 - used) };
   };

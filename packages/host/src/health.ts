@@ -17,7 +17,10 @@ export function healthCheck(
   shared: SharedBrowser,
   { store, membership, stateDir }: Grounds,
 ): () => Promise<Health> {
-  const askBrowser = probe(async () => (await shared.running()).pipe.root.send("Browser.getVersion"));
+  const askBrowser = probe(async () => {
+    const { pipe, watchdog } = await shared.running();
+    await Promise.all([pipe.root.send("Browser.getVersion"), watchdog.requireNoObjection()]);
+  });
   const testWrites = writeTest(store, stateDir);
   const askStore = probe(() =>
     membership

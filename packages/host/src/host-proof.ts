@@ -1,5 +1,6 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { connect, type Socket } from "node:net";
+import { callbackify } from "node:util";
 import { LaneproofError } from "@laneproof/core";
 import type { Dispatcher } from "undici";
 import { digestOf } from "./token.ts";
@@ -22,16 +23,15 @@ export function proofOf(digest: string, nonce: string, port: number): string {
  */
 export async function provenConnections(port: number, secret: string): Promise<Dispatcher> {
   const { Agent } = await import("undici");
+  const connectTo = callbackify(() => provenConnection(port, secret));
   return new Agent({
     connect: (_options, done) =>
-      void provenConnection(port, digestOf(secret)).then(
-        (socket) => done(null, socket),
-        (error: unknown) => done(error as Error, null),
-      ),
+      connectTo((error, socket) => (error ? done(error, null) : done(null, socket))),
   });
 }
 
-async function provenConnection(port: number, digest: string): Promise<Socket> {
+export async function provenConnection(port: number, secret: string): Promise<Socket> {
+  const digest = digestOf(secret);
   const nonce = randomBytes(16).toString("hex");
   // Never "localhost": a host listens on IPv4 only, and leaves the same port of ::1 to anybody.
   const socket = connect({ host: "127.0.0.1", port, noDelay: true });

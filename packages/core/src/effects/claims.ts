@@ -31,7 +31,7 @@ export function parseClaims(texts: readonly string[], allow: readonly OriginPatt
       throw refuse(`is on ${origin}, where the lane may not act: add that origin to "allow"`);
     }
     const claim = placeOf(url);
-    if (prefixesOf(claim).at(-1) !== claim)
+    if (!prefixesOf(claim).includes(claim))
       throw refuse(`has over ${MOST_SEGMENTS} segments: claim a shorter prefix`);
     return claim as Claim;
   });
@@ -52,7 +52,8 @@ function prefixesOf(place: string): string[] {
     end = place.indexOf("/", end + 1);
     prefixes.push(end === -1 ? place : place.slice(0, end));
   }
-  if (end === -1 && prefixes.length > 1 && FORMAT.test(place)) prefixes.push(place.replace(FORMAT, ""));
+  if (end === -1 && prefixes.length > 1 && FORMAT.test(place))
+    prefixes.splice(-1, 0, place.replace(FORMAT, ""));
   return prefixes;
 }
 

@@ -52,7 +52,8 @@ export function conditionsHold(
   const judged = JUDGED.get(request) ?? { budget: newBudget(), truths: {} };
   JUDGED.set(request, judged);
   const { only } = rule;
-  if (only && !(judged.outermost ??= outermostFields(request)).every((name) => only.includes(name))) return "no";
+  if (only && !(judged.outermost ??= outermostFields(request)).every((name) => only.includes(name)))
+    return "no";
   const stated = allOf(PLACES, (place) => {
     const conditions = rule[place];
     if (conditions === undefined) return "yes";

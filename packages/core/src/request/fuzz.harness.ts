@@ -99,7 +99,7 @@ export function fuzzParser({ seed, runs, most }) {
       if (decision.kind === "effect") describeEffect(one, { by: "page", text: "" }, decision, KEY, 0);
       expect(maskRequest(one).body.length).toBeLessThanOrEqual(65_536);
     }
-    if (/^P/.test(odd.method)) expect(decideEgress(termsOf("none"), request).kind).toBe("refused");
+    if (odd.method.startsWith("P")) expect(decideEgress(termsOf("none"), request).kind).toBe("refused");
     expect(parseRules([fixOf(termsOf("none"), request).rule])).toHaveLength(1);
     expect(claimsOver(url)).toContain(SITE);
     url.pathname += `/${TOKEN}`;

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { HostFacts } from "@laneproof/core";
 import type { Lanes } from "../lanes.ts";
 import type { Trace } from "../tracing.ts";
@@ -12,6 +13,7 @@ export interface ApiCall {
   readonly remote: boolean;
   /** Whether it came from a program of the host's own user. */
   fromOwnUser(): Promise<boolean>;
+  readonly socket: Socket;
   /** The `:id` in the path. */
   readonly id: string;
   readonly query: Readonly<Record<string, unknown>>;

@@ -1,11 +1,10 @@
 import type { AddressInfo } from "node:net";
-import { type HostFacts, LaneproofError, messageOf } from "@laneproof/core";
+import { type HostFacts, LaneproofError, messageOf, parseUniqueJson } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import { pastJsonLimits } from "../json-limits.ts";
 import type { Lanes } from "../lanes.ts";
 import { LIMITS } from "../limits.ts";
-import { isOwnUser } from "../local-peer.ts";
 import { HOST_ROUTES } from "../membership/routes.ts";
 import { serveConsole } from "../presentation/console-site.ts";
 import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
@@ -22,13 +21,16 @@ import { LANE_ROUTES } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import { serveHostProof } from "./proof-route.ts";
 import type { Route } from "./route.ts";
+import { isHostsUser } from "./same-user.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
+import { SUPERVISOR_ROUTES } from "./supervisor-routes.ts";
 import { cameOverTls, type ListenOptions, listenWithTls } from "./tls-listener.ts";
 import { TOOL_ROUTES } from "./tool-routes.ts";
 import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
 
 export const ROUTES = [
   ...LANE_ROUTES,
+  ...SUPERVISOR_ROUTES,
   ...HOST_ROUTES,
   ...SLOT_ROUTES,
   ...EFFECT_ROUTES,
@@ -107,13 +109,14 @@ export async function serveApi(options: {
       const remote = cameOverTls(request.raw);
       const door = remote ? `wss://${request.host}` : `ws://127.0.0.1:${request.socket.localPort}`;
       const cdpUrl = (token: string): string => `${door}${cdpPath(token)}`;
-      const query = request.query as Record<string, unknown>;
+      const query = parseQuery(request.query as Record<string, unknown>);
       reply.status(route.status ?? 200);
       return route.answer({
         caller,
         authorization: request.headers.authorization ?? "",
         remote,
-        fromOwnUser: async () => !remote && isOwnUser(request.socket),
+        fromOwnUser: () => isHostsUser(request.raw.socket),
+        socket: request.raw.socket,
         id,
         query,
         body: parseBody(request.body),
@@ -159,13 +162,21 @@ function parseBody(text: unknown): unknown {
   const excess = typeof text === "string" ? pastJsonLimits(Buffer.from(text)) : undefined;
   if (excess) throw excess.refusal;
   try {
-    return typeof text === "string" && text !== "" ? JSON.parse(text) : {};
-  } catch {
+    return typeof text === "string" && text !== "" ? parseUniqueJson(text, "The body") : {};
+  } catch (error) {
+    if (error instanceof LaneproofError) throw error;
     throw new LaneproofError(
       "INVALID",
       "The body is not JSON. Send an object, with double quotes around its keys and texts.",
     );
   }
+}
+
+function parseQuery(query: Record<string, unknown>): Record<string, unknown> {
+  const repeated = Object.keys(query).find((name) => Array.isArray(query[name]));
+  if (repeated === undefined) return query;
+  const message = `The query is not valid: ${JSON.stringify(repeated.slice(0, 80))} is a duplicate, so keep only one.`;
+  throw new LaneproofError("INVALID", message);
 }
 
 function refuse(reply: FastifyReply, error: unknown): FastifyReply {

@@ -9,6 +9,7 @@ import { type CallRate, TooManyCalls } from "./call-rate.ts";
 import { refuseForeign } from "./caller.ts";
 import { liveLane, noting } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
+import { refuseOtherUser } from "./same-user.ts";
 
 export function cdpPath(token: string): string {
   return `/cdp/${token}`;
@@ -29,6 +30,9 @@ export function commandDoorEntrance(
     refuseForeign(request);
     await lanes.grounds.membership.catchUp();
     const token = /^\/cdp\/([\w-]+)\/?(\?.*)?$/.exec(request.url ?? "")?.[1] ?? "";
+    await refuseOtherUser(lanes, token, request.socket);
+    const pass = lanes.shownPass(token);
+    await lanes.find(pass?.laneId ?? "")?.supervision.pause();
     const lease = lanes.leaseOfPass(token) ?? (await lanes.leaseOf(token));
     const call = { name: "connect", address: request.socket.remoteAddress };
     rate.count(lease ? { role: "holder", ...lease } : { role: "stranger" }, call);
@@ -41,9 +45,9 @@ export function commandDoorEntrance(
     const lane = await liveLane(lanes, lease.laneId, standing);
     await noting(lane, "connect", () => {
       const barred = (): LaneproofError | undefined => lane.parts.mandate.refusalOfFeature("cdp");
-      lane.admitClient(standing, barred);
+      lane.clients.admit(standing, barred);
       server.handleUpgrade(request, socket, head, (client) =>
-        lane.connect(batching(client, socket), standing, { barred }),
+        lane.clients.connect(batching(client, socket), standing, { barred, byPass: pass !== undefined }),
       );
     });
   };

@@ -10,6 +10,7 @@ const LOOK_MS = 500;
 const READ_EVERY_MS = process.platform === "linux" ? 60_000 : 5000;
 /** Chromium takes up a policy file once it has been unchanged for 5 s. */
 const TAKEN_UP_MS = 7000;
+const ASK_AGAIN_MS = 5000;
 
 /** Stops a browser whose lanes can no longer be shown to be online and behind their doors. */
 export class Watchdog {
@@ -20,6 +21,9 @@ export class Watchdog {
   #files: string[];
   #networkPid: number | undefined;
   #reading: Promise<LaneproofError | undefined> | undefined;
+  /** Why the last lane was refused, if it was. */
+  #objection: LaneproofError | undefined;
+  #readAt = 0;
   #due = 0;
   #wasFit = false;
 
@@ -36,6 +40,21 @@ export class Watchdog {
     await this.#look();
     const objection = this.failure ?? (await (this.#reading ??= this.#read()));
     if (objection) throw objection;
+  }
+
+  /** Throws while lanes are being refused. No lane may come to ask again, so this does. */
+  async requireNoObjection(): Promise<void> {
+    if (this.#objection && performance.now() - this.#readAt > ASK_AGAIN_MS) {
+      const { root } = this.#chromium.pipe;
+      const { browserContextId } = await root.send("Target.createBrowserContext");
+      try {
+        await root.send("Target.createTarget", { url: "about:blank", browserContextId });
+        await this.requireFit();
+      } finally {
+        await root.send("Target.disposeBrowserContext", { browserContextId });
+      }
+    }
+    if (this.#objection) throw this.#objection;
   }
 
   /** False once the network service has died. Chromium starts another, in which contexts have lost their proxy and their cookies. */
@@ -71,6 +90,9 @@ export class Watchdog {
     this.#due = performance.now() + READ_EVERY_MS;
     const preferences = await readPreferences(this.#chromium).catch(alreadyGone);
     const objection = objectionTo(preferences, this.#profileProxy);
+    // An answer that is missing is no news of a browser that was fit.
+    if (preferences !== undefined || !this.#wasFit) this.#objection = objection;
+    this.#readAt = performance.now();
     if (objection === undefined) this.#wasFit = true;
     // The next lane asks again: by then the policy may have been lifted.
     else this.#reading = undefined;

@@ -68,7 +68,7 @@ export const ALLOWED_METHODS: Readonly<Record<string, string>> = {
     clearObjectStore deleteDatabase deleteObjectStoreEntries disable enable requestData getMetadata
     requestDatabase requestDatabaseNames`,
   Input: `
-    insertText dispatchTouchEvent cancelDragging
+    insertText imeSetComposition dispatchTouchEvent cancelDragging
     setIgnoreInputEvents setInterceptDrags`,
   Inspector: "disable enable",
   LayerTree: `

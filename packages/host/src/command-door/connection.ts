@@ -120,6 +120,8 @@ export class Connection {
   }
 
   #fromClient(bytes: Buffer, done: () => void): void {
+    const pause = this.seat.pause();
+    if (pause) return this.holdCommands(pause.then(() => this.#stands() && this.#fromClient(bytes, done)));
     const excess = pastJsonLimits(bytes);
     const envelope = parseEnvelope(excess?.outline ?? bytes.toString());
     const { id, method, sessionId } = envelope;

@@ -28,7 +28,7 @@ export class Unanswered {
   readonly #browser: LaneBrowser;
   readonly #commands = new Set<Command>();
   readonly #asking = new WeakSet<ClientSession>();
-  #timer: NodeJS.Timeout | undefined;
+  #looking = false;
 
   constructor(browser: LaneBrowser) {
     this.#browser = browser;
@@ -41,10 +41,12 @@ export class Unanswered {
     answer: (reply: CdpReply) => void,
   ): (reply: CdpReply) => void {
     if (session.target === undefined || LOADS.test(method)) return answer;
-    const once = (reply: CdpReply): void => void (this.#commands.delete(command) && answer(reply));
+    const once = (reply: CdpReply): void => {
+      if (this.#commands.delete(command)) answer(reply);
+    };
     const command: Command = { session, method, answer: once, looks: 0 };
     this.#commands.add(command);
-    this.#timer ??= setTimeout(() => this.#look(), LOOK_MS).unref();
+    if (!this.#looking) this.#lookLater();
     return once;
   }
 
@@ -56,7 +58,13 @@ export class Unanswered {
       if (this.#browser.crashed.has(session.target?.targetId ?? "")) command.answer({ error: CRASHED });
       else if (isOverdue(command) && !MAY_WAIT.test(method)) this.#ask(session);
     }
-    this.#timer = this.#commands.size === 0 ? undefined : setTimeout(() => this.#look(), LOOK_MS).unref();
+    this.#looking = false;
+    if (this.#commands.size > 0) this.#lookLater();
+  }
+
+  #lookLater(): void {
+    this.#looking = true;
+    setTimeout(() => this.#look(), LOOK_MS).unref();
   }
 
   #ask(session: ClientSession): void {

@@ -235,7 +235,10 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     const giveBack = isSameDisk(real, this.folder)
       ? takeRoom("download", real, transfer.bytes)
       : () => undefined;
-    if (giveBack === undefined) return void this.#refuse(transfer, noRoom());
+    if (giveBack === undefined) {
+      this.#refuse(transfer, noRoom());
+      return undefined;
+    }
     const copy = join(real, basename(arrived));
     await copyFile(arrived, copy, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE).finally(giveBack);
     return copy;

@@ -9,13 +9,9 @@ import {
   type Standing,
 } from "@laneproof/core";
 import type { Causes } from "../causes/causes.ts";
-import { inputOf } from "../causes/commands.ts";
-import type { ClientSocket } from "../command-door/client-socket.ts";
-import { Connection } from "../command-door/connection.ts";
 import { alreadyGone, within } from "../deadline.ts";
 import type { Hearing } from "../effects/hearing.ts";
 import type { LaneEffects } from "../effects/lane-effects.ts";
-import { LIMITS } from "../limits.ts";
 import type { NetworkDoor } from "../network-door/index.ts";
 import type { AccountGuard } from "../readiness/account-guard.ts";
 import type { Presentation } from "../presentation/presentation.ts";
@@ -25,6 +21,7 @@ import type { Mandate } from "../policy/mandate.ts";
 import type { Keeper } from "../sessions/keeper.ts";
 import type { Trace } from "../tracing.ts";
 import { drain } from "./barrier.ts";
+import { LaneClients } from "./clients.ts";
 import type { LaneGate } from "./gate.ts";
 import type { Journal } from "./journal.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
@@ -34,10 +31,10 @@ import type { LaneOrigins } from "./origins.ts";
 import { closeSurplusPages } from "./page-limit.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
+import { Supervision } from "./supervision.ts";
 import type { Tenure } from "./tenure.ts";
 import type { Uploads } from "./uploads.ts";
 
-const NO_CLOSING_FRAME = 1006;
 const CLEANUP_MS = 30_000;
 
 /** How long a lane's pages live on after its end, so that the answer to a last Save is heard. */
@@ -75,8 +72,8 @@ export class Lane {
   readonly parts: LaneParts;
   /** Resolves when the lane has ended, however it does. */
   readonly ended: Promise<LaneRecord>;
-  readonly #connections = new Set<Connection>();
-  #clipboard = { text: "" };
+  readonly supervision: Supervision;
+  readonly clients: LaneClients;
   #end: (reason: LaneEnd["reason"]) => void = () => undefined;
   #closingLost: Promise<void> | undefined;
   #grace: NodeJS.Timeout | undefined;
@@ -88,17 +85,23 @@ export class Lane {
       this.#wrapUp(reason),
     );
     tenure.onHolder = (holder) => parts.premises.heldBy?.(holder);
+    this.supervision = new Supervision(tenure, {
+      orphaned: () => this.#orphaned(),
+      reconsider: () => this.#awaitHolder(),
+    });
+    this.clients = new LaneClients(parts, this.supervision);
     tenure.onExpiry = () => this.#expired();
+    tenure.onRelease = () => this.#noteIfUnused();
     journal.onFull = () => void this.end("failed").catch(alreadyGone);
     closeSurplusPages(parts);
     kept.follow(
       browser,
       () => drain(browser, () => gate.arrivals.writes),
-      (until) => this.#connections.forEach((connection) => connection.holdCommands(until)),
+      (until) => this.clients.hold(until),
     );
     parts.causes.follow(browser);
     browser.on("committed", (_page, url) => parts.hearing.committed(url));
-    browser.on("dialog", () => this.#unattended());
+    browser.on("dialog", () => this.clients.dismissUnattendedDialogs());
     browser.downloads.on("landed", (download) =>
       journal.add(tenure.state.epoch, { kind: "downloaded", ...download }),
     );
@@ -122,11 +125,6 @@ export class Lane {
     return this.parts.journal.facts.lane.id;
   }
 
-  /** How many connections the command door has for this lane. */
-  get clients(): number {
-    return this.#connections.size;
-  }
-
   status(): LaneStatus {
     const { tenure, journal, browser } = this.parts;
     const { state } = tenure;
@@ -141,66 +139,8 @@ export class Lane {
       slot,
       blocked: this.parts.account.blocked || undefined,
       pages: browser.pages().length,
+      clients: this.clients.count,
     };
-  }
-
-  /** Throws unless `standing` may open a connection to the command door now. */
-  admitClient(standing: Standing, barred?: () => LaneproofError | undefined): void {
-    const refusal = this.parts.tenure.refusal(standing) ?? barred?.();
-    if (refusal) throw refusal;
-    if (this.#connections.size >= LIMITS.connections) {
-      throw new LaneproofError(
-        "LIMIT",
-        `A lane has at most ${LIMITS.connections} connections. Close one first.`,
-      );
-    }
-  }
-
-  /** `forTools` is for the host's own connections, whose replies no agent sees. */
-  connect(
-    socket: ClientSocket,
-    standing: Standing,
-    { barred, forTools = false }: { barred?: () => LaneproofError | undefined; forTools?: boolean },
-  ): void {
-    const { browser, uploads, terms, tenure, journal, causes, hearing, trace } = this.parts;
-    const span = trace.start("command-door.connection", { "laneproof.epoch": standing.epoch });
-    const connection = new Connection(socket, {
-      browser,
-      uploads,
-      origins: this.parts.origins,
-      clipboard: this.#clipboard,
-      activated: (targetId) => this.parts.presentation.noteActivation(targetId),
-      mayExportCookies: () =>
-        this.parts.mandate.refusalOfFeature("exportCookies") === undefined &&
-        terms.exportCookies &&
-        (terms.exportCookiesDeclared || !this.parts.takeover.happened),
-      notice: (targetId, method, params) => {
-        const input = inputOf(method, params);
-        return input && causes.notice(targetId, input);
-      },
-      replied: () => (forTools ? undefined : hearing.replied()),
-      refusal: () => tenure.refusal(standing) ?? barred?.(),
-      refused: (refusal) => journal.refused(standing.epoch, refusal),
-    });
-    this.#connections.add(connection);
-    if (this.#closingLost) connection.holdCommands(this.#closingLost);
-    socket.on("close", (code) => {
-      const alone = [...this.#connections].every((one) => one === connection);
-      if (code === NO_CLOSING_FRAME && alone && !tenure.refusal(standing)) hearing.clientDied(this.id);
-    });
-    void connection.closed.then(() => {
-      this.#connections.delete(connection);
-      span.end();
-      this.#unattended();
-    });
-  }
-
-  /** Closes the connections that may no longer be open, without waiting for their next message. */
-  reconsiderClients(): void {
-    for (const connection of this.#connections) {
-      const why = connection.seat.refusal();
-      if (why) connection.shutOut(why);
-    }
   }
 
   /** Closes the pages of origins that policy has just taken away. Until then no command is carried out. */
@@ -216,7 +156,7 @@ export class Lane {
       () => void this.end("failed").catch(alreadyGone),
     );
     this.#closingLost = closing;
-    for (const connection of this.#connections) connection.holdCommands(closing);
+    this.clients.holdAll(closing);
   }
 
   /** Ends the lane because its browser has gone. If the host stopped that, the record says why. */
@@ -228,6 +168,43 @@ export class Lane {
       journal.refused(tenure.state.epoch, { door: "network", code, subject: "browser", message });
     }
     this.end("crashed").catch(alreadyGone);
+  }
+
+  /** Gives the lane back to the holder whose lease has expired, with its pages as they are. */
+  async resume(epoch: Epoch, by: string, trace: Trace): Promise<void> {
+    const { tenure, mandate } = this.parts;
+    const refusal = tenure.refusal({ epoch, by: "operator" });
+    const { state } = tenure;
+    if (refusal?.code !== "LEASE_EXPIRED" || state.kind !== "expired" || !this.supervision.resumable)
+      throw refusal ?? new LaneproofError("INVALID", "The lease has not expired. Renew it.");
+    mandate.requireMayHold(state.holder);
+    const saved = tenure.resume(epoch);
+    const standing = { epoch: tenure.state.epoch, by: "operator" } as const;
+    this.clients.resumed(epoch, standing);
+    const audited = mandate.passTo(state.holder, { lane: this.id, epoch: standing.epoch, by }, trace);
+    try {
+      await Promise.all([saved, audited]);
+    } catch (error) {
+      await this.end("failed").catch(alreadyGone);
+      throw error;
+    }
+    this.#awaitHolder();
+  }
+
+  /** Resolves once the lane has ended, if it is ending or its supervisor turns out to have died. Otherwise at once. */
+  async ifEnding(): Promise<void> {
+    await this.supervision.undecided;
+    const { state } = this.parts.tenure;
+    // A person's hand-back gives nobody a token, so a lane that went back to a dead process is of use to no one.
+    const handedBack = this.parts.takeover.epochs.has(state.epoch - 1);
+    if (
+      handedBack &&
+      "holder" in state &&
+      state.holder === this.supervision.deadFor &&
+      this.clients.count === 0
+    )
+      this.#orphaned();
+    if (this.parts.tenure.state.kind === "released") await this.ended.catch(alreadyGone);
   }
 
   release(standing: Standing, reason: ReleaseReason): Promise<LaneRecord> {
@@ -244,34 +221,59 @@ export class Lane {
 
   /** Closes the connections of a lease that is over, the sockets and streams of its pages, and its held requests. */
   async shutOut(epoch: Epoch): Promise<void> {
-    const { tenure, door, effects } = this.parts;
+    const { tenure } = this.parts;
     const why = tenure.refusal({ epoch, by: "operator" });
     if (why === undefined) throw new Error("A lease that still stands was shut out.");
-    clearTimeout(this.#grace);
-    const connections = [...this.#connections];
-    for (const connection of connections) connection.shutOut(why);
-    this.#clipboard = { text: "" };
-    effects.shut();
-    door.cut();
-    await Promise.all(connections.map((connection) => connection.closed));
-    this.#unattended();
+    this.#awaitHolder();
+    const closed = this.clients.shutOut(why);
+    this.#stopTraffic();
+    await closed;
+    this.clients.dismissUnattendedDialogs();
+  }
+
+  #stopTraffic(): void {
+    this.parts.effects.shut();
+    this.parts.door.cut();
   }
 
   #expired(): void {
-    void this.shutOut(this.parts.tenure.state.epoch);
-    this.#grace = setTimeout(() => void this.end("expired").catch(alreadyGone), this.parts.graceMs);
+    if (!this.supervision.resumable) return void this.shutOut(this.parts.tenure.state.epoch);
+    this.#awaitHolder();
+    this.#stopTraffic();
   }
 
-  #unattended(): void {
-    const { takeover, browser } = this.parts;
-    // A console learns only later that its person no longer has the lane.
-    const people = takeover.current ? takeover.attendants : 0;
-    if (this.#connections.size + people === 0) browser.dismissDialogs();
+  /** An expired lane waits for as long as its supervisor exists, and otherwise for the grace period. */
+  #awaitHolder(): void {
+    const { tenure, graceMs } = this.parts;
+    if (tenure.state.kind === "expired" && !this.supervision.resumable)
+      this.#grace ??= setTimeout(() => void this.end("expired").catch(alreadyGone), graceMs);
+    else {
+      clearTimeout(this.#grace);
+      this.#grace = undefined;
+    }
+    if (tenure.state.kind === "expired") this.clients.reconsider();
+    this.supervision.wake();
+  }
+
+  #orphaned(): void {
+    const { tenure, journal, hearing } = this.parts;
+    const finding = "The process that kept the lane died without releasing it.";
+    journal.add(tenure.state.epoch, { kind: "checked", name: "supervisor-alive", result: "broken", finding });
+    hearing.clientDied(this.id);
+    this.end("failed").catch(alreadyGone);
+  }
+
+  #noteIfUnused(): void {
+    if (!this.supervision.happened || this.clients.everConnected) return;
+    const { tenure, journal } = this.parts;
+    const finding = "No client ever connected. If the command used a browser, this lane did not guard it.";
+    journal.add(tenure.state.epoch, { kind: "checked", name: "client-connected", result: "broken", finding });
   }
 
   async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {
     const { tenure, door, browser, premises, journal, effects, records } = this.parts;
     const admitted = this.parts.takeover.admittedIn(tenure.state.epoch);
+    this.supervision.close();
     const cleaned = async (): Promise<"complete"> => {
       await this.shutOut(tenure.state.epoch);
       await Promise.all([browser.downloads.settled(), within(LAST_ANSWER_MS, effects.settled())]);

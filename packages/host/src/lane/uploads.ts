@@ -62,6 +62,12 @@ export class Uploads {
     return undefined;
   }
 
+  /** Whether `resolve` would give a path, without its copy. */
+  async allows(path: string): Promise<boolean> {
+    const real = isAbsolute(path) ? await realpath(path).catch(() => undefined) : undefined;
+    return real !== undefined && this.#readable(real, basename(real), [], []).catch(() => false);
+  }
+
   close(): Promise<void> {
     return this.#chosen.close();
   }

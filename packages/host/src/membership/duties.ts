@@ -14,7 +14,7 @@ export function dutiesOf(
     catchUpOnPolicy: (latest) => governance.inForce.catchUp(latest),
     shutDoors: () => {
       for (const lane of lanes.all()) {
-        lane.reconsiderClients();
+        lane.clients.reconsider();
         lane.parts.effects.reconsider();
         lane.parts.door.cut();
       }

@@ -18,7 +18,7 @@ export function obeyPolicy(lane: Lane): void {
     version = latest;
     effects.reconsider();
     door.reconsider();
-    lane.reconsiderClients();
+    lane.clients.reconsider();
     if (mandate.revoked) return void lane.end("revoked").catch(alreadyGone);
     lane.reconsiderPages();
     if (browser.downloads.allowed === downloads) return;

@@ -36,13 +36,13 @@ export class DoorLine extends EventEmitter<{ message: [message: DoorMessage] }> 
   constructor(lane: Lane, standing: Standing) {
     super();
     setMaxListeners(0, this, this.closed);
-    lane.admitClient(standing);
+    lane.clients.admit(standing);
     this.#socket = new InnerSocket(
       // Each message gets a turn of its own, as on a socket: Playwright handles a reply before the next event.
       (text) => void setImmediate(() => this.#receive(JSON.parse(text) as DoorMessage)),
       () => void setImmediate(() => this.close()),
     );
-    lane.connect(this.#socket, standing, { forTools: true });
+    lane.clients.connect(this.#socket, standing, { forTools: true });
   }
 
   get closed(): AbortSignal {

@@ -18,7 +18,7 @@ test(`${ROUNDS} rounds of opening and closing a page leave no page, session, lis
       .length,
     sessions: browser.chromium.pipe.sessionCount,
     queues: pages.size,
-    clients: lane.clients,
+    clients: lane.clients.count,
     listeners: browser.eventNames().reduce((sum, name) => sum + browser.listenerCount(name), 0),
     exitHooks: process.listenerCount("exit"),
   });
@@ -44,7 +44,7 @@ test(`${ROUNDS} rounds of opening and closing a page leave no page, session, lis
     );
 
   await rounds(AT_ONCE);
-  await expect.poll(() => lane.clients).toBe(1);
+  await expect.poll(() => lane.clients.count).toBe(1);
   const [before, socketsBefore] = [await census(), sockets()];
   await rounds(ROUNDS);
   await expect.poll(census, { timeout: 20_000 }).toEqual(before);

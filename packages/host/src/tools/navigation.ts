@@ -44,7 +44,7 @@ export const preview: Tool = defineTool({
 /** The blank page that a lane starts with, unless somebody may be using it. */
 function unusedPage({ desk }: ToolCall): string | undefined {
   const [only, ...more] = desk.lane.parts.browser.pages();
-  const untouched = !desk.everConnected && more.length === 0 && desk.lane.clients === 1;
+  const untouched = !desk.everConnected && more.length === 0 && desk.lane.clients.count === 1;
   return untouched && only?.url === "about:blank" ? only.targetId : undefined;
 }
 

@@ -29,6 +29,7 @@ import { waysAroundTheDoor } from "./ways-around-the-door.ts";
 import { telemetryHasNoContent } from "./telemetry-has-no-content.ts";
 import { sessionTabs } from "./session-tabs.ts";
 import { staleEpoch } from "./stale-epoch.ts";
+import { runContainment } from "./run-containment.ts";
 import { stockClients } from "./stock-clients.ts";
 import { storageIsolation } from "./storage-isolation.ts";
 import { tabOwnership } from "./tab-ownership.ts";
@@ -60,6 +61,7 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "no-session-fallback": noSessionFallback,
   "record-conflict": recordConflict,
   "release-own-only": releaseOwnOnly,
+  "run-containment": runContainment,
   "slot-exclusive": slotExclusive,
   "session-agent-controls-native": sessionAgentControlsNative,
   "restore-activation-race": restoreActivationRace,

@@ -1,6 +1,6 @@
 import { constants } from "node:fs";
 import { type FileHandle, open, stat, truncate } from "node:fs/promises";
-import { type AuditEntry, type AuditEvent, LaneproofError } from "@laneproof/core";
+import { type AuditEvent, LaneproofError } from "@laneproof/core";
 import type { Device } from "../device.ts";
 import { isNoRoom, RoomWait } from "../no-room.ts";
 import { removeDrafts, writePrivateFile } from "../private-files.ts";

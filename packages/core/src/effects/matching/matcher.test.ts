@@ -85,14 +85,14 @@ test("a long URL is still judged exactly", () => {
 
 test("what costs too much to match gets the stricter outcome", () => {
   const costly = [
-    [{ url: "/(a*)(a*)(a*)(a*)(a*)(\\1[b])" }, `/${"a".repeat(5000)}`, "x=1"],
-    [
-      { url: "/", body: { x: Array.from({ length: 200 }, (_, at) => `*a${at}*`) } },
-      "/",
-      `x=${"a".repeat(900_000)}`,
-    ],
+    { rule: { url: "/(a*)(a*)(a*)(a*)(a*)(\\1[b])" }, path: `/${"a".repeat(5000)}`, body: "x=1" },
+    {
+      rule: { url: "/", body: { x: Array.from({ length: 200 }, (_, at) => `*a${at}*`) } },
+      path: "/",
+      body: `x=${"a".repeat(900_000)}`,
+    },
   ];
-  for (const [rule, path, body] of costly) {
+  for (const { rule, path, body } of costly) {
     expect(fate(termsOf("allow", [{ ...rule, effect: "deny" }]), parsed(`POST ${path}`, body))).toBe(
       "refused",
     );

@@ -1,0 +1,143 @@
+import { type Epoch, LaneproofError, type Standing } from "@laneproof/core";
+import { inputOf } from "../causes/commands.ts";
+import type { ClientSocket } from "../command-door/client-socket.ts";
+import { Connection } from "../command-door/connection.ts";
+import { LIMITS } from "../limits.ts";
+import type { LaneParts } from "./lane.ts";
+import type { Supervision } from "./supervision.ts";
+
+const NO_CLOSING_FRAME = 1006;
+
+interface ConnectOptions {
+  readonly barred?: () => LaneproofError | undefined;
+  /** For the host's own connections, whose replies no agent sees. */
+  readonly forTools?: boolean;
+  /** A pass belongs to the holder and not to one lease, so its connection outlasts a lease that is resumed. */
+  readonly byPass?: boolean;
+}
+
+/** The connections that the command door has for one lane. */
+export class LaneClients {
+  everConnected = false;
+  readonly #parts: LaneParts;
+  readonly #supervision: Supervision;
+  readonly #connections = new Set<Connection>();
+  /** For the last unbroken line of resumed leases: its first epoch, and its latest lease. */
+  #resumed: { readonly from: Epoch; readonly standing: Standing } | undefined;
+  #clipboard = { text: "" };
+  #heldForAll: Promise<unknown> | undefined;
+
+  constructor(parts: LaneParts, supervision: Supervision) {
+    this.#parts = parts;
+    this.#supervision = supervision;
+  }
+
+  get count(): number {
+    return this.#connections.size;
+  }
+
+  /** Throws unless `standing` may open a connection now. */
+  admit(standing: Standing, barred?: () => LaneproofError | undefined): void {
+    const refusal = this.#parts.tenure.refusal(standing) ?? barred?.();
+    if (refusal) throw refusal;
+    if (this.count >= LIMITS.connections) {
+      throw new LaneproofError(
+        "LIMIT",
+        `A lane has at most ${LIMITS.connections} connections. Close one first.`,
+      );
+    }
+  }
+
+  connect(
+    socket: ClientSocket,
+    first: Standing,
+    { barred, forTools = false, byPass = false }: ConnectOptions,
+  ): void {
+    this.everConnected = true;
+    const standing = (): Standing => (byPass ? this.#latest(first) : first);
+    const { browser, uploads, origins, terms, tenure, journal, causes, hearing, trace } = this.#parts;
+    const { presentation, mandate, takeover } = this.#parts;
+    const span = trace.start("command-door.connection", { "laneproof.epoch": first.epoch });
+    const connection = new Connection(socket, {
+      browser,
+      uploads,
+      origins,
+      clipboard: this.#clipboard,
+      activated: (targetId) => presentation.noteActivation(targetId),
+      mayExportCookies: () =>
+        mandate.refusalOfFeature("exportCookies") === undefined &&
+        terms.exportCookies &&
+        (terms.exportCookiesDeclared || !takeover.happened),
+      notice: (targetId, method, params) => {
+        const input = inputOf(method, params);
+        return input && causes.notice(targetId, input);
+      },
+      replied: () => (forTools ? undefined : hearing.replied()),
+      refusal: () => {
+        const refusal = tenure.refusal(standing());
+        const waits = byPass && refusal?.code === "LEASE_EXPIRED" && this.#supervision.paused;
+        return (waits ? (tenure.cutOff() ?? tenure.barred()) : refusal) ?? barred?.();
+      },
+      pause: () => (byPass ? this.#supervision.pause() : undefined),
+      refused: (refusal) => journal.refused(standing().epoch, refusal),
+    });
+    this.#connections.add(connection);
+    if (this.#heldForAll) connection.holdCommands(this.#heldForAll);
+    socket.on("close", (code) => {
+      const alone = [...this.#connections].every((one) => one === connection);
+      if (code === NO_CLOSING_FRAME && alone && !tenure.refusal(standing()))
+        hearing.clientDied(journal.facts.lane.id);
+    });
+    void connection.closed.then(() => {
+      this.#connections.delete(connection);
+      span.end();
+      this.dismissUnattendedDialogs();
+    });
+  }
+
+  /** Closes the connections that may no longer be open, without waiting for their next message. */
+  reconsider(): void {
+    for (const connection of this.#connections) {
+      const why = connection.seat.refusal();
+      if (why) connection.shutOut(why);
+    }
+  }
+
+  /** The commands of those who are connected wait. */
+  hold(until: Promise<unknown>): void {
+    for (const connection of this.#connections) connection.holdCommands(until);
+  }
+
+  /** So do the commands of those who connect meanwhile. */
+  holdAll(until: Promise<unknown>): void {
+    this.#heldForAll = until;
+    void until.then(() => this.#heldForAll === until && (this.#heldForAll = undefined));
+    this.hold(until);
+  }
+
+  /** The lease of `expired` goes on as `standing`, for those who came by a pass. */
+  resumed(expired: Epoch, standing: Standing): void {
+    const from = this.#resumed?.standing.epoch === expired ? this.#resumed.from : expired;
+    this.#resumed = { from, standing };
+  }
+
+  /** Closes every connection at once, and resolves when they have been cleared up. */
+  async shutOut(why: LaneproofError): Promise<void> {
+    const connections = [...this.#connections];
+    for (const connection of connections) connection.shutOut(why);
+    this.#clipboard = { text: "" };
+    await Promise.all(connections.map((connection) => connection.closed));
+  }
+
+  dismissUnattendedDialogs(): void {
+    const { takeover, browser } = this.#parts;
+    // A console learns only later that its person no longer has the lane.
+    const people = takeover.current ? takeover.attendants : 0;
+    if (this.count + people === 0) browser.dismissDialogs();
+  }
+
+  #latest(first: Standing): Standing {
+    const line = this.#resumed;
+    return line && first.epoch >= line.from && first.epoch < line.standing.epoch ? line.standing : first;
+  }
+}

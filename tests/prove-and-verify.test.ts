@@ -5,15 +5,7 @@ import { loadCatalogue, readPublicKey, verifyRun } from "@laneproof/reports";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeProofs } from "./proofs.harness.ts";
-import {
-  editJson,
-  laneproof,
-  MANIFEST,
-  readJson,
-  readStatement,
-  resign,
-  SEEDED,
-} from "./prover.harness.ts";
+import { editJson, laneproof, MANIFEST, readJson, readStatement, resign, SEEDED } from "./prover.harness.ts";
 
 const work = fs.mkdtempSync(join(tmpdir(), "prove-"));
 const [run, key] = [join(work, "artifacts"), join(work, "key")];

@@ -375,3 +375,32 @@ test("a database that is put back or made anew stops a running host and the next
   expect(accepted).toMatchObject({ code: 0, stdout: expect.stringContaining("block no repeat") });
   expect((await (await world.host(database, { stateDir })).open()).lease.epoch).toBe(lane.lease.epoch + 1);
 });
+
+test("a host that was given no retention does not drop what another was told to keep", async () => {
+  const database = await world.database();
+  const told = await world.host(database, { retention: { days: 365 } });
+  const [old, recent] = [await told.open(), await told.open()];
+  for (const { id, lease } of [old, recent]) await told.client.release(id, lease.epoch);
+  await told.close();
+  // The first lane ended 400 days ago, and the second 40.
+  const [day, now] = [86_400_000, Date.now()];
+  const marks = [
+    { through: 1, ranMs: 0 },
+    { through: 2, ranMs: 360 * day },
+  ];
+  const ages = {
+    format: "laneproof/ages/v1",
+    ranMs: 400 * day,
+    read: now,
+    since: now,
+    formerOffset: 0,
+    marks,
+  };
+  await world.sql(
+    `update store_notes set note = '${JSON.stringify(ages)}' where name = 'lane-ages'`,
+    database,
+  );
+
+  await world.host(database);
+  await expect.poll(() => world.sql("select id from lanes", database)).toEqual([{ id: recent.id }]);
+});

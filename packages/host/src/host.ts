@@ -157,7 +157,8 @@ async function assemble(
   if (!membership) await records.fileCrashed();
   const { audit } = governance;
   const sweeper = new Sweeper({
-    retention,
+    chosen: retention,
+    sharesStore: membership !== undefined,
     store,
     audit,
     now: () => (membership ?? ALONE).now(),

@@ -50,6 +50,20 @@ export class RetentionStore {
       .execute();
   }
 
+  /** How much a host was last told to keep, in that host's words. */
+  async figures(): Promise<string | undefined> {
+    const notes = this.#db.selectFrom("store_notes").select("note");
+    return (await notes.where("name", "=", "retention").executeTakeFirst())?.note;
+  }
+
+  async noteFigures(note: string): Promise<void> {
+    await this.#db
+      .insertInto("store_notes")
+      .values({ name: "retention", figure: 0, note })
+      .onConflict((conflict) => conflict.column("name").doUpdateSet({ note }))
+      .execute();
+  }
+
   /** Drops lanes, oldest first, with their leases, events and effects, until it is done or `stop`ped. Gives their ids. */
   async dropLanes({ expiredThrough, beyond }: Surplus, stop?: AbortSignal): Promise<string[]> {
     const ended = await this.#db

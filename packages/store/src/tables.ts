@@ -23,7 +23,7 @@ export interface Tables {
     opener: string;
   };
   /** `lane-ages` has the highest `end_order` that it knows of, and `Ages`. `write-test` is written to see that one can be. */
-  store_notes: { name: "lane-ages" | "write-test"; figure: number; note: string };
+  store_notes: { name: "lane-ages" | "retention" | "write-test"; figure: number; note: string };
   /** The highest epoch among the lanes that retention has dropped, by slot. */
   epoch_marks: { slot: string; epoch: number };
   /** Every lease ever given, so that an old token is told that it is stale. */

@@ -174,6 +174,20 @@ test("copy and paste work in a lane, and never between two", async () => {
   expect(await b.page.inputValue("#one")).toBe("");
 });
 
+test("a selection in a frame of another origin is copied, whether or not that is of the same site", async () => {
+  const sibling = await world.receiver.site("sibling", { host: new URL(world.shop.origin).hostname });
+  const { page } = await world.drive({ allow: [world.shop.origin, world.other.origin, sibling.origin] });
+  await page.goto(world.shop.url("/"));
+  for (const site of [world.other, sibling]) {
+    await page.setContent(`<input><iframe src="${site.url("/")}"></iframe>`);
+    const frame = await (await page.$("iframe")).contentFrame();
+    await frame.setContent(`<input value="${site.origin}">`);
+    for (const keys of ["ControlOrMeta+a", "ControlOrMeta+c"]) await frame.press("input", keys);
+    await page.press("input", "ControlOrMeta+v");
+    expect(await page.inputValue("input")).toBe(site.origin);
+  }
+});
+
 test("a middle click opens a link in a new tab, from a frame too", async () => {
   const { page, context } = await world.drive();
   await page.goto(world.shop.url("/"));

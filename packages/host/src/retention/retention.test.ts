@@ -71,7 +71,7 @@ test("a folder remembers each figure that it is given, and a bad one is refused"
   await keptRetention(dir, { days: undefined, lanes: 7 });
   for (const bad of [{ days: 0 }, { lanes: 1.5 }, { day: 3 }])
     await expect(keptRetention(dir, bad)).rejects.toMatchObject({ code: "INVALID" });
-  expect(await keptRetention(dir)).toEqual({ days: 400, lanes: 7, auditDays: 365, auditEntries: 1_000_000 });
+  expect(await keptRetention(dir)).toEqual({ days: 400, lanes: 7 });
 
   const file = join(dir, "retention.json");
   await writeFile(file, (await readFile(file, "utf8")).replace("v1", "v2"));

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { LaneproofError, messageOf, parseShape, parseUniqueJson } from "@laneproof/core";
-import { readIfThere, writePrivateFile } from "@laneproof/store";
+import { readIfThere, type Store, writePrivateFile } from "@laneproof/store";
 import { Type } from "typebox";
 
 /** How much history a host keeps. What is past either an age or a count goes. */
@@ -15,7 +15,12 @@ export interface Retention {
   readonly auditEntries: number;
 }
 
-const DEFAULTS: Retention = { days: 30, lanes: 10_000, auditDays: 365, auditEntries: 1_000_000 };
+export const DEFAULT_RETENTION: Retention = {
+  days: 30,
+  lanes: 10_000,
+  auditDays: 365,
+  auditEntries: 1_000_000,
+};
 const FORMAT = "laneproof/retention/v1";
 
 const figure = Type.Optional(Type.Integer({ minimum: 1, maximum: 1_000_000_000 }));
@@ -24,14 +29,33 @@ const GivenSchema = Type.Object(figures, { additionalProperties: false });
 const FileSchema = Type.Object({ format: Type.Literal(FORMAT), ...figures }, { additionalProperties: false });
 
 /** What is given, over what the folder remembers. A host that `run` starts must not drop what `serve` was told to keep. */
-export async function keptRetention(stateDir: string, given: Partial<Retention> = {}): Promise<Retention> {
+export async function keptRetention(
+  stateDir: string,
+  given: Partial<Retention> = {},
+): Promise<Partial<Retention>> {
   const path = join(stateDir, "retention.json");
   const named = Object.entries<unknown>(given).filter(([, value]) => value !== undefined);
   const changes = parseShape(GivenSchema, Object.fromEntries(named), "The retention");
   const chosen = { ...(await remembered(path)), ...changes };
   if (named.length > 0)
     await writePrivateFile(path, `${JSON.stringify({ format: FORMAT, ...chosen }, null, 2)}\n`);
-  return { ...DEFAULTS, ...chosen };
+  return chosen;
+}
+
+/**
+ * The figures for the lanes of a shared store. A host that was given none must not drop what another was told to keep,
+ * so it goes by those that the store was last told.
+ */
+export async function sharedRetention(
+  store: Store,
+  { days, lanes }: Partial<Retention>,
+): Promise<Partial<Retention>> {
+  const note = await store.retention.figures();
+  const told = parseShape(GivenSchema, JSON.parse(note ?? "{}"), "The store's retention");
+  const merged = { ...told, ...(days && { days }), ...(lanes && { lanes }) };
+  if (merged.days !== told.days || merged.lanes !== told.lanes)
+    await store.retention.noteFigures(JSON.stringify(merged));
+  return merged;
 }
 
 async function remembered(path: string): Promise<Partial<Retention>> {

@@ -4,7 +4,7 @@ import { type AuditLog, readIfThere, type Store, writePrivateFile } from "@lanep
 import { recordsFolder } from "../state-folder.ts";
 import { afterReading, DAY_MS, earliestNow, expire, parseAges, type Reading } from "./ages.ts";
 import { dropRecordFiles } from "./record-files.ts";
-import type { Retention } from "./settings.ts";
+import { DEFAULT_RETENTION, type Retention, sharedRetention } from "./settings.ts";
 
 const EVERY_MS = 600_000;
 
@@ -12,7 +12,9 @@ const EVERY_MS = 600_000;
 const STRAY_MS = 3_600_000;
 
 export interface SweeperParts {
-  readonly retention: Retention;
+  /** The figures that this host was given. */
+  readonly chosen: Partial<Retention>;
+  readonly sharesStore: boolean;
   readonly stateDir: string;
   readonly store: Store;
   readonly audit: AuditLog;
@@ -31,15 +33,17 @@ export class Sweeper {
   /** The steady time of the latest reading of the clock, for each series. */
   readonly #readAt = new Map<string, number>();
   #ended = 0;
+  #retention: Retention;
 
   constructor(parts: SweeperParts) {
     this.#parts = parts;
+    this.#retention = { ...DEFAULT_RETENTION, ...parts.chosen };
     this.#timer = setInterval(() => this.#ask(), EVERY_MS).unref();
     this.#ask();
   }
 
   laneEnded(): void {
-    if (++this.#ended >= this.#parts.retention.lanes / 10) this.#ask();
+    if (++this.#ended >= this.#retention.lanes / 10) this.#ask();
   }
 
   /** Waits for the step that is under way, and leaves the rest to the next host. */
@@ -70,8 +74,9 @@ export class Sweeper {
   }
 
   async #dropLanes(): Promise<void> {
-    const { retention, store, stateDir } = this.#parts;
+    const { store, stateDir } = this.#parts;
     const { expiredThrough, now } = await this.#ageLanes();
+    const retention = this.#retention;
     const ids = await store.retention.dropLanes(
       { expiredThrough, beyond: retention.lanes },
       this.#stop.signal,
@@ -82,21 +87,22 @@ export class Sweeper {
   }
 
   async #pruneAudit(): Promise<void> {
-    const { retention, audit } = this.#parts;
+    const { audit } = this.#parts;
     // The count holds even if the ages cannot be written.
     const aging = this.#ageAudit();
-    await audit.prune({ entries: retention.auditEntries, expiredThrough: await aging.catch(() => 0) });
+    await audit.prune({ entries: this.#retention.auditEntries, expiredThrough: await aging.catch(() => 0) });
     await aging;
   }
 
   async #ageLanes(): Promise<{ expiredThrough: number; now: number }> {
-    const { retention, store } = this.#parts;
+    const { chosen, sharesStore, store } = this.#parts;
+    if (sharesStore) this.#retention = { ...this.#retention, ...(await sharedRetention(store, chosen)) };
     const reading = this.#read("lanes");
     let aged = { expiredThrough: 0, now: 0 };
     await store.retention.noteAges((note, latest) => {
       const { through, ages } = expire(
         afterReading(parseAges(note), { ...reading, latest }),
-        retention.days * DAY_MS,
+        this.#retention.days * DAY_MS,
       );
       aged = { expiredThrough: through, now: earliestNow(ages) };
       return JSON.stringify(ages);
@@ -105,11 +111,11 @@ export class Sweeper {
   }
 
   async #ageAudit(): Promise<number> {
-    const { retention, audit, stateDir } = this.#parts;
+    const { audit, stateDir } = this.#parts;
     const path = join(stateDir, "audit.ages");
     const reading = { ...this.#read("audit"), latest: audit.position };
     const known = parseAges((await readIfThere(path))?.toString());
-    const { through, ages } = expire(afterReading(known, reading), retention.auditDays * DAY_MS);
+    const { through, ages } = expire(afterReading(known, reading), this.#retention.auditDays * DAY_MS);
     await writePrivateFile(path, `${JSON.stringify(ages)}\n`);
     return through;
   }

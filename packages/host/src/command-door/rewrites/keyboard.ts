@@ -1,8 +1,9 @@
 import { LaneproofError } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
-import type { Call, Rewrites, Ruling } from "../call.ts";
+import type { Rewrites, Ruling } from "../call.ts";
 import { type ClipboardAction, clipboardAction, MOST_KEY_CODE } from "../clipboard-keys.ts";
-import { selectedText } from "./page/selected-text.ts";
+import type { Seat } from "../seat.ts";
+import { selectedText } from "./selected-text.ts";
 
 type KeyEvent = Partial<Protocol.Input.DispatchKeyEventRequest>;
 
@@ -20,7 +21,7 @@ export const KEYBOARD_REWRITES: Rewrites = {
     const action = clipboardAction(params);
     return action === undefined || !call.session.target
       ? { forward: params, on: "target" }
-      : useLaneClipboard(call, action);
+      : useLaneClipboard(call.seat, call.session.target.targetId, action);
   },
 };
 
@@ -32,18 +33,15 @@ function keyCodeOf({ windowsVirtualKeyCode: code, text, key }: KeyEvent): number
 }
 
 /** The key never reaches the page. Plain text moves through a clipboard that is this lane's alone. */
-async function useLaneClipboard({ session, seat }: Call, action: ClipboardAction): Promise<Ruling> {
+async function useLaneClipboard(seat: Seat, targetId: string, action: ClipboardAction): Promise<Ruling> {
   if (action === "paste") {
     return seat.clipboard.text === ""
       ? { result: {} }
       : { method: "Input.insertText", forward: { text: seat.clipboard.text }, on: "target" };
   }
-  const { result } = await session.real.send("Runtime.evaluate", {
-    expression: `(${selectedText.toString()})()`,
-    returnByValue: true,
-  });
-  if (typeof result.value !== "string" || result.value === "") return { result: {} };
-  seat.clipboard.text = result.value;
+  const text = await selectedText(seat.browser, targetId);
+  if (text === "") return { result: {} };
+  seat.clipboard.text = text;
   return action === "copy"
     ? { result: {} }
     : { forward: { type: "rawKeyDown", commands: ["deleteBackward"] }, on: "target" };

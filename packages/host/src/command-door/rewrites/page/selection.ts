@@ -1,7 +1,10 @@
 /// <reference lib="dom" />
 
-/** Runs in a page. The text that Copy would take: as there, nothing from a password field. */
-export function selectedText(): string {
+/**
+ * Runs in a page. The text that Copy would take: as there, nothing from a password field. If the focus is in a
+ * frame of another origin, it gives that frame's element.
+ */
+export function selection(): string | Element {
   let owner = document;
   let focused = owner.activeElement;
   for (;;) {
@@ -10,6 +13,7 @@ export function selectedText(): string {
     focused = inner.activeElement;
     owner = focused.ownerDocument;
   }
+  if (focused && (focused as HTMLIFrameElement).contentDocument === null) return focused;
   const field = focused as HTMLInputElement | null;
   if (field?.type === "password") return "";
   if (typeof field?.selectionStart === "number")

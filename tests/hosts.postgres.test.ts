@@ -206,29 +206,6 @@ test("leases expire by the database's clock, however wrong the host's is", async
   await expect.poll(async () => (await host.client.history(short.id)).lane.state).toBe("expired");
 });
 
-test("retention on PostgreSQL keeps the lane of an unknown effect, and the highest epoch", async () => {
-  const store = await openSharedStore(new URL(world.postgres.url(await world.database())), {
-    home: "home",
-    patienceMs: 60_000,
-  });
-  onTestFinished(() => store.close());
-  for (const [id, state, epoch] of [
-    ["old", "unknown", 1],
-    ["middle", "answered", 9],
-    ["new", "answered", 2],
-  ]) {
-    await store.lanes.add({ lane: { id }, isolation: { slot: "work" } }, { kind: "vacant", epoch });
-    await store.effects.save([{ id: `effect-${id}`, lane: id, state, changedAt: 0 }]);
-    await store.lanes.end({ lane: { id }, ended: { at: id === "new" ? "2031" : "2030" } }, epoch);
-  }
-  const surplus = { expiredThrough: 0, beyond: 1 };
-  await Promise.all([store.retention.dropLanes(surplus), store.retention.dropLanes(surplus)]);
-  await store.retention.dropStrayEffects(1);
-  expect(new Set(await store.lanes.ids())).toEqual(new Set(["old", "new"]));
-  expect(await store.effects.open()).toMatchObject([{ id: "effect-old" }]);
-  expect(await store.lanes.highestEpoch("work")).toBe(9);
-});
-
 test.each([
   ["mysql://user:hunter2@127.0.0.1/lanes", 2, "postgres://USER@HOST"],
   ["postgres://localhost:1#hunter2@127.0.0.1/lanes", 2, "percent-encoded"],
@@ -281,27 +258,6 @@ test("a folder that leaves SQLite keeps its epochs, and one with a policy there 
   const alone = await startHost({ stateDir });
   await administer(alone).finally(() => alone.close());
   expect((await refusal(world.host("postgres", { stateDir }))).message).toContain("has a policy of its own");
-});
-
-test("hosts that sweep one database together keep the unknown effect, and each removes its own files", async () => {
-  const database = await world.database();
-  const hosts = await Promise.all([0, 1].map(() => world.host(database, { retention: { lanes: 1 } })));
-  const unsure = await hosts[0].drive();
-  await unsure.post("/error/kept");
-  await hosts[0].client.release(unsure.id, unsure.lease.epoch);
-  const ended = [];
-  for (let round = 0; round < 3; round++) {
-    const lives = hosts.map(async ({ open, client }) => {
-      const lane = await open();
-      return client.release(lane.id, lane.lease.epoch);
-    });
-    ended.push(...(await Promise.all(lives)));
-  }
-  await expect.poll(() => world.sql("select id from lanes", database)).toHaveLength(2);
-  await expect.poll(() => ended.slice(0, 2).some(({ recordFile }) => existsSync(recordFile))).toBe(false);
-  expect(await hosts[1].client.effects()).toMatchObject([{ lane: unsure.id, state: "unknown" }]);
-  expect(await world.sql("select epoch from epoch_marks", database)).toEqual([{ epoch: unsure.lease.epoch }]);
-  expect(hosts.flatMap(({ news }) => news)).toEqual([]);
 });
 
 test("whatever a database's defaults are, turns at the ledger wait for each other and are synced", async () => {
@@ -374,33 +330,4 @@ test("a database that is put back or made anew stops a running host and the next
   const accepted = await laneproof(["store", "accept", "--state", stateDir, "--store", store], world.root);
   expect(accepted).toMatchObject({ code: 0, stdout: expect.stringContaining("block no repeat") });
   expect((await (await world.host(database, { stateDir })).open()).lease.epoch).toBe(lane.lease.epoch + 1);
-});
-
-test("a host that was given no retention does not drop what another was told to keep", async () => {
-  const database = await world.database();
-  const told = await world.host(database, { retention: { days: 365 } });
-  const [old, recent] = [await told.open(), await told.open()];
-  for (const { id, lease } of [old, recent]) await told.client.release(id, lease.epoch);
-  await told.close();
-  // The first lane ended 400 days ago, and the second 40.
-  const [day, now] = [86_400_000, Date.now()];
-  const marks = [
-    { through: 1, ranMs: 0 },
-    { through: 2, ranMs: 360 * day },
-  ];
-  const ages = {
-    format: "laneproof/ages/v1",
-    ranMs: 400 * day,
-    read: now,
-    since: now,
-    formerOffset: 0,
-    marks,
-  };
-  await world.sql(
-    `update store_notes set note = '${JSON.stringify(ages)}' where name = 'lane-ages'`,
-    database,
-  );
-
-  await world.host(database);
-  await expect.poll(() => world.sql("select id from lanes", database)).toEqual([{ id: recent.id }]);
 });

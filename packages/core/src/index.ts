@@ -25,7 +25,7 @@ export { looksRandom } from "./request/vocabulary.ts";
 export { generalised, selectorTest, selectorValue } from "./request/action.ts";
 export type { Field as RequestField } from "./request/fields.ts";
 export { exceededBound } from "./json-bounds.ts";
-export { holdsToken } from "./request/path-tokens.ts";
+export { holdsToken, withoutTokens } from "./request/path-tokens.ts";
 export { type HeldRequest, HeldRequestSchema, maskRequest } from "./request/masking.ts";
 export type { Message } from "./request/message.ts";
 export {

@@ -2,6 +2,9 @@ import { LaneproofError } from "./error.ts";
 import { matchOrigin, type Origin, originOf, type OriginPattern } from "./origin.ts";
 import type { PolicyAuthority } from "./policy/authority.ts";
 
+/** Parsers disagree on other names, and to Chromium an address that it cannot parse means every origin. */
+const PLAIN_ORIGIN = /^https?:\/\/([\w.-]{1,253}|\[[\da-f:]+\])(:\d+)?$/;
+
 /** As much of a cookie as says whose it is. A `domain` with a leading dot also covers the names below it. */
 export interface CookiePlace {
   readonly domain: string;
@@ -66,7 +69,8 @@ export function hasStorageKey(patterns: readonly OriginPattern[], key: string): 
   const origin = originIn(address);
   return (
     hasOrigin(patterns, address) &&
-    (address === origin || address.startsWith(`${origin}/`)) &&
+    PLAIN_ORIGIN.test(origin ?? "") &&
+    (key === origin || key.startsWith(`${origin}/`)) &&
     attributes.every((attribute) => !attribute.startsWith("0") || hasSite(patterns, attribute.slice(1)))
   );
 }

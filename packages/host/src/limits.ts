@@ -37,6 +37,8 @@ export const LIMITS = {
   viewportPixels: 70_000_000,
   windowSide: 4096,
   paperInches: 2500,
+  /** Of the storage quotas that its clients set. */
+  quotaBytes: 256 * MIB,
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */
   effects: 100_000,
   events: 50_000,
@@ -47,6 +49,8 @@ export const LIMITS = {
   messageBytes: 90 * MIB,
   /** One answer or event from the browser. */
   answerBytes: 100 * MIB,
+  /** Parsing takes the one thread for as long as there are values. The accessibility tree of 50,000 nodes has half as many. */
+  answerValues: 6_000_000,
   /** For a command that waits for nothing, on a page that answers others. */
   answerSeconds: 60,
   unreadBytes: 128 * MIB,

@@ -31,7 +31,7 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
       'Give the command after "--", as in: laneproof run --allow shop.example -- node agent.js {cdp}',
     );
   }
-  refuseMcpOverHttp({ program, args });
+  await refuseMcpOverHttp({ program, args });
   const request = await readLaneFlags(
     flags,
     basename(program)

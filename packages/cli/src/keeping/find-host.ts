@@ -133,7 +133,13 @@ async function open(
   network?: LaneNetwork,
 ): Promise<LaneOnHost> {
   requireFit(facts, network ? { ...wanted, ca: [] } : wanted);
-  const lane = await client.open({ ...declaration, network });
+  const lane = await client.open({ ...declaration, network }).catch((error: unknown) => {
+    if (!messageOf(error).includes('"network" is not a known field')) throw error;
+    throw new LaneproofError(
+      "INVALID",
+      `The host on ${wanted.stateDir} (process ${facts.pid}) is of an older release. Stop it, or give another --state folder.`,
+    );
+  });
   const ownProxyUnused = network ? lane.proxyOverruled : hasProxyVariable(process.env);
   const inherited = inheritedSettings(facts, wanted);
   const differences = [

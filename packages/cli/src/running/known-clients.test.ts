@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { prepareLaunch } from "./known-clients.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { prepareLaunch, refuseMcpOverHttp } from "./known-clients.ts";
 
 const cdpUrl = "ws://127.0.0.1:1/cdp/secret";
 const launchOf = ([program, ...args]) => prepareLaunch({ program, args }, { id: "lane-1", cdpUrl }, false);
@@ -46,3 +47,26 @@ test.skipIf(process.platform === "win32")(
     expect(execFileSync("sh", args, { env, encoding: "utf8" })).toBe(`name|it's $HOME||a=${cdpUrl}|`);
   },
 );
+
+test("@playwright/mcp is refused a port, by its flag, its configuration or a shell's script", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "laneproof-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const config = (name, text) => (writeFileSync(join(folder, name), text), join(folder, name));
+  const refused = ([program, ...args]) =>
+    refuseMcpOverHttp({ program, args }).then(
+      () => false,
+      () => true,
+    );
+  for (const line of [
+    ["npx", "@playwright/mcp", "--port=8931"],
+    ["sh", "-c", "cd x && playwright-mcp --port 8931"],
+    ["playwright-mcp", "--config", config("a.json", '{ "server": { "port": 8931 } }')],
+    ["playwright-mcp", `--config=${config("b.ini", "server.port = 8931")}`],
+  ])
+    expect(await refused(line), line.join(" ")).toBe(true);
+  for (const line of [
+    ["playwright-mcp", "--config", config("c.json", '{ "browser": { "viewport": 1 } }')],
+    ["node", "server.js", "--port", "8931"],
+  ])
+    expect(await refused(line), line.join(" ")).toBe(false);
+});

@@ -11,6 +11,8 @@ const DEVTOOLS = /(^|[\\/])chrome-devtools-mcp(@[^\\/]*|\.js|\.cmd)?$/;
 const AGENT_BROWSER = /(^|[\\/])agent-browser(@[^\\/]*|\.js|\.cmd)?$/;
 /** These pass their environment on, as `docker`, `ssh` and `sudo` do not. */
 const LAUNCHER = /^(node|npx|npm|pnpm|pnpx|yarn|bun|bunx)(\.exe|\.cmd)?$/;
+/** In JSON or INI. */
+const PORT_SETTING = /("port"\s*:|^\s*(server\.)?port\s*=)\s*"?\d/m;
 const SHELL = /^(sh|bash|dash|zsh)$/;
 
 export interface CommandLine {
@@ -33,12 +35,24 @@ export function isMcpServer(command: CommandLine): boolean {
 }
 
 /** The relay sees only standard input, and any user of the machine could call a server's port. */
-export function refuseMcpOverHttp(command: CommandLine): void {
-  const onPort = command.args.some((arg) => /^--port(=|$)/.test(arg)) || process.env.PLAYWRIGHT_MCP_PORT;
-  if (!starts(command, PLAYWRIGHT) || !onPort) return;
+export async function refuseMcpOverHttp({ program, args }: CommandLine): Promise<void> {
+  // A shell's script is taken word by word.
+  const words = [program, ...args].flatMap((arg) =>
+    SHELL.test(basename(program)) ? arg.split(/[\s;&|"']+/) : [arg],
+  );
+  const named = words.findIndex((word) => PLAYWRIGHT.test(word));
+  if (named < 0) return;
+  const flags = words
+    .slice(named + 1)
+    .flatMap((word) => (word.startsWith("--") ? word.split(/=(.*)/s, 2) : [word]));
+  const file = flags.includes("--config")
+    ? flags[flags.indexOf("--config") + 1]
+    : process.env.PLAYWRIGHT_MCP_CONFIG;
+  const config = file ? await readFile(file, "utf8").catch(() => "") : "";
+  if (!flags.includes("--port") && !process.env.PLAYWRIGHT_MCP_PORT && !PORT_SETTING.test(config)) return;
   throw new LaneproofError(
     "INVALID",
-    "An MCP server's calls can be guarded only on standard input. Leave out its --port and PLAYWRIGHT_MCP_PORT.",
+    "An MCP server's calls can be guarded only on standard input. Leave out its --port, PLAYWRIGHT_MCP_PORT and the port in its --config.",
   );
 }
 

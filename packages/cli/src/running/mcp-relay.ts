@@ -9,6 +9,8 @@ const ASK_MS = 40_000;
 const MOST_TOLD = 100;
 const NOT_IN_LANE =
   "The server is not connected to its lane, so this call would not be guarded, and was not made. If somebody else has the lane, wait until it is handed back. Otherwise the operator must give the server {cdp} as its endpoint, and no browser of its own.";
+const NOT_YET_IN_LANE =
+  "The server is not connected to its lane, so this call would not be guarded, and was not made. If it connects only at its first call, the operator must put {cdp} in its command, as in: env LANEPROOF_CDP_URL={cdp} SERVER.";
 
 export interface RelayedLane {
   hasClient(): Promise<boolean>;
@@ -94,7 +96,7 @@ export class McpRelay {
     const rules = this.#rules;
     // Nothing is known that would make another server connect, so the operator's word for it has to do.
     if (rules === undefined)
-      return this.#lane.named || (await this.#lane.hasClient()) ? undefined : NOT_IN_LANE;
+      return this.#lane.named || (await this.#lane.hasClient()) ? undefined : NOT_YET_IN_LANE;
     const why = await refusalOfCall(rules, name, args ?? {}, (path) => this.#lane.mayUpload(path));
     return why ?? ((await this.#drivesLane(rules, _meta)) ? undefined : NOT_IN_LANE);
   }

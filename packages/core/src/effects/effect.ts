@@ -130,9 +130,11 @@ export const StoredEffectSchema = Type.Object({
 export type StoredEffect = Readonly<Static<typeof StoredEffectSchema>>;
 
 export function showEffect(stored: StoredEffect): Effect {
-  return Object.fromEntries(
-    Object.entries(stored).filter(([field, value]) => field in shown && value !== undefined),
-  ) as Effect;
+  const fields = Object.entries(stored).filter(([field, value]) => field in shown && value !== undefined);
+  // A row with no action is matched by its whole path, tokens and all.
+  const url =
+    stored.action === undefined && URL.canParse(stored.url) ? withoutValues(new URL(stored.url)) : stored.url;
+  return { ...Object.fromEntries(fields), url } as Effect;
 }
 
 /** The row to write. */

@@ -2,7 +2,7 @@ import { URLPattern } from "urlpattern-polyfill/urlpattern";
 import { LaneproofError } from "../error.ts";
 import type { Outgoing } from "../request/outgoing.ts";
 import { joinPath, readPath } from "../request/spelling.ts";
-import { newBudget, type Truth } from "./matching/budget.ts";
+import { budgetFor, type Truth } from "./matching/budget.ts";
 import { type Canonical, canonical, canonicalSearches, Matcher } from "./matching/matcher.ts";
 
 export interface UrlPattern {
@@ -40,7 +40,7 @@ export function readingsOf({ url, purpose }: Outgoing): UrlReading[] {
 }
 
 function read(url: URL, isWebSocket: boolean): UrlReading[] {
-  const budget = newBudget();
+  const budget = budgetFor(url);
   const reading = (forgiving: boolean, path: string, test: (pattern: UrlPattern) => Truth): UrlReading => {
     const lower = path.toLowerCase();
     const truths = new Map<string, Truth>();
@@ -92,7 +92,7 @@ function once<Value>(make: () => Value): () => Value {
 export function groupsOf({ exact }: UrlPattern, url: URL): Record<string, string | undefined> {
   const groups = exact.groups(
     canonical({ ...siteOf(url), pathname: url.pathname, search: url.search }),
-    newBudget(),
+    budgetFor(url),
   );
   return typeof groups === "string" ? {} : groups;
 }

@@ -1,3 +1,4 @@
+import { exceededBound } from "@laneproof/core";
 import { LIMITS } from "../limits.ts";
 
 /** What the two ends of a message tell, when it was too long to keep. */
@@ -8,6 +9,11 @@ export interface Oversized {
   readonly sessionId: string | undefined;
 }
 
+interface Ends {
+  readonly head: string;
+  readonly tail: string;
+}
+
 const END_BYTES = 256;
 
 /** Splits Chromium's output at its zero bytes. A page can make a message of any length, so of a long one only the ends are kept. */
@@ -16,7 +22,7 @@ export class MessageReader {
   readonly #oversized: (message: Oversized) => void;
   #pieces: Buffer[] = [];
   #length = 0;
-  #ends: { readonly head: string; readonly tail: string } | undefined;
+  #ends: Ends | undefined;
 
   constructor(whole: (bytes: Buffer) => void, oversized: (message: Oversized) => void) {
     this.#whole = whole;
@@ -48,7 +54,16 @@ export class MessageReader {
     this.#pieces = [];
     this.#length = 0;
     this.#ends = undefined;
-    if (ends === undefined) return this.#whole((pieces.length === 1 && pieces[0]) || Buffer.concat(pieces));
+    if (ends) return this.#drop(ends);
+    const bytes = (pieces.length === 1 && pieces[0]) || Buffer.concat(pieces);
+    if (!exceededBound(bytes, { depth: Infinity, values: LIMITS.answerValues })) return this.#whole(bytes);
+    this.#drop({
+      head: bytes.toString("latin1", 0, END_BYTES),
+      tail: bytes.subarray(-END_BYTES).toString("latin1"),
+    });
+  }
+
+  #drop(ends: Ends): void {
     // Chromium writes the id or the method first, and the session last. A page's own quotes are escaped.
     const [, id, method, requestId] =
       /^\{"(?:id":(\d+)|method":"([\w.]+)"(?:,"params":\{"requestId":"([\w.-]+)")?)/.exec(ends.head) ?? [];

@@ -31,7 +31,7 @@ export const SESSION_GONE = { code: -32_001, message: "Session with given id not
 /** Chromium closes its pipe, and with it every lane, on a message over 100 MB. */
 const MOST_MESSAGE_BYTES = 96 * 1024 * 1024;
 
-export const TOO_LONG: string = `An answer or event from the browser has at most ${LIMITS.answerBytes / 2 ** 20} MiB`;
+export const TOO_LONG: string = `An answer or event from the browser has at most ${LIMITS.answerBytes / 2 ** 20} MiB and ${LIMITS.answerValues} values`;
 
 export class CdpError extends Error {
   readonly reply: CdpReply;

@@ -73,9 +73,7 @@ export class Watchdog {
   }
 
   async #look(): Promise<void> {
-    this.#networkPid ??= (await this.#chromium.pipe.root.send("SystemInfo.getProcessInfo")).processInfo.find(
-      ({ type }) => type === "network.mojom.NetworkService",
-    )?.id;
+    this.#networkPid ??= await this.#findNetworkPid();
     this.isOnline();
     const files = await policyFiles();
     const fresh = files.filter((text) => !this.#files.includes(text));
@@ -84,6 +82,12 @@ export class Watchdog {
     // This comes before the policy takes hold. No flag could keep a page's STUN request in once it has.
     if (fresh.some(mayLoosenWebRtc))
       this.#stop(managed("WebRtcIPHandling", "WebRTC would go around a lane's network door"));
+  }
+
+  /** A browser in a container, as Flatpak's is, gives ids that are not this system's. */
+  async #findNetworkPid(): Promise<number | undefined> {
+    const { processInfo } = await this.#chromium.pipe.root.send("SystemInfo.getProcessInfo");
+    return processInfo.find(({ type, id }) => type === "network.mojom.NetworkService" && isRunning(id))?.id;
   }
 
   async #read(): Promise<LaneproofError | undefined> {

@@ -7,7 +7,13 @@ import { CaptureQueue } from "./capture-queue.ts";
 
 // The same checks, met sooner.
 vi.mock("../limits.ts", async (original) => ({
-  LIMITS: { ...(await original()).LIMITS, answerBytes: 2 ** 21, answerSeconds: 1, waitingCaptures: 2 },
+  LIMITS: {
+    ...(await original()).LIMITS,
+    answerBytes: 2 ** 21,
+    answerValues: 200_000,
+    answerSeconds: 1,
+    waitingCaptures: 2,
+  },
 }));
 
 const world = useHost();
@@ -99,6 +105,8 @@ test("screenshots that are together past the limit take turns, and too many get 
 test("a huge answer gets LIMIT, a huge event is told of, and the client goes on", async () => {
   const { cdp, page, run } = await open();
   await expect(run("'é'.repeat(1e6)")).rejects.toThrow(/^LIMIT: .* at most 2 MiB/);
+  const many = { expression: "Array(150_000).fill({})", returnByValue: true };
+  await expect(page.send("Runtime.evaluate", many)).rejects.toThrow(/^LIMIT: .* 200000 values/);
   await page.send("Runtime.enable");
   await page.send("Fetch.enable");
   expect(await run("fetch('/', { method: 'POST', body: 'x'.repeat(3e6) }).catch(() => 'failed')")).toBe(
@@ -144,10 +152,10 @@ test("nested and ill-typed arguments are answered, over CDP, by the tools and by
     await answerTo(106, '"method":7'),
   ]).toEqual([undefined, "LIMIT", "LIMIT", "INVALID", "INVALID", "INVALID"]);
 
-  for (const path of ["/v1/lanes", `/v1/lanes/${lane.id}/tools`]) {
+  for (const path of ["/v1/lanes", "/v1/tools/cdp"]) {
     const answer = await fetch(world.host.url + path, {
       method: "POST",
-      headers: { authorization: `Bearer ${path.endsWith("tools") ? lane.lease.token : world.host.token}` },
+      headers: { authorization: `Bearer ${path.includes("tools") ? lane.lease.token : world.host.token}` },
       body: `{"params":${nested(100_000)}}`,
     });
     expect(await answer.json()).toMatchObject({ code: "LIMIT" });
@@ -179,6 +187,17 @@ test("a command that Chromium loses is answered, and one that waits for a script
   await expect(run("1")).rejects.toThrow("Target crashed");
   await page.goto(world.shop.url("/"));
   expect(await run("3")).toBe(3);
+});
+
+test("a client can try a small storage quota, and cannot raise one to fill the disk", async () => {
+  const { page, run } = await open();
+  const setQuota = (quotaSize) =>
+    page.send("Storage.overrideQuotaForOrigin", { origin: world.shop.origin, quotaSize });
+  await expect(setQuota(2 ** 40)).rejects.toThrow(/^LIMIT: /);
+  await setQuota(1000);
+  const store =
+    "caches.open('a').then((one) => one.put('/a', new Response('x'.repeat(1e5)))).then(() => 'stored', ({ name }) => name)";
+  expect(await run(store)).toBe("QuotaExceededError");
 });
 
 test("a key code that is no key's is refused, unless it is only the character's own", async () => {

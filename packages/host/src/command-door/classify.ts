@@ -9,6 +9,7 @@ import { FILE_REWRITES } from "./rewrites/files.ts";
 import { INTERCEPTION_REWRITES } from "./rewrites/interception.ts";
 import { KEYBOARD_REWRITES } from "./rewrites/keyboard.ts";
 import { MOUSE_REWRITES } from "./rewrites/mouse.ts";
+import { QUOTA_REWRITES } from "./rewrites/quota.ts";
 import { TARGET_REWRITES } from "./rewrites/targets.ts";
 import { URL_REWRITES } from "./rewrites/urls.ts";
 import { WINDOW_REWRITES } from "./rewrites/windows.ts";
@@ -29,6 +30,7 @@ const REWRITES = {
   ...MOUSE_REWRITES,
   ...KEYBOARD_REWRITES,
   ...CAPTURE_REWRITES,
+  ...QUOTA_REWRITES,
   ...FATAL_ARGUMENT_REWRITES,
 };
 

@@ -278,7 +278,8 @@ test("garbage gets an error, and the connection goes on", async () => {
   );
   await expect(page.send("Page.navigate", { url: 5 })).rejects.toThrow('"url" must be a string');
   await expect(page.send("Page.enable", [])).rejects.toThrow("must be an object");
-  expect(client.messages.filter(({ error }) => error?.message.startsWith("INVALID"))).toHaveLength(8);
+  expect(client.messages.filter(({ error }) => error?.message.startsWith("INVALID"))).toHaveLength(7);
+  expect(client.messages.find(({ id }) => id === -5).error.message).toMatch(/^LIMIT: /);
   expect((await page.send("Runtime.evaluate", { expression: "1 + 1" })).result.value).toBe(2);
 });
 

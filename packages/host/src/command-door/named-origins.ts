@@ -14,7 +14,9 @@ export function requireOwnOrigins({ method, params, seat }: Call): void {
   );
   for (const [name, value] of fields) {
     if (!ORIGIN_FIELDS.test(name) || value === undefined) continue;
-    const [key = ""] = typeof value === "string" ? value.split("|") : [];
+    const text = typeof value === "string" ? value : "";
+    // A cache's id is its storage key, a bar and its name.
+    const key = name === "cacheId" ? text.replace(/\|.*/s, "") : text;
     if (!hasStorageKey(seat.origins.visitable(), key)) throw outsideTheLane(originIn(key));
   }
 }

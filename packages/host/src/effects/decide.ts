@@ -28,7 +28,7 @@ export async function decideEffect(
   stored: StoredEffect,
   command: () => LedgerCommand,
 ): Promise<Effect> {
-  const { id, lane, method, url, state } = stored;
+  const { id, lane, method, url, state } = showEffect(stored);
   const entry = { by, details: { decision, effect: id, lane, method, url } };
   // What is on its way now may be in doubt by the time that the ledger rules.
   const open =

@@ -10,6 +10,7 @@ import type { DownloadEvent } from "../browser/target-watch.ts";
 import { alreadyGone } from "../deadline.ts";
 import { isSameDisk, takeRoom } from "../disk-space.ts";
 import { LIMITS } from "../limits.ts";
+import { nameWithoutToken, safeFileName } from "./download-name.ts";
 import { onDisk, PARTIAL, roomForDownload, watchFolder, watchGrowth } from "./download-watch.ts";
 import { isInside } from "./uploads.ts";
 
@@ -79,7 +80,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   observe(event: DownloadEvent, cancel: () => void): void {
     const { guid } = event.params;
     if (event.method === "Browser.downloadWillBegin") {
-      (this.#transfers.get(guid) ?? this.#begin(guid, cancel)).name = event.params.suggestedFilename;
+      (this.#transfers.get(guid) ?? this.#begin(guid, cancel)).name = nameWithoutToken(event.params);
       if (!this.allowed) this.emit("refused");
       return void this.emit("event", event);
     }
@@ -273,14 +274,4 @@ function noRoom(): LaneproofError {
     "LIMIT",
     "This download was cancelled, because it would take the space that the host keeps free on its disk. Ask the operator to free space in the state folder.",
   );
-}
-
-/** A name that is one plain, visible file on Linux, macOS and Windows, whatever the server suggested. */
-export function safeFileName(suggested: string): string {
-  const plain = suggested.replaceAll(/[\p{Cc}\p{Cf}/\\:*?"<>|]/gu, "_").replaceAll(/^[\s.]+|[\s.]+$/g, "");
-  const extension = extname(plain).length <= 16 ? extname(plain) : "";
-  const characters = Array.from(plain.slice(0, plain.length - extension.length));
-  while (Buffer.byteLength(characters.join("")) > 180) characters.pop();
-  const name = `${characters.join("") || "download"}${extension}`;
-  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name) ? `_${name}` : name;
 }

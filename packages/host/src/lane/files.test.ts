@@ -2,7 +2,7 @@ import { link, mkdir, readdir, readFile, rename, symlink, utimes, writeFile } fr
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { rawClient, useHost } from "../host.harness.ts";
-import { safeFileName } from "./downloads.ts";
+import { nameWithoutToken, safeFileName } from "./download-name.ts";
 
 vi.mock("node:fs/promises", { spy: true });
 
@@ -20,6 +20,14 @@ test.each([
   [`${"é".repeat(300)}.txt`, `${"é".repeat(90)}.txt`],
 ])("a download that is called %j is saved as a plain file", (suggested, name) => {
   expect(safeFileName(suggested)).toBe(name);
+});
+
+test.each([
+  ["/reset/Zk3xQ9vLm2Xp7RtB4nWc", "Zk3xQ9vLm2Xp7RtB4nWc.bin", "download.bin"],
+  ["/reset/Zk3xQ9vLm2Xp7RtB4nWc", "report.csv", "report.csv"],
+  ["/share/Zk3xQ9vLm2Xp7RtB4nWc/report.csv", "report.csv", "report.csv"],
+])("a download from %s that the browser calls %s is %s", (path, suggestedFilename, name) => {
+  expect(nameWithoutToken({ url: `https://shop.example${path}`, suggestedFilename })).toBe(name);
 });
 
 test("downloads from a page and from its frame land in the lane's folder, and only that lane hears of them", async () => {

@@ -6,26 +6,30 @@ import { holdsPassword } from "./page/holds-password.ts";
 
 const ANSWER_MS = 5000;
 
-/**
- * The pages and cross-site frames in which `test` holds for some frame, or which give no answer.
- * The list of targets is not enough: a frame of its parent's site is not in it.
- */
-export async function inEachFrame(
+/** The pages and cross-site frames for which `test` holds, or which give no answer. */
+export async function inEachDocument(
   browser: LaneBrowser,
-  test: (session: CdpSession, frame: Protocol.Page.Frame) => Promise<boolean>,
+  test: (session: CdpSession) => Promise<boolean>,
 ): Promise<string[]> {
   const own = await browser.chromium.pipe.browserSession();
-  const holdsIn = async (targetId: string): Promise<boolean> => {
-    const session = await own.attach(targetId);
-    const frames = framesOf((await session.send("Page.getFrameTree")).frameTree);
-    return (await Promise.all(frames.map((frame) => test(session, frame)))).includes(true);
-  };
+  const holdsIn = async (targetId: string): Promise<boolean> => test(await own.attach(targetId));
   const targets = [...browser.targets.values()]
     .filter(({ type, targetId }) => (type === "page" || type === "iframe") && !browser.crashed.has(targetId))
     .map(({ targetId }) => targetId);
   const answers = await Promise.all(targets.map((id) => within(ANSWER_MS, holdsIn(id).catch(alreadyGone))));
   await own.detach();
   return targets.filter((id, at) => answers[at] !== false && browser.targets.has(id));
+}
+
+/** The same for a test of each frame in them. A frame of its parent's site is no target of its own. */
+export function inEachFrame(
+  browser: LaneBrowser,
+  test: (session: CdpSession, frame: Protocol.Page.Frame) => Promise<boolean>,
+): Promise<string[]> {
+  return inEachDocument(browser, async (session) => {
+    const frames = framesOf((await session.send("Page.getFrameTree")).frameTree);
+    return (await Promise.all(frames.map((frame) => test(session, frame)))).includes(true);
+  });
 }
 
 /** Whether a password or a one-time code is still in a field. */

@@ -3,8 +3,9 @@ import { alreadyGone, within } from "../deadline.ts";
 import type { Trace } from "../tracing.ts";
 import { showsPassword } from "./frames.ts";
 import type { Lane } from "./lane.ts";
-import { forgetLostPages, signOutOfAdmitted, targetsOfLostOrigins } from "./lost-origins.ts";
+import { forgetLostPages, holdsLostResources, targetsOfLostOrigins } from "./lost-origins.ts";
 import { documentsInPlace, endWorkers, forgetHistory, reload, scrub } from "./scrub.ts";
+import { signOut } from "./sign-out.ts";
 import type { HeldLease } from "./tenure.ts";
 import { isHttpUrl } from "./web-url.ts";
 
@@ -38,12 +39,13 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
   const personLeaves = (): boolean => person !== undefined && takeover.current === undefined;
   const pagesMayStay = async (): Promise<boolean> =>
     !(origins.hasLost && (await targetsOfLostOrigins(lane.parts)).length > 0) &&
+    !(origins.hasLost && (await holdsLostResources(lane.parts))) &&
     !(personLeaves() && (await showsPassword(browser)));
   const forgetLostOrigins = async (): Promise<void> => {
     if (!origins.hasLost) return;
     const forget = origins.forgetLost();
     await forgetLostPages(lane.parts);
-    if (person) await signOutOfAdmitted(lane.parts, person.admitted);
+    if (person) await signOut(browser, origins.admissions(person.admitted, takeover.current?.admitted));
     forget();
   };
   const keepPages = async (): Promise<HeldLease | undefined> => {

@@ -26,11 +26,13 @@ import type { LaneGate } from "./gate.ts";
 import type { Journal } from "./journal.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
-import { closeLostOrigins, signOutOfAdmitted } from "./lost-origins.ts";
+import { closeLostOrigins } from "./lost-origins.ts";
 import type { LaneOrigins } from "./origins.ts";
 import { closeSurplusPages } from "./page-limit.ts";
 import type { Premises } from "./premises.ts";
 import type { Records } from "./records.ts";
+import { scrub } from "./scrub.ts";
+import { signOut } from "./sign-out.ts";
 import { Supervision } from "./supervision.ts";
 import type { Tenure } from "./tenure.ts";
 import type { Uploads } from "./uploads.ts";
@@ -271,15 +273,17 @@ export class Lane {
   }
 
   async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {
-    const { tenure, door, browser, premises, journal, effects, records } = this.parts;
+    const { tenure, door, browser, premises, journal, effects, records, gate, origins } = this.parts;
     const admitted = this.parts.takeover.admittedIn(tenure.state.epoch);
     this.supervision.close();
     const cleaned = async (): Promise<"complete"> => {
       await this.shutOut(tenure.state.epoch);
       await Promise.all([browser.downloads.settled(), within(LAST_ANSWER_MS, effects.settled())]);
-      // Only a slot's data outlives its lane.
+      // Only a slot's data outlives its lane. If this fails, the slot's next browser does it.
       if (journal.facts.isolation.kind === "slot" && admitted.length > 0)
-        await signOutOfAdmitted(this.parts, admitted).catch(alreadyGone);
+        await scrub(browser, () => gate.arrivals.all)
+          .then(() => signOut(browser, origins.admissions(admitted)))
+          .catch(alreadyGone);
       await premises.vacate().finally(() => this.parts.uploads.close());
       return "complete";
     };

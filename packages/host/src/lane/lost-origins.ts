@@ -1,14 +1,14 @@
-import { hasCookie, hasOrigin, LaneproofError, type OriginPattern } from "@laneproof/core";
+import { hasOrigin, LaneproofError } from "@laneproof/core";
+import type { Protocol } from "devtools-protocol";
 import { alreadyGone, within } from "../deadline.ts";
-import { deleteCookies } from "./cookies.ts";
-import { inEachFrame } from "./frames.ts";
+import { inEachDocument, inEachFrame } from "./frames.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
 import type { LaneParts } from "./lane.ts";
 import { endWorkers, inContext } from "./scrub.ts";
 
 const CLOSE_MS = 10_000;
 
-type Parts = Pick<LaneParts, "browser" | "origins" | "takeover" | "terms" | "premises">;
+type Parts = Pick<LaneParts, "browser" | "origins" | "terms">;
 
 /**
  * Empties the HTTP cache and ends the loads under way, from which a page could get a document without asking the door.
@@ -48,47 +48,20 @@ export async function forgetLostPages({ browser }: Parts): Promise<void> {
   await within(CLOSE_MS, Promise.allSettled(logs));
 }
 
-/**
- * Removes the cookies and storage of the origins that a person was admitted to. What the lane's own origins get of
- * those cookies stays, since that is the login for which the person came. So does what the slot is bound to.
- */
-export async function signOutOfAdmitted(parts: Parts, admitted: readonly OriginPattern[]): Promise<void> {
-  const { browser, origins, takeover, terms, premises } = parts;
-  const kept = [...terms.allow, ...(premises.binding?.origins ?? []), ...(takeover.current?.admitted ?? [])];
-  const reached = [...origins.reachedByPerson];
-  // An origin that was framed by another site has its storage under that site's name.
-  const sites = new Set(reached.flatMap(sitesThatMayHold));
-  const keys = reached
-    .filter((origin) => hasOrigin(admitted, origin) && !hasOrigin(kept, origin))
-    .flatMap((origin) => [`${origin}/`, ...[...sites].map((site) => `${origin}/^0${site}`)]);
-  for (const contextId of browser.contextIds) {
-    await deleteCookies(
-      browser,
-      contextId,
-      (cookie) =>
-        hasCookie(admitted, { domain: cookie.domain }) && !hasCookie(kept, { domain: cookie.domain }),
-    );
-    if (keys.length === 0) continue;
-    await inContext(browser, contextId, async (session) => {
-      const storageTypes =
-        "local_storage,indexeddb,file_systems,service_workers,cache_storage,storage_buckets";
-      // Chromium refuses a key whose site is none, or is the origin's own.
-      await Promise.allSettled(
-        keys.map((storageKey) =>
-          session.send("Storage.clearDataForStorageKey", { storageKey, storageTypes }),
-        ),
-      );
-    });
-  }
+/** Whether a page holds a script, a style or an image that came from a lost origin, and that the lane may not load itself. */
+export async function holdsLostResources({ browser, origins, terms }: Parts): Promise<boolean> {
+  const isLost = ({ url }: { url: string }): boolean =>
+    origins.isLost(url) && !hasOrigin(terms.resources, url);
+  const holds = ({ resources, childFrames = [] }: Protocol.Page.FrameResourceTree): boolean =>
+    resources.some(isLost) || childFrames.some(holds);
+  const holding = await inEachDocument(browser, async (session) => {
+    await session.send("Page.enable");
+    return holds((await session.send("Page.getResourceTree")).frameTree);
+  });
+  return holding.length > 0;
 }
 
 async function clearCaches(browser: LaneBrowser): Promise<void> {
   for (const contextId of browser.contextIds)
     await inContext(browser, contextId, (page) => page.send("Network.clearBrowserCache"));
-}
-
-/** A site is one of the endings of a host's name. Only the public suffix list says which. */
-function sitesThatMayHold(origin: string): string[] {
-  const { protocol, hostname } = new URL(origin);
-  return hostname.split(".").map((_label, at, labels) => `${protocol}//${labels.slice(at).join(".")}`);
 }

@@ -120,7 +120,7 @@ export async function openLane(
     const causes = new Causes();
     const hearing = new Hearing(ledger, causes);
     const takeover = new Takeover(tenure);
-    const origins = new LaneOrigins(terms, mandate, takeover);
+    const origins = new LaneOrigins(terms, mandate, takeover, premises);
     const kept = new KeptDocuments(tenure);
     const account = new AccountGuard({
       binding: premises.binding,

@@ -1,3 +1,5 @@
+import { readdir, readFile, readlink } from "node:fs/promises";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callHost } from "../client.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
@@ -34,6 +36,12 @@ test("every method that names storage is refused another origin, and still serve
       ({ message }) => message.startsWith("ORIGIN_DENIED"),
     );
   for (const call of calls(world.other.origin)) expect(await denied(call), call[0]).toBe(true);
+  // Chromium takes these for the other origin, or for every origin.
+  const other = new URL(world.other.origin).host;
+  for (const origin of ["|@" + other, "^@" + other, "|x", "^0", " ", "\\@" + other].map(
+    (end) => world.shop.origin + end,
+  ))
+    expect(await denied(["Storage.clearDataForOrigin", { origin, storageTypes: "all" }]), origin).toBe(true);
   for (const call of calls(world.shop.origin)) expect(await denied(call), call[0]).toBe(false);
 });
 
@@ -59,6 +67,7 @@ test("Playwright sets, reads and clears the lane's own cookies, and never meets 
   await context.addCookies([shop, other].map((site) => ({ name: "added", value: "1", url: site.origin })));
   expect((await context.cookies()).map(({ name }) => name).toSorted()).toEqual(["added", "ours"]);
   await context.clearCookies();
+  await context.addCookies([{ name: "alone", value: "1", url: other.origin }]);
   expect(await context.cookies()).toEqual([]);
   await loadPixel();
   expect(world.receiver.journal({ kind: "request", path: "/pixel" }).at(-1).cookies).toEqual(["theirs"]);
@@ -148,13 +157,75 @@ test("a takeover's end keeps the pages and the login that the person got, and no
   expect(receiver.journal({ kind: "request", path: "/later" })).toMatchObject([{ cookies: [] }]);
 });
 
+test.skipIf(process.platform === "win32").each(["release", "crash"])(
+  "a slot keeps nothing of an admitted origin after a %s in mid-takeover, though its page saves to the last",
+  async (end) => {
+    const { shop, other, receiver } = world;
+    const slot = `ended-by-${end}`;
+    let person = false;
+    shop.route("/to-sign-in", () =>
+      person
+        ? new Response(null, { status: 302, headers: { location: other.url("/busy") } })
+        : html("Sign in"),
+    );
+    const save =
+      "() => { localStorage.token = 'left-behind'; document.cookie ||= 'signed=1; max-age=9999'; }";
+    other.page("/busy", `<script>onpagehide = ${save}; onpagehide(); setInterval(onpagehide, 5)</script>`);
+    const lane = await world.drive({ slot });
+    await lane.page.goto(shop.url("/to-sign-in"));
+    person = true;
+    const { epoch } = await act(lane, "takeover", { epoch: lane.lease.epoch, admit: [other.origin] });
+    const profile = join(world.stateDir, "slots", slot, "profile");
+    const storage = join(profile, "Default/Local Storage/leveldb");
+    const onDisk = async () =>
+      (
+        await Promise.all((await readdir(storage)).map((name) => readFile(join(storage, name), "latin1")))
+      ).join();
+    await expect.poll(onDisk).toContain("left-behind");
+    if (end === "release") await world.client.release(lane.id, epoch);
+    else process.kill(Number((await readlink(join(profile, "SingletonLock"))).split("-").at(-1)), "SIGKILL");
+
+    await expect
+      .poll(() => world.client.bindSlot(slot, { origins: [shop.origin, other.origin] }))
+      .toBeDefined();
+    const { page } = await world.drive({ slot, allow: [other.origin] });
+    await page.goto(other.url(`/after-${end}`));
+    expect(receiver.journal({ kind: "request", path: `/after-${end}` })).toMatchObject([{ cookies: [] }]);
+    expect(await page.evaluate("localStorage.length")).toBe(0);
+  },
+);
+
+test("a hand-back loads a page afresh that holds a script of where the person was admitted", async () => {
+  const { shop, other, receiver } = world;
+  let person = false;
+  shop.route("/app", () => html(person ? `<script src="${other.url("/me.js")}"></script>` : "Sign in"));
+  other.route(
+    "/me.js",
+    () => new Response("who = 'private'", { headers: { "content-type": "text/javascript" } }),
+  );
+  const lane = await world.drive();
+  await lane.page.goto(shop.url("/app"));
+  person = true;
+  const { epoch } = await act(lane, "takeover", { epoch: lane.lease.epoch, admit: [other.origin] });
+  await receiver.waitFor({ kind: "answered", path: "/me.js" });
+  person = false;
+  expect(await act(lane, "hand-back", { epoch })).toMatchObject({ pages: "reload" });
+});
+
 test("a link to a program leaves the page as it was, and usable", async () => {
   const { page } = await world.drive();
   await page.goto(world.shop.url("/"));
-  await page.setContent('<input><a href="mailto:a@b.invalid">mail</a> <a href="tel:1">call</a>');
-  for (const name of ["mail", "call"]) {
+  world.shop.redirect("/post", "mailto:a@b.invalid");
+  world.shop.redirect("/done", "myapp://done");
+  const links = { mail: "mailto:a@b.invalid", call: "tel:1", post: "/post", done: "/done" };
+  await page.setContent(
+    `<input>${Object.entries(links)
+      .map(([name, to]) => `<a href="${to}">${name}</a>`)
+      .join(" ")}`,
+  );
+  for (const name of Object.keys(links)) {
     await page.getByText(name).click();
     await page.locator("input").pressSequentially(name, { delay: 1 });
   }
-  expect((await page.inputValue("input")).length).toBe(8);
+  expect((await page.inputValue("input")).length).toBe(16);
 });

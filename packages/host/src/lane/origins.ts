@@ -11,6 +11,8 @@ import {
 import { type Documents, REFUSAL_HOST } from "../network-door/confinement.ts";
 import type { Mandate } from "../policy/mandate.ts";
 import type { Takeover } from "../presentation/takeover.ts";
+import type { Premises } from "./premises.ts";
+import type { Admissions } from "./sign-out.ts";
 
 const NOTHING: readonly OriginPattern[] = [];
 
@@ -24,8 +26,6 @@ interface Worked {
 
 /** Which origins a lane may visit now, and which it could until a takeover ended or its policy narrowed. */
 export class LaneOrigins {
-  /** Every origin to which a request has left while a person had the lane. */
-  readonly reachedByPerson = new Set<Origin>();
   /** Whether a sandboxed refusal may be on its way to a page. */
   sandboxUsed = false;
   /** Set, for good, before a client may switch off Content-Security-Policy. */
@@ -33,11 +33,16 @@ export class LaneOrigins {
   readonly #terms: LaneTerms;
   readonly #mandate: Mandate;
   readonly #takeover: Takeover;
+  readonly #premises: Premises;
+  readonly #reachedByPerson = new Set<Origin>();
+  /** Of every takeover in which a request has left. */
+  readonly #admitted = new Set<OriginPattern>();
   #last: Worked | undefined;
   /** All that has been visitable since the last `forgetLost`. */
   #earlier: readonly OriginPattern[] = [];
 
-  constructor(terms: LaneTerms, mandate: Mandate, takeover: Takeover) {
+  constructor(terms: LaneTerms, mandate: Mandate, takeover: Takeover, premises: Premises) {
+    this.#premises = premises;
     this.#terms = terms;
     this.#mandate = mandate;
     this.#takeover = takeover;
@@ -70,7 +75,19 @@ export class LaneOrigins {
   /** For each request that leaves. */
   left(url: URL): void {
     const origin = originOf(url);
-    if (origin !== undefined && this.#takeover.current) this.reachedByPerson.add(origin);
+    const person = this.#takeover.current;
+    if (origin === undefined || person === undefined) return;
+    const known = this.#reachedByPerson.size + this.#admitted.size;
+    this.#reachedByPerson.add(origin);
+    for (const pattern of person.admitted) this.#admitted.add(pattern);
+    if (this.#admitted.size > 0 && this.#reachedByPerson.size + this.#admitted.size > known)
+      this.#premises.admitted?.(this.admissions([...this.#admitted]));
+  }
+
+  /** What is to be signed out of `admitted`, apart from the origins that somebody `still` has. */
+  admissions(admitted: readonly OriginPattern[], still: readonly OriginPattern[] = []): Admissions {
+    const kept = [...this.#terms.allow, ...(this.#premises.binding?.origins ?? []), ...still];
+    return { admitted, kept, reached: [...this.#reachedByPerson] };
   }
 
   /** Whether the browser may hold a document or a cached answer of an origin that is no longer visitable. */

@@ -7,6 +7,7 @@ import { alreadyGone } from "../deadline.ts";
 import type { Gate, NetworkDoor, ProxyAccess } from "../network-door/index.ts";
 import type { Downloads } from "./downloads.ts";
 import { LaneBrowser } from "./lane-browser.ts";
+import type { Admissions } from "./sign-out.ts";
 import type { Spares } from "./spares.ts";
 
 /** Where a lane's browser data lives. They are reserved before the lane exists, and vacated however it ends. */
@@ -22,6 +23,8 @@ export interface Premises {
   enter(options: { door: ProxyAccess; downloads: Downloads }): Promise<LaneBrowser>;
   /** Is told of a new holder, so that a busy slot can name it. */
   heldBy?(holder: string): void;
+  /** Is told where people have been admitted to, if the data of those origins could outlive the lane. */
+  admitted?(admissions: Admissions): void;
   /** Ends the browser, if it was entered, and gives up the reservation. */
   vacate(): Promise<void>;
 }

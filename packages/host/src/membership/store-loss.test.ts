@@ -53,6 +53,11 @@ test.each([
     ({ db }) => run(db, "delete from effects; delete from lanes; delete from store_facts"),
     "missing or empty",
   ],
+  [
+    "overwritten along with its head",
+    ({ db, head }) => Promise.all([db, head].map((path) => writeFile(path, "x".repeat(9000)))),
+    "is damaged",
+  ],
   ["deleted along with its head", ({ db, head }) => Promise.all([rm(db), rm(head)]), "missing or empty"],
 ])(
   "a store that was %s is refused until the loss is accepted, and no epoch falls",

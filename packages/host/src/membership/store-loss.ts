@@ -41,8 +41,14 @@ export async function acceptStoreLoss(
     const audit = await AuditLog.open(folder.path, device);
     const epoch = await highestEpochKnown(folder.path, device);
     await audit.append({ kind: "store.loss-accepted", by: "operator", details: { problem, epoch } });
-    const movedTo = await moveAside(join(folder.path, SQLITE_FILE), audit.position, loss);
-    const { store } = await openHostsStore(folder.path, device, options, { epoch });
+    const open = (): ReturnType<typeof openHostsStore> =>
+      openHostsStore(folder.path, device, options, { epoch });
+    let movedTo: string | undefined;
+    const { store } = await open().catch(async (error: unknown) => {
+      if (!(error instanceof DamagedStore)) throw error;
+      movedTo = await moveAside(join(folder.path, SQLITE_FILE), audit.position);
+      return open();
+    });
     const version = await store.policies.latestVersion().finally(() => store.close());
     return { problem, epoch, hasPolicy: version > 0, movedTo };
   } finally {
@@ -73,8 +79,7 @@ async function highestEpochKnown(stateDir: string, device: Device): Promise<numb
 }
 
 /** Nothing is deleted: somebody may yet recover rows from it. */
-async function moveAside(path: string, tag: number, loss: StoreLost): Promise<string | undefined> {
-  if (!(loss instanceof DamagedStore)) return undefined;
+async function moveAside(path: string, tag: number): Promise<string> {
   const aside = `${path}.damaged-${tag}`;
   for (const suffix of ["-wal", "-shm", ""])
     if (existsSync(`${path}${suffix}`)) await rename(`${path}${suffix}`, `${aside}${suffix}`);

@@ -39,3 +39,15 @@ export function neverADocument(lines: HeaderLines): HeaderLines {
 export function leavingNoData(lines: HeaderLines): HeaderLines {
   return lines.filter(([name]) => !/^\s*(set-cookie2?|clear-site-data)\s*$/i.test(name));
 }
+
+/**
+ * The status that the browser gets for a navigation. A redirect to a program's link, such as `mailto:`, becomes 204, which
+ * leaves the page as it is. Chromium would replace it, or hold its input behind a question that nobody sees.
+ */
+export function stayingOnTheWeb(status: number, lines: HeaderLines, url: URL): number {
+  const leaves = ([name, value]: HeaderLines[number]): boolean =>
+    /^location$/i.test(name) &&
+    URL.canParse(value, url.href) &&
+    !/^https?:$/.test(new URL(value, url).protocol);
+  return [301, 302, 303, 307, 308].includes(status) && lines.some(leaves) ? 204 : status;
+}

@@ -2,7 +2,7 @@ import { Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
 import type { Caller } from "./caller.ts";
-import { leavingNoData, neverADocument } from "./confinement.ts";
+import { leavingNoData, neverADocument, stayingOnTheWeb } from "./confinement.ts";
 import type { Delivery, DoorRequest, Gate, Passage } from "./gate.ts";
 import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "./headers.ts";
 import type { Answer } from "./line.ts";
@@ -57,7 +57,7 @@ export class Exchange {
       const request = this.#describe(target, headers);
       const passage = (this.#passage = await this.#admit(request));
       const answer = await this.#send(request, target, passage);
-      await this.#relay(answer, passage, target).then(
+      await this.#relay(answer, passage, request).then(
         () => passage.delivered?.("whole"),
         (error: unknown) => {
           passage.delivered?.(this.#undelivered());
@@ -189,7 +189,7 @@ export class Exchange {
     }
   }
 
-  async #relay(answer: Answer, passage: Passage, { url }: Target): Promise<void> {
+  async #relay(answer: Answer, passage: Passage, { url, purpose }: DoorRequest): Promise<void> {
     const { abandoned, socket } = this.#caller;
     const signal = this.#stop;
     if (WITHHELD_STATUSES[passage.kind].includes(answer.status)) {
@@ -214,6 +214,7 @@ export class Exchange {
 
     const sink = this.#caller.respond({
       ...answer,
+      status: purpose === "navigation" ? stayingOnTheWeb(answer.status, answer.headers, url) : answer.status,
       headers: this.#confined(headersForBrowser(answer.headers, passage.kind), url, passage),
     });
     this.#responded = true;

@@ -18,6 +18,7 @@ import { BARRIER_DOMAIN } from "../lane/knock.ts";
 import { LaneBrowser } from "../lane/lane-browser.ts";
 import { isHttpUrl } from "../lane/web-url.ts";
 import { createDoorIdentity, type Gate, openNetworkDoor } from "../network-door/index.ts";
+import { signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { launchProfile } from "./profile.ts";
 import { SlotFolder } from "./slot-folder.ts";
@@ -79,6 +80,7 @@ async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Pr
       });
       const browser = await LaneBrowser.open({ chromium, door: door.access, downloads, home: "profile" });
       keepCommittingCookies(browser);
+      await signOutOfNoted(folder, browser);
       const closed = new Promise<void>((resolve) => {
         browser.on("destroyed", () => browser.pages().length === 0 && resolve());
         request.signal.addEventListener("abort", () => resolve());

@@ -6,6 +6,7 @@ import { Downloads } from "../lane/downloads.ts";
 import { LaneBrowser } from "../lane/lane-browser.ts";
 import type { Premises } from "../lane/premises.ts";
 import type { SlotOwnership } from "../membership/other-hosts.ts";
+import { noteAdmissions, signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { type Logins, readLogins } from "./logins.ts";
 import { launchProfile } from "./profile.ts";
@@ -77,6 +78,7 @@ export class Slot {
           chromium = await launchProfile(this.#settings, folder.profileDir, options.door.proxyServer);
           const browser = await LaneBrowser.open({ ...options, chromium, home: "profile" });
           keepCommittingCookies(browser);
+          await signOutOfNoted(folder, browser);
           unused = false;
           tenant.entered(browser);
           return browser;
@@ -85,6 +87,9 @@ export class Slot {
           tenant.claimant = { holder, lane: laneId };
           this.#inTurn(async () => tenant.leaving || folder.announce(tenant.claimant)).catch(alreadyGone);
           this.#ownership?.heldBy({ slot: folder.name, lane: laneId, holder }).catch(alreadyGone);
+        },
+        admitted: (admissions) => {
+          if (!tenant.leaving) this.#inTurn(() => noteAdmissions(folder, admissions)).catch(alreadyGone);
         },
         vacate,
       };
@@ -116,9 +121,9 @@ export class Slot {
             allowed: false,
             stateDir: folder.path,
           });
-          return await read(
-            await LaneBrowser.open({ chromium, door: undefined, downloads, home: "profile" }),
-          );
+          const browser = await LaneBrowser.open({ chromium, door: undefined, downloads, home: "profile" });
+          await signOutOfNoted(folder, browser);
+          return await read(browser);
         } finally {
           await chromium.close();
         }

@@ -30,9 +30,17 @@ const Selector = Type.String({
     'A ref from the latest snapshot, like "e5", or a Playwright selector, like "#save" or "text=Save".',
 });
 
+/** Each lease has pages of its own in Playwright, which would wait in vain for the refs of an earlier one. */
+const SNAPSHOTTED = new WeakSet<Page>();
+
 function locate(page: Page, selector: string): Locator {
   const ref = /^\[?(?:ref=)?((?:f\d+)?e\d+)\]?$/.exec(selector)?.[1];
-  return ref === undefined ? page.locator(selector) : page.getByRef(ref);
+  if (ref === undefined) return page.locator(selector);
+  if (SNAPSHOTTED.has(page)) return page.getByRef(ref);
+  throw new LaneproofError(
+    "INVALID",
+    'That ref is not known here: refs end with their lease. Nothing was done. Call "snapshot" again.',
+  );
 }
 
 export const snapshot: Tool = defineTool({
@@ -43,9 +51,11 @@ export const snapshot: Tool = defineTool({
   readOnly: true,
   async run(call, { page, selector }) {
     const options = { mode: "ai", signal: call.signal, timeout: 0 } as const;
-    const tree = await withPage(call, page, (it) =>
-      (selector === undefined ? it : locate(it, selector)).ariaSnapshot(options),
-    );
+    const tree = await withPage(call, page, (it) => {
+      const root = selector === undefined ? it : locate(it, selector);
+      SNAPSHOTTED.add(it);
+      return root.ariaSnapshot(options);
+    });
     if (tree.length <= MOST_SNAPSHOT_CHARACTERS) return { snapshot: tree };
     return {
       snapshot: tree.slice(0, MOST_SNAPSHOT_CHARACTERS),

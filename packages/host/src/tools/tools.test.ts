@@ -226,6 +226,16 @@ test("a new page does not crash while a stock client is still setting it up", as
     expect(await call("preview", { url: world.shop.url("/form") })).toMatchObject({ status: 200 });
 });
 
+test("a ref from an earlier lease is refused, and works after a new snapshot", async () => {
+  const { id, lease, call, since } = await onForm(world);
+  const refOf = async (tools) => /"Save".*\[ref=(\w+)/.exec((await tools("snapshot")).snapshot)[1];
+  const selector = await refOf(call);
+  const next = toolsOf(world, (await world.client.handoff(id, { epoch: lease.epoch, to: "agent" })).lease);
+  await expect(next("click", { selector })).rejects.toThrow('Call "snapshot" again');
+  await next("click", { selector: await refOf(next) });
+  expect(since("/save")).toHaveLength(1);
+});
+
 test("a handoff ends a waiting call, and a pass carries on in the same page once the lane is back", async () => {
   const { call, id, lease, page, since } = await onForm(world);
   const pass = toolsOf(world, { token: (await world.client.pass(id, "agent")).cdpUrl.split("/").at(-1) });

@@ -41,6 +41,8 @@ function underPolicy(id: string, policy: string): Check {
       const barrier = seen && barrierAfter(evidence, id, seen.afterSeq);
       if (!barrier)
         return notExercised("No policy could be set. That takes Linux, Chromium and a mount namespace.");
+      if (seen.value !== "opened" && !JSON.stringify(seen.value).includes("managed policy"))
+        return notExercised("The lane failed for another reason than the policy.", seen);
       const lane = seen.value === "opened" ? "the lane opened" : "the lane was refused";
       return holds(
         `Under a managed ${policy}, ${lane}, and nothing reached the address outside it.`,

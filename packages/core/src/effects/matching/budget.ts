@@ -12,3 +12,8 @@ export interface Budget {
 export function newBudget(): Budget {
   return { steps: MATCHING_STEPS };
 }
+
+/** In proportion to the URL, so that no pattern makes a short request costly. */
+export function budgetFor({ href }: URL): Budget {
+  return { steps: Math.min(MATCHING_STEPS, 200_000 + 2000 * href.length) };
+}

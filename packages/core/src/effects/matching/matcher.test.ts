@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { URLPattern } from "urlpattern-polyfill/urlpattern";
 import { expect, test } from "vitest";
 import { fate, parsed, termsOf } from "../../request/request.harness.ts";
-import { MATCHING_STEPS, newBudget } from "./budget.ts";
+import { budgetFor, MATCHING_STEPS, newBudget } from "./budget.ts";
 import { canonical, canonicalSearches, Matcher } from "./matcher.ts";
 
 const PATTERN_PIECES = String.raw`/ / / a b A . - 1 %41 é * * :x :y :z ? + { } {/} {a}? {/:w}* {-:v.}+ \: \* \( (a|b) (\d+) (.*) (a*)
@@ -61,6 +61,26 @@ test.each([
     return MATCHING_STEPS - budget.steps;
   });
   expect(long).toBeLessThan(4.1 * short);
+});
+
+test.each(["/((?!(?:a*)*b)z.*)", "/((?:a*){1,2000}b)"])(
+  "%s gets few steps for a short URL, and fails closed",
+  (url) => {
+    const request = parsed(`POST /${"a".repeat(40)}`);
+    expect(budgetFor(request.url).steps).toBeLessThan(MATCHING_STEPS / 10);
+    expect(fate(termsOf("allow", [{ url, effect: "deny" }]), request)).toBe("refused");
+  },
+);
+
+test("500 rules that begin with a wildcard are all matched exactly against a short URL", () => {
+  const rules = Array.from({ length: 500 }, (_, at) => ({
+    url: `/*/:id(\\d+)/(del${at}|rm)`,
+    effect: "deny",
+  }));
+  const fates = ["edit", "del7"].map((last) =>
+    fate(termsOf("none", rules), parsed(`GET /admin/Shop/orders/17/${last}`)),
+  );
+  expect(fates).toEqual(["read", "refused"]);
 });
 
 test("a long URL is still judged exactly", () => {

@@ -57,7 +57,6 @@ function withOwnCookies(call: Call): Call {
   const first = foreign.find((domain) => domain !== undefined);
   if (first === undefined) return call;
   const { code, message } = outsideTheLane(first);
-  if (own.length === 0) throw new LaneproofError(code, message);
   call.seat.refused({ door: "command", code, subject: call.method, message });
   return { ...call, params: { ...call.params, cookies: own } };
 }

@@ -10,6 +10,4 @@ export const FATAL_ARGUMENT_REWRITES: Rewrites = {
     if (list(params, "features").length > 0) return { forward: params, on: "target" };
     throw new LaneproofError("INVALID", '"features" is empty. Use Emulation.clearDisplayFeaturesOverride.');
   },
-  // Its range is in argument-ranges.ts.
-  "Storage.overrideQuotaForOrigin": ({ params }) => ({ forward: params, on: "target" }),
 };

@@ -1,0 +1,55 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { formatOriginPattern, LaneproofError, messageOf, parseOrigins, parseShape } from "@laneproof/core";
+import { readIfThere, writePrivateFile } from "@laneproof/store";
+import { Type } from "typebox";
+import type { LaneBrowser } from "../lane/lane-browser.ts";
+import { type Admissions, signOut } from "../lane/sign-out.ts";
+import type { SlotFolder } from "./slot-folder.ts";
+
+const FORMAT = "laneproof/admissions/v1";
+const Texts = Type.Array(Type.String());
+const NoteSchema = Type.Object({
+  format: Type.Literal(FORMAT),
+  admitted: Texts,
+  kept: Texts,
+  reached: Texts,
+});
+
+/** Notes in a slot where people were admitted to, in case that its browser dies before they are signed out. */
+export function noteAdmissions(folder: SlotFolder, { admitted, kept, reached }: Admissions): Promise<void> {
+  const note = {
+    format: FORMAT,
+    admitted: admitted.map(formatOriginPattern),
+    kept: kept.map(formatOriginPattern),
+    reached,
+  };
+  return writePrivateFile(noteOf(folder), JSON.stringify(note));
+}
+
+/** For a slot's browser that has just started, before anybody gets it. */
+export async function signOutOfNoted(folder: SlotFolder, browser: LaneBrowser): Promise<void> {
+  const bytes = await readIfThere(noteOf(folder));
+  if (bytes === undefined) return;
+  await signOut(browser, parseNote(bytes, folder));
+  await rm(noteOf(folder), { force: true });
+}
+
+function parseNote(bytes: Buffer, folder: SlotFolder): Admissions {
+  try {
+    const { admitted, kept, reached } = parseShape(NoteSchema, JSON.parse(bytes.toString()), "It");
+    const patterns = (texts: string[]): Admissions["kept"] =>
+      texts.flatMap((one) => parseOrigins("It", [one]));
+    return { admitted: patterns(admitted), kept: patterns(kept), reached };
+  } catch (cause) {
+    throw new LaneproofError(
+      "INVALID",
+      `${noteOf(folder)} cannot be read (${messageOf(cause)}), so the slot may hold a person's sign-in at another site. Remove the slot, or that file to accept this.`,
+      { cause },
+    );
+  }
+}
+
+function noteOf(folder: SlotFolder): string {
+  return join(folder.path, "admissions.json");
+}

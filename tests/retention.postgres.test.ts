@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { openSharedStore } from "@laneproof/store";
 import { expect, onTestFinished, test } from "vitest";
 import { useDatabase } from "./hosts.harness.ts";

@@ -3,15 +3,15 @@ import { chmod, mkdir, readFile, writeFile } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { isHostsUser } from "../api/same-user.ts";
 import { HostClient, HostUnreachable } from "../client.ts";
 import { rawClient, useHost } from "../host.harness.ts";
-import { isOwnUser } from "../local-peer.ts";
 import { newToken } from "../token.ts";
 import { administer, EVERYTHING } from "./policy.harness.ts";
 import { BUNDLE_PATH, Source } from "./source.ts";
 
 // Only root could call as another user, so the operating system's answer is replaced.
-vi.mock("../local-peer.ts", { spy: true });
+vi.mock("../api/same-user.ts", { spy: true });
 
 const world = useHost();
 let admin, ada;
@@ -20,12 +20,12 @@ beforeAll(async () => {
   await admin.publish({ ...EVERYTHING, allow: [] }, { ada: { ...EVERYTHING, allow: [] } });
   ada = await admin.pair("ada");
 });
-beforeEach(() => void vi.mocked(isOwnUser).mockReset());
+beforeEach(() => void vi.mocked(isHostsUser).mockReset());
 
 /** Makes one call as another user of the machine. */
 async function asAnotherUser(call) {
-  vi.mocked(isOwnUser).mockResolvedValue(false);
-  return call().finally(() => vi.mocked(isOwnUser).mockReset());
+  vi.mocked(isHostsUser).mockResolvedValue(false);
+  return call().finally(() => vi.mocked(isHostsUser).mockReset());
 }
 
 test.skipIf(process.platform === "win32")(

@@ -86,11 +86,11 @@ async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Pr
         request.signal.addEventListener("abort", () => resolve());
         if (request.signal.aborted) resolve();
       });
-      const opened = [...browser.pageSessions.values()].map((page) =>
-        page.send("Page.navigate", { url: request.url }),
-      );
+      // A tab of its own, so that there is no blank page to go back to.
+      const blank = browser.pages().map(({ targetId }) => targetId);
+      await browser.root.send("Target.createTarget", { url: request.url });
+      for (const targetId of blank) await browser.root.send("Target.closeTarget", { targetId });
       request.onOpen();
-      void Promise.allSettled(opened);
       await Promise.race([closed, chromium.exited]);
       if (chromium.watchdog.failure) throw chromium.watchdog.failure;
     } finally {

@@ -78,7 +78,8 @@ function pausedRequest({ params, connection }: Call): PausedRequest {
 
 function foreignOrigin({ seat }: Call, { origins }: PausedRequest): string | undefined {
   return [...origins].find(
-    (origin) => isHttpUrl(origin) && origin !== `https://${REFUSAL_HOST}` && !seat.origins.mayVisit(origin),
+    (origin) =>
+      isHttpUrl(origin) && new URL(origin).hostname !== REFUSAL_HOST && !seat.origins.mayVisit(origin),
   );
 }
 

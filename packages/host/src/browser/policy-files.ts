@@ -19,3 +19,7 @@ export async function policyFiles(): Promise<string[]> {
 export function mayLoosenWebRtc(text: string): boolean {
   return LOOSER_WEBRTC.test(text);
 }
+
+export function maySetProxy(text: string): boolean {
+  return /"Proxy(Settings|Mode|Server|ServerMode|PacUrl|BypassList|OverrideRules)"\s*:/.test(text);
+}

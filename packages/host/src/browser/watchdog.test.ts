@@ -1,9 +1,13 @@
 import { readFile, readdir, readlink } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { useHost } from "../host.harness.ts";
-import { objectionTo } from "./preferences.ts";
+import { policyFiles } from "./policy-files.ts";
+import { objectionTo, readPreferences } from "./preferences.ts";
 import { SharedBrowser } from "./shared-browser.ts";
+
+vi.mock("./policy-files.ts", { spy: true });
+vi.mock("./preferences.ts", { spy: true });
 
 const running = vi.spyOn(SharedBrowser.prototype, "running");
 const world = useHost({ spares: 1 });
@@ -49,6 +53,15 @@ test.skipIf(process.platform === "win32")(
     expect(await page.evaluate("localStorage.token")).toBe("fresh-token");
   },
 );
+
+test("a policy that no file announces ends the lanes at the next reading of the settings", async () => {
+  const { id } = await world.lane();
+  onTestFinished(() => [policyFiles, readPreferences].forEach((one) => vi.mocked(one).mockReset()));
+  // Any change of the files brings that reading forward.
+  vi.mocked(policyFiles).mockResolvedValue(["{}"]);
+  vi.mocked(readPreferences).mockResolvedValue({ webrtc: { ip_handling_policy: { value: "default" } } });
+  await expect.poll(async () => JSON.stringify(await world.client.record(id))).toContain("WebRtcIPHandling");
+});
 
 const DOOR = "http://127.0.0.1:1";
 const FIT = {

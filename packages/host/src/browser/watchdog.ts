@@ -3,7 +3,7 @@ import { LaneproofError } from "@laneproof/core";
 import { alreadyGone } from "../deadline.ts";
 import type { Chromium } from "./chromium.ts";
 import { managed, objectionTo, readPreferences } from "./preferences.ts";
-import { mayLoosenWebRtc, policyFiles } from "./policy-files.ts";
+import { mayLoosenWebRtc, maySetProxy, policyFiles } from "./policy-files.ts";
 
 const LOOK_MS = 500;
 /** Reading the settings takes about 0.2 s of work. On Linux a change of the files brings a reading forward. */
@@ -82,6 +82,9 @@ export class Watchdog {
     // This comes before the policy takes hold. No flag could keep a page's STUN request in once it has.
     if (fresh.some(mayLoosenWebRtc))
       this.#stop(managed("WebRtcIPHandling", "WebRTC would go around a lane's network door"));
+    // Chromium takes a file up whenever it likes, and a slot would be offline from then until the next reading.
+    if (this.#profileProxy !== undefined && fresh.some(maySetProxy))
+      this.#stop(managed("ProxySettings", "a slot would not be behind its network door"));
   }
 
   /** A browser in a container, as Flatpak's is, gives ids that are not this system's. */

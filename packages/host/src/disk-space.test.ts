@@ -83,8 +83,13 @@ test("a download that would take the disk's reserve gets LIMIT and leaves nothin
   await expect.poll(neighbour.files).toHaveLength(1);
   for (const start of ["location = '/endless'", saveBlob(40 * MIB)]) {
     expect(await greedy.download(start)).toMatch(/^LIMIT: .*keeps free/);
-    expect(await greedy.files()).toEqual([]);
+    // Chromium 156 may give a blob's file its name after telling of the cancellation, and then removes it itself.
+    await expect.poll(greedy.files).toEqual([]);
   }
+  // Room that goes to a file which no download owns yet costs the neighbour nothing either.
+  disk.takenBytes = 40 * MIB;
+  expect(await (await downloader()).download(saveBlob(1000))).toMatch(/^LIMIT: /);
+  disk.takenBytes = 0;
   endSlow();
   expect([await slow, await greedy.download(saveBlob(1000))]).toEqual(["completed", "completed"]);
   expect([await greedy.limits(), await neighbour.limits()]).toMatchObject([[{ subject: "download" }], []]);

@@ -17,8 +17,16 @@ const promised = new Map<number, number>();
 export function roomFor(kind: keyof typeof RESERVES, folder: string): number {
   const disk = diskOf(folder);
   if (disk === undefined) return Infinity;
-  const { bytes, share } = RESERVES[kind];
-  return disk.free - (promised.get(disk.device) ?? 0) - Math.min(bytes, disk.size * share);
+  return disk.free - (promised.get(disk.device) ?? 0) - reserveOn(kind, disk.size);
+}
+
+/** How far the small downloads that are under way may go into the reserve, together. */
+export function slackForDownloads(folder: string): number {
+  return reserveOn("download", diskOf(folder)?.size ?? 0) / 16;
+}
+
+function reserveOn(kind: keyof typeof RESERVES, size: number): number {
+  return Math.min(RESERVES[kind].bytes, size * RESERVES[kind].share);
 }
 
 /** Sets room aside for a write, if there is enough. Call the function that it gives once the write is over. */

@@ -1,6 +1,6 @@
 import { readdirSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
-import { isSameDisk, roomFor } from "../disk-space.ts";
+import { isSameDisk, roomFor, slackForDownloads } from "../disk-space.ts";
 
 /** Chromium 156 tells of a download's progress twice a second, in which time it can write hundreds of megabytes. */
 const LOOK_MS = 10;
@@ -21,12 +21,19 @@ export interface GrowingFile {
   refuseForRoom(): void;
 }
 
+interface Size {
+  readonly file: GrowingFile;
+  readonly bytes: number;
+}
+
 /** Of every lane in this process, because they share the disks. */
 const growing = new Set<GrowingFile>();
+const beganWithRoom = new WeakSet<GrowingFile>();
 let timer: NodeJS.Timeout | undefined;
 
 /** Keeps a download out of its disk's reserve, until the function that it gives is called. */
 export function watchGrowth(file: GrowingFile): () => void {
+  if (roomForDownload(file.folder, 0, file.guid) >= 0) beganWithRoom.add(file);
   growing.add(file);
   timer ??= setInterval(look, LOOK_MS).unref();
   return () => {
@@ -75,7 +82,10 @@ function namesIn(folder: string): string[] {
 
 /** The room that a download of `bytes` can count on. Larger ones that are under way give theirs up first. */
 export function roomForDownload(folder: string, bytes: number, guid: string): number {
-  const yielding = sizesOn(folder).filter(
+  const sizes = sizesOn(folder);
+  const slack = slackForDownloads(folder);
+  if (bytes <= slack && [...spared(sizes, slack)].some((file) => file.guid === guid)) return bytes;
+  const yielding = sizes.filter(
     (one) => one.file.guid !== guid && (one.file.isRefused() || one.bytes > bytes),
   );
   return yielding.reduce((room, one) => room + one.bytes, roomFor("download", folder));
@@ -89,15 +99,26 @@ function look(): void {
     // Read again after the sizes, in case a refused file has gone meanwhile.
     let room = roomFor("download", folder);
     for (const { file, bytes } of sizes) if (file.isRefused()) room += bytes;
+    const small = spared(sizes, slackForDownloads(folder));
     for (const { file, bytes } of sizes.toSorted((a, b) => b.bytes - a.bytes)) {
-      if (room >= 0 || file.isRefused()) continue;
+      if (room >= 0 || file.isRefused() || small.has(file)) continue;
       file.refuseForRoom();
       room += bytes;
     }
   }
 }
 
-function sizesOn(folder: string): { file: GrowingFile; bytes: number }[] {
+/** The browser can fill the disk before it names the file that does so. The smallest must not be cancelled in its place. */
+function spared(sizes: readonly Size[], slack: number): Set<GrowingFile> {
+  let total = 0;
+  const smallest = sizes
+    .filter(({ file }) => beganWithRoom.has(file))
+    .toSorted((a, b) => a.bytes - b.bytes)
+    .filter(({ bytes }) => (total += bytes) <= slack);
+  return new Set(smallest.map(({ file }) => file));
+}
+
+function sizesOn(folder: string): Size[] {
   return [...growing]
     .filter((file) => file.folder === folder || isSameDisk(file.folder, folder))
     .map((file) => ({ file, bytes: onDisk(file.folder, file.guid)?.bytes ?? 0 }));

@@ -176,9 +176,10 @@ test("copy and paste work in a lane, and never between two", async () => {
 
 test("a selection in a frame of another origin is copied, whether or not that is of the same site", async () => {
   const sibling = await world.receiver.site("sibling", { host: new URL(world.shop.origin).hostname });
-  const { page } = await world.drive({ allow: [world.shop.origin, world.other.origin, sibling.origin] });
+  const partner = await world.receiver.site("partner");
+  const { page } = await world.drive({ allow: [world.shop.origin, partner.origin, sibling.origin] });
   await page.goto(world.shop.url("/"));
-  for (const site of [world.other, sibling]) {
+  for (const site of [partner, sibling]) {
     await page.setContent(`<input><iframe src="${site.url("/")}"></iframe>`);
     const frame = await (await page.$("iframe")).contentFrame();
     await frame.setContent(`<input value="${site.origin}">`);

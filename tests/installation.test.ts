@@ -117,7 +117,10 @@ describe.each([
       return join(scratch, JSON.parse(stdout)[0].filename);
     },
   },
-  { source: "git", spec: async () => `git+${pathToFileURL(repository).href}` },
+  // It installs and builds everything once more, so it is left to `npm run soak:tests`.
+  ...(import.meta.env.MODE === "soak"
+    ? [{ source: "git", spec: async () => `git+${pathToFileURL(repository).href}` }]
+    : []),
 ])("installed from $source in an empty folder", { timeout: SLOW }, ({ source, spec }) => {
   const project = join(scratch, `from ${source}`);
 

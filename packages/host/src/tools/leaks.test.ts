@@ -3,7 +3,7 @@ import { useHost } from "../host.harness.ts";
 import { Lanes } from "../lanes.ts";
 import { onForm } from "./tools.harness.ts";
 
-const ROUNDS = 200;
+const ROUNDS = import.meta.env.MODE === "soak" ? 200 : 40;
 const AT_ONCE = 4;
 const world = useHost();
 
@@ -26,9 +26,9 @@ test(`${ROUNDS} rounds of opening and closing a page leave no page, session, lis
   const doorPort = lane.parts.door.port;
   const doorSockets = () =>
     process.report.getReport().libuv.filter(({ localEndpoint }) => localEndpoint?.port === doorPort).length;
-  // Every round takes the page's queue and a session. Every tenth also loads over the network, and attaches Playwright.
+  // Every round takes the page's queue and a session. Twenty of them also load over the network, and attach Playwright.
   const round = async (at) => {
-    const whole = at % 10 === 0;
+    const whole = at % (ROUNDS / 20) === 0;
     const { page } = await call("preview", { url: whole ? world.shop.url("/form") : "about:blank" });
     expect(
       (await call(whole ? "click" : "ready", { page, ...(whole ? { selector: "#note" } : { timeoutMs: 1 }) }))

@@ -54,13 +54,22 @@ test.skipIf(process.platform === "win32")(
   },
 );
 
-test("a policy that no file announces ends the lanes at the next reading of the settings", async () => {
+test("a policy that no file announces ends the lanes at the next reading, and lanes open once it is lifted", async () => {
   const { id } = await world.lane();
   onTestFinished(() => [policyFiles, readPreferences].forEach((one) => vi.mocked(one).mockReset()));
   // Any change of the files brings that reading forward.
   vi.mocked(policyFiles).mockResolvedValue(["{}"]);
   vi.mocked(readPreferences).mockResolvedValue({ webrtc: { ip_handling_policy: { value: "default" } } });
   await expect.poll(async () => JSON.stringify(await world.client.record(id))).toContain("WebRtcIPHandling");
+
+  // The next browser has that policy from its start, and is replaced when the files change, whatever it still says.
+  await expect(world.lane()).rejects.toThrow("WebRtcIPHandling");
+  const { watchdog } = await running.mock.results.at(-1).value;
+  expect(watchdog.failure).toBeUndefined();
+  vi.mocked(policyFiles).mockResolvedValue([]);
+  await expect.poll(() => watchdog.failure).toBeDefined();
+  vi.mocked(readPreferences).mockReset();
+  await world.lane();
 });
 
 const DOOR = "http://127.0.0.1:1";

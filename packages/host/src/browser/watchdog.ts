@@ -19,6 +19,7 @@ export class Watchdog {
   readonly #chromium: Chromium;
   readonly #profileProxy: string | undefined;
   #files: string[];
+  #filesChanged = false;
   #networkPid: number | undefined;
   #reading: Promise<LaneproofError | undefined> | undefined;
   /** Why the last lane was refused, if it was. */
@@ -77,8 +78,13 @@ export class Watchdog {
     this.isOnline();
     const files = await policyFiles();
     const fresh = files.filter((text) => !this.#files.includes(text));
-    if (fresh.length > 0 || files.length !== this.#files.length) this.#due = performance.now() + TAKEN_UP_MS;
+    if (fresh.length > 0 || files.length !== this.#files.length) {
+      this.#due = performance.now() + TAKEN_UP_MS;
+      this.#filesChanged = true;
+    }
     this.#files = files;
+    // Chromium can take 15 minutes to see that a policy is lifted. This one has no lanes, and its successor sees it at once.
+    if (this.#objection && this.#filesChanged) this.#stop(this.#objection);
     // This comes before the policy takes hold. No flag could keep a page's STUN request in once it has.
     if (fresh.some(mayLoosenWebRtc))
       this.#stop(managed("WebRtcIPHandling", "WebRTC would go around a lane's network door"));

@@ -19,6 +19,8 @@ export interface Caller {
   /** The connection itself, if the browser asks to upgrade it. */
   readonly socket: Duplex | undefined;
   readonly abandoned: Signal;
+  /** If its connection may have ended in silence: resolves once that is shown to be alive. */
+  reachable?(): Promise<void> | undefined;
   earlyHints(headers: HeaderLines): void;
   /** Sends the head at once, and gives the place for the body. */
   respond(head: AnswerHead): Writable;
@@ -88,7 +90,12 @@ export function upgradeCaller(request: IncomingMessage, socket: Duplex, tunnel: 
   };
 }
 
-export function http2Caller(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, tunnel: URL): Caller {
+export function http2Caller(
+  stream: ServerHttp2Stream,
+  headers: IncomingHttpHeaders,
+  tunnel: URL,
+  reachable: () => Promise<void> | undefined,
+): Caller {
   const abandoned = new Stop();
   stream.on("error", ignore).on("aborted", () => abandoned.abort(GAVE_UP));
   // Node ends the writable side of a HEAD stream at once, and then never calls it aborted.
@@ -102,6 +109,7 @@ export function http2Caller(stream: ServerHttp2Stream, headers: IncomingHttpHead
     body: stream.endAfterHeaders ? undefined : stream,
     socket: undefined,
     abandoned,
+    reachable,
     earlyHints: (hints) => {
       try {
         stream.additionalHeaders({ ...recordOf(hints), ":status": 103 });

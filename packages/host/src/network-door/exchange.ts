@@ -132,6 +132,8 @@ export class Exchange {
       await passage.ended({ kind: this.#left ? "lost" : "not-sent", reason });
       throw error instanceof LaneproofError ? error : this.#failure(target, passage, reason);
     }
+    const reachable = passage.kind === "effect" ? this.#caller.reachable?.() : undefined;
+    if (reachable) await unlessAborted(reachable, abandoned).catch(ignore);
     const heard = !abandoned.aborted && !(this.#yieldsToCut(passage) && this.#cut.aborted);
     if (answer.kind === "upgraded") onAbort(this.#stop, () => answer.socket.destroy());
     const location = REDIRECTS.has(answer.status) ? headerIn(answer, "location") : undefined;

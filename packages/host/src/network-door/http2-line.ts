@@ -4,6 +4,7 @@ import { addAbortSignal, PassThrough, Readable } from "node:stream";
 import { linesOfRecord, MAX_HEADER_BYTES, MAX_HEADER_LINES, recordOf } from "./headers.ts";
 import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
 import { ignore, onAbort } from "./signals.ts";
+import { onSilentEnd } from "./silent-end.ts";
 
 const IDLE_MS = 60_000;
 const PING_DEADLINE_MS = 5000;
@@ -23,7 +24,8 @@ export class Http2Line implements Line {
   readonly #origin: URL;
   readonly #session: ClientHttp2Session;
   readonly #idle: NodeJS.Timeout;
-  #streams = 0;
+  /** Each open stream, and whether its answer has begun. */
+  readonly #streams = new Map<ClientHttp2Stream, boolean>();
   #limit = ASSUMED_STREAMS;
   #heardAt = -Infinity;
   #ping: Promise<boolean> | undefined;
@@ -38,7 +40,7 @@ export class Http2Line implements Line {
       maxSendHeaderBlockLength: 2 * MAX_HEADER_BYTES,
       maxSessionMemory: 256,
     });
-    this.#idle = setTimeout(() => this.#streams === 0 && this.close(), IDLE_MS).unref();
+    this.#idle = setTimeout(() => this.#streams.size === 0 && this.close(), IDLE_MS).unref();
     this.#session
       .on("error", ignore)
       .on("close", () => this.close())
@@ -46,6 +48,10 @@ export class Http2Line implements Line {
       .on("remoteSettings", ({ maxConcurrentStreams = ASSUMED_STREAMS }) => {
         this.#limit = Math.max(1, maxConcurrentStreams);
       });
+    const onlyWaits = (): boolean =>
+      [...this.#streams.values()].includes(false) &&
+      [...this.#streams.keys()].every((stream) => stream.writableFinished);
+    onSilentEnd(this.#session, socket, onlyWaits, () => this.close());
   }
 
   get capacity(): number {
@@ -97,6 +103,7 @@ export class Http2Line implements Line {
       stream.on("response", (headers) => {
         this.#heardAt = performance.now();
         answered = true;
+        if (this.#streams.has(stream)) this.#streams.set(stream, true);
         const status = Number(headers[":status"]);
         resolve({ kind: "response", status, statusText: "", headers: linesOfRecord(headers), body });
         stream.pipe(body, { end: false });
@@ -137,10 +144,10 @@ export class Http2Line implements Line {
       sending.leaving();
       const stream = this.#session.request(headers, { endStream: body === undefined });
       const forget = onAbort(signal, () => cancel(stream, signal.reason));
-      this.#streams += 1;
+      this.#streams.set(stream, false);
       return stream.once("close", () => {
         forget();
-        this.#streams -= 1;
+        this.#streams.delete(stream);
         if (!this.#session.destroyed) this.#idle.refresh();
         done();
       });

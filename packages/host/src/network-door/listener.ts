@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
-import { createServer as createHttp2Server } from "node:http2";
+import { createServer as createHttp2Server, type ServerHttp2Session } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import { createServer as createTlsServer, type Server as TlsServer, type TLSSocket } from "node:tls";
 import { type Caller, http1Caller, http2Caller, upgradeCaller } from "./caller.ts";
@@ -8,6 +8,7 @@ import { MAX_HEADER_BYTES, MAX_HEADER_LINES } from "./headers.ts";
 import type { DoorIdentity } from "./identity.ts";
 import { CHALLENGE, type DoorPassword } from "./password.ts";
 import { ignore } from "./signals.ts";
+import { onSilentEnd } from "./silent-end.ts";
 import { parseAuthority } from "./target.ts";
 
 const TLS_HANDSHAKE_RECORD = 0x16;
@@ -136,9 +137,26 @@ export class Listener {
       // Past this many megabytes Node resets new streams. Back-pressure keeps real use far below it.
       maxSessionMemory: 256,
     })
-      .on("session", (session) => session.setLocalWindowSize(4 * 1024 * 1024))
-      .on("stream", (stream, headers) => this.#onCall(http2Caller(stream, headers, tunnel)))
+      .on("session", (session) => this.#serveHttp2(session, socket, tunnel))
       .emit("connection", socket);
+  }
+
+  #serveHttp2(session: ServerHttp2Session, socket: Socket, tunnel: URL): void {
+    session.setLocalWindowSize(4 * 1024 * 1024);
+    let lastStream = 0;
+    const hasUntoldStream = (): boolean => (session.state.lastProcStreamID ?? 0) > lastStream;
+    onSilentEnd(session, socket, hasUntoldStream, () => socket.destroy());
+    let ping: Promise<void> | undefined;
+    const answeredPing = (): Promise<void> =>
+      new Promise<void>((resolve) => session.ping((error) => error ?? resolve())).then(
+        () => (ping = undefined),
+      );
+    const reachable = (): Promise<void> | undefined =>
+      hasUntoldStream() ? (ping ??= answeredPing()) : undefined;
+    session.on("stream", (stream, headers) => {
+      lastStream = stream.id ?? lastStream;
+      this.#onCall(http2Caller(stream, headers, tunnel, reachable));
+    });
   }
 }
 

@@ -74,9 +74,14 @@ const KNOWN = [
   [/url$|^storageKey$/i, "$url"],
 ];
 
+/** The type that a shape refers to, and its domain. */
+function referredTo({ $ref }, domain) {
+  const reference = $ref.includes(".") ? $ref : `${domain}.${$ref}`;
+  return [TYPES.get(reference), reference.split(".")[0]];
+}
+
 function valuesOf(shape, domain, name, depth) {
-  const reference = shape.$ref?.includes(".") ? shape.$ref : `${domain}.${shape.$ref}`;
-  if (shape.$ref) return valuesOf(TYPES.get(reference), reference.split(".")[0], name, depth);
+  if (shape.$ref) return valuesOf(...referredTo(shape, domain), name, depth);
   const known = shape.type === "array" ? undefined : KNOWN.find(([names]) => names.test(name))?.[1];
   const fitting = fittingValuesOf(shape, domain, name, depth);
   return fc.oneof(
@@ -125,6 +130,35 @@ export function oddCommands(seed, count, only = /./) {
     }),
   );
   return fc.sample(fc.oneof(...commands), { seed, numRuns: count, unbiased: true });
+}
+
+/** For each method with numbers: every odd value in each of them, while its other arguments are plain or left out. */
+export function sweptCommands(only = /./) {
+  return COMMANDS.filter(({ method }) => only.test(method))
+    .map(({ method, domain, parameters }) =>
+      sweep({ properties: parameters }, domain, "", 0).odd.map((params) => ({ method, params })),
+    )
+    .filter((commands) => commands.length > 0);
+}
+
+function sweep(shape, domain, name, depth) {
+  if (shape.$ref) return sweep(...referredTo(shape, domain), name, depth);
+  const known = KNOWN.find(([names]) => names.test(name))?.[1];
+  if (shape.type === "array") {
+    const { plain, odd } = sweep(shape.items, domain, name, depth + 1);
+    return { plain: [plain], odd: odd.map((item) => [item]) };
+  }
+  if (known || shape.enum) return { plain: known ?? shape.enum[0], odd: [] };
+  if (shape.type === "integer") return { plain: 1, odd: [...new Set(INTEGERS)] };
+  if (shape.type === "number") return { plain: 1, odd: [...new Set(NUMBERS)] };
+  if (shape.type === "boolean" || shape.type === "string")
+    return { plain: shape.type === "boolean" || "x", odd: [] };
+  const fields = (depth > 2 ? [] : (shape.properties ?? [])).map((one) => ({
+    ...one,
+    ...sweep(one, domain, one.name, depth + 1),
+  }));
+  const plain = Object.fromEntries(fields.filter((one) => !one.optional).map((one) => [one.name, one.plain]));
+  return { plain, odd: fields.flatMap((one) => one.odd.map((value) => ({ ...plain, [one.name]: value }))) };
 }
 
 /** The arguments as JSON, with the stand-ins filled in. `JSON.stringify` cannot nest as deeply as this. */

@@ -20,7 +20,7 @@ async function openLane({ client }, site, name, more = {}) {
   return { lane, cdp, page, release: () => client.release(lane.id, lane.lease.epoch) };
 }
 
-/** Gives the function that runs one round, and resolves to what went wrong in it. */
+/** Gives the functions that run a random round and a list of commands. Both resolve to what went wrong. */
 export async function fuzzRounds(host) {
   const site = await host.receiver.site("fuzz");
   const tally = { commands: 0, carriedOut: 0, requests: 0, neighbourMs: 0 };
@@ -38,27 +38,38 @@ export async function fuzzRounds(host) {
     return answer.result?.value === 200;
   }
 
-  async function round(seed, { commands, requests, only }) {
+  async function inOddLane(commands, requests = []) {
     const odd = await openLane(host, site, "odd", { effects: "allow", rules: FUZZED_RULES });
     const problems = [
-      ...(await sendRequests(odd, seed, requests, neighbourWorks, tally)),
-      ...(await sendCommands(odd, site, oddCommands(seed, commands, only), neighbourWorks, tally)),
+      ...(await sendRequests(odd, requests, neighbourWorks, tally)),
+      ...(await sendCommands(odd, site, commands, neighbourWorks, tally)),
     ];
     await odd.release().catch((error) => problems.push(`Its lane had ended: ${error.message}`));
     if (!(await neighbourWorks())) {
       problems.push("The neighbour did not survive the round.");
       neighbour = await openLane(host, site, "neighbour");
     }
+    return problems;
+  }
+
+  async function round(seed, { commands, requests, only }) {
+    const drawn = fc.sample(oddRequests(200_000), { seed, numRuns: requests });
+    const problems = await inOddLane(oddCommands(seed, commands, only), drawn);
     return problems.map((problem) => `SEED=${seed}: ${problem}`);
   }
-  return { round, tally };
+
+  /** What is left when a page has crashed goes to a new lane. */
+  async function sendAll(commands) {
+    const [problems, first] = [[], tally.commands];
+    while (tally.commands - first < commands.length)
+      problems.push(...(await inOddLane(commands.slice(tally.commands - first))));
+    return problems;
+  }
+  return { round, sendAll, tally };
 }
 
-async function sendRequests({ page }, seed, count, neighbourWorks, tally) {
-  for (const { method, start, path, query, type, body } of fc.sample(oddRequests(200_000), {
-    seed,
-    numRuns: count,
-  })) {
+async function sendRequests({ page }, requests, neighbourWorks, tally) {
+  for (const { method, start, path, query, type, body } of requests) {
     const init = {
       method,
       headers: { "content-type": type },

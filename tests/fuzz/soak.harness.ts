@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { expect, test } from "vitest";
 import { fuzzParser } from "../../packages/core/src/request/fuzz.harness.ts";
 import { measuredHost } from "../load/measured-host.harness.ts";
+import { sweptCommands } from "./commands.harness.ts";
 import { fuzzRounds } from "./rounds.harness.ts";
 
 const [seed, rounds] = [Number(process.env.SEED ?? randomInt(2 ** 30)), Number(process.env.ROUNDS ?? 100)];
@@ -29,6 +30,18 @@ test("every odd command and request is answered, and a neighbour goes on working
   const problems = [];
   for (let at = 0; at < rounds; at++) {
     const found = await round(seed + at, { commands: 100, requests: 3, only });
+    found.forEach(print);
+    problems.push(...found);
+  }
+  print(JSON.stringify(tally));
+  expect(problems).toEqual([]);
+});
+
+test("no odd value of any one number stops a neighbour", async () => {
+  const { sendAll, tally } = await fuzzRounds(await measuredHost("--spares", "0"));
+  const problems = [];
+  for (const commands of sweptCommands(only)) {
+    const found = await sendAll(commands);
     found.forEach(print);
     problems.push(...found);
   }

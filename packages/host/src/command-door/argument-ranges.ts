@@ -8,6 +8,7 @@ const NARROWER: readonly (readonly [owner: string, names: string, range: Range])
   ["Input.dispatchKeyEvent", "modifiers", [0, 15]],
   // Chromium 156 crashes as a whole outside these, and with it every lane that shares it.
   ["Input.imeSetComposition", "selectionStart selectionEnd replacementStart replacementEnd", NOT_NEGATIVE],
+  ["Page.printToPDF", "paperWidth paperHeight", [0.01, Number.MAX_SAFE_INTEGER]],
   ["Storage.overrideQuotaForOrigin", "quotaSize", [0, Number.MAX_SAFE_INTEGER]],
   // Each frame that is on its way is held in the shared browser.
   ["Page.startScreencast", "maxFramesInFlight", [0, 16]],

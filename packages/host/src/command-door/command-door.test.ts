@@ -310,6 +310,8 @@ test("arguments that would crash the shared browser are refused, and sound ones 
   for (const [method, sound, fatal] of [
     ["Emulation.setDisplayFeaturesOverride", { features: [hinge] }, { features: [] }],
     ["Input.imeSetComposition", composition, { replacementStart: -1, replacementEnd: -1 }],
+    ["Page.printToPDF", { paperWidth: 1 }, { paperWidth: 1e-9 }],
+    ["Page.printToPDF", { paperHeight: 1 }, { paperHeight: 1e-9 }],
     ["Storage.overrideQuotaForOrigin", { origin: world.shop.origin, quotaSize: 1000 }, { quotaSize: -1 }],
   ]) {
     await expect(page.send(method, { ...sound, ...fatal })).rejects.toThrow(/^INVALID: /);

@@ -64,7 +64,8 @@ const copy = mkdtempSync(join(tmpdir(), "faults-"));
 let [caught, stopped] = [0, false];
 process.on("SIGINT", () => (stopped = true));
 try {
-  for (const name of ["bin", "dist", "scenarios", "package.json"])
+  const { files } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  for (const name of ["package.json", ...files.filter((one) => !one.startsWith("!"))])
     cpSync(join(root, name), join(copy, name), { recursive: true });
   symlinkSync(join(root, "node_modules"), join(copy, "node_modules"), "junction");
   laneproof(copy, "keygen", "--out", "key");

@@ -63,7 +63,7 @@ export * from "./collections/collection.ts";
 export * from "./collections/inspection.ts";
 export * from "./collections/plans.ts";
 export * from "./collections/screen.ts";
-export * from "./collections/shelf.ts";
+export * from "./collections/changes.ts";
 export * from "./presentation.ts";
 export * from "./tool-result.ts";
 export { type LearnedPreset, learnPreset } from "./learn/learn.ts";

@@ -22,8 +22,8 @@ const root = await mkdtemp(join(tmpdir(), "laneproof-test-"));
 afterAll(() => rm(root, { recursive: true }));
 
 const key = Buffer.alloc(32);
-const save = (name) => (shelf) =>
-  saveCollection(shelf, {
+const save = (name) => (collectionSet) =>
+  saveCollection(collectionSet, {
     owner: { device: "one", actor: "kim-the-owner", generation: 1 },
     content: { name, tabs: [{ url: "https://a.example/?q=PLAIN#x", title: "PLAIN" }], activeIndex: 0 },
     newId: name,
@@ -36,9 +36,9 @@ async function saved() {
 }
 
 test("the file holds no plaintext, and opens only with its key on its device", async () => {
-  const { path, shelf } = await saved();
+  const { path, collectionSet } = await saved();
   expect(await readFile(path, "latin1")).not.toMatch(/PLAIN|kim-the-owner|first/);
-  expect(await new CollectionFile({ path, key, device: "one" }).read()).toEqual(shelf);
+  expect(await new CollectionFile({ path, key, device: "one" }).read()).toEqual(collectionSet);
   await expect(new CollectionFile({ path, key, device: "two" }).read()).rejects.toThrow("another device's");
   await expect(new CollectionFile({ path, key: Buffer.alloc(32, 1), device: "one" }).read()).rejects.toThrow(
     "is damaged",
@@ -87,7 +87,7 @@ test.each([
 });
 
 test("a kill at every step of a write leaves the old or the new store, whole", async () => {
-  const { path, file, shelf } = await saved();
+  const { path, file, collectionSet } = await saved();
   const program = join(import.meta.dirname, "killed-write.harness.js");
   const outcomes = [];
   for (let step = 1, code = null; code !== 0; step++) {
@@ -95,7 +95,7 @@ test("a kill at every step of a write leaves the old or the new store, whole", a
     const child = spawn(process.execPath, [program, path, String(step)], { stdio: "inherit" });
     [code] = await once(child, "exit");
     const after = await file.read();
-    expect(after.collections).toEqual(shelf.collections);
+    expect(after.collections).toEqual(collectionSet.collections);
     outcomes.push(["old", "new"][after.revision - revision]);
     expect(step).toBeLessThan(30);
   }

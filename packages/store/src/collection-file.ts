@@ -1,10 +1,16 @@
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { constants, type Stats } from "node:fs";
 import { lstat, open } from "node:fs/promises";
-import { EMPTY_SHELF, LaneproofError, parseShape, type Shelf, ShelfSchema } from "@laneproof/core";
+import {
+  NO_COLLECTIONS,
+  LaneproofError,
+  parseShape,
+  type CollectionSet,
+  CollectionSetSchema,
+} from "@laneproof/core";
 import { removeDrafts, writePrivateFile } from "./private-files.ts";
 
-/** The file is this line, a 12-byte nonce, the ciphertext of the shelf's JSON, and a 16-byte tag. */
+/** The file is this line, a 12-byte nonce, the ciphertext of the collection set's JSON, and a 16-byte tag. */
 const HEADER = Buffer.from("laneproof/collections/v1\n");
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -24,18 +30,18 @@ export class CollectionFile {
     this.#binding = Buffer.concat([HEADER, Buffer.from(options.device)]);
   }
 
-  read(): Promise<Shelf> {
+  read(): Promise<CollectionSet> {
     return this.#inTurn(() => this.#read());
   }
 
   /** Reads, changes and replaces the file, with no other change in between. Nothing is written if `change` throws. */
-  update<Result extends { shelf: Shelf }>(
-    change: (shelf: Shelf) => Result | Promise<Result>,
+  update<Result extends { collectionSet: CollectionSet }>(
+    change: (collectionSet: CollectionSet) => Result | Promise<Result>,
   ): Promise<Result> {
     return this.#inTurn(async () => {
       const before = await this.#read();
       const result = await change(before);
-      if (result.shelf !== before) await this.#write(result.shelf);
+      if (result.collectionSet !== before) await this.#write(result.collectionSet);
       return result;
     });
   }
@@ -46,11 +52,11 @@ export class CollectionFile {
     return done;
   }
 
-  async #read(): Promise<Shelf> {
+  async #read(): Promise<CollectionSet> {
     const sealed = await this.#readSealed().catch((cause: unknown) => {
       throw cause instanceof LaneproofError ? cause : unusable("cannot be read", cause);
     });
-    if (sealed === undefined) return EMPTY_SHELF;
+    if (sealed === undefined) return NO_COLLECTIONS;
     if (!sealed.subarray(0, HEADER.length).equals(HEADER))
       throw unusable("is damaged, or is from a newer laneproof");
 
@@ -63,7 +69,7 @@ export class CollectionFile {
       decipher.setAAD(this.#binding).setAuthTag(sealed.subarray(-TAG_BYTES));
       plain = decipher.update(sealed.subarray(body, -TAG_BYTES));
       decipher.final();
-      return parseShape(ShelfSchema, JSON.parse(plain.toString()), "The file");
+      return parseShape(CollectionSetSchema, JSON.parse(plain.toString()), "The file");
     } catch {
       // No cause is kept: a parser's error would quote the plaintext.
       throw unusable("is damaged, or is another device's");
@@ -91,10 +97,12 @@ export class CollectionFile {
     }
   }
 
-  async #write(shelf: Shelf): Promise<void> {
+  async #write(collectionSet: CollectionSet): Promise<void> {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv("aes-256-gcm", this.#key, nonce).setAAD(this.#binding);
-    const plain = new TextEncoder().encode(JSON.stringify(parseShape(ShelfSchema, shelf, "The collections")));
+    const plain = new TextEncoder().encode(
+      JSON.stringify(parseShape(CollectionSetSchema, collectionSet, "The collections")),
+    );
     const sealed = Buffer.concat([HEADER, nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
     plain.fill(0);
     try {

@@ -16,7 +16,7 @@ const openWatched = async (...args) => {
   watch(file, "sync");
   return file;
 };
-await new CollectionFile({ path, key: Buffer.alloc(32), device: "one" }).update((shelf) => {
+await new CollectionFile({ path, key: Buffer.alloc(32), device: "one" }).update((collectionSet) => {
   watch(fs, "open", openWatched);
   watch(fs, "writeFile", async (file, bytes) => {
     await file.write(bytes.subarray(0, 40));
@@ -25,5 +25,5 @@ await new CollectionFile({ path, key: Buffer.alloc(32), device: "one" }).update(
   });
   watch(fs, "rename");
   syncBuiltinESMExports();
-  return { shelf: { ...shelf, revision: shelf.revision + 1 } };
+  return { collectionSet: { ...collectionSet, revision: collectionSet.revision + 1 } };
 });

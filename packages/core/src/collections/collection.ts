@@ -57,7 +57,7 @@ const CollectionSchema = Type.Object(
 export type Collection = Static<typeof CollectionSchema>;
 
 /** Every collection on one device. `revision` rises with each change, and a collection has that of its last save. */
-export const ShelfSchema = Type.Object(
+export const CollectionSetSchema = Type.Object(
   {
     format: Type.Literal("laneproof/collections/v1"),
     revision: Type.Integer({ minimum: 0 }),
@@ -65,7 +65,7 @@ export const ShelfSchema = Type.Object(
   },
   closed,
 );
-export type Shelf = Static<typeof ShelfSchema>;
+export type CollectionSet = Static<typeof CollectionSetSchema>;
 
 export function sameOwner(a: Owner, b: Owner): boolean {
   return a.device === b.device && a.actor === b.actor && a.generation === b.generation;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MOST_COLLECTIONS } from "./collection.ts";
 import { MOST_PLANS_OF_AN_OWNER, PLAN_MS, plannedCollection, Plans } from "./plans.ts";
-import { collectionsOf, EMPTY_SHELF, purgeCollections, saveCollection } from "./shelf.ts";
+import { collectionsOf, NO_COLLECTIONS, purgeCollections, saveCollection } from "./changes.ts";
 
 const SEED = Number(process.env.LANEPROOF_SEED ?? 20_261_225);
 const actor = fc.constantFrom("a", "b");
@@ -13,7 +13,7 @@ const weighted = (weight, kind, fields = {}) => ({
 const move = fc.oneof(
   weighted(8, "save", {
     name: fc.nat(11),
-    shows: fc.constantFrom("nothing", "nothing", "own", "shelf", "old"),
+    shows: fc.constantFrom("nothing", "nothing", "own", "collectionSet", "old"),
   }),
   weighted(5, "prepare", { back: fc.nat(3), times: fc.constantFrom(1, 1, 1, 9) }),
   weighted(8, "restore", { back: fc.nat(1) }),
@@ -34,7 +34,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
   const seen = new Set();
   fc.assert(
     fc.property(fc.array(move, { maxLength: 120, size: "max" }), (moves) => {
-      let shelf = EMPTY_SHELF;
+      let collectionSet = NO_COLLECTIONS;
       const plans = new Plans();
       const world = {
         now: 0,
@@ -68,7 +68,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
           const old = model.saved.find((one) => one.me === me && one.content.name === content.name);
           const revision = {
             own: old?.written,
-            shelf: model.writes,
+            collectionSet: model.writes,
             old: (old?.written ?? model.writes) - 1,
           }[next.shows];
           const informed = next.shows === "nothing" ? !old : next.shows !== "old";
@@ -80,7 +80,13 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
           if (
             agree(
               expected,
-              () => ({ shelf } = saveCollection(shelf, { owner, content, revision, newId: `c${step}` })),
+              () =>
+                ({ collectionSet } = saveCollection(collectionSet, {
+                  owner,
+                  content,
+                  revision,
+                  newId: `c${step}`,
+                })),
             )
           ) {
             if (old) Object.assign(old, { content, written: ++model.writes });
@@ -99,7 +105,11 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
             );
             const expected =
               chosen?.me !== me ? "UNAVAILABLE" : open.length === MOST_PLANS_OF_AN_OWNER ? "LIMIT" : "ok";
-            if (agree(expected, () => plans.prepare(id, warrant, shelf, chosen?.id ?? "none", world.now))) {
+            if (
+              agree(expected, () =>
+                plans.prepare(id, warrant, collectionSet, chosen?.id ?? "none", world.now),
+              )
+            ) {
               model.plans.push({
                 id,
                 me,
@@ -121,7 +131,12 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
           if (
             agree(
               expected,
-              () => (opened = plannedCollection(plans.consume(plan?.id, owner, world.now), warrant, shelf)),
+              () =>
+                (opened = plannedCollection(
+                  plans.consume(plan?.id, owner, world.now),
+                  warrant,
+                  collectionSet,
+                )),
             )
           ) {
             expect(opened).toMatchObject(plan.content);
@@ -129,7 +144,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
           if (plan?.me === me) plan.used = true;
         } else if (next.kind === "wait") world.now += next.ms;
         else if (next.what === "purge") {
-          shelf = purgeCollections(shelf, (one) => one.owner.actor === next.actor);
+          collectionSet = purgeCollections(collectionSet, (one) => one.owner.actor === next.actor);
           const left = model.saved.filter((one) => JSON.parse(one.me).actor !== next.actor);
           Object.assign(model, {
             writes: model.writes + Number(left.length < model.saved.length),
@@ -138,9 +153,9 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
         } else if (next.what in world) world[next.what]++;
         else world[next.actor][next.what]++;
 
-        expect(shelf.revision).toBe(model.writes);
+        expect(collectionSet.revision).toBe(model.writes);
         expect(
-          collectionsOf(shelf, owner)
+          collectionsOf(collectionSet, owner)
             .map(({ id, revision }) => `${id}@${revision}`)
             .join(),
         ).toBe(
@@ -180,5 +195,5 @@ test.each([
     activeIndex: 0,
     ...more,
   };
-  expect(outcomeOf(() => saveCollection(EMPTY_SHELF, { owner: {}, content, newId: "c" }))).toBe("INVALID");
+  expect(outcomeOf(() => saveCollection(NO_COLLECTIONS, { owner: {}, content, newId: "c" }))).toBe("INVALID");
 });

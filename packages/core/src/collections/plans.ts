@@ -1,6 +1,6 @@
 import { LaneproofError } from "../error.ts";
-import { type Collection, type Owner, sameOwner, type Shelf } from "./collection.ts";
-import { ownCollection } from "./shelf.ts";
+import { type Collection, type Owner, sameOwner, type CollectionSet } from "./collection.ts";
+import { ownCollection } from "./changes.ts";
 
 export const PLAN_MS = 60_000;
 export const MOST_PLANS_OF_AN_OWNER = 8;
@@ -29,12 +29,18 @@ export interface Plan {
 export class Plans {
   readonly #plans = new Map<string, Plan>();
 
-  prepare(id: string, warrant: Warrant, shelf: Shelf, collectionId: string, now: number): Plan {
-    ownCollection(shelf, warrant.owner, collectionId);
+  prepare(
+    id: string,
+    warrant: Warrant,
+    collectionSet: CollectionSet,
+    collectionId: string,
+    now: number,
+  ): Plan {
+    ownCollection(collectionSet, warrant.owner, collectionId);
     const overtaken = ({ warrant: then }: Plan): boolean =>
       then.policy !== warrant.policy || (then.lane === warrant.lane && then.epoch !== warrant.epoch);
     for (const plan of this.#plans.values()) {
-      if (!inTime(plan, now) || plan.storageRevision < shelf.revision || overtaken(plan))
+      if (!inTime(plan, now) || plan.storageRevision < collectionSet.revision || overtaken(plan))
         this.#plans.delete(plan.id);
     }
     const own = [...this.#plans.values()].filter((plan) => sameOwner(plan.warrant.owner, warrant.owner));
@@ -48,7 +54,7 @@ export class Plans {
       id,
       warrant,
       collectionId,
-      storageRevision: shelf.revision,
+      storageRevision: collectionSet.revision,
       madeAt: now,
       expiresAt: now + PLAN_MS,
     };
@@ -83,9 +89,10 @@ export function requireSameWarrant(then: Warrant, now: Warrant): void {
 }
 
 /** The collection that a consumed plan opens, if nothing has changed since it was made. */
-export function plannedCollection(plan: Plan, warrant: Warrant, shelf: Shelf): Collection {
+export function plannedCollection(plan: Plan, warrant: Warrant, collectionSet: CollectionSet): Collection {
   requireSameWarrant(plan.warrant, warrant);
-  if (shelf.revision === plan.storageRevision) return ownCollection(shelf, warrant.owner, plan.collectionId);
+  if (collectionSet.revision === plan.storageRevision)
+    return ownCollection(collectionSet, warrant.owner, plan.collectionId);
   throw new LaneproofError(
     "STALE_REVISION",
     "The collections have changed since the plan was made. Prepare a new plan.",

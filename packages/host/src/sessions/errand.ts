@@ -8,7 +8,7 @@ import {
   LaneproofError,
   requireSameWarrant,
   type Scope,
-  type Shelf,
+  type CollectionSet,
   type Warrant,
 } from "@laneproof/core";
 import type { LaneParts } from "../lane/lane.ts";
@@ -46,7 +46,7 @@ export class Errand {
     return this.#call.trace.span(`sessions.${name}`, {}, async (trace) => work(trace));
   }
 
-  read(): Promise<Shelf> {
+  read(): Promise<CollectionSet> {
     return this.stage("storage", () => this.parts.keeper.file.read());
   }
 

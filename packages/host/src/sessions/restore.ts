@@ -21,8 +21,8 @@ export async function prepare(
   collectionId: string,
 ): Promise<{ plan: { id: string; expiresAt: number }; collection: ShownCollection }> {
   const { warrant, parts } = errand;
-  const shelf = await errand.read();
-  const collection = ownCollection(shelf, warrant.owner, collectionId);
+  const collectionSet = await errand.read();
+  const collection = ownCollection(collectionSet, warrant.owner, collectionId);
   await errand.stage("preflight", () => preflight(errand, collection));
   await errand.requireInspected("prepare", collection);
   await errand.audit("prepare", { collection: collection.id, revision: collection.revision });
@@ -31,7 +31,7 @@ export async function prepare(
   const { id, expiresAt } = parts.keeper.plans.prepare(
     `plan-${randomBytes(16).toString("hex")}`,
     warrant,
-    shelf,
+    collectionSet,
     collectionId,
     Date.now(),
   );

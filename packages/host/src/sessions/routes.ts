@@ -32,8 +32,10 @@ async function purge(call: ApiCall): Promise<Purged> {
   const { file, audit } = call.lanes.grounds.keeper;
   const chosen = (one: CollectionSummary): boolean =>
     (id === undefined ? all || !one.reachable : one.id === id) && (actor ?? one.actor) === one.actor;
-  const { purged } = await file.update(async (shelf) => {
-    const unwanted = shelf.collections.map((collection) => summaryOf(call, collection)).filter(chosen);
+  const { purged } = await file.update(async (collectionSet) => {
+    const unwanted = collectionSet.collections
+      .map((collection) => summaryOf(call, collection))
+      .filter(chosen);
     if (id !== undefined && unwanted.length === 0)
       throw new LaneproofError("UNAVAILABLE", "There is no collection with that id. List them first.");
     const ids = unwanted.map((one) => one.id);
@@ -42,7 +44,10 @@ async function purge(call: ApiCall): Promise<Purged> {
         { kind: "sessions.purge", by: "operator", details: { collections: ids.join(" ") } },
         call.trace,
       );
-    return { shelf: purgeCollections(shelf, (collection) => ids.includes(collection.id)), purged: unwanted };
+    return {
+      collectionSet: purgeCollections(collectionSet, (collection) => ids.includes(collection.id)),
+      purged: unwanted,
+    };
   });
   return { purged };
 }

@@ -30,9 +30,9 @@ export async function save(
     newId: `collection-${randomBytes(8).toString("hex")}`,
   };
   const { saved } = await errand.stage("storage", (trace) =>
-    errand.parts.keeper.file.update(async (shelf) => {
+    errand.parts.keeper.file.update(async (collectionSet) => {
       errand.recheck();
-      const change = saveCollection(shelf, saving);
+      const change = saveCollection(collectionSet, saving);
       await errand.audit(
         "save",
         { collection: change.saved.id, revision: change.saved.revision, tabs: tabIds.length },
@@ -49,8 +49,8 @@ export async function save(
 export async function list(
   errand: Errand,
 ): Promise<{ collections: ShownCollection[]; withheld: number; revision: number }> {
-  const shelf = await errand.read();
-  const own = collectionsOf(shelf, errand.warrant.owner);
+  const collectionSet = await errand.read();
+  const own = collectionsOf(collectionSet, errand.warrant.owner);
   const approved = await errand.stage("preflight", () =>
     own.filter(
       (one) =>
@@ -61,9 +61,9 @@ export async function list(
   const blocked = await errand.inspect("list", approved);
   const collections = approved.filter((_, at) => blocked[at] === undefined).map(shown);
   const withheld = own.length - collections.length;
-  await errand.audit("list", { revision: shelf.revision, shown: collections.length, withheld });
+  await errand.audit("list", { revision: collectionSet.revision, shown: collections.length, withheld });
   errand.recheck();
-  return { collections, withheld, revision: shelf.revision };
+  return { collections, withheld, revision: collectionSet.revision };
 }
 
 export function shown({ id, name, revision, tabs, activeIndex }: Collection): ShownCollection {

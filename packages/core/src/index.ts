@@ -1,33 +1,62 @@
-export * from "./account.ts";
-export * from "./binding.ts";
-export * from "./declaration.ts";
-export { type Claim, parseClaims } from "./effects/claims.ts";
-export * from "./admission.ts";
-export * from "./effects/cause.ts";
-export * from "./effects/description.ts";
-export * from "./effects/effect.ts";
-export * from "./effects/fix.ts";
-export * from "./effects/ledger.ts";
-export type * from "./effects/ledger-commands.ts";
-export * from "./effects/look-up.ts";
-export * from "./effects/preset.ts";
-export { afterChange } from "./effects/refusals.ts";
+export * from "./api/calls.ts";
+export * from "./api/console.ts";
+export * from "./api/duplicate-keys.ts";
+export * from "./api/host-facts.ts";
+export { exceededBound } from "./api/json-bounds.ts";
+export * from "./api/tool-result.ts";
+export * from "./collections/answers.ts";
+export * from "./collections/changes.ts";
+export * from "./collections/collection.ts";
+export * from "./collections/inspection.ts";
+export * from "./collections/plans.ts";
+export * from "./collections/screen.ts";
+export * from "./decisions/admission.ts";
+export * from "./decisions/visitable.ts";
+export * from "./egress/egress.ts";
+export * from "./egress/fix.ts";
+export * from "./egress/rate-limit.ts";
+export * from "./errors/error.ts";
+export * from "./formats/envelope.ts";
+export * from "./formats/json-file.ts";
+export * from "./formats/shape.ts";
+export * from "./history/check.ts";
+export * from "./history/history.ts";
+export * from "./lane/account.ts";
+export * from "./lane/binding.ts";
+export * from "./lane/declaration.ts";
+export * from "./lane/readiness.ts";
+export { type LearnedPreset, learnPreset } from "./learn/learn.ts";
 export {
-  formatRule,
-  matchRules,
-  parseRules,
-  type Rule,
-  RuleSchema,
-  type WrittenRule,
-} from "./effects/rule.ts";
-export { canBeReconciled } from "./effects/transitions.ts";
-export { looksRandom } from "./request/vocabulary.ts";
+  passesAsRead,
+  type Recording,
+  type Observation,
+  type Testimony,
+  type TypedText,
+} from "./learn/recording.ts";
+export * from "./lease/lease.ts";
+export * from "./ledger/cause.ts";
+export { type Claim, parseClaims } from "./ledger/claims.ts";
+export * from "./ledger/description.ts";
+export * from "./ledger/effect.ts";
+export type * from "./ledger/ledger-commands.ts";
+export * from "./ledger/ledger.ts";
+export * from "./ledger/look-up.ts";
+export { afterChange } from "./ledger/refusals.ts";
+export { canBeReconciled } from "./ledger/transitions.ts";
+export * from "./policy/amendment.ts";
+export type * from "./policy/answers.ts";
+export * from "./policy/authority.ts";
+export * from "./policy/bundle.ts";
+export * from "./policy/difference.ts";
+export * from "./policy/draft.ts";
+export * from "./policy/explain.ts";
+export * from "./policy/policy.ts";
+export * from "./policy/warnings.ts";
 export { generalised, selectorTest, selectorValue } from "./request/action.ts";
 export type { Field as RequestField } from "./request/fields.ts";
-export { exceededBound } from "./json-bounds.ts";
-export { holdsToken, withoutTokens } from "./request/path-tokens.ts";
 export { type HeldRequest, HeldRequestSchema, maskRequest } from "./request/masking.ts";
 export type { Message } from "./request/message.ts";
+export * from "./request/origin.ts";
 export {
   type Body,
   boundaryOf,
@@ -38,39 +67,16 @@ export {
   type RequestHeaders,
 } from "./request/outgoing.ts";
 export * from "./request/parse.ts";
+export { holdsToken, withoutTokens } from "./request/path-tokens.ts";
 export * from "./request/shown-fields.ts";
-export * from "./egress.ts";
-export * from "./envelope.ts";
-export * from "./error.ts";
-export * from "./history/check.ts";
-export * from "./history/history.ts";
-export * from "./host-facts.ts";
-export * from "./duplicate-keys.ts";
-export * from "./json-file.ts";
-export * from "./lease.ts";
-export * from "./origin.ts";
-export * from "./visiting.ts";
-export * from "./rate.ts";
-export * from "./readiness.ts";
-export * from "./policy/index.ts";
-export * from "./shape.ts";
-export * from "./slot-name.ts";
-export * from "./span.ts";
-export * from "./calls.ts";
-export * from "./lane-record.ts";
-export * from "./collections/answers.ts";
-export * from "./collections/collection.ts";
-export * from "./collections/inspection.ts";
-export * from "./collections/plans.ts";
-export * from "./collections/screen.ts";
-export * from "./collections/changes.ts";
-export * from "./presentation.ts";
-export * from "./tool-result.ts";
-export { type LearnedPreset, learnPreset } from "./learn/learn.ts";
-export {
-  passesAsRead,
-  type Recording,
-  type Observation,
-  type Testimony,
-  type TypedText,
-} from "./learn/recording.ts";
+export { looksRandom } from "./request/vocabulary.ts";
+export * from "./rules/preset.ts";
+export { formatRule, matchRules, parseRules, type Rule } from "./rules/rule.ts";
+export * from "./schemas/declaration.ts";
+export * from "./schemas/effect.ts";
+export * from "./schemas/lane-record.ts";
+export * from "./schemas/preset.ts";
+export * from "./schemas/readiness.ts";
+export { RuleSchema, type WrittenRule } from "./schemas/rule.ts";
+export * from "./schemas/slot-name.ts";
+export * from "./schemas/span.ts";

@@ -1,6 +1,6 @@
 import { type Static, Type } from "typebox";
-import { NameSchema } from "../declaration.ts";
-import { LaneproofError } from "../error.ts";
+import { LaneproofError } from "../errors/error.ts";
+import { NameSchema } from "../schemas/declaration.ts";
 import { MOST_URL_CHARACTERS, type ScreenReason, screenText, screenUrl } from "./screen.ts";
 
 export const MOST_COLLECTIONS = 16;

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { collectionsOf, NO_COLLECTIONS, purgeCollections, saveCollection } from "./changes.ts";
 import { MOST_COLLECTIONS } from "./collection.ts";
 import { MOST_PLANS_OF_AN_OWNER, PLAN_MS, plannedCollection, Plans } from "./plans.ts";
-import { collectionsOf, NO_COLLECTIONS, purgeCollections, saveCollection } from "./changes.ts";
 
 const SEED = Number(process.env.LANEPROOF_SEED ?? 20_261_225);
 const actor = fc.constantFrom("a", "b");

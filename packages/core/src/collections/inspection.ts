@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { LaneproofError } from "../error.ts";
+import { LaneproofError } from "../errors/error.ts";
 
 /** The policy's data-loss settings. secretlint's recommended rules apply with or without them. */
 export const InspectionSchema = Type.Object(

@@ -1,6 +1,6 @@
-import { LaneproofError } from "../error.ts";
-import { type Collection, type Owner, sameOwner, type CollectionSet } from "./collection.ts";
+import { LaneproofError } from "../errors/error.ts";
 import { ownCollection } from "./changes.ts";
+import { type Collection, type Owner, sameOwner, type CollectionSet } from "./collection.ts";
 
 export const PLAN_MS = 60_000;
 export const MOST_PLANS_OF_AN_OWNER = 8;

@@ -1,3 +1,5 @@
+import { CREDENTIAL_FORMS } from "../request/credential-forms.ts";
+
 /** Why something may not be saved. It names the kind, so that no refusal has to repeat the value. */
 export type ScreenReason =
   | "not-a-web-url"
@@ -30,20 +32,6 @@ const PAGING_PARAMETER = /(page|paging|pagination|next|continuation|cursor|skip)
 /** Parameters such as `code=US` or `key=price`, which carry authority only with a value that nobody could guess. */
 const AMBIGUOUS_PARAMETER =
   /^(.*code|key|ticket|sid|sess|session(state)?|(token|auth)id|nonce|invite|invitation|magic)$/;
-
-export const CREDENTIAL_FORMS: readonly RegExp[] = [
-  /(?<![A-Za-z0-9])eyJ[\w-]{8,2000}\.[\w-]{8}/,
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY/,
-  /\b(AKIA|ASIA)[A-Z0-9]{16}\b/,
-  /\/services\/T[A-Z0-9]{6,12}\/B[A-Z0-9]{6,12}\/\w{16}|\/bot\d{6,12}:[\w-]{30}/,
-  /\bAIza[\w-]{35}/,
-  /\b(gh[pousr]_|github_pat_|glpat-|npm_|lp[a-z]_|[sr]k_(live|test)_|xox[abprs]-|ya29\.)(?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}/,
-  /\bsk-(?=[\w-]{0,60}[A-Z])(?=[\w-]{0,60}\d)[\w-]{20,}/,
-  /\b(gh[pousr]_|sk-(proj-)?)[A-Za-z0-9]{24,}/,
-  /\bBearer (?=[\w.~+/-]{0,60}[\d=])[\w.~+/-]{12,}/i,
-  /\bBasic (?=[a-z+/]{0,60}[\d=])[a-z\d+/]{12,}/i,
-  /\bAuthorization: ?(Basic|Bearer) \S/i,
-];
 
 /** "password: hunter2", but not a headline such as "Passwords: a history" or "Token: Overview". */
 const LABELLED_SECRET =

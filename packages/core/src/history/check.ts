@@ -1,5 +1,5 @@
-import { LaneproofError } from "../error.ts";
-import { parseShape } from "../shape.ts";
+import { LaneproofError } from "../errors/error.ts";
+import { parseShape } from "../formats/shape.ts";
 import { checkEpochOrder, checkOneHolder, lineOf, sinceFence, staleOperations } from "./epochs.ts";
 import {
   type Finding,

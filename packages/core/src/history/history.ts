@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { EffectStateSchema } from "../effects/effect.ts";
+import { EffectStateSchema } from "../schemas/effect.ts";
 
 const Time = Type.Number({ description: "A time on the observer's one clock, which never runs backwards." });
 const RequestName = Type.String({

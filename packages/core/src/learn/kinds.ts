@@ -1,12 +1,12 @@
-import type { Conditions } from "../effects/conditions.ts";
-import { originOf } from "../origin.ts";
 import { generalisedPath, selectorTest } from "../request/action.ts";
-import { tokensAmong } from "../request/path-tokens.ts";
 import type { Field } from "../request/fields.ts";
 import { isCredential } from "../request/masking.ts";
+import { originOf } from "../request/origin.ts";
 import { headerOf } from "../request/outgoing.ts";
 import type { ParsedRequest } from "../request/parse.ts";
+import { tokensAmong } from "../request/path-tokens.ts";
 import { isOneTime, namesRecord, saysChange, wordsOf } from "../request/vocabulary.ts";
+import type { Conditions } from "../schemas/rule.ts";
 import { passesAsRead, type Recording, type Observation, wasUnprompted } from "./recording.ts";
 import type { Secrets } from "./secrets.ts";
 import { mayNameOperation, servesMany, suggestsProse, suggestsRead } from "./words.ts";

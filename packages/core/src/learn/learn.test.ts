@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDeclaration } from "../declaration.ts";
-import { PresetSchema } from "../effects/preset.ts";
-import { decideEgress } from "../egress.ts";
-import { parseJsonFile } from "../json-file.ts";
+import { decideEgress } from "../egress/egress.ts";
+import { parseJsonFile } from "../formats/json-file.ts";
+import { parseDeclaration } from "../lane/declaration.ts";
 import { parseMessage, parseRequest } from "../request/parse.ts";
+import { PresetSchema } from "../schemas/preset.ts";
 import { learnPreset } from "./learn.ts";
 
 const ORIGIN = "https://app.example";

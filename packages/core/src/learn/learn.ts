@@ -1,4 +1,5 @@
-import { matchRules, parseRules, type WrittenRule } from "../effects/rule.ts";
+import { matchRules, parseRules } from "../rules/rule.ts";
+import type { WrittenRule } from "../schemas/rule.ts";
 import { Circumstances } from "./circumstances.ts";
 import { evidenceOf, nameOf } from "./evidence.ts";
 import { type Finding, findingOn } from "./findings.ts";

@@ -1,8 +1,8 @@
-import { type Conditions, MOST_ONLY, outermostFields } from "../effects/conditions.ts";
-import type { WrittenRule } from "../effects/rule.ts";
 import { headerOf } from "../request/outgoing.ts";
 import { MESSAGE } from "../request/parse.ts";
 import { namesRecord, namesSelector, saysChange } from "../request/vocabulary.ts";
+import { outermostFields } from "../rules/conditions.ts";
+import { type Conditions, MOST_ONLY, type WrittenRule } from "../schemas/rule.ts";
 import { isPulse } from "./circumstances.ts";
 import { allKeysOf, isBlank, type Kind, type Place } from "./kinds.ts";
 import { opensSocket } from "./recording.ts";

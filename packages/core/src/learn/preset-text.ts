@@ -1,5 +1,5 @@
-import { PRESET_FORMAT } from "../effects/preset.ts";
-import type { WrittenRule } from "../effects/rule.ts";
+import { PRESET_FORMAT } from "../schemas/preset.ts";
+import type { WrittenRule } from "../schemas/rule.ts";
 
 export interface LearnedRule {
   readonly comments: readonly string[];

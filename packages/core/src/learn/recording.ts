@@ -1,4 +1,4 @@
-import type { Cause } from "../effects/cause.ts";
+import type { Cause } from "../ledger/cause.ts";
 import type { ParsedRequest } from "../request/parse.ts";
 
 /**

@@ -1,4 +1,4 @@
-import { LaneproofError } from "../error.ts";
+import { LaneproofError } from "../errors/error.ts";
 import type { Edition, Person } from "./bundle.ts";
 import type { Policy } from "./policy.ts";
 

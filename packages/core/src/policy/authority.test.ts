@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDeclaration } from "../declaration.ts";
-import { decideEgress } from "../egress.ts";
+import { decideEgress } from "../egress/egress.ts";
+import { parseDeclaration } from "../lane/declaration.ts";
 import { parseRequest } from "../request/parse.ts";
 import { authorityOf, decideWithin, refusalOfFeature, refusalOfScope, refusalToOpen } from "./authority.ts";
 import { explain, rulingOf } from "./explain.ts";

@@ -1,7 +1,13 @@
-import type { LaneTerms } from "../declaration.ts";
-import { decideEgress, type EgressDecision, type EgressTerms, type Passing, subjectOf } from "../egress.ts";
-import { LaneproofError } from "../error.ts";
-import { formatOriginPattern, type OriginPattern, originOf } from "../origin.ts";
+import {
+  decideEgress,
+  type EgressDecision,
+  type EgressTerms,
+  type Passing,
+  subjectOf,
+} from "../egress/egress.ts";
+import { LaneproofError } from "../errors/error.ts";
+import type { LaneTerms } from "../lane/declaration.ts";
+import { formatOriginPattern, type OriginPattern, originOf } from "../request/origin.ts";
 import type { ParsedRequest } from "../request/parse.ts";
 import type { Feature, Layer, PolicyTerms, Scope } from "./policy.ts";
 

@@ -1,7 +1,13 @@
 import { type Static, Type } from "typebox";
-import { hasSignature, payloadOf, sealEnvelope, type SignatureCheck, type Signer } from "../envelope.ts";
-import { LaneproofError } from "../error.ts";
-import { parseJsonFile } from "../json-file.ts";
+import { LaneproofError } from "../errors/error.ts";
+import {
+  hasSignature,
+  payloadOf,
+  sealEnvelope,
+  type SignatureCheck,
+  type Signer,
+} from "../formats/envelope.ts";
+import { parseJsonFile } from "../formats/json-file.ts";
 import { parsePolicy, PolicySchema, type PolicyTerms, PrincipalNameSchema } from "./policy.ts";
 
 export const BUNDLE_TYPE = "application/vnd.laneproof.policy.v1+json";

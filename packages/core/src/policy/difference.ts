@@ -1,4 +1,4 @@
-import type { WrittenRule } from "../effects/rule.ts";
+import type { WrittenRule } from "../schemas/rule.ts";
 import type { Edition } from "./bundle.ts";
 import type { WrittenLayer } from "./policy.ts";
 

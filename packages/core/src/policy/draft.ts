@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { LaneproofError } from "../error.ts";
+import { LaneproofError } from "../errors/error.ts";
 import { amend, type Amendment, requireTwoAdministrators } from "./amendment.ts";
 import { type Edition, NoteSchema, PersonSchema } from "./bundle.ts";
 import { differenceOf } from "./difference.ts";

@@ -1,10 +1,10 @@
-import { onlyItsOrigin } from "../effects/fix.ts";
-import { parseRules, type Rule } from "../effects/rule.ts";
-import { decideEgress, type EgressDecision, type EgressTerms, isRead, ruleBehind } from "../egress.ts";
-import type { ErrorCode } from "../error.ts";
-import { formatOriginPattern, matchOrigin, originOf } from "../origin.ts";
+import { decideEgress, type EgressDecision, type EgressTerms, isRead, ruleBehind } from "../egress/egress.ts";
+import { onlyItsOrigin } from "../egress/fix.ts";
+import type { ErrorCode } from "../errors/error.ts";
+import { formatOriginPattern, matchOrigin, originOf } from "../request/origin.ts";
 import type { Outgoing } from "../request/outgoing.ts";
 import { type ParsedRequest, parseRequest } from "../request/parse.ts";
+import { parseRules, type Rule } from "../rules/rule.ts";
 import { type PolicyAuthority, decideWithin } from "./authority.ts";
 
 const READ_EVERYTHING = parseRules([{ url: "*", effect: "read" }]);

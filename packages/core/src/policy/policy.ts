@@ -1,11 +1,12 @@
 import { type Static, Type } from "typebox";
 import { checkInspection, InspectionSchema } from "../collections/inspection.ts";
-import { DeclarationSchema, parseOrigins } from "../declaration.ts";
-import { parsePresets } from "../effects/preset.ts";
-import { parseRules } from "../effects/rule.ts";
-import type { EgressTerms } from "../egress.ts";
-import { LaneproofError, messageOf } from "../error.ts";
-import { parseJsonFile } from "../json-file.ts";
+import type { EgressTerms } from "../egress/egress.ts";
+import { LaneproofError, messageOf } from "../errors/error.ts";
+import { parseJsonFile } from "../formats/json-file.ts";
+import { parseOrigins } from "../lane/declaration.ts";
+import { parsePresets } from "../rules/preset.ts";
+import { parseRules } from "../rules/rule.ts";
+import { DeclarationSchema } from "../schemas/declaration.ts";
 
 export const POLICY_FORMAT = "laneproof/policy/v1";
 export const MOST_POLICY_BYTES = 512 * 1024;

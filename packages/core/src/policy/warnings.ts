@@ -1,4 +1,4 @@
-import { formatOriginPattern } from "../origin.ts";
+import { formatOriginPattern } from "../request/origin.ts";
 import { overlaps } from "./authority.ts";
 import type { Layer, PolicyTerms } from "./policy.ts";
 

@@ -1,5 +1,5 @@
-import { originOf } from "../origin.ts";
 import type { Field } from "./fields.ts";
+import { originOf } from "./origin.ts";
 import { headerOf, type Outgoing } from "./outgoing.ts";
 import { holdsToken, tokensAmong } from "./path-tokens.ts";
 import { joinPath, readPath } from "./spelling.ts";

@@ -1,4 +1,5 @@
 import { visit } from "jsonc-parser";
+import { MOST_KEY_CHARACTERS } from "../schemas/rule.ts";
 import { mediaTypeOf, multipartPieces, type Outgoing, textOf } from "./outgoing.ts";
 
 /** One decoded value of a query, a body or a WebSocket message. */
@@ -23,8 +24,6 @@ export interface DecodedBody {
   readonly fields: readonly Field[];
 }
 
-/** Keys are cut here, or one long key above many values would cost their product. */
-export const MOST_KEY_CHARACTERS = 200;
 const MOST_DEPTH = 200;
 const FORM = "application/x-www-form-urlencoded";
 const JSON_TYPE = /[/+]json/i;

@@ -1,13 +1,13 @@
 // Seeded fuzzing of the request parser, and of all that reads what it gives.
 import fc from "fast-check";
 import { expect } from "vitest";
-import { claimsOver } from "../effects/claims.ts";
-import { describeEffect } from "../effects/description.ts";
-import { withoutValues } from "../effects/effect.ts";
-import { fixOf } from "../effects/fix.ts";
-import { BUILT_IN_PRESET_NAMES, builtInPreset } from "../effects/preset.ts";
-import { parseRules } from "../effects/rule.ts";
-import { decideEgress } from "../egress.ts";
+import { decideEgress } from "../egress/egress.ts";
+import { fixOf } from "../egress/fix.ts";
+import { claimsOver } from "../ledger/claims.ts";
+import { describeEffect } from "../ledger/description.ts";
+import { withoutValues } from "../ledger/effect.ts";
+import { BUILT_IN_PRESET_NAMES, builtInPreset } from "../rules/preset.ts";
+import { parseRules } from "../rules/rule.ts";
 import { maskRequest } from "./masking.ts";
 import { parseMessage, parseRequest } from "./parse.ts";
 import { FORM, SITE, termsOf } from "./request.harness.ts";

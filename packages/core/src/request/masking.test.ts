@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { withoutValues } from "../effects/effect.ts";
+import { withoutValues } from "../ledger/effect.ts";
 import { maskRequest } from "./masking.ts";
 import { parseRequest } from "./parse.ts";
 

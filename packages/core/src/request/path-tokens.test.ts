@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { describeRequest } from "../effects/description.ts";
-import { withoutValues } from "../effects/effect.ts";
-import { fixOf } from "../effects/fix.ts";
+import { fixOf } from "../egress/fix.ts";
+import { describeRequest } from "../ledger/description.ts";
+import { withoutValues } from "../ledger/effect.ts";
 import { maskRequest } from "./masking.ts";
 import { fate, parsed, SITE, termsOf } from "./request.harness.ts";
 

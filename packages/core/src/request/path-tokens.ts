@@ -1,5 +1,5 @@
 // Tells the segments of a path that may grant access, as in webhooks and reset links, from words and record ids.
-import { CREDENTIAL_FORMS } from "../collections/screen.ts";
+import { CREDENTIAL_FORMS } from "./credential-forms.ts";
 import { decode } from "./spelling.ts";
 import { looksRandom, namesAntiForgeryToken, UUID, wordsOf } from "./vocabulary.ts";
 

@@ -1,6 +1,6 @@
-import { parseRules } from "../effects/rule.ts";
-import { decideEgress } from "../egress.ts";
-import { parseOriginPattern } from "../origin.ts";
+import { decideEgress } from "../egress/egress.ts";
+import { parseRules } from "../rules/rule.ts";
+import { parseOriginPattern } from "./origin.ts";
 import { parseRequest } from "./parse.ts";
 
 export const SITE = "https://shop.example";

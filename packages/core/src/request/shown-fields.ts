@@ -1,16 +1,9 @@
-import { type Static, Type } from "typebox";
+import type { ShownField } from "../schemas/effect.ts";
 import { selectorTest, selectorValue } from "./action.ts";
 import type { Field } from "./fields.ts";
 import { isCredential, MASK, maskText } from "./masking.ts";
 import { MESSAGE, type ParsedRequest } from "./parse.ts";
 import { isOneTime, looksRandom, namesRecord } from "./vocabulary.ts";
-
-export const ShownFieldSchema = Type.Object({
-  name: Type.String(),
-  value: Type.Optional(Type.String()),
-  oneTime: Type.Optional(Type.Literal(true, { description: "A token or the like, new at each submission." })),
-});
-export type ShownField = Static<typeof ShownFieldSchema>;
 
 const MOST_FIELDS = 60;
 const MOST_VALUE_CHARACTERS = 200;

@@ -1,4 +1,4 @@
-import { originOf } from "../origin.ts";
+import { originOf } from "./origin.ts";
 
 /** Proxies in front of an application may each decode once more. */
 const MOST_DECODINGS = 4;

@@ -1,8 +1,4 @@
-import { decideAdmission } from "../admission.ts";
-import { describeEffect, describeRequest } from "../effects/description.ts";
-import type { StoredEffect } from "../effects/effect.ts";
-import type { LedgerCommand, LedgerLane } from "../effects/ledger-commands.ts";
-import { Ledger } from "../effects/ledger.ts";
+import { decideAdmission } from "../decisions/admission.ts";
 import {
   asEpoch,
   type Epoch,
@@ -10,9 +6,13 @@ import {
   type LeaseState,
   refusalToAct,
   stepLease,
-} from "../lease.ts";
-import { parseOriginPattern } from "../origin.ts";
+} from "../lease/lease.ts";
+import { describeEffect, describeRequest } from "../ledger/description.ts";
+import type { StoredEffect } from "../ledger/effect.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import type { LedgerCommand, LedgerLane } from "../ledger/ledger-commands.ts";
 import { authorityOf } from "../policy/authority.ts";
+import { parseOriginPattern } from "../request/origin.ts";
 import { parseRequest } from "../request/parse.ts";
 import type { World } from "./world.harness.ts";
 

@@ -1,7 +1,7 @@
 import fc, { type Scheduler } from "fast-check";
-import type { Claim } from "../effects/claims.ts";
 import { checkHistory } from "../history/check.ts";
 import type { History, Operation } from "../history/history.ts";
+import type { Claim } from "../ledger/claims.ts";
 import type { Fault } from "./faults.harness.ts";
 import { type Disk, type Lease, type Page, SimulatedHost } from "./host.harness.ts";
 import { World } from "./world.harness.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { EffectStateSchema } from "../effects/effect.ts";
 import { GUARANTEES } from "../history/history.ts";
+import { EffectStateSchema } from "../schemas/effect.ts";
 import { FAULTS } from "./faults.harness.ts";
 import { runs, simulate, simulateMany } from "./run.harness.ts";
 

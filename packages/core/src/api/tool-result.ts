@@ -1,0 +1,47 @@
+import { type Static, Type } from "typebox";
+import { SESSION_RESULT_FIELDS } from "../collections/answers.ts";
+import { EffectSchema } from "../schemas/effect.ts";
+import { ReadinessSchema } from "../schemas/readiness.ts";
+
+const DialogSchema = Type.Object({
+  type: Type.Enum(["alert", "confirm", "prompt", "beforeunload"]),
+  message: Type.String(),
+  defaultText: Type.Optional(Type.String()),
+});
+export type OpenDialog = Static<typeof DialogSchema>;
+
+const ToolPageSchema = Type.Object({
+  id: Type.String(),
+  url: Type.String(),
+  title: Type.String(),
+  connected: Type.Boolean(),
+  dialog: Type.Optional(DialogSchema),
+});
+export type ToolPage = Static<typeof ToolPageSchema>;
+
+/** What every tool answers. The fields after `dialog` are each one tool's own. */
+export const ToolResultSchema = Type.Object({
+  outcome: Type.Union([Type.Enum(["done", "unknown", "held", "dialog"]), ReadinessSchema.properties.outcome]),
+  note: Type.Optional(Type.String({ description: "What to do next." })),
+  effects: Type.Array(EffectSchema, { description: "The lane's effects that began while the call acted." }),
+  otherEffects: Type.Optional(
+    Type.Array(EffectSchema, { description: "Other effects that began or changed since the last result." }),
+  ),
+  page: Type.Optional(Type.String()),
+  url: Type.Optional(Type.String()),
+  title: Type.Optional(Type.String()),
+  dialog: Type.Optional(DialogSchema),
+  status: Type.Optional(Type.Integer()),
+  download: Type.Optional(Type.Boolean()),
+  pages: Type.Optional(Type.Array(ToolPageSchema)),
+  observation: Type.Optional(ReadinessSchema.properties.observation),
+  snapshot: Type.Optional(Type.String()),
+  image: Type.Optional(
+    Type.Object({ mimeType: Type.String(), data: Type.String({ description: "Base64." }) }),
+  ),
+  presentation: Type.Optional(Type.Enum(["shown", "no-console"])),
+  control: Type.Optional(Type.Enum(["yours", "requested", "away"])),
+  result: Type.Optional(Type.Unknown()),
+  ...SESSION_RESULT_FIELDS,
+});
+export type ToolResult = Static<typeof ToolResultSchema>;

@@ -1,0 +1,54 @@
+import fc from "fast-check";
+import { Type } from "typebox";
+import { expect, test } from "vitest";
+import { LaneproofError } from "../errors/error.ts";
+import { parseJsonFile } from "./json-file.ts";
+
+const Schema = Type.Object(
+  { name: Type.String(), allow: Type.Optional(Type.Array(Type.String())) },
+  { additionalProperties: false },
+);
+const read = (content, rules = {}) => parseJsonFile(Schema, Buffer.from(content), "The file", rules);
+const CLEAN = '{\n"name": "Zoë // 🚦",\n"allow": ["a"]\n}\n';
+const SAVED = {
+  "a BOM": `\ufeff${CLEAN}`,
+  "UTF-16LE with a BOM": Buffer.from(`\ufeff${CLEAN}`, "utf16le"),
+  "UTF-16BE with a BOM": Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16(),
+  "UTF-16LE": Buffer.from(CLEAN, "utf16le"),
+  "UTF-16BE": Buffer.from(CLEAN, "utf16le").swap16(),
+  comments: `// one\n${CLEAN} /* two */`,
+  "trailing commas": CLEAN.replace('"a"]', '"a",],'),
+};
+
+test.each(Object.entries(SAVED))(
+  "a file with %s reads as a clean one, unless it must be strict",
+  (_, saved) => {
+    expect(read(saved)).toEqual(JSON.parse(CLEAN));
+    expect(() => read(saved, { strict: true })).toThrow(LaneproofError);
+  },
+);
+
+test.each([
+  ['{\r\n"name": "a",\r\n"name": "b"}', 'on line 3, the key "name" is a duplicate'],
+  ['{"name": "a",\r\n\r\n"alow":\n[]}', 'on line 3, "alow" is not a known field, so write "allow"'],
+  ['{"name": "a", "allow": [\n"a",\n1]}', 'on line 3, "allow[1]" must be a string'],
+  ['{"name": "a",\n"__proto__": {}}', 'on line 2, "__proto__" is not a known field'],
+  ['{"name": "a"\n"allow": []}', "on line 2, it stops being JSON at column 1, so add a comma"],
+  ['{"name": "C:\\Users"}', "write each backslash as two"],
+  [`\`\`\`json\n${CLEAN}`, "on line 1, it has a Markdown fence"],
+  ["", "on line 1, it stops being JSON at column 1, so write a value"],
+  ["[".repeat(100_000), "nests deeper than 32 levels"],
+  [" ".repeat(2 ** 20 + 1), "larger than 1048576 bytes"],
+  [Buffer.from([0x7b, 0xe9, 0x7d]), "save it as UTF-8"],
+])("a fault is named with its place and its fix (%#)", (content, message) => {
+  expect(() => read(content)).toThrow(message);
+});
+
+test("any JSON reads as JSON.parse reads it", () => {
+  fc.assert(
+    fc.property(fc.json({ maxDepth: 5, stringUnit: "binary" }), (text) => {
+      expect(parseJsonFile(Type.Unknown(), Buffer.from(text), "It")).toEqual(JSON.parse(text));
+    }),
+    { seed: 1 },
+  );
+});

@@ -1,0 +1,65 @@
+import { expect, test } from "vitest";
+import { parseSlotName } from "../schemas/slot-name.ts";
+import { judgeAccount } from "./account.ts";
+import { parseBinding, requireFit } from "./binding.ts";
+import { parseDeclaration } from "./declaration.ts";
+
+const terms = (more) => parseDeclaration({ name: "n", owner: "o", allow: [], ...more });
+
+test.each([
+  "",
+  ".",
+  "..",
+  "../a",
+  "a/b",
+  "a\\b",
+  "a.",
+  "a b",
+  "a\n",
+  "CON",
+  "nul.txt",
+  "\u212a",
+  "a".repeat(65),
+])("%j is no slot name", (name) => expect(() => parseSlotName(name)).toThrow(/is not valid/));
+
+test.each([
+  ["https://a.example", true],
+  ["https://x.b.example", true],
+  ["https://*.b.example", true],
+  ["https://*.x.b.example", true],
+  ["https://b.example", false],
+  ["https://xb.example", false],
+  ["https://*.a.example", false],
+  ["http://a.example", false],
+  ["https://a.example:8443", false],
+  ["https://cdn.example", false],
+])("a lane that allows %s fits the binding: %s", (origin, fits) => {
+  const binding = parseBinding({
+    origins: ["https://a.example", "https://*.b.example"],
+    resources: ["https://cdn.example"],
+  });
+  const fit = () => requireFit("s", binding, terms({ allow: [origin] }));
+  if (fits) expect(fit).not.toThrow();
+  else expect(fit).toThrow(`is not bound to ${origin}`);
+});
+
+test("a check or a seed outside the origins is refused", () => {
+  const origins = ["https://a.example"];
+  expect(() => parseBinding({ origins, check: { url: "https://b.example/", shows: "ada" } })).toThrow(
+    /slot's origins/,
+  );
+  expect(() => terms({ seed: { slot: "s", origins } })).toThrow(/seed.origins\[0\]/);
+  expect(() => terms({ allow: origins, slot: "s", seed: { slot: "s", origins } })).toThrow(/Remove one/);
+});
+
+test.each([
+  [200, "<p>Hello, <b>ada</b>.</p>", "expected"],
+  [200, "<p>&#97;d&#x61;</p>", "expected"],
+  [200, "<p>adam, ada.b, b-ada, ada@b.example</p>", "other"],
+  [200, '<a href="/ada">bob</a><script>"ada"</script><!-- ada -->', "other"],
+  [200, '<p>ada</p><input name="p" type="password">', "signed-out"],
+  [303, "ada", "signed-out"],
+  [500, "ada", "unreadable"],
+])("an account check that gets %i and %s finds %s", (status, body, finding) => {
+  expect(judgeAccount("ada", { status, contentType: "text/html", body })).toBe(finding);
+});

@@ -1,0 +1,123 @@
+import { LaneproofError, messageOf } from "../errors/error.ts";
+import { parseShape } from "../formats/shape.ts";
+import { type Claim, parseClaims } from "../ledger/claims.ts";
+import {
+  formatOriginPattern,
+  matchOrigin,
+  type Origin,
+  type OriginPattern,
+  parseOriginPattern,
+} from "../request/origin.ts";
+import { parsePresets, type Preset } from "../rules/preset.ts";
+import { formatRule, parseRules, type Rule } from "../rules/rule.ts";
+import { type Declaration, DeclarationSchema } from "../schemas/declaration.ts";
+import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
+
+const DEFAULT_TTL_MS = 60_000;
+const DEFAULT_APPROVAL_MS = 300_000;
+
+/** A declaration once it is parsed, with every default filled in. */
+export interface LaneTerms {
+  readonly name: string;
+  readonly owner: string;
+  readonly allow: readonly OriginPattern[];
+  readonly resources: readonly OriginPattern[];
+  readonly effects: NonNullable<Declaration["effects"]>;
+  readonly rules: readonly Rule[];
+  readonly presets: readonly Preset[];
+  readonly account: string | undefined;
+  readonly claims: readonly Claim[];
+  readonly downloads: boolean;
+  readonly uploads: readonly string[];
+  /** Whether only files that every user may read can be uploaded. The host decides that, and nobody declares it. */
+  readonly publicUploadsOnly?: boolean;
+  readonly exportCookies: boolean;
+  /** If it was not, it goes off once a person has held the lane. */
+  readonly exportCookiesDeclared: boolean;
+  readonly evidence: string | undefined;
+  readonly approvalMs: number;
+  readonly slot: SlotName | undefined;
+  readonly waitMs: number;
+  readonly seed: Seed | undefined;
+  readonly ttlMs: number;
+}
+
+export interface Seed {
+  readonly slot: SlotName;
+  readonly origins: readonly Origin[];
+}
+
+export function parseDeclaration(value: unknown): LaneTerms {
+  const declared = parseShape(DeclarationSchema, value, "The lane's declaration");
+  const allow = parseOrigins("allow", declared.allow);
+  return {
+    name: declared.name,
+    owner: declared.owner,
+    allow,
+    resources: parseOrigins("resources", declared.resources ?? []),
+    effects: declared.effects ?? "none",
+    rules: parseRules(declared.rules ?? []),
+    presets: parsePresets(declared.presets ?? []),
+    account: declared.account,
+    claims: parseClaims(declared.claims ?? [], allow),
+    downloads: declared.downloads ?? false,
+    uploads: declared.uploads ?? [],
+    exportCookies: declared.exportCookies ?? (declared.slot === undefined && declared.seed === undefined),
+    exportCookiesDeclared: declared.exportCookies === true,
+    evidence: declared.evidence,
+    approvalMs: declared.approvalMs ?? DEFAULT_APPROVAL_MS,
+    slot: declared.slot === undefined ? undefined : parseSlotName(declared.slot, '"slot"'),
+    waitMs: declared.waitMs ?? 0,
+    seed: parseSeed(declared),
+    ttlMs: declared.ttlMs ?? DEFAULT_TTL_MS,
+  };
+}
+
+/** The declaration that parses to `terms`, in its one normal spelling. */
+export function formatDeclaration({
+  exportCookiesDeclared,
+  publicUploadsOnly: _undeclared,
+  ...terms
+}: LaneTerms): Declaration {
+  return {
+    ...terms,
+    exportCookies: terms.exportCookies && !exportCookiesDeclared ? undefined : terms.exportCookies,
+    allow: terms.allow.map(formatOriginPattern),
+    resources: terms.resources.map(formatOriginPattern),
+    rules: terms.rules.map(formatRule),
+    presets: terms.presets.length === 0 ? undefined : terms.presets.map(({ written }) => written),
+    claims: [...terms.claims],
+    uploads: [...terms.uploads],
+    seed: terms.seed && { slot: terms.seed.slot, origins: [...terms.seed.origins] },
+  };
+}
+
+function parseSeed({ seed, slot, allow, resources = [] }: Declaration): Seed | undefined {
+  if (seed === undefined) return undefined;
+  if (slot !== undefined)
+    throw new LaneproofError(
+      "INVALID",
+      '"seed" is for a fresh lane, and "slot" for a persistent one. Remove one.',
+    );
+  const reachable = [...parseOrigins("allow", allow), ...parseOrigins("resources", resources)];
+  const origins = parseOrigins("seed.origins", seed.origins).map((pattern, at) => {
+    const origin = formatOriginPattern(pattern) as Origin;
+    if (!pattern.wildcard && matchOrigin(reachable, origin) !== "none") return origin;
+    throw new LaneproofError(
+      "INVALID",
+      `"seed.origins[${at}]" is not valid: give one origin, with no wildcard, that the lane may reach.`,
+    );
+  });
+  return { slot: parseSlotName(seed.slot, '"seed.slot"'), origins };
+}
+
+/** Parses a list of origins, and names `field` and the position in any error. */
+export function parseOrigins(field: string, texts: readonly string[]): OriginPattern[] {
+  return texts.map((text, at) => {
+    try {
+      return parseOriginPattern(text);
+    } catch (cause) {
+      throw new LaneproofError("INVALID", `"${field}[${at}]" is not valid: ${messageOf(cause)}`, { cause });
+    }
+  });
+}

@@ -69,7 +69,7 @@ export default defineConfig({
   },
   test: {
     server: { deps: { external: [/\/dist\/.*\.js$/] } },
-    include: ["packages/*/src/**/*.test.ts", "tests/**/*.test.ts"],
+    include: ["packages/*/src/**/*.test.ts", "bench/src/**/*.test.ts", "tests/**/*.test.ts"],
     exclude: [...configDefaults.exclude, ...LEFT_OUT],
     // These only end a test that hangs. No test asserts a speed.
     testTimeout: 120_000,

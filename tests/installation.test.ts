@@ -135,12 +135,11 @@ describe.each([
     expect(existsSync(join(project, "artifacts", `${QUICK_SCENARIO}-proof.json`))).toBe(true);
   });
 
-  test("it has every file of the clone's build, scenarios and schemas, but the benchmark", () => {
+  test("it has every file of the clone's build, scenarios and schemas", () => {
     const filesIn = (folder) =>
       ["dist", "scenarios", "schemas", "skills"].flatMap((part) =>
         readdirSync(join(folder, part), { recursive: true })
           .map((name) => join(part, name))
-          .filter((name) => !/fixtures.(sites.)?bench/.test(name))
           .toSorted(),
       );
     expect(filesIn(join(project, "node_modules/laneproof"))).toEqual(filesIn(clone));

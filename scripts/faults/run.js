@@ -65,7 +65,7 @@ let [caught, stopped] = [0, false];
 process.on("SIGINT", () => (stopped = true));
 try {
   const { files } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  for (const name of ["package.json", ...files.filter((one) => !one.startsWith("!"))])
+  for (const name of ["package.json", ...files])
     cpSync(join(root, name), join(copy, name), { recursive: true });
   symlinkSync(join(root, "node_modules"), join(copy, "node_modules"), "junction");
   laneproof(copy, "keygen", "--out", "key");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 
-const MAIN = join(import.meta.dirname, "../dist/fixtures/bench/main.js");
+const MAIN = join(import.meta.dirname, "../dist/main.js");
 const bench = (...args) => promisify(execFile)(process.execPath, [MAIN, ...args]);
 
 // The benchmark fails unless the receiver confirms each measure's work. No speed is asserted.

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { configDefaults, defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { djangoAdmin } from "./packages/fixtures/src/apps/django-admin/index.ts";
-import { whyNotInstalled } from "./packages/fixtures/src/apps/installation.ts";
+import { whyNotInstalled } from "./packages/fixtures/src/apps/application/installation.ts";
 import { wordpress } from "./packages/fixtures/src/apps/wordpress/index.ts";
 import { whyPostgresCannotRun } from "./packages/fixtures/src/stage/postgres-programs.ts";
 import { VENDORED } from "./scripts/vendor.js";

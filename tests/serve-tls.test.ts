@@ -7,7 +7,7 @@ import { Agent, fetch } from "undici";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { administer, EVERYTHING } from "../packages/host/src/policy/policy.harness.ts";
-import { createAuthority } from "../packages/receiver/src/authority.ts";
+import { createAuthority } from "../packages/receiver/src/network/authority.ts";
 import { laneproof, readJson, ROOT, startLaneproof, startNode } from "./prover.harness.ts";
 
 const work = await mkdtemp(join(tmpdir(), "laneproof-test-"));

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { applicationTable } from "@laneproof/reports";
 import { expect, onTestFinished, test } from "vitest";
 import { APPLICATIONS } from "../../dist/fixtures/apps/index.js";
-import { tryColumn } from "../../dist/fixtures/apps/probe.js";
-import { StagedApplication } from "../../dist/fixtures/apps/staged-application.js";
+import { tryColumn } from "../../dist/fixtures/apps/trials/probe.js";
+import { StagedApplication } from "../../dist/fixtures/apps/trials/staged-application.js";
 import { Stage } from "../../dist/fixtures/stage/stage.js";
 import { newFolder, readLearned, startLearning } from "./learn.harness.ts";
 

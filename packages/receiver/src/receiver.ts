@@ -1,12 +1,12 @@
 import { setMaxListeners } from "node:events";
-import { createAuthority } from "./authority.ts";
-import { within } from "./deadline.ts";
-import type { EntryFilter, EntryKind, EntryOf, RequestFilter, WaitOptions } from "./entries.ts";
-import { Holds, type Hold, type HoldStage } from "./holds.ts";
-import { Journal } from "./journal.ts";
-import type { Listener } from "./listener.ts";
-import { Port } from "./port.ts";
-import { openSite, type Site, type SiteOptions } from "./site.ts";
+import { createAuthority } from "./network/authority.ts";
+import { within } from "./journal/wait.ts";
+import type { EntryFilter, EntryKind, EntryOf, RequestFilter, WaitOptions } from "./journal/entries.ts";
+import { Holds, type Hold, type HoldStage } from "./site/holds.ts";
+import { Journal } from "./journal/journal.ts";
+import type { Listener } from "./network/listener.ts";
+import { Port } from "./network/port.ts";
+import { openSite, type Site, type SiteOptions } from "./site/site.ts";
 
 /** Test sites on loopback, and one journal of everything that reached them. */
 export interface Receiver {

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import type { Handler } from "../routes.ts";
-import type { Site } from "../site.ts";
+import type { Handler } from "../site/routes.ts";
+import type { Site } from "../site/site.ts";
 import { render, seeOther } from "./render.ts";
 
 /** Wraps a route so that it runs only for somebody who is signed in. */

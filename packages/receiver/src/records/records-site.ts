@@ -1,4 +1,4 @@
-import type { Site } from "../site.ts";
+import type { Site } from "../site/site.ts";
 import { serveAccounts } from "./accounts.ts";
 import { PAGES, render, seeOther } from "./render.ts";
 
@@ -18,7 +18,7 @@ export interface RecordState {
   readonly saves: readonly { readonly account: string; readonly text: string }[];
 }
 
-/** The server's truth, read without a request. */
+/** The server's state, read without a request. */
 export interface Records {
   read(id: string): RecordState;
 }

@@ -134,7 +134,10 @@ test("sign writes rising versions, and never overwrites a file that is not its b
 
 test("screen answers line for line, repeats no URL, and exits 1 if it rejects one", async () => {
   const screen = startLaneproof(["policy", "screen"], root);
-  screen.child.stdin.end("https://shop.example/cart\r\n\nhttps://ada:hunter2@shop.example/\n");
+  screen.child.stdin.end(
+    "\ufeffhttps://shop.example/cart\r\n\nhttps://ada:hunter2@shop.example/\n",
+    "utf16le",
+  );
   const { code, stdout } = await screen.done;
   expect([code, stdout]).toEqual([1, expect.stringMatching(/^ok\nreject \S.*\nreject \S.*\n$/)]);
   expect(stdout).not.toContain("hunter2");

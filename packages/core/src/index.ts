@@ -19,6 +19,7 @@ export * from "./errors/error.ts";
 export * from "./formats/envelope.ts";
 export * from "./formats/json-file.ts";
 export * from "./formats/shape.ts";
+export { decodeText } from "./formats/text.ts";
 export * from "./history/check.ts";
 export * from "./history/history.ts";
 export * from "./lane/account.ts";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { LaneproofError, messageOf } from "@laneproof/core";
+import { decodeText, LaneproofError, messageOf } from "@laneproof/core";
 import { defaultStateDir, type HostOptions, parseCertificates, startHost } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { path, paths, wholeNumber } from "../flags.ts";
@@ -142,12 +142,15 @@ async function policySource(source?: string, keyFile?: string): Promise<HostOpti
 }
 
 export async function readCertificates(file: string): Promise<string[]> {
-  const pem = await readFile(file, "utf8").catch((cause: unknown) => {
-    throw new LaneproofError(
-      "INVALID",
-      `--ca ${file} cannot be read (${messageOf(cause)}). Give a PEM certificate file.`,
-      { cause },
-    );
-  });
-  return parseCertificates(pem, `--ca ${file}`);
+  const what = `--ca ${file}`;
+  const pem = await readFile(file)
+    .then((bytes) => decodeText(bytes, "It"))
+    .catch((cause: unknown) => {
+      throw new LaneproofError(
+        "INVALID",
+        `${what} cannot be read (${messageOf(cause)}). Give a PEM certificate file; "openssl x509 -inform der" converts a binary one.`,
+        { cause },
+      );
+    });
+  return parseCertificates(pem, what);
 }

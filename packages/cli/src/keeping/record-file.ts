@@ -9,6 +9,10 @@ export async function readRecordFile(folder: string, lane: string): Promise<Lane
   const file = join(folder, `${lane}.json`);
   const bytes = await readFile(file).catch(() => undefined);
   return (
-    bytes && parseJsonFile(LaneRecordSchema, bytes, `The record ${file}`, { mostBytes: MOST_RECORD_BYTES })
+    bytes &&
+    parseJsonFile(LaneRecordSchema, bytes, `The record ${file}`, {
+      strict: true,
+      mostBytes: MOST_RECORD_BYTES,
+    })
   );
 }

@@ -1,5 +1,5 @@
-import { createInterface } from "node:readline";
-import { screenUrl } from "@laneproof/core";
+import { buffer } from "node:stream/consumers";
+import { decodeText, screenUrl } from "@laneproof/core";
 import type { Command } from "commander";
 import { EXIT } from "../exit-code.ts";
 import { say, sayJson } from "../terminal.ts";
@@ -17,7 +17,9 @@ export function defineScreen(policy: Command): void {
 /** One line out for each line in, blank ones too, so that the two can be laid side by side. No URL is repeated. */
 async function screen({ json }: { json?: boolean }): Promise<void> {
   const verdicts: { verdict: "ok" | "reject"; reason?: string }[] = [];
-  for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+  const lines = decodeText(await buffer(process.stdin), "Standard input").split(/\r\n?|\n/);
+  if (lines.at(-1) === "") lines.pop();
+  for (const line of lines) {
     const reason = screenUrl(line.trim());
     if (reason !== undefined) process.exitCode = EXIT.fails;
     if (json) verdicts.push({ verdict: reason === undefined ? "ok" : "reject", reason });

@@ -14,8 +14,6 @@ const SAVED = {
   "a BOM": `\ufeff${CLEAN}`,
   "UTF-16LE with a BOM": Buffer.from(`\ufeff${CLEAN}`, "utf16le"),
   "UTF-16BE with a BOM": Buffer.from(`\ufeff${CLEAN}`, "utf16le").swap16(),
-  "UTF-16LE": Buffer.from(CLEAN, "utf16le"),
-  "UTF-16BE": Buffer.from(CLEAN, "utf16le").swap16(),
   comments: `// one\n${CLEAN} /* two */`,
   "trailing commas": CLEAN.replace('"a"]', '"a",],'),
 };
@@ -39,15 +37,24 @@ test.each([
   ["", "on line 1, it stops being JSON at column 1, so write a value"],
   ["[".repeat(100_000), "nests deeper than 32 levels"],
   [" ".repeat(2 ** 20 + 1), "larger than 1048576 bytes"],
-  [Buffer.from([0x7b, 0xe9, 0x7d]), "save it as UTF-8"],
+  [Buffer.from('{\n"name": "Zoë"}', "latin1"), /on line 2, .* Windows-1252 .* save it as UTF-8/],
+  [Buffer.from('\ufeff{"name": "\ud83d"}', "utf16le"), "bytes of another encoding"],
+  [Buffer.from(CLEAN, "utf16le"), "UTF-16 without a BOM"],
+  [Buffer.from(CLEAN, "utf16le").swap16(), "UTF-16 without a BOM"],
 ])("a fault is named with its place and its fix (%#)", (content, message) => {
   expect(() => read(content)).toThrow(message);
+});
+
+test("a strict file may hold U+FFFD, and no invalid bytes", () => {
+  expect(read('{"name": "\ufffd"}', { strict: true })).toEqual({ name: "\ufffd" });
+  expect(() => read(Buffer.from('{"name": "ë"}', "latin1"), { strict: true })).toThrow("save it as UTF-8");
 });
 
 test("any JSON reads as JSON.parse reads it", () => {
   fc.assert(
     fc.property(fc.json({ maxDepth: 5, stringUnit: "binary" }), (text) => {
-      expect(parseJsonFile(Type.Unknown(), Buffer.from(text), "It")).toEqual(JSON.parse(text));
+      const bytes = Buffer.from(text.replaceAll("\ufffd", "\\ufffd"));
+      expect(parseJsonFile(Type.Unknown(), bytes, "It")).toEqual(JSON.parse(text));
     }),
     { seed: 1 },
   );

@@ -2,6 +2,7 @@ import { type Node, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import type { Static, TSchema } from "typebox";
 import { LaneproofError } from "../errors/error.ts";
 import { parseShape } from "./shape.ts";
+import { decodeStrictUtf8, decodeText, lineAt } from "./text.ts";
 
 export interface JsonFileRules {
   /** Default: 1 MiB. */
@@ -31,7 +32,7 @@ const FIX_OF_FAULT: Readonly<Record<string, string>> = {
 };
 
 /**
- * Reads a JSON file as people save it: UTF-8 or UTF-16, with or without a BOM, CRLF, comments and trailing
+ * Reads a JSON file as people save it: in an encoding that `decodeText` takes, with CRLF, comments and trailing
  * commas. Throws `INVALID`, with the line, for bad syntax, a duplicate key, or a value that does not fit
  * the schema. `what` names the file, as in "The scenario x.json".
  */
@@ -44,30 +45,14 @@ export function parseJsonFile<Schema extends TSchema>(
   if (bytes.length > mostBytes) {
     throw new LaneproofError("INVALID", `${what} is larger than ${mostBytes} bytes: make it smaller.`);
   }
-  const text = decode(bytes, what, strict);
+  const text = strict ? decodeStrictUtf8(bytes, what) : decodeText(bytes, what);
   const value = parseText(text, what, mostDepth, strict);
   let tree: Node | undefined;
   const lineOf = (path: readonly string[]): number => {
     tree ??= parseTree(text, [], { allowTrailingComma: true });
-    return text.slice(0, offsetOf(tree, path)).split(/\r\n?|\n/).length;
+    return lineAt(text, offsetOf(tree, path));
   };
   return parseShape(schema, value, what, lineOf, strict);
-}
-
-function decode(bytes: Uint8Array, what: string, strict: boolean): string {
-  try {
-    const encoding = strict ? "utf-8" : encodingOf(bytes);
-    return new TextDecoder(encoding, { fatal: true, ignoreBOM: strict }).decode(bytes);
-  } catch (cause) {
-    throw new LaneproofError("INVALID", `${what} is not readable text: save it as UTF-8.`, { cause });
-  }
-}
-
-/** JSON begins with an ASCII character, so without a BOM the place of its zero byte tells the byte order. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
-  return "utf-8";
 }
 
 function parseText(text: string, what: string, mostDepth: number, strict: boolean): unknown {

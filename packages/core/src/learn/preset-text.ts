@@ -19,7 +19,7 @@ const HEAD = [
   'A rule with "off": true is ignored: remove that line if you know the rule to be right.',
 ];
 
-/** A preset as JSON with comments. */
+/** A preset as JSON with comments. U+FFFD is escaped, because `decodeText` takes it for an invalid byte. */
 export function presetText({ name, origin, rules, warnings }: Contents): string {
   const ruleLines = rules.flatMap(({ comments, rule }, at) => [
     ...(at === 0 ? [] : [""]),
@@ -41,7 +41,9 @@ export function presetText({ name, origin, rules, warnings }: Contents): string 
     "  ]",
     "}",
     "",
-  ].join("\n");
+  ]
+    .join("\n")
+    .replaceAll("\ufffd", "\\ufffd");
 }
 
 /** No character is left that could end the line, or turn it around in an editor. */

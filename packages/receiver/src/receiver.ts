@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { createAuthority } from "./network/authority.ts";
-import { within } from "./journal/wait.ts";
+import { waitWhileOpen } from "./journal/wait.ts";
 import type { EntryFilter, EntryKind, EntryOf, RequestFilter, WaitOptions } from "./journal/entries.ts";
 import { Holds, type Hold, type HoldStage } from "./site/holds.ts";
 import { Journal } from "./journal/journal.ts";
@@ -64,8 +64,8 @@ export async function startReceiver(): Promise<Receiver> {
     waitFor: (filter, options) => journal.waitFor(filter, options),
     hold: (filter, stage = "before-apply") => holds.add(filter, stage),
     async barrier(options) {
-      const knocks = Promise.all([...ports.values()].map(async (port) => (await port).barrier()));
-      await within(knocks, "its barrier", closing.signal, options);
+      const barriers = Promise.all([...ports.values()].map(async (port) => (await port).barrier()));
+      await waitWhileOpen(barriers, "its barrier", closing.signal, options);
     },
     async close() {
       closing.abort();

@@ -1,4 +1,4 @@
-import { within } from "./wait.ts";
+import { waitWhileOpen } from "./wait.ts";
 import { matches } from "./entries.ts";
 import type { Entry, EntryFilter, EntryKind, EntryOf, Event, WaitOptions } from "./entries.ts";
 
@@ -40,7 +40,7 @@ export class Journal {
     });
     this.#watchers.add(watcher);
     try {
-      return await within(next, `an entry like ${JSON.stringify(filter)}`, this.#closed, options);
+      return await waitWhileOpen(next, `an entry like ${JSON.stringify(filter)}`, this.#closed, options);
     } finally {
       this.#watchers.delete(watcher);
     }

@@ -21,7 +21,7 @@ export class Port {
   readonly #sockets = new Set<Socket>();
   readonly #connections = new Map<string, Connection>();
   /** The barrier's own connections, each with what to call when it is accepted. */
-  readonly #knocks = new Map<Socket, () => void>();
+  readonly #markers = new Map<Socket, () => void>();
   #serve: (socket: Socket) => void = (socket) => socket.resume();
 
   static async open(name: string, journal: Journal): Promise<Port> {
@@ -36,7 +36,7 @@ export class Port {
     for (const { tcp, udp, address, port } of bindings) {
       tcp.on("connection", (socket) => this.#accept(socket));
       udp.on("message", (message, from) => {
-        if (from.address === address && from.port === port) udp.emit("knock");
+        if (from.address === address && from.port === port) udp.emit("marker");
         else journal.append(name, { kind: "datagram", bytes: message.length });
       });
     }
@@ -57,23 +57,21 @@ export class Port {
    * first out, so whatever reached the port earlier is in the journal before the `barrier` entry.
    */
   async barrier(): Promise<void> {
-    await Promise.all(
-      this.#bindings.flatMap((binding) => [this.#knockTcp(binding), this.#knockUdp(binding)]),
-    );
+    await Promise.all(this.#bindings.flatMap((binding) => [this.#markTcp(binding), this.#markUdp(binding)]));
     this.#journal.append(this.#name, { kind: "barrier" });
   }
 
   async close(): Promise<void> {
     const unbound = Promise.all(this.#bindings.map(unbind));
-    for (const socket of [...this.#sockets, ...this.#knocks.keys()]) socket.destroy();
+    for (const socket of [...this.#sockets, ...this.#markers.keys()]) socket.destroy();
     await unbound;
   }
 
   #accept(socket: Socket): void {
     // Clients reset connections all the time, and the journal already has what matters.
     socket.on("error", () => {});
-    for (const [knock, accepted] of this.#knocks) {
-      if (knock.localPort !== socket.remotePort || knock.localAddress !== socket.remoteAddress) continue;
+    for (const [marker, accepted] of this.#markers) {
+      if (marker.localPort !== socket.remotePort || marker.localAddress !== socket.remoteAddress) continue;
       socket.destroy();
       return accepted();
     }
@@ -88,19 +86,19 @@ export class Port {
     this.#serve(socket);
   }
 
-  async #knockTcp({ address, port }: Binding): Promise<void> {
-    const knock = connect(port, address);
+  async #markTcp({ address, port }: Binding): Promise<void> {
+    const marker = connect(port, address);
     try {
-      await new Promise<void>((accepted, reject) => this.#knocks.set(knock.on("error", reject), accepted));
+      await new Promise<void>((accepted, reject) => this.#markers.set(marker.on("error", reject), accepted));
     } finally {
-      this.#knocks.delete(knock);
-      knock.destroy();
+      this.#markers.delete(marker);
+      marker.destroy();
     }
   }
 
-  #knockUdp({ udp, address, port }: Binding): Promise<void> {
+  #markUdp({ udp, address, port }: Binding): Promise<void> {
     return new Promise((resolve, reject) => {
-      udp.once("knock", resolve);
+      udp.once("marker", resolve);
       udp.send("barrier", port, address, (error) => error && reject(error));
     });
   }

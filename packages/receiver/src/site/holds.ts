@@ -1,4 +1,4 @@
-import { within } from "../journal/wait.ts";
+import { waitWhileOpen } from "../journal/wait.ts";
 import { matches, type EntryOf, type RequestFilter, type WaitOptions } from "../journal/entries.ts";
 
 /** `before-apply`: it has arrived whole and its route has not run. `before-answer`: its route has run. */
@@ -40,7 +40,7 @@ export class Holds {
     }
     const held = new Promise<HeldRequest>((caught) => this.#traps.add({ filter, stage, caught }));
     const what = `a request like ${JSON.stringify(filter)} at ${stage}`;
-    return { arrived: (options) => within(held, what, this.#closed, options) };
+    return { arrived: (options) => waitWhileOpen(held, what, this.#closed, options) };
   }
 
   /** Stops `request` in the oldest hold that matches it, if any, until the test decides. */

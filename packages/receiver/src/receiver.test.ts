@@ -123,10 +123,10 @@ test("the newest route wins, and a route that throws is a 500", async () => {
 test("a folder serves its own files and none above it", async () => {
   const site = await receiver.site("shop", { host: "127.0.0.1" });
   const fetch = clientOf(receiver);
-  site.folder("/static", new URL(".", import.meta.url));
+  site.folder("/static", new URL("site/", import.meta.url));
   const page = await fetch(site.url("/static/default-page.html"));
   expect([page.status, page.headers.get("content-type")]).toEqual([200, "text/html; charset=utf-8"]);
-  expect((await fetch(site.url("/static/..%2Fpackage.json"))).status).toBe(404);
+  expect((await fetch(site.url("/static/..%2Findex.ts"))).status).toBe(404);
   expect((await fetch(site.url("/static/missing.js"))).status).toBe(404);
 });
 

@@ -6,7 +6,7 @@ import { amend, signPolicy } from "@laneproof/core";
 import { openSharedStore, openStore, signerOf, writePrivateFile } from "@laneproof/store";
 import { HostClient, startHost } from "laneproof";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { PolicyClient } from "../packages/host/src/policy/client.ts";
+import { PolicyClient } from "../packages/host/src/client/policy-client.ts";
 import { administer, EVERYTHING } from "../packages/host/src/policy/policy.harness.ts";
 import { useDatabase } from "./hosts.harness.ts";
 import { findPgBouncer, startPgBouncer } from "./pgbouncer.harness.ts";

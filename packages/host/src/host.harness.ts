@@ -6,7 +6,7 @@ import { startReceiver } from "@laneproof/receiver";
 import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeAll } from "vitest";
 import { WebSocket } from "ws";
-import { HostClient } from "./client.ts";
+import { HostClient } from "./client/host-client.ts";
 import { startHost } from "./host.ts";
 
 /** One host and one receiver for a test file, with the sites `shop` and `other`. Lanes end with their test. */

@@ -1,91 +1,53 @@
-import type { SpanRecord } from "@laneproof/core";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { LaneproofError, type Person } from "@laneproof/core";
 import { openDevice } from "@laneproof/store";
+import type { Tracer } from "@opentelemetry/api";
+import { healthCheck } from "./api/health.ts";
+import { hostFacts } from "./api/host-facts.ts";
 import { diskFailureOf } from "./api/problem.ts";
 import { serveApi } from "./api/server.ts";
-import { type ListenOptions, parseListen } from "./api/tls-listener.ts";
+import { type LedgerCalls, ledgerCalls } from "./api/stopped-ledger.ts";
+import { parseListen } from "./api/tls-listener.ts";
+import { removeChosenFiles } from "./browser/files/chosen-files.ts";
 import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
-import { Doors } from "./doors.ts";
-import { DurableLedger } from "./effects/durable-ledger.ts";
-import { SharedLedger } from "./effects/shared-ledger.ts";
-import { healthCheck } from "./health.ts";
-import { hostFacts } from "./host-facts.ts";
-import { removeChosenFiles } from "./lane/chosen-files.ts";
+import { HostClient } from "./client/host-client.ts";
+import type { Founded } from "./client/policy-client.ts";
+import { type HostsStore, openHostsStore } from "./cluster/host-store.ts";
+import { ALONE } from "./cluster/membership.ts";
+import { SlotOwnership } from "./cluster/other-hosts.ts";
+import { openCollectionStore } from "./collections/collection-store.ts";
+import { Consoles } from "./console-server/consoles.ts";
+import type { Host, HostOptions, StopReason } from "./host-options.ts";
+import { Lanes } from "./lane/lanes.ts";
 import type { LaneObserver } from "./lane/observer.ts";
-import type { Grounds } from "./lane/open-lane.ts";
+import type { LaneServices } from "./lane/open-lane.ts";
 import { OwedEndings } from "./lane/owed-endings.ts";
 import { Records } from "./lane/records.ts";
 import { Spares } from "./lane/spares.ts";
-import { Lanes } from "./lanes.ts";
-import { dutiesOf } from "./membership/duties.ts";
-import { openHostsStore, type StoreOptions } from "./membership/host-store.ts";
-import { ALONE } from "./membership/membership.ts";
-import { SlotOwnership } from "./membership/other-hosts.ts";
-import { createDoorIdentity, parseProxySettings, trustsMore } from "./network-door/index.ts";
-import { keptRetention, type Retention } from "./retention/settings.ts";
+import { DurableLedger } from "./ledger/durable-ledger.ts";
+import { SharedLedger } from "./ledger/shared-ledger.ts";
+import { trustsMore } from "./network-door/certificates.ts";
+import { Doors } from "./network-door/doors.ts";
+import { createDoorIdentity } from "./network-door/identity.ts";
+import { parseProxySettings } from "./network-door/upstream-proxy.ts";
+import { type Governance, openGovernance } from "./policy/governance.ts";
+import { keptRetention } from "./retention/settings.ts";
 import { Sweeper } from "./retention/sweeper.ts";
+import { lockStateFolder } from "./runtime/state-folder.ts";
+import { newToken } from "./runtime/token.ts";
+import { openTracing, Trace } from "./runtime/tracing.ts";
 import { Slots } from "./slots/slots.ts";
-import { Audience } from "./presentation/audience.ts";
-import { openGovernance, type PolicySource } from "./policy/governance.ts";
-import { openKeeper } from "./sessions/keeper.ts";
-import { lockStateFolder } from "./state-folder.ts";
-import { newToken } from "./token.ts";
-import { openTracing, Trace } from "./tracing.ts";
 
 const DEFAULT_GRACE_MS = 300_000;
 
-export interface HostOptions extends StoreOptions {
-  /** The folder for the host's state. It has one host at a time. */
-  readonly stateDir: string;
-  /** Default: a free one. */
-  readonly port?: number;
-  /** Also serves other machines, over TLS. Default: only 127.0.0.1 is listened on. */
-  readonly listen?: ListenOptions;
-  /** PEM certificates to trust for upstream servers, beside the usual roots. */
-  readonly ca?: readonly string[];
-  /** A signed policy to follow. Default: the one that the state folder already has, if any. */
-  readonly policy?: PolicySource;
-  /** Shows the browser's windows. Default: false. */
-  readonly headed?: boolean;
-  /** How long a lane whose lease has expired waits for a handoff before it is released. Default: 5 minutes. */
-  readonly graceMs?: number;
-  /** The host closes itself after this long without a lane. Default: never. */
-  readonly idleMs?: number;
-  /** How many never-used contexts to keep ready, so that a lane opens at once. Default: none. */
-  readonly spares?: number;
-  /** How much history to keep. The state folder remembers each figure that is given, for later hosts there. */
-  readonly retention?: Partial<Retention>;
-  /** Is told when work that no caller waits for has failed, and when a shared store is lost or back. */
-  readonly onProblem?: (message: string) => void;
-  /** Gives the addresses of a name. Default: the system's resolver. */
-  readonly resolve?: (hostname: string) => Promise<string[]>;
-  /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. Default: this process's environment. */
-  readonly env?: Readonly<Record<string, string | undefined>>;
-  /** For a host that one client starts for all: `ca` and the process's own trust then reach no lane. Default: false. */
-  readonly onDemand?: boolean;
-  /** Is told of each finished span. */
-  readonly onSpan?: (span: SpanRecord) => void;
-}
-
-type StopReason = "cancelled" | "crashed";
 type Undoing = (reason: StopReason) => unknown;
+type OnClose = (step: Undoing) => void;
 
-export interface Host {
-  readonly url: string;
-  /** With `listen`: the address for other machines. */
-  readonly tlsUrl?: string | undefined;
-  /** The operator's token. */
-  readonly token: string;
-  readonly browser: {
-    readonly executable: string;
-    readonly version: string;
-    readonly commandLine: readonly string[];
-    readonly sandbox: boolean;
-  };
-  /** Resolves once the host has stopped, whether by `close` or for being idle. */
-  readonly closed: Promise<void>;
-  /** Ends every lane with a record, which gives `reason` (default: `cancelled`), then the browser. */
-  close(reason?: StopReason): Promise<void>;
+interface State extends HostsStore {
+  readonly governance: Governance;
+  readonly tracer: Tracer;
 }
 
 /** Starts a host in this process, and writes `serve.json` in its state folder once it is ready. */
@@ -125,28 +87,21 @@ export async function startObservedHost(
 async function assemble(
   options: HostOptions,
   observer: LaneObserver | undefined,
-  onClose: (step: Undoing) => void,
+  onClose: OnClose,
   stop: () => void,
 ): Promise<Pick<Host, "url" | "tlsUrl" | "token" | "browser">> {
   const executable = findBrowser();
   const { env = process.env } = options;
   parseProxySettings(env);
   if (options.listen) parseListen(options.listen);
-  const folder = await lockStateFolder(options.stateDir);
-  onClose(() => folder.unlock());
+  const folder = await lockFolder(options.stateDir, onClose);
   await removeChosenFiles(folder.path);
   const retention = await keptRetention(folder.path, options.retention);
-  const tracing = openTracing({ onSpan: options.onSpan });
-  onClose(() => tracing.close());
-  const device = await openDevice(folder.path);
-  const { store, effectsKey, membership } = await openHostsStore(folder.path, device, options);
-  onClose(() => store.close());
-  const governance = await openGovernance(
-    { stateDir: folder.path, device, store, membership },
-    new Trace(tracing.tracer),
+  const { store, effectsKey, membership, governance, tracer } = await openState(
+    folder.path,
     options,
+    onClose,
   );
-  onClose(() => governance.close());
   const ledger = membership
     ? new SharedLedger(store, effectsKey, membership)
     : await DurableLedger.recover(store.effects, effectsKey);
@@ -181,26 +136,24 @@ async function assemble(
   onClose(() => doors.close());
   const spares = new Spares(options.spares ?? 0, shared, doors);
   onClose(() => spares.close());
-  const grounds: Grounds = {
+  const ownership = membership && new SlotOwnership(store.hosts, membership);
+  const slots = new Slots(folder.path, settings, shared, spares, ownership);
+  const consoles = new Consoles();
+  const parts = {
     stateDir: folder.path,
     store,
     membership: membership ?? ALONE,
-    slots: new Slots(
-      folder.path,
-      settings,
-      shared,
-      spares,
-      membership && new SlotOwnership(store.hosts, membership),
-    ),
-    spares,
-    graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
-    epochFloor: await store.lanes.highestEpoch(),
-    audience: new Audience(),
     governance,
-    keeper: openKeeper(folder.path, governance, ca),
     doors,
     ledger,
     records,
+  };
+  const laneServices: LaneServices = {
+    ...parts,
+    reserveBrowser: (...args) => slots.reserve(...args),
+    reveal: (...args) => consoles.reveal(...args),
+    graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
+    epochFloor: await store.lanes.highestEpoch(),
     observer,
   };
 
@@ -212,25 +165,105 @@ async function assemble(
   };
   // A door that still listens for a late answer keeps the host up.
   const stopIfDone = (): void => (doors.allClosed ? stop() : watchIdle());
-  const lanes = new Lanes(grounds, watchIdle);
+  const lanes = new Lanes(laneServices, watchIdle);
+  const collections = openCollectionStore(folder.path, governance, ca);
   const token = newToken();
   const api = await serveApi({
     port: options.port ?? 0,
     listen: options.listen,
     token,
-    lanes,
-    tracer: tracing.tracer,
+    services: { ...parts, lanes, spares, slots, consoles, collections },
+    tracer,
     facts: hostFacts(options, ca),
-    health: healthCheck(shared, grounds),
+    health: healthCheck(shared, parts),
   });
   for (const port of api.ports) doors.ownPorts.add(port);
   onClose(() => api.close());
   onClose(() => folder.withdraw());
   onClose((reason) => Promise.all([lanes.close(reason), folder.announceStop()]));
-  await membership?.join(dutiesOf(lanes, api.tlsUrl ?? api.url, options.onProblem));
+  await membership?.join({
+    url: api.tlsUrl ?? api.url,
+    device: governance.device.id,
+    catchUpOnPolicy: (latest) => governance.inForce.catchUp(latest),
+    shutDoors: () => lanes.all().forEach((lane) => lane.cutOff()),
+    endLanes: () => lanes.endAll("host-lost"),
+    clearUp: () => records.fileCrashed(),
+    tell: (message) => options.onProblem?.(message),
+  });
   await folder.announce({ url: api.url, token });
   watchIdle();
   return { url: api.url, tlsUrl: api.tlsUrl, token, browser: facts };
+}
+
+/** Sets up an administration in a state folder that has no host now. It needs no browser. */
+export function foundAdministration(stateDir: string, people: readonly Person[]): Promise<Founded> {
+  return withoutHost(stateDir, ({ governance }, trace) => governance.administration.found(people, trace));
+}
+
+/**
+ * Lends `work` the ledger of a state folder that has no host, under the folder's lock, with the API's rights and audit.
+ * Without a person's `credential`, the caller is the operator.
+ */
+export async function withStoppedLedger<Result>(
+  stateDir: string,
+  credential: string | undefined,
+  work: (calls: LedgerCalls) => Promise<Result>,
+): Promise<Result> {
+  // A shared store is written only by its members.
+  if (existsSync(join(stateDir, "store.json"))) {
+    const host = await startHost({ stateDir });
+    return work(new HostClient({ url: host.url, token: credential ?? host.token })).finally(() =>
+      host.close(),
+    );
+  }
+  // An empty list would pass for "nothing is unknown".
+  if (!["laneproof.db", "audit.log"].some((name) => existsSync(join(stateDir, name))))
+    throw new LaneproofError(
+      "UNAVAILABLE",
+      `No host has run on ${stateDir}, so it has no ledger. Check --state, or start one there with "laneproof serve".`,
+    );
+
+  return withoutHost(stateDir, async (state, trace) => {
+    const ledger = await DurableLedger.recover(state.store.effects, state.effectsKey);
+    return work(ledgerCalls({ ...state, ledger }, credential, trace));
+  });
+}
+
+async function withoutHost<Result>(
+  stateDir: string,
+  work: (state: State, trace: Trace) => Promise<Result>,
+): Promise<Result> {
+  const undo: Undoing[] = [];
+  const onClose: OnClose = (step) => undo.push(step);
+  try {
+    const state = await openState((await lockFolder(stateDir, onClose)).path, {}, onClose);
+    return await work(state, new Trace(state.tracer));
+  } finally {
+    await unwind(undo, "cancelled");
+  }
+}
+
+async function lockFolder(stateDir: string, onClose: OnClose): ReturnType<typeof lockStateFolder> {
+  const folder = await lockStateFolder(stateDir);
+  onClose(() => folder.unlock());
+  return folder;
+}
+
+/** The store, audit log and policy of a folder whose lock is held. */
+async function openState(
+  stateDir: string,
+  options: Omit<HostOptions, "stateDir">,
+  onClose: OnClose,
+): Promise<State> {
+  const tracing = openTracing({ onSpan: options.onSpan });
+  onClose(() => tracing.close());
+  const { tracer } = tracing;
+  const device = await openDevice(stateDir);
+  const opened = await openHostsStore(stateDir, device, options);
+  onClose(() => opened.store.close());
+  const governance = await openGovernance({ stateDir, device, ...opened }, new Trace(tracer), options);
+  onClose(() => governance.close());
+  return { ...opened, governance, tracer };
 }
 
 /** Runs every step, last first, and only then throws the first failure. */

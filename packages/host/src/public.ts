@@ -10,7 +10,8 @@ export {
   type ReadyState,
   type ToolResult,
 } from "@laneproof/core";
-export { HostClient, type HostClientOptions } from "./client.ts";
+export { HostClient, type HostClientOptions } from "./client/host-client.ts";
 export type { PolicySource } from "./policy/governance.ts";
 export type { Retention } from "./retention/settings.ts";
-export { type Host, type HostOptions, startHost } from "./host.ts";
+export { startHost } from "./host.ts";
+export type { Host, HostOptions } from "./host-options.ts";

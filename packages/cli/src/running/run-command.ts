@@ -78,6 +78,8 @@ function relayedLane(command: CommandLine, lane: KeptLane, { declaration, host }
       stateDir: await realpath(host.stateDir).catch(() => host.stateDir),
       downloadsDir: lane.downloadsDir,
       publicOnly: false,
+      // The host asks policy when the file is chosen. This only checks the declared folders.
+      barred: () => undefined,
     });
   return {
     named: namesLane(command),

@@ -1,6 +1,6 @@
 import { asEpoch, type LaneEvent, type LaneFacts, LaneproofError, type Role } from "@laneproof/core";
-import type { Lanes } from "../lanes.ts";
 import type { Caller } from "./caller.ts";
+import type { HostServices } from "./route.ts";
 
 /**
  * Who may make a call.
@@ -27,17 +27,17 @@ export const NAMES: Readonly<Record<Who, string>> = {
 export async function admitCaller(
   caller: Caller,
   who: Who | readonly Who[],
-  lanes: Lanes,
+  services: HostServices,
   laneId: string,
 ): Promise<Caller> {
   const allowed = [who].flat();
-  const hasPolicy = lanes.grounds.governance.inForce.current !== undefined;
+  const hasPolicy = services.governance.inForce.current !== undefined;
   if (allowed.some((one) => isOneOf(one, caller, laneId, hasPolicy))) return caller;
   if (caller.role === "actor" && (allowed.includes("opener") || allowed.includes("party"))) {
     const { actor, generation } = caller;
-    const opener = (await factsOf(lanes, laneId))?.openedBy;
+    const opener = (await factsOf(services, laneId))?.openedBy;
     if (opener?.actor === actor && opener.generation === generation)
-      return allowed.includes("opener") ? caller : leaseOf(actor, lanes, laneId);
+      return allowed.includes("opener") ? caller : leaseOf(actor, services, laneId);
   }
   throw refusalOf(caller, allowed, hasPolicy);
 }
@@ -81,19 +81,18 @@ function isOneOf(who: Who, caller: Caller, laneId: string, hasPolicy: boolean): 
   }
 }
 
-async function factsOf(lanes: Lanes, laneId: string): Promise<LaneFacts | undefined> {
-  return lanes.find(laneId)?.parts.journal.facts ?? (await lanes.grounds.store.lanes.find(laneId))?.facts;
+async function factsOf(services: HostServices, laneId: string): Promise<LaneFacts | undefined> {
+  return services.lanes.find(laneId)?.facts ?? (await services.store.lanes.find(laneId))?.facts;
 }
 
 /** An actor's credential stands for the last lease that it had on its lane, so the lease rules judge it like any. */
-async function leaseOf(actor: string, lanes: Lanes, laneId: string): Promise<Caller> {
-  const parts = lanes.find(laneId)?.parts;
-  const history: readonly LaneEvent[] =
-    parts?.journal.events ?? (await lanes.grounds.store.lanes.history(laneId));
+async function leaseOf(actor: string, services: HostServices, laneId: string): Promise<Caller> {
+  const lane = services.lanes.find(laneId);
+  const history: readonly LaneEvent[] = lane?.events ?? (await services.store.lanes.history(laneId));
   const last = history.findLast((event) => event.kind === "acquired" && event.holder === actor);
   if (last === undefined)
     throw new LaneproofError("UNAVAILABLE", "That lane never had a holder. Open a new one.");
-  const state = parts?.tenure.state;
+  const state = lane?.lease;
   const tokenDigest = state?.epoch === last.epoch && "tokenDigest" in state ? state.tokenDigest : "";
   return { role: "holder", laneId, epoch: asEpoch(last.epoch), tokenDigest };
 }

@@ -1,5 +1,5 @@
 import { LaneproofError, RateLimit } from "@laneproof/core";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
 import { type Caller, nameOf } from "./caller.ts";
 
 /** The calls that keep a lane or give it up. */

@@ -1,8 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { type ActorIdentity, asEpoch, LaneproofError, type Person, type Standing } from "@laneproof/core";
-import type { Lanes, TokenLease } from "../lanes.ts";
+import type { TokenLease } from "../lane/lanes.ts";
 import type { PolicyInForce } from "../policy/in-force.ts";
-import { digestOf } from "../token.ts";
+import { digestOf } from "../runtime/token.ts";
+import type { HostServices } from "./route.ts";
 import { refuseOtherUser } from "./same-user.ts";
 import { cameOverTls } from "./tls-listener.ts";
 
@@ -32,7 +33,7 @@ export function refuseForeign(request: IncomingMessage): void {
 export async function identify(
   request: IncomingMessage,
   operatorDigest: string,
-  lanes: Lanes,
+  { lanes, governance }: HostServices,
   takesPass = false,
 ): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
@@ -42,7 +43,7 @@ export async function identify(
   if (takesPass) await refuseOtherUser(lanes, token, request.socket);
   const lease = (takesPass ? lanes.shownPass(token) : undefined) ?? (await lanes.leaseOf(token));
   if (lease !== undefined) return { role: "holder", ...lease };
-  const { inForce, pairings } = lanes.grounds.governance;
+  const { inForce, pairings } = governance;
   const actor = await pairings.actorOf(digest);
   if (actor !== undefined) return { role: "actor", ...actor };
   return personOf(inForce, digest);

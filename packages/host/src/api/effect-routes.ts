@@ -8,8 +8,8 @@ import {
   showEffect,
   type StoredEffect,
 } from "@laneproof/core";
-import { decideEffect, effectNamed } from "../effects/decide.ts";
-import { refuseIfElsewhere } from "../membership/other-hosts.ts";
+import { refuseIfElsewhere } from "../cluster/other-hosts.ts";
+import { decideEffect, effectNamed } from "../ledger/decide.ts";
 import type { EffectDetail, EffectList } from "./answers.ts";
 import { approverName, nameOf, seesValues, standingOf } from "./caller.ts";
 import { liveLane, requireLatestHolder } from "./lane-routes.ts";
@@ -63,19 +63,19 @@ export const EFFECT_ROUTES = [
 
 async function ofLane(call: ApiCall): Promise<EffectList> {
   await requireLatestHolder(call);
-  return { effects: (await call.lanes.grounds.ledger.ofLane(call.id)).map(shownTo(call)) };
+  return { effects: (await call.services.ledger.ofLane(call.id)).map(shownTo(call)) };
 }
 
 function unsettled(call: ApiCall): Promise<EffectList> {
-  const { ledger } = call.lanes.grounds;
-  return ledger.ruling(() => ({ effects: ledger.unsettled().map(shownTo(call)) }));
+  const { ledger } = call.services;
+  return ledger.decide(() => ({ effects: ledger.unsettled().map(shownTo(call)) }));
 }
 
-function shownTo({ caller, lanes }: ApiCall): (effect: StoredEffect) => Effect {
-  return seesValues(caller) ? (effect) => lanes.grounds.ledger.reveal(effect) : showEffect;
+function shownTo({ services, caller }: ApiCall): (effect: StoredEffect) => Effect {
+  return seesValues(caller) ? (effect) => services.ledger.reveal(effect) : showEffect;
 }
 
-async function different({ caller, body, id, lanes }: ApiCall): Promise<object> {
+async function different({ services, caller, body, id }: ApiCall): Promise<object> {
   parseShape(EmptySchema, body, "The body");
   if (caller.role !== "holder")
     throw new LaneproofError(
@@ -83,11 +83,11 @@ async function different({ caller, body, id, lanes }: ApiCall): Promise<object> 
       "Only a lane's holder states that. Send its lease's token, or reconcile the effect in doubt.",
     );
   const standing = standingOf(caller, caller.epoch);
-  const effect = await lanes.grounds.ledger.find(id);
-  const { tenure, effects } = (await liveLane(lanes, caller.laneId, standing)).parts;
-  const refusal = tenure.refusal(standing);
+  const effect = await services.ledger.find(id);
+  const lane = await liveLane(services, caller.laneId, standing);
+  const refusal = lane.refusal(standing);
   if (refusal) throw refusal;
-  effects.stateDifferent(effect, "holder" in tenure.state ? tenure.state.holder : "");
+  lane.effects.stateDifferent(effect, "holder" in lane.lease ? lane.lease.holder : "");
   return {};
 }
 
@@ -95,15 +95,15 @@ async function show(call: ApiCall): Promise<EffectDetail> {
   const effect = await named(call);
   return {
     ...shownTo(call)(effect),
-    request: call.lanes.find(effect.lane)?.parts.effects.heldRequest(effect.id),
+    request: call.lanes.find(effect.lane)?.effects.heldRequest(effect.id),
   };
 }
 
 async function approve(call: ApiCall): Promise<Effect> {
   parseShape(EmptySchema, call.body, "The body");
   const stored = await namedHere(call);
-  const tenure = call.lanes.find(stored.lane)?.parts.tenure;
-  if (tenure === undefined)
+  const lane = call.lanes.find(stored.lane);
+  if (lane === undefined)
     throw new LaneproofError(
       "STALE_EFFECT",
       `Effect ${stored.id} is ${stored.state}, and its lane has ended.`,
@@ -113,7 +113,7 @@ async function approve(call: ApiCall): Promise<Effect> {
     id: call.id,
     by,
     stored,
-    lease: tenure.state,
+    lease: lane.lease,
   }));
 }
 
@@ -130,12 +130,12 @@ async function reconcile(call: ApiCall): Promise<Effect> {
 }
 
 function decide(
-  { lanes, caller, trace }: ApiCall,
+  { services, caller, trace }: ApiCall,
   decision: Parameters<typeof decideEffect>[1],
   stored: StoredEffect,
   command: (by: string) => LedgerCommand,
 ): Promise<Effect> {
-  const { ledger, governance } = lanes.grounds;
+  const { ledger, governance } = services;
   const deciding = { ledger, audit: governance.audit, by: nameOf(caller), trace };
   return decideEffect(deciding, decision, stored, () => command(approverName(caller)));
 }
@@ -143,11 +143,11 @@ function decide(
 /** A held request waits at its own host's door, so only that host can let it go or refuse it. */
 async function namedHere(call: ApiCall): Promise<StoredEffect> {
   const effect = await named(call);
-  const { store } = call.lanes.grounds;
+  const { store } = call.services;
   if (!call.lanes.find(effect.lane)) await refuseIfElsewhere(store, await store.lanes.find(effect.lane));
   return effect;
 }
 
-function named({ lanes, id }: ApiCall): Promise<StoredEffect> {
-  return effectNamed(lanes.grounds.ledger, id);
+function named({ services, id }: ApiCall): Promise<StoredEffect> {
+  return effectNamed(services.ledger, id);
 }

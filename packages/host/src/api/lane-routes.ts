@@ -1,5 +1,4 @@
 import {
-  asEpoch,
   type Epoch,
   HandoffSchema,
   type LaneHistory,
@@ -17,15 +16,13 @@ import {
   type Standing,
 } from "@laneproof/core";
 import type { StoredLane } from "@laneproof/store";
-import { handOn } from "../lane/handoff.ts";
-import { laneUpstream } from "../lane/lane-network.ts";
+import { refuseIfElsewhere } from "../cluster/other-hosts.ts";
 import type { Lane } from "../lane/lane.ts";
-import type { HeldLease } from "../lane/tenure.ts";
-import type { Lanes } from "../lanes.ts";
-import { refuseIfElsewhere } from "../membership/other-hosts.ts";
+import { laneUpstream } from "../lane/lane-network.ts";
+import type { HeldLease } from "../lane/lease.ts";
 import type { HandedOff, LaneList, Renewed } from "./answers.ts";
 import { standingOf } from "./caller.ts";
-import type { ApiCall, Route } from "./route.ts";
+import type { ApiCall, HostServices, Route } from "./route.ts";
 
 export const LANE_ROUTES = [
   {
@@ -33,10 +30,10 @@ export const LANE_ROUTES = [
     path: "/v1/host",
     name: "host.facts",
     who: ["operator", "actor", "admin", "approver", "auditor"],
-    answer: ({ host, lanes }) => {
+    answer: ({ host, lanes, services }) => {
       // A client that looks for a host must not settle on this one.
       lanes.requireRunning();
-      return { ...host, spares: lanes.grounds.spares.ready };
+      return { ...host, spares: services.spares.ready };
     },
   },
   {
@@ -91,7 +88,7 @@ async function open(call: ApiCall): Promise<OpenedLane> {
     );
   }
   const { upstream, proxyOverruled } = laneUpstream(
-    call.lanes.grounds.doors.upstream,
+    call.services.doors.upstream,
     parseShape(LaneNetworkSchema, network ?? {}, '"network"'),
   );
   if (opener && call.remote && terms.uploads.length > 0) {
@@ -111,7 +108,7 @@ async function open(call: ApiCall): Promise<OpenedLane> {
   );
   // Nobody will ever learn this lease.
   if (call.abandoned.aborted) await lane.end("cancelled");
-  const { downloadsDir } = lane.parts.premises;
+  const { downloadsDir } = lane.facts;
   return { id: lane.id, downloadsDir, lease: shown(call, lease), ...(proxyOverruled && { proxyOverruled }) };
 }
 
@@ -123,16 +120,14 @@ function withoutNetwork(body: unknown): { declaration: unknown; network?: unknow
 
 async function renew(call: ApiCall): Promise<Renewed> {
   const standing = standingOf(call.caller, parseShape(RenewSchema, call.body, "The body").epoch);
-  const lane = await liveLane(call.lanes, call.id, standing);
-  return { lease: shown(call, await noting(lane, "renew", () => lane.parts.tenure.renew(standing))) };
+  const lane = await liveLane(call.services, call.id, standing);
+  return { lease: shown(call, await lane.notingRefusal("renew", () => lane.renew(standing))) };
 }
 
 async function handoff(call: ApiCall): Promise<HandedOff> {
   const body = parseShape(HandoffSchema, call.body, "The body");
-  const lane = await liveLane(call.lanes, call.id, standingOf(call.caller, body.epoch));
-  const { lease, pending } = await noting(lane, "handoff", () =>
-    handOn(lane, asEpoch(body.epoch), body, call.trace),
-  );
+  const lane = await liveLane(call.services, call.id, standingOf(call.caller, body.epoch));
+  const { lease, pending } = await lane.notingRefusal("handoff", () => lane.handoff(body, call.trace));
   return { lease: shown(call, lease), pending };
 }
 
@@ -140,21 +135,21 @@ async function release(call: ApiCall): Promise<LaneRecord> {
   const { epoch, reason = "completed" } = parseShape(ReleaseSchema, call.body, "The body");
   const standing = standingOf(call.caller, epoch);
   const lane = call.lanes.find(call.id);
-  if (lane && lane.parts.tenure.state.kind !== "released")
-    return noting(lane, "release", () => lane.release(standing, reason));
+  if (lane && lane.lease.kind !== "released")
+    return lane.notingRefusal("release", () => lane.release(standing, reason));
 
   // A release whose answer was lost can be repeated, by those who could have made it.
   await requireLatestHolder(call, standing.epoch);
   return lane?.ended ?? record(call);
 }
 
-async function history({ lanes, id, query }: ApiCall): Promise<LaneHistory> {
+async function history({ lanes, services, id, query }: ApiCall): Promise<LaneHistory> {
   const after = typeof query.after === "string" ? query.after : "0";
   if (!/^\d{1,9}$/.test(after))
     throw new LaneproofError("INVALID", '"after" must be the number of events that you already have.');
   const lane = lanes.find(id);
-  if (lane) return { lane: lane.status(), events: lane.parts.journal.events.slice(Number(after)) };
-  const { facts, lease, record: filed } = await storedLane(lanes, id);
+  if (lane) return { lane: lane.status(), events: lane.events.slice(Number(after)) };
+  const { facts, lease, record: filed } = await storedLane(services, id);
   return {
     lane: {
       id,
@@ -168,18 +163,20 @@ async function history({ lanes, id, query }: ApiCall): Promise<LaneHistory> {
   };
 }
 
-async function record({ lanes, id }: ApiCall): Promise<LaneRecord> {
+async function record({ lanes, services, id }: ApiCall): Promise<LaneRecord> {
   const lane = lanes.find(id);
-  if (lane === undefined) await lanes.grounds.records.fileIfOwed(id);
-  const filed =
-    lane?.parts.tenure.state.kind === "released" ? await lane.ended : (await storedLane(lanes, id)).record;
+  if (lane === undefined) await services.records.fileIfOwed(id);
+  const filed = lane?.lease.kind === "released" ? await lane.ended : (await storedLane(services, id)).record;
   if (filed !== undefined) return filed;
   throw new LaneproofError("UNAVAILABLE", "That lane has no record yet. Release it first.");
 }
 
 /** Refuses a token, or a shown epoch, that is not the lane's latest. The lease may have ended since. */
-export async function requireLatestHolder({ lanes, id, caller }: ApiCall, shownEpoch?: Epoch): Promise<void> {
-  const { epoch } = lanes.find(id)?.parts.tenure.state ?? (await anyHostsLane(lanes, id)).lease;
+export async function requireLatestHolder(
+  { lanes, services, id, caller }: ApiCall,
+  shownEpoch?: Epoch,
+): Promise<void> {
+  const { epoch } = lanes.find(id)?.lease ?? (await anyHostsLane(services, id)).lease;
   const stale = [shownEpoch, caller.role === "holder" ? caller.epoch : undefined].find(
     (one) => one !== undefined && one !== epoch,
   );
@@ -187,10 +184,10 @@ export async function requireLatestHolder({ lanes, id, caller }: ApiCall, shownE
 }
 
 /** The lane, or the reason that the lease rules give for one that has ended. */
-export async function liveLane(lanes: Lanes, id: string, standing?: Standing): Promise<Lane> {
-  const lane = lanes.find(id);
+export async function liveLane(services: HostServices, id: string, standing?: Standing): Promise<Lane> {
+  const lane = services.lanes.find(id);
   if (lane) return lane;
-  const { epoch } = (await storedLane(lanes, id)).lease;
+  const { epoch } = (await storedLane(services, id)).lease;
   throw (
     refusalToAct({ kind: "released", epoch }, standing ?? { epoch, by: "operator" }, Date.now()) ??
     noSuchLane()
@@ -198,33 +195,16 @@ export async function liveLane(lanes: Lanes, id: string, standing?: Standing): P
 }
 
 /** A lane of this host, or one that has ended. */
-export async function storedLane(lanes: Lanes, id: string): Promise<StoredLane> {
-  const stored = await anyHostsLane(lanes, id);
-  await refuseIfElsewhere(lanes.grounds.store, stored);
+export async function storedLane(services: HostServices, id: string): Promise<StoredLane> {
+  const stored = await anyHostsLane(services, id);
+  await refuseIfElsewhere(services.store, stored);
   return stored;
 }
 
-async function anyHostsLane(lanes: Lanes, id: string): Promise<StoredLane> {
-  const stored = await lanes.grounds.store.lanes.find(id);
+async function anyHostsLane(services: HostServices, id: string): Promise<StoredLane> {
+  const stored = await services.store.lanes.find(id);
   if (stored === undefined) throw noSuchLane();
   return stored;
-}
-
-/** Puts a refused call in the lane's history. */
-export async function noting<Result>(
-  lane: Lane,
-  subject: string,
-  work: () => Promise<Result> | Result,
-): Promise<Result> {
-  try {
-    return await work();
-  } catch (error) {
-    const { journal, tenure } = lane.parts;
-    if (error instanceof LaneproofError && tenure.state.kind !== "released") {
-      journal.refused(tenure.state.epoch, { door: "api", code: error.code, subject, message: error.message });
-    }
-    throw error;
-  }
 }
 
 function shown(call: ApiCall, lease: HeldLease): Lease {

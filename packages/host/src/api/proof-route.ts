@@ -1,8 +1,8 @@
 import { parseShape } from "@laneproof/core";
 import type { FastifyInstance } from "fastify";
 import { Type } from "typebox";
-import { HINT_CHARACTERS, PROOF_HEADER, PROOF_PATH, proofOf } from "../host-proof.ts";
-import type { Lanes } from "../lanes.ts";
+import { HINT_CHARACTERS, PROOF_HEADER, PROOF_PATH, proofOf } from "../runtime/host-proof.ts";
+import type { HostServices } from "./route.ts";
 import { cameOverTls } from "./tls-listener.ts";
 
 const QuestionSchema = Type.Object({
@@ -11,16 +11,16 @@ const QuestionSchema = Type.Object({
 });
 
 /** Shows a command that this is a host which knows its credential, before it sends that. It has no rate, as renewals need it. */
-export function serveHostProof(app: FastifyInstance, { grounds }: Lanes): void {
+export function serveHostProof(app: FastifyInstance, services: HostServices): void {
   app.get(PROOF_PATH, async (request, reply) => {
     const { hint, nonce } = parseShape(QuestionSchema, { ...(request.query as object) }, "The query");
     // A program on another machine's loopback could pass its caller's question on to this listener.
     if (cameOverTls(request.raw)) return reply.status(204).send();
-    await grounds.membership.catchUp();
-    const people = grounds.governance.inForce.current?.edition.people ?? [];
+    await services.membership.catchUp();
+    const people = services.governance.inForce.current?.edition.people ?? [];
     const digest =
       people.find((person) => person.digest.startsWith(hint))?.digest ??
-      (await grounds.store.policies.digestBeginning(hint));
+      (await services.store.policies.digestBeginning(hint));
     if (digest !== undefined)
       reply.header(PROOF_HEADER, proofOf(digest, nonce, request.socket.localPort ?? 0));
     return reply.status(204).send();

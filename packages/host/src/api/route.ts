@@ -1,9 +1,35 @@
 import type { Socket } from "node:net";
 import type { HostFacts } from "@laneproof/core";
-import type { Lanes } from "../lanes.ts";
-import type { Trace } from "../tracing.ts";
+import type { Store } from "@laneproof/store";
+import type { Membership } from "../cluster/membership.ts";
+import type { CollectionStore } from "../collections/collection-store.ts";
+import type { Consoles } from "../console-server/consoles.ts";
+import type { Lanes } from "../lane/lanes.ts";
+import type { Records } from "../lane/records.ts";
+import type { Spares } from "../lane/spares.ts";
+import type { DurableLedger } from "../ledger/durable-ledger.ts";
+import type { Doors } from "../network-door/doors.ts";
+import type { Governance } from "../policy/governance.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import type { Slots } from "../slots/slots.ts";
 import type { Who } from "./access.ts";
 import type { Caller } from "./caller.ts";
+
+/** The parts of a host that the routes use. */
+export interface HostServices {
+  readonly stateDir: string;
+  readonly store: Store;
+  readonly membership: Membership;
+  readonly governance: Governance;
+  readonly ledger: DurableLedger;
+  readonly records: Records;
+  readonly doors: Doors;
+  readonly spares: Spares;
+  readonly slots: Slots;
+  readonly consoles: Consoles;
+  readonly collections: CollectionStore;
+  readonly lanes: Lanes;
+}
 
 export interface ApiCall {
   readonly caller: Caller;
@@ -20,6 +46,7 @@ export interface ApiCall {
   readonly body: unknown;
   readonly trace: Trace;
   readonly lanes: Lanes;
+  readonly services: HostServices;
   readonly host: HostFacts;
   /** Aborts when the caller stops waiting. */
   readonly abandoned: AbortSignal;

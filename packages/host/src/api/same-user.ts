@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { LaneproofError } from "@laneproof/core";
-import type { Lanes } from "../lanes.ts";
-import { isOwnUser } from "../local-peer.ts";
+import type { Lanes } from "../lane/lanes.ts";
+import { isOwnUser } from "../runtime/local-peer.ts";
 
 /** A connection keeps its user, and asking the system takes time. */
 const OWN = new WeakSet<Socket>();

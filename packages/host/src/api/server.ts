@@ -2,25 +2,24 @@ import type { AddressInfo } from "node:net";
 import { type HostFacts, LaneproofError, messageOf, parseUniqueJson } from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
-import { pastJsonLimits } from "../json-limits.ts";
-import type { Lanes } from "../lanes.ts";
-import { LIMITS } from "../limits.ts";
-import { HOST_ROUTES } from "../membership/routes.ts";
-import { serveConsole } from "../presentation/console-site.ts";
-import { PRESENTATION_ROUTES } from "../presentation/routes.ts";
-import { POLICY_ROUTES } from "../policy/routes.ts";
-import { COLLECTION_ROUTES } from "../sessions/routes.ts";
-import { digestOf } from "../token.ts";
-import { Trace } from "../tracing.ts";
+import { pastJsonLimits } from "../runtime/json-limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
+import { digestOf } from "../runtime/token.ts";
+import { Trace } from "../runtime/tracing.ts";
 import { admitCaller } from "./access.ts";
 import type { Health } from "./answers.ts";
 import { CallRate, TooManyCalls } from "./call-rate.ts";
 import { identify, nameOf, refuseForeign } from "./caller.ts";
+import { COLLECTION_ROUTES } from "./collection-routes.ts";
+import { CONSOLE_ROUTES } from "./console-routes.ts";
+import { serveConsole } from "./console-site.ts";
 import { EFFECT_ROUTES } from "./effect-routes.ts";
+import { HOST_ROUTES } from "./host-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
+import { POLICY_ROUTES } from "./policy-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import { serveHostProof } from "./proof-route.ts";
-import type { Route } from "./route.ts";
+import type { HostServices, Route } from "./route.ts";
 import { isHostsUser } from "./same-user.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
 import { SUPERVISOR_ROUTES } from "./supervisor-routes.ts";
@@ -35,7 +34,7 @@ export const ROUTES = [
   ...SLOT_ROUTES,
   ...EFFECT_ROUTES,
   ...COLLECTION_ROUTES,
-  ...PRESENTATION_ROUTES,
+  ...CONSOLE_ROUTES,
   ...TOOL_ROUTES,
   ...POLICY_ROUTES,
 ] as const satisfies readonly Route[];
@@ -52,12 +51,13 @@ export async function serveApi(options: {
   port: number;
   listen?: ListenOptions | undefined;
   token: string;
-  lanes: Lanes;
+  services: HostServices;
   tracer: Tracer;
   facts: HostFacts;
   health: () => Promise<Health>;
 }): Promise<Api> {
-  const { lanes, tracer } = options;
+  const { services, tracer } = options;
+  const { lanes } = services;
   const operatorDigest = digestOf(options.token);
   const rate = new CallRate((id) => lanes.find(id) !== undefined);
   const app = fastify({
@@ -78,7 +78,7 @@ export async function serveApi(options: {
   app.setErrorHandler(async (error, request, reply) => {
     const { by = "stranger", call = "(other)", id, trace } = calls.get(request) ?? {};
     const { status, code } = problemOf(error);
-    const { refusedCalls } = lanes.grounds.governance;
+    const { refusedCalls } = services.governance;
     if (error instanceof TooManyCalls) refusedCalls.count(by);
     else if (status < 500)
       await refusedCalls.note(by, { call, code, id: id?.slice(0, 64) || undefined }, trace);
@@ -87,8 +87,8 @@ export async function serveApi(options: {
   app.setNotFoundHandler(() => {
     throw new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.");
   });
-  serveConsole(app, lanes, parseBody, commandDoorEntrance(lanes, rate));
-  serveHostProof(app, lanes);
+  serveConsole(app, services, parseBody, commandDoorEntrance(services, rate));
+  serveHostProof(app, services);
   app.get("/healthz", async (_request, reply) => {
     const health = await options.health();
     return reply.status(health.browser === "up" && health.store === "up" ? 200 : 503).send(health);
@@ -101,11 +101,11 @@ export async function serveApi(options: {
       reply.raw.once("close", () => reply.raw.writableEnded || abandoned.abort());
       calls.set(request, { by: "stranger", call: route.name, id: "", trace });
       // Local commands find their host by this one call, whatever state its store is in.
-      if (route.name !== "host.facts") await lanes.grounds.membership.catchUp();
-      const shown = await identify(request.raw, operatorDigest, lanes, route.who === "holder");
+      if (route.name !== "host.facts") await services.membership.catchUp();
+      const shown = await identify(request.raw, operatorDigest, services, route.who === "holder");
       if (shown.role !== "stranger") calls.set(request, { by: nameOf(shown), call: route.name, id, trace });
       rate.count(shown, { name: route.name, id, address: request.socket.remoteAddress });
-      const caller = await admitCaller(shown, route.who, lanes, id);
+      const caller = await admitCaller(shown, route.who, services, id);
       const remote = cameOverTls(request.raw);
       const door = remote ? `wss://${request.host}` : `ws://127.0.0.1:${request.socket.localPort}`;
       const cdpUrl = (token: string): string => `${door}${cdpPath(token)}`;
@@ -122,6 +122,7 @@ export async function serveApi(options: {
         body: parseBody(request.body),
         trace,
         lanes,
+        services,
         host: options.facts,
         cdpUrl,
         abandoned: abandoned.signal,

@@ -1,5 +1,4 @@
 import { parseReadyState, parseSlotName, type Readiness, type SlotStatus } from "@laneproof/core";
-import { awaitReady } from "../readiness/ready.ts";
 import { bindSlot, removeSlot } from "../slots/operate.ts";
 import type { SlotList } from "./answers.ts";
 import { standingOf } from "./caller.ts";
@@ -15,33 +14,33 @@ export const SLOT_ROUTES = [
   { method: "POST", path: "/v1/lanes/:id/ready", name: "lane.ready", who: "party", answer: ready },
 ] as const satisfies readonly Route[];
 
-async function list({ lanes }: ApiCall): Promise<SlotList> {
-  return { slots: await lanes.grounds.slots.list() };
+async function list({ services }: ApiCall): Promise<SlotList> {
+  return { slots: await services.slots.list() };
 }
 
-function bind({ lanes, id, body }: ApiCall): Promise<SlotStatus> {
-  return bindSlot(lanes.grounds.stateDir, id, body);
+function bind({ services, id, body }: ApiCall): Promise<SlotStatus> {
+  return bindSlot(services.stateDir, id, body);
 }
 
-async function remove({ lanes, id }: ApiCall): Promise<object> {
-  await removeSlot(lanes.grounds.stateDir, id);
+async function remove({ services, id }: ApiCall): Promise<object> {
+  await removeSlot(services.stateDir, id);
   return {};
 }
 
 /** Clears the lane on a slot, and those that were seeded from it. */
 function clearSlot({ lanes, id }: ApiCall): { cleared: string[] } {
   const name = parseSlotName(id);
-  const using = lanes.all().filter(({ parts: { terms } }) => (terms.slot ?? terms.seed?.slot) === name);
-  return { cleared: using.filter((lane) => lane.parts.account.clear()).map((lane) => lane.id) };
+  const using = lanes.all().filter(({ terms }) => (terms.slot ?? terms.seed?.slot) === name);
+  return { cleared: using.filter((lane) => lane.clearAccountBlock()).map((lane) => lane.id) };
 }
 
-async function clearLane({ lanes, id }: ApiCall): Promise<{ cleared: string[] }> {
-  return { cleared: (await liveLane(lanes, id)).parts.account.clear() ? [id] : [] };
+async function clearLane({ services, id }: ApiCall): Promise<{ cleared: string[] }> {
+  return { cleared: (await liveLane(services, id)).clearAccountBlock() ? [id] : [] };
 }
 
-async function ready({ lanes, id, caller, body, abandoned }: ApiCall): Promise<Readiness> {
-  const lane = await liveLane(lanes, id);
-  const { tenure, terms } = lane.parts;
-  const standing = standingOf(caller, caller.role === "holder" ? caller.epoch : tenure.state.epoch);
-  return awaitReady(lane, standing, parseReadyState(body, terms.account), abandoned);
+async function ready({ services, id, caller, body, abandoned }: ApiCall): Promise<Readiness> {
+  const lane = await liveLane(services, id);
+
+  const standing = standingOf(caller, caller.role === "holder" ? caller.epoch : lane.lease.epoch);
+  return lane.ready(standing, parseReadyState(body, lane.terms.account), abandoned);
 }

@@ -27,7 +27,7 @@ async function pass(call: ApiCall): Promise<IssuedPass> {
   const { holder, sameUser: asked } = parseShape(PassSchema, call.body, "The body");
   requireOwnName(call, holder);
   const sameUser = asked && (await call.fromOwnUser());
-  const token = call.lanes.issuePass(await liveLane(call.lanes, call.id), holder, sameUser === true);
+  const token = call.lanes.issuePass(await liveLane(call.services, call.id), holder, sameUser === true);
   return { cdpUrl: call.cdpUrl(token), sameUser };
 }
 
@@ -36,7 +36,7 @@ async function keep(call: ApiCall): Promise<object> {
   const { socket, abandoned, remote } = call;
   const { holder } = parseShape(KeepSchema, call.body, "The body");
   requireOwnName(call, holder);
-  const lane = await liveLane(call.lanes, call.id);
+  const lane = await liveLane(call.services, call.id);
   socket.setKeepAlive(true, TCP_KEEP_ALIVE_MS);
   const closed = new Promise<"died" | "unreachable">((resolve) => {
     // From another machine only an orderly close shows a death. An error may be a sleeping laptop's network.
@@ -50,7 +50,7 @@ async function keep(call: ApiCall): Promise<object> {
 
 async function resume(call: ApiCall): Promise<LaneStatus> {
   const epoch = asEpoch(parseShape(RenewSchema, call.body, "The body").epoch);
-  const lane = await liveLane(call.lanes, call.id, { epoch, by: "operator" });
+  const lane = await liveLane(call.services, call.id, { epoch, by: "operator" });
   const { holder } = lane.status();
   if (holder !== undefined) requireOwnName(call, holder);
   await lane.resume(epoch, nameOf(call.caller), call.trace);

@@ -3,12 +3,12 @@ import type { Duplex } from "node:stream";
 import { LaneproofError } from "@laneproof/core";
 import { WebSocketServer } from "ws";
 import { batching } from "../command-door/batching-socket.ts";
-import type { Lanes } from "../lanes.ts";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
 import { type CallRate, TooManyCalls } from "./call-rate.ts";
 import { refuseForeign } from "./caller.ts";
-import { liveLane, noting } from "./lane-routes.ts";
+import { liveLane } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
+import type { HostServices } from "./route.ts";
 import { refuseOtherUser } from "./same-user.ts";
 
 export function cdpPath(token: string): string {
@@ -17,9 +17,10 @@ export function cdpPath(token: string): string {
 
 /** Takes WebSockets for the command door. The token in the path alone selects the lane. */
 export function commandDoorEntrance(
-  lanes: Lanes,
+  services: HostServices,
   rate: CallRate,
 ): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
+  const { lanes } = services;
   const server = new WebSocketServer({
     noServer: true,
     clientTracking: false,
@@ -28,7 +29,7 @@ export function commandDoorEntrance(
 
   const enter = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
     refuseForeign(request);
-    await lanes.grounds.membership.catchUp();
+    await services.membership.catchUp();
     const token = /^\/cdp\/([\w-]+)\/?(\?.*)?$/.exec(request.url ?? "")?.[1] ?? "";
     await refuseOtherUser(lanes, token, request.socket);
     const pass = lanes.shownPass(token);
@@ -42,9 +43,9 @@ export function commandDoorEntrance(
         "That is no lease's address. Use the cdpUrl of your lease.",
       );
     const standing = { epoch: lease.epoch, by: { tokenDigest: lease.tokenDigest } };
-    const lane = await liveLane(lanes, lease.laneId, standing);
-    await noting(lane, "connect", () => {
-      const barred = (): LaneproofError | undefined => lane.parts.mandate.refusalOfFeature("cdp");
+    const lane = await liveLane(services, lease.laneId, standing);
+    await lane.notingRefusal("connect", () => {
+      const barred = (): LaneproofError | undefined => lane.policy.refusalOfFeature("cdp");
       lane.clients.admit(standing, barred);
       server.handleUpgrade(request, socket, head, (client) =>
         lane.clients.connect(batching(client, socket), standing, { barred, byPass: pass !== undefined }),
@@ -55,7 +56,7 @@ export function commandDoorEntrance(
   return (request, socket, head) => {
     socket.on("error", () => socket.destroy());
     enter(request, socket, head).catch(async (error: unknown) => {
-      const { refusedCalls } = lanes.grounds.governance;
+      const { refusedCalls } = services.governance;
       if (error instanceof TooManyCalls) refusedCalls.count("cdp-client");
       else
         await refusedCalls.note("cdp-client", {

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import { LaneproofError } from "@laneproof/core";
-import { alreadyGone, within } from "../deadline.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import { CdpPipe } from "./pipe.ts";
 import { TargetWatch } from "./target-watch.ts";
 

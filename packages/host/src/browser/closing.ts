@@ -1,4 +1,4 @@
-import { alreadyGone, within } from "../deadline.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import type { CdpSession } from "./pipe.ts";
 
 /** Longer than the 500 ms that Chromium gives a hung page to close, so that asking again never restarts that wait. */

@@ -1,5 +1,5 @@
 import { exceededBound } from "@laneproof/core";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
 
 /** What the two ends of a message tell, when it was too long to keep. */
 export interface Oversized {

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import type { ProtocolMapping } from "devtools-protocol/types/protocol-mapping.js";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
 import { MessageReader, type Oversized } from "./message-reader.ts";
 
 export type Method = keyof ProtocolMapping.Commands;

@@ -1,5 +1,5 @@
 import { LaneproofError } from "@laneproof/core";
-import { alreadyGone, within } from "../deadline.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import type { Chromium } from "./chromium.ts";
 import { PROXY_BYPASS_NOTHING, WEBRTC_THROUGH_PROXY_ONLY } from "./flags.ts";
 import { UNPROMPTED_LINKS } from "./outside-programs.ts";

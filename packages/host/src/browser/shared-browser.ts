@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { makePrivateFolder } from "@laneproof/store";
-import { alreadyGone } from "../deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import { type BrowserSettings, type GuardedBrowser, launchGuarded } from "./guarded-browser.ts";
 
 /** The Chromium that holds every lane without a slot. One that has crashed is replaced at the next need. */

@@ -1,5 +1,5 @@
 import type { Protocol } from "devtools-protocol";
-import { alreadyGone } from "../deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import type { CdpEvent, CdpPipe, CdpSession } from "./pipe.ts";
 
 export type TargetInfo = Protocol.Target.TargetInfo;

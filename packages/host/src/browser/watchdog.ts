@@ -1,9 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { LaneproofError } from "@laneproof/core";
-import { alreadyGone } from "../deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import type { Chromium } from "./chromium.ts";
-import { managed, objectionTo, readPreferences } from "./preferences.ts";
 import { mayLoosenWebRtc, maySetProxy, policyFiles } from "./policy-files.ts";
+import { managed, objectionTo, readPreferences } from "./preferences.ts";
 
 const LOOK_MS = 500;
 /** Reading the settings takes about 0.2 s of work. On Linux a change of the files brings a reading forward. */

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
-import { arrivals, onShop } from "../effects/effects.harness.ts";
+import { arrivals, onShop } from "../ledger/effects.harness.ts";
 import { useHost } from "../host.harness.ts";
 
 const world = useHost();

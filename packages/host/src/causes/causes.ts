@@ -7,8 +7,8 @@ import {
   looksRandom,
   type ParsedRequest,
 } from "@laneproof/core";
-import { alreadyGone, within } from "../deadline.ts";
-import type { LaneBrowser } from "../lane/lane-browser.ts";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import type { Input } from "./commands.ts";
 import { type Control, describeControl } from "./page/describe-control.ts";
 import { Routines } from "./routines.ts";

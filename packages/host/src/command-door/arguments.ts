@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { LaneproofError } from "@laneproof/core";
 import { RANGES } from "./argument-ranges.ts";
-import type { Params } from "./call.ts";
+import type { Params } from "./session/call.ts";
 
 /** A type as the protocol's own JSON describes it. */
 interface Shape {

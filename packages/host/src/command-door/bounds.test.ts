@@ -2,11 +2,11 @@ import { expect, test, vi } from "vitest";
 import { MessageReader } from "../browser/message-reader.ts";
 import { CdpSession } from "../browser/pipe.ts";
 import { rawClient, useHost } from "../host.harness.ts";
-import { LIMITS } from "../limits.ts";
-import { CaptureQueue } from "./capture-queue.ts";
+import { LIMITS } from "../runtime/limits.ts";
+import { CaptureQueue } from "./session/capture-queue.ts";
 
 // The same checks, met sooner.
-vi.mock("../limits.ts", async (original) => ({
+vi.mock("../runtime/limits.ts", async (original) => ({
   LIMITS: {
     ...(await original()).LIMITS,
     answerBytes: 2 ** 21,

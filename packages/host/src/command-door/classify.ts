@@ -1,5 +1,4 @@
 import { ALLOWED_METHODS } from "./allowed-methods.ts";
-import type { Rewrite } from "./call.ts";
 import { DENIED_METHODS } from "./denied-methods.ts";
 import { CAPTURE_REWRITES } from "./rewrites/captures.ts";
 import { CONTEXT_REWRITES } from "./rewrites/contexts.ts";
@@ -13,6 +12,7 @@ import { QUOTA_REWRITES } from "./rewrites/quota.ts";
 import { TARGET_REWRITES } from "./rewrites/targets.ts";
 import { URL_REWRITES } from "./rewrites/urls.ts";
 import { WINDOW_REWRITES } from "./rewrites/windows.ts";
+import type { Rewrite } from "./session/call.ts";
 
 export type MethodClass =
   | { readonly kind: "allowed" }
@@ -36,10 +36,10 @@ const REWRITES = {
 
 /** Every method of the DevTools protocol, once. A method that is not here is denied. */
 export const METHOD_CLASSES: readonly (readonly [string, MethodClass])[] = [
-  ...spell(ALLOWED_METHODS).map((method) => [method, { kind: "allowed" }] as const),
+  ...session(ALLOWED_METHODS).map((method) => [method, { kind: "allowed" }] as const),
   ...Object.entries(REWRITES).map(([method, rewrite]) => [method, { kind: "rewritten", rewrite }] as const),
   ...Object.entries(DENIED_METHODS).flatMap(([reason, domains]) =>
-    spell(domains).map((method) => [method, { kind: "denied", reason }] as const),
+    session(domains).map((method) => [method, { kind: "denied", reason }] as const),
   ),
 ];
 
@@ -49,7 +49,7 @@ export function classify(method: string): MethodClass {
   return BY_METHOD.get(method) ?? { kind: "denied", reason: "is not a method that laneproof knows" };
 }
 
-function spell(domains: Readonly<Record<string, string>>): string[] {
+function session(domains: Readonly<Record<string, string>>): string[] {
   return Object.entries(domains).flatMap(([domain, names]) =>
     names
       .trim()

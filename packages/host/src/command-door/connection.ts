@@ -1,19 +1,19 @@
 import { LaneproofError } from "@laneproof/core";
 import { CdpError, type CdpReply, SESSION_GONE } from "../browser/pipe.ts";
-import { alreadyGone } from "../deadline.ts";
-import { pastJsonLimits } from "../json-limits.ts";
-import { LIMITS } from "../limits.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import { pastJsonLimits } from "../runtime/json-limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
 import { checkArguments } from "./arguments.ts";
-import { asParams, type Call, type Ruling, Undeclared } from "./call.ts";
 import { classify } from "./classify.ts";
-import { ClientSession } from "./client-session.ts";
 import type { ClientSocket } from "./client-socket.ts";
-import { CookieScreen } from "./cookie-screen.ts";
 import { Inbox } from "./inbox.ts";
 import { requireOwnOrigins } from "./named-origins.ts";
-import { PausedRequests } from "./paused-requests.ts";
-import type { Seat } from "./seat.ts";
-import { followLane } from "./subscriptions.ts";
+import { asParams, type Call, type CommandDecision, Undeclared } from "./session/call.ts";
+import { type Client, ClientSession } from "./session/client-session.ts";
+import { CookieScreen } from "./session/cookie-screen.ts";
+import { PausedRequests } from "./session/paused-requests.ts";
+import type { Seat } from "./session/seat.ts";
+import { followLane } from "./session/subscriptions.ts";
 import { Unanswered } from "./unanswered.ts";
 
 const CLOSE_MS = 1000;
@@ -29,13 +29,13 @@ interface Envelope {
  * One client of the command door. It sees a browser that holds only its lane.
  * Every message, either way, first asks the seat whether its lease still stands.
  */
-export class Connection {
+export class Connection implements Client {
   readonly seat: Seat;
-  /** By the id that Chromium gave. A session that is not here does not exist for this client. */
+
   readonly sessions = new Map<string, ClientSession>();
-  /** Contexts that the client asked to have disposed of when it leaves. */
+
   readonly temporaryContexts = new Set<string>();
-  /** For each context, the temporary folder in which the client expects its downloads. */
+
   readonly downloadCopies = new Map<string, string>();
   readonly pausedRequests = new PausedRequests();
   /** Resolves when the client's sessions, and all that it installed through them, are gone. */
@@ -60,7 +60,6 @@ export class Connection {
     socket.on("error", () => this.#close(1002, "", false));
   }
 
-  /** The session that stands for the whole (lane-sized) browser. */
   get root(): ClientSession {
     if (this.#root === undefined) throw new Error("A command was taken before the connection was ready.");
     return this.#root;
@@ -159,15 +158,16 @@ export class Connection {
         connection: this,
         seat: this.seat,
       };
-      const ruling = this.#rule(call);
-      if (ruling instanceof Promise) ruling.then((late) => this.#carryOut(call, late, answer)).catch(fail);
-      else this.#carryOut(call, ruling, answer);
+      const decision = this.#rule(call);
+      if (decision instanceof Promise)
+        decision.then((late) => this.#carryOut(call, late, answer)).catch(fail);
+      else this.#carryOut(call, decision, answer);
     } catch (error) {
       fail(error);
     }
   }
 
-  #rule(call: Call): Ruling | Promise<Ruling> {
+  #rule(call: Call): CommandDecision | Promise<CommandDecision> {
     if (this.#unanswered > LIMITS.unansweredCommands) {
       throw new LaneproofError(
         "LIMIT",
@@ -190,31 +190,31 @@ export class Connection {
     );
   }
 
-  #carryOut(call: Call, ruling: Ruling, answer: (reply: CdpReply) => void): void {
+  #carryOut(call: Call, decision: CommandDecision, answer: (reply: CdpReply) => void): void {
     // A rewrite may have waited, and control may have changed hands meanwhile.
-    if (!this.#stands()) return "over" in ruling ? ruling.over?.(false) : undefined;
-    if ("result" in ruling) {
-      answer({ result: ruling.result });
-      if (ruling.thenClose) this.#close(1000, "", false);
+    if (!this.#stands()) return "over" in decision ? decision.over?.(false) : undefined;
+    if ("result" in decision) {
+      answer({ result: decision.result });
+      if (decision.thenClose) this.#close(1000, "", false);
       return;
     }
     const onTarget = call.session.target !== undefined;
-    if (ruling.on === "target" && !onTarget) {
-      ruling.over?.(false);
+    if (decision.on === "target" && !onTarget) {
+      decision.over?.(false);
       throw new LaneproofError(
         "SCOPE_DENIED",
         `${call.method} would act on the whole browser here. Send it on a page's session.`,
       );
     }
-    const sender = ruling.on === "browser" && onTarget ? this.root : call.session;
-    const command = { method: ruling.method ?? call.method, params: ruling.forward };
+    const sender = decision.on === "browser" && onTarget ? this.root : call.session;
+    const command = { method: decision.method ?? call.method, params: decision.forward };
     const { ready, answered } =
       this.seat.notice(call.session.target?.targetId, command.method, command.params) ?? {};
     const relay = (): void =>
       sender.real.relay(
         command,
         this.#inBrowser.watch(sender, command.method, (reply) => {
-          ruling.over?.(reply.error === undefined);
+          decision.over?.(reply.error === undefined);
           answered?.();
           answer(reply);
         }),

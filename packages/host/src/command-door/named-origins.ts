@@ -1,5 +1,5 @@
 import { hasStorageKey, originIn, outsideTheLane } from "@laneproof/core";
-import type { Call } from "./call.ts";
+import type { Call } from "./session/call.ts";
 
 /** The domains whose methods open whichever origin's data they are told to, with no page of that origin. */
 const STORAGE_DOMAINS = /^(CacheStorage|DOMStorage|FileSystem|IndexedDB|ServiceWorker|Storage)\./;

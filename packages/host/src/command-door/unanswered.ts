@@ -1,7 +1,7 @@
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { CdpReply } from "../browser/pipe.ts";
-import type { LaneBrowser } from "../lane/lane-browser.ts";
-import { LIMITS } from "../limits.ts";
-import type { ClientSession } from "./client-session.ts";
+import { LIMITS } from "../runtime/limits.ts";
+import type { ClientSession } from "./session/client-session.ts";
 
 const LOOK_MS = 1000;
 

@@ -1,7 +1,7 @@
 import { type Body, LaneproofError, READ_BODY_BYTES } from "@laneproof/core";
-import { roomFor, takeRoom } from "../disk-space.ts";
-import { LIMITS } from "../limits.ts";
-import type { DoorRequest } from "../network-door/gate.ts";
+import type { DoorRequest } from "../http/request.ts";
+import { roomFor, takeRoom } from "../runtime/disk-space.ts";
+import { LIMITS } from "../runtime/limits.ts";
 
 /** Reads the bodies of a lane's requests to their ends, so that each is judged and compared whole before it leaves. */
 export class Bodies {

@@ -2,8 +2,8 @@ import { type Epoch, LaneproofError, type Standing } from "@laneproof/core";
 import { inputOf } from "../causes/commands.ts";
 import type { ClientSocket } from "../command-door/client-socket.ts";
 import { Connection } from "../command-door/connection.ts";
-import { LIMITS } from "../limits.ts";
-import type { LaneParts } from "./lane.ts";
+import { LIMITS } from "../runtime/limits.ts";
+import type { LaneParts } from "./parts.ts";
 import type { Supervision } from "./supervision.ts";
 
 const NO_CLOSING_FRAME = 1006;
@@ -38,7 +38,7 @@ export class LaneClients {
 
   /** Throws unless `standing` may open a connection now. */
   admit(standing: Standing, barred?: () => LaneproofError | undefined): void {
-    const refusal = this.#parts.tenure.refusal(standing) ?? barred?.();
+    const refusal = this.#parts.lease.refusal(standing) ?? barred?.();
     if (refusal) throw refusal;
     if (this.count >= LIMITS.connections) {
       throw new LaneproofError(
@@ -55,8 +55,8 @@ export class LaneClients {
   ): void {
     this.everConnected = true;
     const standing = (): Standing => (byPass ? this.#latest(first) : first);
-    const { browser, uploads, origins, terms, tenure, journal, causes, hearing, trace } = this.#parts;
-    const { presentation, mandate, takeover } = this.#parts;
+    const { browser, uploads, origins, terms, lease, history, causes, hearing, trace } = this.#parts;
+    const { presentation, policy, takeover } = this.#parts;
     const span = trace.start("command-door.connection", { "laneproof.epoch": first.epoch });
     const connection = new Connection(socket, {
       browser,
@@ -65,7 +65,7 @@ export class LaneClients {
       clipboard: this.#clipboard,
       activated: (targetId) => presentation.noteActivation(targetId),
       mayExportCookies: () =>
-        mandate.refusalOfFeature("exportCookies") === undefined &&
+        policy.refusalOfFeature("exportCookies") === undefined &&
         terms.exportCookies &&
         (terms.exportCookiesDeclared || !takeover.happened),
       notice: (targetId, method, params) => {
@@ -74,19 +74,19 @@ export class LaneClients {
       },
       replied: () => (forTools ? undefined : hearing.replied()),
       refusal: () => {
-        const refusal = tenure.refusal(standing());
+        const refusal = lease.refusal(standing());
         const waits = byPass && refusal?.code === "LEASE_EXPIRED" && this.#supervision.paused;
-        return (waits ? (tenure.cutOff() ?? tenure.barred()) : refusal) ?? barred?.();
+        return (waits ? (lease.cutOff() ?? lease.barred()) : refusal) ?? barred?.();
       },
       pause: () => (byPass ? this.#supervision.pause() : undefined),
-      refused: (refusal) => journal.refused(standing().epoch, refusal),
+      refused: (refusal) => history.refused(standing().epoch, refusal),
     });
     this.#connections.add(connection);
     if (this.#heldForAll) connection.holdCommands(this.#heldForAll);
     socket.on("close", (code) => {
       const alone = [...this.#connections].every((one) => one === connection);
-      if (code === NO_CLOSING_FRAME && alone && !tenure.refusal(standing()))
-        hearing.clientDied(journal.facts.lane.id);
+      if (code === NO_CLOSING_FRAME && alone && !lease.refusal(standing()))
+        hearing.clientDied(history.facts.lane.id);
     });
     void connection.closed.then(() => {
       this.#connections.delete(connection);

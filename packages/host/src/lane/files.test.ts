@@ -2,7 +2,7 @@ import { link, mkdir, readdir, readFile, rename, symlink, utimes, writeFile } fr
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { rawClient, useHost } from "../host.harness.ts";
-import { nameWithoutToken, safeFileName } from "./download-name.ts";
+import { nameWithoutToken, safeFileName } from "../browser/files/download-name.ts";
 
 vi.mock("node:fs/promises", { spy: true });
 

@@ -23,30 +23,31 @@ import {
   refusalToGoOn,
   refusalToRead,
 } from "@laneproof/core";
+import { BARRIER_DOMAIN } from "../browser/contexts/knock.ts";
 import type { Causes } from "../causes/causes.ts";
-import type { Chain, Hearing } from "../effects/hearing.ts";
-import type { LaneEffects } from "../effects/lane-effects.ts";
-import { LIMITS } from "../limits.ts";
-import { type Documents, REFUSAL_HOST, refusedOriginOf } from "../network-door/confinement.ts";
-import type { DoorRequest, Gate, MessageGate, Passage } from "../network-door/gate.ts";
-import type { Signal } from "../network-door/signals.ts";
-import type { Mandate } from "../policy/mandate.ts";
-import type { Takeover } from "../presentation/takeover.ts";
-import type { AccountGuard } from "../readiness/account-guard.ts";
-import type { Trace } from "../tracing.ts";
+import { type Documents, REFUSAL_HOST, refusedOriginOf } from "../http/confinement.ts";
+import type { DoorRequest, MessageGate, Permit } from "../http/request.ts";
+import type { Chain, Hearing } from "../ledger/hearing.ts";
+import type { LaneEffects } from "../ledger/lane-effects.ts";
+import type { Gate } from "../network-door/gate.ts";
+import type { LanePolicy } from "../policy/lane-policy.ts";
+import { LIMITS } from "../runtime/limits.ts";
+import type { Signal } from "../runtime/signals.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import type { AccountGuard } from "./account-guard.ts";
 import type { Bodies } from "./bodies.ts";
-import type { Journal } from "./journal.ts";
+import type { HistoryRecorder } from "./history.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
-import { BARRIER_DOMAIN } from "./knock.ts";
+import type { LaneLease } from "./lease.ts";
 import type { LaneObserver } from "./observer.ts";
 import type { LaneOrigins } from "./origins.ts";
-import type { Tenure } from "./tenure.ts";
+import type { Takeover } from "./takeover.ts";
 
 export interface GateParts {
   readonly terms: LaneTerms;
-  readonly mandate: Mandate;
-  readonly tenure: Tenure;
-  readonly journal: Journal;
+  readonly policy: LanePolicy;
+  readonly lease: LaneLease;
+  readonly history: HistoryRecorder;
   readonly bodies: Bodies;
   readonly causes: Causes;
   readonly effects: LaneEffects;
@@ -97,16 +98,16 @@ export class LaneGate implements Gate {
     }
   }
 
-  async admit(request: DoorRequest): Promise<Passage> {
+  async admit(request: DoorRequest): Promise<Permit> {
     if (request.background || request.url.hostname.endsWith(`.${BARRIER_DOMAIN}`)) {
       throw new LaneproofError("ORIGIN_DENIED", "This request is the browser's own, and goes nowhere.");
     }
     if (request.url.hostname === REFUSAL_HOST) throw outsideTheLane(refusedOriginOf(request.url));
     this.arrivals.all++;
     if (request.method !== "GET") this.arrivals.writes++;
-    const { tenure, trace, bodies, hearing } = this.#parts;
+    const { lease, trace, bodies, hearing } = this.#parts;
     const span = trace.start("network-door.request", {
-      "laneproof.epoch": tenure.state.epoch,
+      "laneproof.epoch": lease.state.epoch,
       "laneproof.purpose": request.purpose,
     });
     const arrival = this.#arrive(request, request.abandoned, hearing.chainOf(request));
@@ -115,20 +116,20 @@ export class LaneGate implements Gate {
     try {
       const read = await bodies.read(request, () => mayPassWithSomeBody(arrival.snapshot.terms, request));
       free = read.free;
-      const passage = await this.#judge((parsed = parseRequest(request, read.body)), arrival);
-      const ended: Passage["ended"] = async (outcome) => {
-        await passage.ended(outcome);
+      const permit = await this.#judge((parsed = parseRequest(request, read.body)), arrival);
+      const ended: Permit["ended"] = async (outcome) => {
+        await permit.ended(outcome);
         free?.();
         span.end(
           outcome.kind === "answered" ? undefined : new LaneproofError("UPSTREAM_FAILED", outcome.reason),
         );
       };
       const leaving = (): void => {
-        passage.leaving();
+        permit.leaving();
         this.#parts.origins.left(request.url);
         this.departures.emit("left", request);
       };
-      return { ...passage, leaving, ended };
+      return { ...permit, leaving, ended };
     } catch (thrown) {
       free?.();
       const { chain } = arrival;
@@ -175,19 +176,19 @@ export class LaneGate implements Gate {
   }
 
   #moment(): LaneMoment {
-    const { tenure } = this.#parts;
-    const time = tenure.now();
+    const { lease } = this.#parts;
+    const time = lease.now();
     // This also ends a lease whose time has run out, so that it stays over even if the clock is then set back.
-    tenure.refusal();
-    return { lease: tenure.state, time, handoff: this.#handoff?.phase, cutOff: tenure.cutOff() };
+    lease.refusal();
+    return { lease: lease.state, time, handoff: this.#handoff?.phase, cutOff: lease.cutOff() };
   }
 
-  async #judge(request: ParsedRequest, arrival: Arrival): Promise<Passage> {
-    const { mandate, account, observer } = this.#parts;
+  async #judge(request: ParsedRequest, arrival: Arrival): Promise<Permit> {
+    const { policy, account, observer } = this.#parts;
     let snapshot = arrival.snapshot;
     let counted = false;
     for (;;) {
-      const authority = mandate.authority();
+      const authority = policy.authority();
       const admission = decideAdmission({ ...snapshot, present: this.#moment(), authority }, request);
       // What is refused anyway costs the lane none of its rate.
       if (admission.kind !== "refuse" && !counted && !this.#rate.admits("", performance.now())) {
@@ -208,7 +209,7 @@ export class LaneGate implements Gate {
           throw admission.refusal;
         case "pass": {
           const objection = (): LaneproofError | undefined => {
-            const now = mandate.authority();
+            const now = policy.authority();
             return now === authority
               ? undefined
               : refusalToGoOn(admission.decision, decideWithin(now, snapshot.terms, request));
@@ -228,11 +229,11 @@ export class LaneGate implements Gate {
     arrival: Arrival,
     { decision, epoch, held }: Extract<Admission, { kind: "pass" }>,
     objection: () => LaneproofError | undefined,
-  ): Promise<Passage> {
-    const { effects, hearing, causes, mandate } = this.#parts;
+  ): Promise<Permit> {
+    const { effects, hearing, causes, policy } = this.#parts;
     const { abandoned, chain } = arrival;
     const stopped = (): LaneproofError | undefined =>
-      refusalToRead(this.#moment(), epoch) ?? mandate.refusal();
+      refusalToRead(this.#moment(), epoch) ?? policy.refusal();
     const how = {
       stopped,
       kind: decision.kind,
@@ -269,7 +270,7 @@ export class LaneGate implements Gate {
       decision,
       epoch,
       follows: chain?.effects.map(({ id }) => id) ?? [],
-      discreet: mandate.policy !== undefined,
+      discreet: policy.signed !== undefined,
       held: held ? arrival.held : undefined,
       objection,
     });
@@ -294,9 +295,9 @@ export class LaneGate implements Gate {
   }
 
   #withoutToken({ url, mark }: ParsedRequest): string | undefined {
-    const { journal, tenure } = this.#parts;
+    const { history, lease } = this.#parts;
     if (!this.#withheld.has(url.origin))
-      journal.add(tenure.state.epoch, { kind: "token-withheld", origin: url.origin });
+      history.add(lease.state.epoch, { kind: "token-withheld", origin: url.origin });
     this.#withheld.add(url.origin);
     return mark?.kind === "search" ? mark.withoutToken : undefined;
   }
@@ -316,10 +317,10 @@ export class LaneGate implements Gate {
 
   #note(request: ParsedRequest, refusal: unknown): void {
     if (!(refusal instanceof LaneproofError)) return;
-    const { terms, tenure, journal } = this.#parts;
+    const { terms, lease, history } = this.#parts;
     const { code, message } = refusal;
     const subject = originOf(request.url) ?? request.url.protocol;
-    journal.refused(tenure.state.epoch, {
+    history.refused(lease.state.epoch, {
       door: "network",
       code,
       subject,

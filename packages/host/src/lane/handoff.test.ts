@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HostClient } from "../client.ts";
+import { HostClient } from "../client/host-client.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
 
 const world = useHost();

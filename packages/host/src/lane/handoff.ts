@@ -1,13 +1,13 @@
-import { type Effect, type Epoch, type Handoff, LaneproofError } from "@laneproof/core";
-import { alreadyGone, within } from "../deadline.ts";
-import type { Trace } from "../tracing.ts";
-import { showsPassword } from "./frames.ts";
-import type { Lane } from "./lane.ts";
+import { asEpoch, type Effect, type Epoch, type Handoff, LaneproofError } from "@laneproof/core";
+import { showsPassword } from "../browser/contexts/frames.ts";
+import { documentsInPlace, endWorkers, forgetHistory, reload, scrub } from "../browser/contexts/scrub.ts";
+import { signOut } from "../browser/contexts/sign-out.ts";
+import { isHttpUrl } from "../http/web-url.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import type { HeldLease } from "./lease.ts";
 import { forgetLostPages, holdsLostResources, targetsOfLostOrigins } from "./lost-origins.ts";
-import { documentsInPlace, endWorkers, forgetHistory, reload, scrub } from "./scrub.ts";
-import { signOut } from "./sign-out.ts";
-import type { HeldLease } from "./tenure.ts";
-import { isHttpUrl } from "./web-url.ts";
+import type { LaneParts } from "./parts.ts";
 
 const DEFAULT_WAIT_MS = 2000;
 
@@ -20,14 +20,24 @@ export interface HandedOn {
 }
 
 /** From its first line on, nobody holds the lane and both doors are shut. If a later step fails, the lane ends. */
-export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: Trace): Promise<HandedOn> {
-  const { tenure, gate, browser, effects, kept, journal, takeover, origins, mandate } = lane.parts;
+export async function handOn(
+  parts: LaneParts,
+  lane: { shutOut(epoch: Epoch): Promise<void>; fail(): Promise<unknown> },
+  handoff: Handoff,
+  trace: Trace,
+): Promise<HandedOn> {
+  const epoch = asEpoch(handoff.epoch);
+  const { lease, gate, browser, effects, kept, history, takeover, origins, policy } = parts;
   const { to, waitMs = DEFAULT_WAIT_MS } = handoff;
-  const from = "holder" in tenure.state ? tenure.state.holder : "";
+  const from = "holder" in lease.state ? lease.state.holder : "";
   const person = takeover.current;
-  mandate.requireMayHold(to);
-  const raised = tenure.vacate(epoch);
-  const audited = mandate.passTo(to, { lane: lane.id, epoch: tenure.state.epoch, by: "operator" }, trace);
+  policy.requireMayHold(to);
+  const raised = lease.vacate(epoch);
+  const audited = policy.passTo(
+    to,
+    { lane: history.facts.lane.id, epoch: lease.state.epoch, by: "operator" },
+    trace,
+  );
 
   const seeOldHolderOut = async (): Promise<undefined> => {
     await trace.span("handoff.shut-out", {}, () => Promise.all([lane.shutOut(epoch), raised, audited]));
@@ -38,13 +48,13 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
   };
   const personLeaves = (): boolean => person !== undefined && takeover.current === undefined;
   const pagesMayStay = async (): Promise<boolean> =>
-    !(origins.hasLost && (await targetsOfLostOrigins(lane.parts)).length > 0) &&
-    !(origins.hasLost && (await holdsLostResources(lane.parts))) &&
+    !(origins.hasLost && (await targetsOfLostOrigins(parts)).length > 0) &&
+    !(origins.hasLost && (await holdsLostResources(parts))) &&
     !(personLeaves() && (await showsPassword(browser)));
   const forgetLostOrigins = async (): Promise<void> => {
     if (!origins.hasLost) return;
     const forget = origins.forgetLost();
-    await forgetLostPages(lane.parts);
+    await forgetLostPages(parts);
     if (person) await signOut(browser, origins.admissions(person.admitted, takeover.current?.admitted));
     forget();
   };
@@ -56,7 +66,7 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
     // A person plants no script. What they leave is a way back to the form that they typed a password in.
     if (takeover.epochs.has(epoch)) await forgetHistory(browser);
     else kept.keep(browser, from);
-    return tenure.acquire(to);
+    return lease.acquire(to);
   };
   const reloadPages = async (): Promise<HeldLease> => {
     const blanked = await trace.span("handoff.scrub", {}, () => scrub(browser, () => gate.arrivals.all));
@@ -66,22 +76,22 @@ export async function handOn(lane: Lane, epoch: Epoch, handoff: Handoff, trace: 
     );
     await forgetLostOrigins();
     kept.forget();
-    journal.add(tenure.state.epoch, { kind: "checked", name: "old-scripts-ended", result: "holds" });
+    history.add(lease.state.epoch, { kind: "checked", name: "old-scripts-ended", result: "holds" });
     return gate.during("reloading", async () => {
       await trace.span("handoff.reload", {}, () => reload(browser, pages));
-      return tenure.acquire(to);
+      return lease.acquire(to);
     });
   };
 
   try {
     const keeping = await (handoff.pages === "keep" ? gate.during("keeping", keepPages) : seeOldHolderOut());
-    const lease = keeping ?? (await reloadPages());
+    const held = keeping ?? (await reloadPages());
     const pending = effects.pending();
     // Only now, because a loading page may wait for an effect, which waits for the new lease.
     if (!keeping) await documentsInPlace(browser);
-    return { lease, pages: keeping ? "keep" : "reload", pending };
+    return { lease: held, pages: keeping ? "keep" : "reload", pending };
   } catch (cause) {
-    await lane.end("failed").catch(alreadyGone);
+    await lane.fail().catch(alreadyGone);
     if (cause instanceof LaneproofError) throw cause;
     throw new LaneproofError(
       "BROWSER_FAILED",

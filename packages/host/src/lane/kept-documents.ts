@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { TargetInfo } from "../browser/target-watch.ts";
-import type { LaneBrowser } from "./lane-browser.ts";
-import type { Tenure } from "./tenure.ts";
-import { isHttpUrl } from "./web-url.ts";
+import { isHttpUrl } from "../http/web-url.ts";
+import type { LaneLease } from "./lease.ts";
 
 /** Chromium 156 gives a document in another process 500 ms for its unload handlers. No event tells of their end. */
 const UNLOAD_MS = 1000;
@@ -12,7 +12,7 @@ const UNLOAD_MS = 1000;
  * The door cannot tell which document sent a request, so while there is any, every effect is suspect.
  */
 export class KeptDocuments {
-  readonly #tenure: Tenure;
+  readonly #lease: LaneLease;
   /** Who has controlled the kept documents. */
   readonly #controllers = new Set<string>();
   /** Kept pages and workers by target id, each with the origin that it had. */
@@ -20,12 +20,12 @@ export class KeptDocuments {
   #unloadsElsewhere = false;
   #round = 0;
 
-  constructor(tenure: Tenure) {
-    this.#tenure = tenure;
+  constructor(lease: LaneLease) {
+    this.#lease = lease;
   }
 
   mayActForAnother(): boolean {
-    const { state } = this.#tenure;
+    const { state } = this.#lease;
     return [...this.#controllers].some((controller) => !("holder" in state) || controller !== state.holder);
   }
 

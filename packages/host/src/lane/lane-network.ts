@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { LaneNetwork } from "@laneproof/core";
-import { parseCertificates, parseProxySettings, type UpstreamOptions } from "../network-door/index.ts";
-import type { ProxySettings } from "../network-door/upstream-proxy.ts";
+import { parseCertificates } from "../network-door/certificates.ts";
+import type { UpstreamOptions } from "../network-door/route.ts";
+import { parseProxySettings, type ProxySettings } from "../network-door/upstream-proxy.ts";
 
 export interface LaneUpstream {
   readonly upstream: UpstreamOptions;

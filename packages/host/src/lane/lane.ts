@@ -1,159 +1,193 @@
 import {
   type Epoch,
+  type Handoff,
   type LaneEnd,
+  type LaneEvent,
+  type LaneFacts,
   LaneproofError,
   type LaneRecord,
   type LaneStatus,
   type LaneTerms,
+  type LeaseState,
+  type Readiness,
+  type ReadyState,
   type ReleaseReason,
   type Standing,
 } from "@laneproof/core";
-import type { Causes } from "../causes/causes.ts";
-import { alreadyGone, within } from "../deadline.ts";
-import type { Hearing } from "../effects/hearing.ts";
-import type { LaneEffects } from "../effects/lane-effects.ts";
-import type { NetworkDoor } from "../network-door/index.ts";
-import type { AccountGuard } from "../readiness/account-guard.ts";
-import type { Presentation } from "../presentation/presentation.ts";
-import type { Pages } from "../pages/pages.ts";
-import type { Takeover } from "../presentation/takeover.ts";
-import type { Mandate } from "../policy/mandate.ts";
-import type { Keeper } from "../sessions/keeper.ts";
-import type { Trace } from "../tracing.ts";
-import { drain } from "./barrier.ts";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import type { Pages } from "../browser/contexts/pages.ts";
+import type { Hearing } from "../ledger/hearing.ts";
+import type { LaneEffects } from "../ledger/lane-effects.ts";
+import type { LanePolicy } from "../policy/lane-policy.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import { followBrowser } from "./browser-events.ts";
 import { LaneClients } from "./clients.ts";
 import type { LaneGate } from "./gate.ts";
-import type { Journal } from "./journal.ts";
-import type { KeptDocuments } from "./kept-documents.ts";
-import type { LaneBrowser } from "./lane-browser.ts";
+import { type HandedOn, handOn } from "./handoff.ts";
+import { HumanControl } from "./human-control.ts";
+import type { HeldLease } from "./lease.ts";
 import { closeLostOrigins } from "./lost-origins.ts";
-import type { LaneOrigins } from "./origins.ts";
-import { closeSurplusPages } from "./page-limit.ts";
-import type { Premises } from "./premises.ts";
-import type { Records } from "./records.ts";
-import { scrub } from "./scrub.ts";
-import { signOut } from "./sign-out.ts";
+import type { LaneParts } from "./parts.ts";
+import { applyPolicyChanges } from "./policy-changes.ts";
+import type { Presentation } from "./presentation.ts";
+import { awaitReady } from "./ready.ts";
 import { Supervision } from "./supervision.ts";
-import type { Tenure } from "./tenure.ts";
-import type { Uploads } from "./uploads.ts";
+import { tearDown } from "./tear-down.ts";
 
-const CLEANUP_MS = 30_000;
-
-/** How long a lane's pages live on after its end, so that the answer to a last Save is heard. */
-const LAST_ANSWER_MS = 1000;
-
-export interface LaneParts {
-  readonly terms: LaneTerms;
-  readonly mandate: Mandate;
-  readonly journal: Journal;
-  readonly tenure: Tenure;
-  readonly gate: LaneGate;
-  readonly account: AccountGuard;
-  readonly door: NetworkDoor;
-  readonly premises: Premises;
-  readonly browser: LaneBrowser;
-  readonly pages: Pages;
-  readonly uploads: Uploads;
-  readonly causes: Causes;
-  readonly effects: LaneEffects;
-  readonly hearing: Hearing;
-  readonly kept: KeptDocuments;
-  readonly takeover: Takeover;
-  readonly origins: LaneOrigins;
-  readonly presentation: Presentation;
-  readonly keeper: Keeper;
-  readonly records: Records;
-  /** The trace of the call that opened the lane. */
-  readonly trace: Trace;
-  /** How long an expired lane waits for the operator before it is released. */
-  readonly graceMs: number;
-}
+/** What others may ask a lane's policy. Only the lane itself changes its holder. */
+type PolicyAnswers = Omit<LanePolicy, "passTo" | "onChange">;
 
 /** One live lane. It puts its parts through each change of control, in the order that keeps the doors shut. */
 export class Lane {
-  readonly parts: LaneParts;
   /** Resolves when the lane has ended, however it does. */
   readonly ended: Promise<LaneRecord>;
   readonly supervision: Supervision;
   readonly clients: LaneClients;
+  readonly facts: LaneFacts;
+  readonly terms: LaneTerms;
+  readonly browser: LaneBrowser;
+  readonly pages: Pages;
+  readonly presentation: Presentation;
+  readonly policy: PolicyAnswers;
+  readonly effects: Pick<
+    LaneEffects,
+    "all" | "find" | "pending" | "watch" | "heldRequest" | "stateDifferent"
+  >;
+  readonly hearing: Pick<Hearing, "told" | "unattended">;
+  readonly traffic: Pick<LaneGate, "arrivals" | "departures">;
+  readonly control: HumanControl;
+  readonly #parts: LaneParts;
   #end: (reason: LaneEnd["reason"]) => void = () => undefined;
   #closingLost: Promise<void> | undefined;
   #grace: NodeJS.Timeout | undefined;
 
   constructor(parts: LaneParts) {
-    this.parts = parts;
-    const { browser, journal, tenure, kept, gate } = parts;
-    this.ended = new Promise<LaneEnd["reason"]>((resolve) => (this.#end = resolve)).then((reason) =>
-      this.#wrapUp(reason),
-    );
-    tenure.onHolder = (holder) => parts.premises.heldBy?.(holder);
-    this.supervision = new Supervision(tenure, {
+    const { history, lease } = parts;
+    this.#parts = parts;
+    this.facts = history.facts;
+    this.terms = parts.terms;
+    this.browser = parts.browser;
+    this.pages = parts.pages;
+    this.presentation = parts.presentation;
+    this.policy = parts.policy;
+    this.effects = parts.effects;
+    this.hearing = parts.hearing;
+    this.traffic = parts.gate;
+    this.control = new HumanControl(parts, (handoff, trace) => this.handoff(handoff, trace));
+    this.ended = new Promise<LaneEnd["reason"]>((resolve) => (this.#end = resolve)).then((reason) => {
+      this.supervision.close();
+      return tearDown(parts, reason, () => this.#shutOut(lease.state.epoch));
+    });
+    lease.onHolder = (holder) => parts.reservation.heldBy?.(holder);
+    this.supervision = new Supervision(lease, {
       orphaned: () => this.#orphaned(),
       reconsider: () => this.#awaitHolder(),
     });
     this.clients = new LaneClients(parts, this.supervision);
-    tenure.onExpiry = () => this.#expired();
-    tenure.onRelease = () => this.#noteIfUnused();
-    journal.onFull = () => void this.end("failed").catch(alreadyGone);
-    closeSurplusPages(parts);
-    kept.follow(
-      browser,
-      () => drain(browser, () => gate.arrivals.writes),
-      (until) => this.clients.hold(until),
-    );
-    parts.causes.follow(browser);
-    browser.on("committed", (_page, url) => parts.hearing.committed(url));
-    browser.on("dialog", () => this.clients.dismissUnattendedDialogs());
-    browser.downloads.on("landed", (download) =>
-      journal.add(tenure.state.epoch, { kind: "downloaded", ...download }),
-    );
-    browser.downloads.watchUntold((guid) => browser.cancelDownload(guid));
-    browser.downloads.on("limited", ({ code, message }) =>
-      journal.refused(tenure.state.epoch, { door: "command", code, subject: "download", message }),
-    );
-    browser.downloads.on("refused", () => {
-      const message = "This lane does not download files. Ask the operator for a lane with downloads.";
-      journal.refused(tenure.state.epoch, {
-        door: "command",
-        code: "SCOPE_DENIED",
-        subject: "download",
-        needs: "downloads",
-        message,
-      });
-    });
+    lease.onExpiry = () => this.#expired();
+    lease.onRelease = () => this.#noteIfUnused();
+    history.onFull = () => void this.end("failed").catch(alreadyGone);
+    followBrowser(parts, this.clients);
   }
 
   get id(): string {
-    return this.parts.journal.facts.lane.id;
+    return this.facts.lane.id;
+  }
+
+  get lease(): LeaseState {
+    return this.#parts.lease.state;
+  }
+
+  get events(): readonly LaneEvent[] {
+    return this.#parts.history.events;
+  }
+
+  /** Why `standing` may not act in this lane now. By default, why nobody may. */
+  refusal(standing?: Standing): LaneproofError | undefined {
+    return this.#parts.lease.refusal(standing);
+  }
+
+  /** Gives a new lane its first lease, and makes it follow changes of policy from then on. */
+  async start(trace: Trace): Promise<HeldLease> {
+    const { policy, lease, terms } = this.#parts;
+    const stop = applyPolicyChanges(this.#parts, {
+      reconsider: () => this.clients.reconsider(),
+      revoke: () => void this.end("revoked").catch(alreadyGone),
+      closeLostPages: () => this.#closeLostPages(),
+    });
+    void this.ended.catch(alreadyGone).then(stop);
+    const by = policy.openedBy ? `actor:${terms.owner}` : "operator";
+    await policy.passTo(terms.owner, { lane: this.id, epoch: lease.state.epoch, by }, trace);
+    return lease.acquire(terms.owner);
+  }
+
+  renew(standing: Standing): Promise<HeldLease> {
+    return this.#parts.lease.renew(standing);
+  }
+
+  handoff(handoff: Handoff, trace: Trace): Promise<HandedOn> {
+    const lane = { shutOut: (epoch: Epoch) => this.#shutOut(epoch), fail: () => this.end("failed") };
+    return handOn(this.#parts, lane, handoff, trace);
+  }
+
+  /** Waits until a page is in the described state, or plainly will not be. */
+  ready(standing: Standing, state: ReadyState, abandoned: AbortSignal): Promise<Readiness> {
+    return awaitReady(this.#parts, standing, state, abandoned);
+  }
+
+  /** Lifts the block on a lane that was seen in another account, and says whether there was one. */
+  clearAccountBlock(): boolean {
+    return this.#parts.account.clear();
+  }
+
+  /** Runs an API call on this lane. If the call is refused, the lane's history says so. */
+  async notingRefusal<Result>(subject: string, work: () => Promise<Result> | Result): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof LaneproofError && this.lease.kind !== "released") {
+        const { code, message } = error;
+        this.#parts.history.refused(this.lease.epoch, { door: "api", code, subject, message });
+      }
+      throw error;
+    }
+  }
+
+  /** For when the host has lost its shared store: closes the connections, held requests and sockets that are open. */
+  cutOff(): void {
+    this.clients.reconsider();
+    this.#parts.effects.reconsider();
+    this.#parts.door.cut();
   }
 
   status(): LaneStatus {
-    const { tenure, journal, browser } = this.parts;
-    const { state } = tenure;
+    const { lease, history, browser } = this.#parts;
+    const { state } = lease;
     const holding = "holder" in state ? { holder: state.holder, expiresAt: state.expiresAt } : {};
-    const { slot } = journal.facts.isolation;
+    const { slot } = history.facts.isolation;
     return {
       id: this.id,
-      name: journal.facts.lane.name,
+      name: history.facts.lane.name,
       state: state.kind,
       epoch: state.epoch,
       ...holding,
       slot,
-      blocked: this.parts.account.blocked || undefined,
+      blocked: this.#parts.account.blocked || undefined,
       pages: browser.pages().length,
       clients: this.clients.count,
     };
   }
 
   /** Closes the pages of origins that policy has just taken away. Until then no command is carried out. */
-  reconsiderPages(): void {
-    const { tenure, origins } = this.parts;
+  #closeLostPages(): void {
+    const { lease, origins } = this.#parts;
     // A handoff sees to this itself.
-    if (this.#closingLost || !("holder" in tenure.state) || !origins.hasLost) return;
-    const closing = closeLostOrigins(this.parts).then(
+    if (this.#closingLost || !("holder" in lease.state) || !origins.hasLost) return;
+    const closing = closeLostOrigins(this.#parts).then(
       () => {
         this.#closingLost = undefined;
-        this.reconsiderPages();
+        this.#closeLostPages();
       },
       () => void this.end("failed").catch(alreadyGone),
     );
@@ -163,27 +197,27 @@ export class Lane {
 
   /** Ends the lane because its browser has gone. If the host stopped that, the record says why. */
   browserEnded(): void {
-    const { browser, journal, tenure } = this.parts;
+    const { browser, history, lease } = this.#parts;
     const { failure } = browser.chromium.watchdog;
-    if (failure && tenure.state.kind !== "released") {
+    if (failure && lease.state.kind !== "released") {
       const { code, message } = failure;
-      journal.refused(tenure.state.epoch, { door: "network", code, subject: "browser", message });
+      history.refused(lease.state.epoch, { door: "network", code, subject: "browser", message });
     }
     this.end("crashed").catch(alreadyGone);
   }
 
   /** Gives the lane back to the holder whose lease has expired, with its pages as they are. */
   async resume(epoch: Epoch, by: string, trace: Trace): Promise<void> {
-    const { tenure, mandate } = this.parts;
-    const refusal = tenure.refusal({ epoch, by: "operator" });
-    const { state } = tenure;
+    const { lease, policy } = this.#parts;
+    const refusal = lease.refusal({ epoch, by: "operator" });
+    const { state } = lease;
     if (refusal?.code !== "LEASE_EXPIRED" || state.kind !== "expired" || !this.supervision.resumable)
       throw refusal ?? new LaneproofError("INVALID", "The lease has not expired. Renew it.");
-    mandate.requireMayHold(state.holder);
-    const saved = tenure.resume(epoch);
-    const standing = { epoch: tenure.state.epoch, by: "operator" } as const;
+    policy.requireMayHold(state.holder);
+    const saved = lease.resume(epoch);
+    const standing = { epoch: lease.state.epoch, by: "operator" } as const;
     this.clients.resumed(epoch, standing);
-    const audited = mandate.passTo(state.holder, { lane: this.id, epoch: standing.epoch, by }, trace);
+    const audited = policy.passTo(state.holder, { lane: this.id, epoch: standing.epoch, by }, trace);
     try {
       await Promise.all([saved, audited]);
     } catch (error) {
@@ -196,9 +230,9 @@ export class Lane {
   /** Resolves once the lane has ended, if it is ending or its supervisor turns out to have died. Otherwise at once. */
   async ifEnding(): Promise<void> {
     await this.supervision.undecided;
-    const { state } = this.parts.tenure;
+    const { state } = this.#parts.lease;
     // A person's hand-back gives nobody a token, so a lane that went back to a dead process is of use to no one.
-    const handedBack = this.parts.takeover.epochs.has(state.epoch - 1);
+    const handedBack = this.#parts.takeover.epochs.has(state.epoch - 1);
     if (
       handedBack &&
       "holder" in state &&
@@ -206,25 +240,25 @@ export class Lane {
       this.clients.count === 0
     )
       this.#orphaned();
-    if (this.parts.tenure.state.kind === "released") await this.ended.catch(alreadyGone);
+    if (this.#parts.lease.state.kind === "released") await this.ended.catch(alreadyGone);
   }
 
   release(standing: Standing, reason: ReleaseReason): Promise<LaneRecord> {
-    this.parts.tenure.release(standing);
+    this.#parts.lease.release(standing);
     return this.end(reason);
   }
 
   /** Ends the lane whoever holds it. The first reason given is the one recorded. */
   end(reason: LaneEnd["reason"]): Promise<LaneRecord> {
-    this.parts.tenure.abolish();
+    this.#parts.lease.abolish();
     this.#end(reason);
     return this.ended;
   }
 
   /** Closes the connections of a lease that is over, the sockets and streams of its pages, and its held requests. */
-  async shutOut(epoch: Epoch): Promise<void> {
-    const { tenure } = this.parts;
-    const why = tenure.refusal({ epoch, by: "operator" });
+  async #shutOut(epoch: Epoch): Promise<void> {
+    const { lease } = this.#parts;
+    const why = lease.refusal({ epoch, by: "operator" });
     if (why === undefined) throw new Error("A lease that still stands was shut out.");
     this.#awaitHolder();
     const closed = this.clients.shutOut(why);
@@ -234,71 +268,41 @@ export class Lane {
   }
 
   #stopTraffic(): void {
-    this.parts.effects.shut();
-    this.parts.door.cut();
+    this.#parts.effects.shut();
+    this.#parts.door.cut();
   }
 
   #expired(): void {
-    if (!this.supervision.resumable) return void this.shutOut(this.parts.tenure.state.epoch);
+    if (!this.supervision.resumable) return void this.#shutOut(this.#parts.lease.state.epoch);
     this.#awaitHolder();
     this.#stopTraffic();
   }
 
   /** An expired lane waits for as long as its supervisor exists, and otherwise for the grace period. */
   #awaitHolder(): void {
-    const { tenure, graceMs } = this.parts;
-    if (tenure.state.kind === "expired" && !this.supervision.resumable)
+    const { lease, graceMs } = this.#parts;
+    if (lease.state.kind === "expired" && !this.supervision.resumable)
       this.#grace ??= setTimeout(() => void this.end("expired").catch(alreadyGone), graceMs);
     else {
       clearTimeout(this.#grace);
       this.#grace = undefined;
     }
-    if (tenure.state.kind === "expired") this.clients.reconsider();
+    if (lease.state.kind === "expired") this.clients.reconsider();
     this.supervision.wake();
   }
 
   #orphaned(): void {
-    const { tenure, journal, hearing } = this.parts;
+    const { lease, history, hearing } = this.#parts;
     const finding = "The process that kept the lane died without releasing it.";
-    journal.add(tenure.state.epoch, { kind: "checked", name: "supervisor-alive", result: "broken", finding });
+    history.add(lease.state.epoch, { kind: "checked", name: "supervisor-alive", result: "broken", finding });
     hearing.clientDied(this.id);
     this.end("failed").catch(alreadyGone);
   }
 
   #noteIfUnused(): void {
     if (!this.supervision.happened || this.clients.everConnected) return;
-    const { tenure, journal } = this.parts;
+    const { lease, history } = this.#parts;
     const finding = "No client ever connected. If the command used a browser, this lane did not guard it.";
-    journal.add(tenure.state.epoch, { kind: "checked", name: "client-connected", result: "broken", finding });
-  }
-
-  async #wrapUp(reason: LaneEnd["reason"]): Promise<LaneRecord> {
-    const { tenure, door, browser, premises, journal, effects, records, gate, origins } = this.parts;
-    const admitted = this.parts.takeover.admittedIn(tenure.state.epoch);
-    this.supervision.close();
-    const cleaned = async (): Promise<"complete"> => {
-      await this.shutOut(tenure.state.epoch);
-      await Promise.all([browser.downloads.settled(), within(LAST_ANSWER_MS, effects.settled())]);
-      // Only a slot's data outlives its lane. If this fails, the slot's next browser does it.
-      if (journal.facts.isolation.kind === "slot" && admitted.length > 0)
-        await scrub(browser, () => gate.arrivals.all)
-          .then(() => signOut(browser, origins.admissions(admitted)))
-          .catch(alreadyGone);
-      await premises.vacate().finally(() => this.parts.uploads.close());
-      return "complete";
-    };
-    const outcome = await within(CLEANUP_MS, cleaned()).catch(alreadyGone);
-    await browser.downloads.close();
-    effects.close(reason === "completed");
-    this.parts.account.close();
-    // The door shuts last: while the pages live, its port must not become somebody else's.
-    door.shut();
-    void effects.finished().then(() => door.close());
-    const cleanup = outcome === "complete" ? outcome : "incomplete";
-    return records.file(
-      await journal.sofar(),
-      { at: new Date().toISOString(), reason, cleanup },
-      tenure.state.epoch,
-    );
+    history.add(lease.state.epoch, { kind: "checked", name: "client-connected", result: "broken", finding });
   }
 }

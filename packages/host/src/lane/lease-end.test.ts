@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { CdpSession } from "../browser/pipe.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
-import { Uploads } from "./uploads.ts";
+import { Uploads } from "../browser/files/uploads.ts";
 
 const TTL_MS = 600_000;
 const world = useHost();

@@ -1,10 +1,10 @@
 import { hasOrigin, LaneproofError } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
-import { alreadyGone, within } from "../deadline.ts";
-import { inEachDocument, inEachFrame } from "./frames.ts";
-import type { LaneBrowser } from "./lane-browser.ts";
-import type { LaneParts } from "./lane.ts";
-import { endWorkers, inContext } from "./scrub.ts";
+import { inEachDocument, inEachFrame } from "../browser/contexts/frames.ts";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { endWorkers, inContext } from "../browser/contexts/scrub.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
+import type { LaneParts } from "./parts.ts";
 
 const CLOSE_MS = 10_000;
 

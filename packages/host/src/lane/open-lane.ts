@@ -11,54 +11,51 @@ import {
   parseRequest,
 } from "@laneproof/core";
 import type { Store } from "@laneproof/store";
+import { Pages } from "../browser/contexts/pages.ts";
+import { Downloads } from "../browser/files/downloads.ts";
+import { Uploads } from "../browser/files/uploads.ts";
 import { Causes } from "../causes/causes.ts";
-import { alreadyGone } from "../deadline.ts";
-import type { Doors } from "../doors.ts";
-import type { DurableLedger } from "../effects/durable-ledger.ts";
-import { Hearing } from "../effects/hearing.ts";
-import { LaneEffects } from "../effects/lane-effects.ts";
-import { LookUps } from "../effects/look-ups.ts";
-import type { Membership } from "../membership/membership.ts";
-import type { NetworkDoor, UpstreamOptions } from "../network-door/index.ts";
+import type { Membership } from "../cluster/membership.ts";
+import type { DurableLedger } from "../ledger/durable-ledger.ts";
+import { Hearing } from "../ledger/hearing.ts";
+import { LaneEffects } from "../ledger/lane-effects.ts";
+import { LookUps } from "../ledger/look-ups.ts";
+import type { NetworkDoor } from "../network-door/door.ts";
+import type { Doors } from "../network-door/doors.ts";
+import { pageReader } from "../network-door/read-page.ts";
+import type { UpstreamOptions } from "../network-door/route.ts";
 import type { Governance } from "../policy/governance.ts";
-import type { Mandate } from "../policy/mandate.ts";
-import { AccountGuard } from "../readiness/account-guard.ts";
-import type { Slots } from "../slots/slots.ts";
-import { recordsFolder } from "../state-folder.ts";
-import type { Audience } from "../presentation/audience.ts";
-import { Presentation } from "../presentation/presentation.ts";
-import { Pages } from "../pages/pages.ts";
-import { Takeover } from "../presentation/takeover.ts";
-import type { Keeper } from "../sessions/keeper.ts";
-import type { Trace } from "../tracing.ts";
-import { VERSION } from "../version.ts";
+import type { LanePolicy } from "../policy/lane-policy.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import { recordsFolder } from "../runtime/state-folder.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import { VERSION } from "../runtime/version.ts";
+import { AccountGuard } from "./account-guard.ts";
 import { Bodies } from "./bodies.ts";
-import { Downloads } from "./downloads.ts";
 import { LaneGate } from "./gate.ts";
-import { Journal } from "./journal.ts";
+import { HistoryRecorder } from "./history.ts";
 import { KeptDocuments } from "./kept-documents.ts";
 import { Lane } from "./lane.ts";
+import { LaneLease } from "./lease.ts";
 import type { LaneObserver } from "./observer.ts";
 import { LaneOrigins } from "./origins.ts";
-import type { Premises } from "./premises.ts";
+import { Presentation, type Reveal } from "./presentation.ts";
 import type { Records } from "./records.ts";
-import type { Spares } from "./spares.ts";
-import { Tenure } from "./tenure.ts";
-import { Uploads } from "./uploads.ts";
+import type { BrowserReservation, ReserveBrowser } from "./reservation.ts";
+import { Takeover } from "./takeover.ts";
 
-/** What a host lends to each of its lanes. */
-export interface Grounds {
+/** The host's services that every lane uses. */
+export interface LaneServices {
   readonly stateDir: string;
   readonly store: Store;
   readonly membership: Membership;
-  readonly slots: Slots;
-  readonly spares: Spares;
+  readonly reserveBrowser: ReserveBrowser;
   readonly graceMs: number;
   /** The highest epoch that an earlier host gave out. New lanes start above it. */
   readonly epochFloor: number;
-  readonly audience: Audience;
+  readonly reveal: Reveal;
   readonly governance: Governance;
-  readonly keeper: Keeper;
+
   readonly doors: Doors;
   readonly ledger: DurableLedger;
   readonly records: Records;
@@ -69,72 +66,78 @@ export interface Grounds {
 export async function openLane(
   id: string,
   declared: LaneTerms,
-  mandate: Mandate,
-  grounds: Grounds,
+  policy: LanePolicy,
+  services: LaneServices,
   trace: Trace,
   left: AbortSignal,
   upstream: UpstreamOptions,
 ): Promise<Lane> {
-  const { stateDir, graceMs, ledger, records, membership } = grounds;
-  const store = grounds.store.lanes;
+  const { stateDir, graceMs, ledger, records, membership } = services;
+  const store = services.store.lanes;
   // The host would make that folder as its own user, which a paired actor may not be.
-  if (mandate.openedBy && declared.evidence !== undefined) {
+  if (policy.openedBy && declared.evidence !== undefined) {
     throw new LaneproofError(
       "SCOPE_DENIED",
       'Only the operator chooses "evidence". Leave it out: releasing the lane gives you its record.',
     );
   }
   const recordFile = join(await evidenceFolder(declared, stateDir), `${id}.json`);
-  const premises = await grounds.slots.premisesFor(id, declared, left);
-  const terms = { ...declared, account: declared.account ?? premises.binding?.account };
+  const reservation = await services.reserveBrowser(id, declared, left);
+  const terms = { ...declared, account: declared.account ?? reservation.binding?.account };
   let door: NetworkDoor | undefined;
   let effects: LaneEffects | undefined;
   try {
-    const { downloadsDir } = premises;
+    const { downloadsDir } = reservation;
     const uploads = await Uploads.declare(terms.uploads, {
       laneId: id,
       stateDir,
       downloadsDir,
       publicOnly: terms.publicUploadsOnly === true,
+      barred: () => policy.refusalOfFeature("uploads"),
     });
-    uploads.barred = () => mandate.refusalOfFeature("uploads");
-    const journal = new Journal(
-      { ...factsOf(id, terms, mandate, premises, recordFile), traceId: trace.id },
+    const history = new HistoryRecorder(
+      { ...factsOf(id, terms, policy, reservation, recordFile), traceId: trace.id },
       store,
     );
     const floor = Math.max(
-      grounds.epochFloor,
+      services.epochFloor,
       terms.slot === undefined ? 0 : await store.highestEpoch(terms.slot),
     );
-    const tenure = new Tenure({ epoch: asEpoch(floor + 1), ttlMs: terms.ttlMs, store, journal, membership });
-    tenure.barred = () => mandate.refusal();
+    const lease = new LaneLease({
+      epoch: asEpoch(floor + 1),
+      ttlMs: terms.ttlMs,
+      store,
+      history,
+      membership,
+      barred: () => policy.refusal(),
+    });
     // A seeded lane acts as its slot's user, whether or not the binding names an account.
     const slot = terms.slot ?? terms.seed?.slot;
     const lane = { id, slot, account: terms.account, owner: terms.owner, claims: terms.claims };
     const lookUps = new LookUps({
       ledger,
-      upstream,
-      mayRead: (url) => mayRead(url, terms, mandate),
+      reader: pageReader(upstream),
+      mayRead: (url) => mayRead(url, terms, policy),
     });
-    effects = await LaneEffects.open({ lane, ledger, tenure, lookUps, approvalMs: terms.approvalMs });
+    effects = await LaneEffects.open({ lane, ledger, lease, lookUps, approvalMs: terms.approvalMs });
     const causes = new Causes();
     const hearing = new Hearing(ledger, causes);
-    const takeover = new Takeover(tenure);
-    const origins = new LaneOrigins(terms, mandate, takeover, premises);
-    const kept = new KeptDocuments(tenure);
+    const takeover = new Takeover(lease);
+    const origins = new LaneOrigins(terms, policy, takeover, reservation);
+    const kept = new KeptDocuments(lease);
     const account = new AccountGuard({
-      binding: premises.binding,
-      mandate,
-      journal,
-      tenure,
-      upstream,
+      binding: reservation.binding,
+      policy,
+      history,
+      lease,
+      reader: pageReader(upstream),
     });
     const gate = new LaneGate({
-      mandate,
+      policy,
       account,
       terms,
-      tenure,
-      journal,
+      lease,
+      history,
       bodies: new Bodies(stateDir),
       causes,
       effects,
@@ -143,25 +146,29 @@ export async function openLane(
       takeover,
       origins,
       trace,
-      observer: grounds.observer,
+      observer: services.observer,
     });
-    door = premises.takeSpare?.(gate) ?? (await grounds.doors.open(gate));
+    door = reservation.takeSpare?.(gate) ?? (await services.doors.open(gate));
     door.useUpstream(upstream);
-    const downloads = new Downloads({ folder: downloadsDir, allowed: terms.downloads, stateDir });
-    downloads.barred = () => mandate.refusalOfFeature("downloads");
-    const browser = await premises.enter({ door: door.access, downloads });
+    const downloads = new Downloads({
+      folder: downloadsDir,
+      stateDir,
+      declared: terms.downloads,
+      policyAllows: () => policy.refusalOfFeature("downloads") === undefined,
+    });
+    const browser = await reservation.openBrowser({ door: door.access, downloads });
     account.browser = browser;
-    grounds.observer?.opened(browser, causes);
-    await store.add(journal.facts, tenure.state);
+    services.observer?.opened(browser, causes);
+    await store.add(history.facts, lease.state);
     return new Lane({
       terms,
-      mandate,
-      journal,
-      tenure,
+      policy,
+      history,
+      lease,
       gate,
       account,
       door,
-      premises,
+      reservation,
       browser,
       pages: new Pages(browser),
       uploads,
@@ -171,23 +178,23 @@ export async function openLane(
       kept,
       takeover,
       origins,
-      presentation: new Presentation(id, browser, grounds.audience),
-      keeper: grounds.keeper,
+      presentation: new Presentation(id, browser, services.reveal),
+
       records,
       trace,
       graceMs,
     });
   } catch (error) {
-    await premises.vacate().catch(alreadyGone);
+    await reservation.release().catch(alreadyGone);
     effects?.close(false);
     await door?.close();
     throw error;
   }
 }
 
-function mayRead(url: URL, terms: LaneTerms, mandate: Mandate): "exact" | "wildcard" | undefined {
+function mayRead(url: URL, terms: LaneTerms, policy: LanePolicy): "exact" | "wildcard" | undefined {
   const decision = decideWithin(
-    mandate.authority(),
+    policy.authority(),
     terms,
     parseRequest({ method: "GET", url, purpose: "resource" }),
   );
@@ -197,18 +204,18 @@ function mayRead(url: URL, terms: LaneTerms, mandate: Mandate): "exact" | "wildc
 function factsOf(
   id: string,
   terms: LaneTerms,
-  mandate: Mandate,
-  premises: Premises,
+  policy: LanePolicy,
+  reservation: BrowserReservation,
   recordFile: string,
 ): LaneFacts {
   return {
     lane: { id, name: terms.name, openedAt: new Date().toISOString() },
-    provider: { name: "laneproof", version: VERSION, browser: premises.browserVersion },
-    isolation: premises.isolation,
+    provider: { name: "laneproof", version: VERSION, browser: reservation.browserVersion },
+    isolation: reservation.isolation,
     declaration: formatDeclaration(terms),
-    policyVersion: mandate.policy?.edition.version ?? null,
-    openedBy: mandate.openedBy,
-    downloadsDir: premises.downloadsDir,
+    policyVersion: policy.signed?.edition.version ?? null,
+    openedBy: policy.openedBy,
+    downloadsDir: reservation.downloadsDir,
     recordFile,
   };
 }

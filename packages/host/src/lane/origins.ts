@@ -8,11 +8,12 @@ import {
   type PolicyAuthority,
   visitableWithin,
 } from "@laneproof/core";
-import { type Documents, REFUSAL_HOST } from "../network-door/confinement.ts";
-import type { Mandate } from "../policy/mandate.ts";
-import type { Takeover } from "../presentation/takeover.ts";
-import type { Premises } from "./premises.ts";
-import type { Admissions } from "./sign-out.ts";
+import type { Admissions } from "../browser/contexts/sign-out.ts";
+import type { VisitableOrigins } from "../command-door/session/seat.ts";
+import { type Documents, REFUSAL_HOST } from "../http/confinement.ts";
+import type { LanePolicy } from "../policy/lane-policy.ts";
+import type { BrowserReservation } from "./reservation.ts";
+import type { Takeover } from "./takeover.ts";
 
 const NOTHING: readonly OriginPattern[] = [];
 
@@ -25,15 +26,14 @@ interface Worked {
 }
 
 /** Which origins a lane may visit now, and which it could until a takeover ended or its policy narrowed. */
-export class LaneOrigins {
-  /** Whether a sandboxed refusal may be on its way to a page. */
+export class LaneOrigins implements VisitableOrigins {
   sandboxUsed = false;
-  /** Set, for good, before a client may switch off Content-Security-Policy. */
+
   sandboxEnded: Promise<unknown> | undefined;
   readonly #terms: LaneTerms;
-  readonly #mandate: Mandate;
+  readonly #policy: LanePolicy;
   readonly #takeover: Takeover;
-  readonly #premises: Premises;
+  readonly #reservation: BrowserReservation;
   readonly #reachedByPerson = new Set<Origin>();
   /** Of every takeover in which a request has left. */
   readonly #admitted = new Set<OriginPattern>();
@@ -41,16 +41,16 @@ export class LaneOrigins {
   /** All that has been visitable since the last `forgetLost`. */
   #earlier: readonly OriginPattern[] = [];
 
-  constructor(terms: LaneTerms, mandate: Mandate, takeover: Takeover, premises: Premises) {
-    this.#premises = premises;
+  constructor(terms: LaneTerms, policy: LanePolicy, takeover: Takeover, reservation: BrowserReservation) {
+    this.#reservation = reservation;
     this.#terms = terms;
-    this.#mandate = mandate;
+    this.#policy = policy;
     this.#takeover = takeover;
     this.visitable();
   }
 
   visitable(): readonly OriginPattern[] {
-    const authority = this.#mandate.authority();
+    const authority = this.#policy.authority();
     const admitted = this.#takeover.current?.admitted ?? NOTHING;
     const last = this.#last;
     if (last?.authority === authority && last.admitted === admitted && last.count === admitted.length)
@@ -81,12 +81,12 @@ export class LaneOrigins {
     this.#reachedByPerson.add(origin);
     for (const pattern of person.admitted) this.#admitted.add(pattern);
     if (this.#admitted.size > 0 && this.#reachedByPerson.size + this.#admitted.size > known)
-      this.#premises.admitted?.(this.admissions([...this.#admitted]));
+      this.#reservation.admitted?.(this.admissions([...this.#admitted]));
   }
 
   /** What is to be signed out of `admitted`, apart from the origins that somebody `still` has. */
   admissions(admitted: readonly OriginPattern[], still: readonly OriginPattern[] = []): Admissions {
-    const kept = [...this.#terms.allow, ...(this.#premises.binding?.origins ?? []), ...still];
+    const kept = [...this.#terms.allow, ...(this.#reservation.binding?.origins ?? []), ...still];
     return { admitted, kept, reached: [...this.#reachedByPerson] };
   }
 

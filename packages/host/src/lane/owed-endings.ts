@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { LaneEnd } from "@laneproof/core";
 import { overwriteInPlace, readIfThere, writePrivateFile } from "@laneproof/store";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
 
 const LINE_BYTES = 128;
 const FILE_BYTES = LIMITS.lanes * LINE_BYTES;
@@ -23,7 +23,7 @@ export class OwedEndings {
     const path = join(stateDir, "endings");
     const text = (await readIfThere(path))?.toString() ?? "";
     const endings = new OwedEndings(path, new Map(text.split("\n").flatMap(parseLine)));
-    if (text.length !== FILE_BYTES) await writePrivateFile(path, endings.#spell());
+    if (text.length !== FILE_BYTES) await writePrivateFile(path, endings.#session());
     return endings;
   }
 
@@ -34,15 +34,15 @@ export class OwedEndings {
   add(laneId: string, ended: LaneEnd): void {
     if (this.#endings.has(laneId)) return;
     this.#endings.set(laneId, ended);
-    overwriteInPlace(this.#path, this.#spell());
+    overwriteInPlace(this.#path, this.#session());
   }
 
   remove(laneId: string): void {
-    if (this.#endings.delete(laneId)) overwriteInPlace(this.#path, this.#spell());
+    if (this.#endings.delete(laneId)) overwriteInPlace(this.#path, this.#session());
   }
 
   /** No line crosses a sector, so a power cut tears none. */
-  #spell(): string {
+  #session(): string {
     return [...this.#endings]
       .slice(-LIMITS.lanes)
       .map(

@@ -10,8 +10,8 @@ import {
   showEffect,
 } from "@laneproof/core";
 import { isNoRoom, type LaneStore, type Store, writePrivateFile } from "@laneproof/store";
-import { alreadyGone } from "../deadline.ts";
-import type { DurableLedger } from "../effects/durable-ledger.ts";
+import type { DurableLedger } from "../ledger/durable-ledger.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import type { OwedEndings } from "./owed-endings.ts";
 
 const AGAIN_MS = 1000;
@@ -61,7 +61,7 @@ export class Records {
   async fileCrashed(): Promise<void> {
     const lanes = await this.#store.unfinished();
     // Their effects are settled first, for the records.
-    await this.#ledger.ruling(() => undefined);
+    await this.#ledger.decide(() => undefined);
     for (const { facts, lease, home } of lanes) {
       const { id } = facts.lane;
       if (this.#owed.has(id)) continue;

@@ -1,9 +1,9 @@
 import { readdir } from "node:fs/promises";
 import { expect, test, vi } from "vitest";
-import { HostClient } from "../client.ts";
+import { HostClient } from "../client/host-client.ts";
 import { rawClient, useHost } from "../host.harness.ts";
 import { startHost } from "../host.ts";
-import { LaneBrowser } from "./lane-browser.ts";
+import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 
 /** Only spares wait for their first page, so this sees each one that is made. */
 const made = vi.spyOn(LaneBrowser.prototype, "firstPageRuns").mock.contexts as LaneBrowser[];

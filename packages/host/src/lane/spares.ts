@@ -1,9 +1,9 @@
+import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { Downloads } from "../browser/files/downloads.ts";
 import type { GuardedBrowser } from "../browser/guarded-browser.ts";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
-import { alreadyGone } from "../deadline.ts";
-import type { Doors, VacantDoor } from "../doors.ts";
-import { Downloads } from "./downloads.ts";
-import { LaneBrowser } from "./lane-browser.ts";
+import type { Doors, VacantDoor } from "../network-door/doors.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 
 /** Making a spare takes about as much work as a page's first load, so none is begun this soon after a lane opens. */
 const QUIET_MS = 1000;
@@ -75,7 +75,7 @@ export class Spares {
 
   async #make(chromium: GuardedBrowser): Promise<Spare> {
     const door = await this.#doors.openVacant();
-    const downloads = new Downloads({ folder: "", allowed: false, stateDir: "" });
+    const downloads = Downloads.none();
     let browser: LaneBrowser | undefined;
     try {
       browser = await LaneBrowser.open({

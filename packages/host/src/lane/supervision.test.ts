@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { HostClient } from "../client.ts";
+import { HostClient } from "../client/host-client.ts";
 import { rawClient, useHost } from "../host.harness.ts";
 
 const TTL_MS = 600_000;

@@ -1,5 +1,5 @@
-import { within } from "../deadline.ts";
-import type { Tenure } from "./tenure.ts";
+import { within } from "../runtime/deadline.ts";
+import type { LaneLease } from "./lease.ts";
 
 /** How long a supervisor whose connection has closed has to make another, before it counts as dead. */
 const RECONNECT_MS = 2000;
@@ -33,31 +33,31 @@ export class Supervision {
   happened = false;
   /** The holder whose supervisor has died, until another takes its place. */
   deadFor: string | undefined;
-  readonly #tenure: Tenure;
+  readonly #lease: LaneLease;
   readonly #lane: SupervisedLane;
   #state: State = { kind: "none" };
   #wait: { readonly over: Promise<unknown>; readonly end: () => void } | undefined;
   #waitedOutIn: number | undefined;
 
-  constructor(tenure: Tenure, lane: SupervisedLane) {
-    this.#tenure = tenure;
+  constructor(lease: LaneLease, lane: SupervisedLane) {
+    this.#lease = lease;
     this.#lane = lane;
   }
 
   /** Whether the lease has expired, and its holder's supervisor is there to resume it. */
   get resumable(): boolean {
-    const lease = this.#tenure.state;
+    const lease = this.#lease.state;
     return lease.kind === "expired" && this.#state.kind !== "none" && this.#state.holder === lease.holder;
   }
 
   /** Whether its clients still wait for that, with their connections open. */
   get paused(): boolean {
-    return this.resumable && this.#waitedOutIn !== this.#tenure.state.epoch;
+    return this.resumable && this.#waitedOutIn !== this.#lease.state.epoch;
   }
 
   /** Resolves when the lane has ended, a later call has taken this one's place, or `closed` has resolved. */
   attach(holder: string, closed: Promise<"died" | "unreachable">): Promise<void> {
-    if (this.#tenure.state.kind === "released") return Promise.resolve();
+    if (this.#lease.state.kind === "released") return Promise.resolve();
     this.happened = true;
     this.deadFor = undefined;
     return new Promise((dismiss) => {
@@ -70,10 +70,10 @@ export class Supervision {
   /** While the lane is paused: resolves when it no longer is. */
   pause(): Promise<unknown> | undefined {
     // This notices a lease whose time has run out.
-    this.#tenure.refusal();
+    this.#lease.refusal();
     if (!this.paused) return undefined;
     if (this.#wait) return this.#wait.over;
-    const { epoch } = this.#tenure.state;
+    const { epoch } = this.#lease.state;
     let end = (): void => undefined;
     const over = within(RESUME_MS, new Promise<void>((resolve) => (end = resolve))).then((how) => {
       if (how !== "late") return;
@@ -106,7 +106,7 @@ export class Supervision {
     const decided = within(RECONNECT_MS, new Promise<void>((resolve) => (dismiss = resolve))).then(() => {
       if (this.#state !== missing) return;
       this.deadFor = holder;
-      const lease = this.#tenure.state;
+      const lease = this.#lease.state;
       if ("holder" in lease && lease.holder === holder) this.#lane.orphaned();
       this.close();
     });

@@ -1,9 +1,9 @@
 import type { TypedText } from "@laneproof/core";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { CdpSession } from "../browser/pipe.ts";
 import type { Causes } from "../causes/causes.ts";
 import { type Input, inputOf } from "../causes/commands.ts";
-import { alreadyGone } from "../deadline.ts";
-import type { LaneBrowser } from "../lane/lane-browser.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import { type InputReport, reportInput } from "./page/report-input.ts";
 
 const WORLD = "laneproof-learn";

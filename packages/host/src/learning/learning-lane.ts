@@ -4,11 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Declaration, LaneproofError, type Recording, type WrittenRule } from "@laneproof/core";
 import { WebSocket } from "ws";
-import { HostClient } from "../client.ts";
-import { alreadyGone, within } from "../deadline.ts";
-import { type Host, startObservedHost } from "../host.ts";
-import type { LaneBrowser } from "../lane/lane-browser.ts";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { HostClient } from "../client/host-client.ts";
 import type { LaneObserver } from "../lane/observer.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import { InputWatch } from "./input-watch.ts";
 import { Recorder } from "./recorder.ts";
 import { Turns, type Witness } from "./turns.ts";
@@ -37,6 +36,11 @@ export interface LearningOptions {
   readonly witness: Witness | undefined;
 }
 
+type StartHost = (
+  options: { stateDir: string; ca: readonly string[]; headed: boolean },
+  observer: LaneObserver,
+) => Promise<{ url: string; token: string; close(): Promise<void> }>;
+
 /** A lane that lets every change through and records it, on a host of its own that keeps nothing. */
 export interface LearningLane {
   readonly cdpUrl: string;
@@ -54,7 +58,10 @@ export interface LearningLane {
 }
 
 /** Resolves once the lane's page has begun to load `url`. */
-export async function openLearningLane(options: LearningOptions): Promise<LearningLane> {
+export async function openLearningLane(
+  options: LearningOptions,
+  startObservedHost: StartHost,
+): Promise<LearningLane> {
   const stateDir = await mkdtemp(join(tmpdir(), "laneproof-learn-"));
   const turns = options.witness && new Turns(options.witness);
   const recorder = new Recorder(turns);
@@ -64,7 +71,7 @@ export async function openLearningLane(options: LearningOptions): Promise<Learni
       void (opened = { browser, input: new InputWatch(browser, options.byPerson ? causes : undefined) }),
     passing: (...args) => recorder.passing(...args),
   };
-  let host: Host | undefined;
+  let host: Awaited<ReturnType<StartHost>> | undefined;
   const close = async (): Promise<void> => {
     await host?.close().catch(alreadyGone);
     await rm(stateDir, { recursive: true, force: true, maxRetries: 10 });

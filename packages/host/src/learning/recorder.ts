@@ -2,13 +2,13 @@ import { setTimeout as pause } from "node:timers/promises";
 import {
   type Cause,
   LaneproofError,
+  type Observation,
   type ParsedRequest,
   passesAsRead,
-  type Observation,
 } from "@laneproof/core";
-import { within } from "../deadline.ts";
-import type { Outcome, Passage } from "../network-door/gate.ts";
-import type { Signal } from "../network-door/signals.ts";
+import type { Outcome, Permit } from "../http/request.ts";
+import { within } from "../runtime/deadline.ts";
+import type { Signal } from "../runtime/signals.ts";
 import type { Turns, Watched } from "./turns.ts";
 
 const STATIC_FILE = /\.(png|jpe?g|gif|webp|avif|svg|ico|css|m?js|map|woff2?|ttf|eot|wasm|mp[34]|webm)$/i;
@@ -51,8 +51,8 @@ export class Recorder {
     request: ParsedRequest,
     cause: Cause,
     abandoned: Signal,
-    pass: () => Promise<Passage>,
-  ): Promise<Passage> {
+    pass: () => Promise<Permit>,
+  ): Promise<Permit> {
     const isRead = passesAsRead(request);
     const isFetch = isRead && request.purpose === "resource";
     if (isFetch && (request.method === "OPTIONS" || STATIC_FILE.test(request.url.pathname))) return pass();
@@ -71,7 +71,7 @@ export class Recorder {
         }
         const ended = new Promise<void>((end) => {
           pass().then(
-            (passage) => resolve(followed(passage, entry, end)),
+            (permit) => resolve(followed(permit, entry, end)),
             (error: Error) => {
               entry.outcome = { kind: "not-sent", reason: error.message };
               reject(error);
@@ -120,19 +120,19 @@ export class Recorder {
   }
 }
 
-/** The same passage, which also notes its outcome and calls `end` when the server has finished. */
-function followed(passage: Passage, entry: Entry, end: () => void): Passage {
+/** The same permit, which also notes its outcome and calls `end` when the server has finished. */
+function followed(permit: Permit, entry: Entry, end: () => void): Permit {
   return {
-    ...passage,
+    ...permit,
     ended(outcome) {
       entry.outcome = outcome;
       if (outcome.kind === "answered" && outcome.status !== 101) setTimeout(end, BODY_MS).unref();
       else end();
-      return passage.ended(outcome);
+      return permit.ended(outcome);
     },
     delivered(delivery) {
       end();
-      passage.delivered?.(delivery);
+      permit.delivered?.(delivery);
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { Testimony } from "@laneproof/core";
-import { within } from "../deadline.ts";
+import { within } from "../runtime/deadline.ts";
 
 /** Gives a digest of the application's data, or nothing if it cannot. It must not reject. */
 export type Witness = () => Promise<string | undefined>;

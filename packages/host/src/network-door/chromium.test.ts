@@ -5,7 +5,7 @@ import { WebSocketServer } from "ws";
 import { findBrowser } from "../browser/find.ts";
 import { type Handler, identity, siteKeys, startDoor, startSite } from "./door.harness.ts";
 import { spkiHashOf } from "./identity.ts";
-import type { NetworkDoor } from "./index.ts";
+import type { NetworkDoor } from "./door.ts";
 
 let browser: Browser;
 beforeAll(async () => {

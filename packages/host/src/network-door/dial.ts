@@ -3,10 +3,10 @@ import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls, type TLSSocket } from "node:tls";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { Client } from "undici";
+import { ignore, onAbort, type Signal, unlessAborted } from "../runtime/signals.ts";
 import { hostOf, portOf } from "./addresses.ts";
 import { trusting } from "./certificates.ts";
 import { addressesOf, type Destination, planRoute, type UpstreamOptions } from "./route.ts";
-import { ignore, onAbort, type Signal, unlessAborted } from "./signals.ts";
 import type { ProxySettings, UpstreamProxy } from "./upstream-proxy.ts";
 
 const CONNECT_DEADLINE_MS = 30_000;

@@ -8,8 +8,11 @@ import tls from "node:tls";
 import { decideEgress, hasOrigin, parseDeclaration, parseRequest } from "@laneproof/core";
 import { generate } from "selfsigned";
 import { onTestFinished } from "vitest";
-import { createDoorIdentity, openNetworkDoor } from "./index.ts";
-import type { DoorRequest, Gate, NetworkDoor, Outcome, Passage, UpstreamOptions } from "./index.ts";
+import type { DoorRequest, Outcome, Permit } from "../http/request.ts";
+import { type NetworkDoor, openNetworkDoor } from "./door.ts";
+import type { Gate } from "./gate.ts";
+import { createDoorIdentity } from "./identity.ts";
+import type { UpstreamOptions } from "./route.ts";
 
 export const identity = await createDoorIdentity();
 export const siteKeys = await generate([{ name: "commonName", value: "site.test" }], {
@@ -80,7 +83,7 @@ interface DoorSetup {
   upstream?: Partial<UpstreamOptions>;
   effectDeadlineMs?: number;
   beforeAdmit?: (request: DoorRequest) => unknown;
-  passage?: Partial<Passage>;
+  permit?: Partial<Permit>;
 }
 
 /** A door whose gate is core's egress rule, and for which every name is loopback. */
@@ -104,7 +107,7 @@ export async function startDoor(allow: string[], setup: DoorSetup = {}) {
         mayBePrivate: decision.match === "exact",
         leaving() {},
         ended,
-        ...setup.passage,
+        ...setup.permit,
       };
     },
     documentsOf: (url) => (hasOrigin(terms.allow, url.href) ? "any" : "sandboxed"),

@@ -1,9 +1,10 @@
+import type { ProxyAccess } from "../http/request.ts";
 import { trusting } from "./certificates.ts";
 import { Exchange, type ExchangeContext } from "./exchange.ts";
 import type { Gate } from "./gate.ts";
 import type { DoorIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
-import { DoorPassword, type ProxyAccess } from "./password.ts";
+import { DoorPassword } from "./password.ts";
 import type { UpstreamOptions } from "./route.ts";
 import { Upstream } from "./upstream.ts";
 
@@ -35,7 +36,7 @@ export interface NetworkDoor {
    * Dispose of the lane's pages first: the port is then free for another lane's door.
    */
   shut(): void;
-  /** Ends everything. Resolves once every `admit` has settled and every passage has had its `ended`. */
+  /** Ends everything. Resolves once every `admit` has settled and every permit has had its `ended`. */
   close(): Promise<void>;
 }
 
@@ -49,8 +50,8 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
   let context: ExchangeContext = { gate, upstream: upstreamOf(options.upstream), effectDeadlineMs };
   const exchanges = new Map<Exchange, Promise<unknown>>();
   const password = new DoorPassword();
-  const listener = new Listener(identity, password, (caller) => {
-    const exchange = new Exchange(caller, context);
+  const listener = new Listener(identity, password, (downstream) => {
+    const exchange = new Exchange(downstream, context);
     exchanges.set(
       exchange,
       exchange.run().then(() => exchanges.delete(exchange)),

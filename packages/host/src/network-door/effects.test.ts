@@ -153,12 +153,12 @@ describe.each(PROTOCOLS)("towards a server that speaks %s", (protocol) => {
     await expect.poll(() => site.sockets.every((socket) => socket.destroyed)).toBe(true);
   });
 
-  test("a passage that objects at the last moment lets nothing out", async () => {
+  test("a permit that objects at the last moment lets nothing out", async () => {
     const site = await startSite(protocol);
     const leaving = vi.fn().mockImplementationOnce(() => {
       throw new LaneproofError("STALE_EPOCH", "Control has moved on.");
     });
-    const door = await startDoor([site.origin], { passage: { leaving } });
+    const door = await startDoor([site.origin], { permit: { leaving } });
     expect(await post(door, `${site.origin}/stale`)).toMatchObject({ status: 409, code: "STALE_EPOCH" });
     await post(door, `${site.origin}/current`);
     expect(site.arrived).toEqual(["POST /current"]);

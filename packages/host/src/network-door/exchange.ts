@@ -1,16 +1,17 @@
 import { Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
-import type { Caller } from "./caller.ts";
-import { leavingNoData, neverADocument, stayingOnTheWeb } from "./confinement.ts";
-import type { Delivery, DoorRequest, Gate, Passage } from "./gate.ts";
-import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "./headers.ts";
+import { leavingNoData, neverADocument, stayingOnTheWeb } from "../http/confinement.ts";
+import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "../http/headers.ts";
+import type { Delivery, DoorRequest, Permit } from "../http/request.ts";
+import { ignore, onAbort, type Signal, Stop, unlessAborted } from "../runtime/signals.ts";
+import type { Downstream } from "./downstream.ts";
+import type { Gate } from "./gate.ts";
 import type { Answer } from "./line.ts";
 import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
 import { refuse } from "./refusal.ts";
 import { RequestBody } from "./request-body.ts";
-import { ignore, onAbort, type Signal, Stop, unlessAborted } from "./signals.ts";
 import { parseTarget, type Target } from "./target.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -31,36 +32,36 @@ export interface ExchangeContext {
 
 /** One request, from the browser through the gate to the server, and its answer back. */
 export class Exchange {
-  readonly #caller: Caller;
+  readonly #downstream: Downstream;
   readonly #context: ExchangeContext;
   readonly #body: RequestBody;
   /** Ends the server's side. */
   readonly #stop = new Stop();
   readonly #cut = new Stop();
   #url: URL | undefined;
-  #passage: Passage | undefined;
+  #permit: Permit | undefined;
   #left = false;
   #responded = false;
 
-  constructor(caller: Caller, context: ExchangeContext) {
-    this.#caller = caller;
+  constructor(downstream: Downstream, context: ExchangeContext) {
+    this.#downstream = downstream;
     this.#context = context;
-    this.#body = new RequestBody(caller.body, caller.abandoned);
+    this.#body = new RequestBody(downstream.body, downstream.abandoned);
   }
 
   /** Resolves when both sides are done, and never rejects. */
   async run(): Promise<void> {
     try {
-      const headers = recordOf(this.#caller.headers);
-      const target = parseTarget(this.#caller, headers);
+      const headers = recordOf(this.#downstream.headers);
+      const target = parseTarget(this.#downstream, headers);
       this.#url = target.url;
       const request = this.#describe(target, headers);
-      const passage = (this.#passage = await this.#admit(request));
-      const answer = await this.#send(request, target, passage);
-      await this.#relay(answer, passage, request).then(
-        () => passage.delivered?.("whole"),
+      const permit = (this.#permit = await this.#admit(request));
+      const answer = await this.#send(request, target, permit);
+      await this.#relay(answer, permit, request).then(
+        () => permit.delivered?.("whole"),
         (error: unknown) => {
-          passage.delivered?.(this.#undelivered());
+          permit.delivered?.(this.#undelivered());
           throw error;
         },
       );
@@ -77,7 +78,7 @@ export class Exchange {
   }
 
   reconsider(): void {
-    const objection = this.#passage?.objection?.();
+    const objection = this.#permit?.objection?.();
     // A refusal says that nothing was sent, which is not true of a request that has left.
     if (objection) this.#cut.abort(this.#left ? new Error("policy no longer allows it") : objection);
   }
@@ -87,7 +88,7 @@ export class Exchange {
   }
 
   #describe({ url }: Target, headers: DoorRequest["headers"]): DoorRequest {
-    const { method, socket, abandoned } = this.#caller;
+    const { method, socket, abandoned } = this.#downstream;
     return {
       method,
       url,
@@ -100,7 +101,7 @@ export class Exchange {
     };
   }
 
-  async #admit(request: DoorRequest): Promise<Passage> {
+  async #admit(request: DoorRequest): Promise<Permit> {
     try {
       return await this.#context.gate.admit(request);
     } catch (cause) {
@@ -112,36 +113,33 @@ export class Exchange {
   }
 
   /** Sends the request, and tells the passage how that ended. */
-  async #send(request: DoorRequest, target: Target, passage: Passage): Promise<Answer> {
-    const { abandoned } = this.#caller;
+  async #send(request: DoorRequest, target: Target, permit: Permit): Promise<Answer> {
+    const { abandoned } = this.#downstream;
     // Once an effect has left, its answer is wanted even if the browser will never hear it.
     const stopUnlessOwed = (signal: Signal): void =>
-      void onAbort(
-        signal,
-        () => (this.#left && passage.kind === "effect") || this.#stop.abort(signal.reason),
-      );
+      void onAbort(signal, () => (this.#left && permit.kind === "effect") || this.#stop.abort(signal.reason));
     stopUnlessOwed(abandoned);
-    if (this.#yieldsToCut(passage)) stopUnlessOwed(this.#cut);
+    if (this.#yieldsToCut(permit)) stopUnlessOwed(this.#cut);
 
     let answer: Answer;
     try {
-      answer = await this.#transmit(request, target, passage);
+      answer = await this.#transmit(request, target, permit);
     } catch (thrown) {
       const error: unknown = this.#stop.aborted ? this.#stop.reason : thrown;
       const reason = messageOf(error).trim();
-      await passage.ended({ kind: this.#left ? "lost" : "not-sent", reason });
-      throw error instanceof LaneproofError ? error : this.#failure(target, passage, reason);
+      await permit.ended({ kind: this.#left ? "lost" : "not-sent", reason });
+      throw error instanceof LaneproofError ? error : this.#failure(target, permit, reason);
     }
-    const reachable = passage.kind === "effect" ? this.#caller.reachable?.() : undefined;
+    const reachable = permit.kind === "effect" ? this.#downstream.reachable?.() : undefined;
     if (reachable) await unlessAborted(reachable, abandoned).catch(ignore);
-    const heard = !abandoned.aborted && !(this.#yieldsToCut(passage) && this.#cut.aborted);
+    const heard = !abandoned.aborted && !(this.#yieldsToCut(permit) && this.#cut.aborted);
     if (answer.kind === "upgraded") onAbort(this.#stop, () => answer.socket.destroy());
     const location = REDIRECTS.has(answer.status) ? headerIn(answer, "location") : undefined;
-    await passage.ended({ kind: "answered", status: answer.status, heard, ...(location && { location }) });
+    await permit.ended({ kind: "answered", status: answer.status, heard, ...(location && { location }) });
     return answer;
   }
 
-  async #transmit(request: DoorRequest, { origin, path }: Target, passage: Passage): Promise<Answer> {
+  async #transmit(request: DoorRequest, { origin, path }: Target, permit: Permit): Promise<Answer> {
     const { gate, upstream, effectDeadlineMs } = this.#context;
     const signal = this.#stop;
     const upgrade = request.purpose === "websocket";
@@ -150,10 +148,10 @@ export class Exchange {
     const leaving = (): void => {
       signal.throwIfAborted();
       vetoed = true;
-      passage.leaving();
+      permit.leaving();
       vetoed = false;
       this.#left = true;
-      if (passage.kind === "read") return;
+      if (permit.kind === "read") return;
       const late = (): void => this.#stop.abort(new Error(`no answer within ${effectDeadlineMs / 1000} s`));
       deadline = setTimeout(late, effectDeadlineMs);
     };
@@ -166,21 +164,21 @@ export class Exchange {
       );
       signal.throwIfAborted();
       return await upstream.send(
-        { origin, mayBePrivate: passage.mayBePrivate, upgrade },
+        { origin, mayBePrivate: permit.mayBePrivate, upgrade },
         {
           method: request.method,
-          path: passage.search === undefined ? path : path.replace(/\?.*/s, () => passage.search ?? ""),
+          path: permit.search === undefined ? path : path.replace(/\?.*/s, () => permit.search ?? ""),
           // The door could not read compressed messages.
-          headers: headersForServer(this.#caller.headers).filter(
-            ([name]) => !passage.messages || name.toLowerCase() !== "sec-websocket-extensions",
+          headers: headersForServer(this.#downstream.headers).filter(
+            ([name]) => !permit.messages || name.toLowerCase() !== "sec-websocket-extensions",
           ),
           body,
           upgrade,
           signal,
           leaving,
-          earlyHints: (hints) => this.#caller.earlyHints(headersForBrowser(hints, passage.kind)),
+          earlyHints: (hints) => this.#downstream.earlyHints(headersForBrowser(hints, permit.kind)),
         },
-        passage.kind,
+        permit.kind,
       );
     } catch (error) {
       if (error instanceof LaneproofError && !vetoed) gate.refused(request, error);
@@ -191,17 +189,17 @@ export class Exchange {
     }
   }
 
-  async #relay(answer: Answer, passage: Passage, { url, purpose }: DoorRequest): Promise<void> {
-    const { abandoned, socket } = this.#caller;
+  async #relay(answer: Answer, permit: Permit, { url, purpose }: DoorRequest): Promise<void> {
+    const { abandoned, socket } = this.#downstream;
     const signal = this.#stop;
-    if (WITHHELD_STATUSES[passage.kind].includes(answer.status)) {
+    if (WITHHELD_STATUSES[permit.kind].includes(answer.status)) {
       const message = `The server or an upstream proxy answered ${answer.status}. That is not passed on, because the browser might send the request again by itself.`;
       throw new LaneproofError("UPSTREAM_FAILED", message);
     }
-    const graceEnds = performance.now() + (passage.graceMs ?? 0);
+    const graceEnds = performance.now() + (permit.graceMs ?? 0);
     onAbort(abandoned, () => {
       // A page stops reading a stream of events at the one that it takes for the last, just before the server ends it.
-      const isStream = passage.graceMs !== undefined && STREAMS.test(headerIn(answer, "content-type") ?? "");
+      const isStream = permit.graceMs !== undefined && STREAMS.test(headerIn(answer, "content-type") ?? "");
       const graceMs = isStream ? STREAM_GRACE_MS : graceEnds - performance.now();
       if (graceMs <= 0 || !this.#responded || answer.kind === "upgraded") return this.end();
       // A page often moves on once it has the head, while a quick server is still closing the body.
@@ -209,15 +207,15 @@ export class Exchange {
       const timer = setTimeout(() => this.end(), graceMs);
       onAbort(signal, () => clearTimeout(timer));
     });
-    if (this.#yieldsToCut(passage)) onAbort(this.#cut, () => this.#stop.abort(this.#cut.reason));
+    if (this.#yieldsToCut(permit)) onAbort(this.#cut, () => this.#stop.abort(this.#cut.reason));
     if (signal.aborted) {
       throw new LaneproofError("UPSTREAM_FAILED", `The answer was dropped: ${messageOf(signal.reason)}.`);
     }
 
-    const sink = this.#caller.respond({
+    const sink = this.#downstream.respond({
       ...answer,
       status: purpose === "navigation" ? stayingOnTheWeb(answer.status, answer.headers, url) : answer.status,
-      headers: this.#confined(headersForBrowser(answer.headers, passage.kind), url, passage),
+      headers: this.#confined(headersForBrowser(answer.headers, permit.kind), url, permit),
     });
     this.#responded = true;
     const source = answer.kind === "upgraded" ? answer.socket.on("error", ignore) : answer.body;
@@ -225,12 +223,12 @@ export class Exchange {
     if (sink.writableEnded) source.resume();
     else source.pipe(sink);
     if (answer.kind === "upgraded" && socket) {
-      if (passage.messages === undefined) socket.pipe(this.#whileAllowed(passage)).pipe(answer.socket);
+      if (permit.messages === undefined) socket.pipe(this.#whileAllowed(permit)).pipe(answer.socket);
       else
         new MessageRelay(
           socket,
           answer.socket,
-          passage.messages,
+          permit.messages,
           headerIn(answer, "sec-websocket-protocol"),
         ).start();
     }
@@ -239,29 +237,29 @@ export class Exchange {
   }
 
   /** An effect gets here only if its origin was taken from the lane while it was on its way, as at a takeover's end. */
-  #confined(headers: HeaderLines, url: URL, { kind }: Passage): HeaderLines {
+  #confined(headers: HeaderLines, url: URL, { kind }: Permit): HeaderLines {
     if (this.#context.gate.documentsOf(url) === "any") return headers;
     return neverADocument(kind === "effect" ? leavingNoData(headers) : headers);
   }
 
   /** After a sleep, the timer that would cut a WebSocket fires later than the page's next message. */
-  #whileAllowed(passage: Passage): Transform {
+  #whileAllowed(permit: Permit): Transform {
     return new Transform({
-      transform: (chunk, _encoding, done) => done(passage.stopped?.(), chunk),
+      transform: (chunk, _encoding, done) => done(permit.stopped?.(), chunk),
     }).on("error", (refusal) => this.#stop.abort(refusal));
   }
 
   #undelivered(): Delivery {
-    return this.#caller.abandoned.aborted ? "left" : "cut";
+    return this.#downstream.abandoned.aborted ? "left" : "cut";
   }
 
-  #yieldsToCut(passage: Passage): boolean {
-    return passage.kind === "read" || this.#caller.socket !== undefined;
+  #yieldsToCut(permit: Permit): boolean {
+    return permit.kind === "read" || this.#downstream.socket !== undefined;
   }
 
-  #failure({ origin }: Target, passage: Passage, reason: string): LaneproofError {
+  #failure({ origin }: Target, permit: Permit, reason: string): LaneproofError {
     const advice =
-      passage.kind === "effect"
+      permit.kind === "effect"
         ? "The request was sent and may have been applied. Do not repeat it: check on the site first."
         : "It only read, so it is safe to try again.";
     const message = this.#left
@@ -271,7 +269,7 @@ export class Exchange {
   }
 
   #fail(error: unknown): void {
-    if (this.#responded) return this.#caller.breakOff();
+    if (this.#responded) return this.#downstream.breakOff();
     const refusal =
       error instanceof LaneproofError
         ? error
@@ -281,10 +279,10 @@ export class Exchange {
           );
     try {
       const documents = this.#url ? this.#context.gate.documentsOf(this.#url) : "none";
-      refuse(this.#caller, this.#passage?.explain?.(refusal) ?? refusal, this.#url, documents);
+      refuse(this.#downstream, this.#permit?.explain?.(refusal) ?? refusal, this.#url, documents);
     } catch {
       // Only a stream that is already broken takes no answer.
-      this.#caller.breakOff();
+      this.#downstream.breakOff();
     }
   }
 }

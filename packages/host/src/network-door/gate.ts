@@ -1,80 +1,10 @@
-import type { LaneproofError, LargeBody, Message, Outgoing } from "@laneproof/core";
-import type { Documents } from "./confinement.ts";
-import type { Signal } from "./signals.ts";
-
-/** A request that has reached the network door. Nothing of it has left, not even a name look-up. */
-export interface DoorRequest extends Outgoing {
-  /** Lower-case names, without pseudo-headers. */
-  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
-  /** Looks like Chromium's own traffic, not a page's. Read from headers: fit for tidying a log, never for a decision. */
-  readonly background: boolean;
-  /** Aborts when the browser stops waiting for the answer. */
-  readonly abandoned: Signal;
-  /**
-   * Reads the body, if it is no longer than `limit` bytes. A longer one gives `undefined`, and is still
-   * sent whole. Rejects if the browser gives up before the body ends.
-   */
-  body(limit: number): Promise<Buffer | undefined>;
-  /** Reads the rest of a longer body into a file in `folder`. `count` is told of each chunk, and may throw. */
-  largeBody(folder: string, count: (bytes: number) => void): Promise<LargeBody>;
-}
-
-/** How an admitted request ended. */
-export type Outcome =
-  /** The server's answer began. `heard` is false if the browser had stopped waiting by then. A redirect has a `location`. */
-  | {
-      readonly kind: "answered";
-      readonly status: number;
-      readonly heard: boolean;
-      readonly location?: string;
-    }
-  /** Certain: no byte of the request was written to any connection. */
-  | { readonly kind: "not-sent"; readonly reason: string }
-  /** Some of it may have left, and no answer will come. */
-  | { readonly kind: "lost"; readonly reason: string };
-
-/** What became of an answer's body: the browser got all of it, the server or the door broke it off, or the browser left. */
-export type Delivery = "whole" | "cut" | "left";
-
-/** Judges what a page sends over one WebSocket. */
-export interface MessageGate {
-  /** Rejects to refuse. It calls `held` if the message waits for an approver. */
-  admit(message: Message, closed: Signal, held: () => void): Promise<Passage>;
-}
-
-/** Leave for one request to be sent, once. */
-export interface Passage {
-  /** An effect is never sent twice, and the door keeps listening for its answer after the browser gives up. */
-  readonly kind: "read" | "effect";
-  /** False if only a wildcard matched: then the name must resolve to public addresses alone. */
-  readonly mayBePrivate: boolean;
-  /**
-   * Called, with no pause after it, just before the first byte is written. Throwing stops the request.
-   * A read that meets a dead connection is tried again, and calls this again.
-   */
-  leaving(): void;
-  /** Why it may not go on, if the rules have changed since. A read or a WebSocket is then ended. */
-  objection?(): Error | undefined;
-  /** Why its lane may send nothing now. An open WebSocket asks before it passes each chunk on. */
-  stopped?(): Error | undefined;
-  /** Called exactly once. The browser gets its answer only after this resolves. It must not reject. */
-  ended(outcome: Outcome): Promise<void>;
-  /** Called once after an `answered` outcome. */
-  delivered?(delivery: Delivery): void;
-  /** If the browser leaves, a body that the server ends this soon after its head is still `whole`. */
-  readonly graceMs?: number | undefined;
-  /** What to tell the page of a failure, in place of the door's own words. */
-  explain?(failure: LaneproofError): LaneproofError;
-  /** The query to send, in place of the request's own. */
-  readonly search?: string | undefined;
-  /** For a WebSocket whose messages must each be judged. */
-  readonly messages?: MessageGate | undefined;
-}
+import type { Documents } from "../http/confinement.ts";
+import type { DoorRequest, Permit } from "../http/request.ts";
 
 /** What the network door asks. The door decides nothing, and denies when the gate cannot answer. */
 export interface Gate {
   /** Rejects with a `LaneproofError` to refuse. It may take long, as when it waits for an approval. */
-  admit(request: DoorRequest): Promise<Passage>;
+  admit(request: DoorRequest): Promise<Permit>;
   /** Tells of a refusal that arose past `admit`, such as a private address behind a wildcard. */
   refused(request: DoorRequest, refusal: Error): void;
   /** Asked as an answer or a refusal goes to the browser. */

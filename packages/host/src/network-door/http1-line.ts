@@ -1,10 +1,10 @@
 import type { Socket } from "node:net";
 import { Readable } from "node:stream";
 import type { Client, Dispatcher } from "undici";
+import { linesOfRaw, MAX_HEADER_BYTES, recordOf } from "../http/headers.ts";
+import { ignore, onAbort } from "../runtime/signals.ts";
 import { clientOn, type Connection } from "./dial.ts";
-import { linesOfRaw, MAX_HEADER_BYTES, recordOf } from "./headers.ts";
 import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
-import { ignore, onAbort } from "./signals.ts";
 
 const IDLE_MS = 30_000;
 

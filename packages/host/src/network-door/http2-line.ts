@@ -1,9 +1,9 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
 import type { Socket } from "node:net";
 import { addAbortSignal, PassThrough, Readable } from "node:stream";
-import { linesOfRecord, MAX_HEADER_BYTES, MAX_HEADER_LINES, recordOf } from "./headers.ts";
+import { linesOfRecord, MAX_HEADER_BYTES, MAX_HEADER_LINES, recordOf } from "../http/headers.ts";
+import { ignore, onAbort } from "../runtime/signals.ts";
 import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
-import { ignore, onAbort } from "./signals.ts";
 import { onSilentEnd } from "./silent-end.ts";
 
 const IDLE_MS = 60_000;

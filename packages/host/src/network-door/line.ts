@@ -1,6 +1,6 @@
 import type { Duplex, Readable } from "node:stream";
-import type { HeaderLines } from "./headers.ts";
-import type { Signal } from "./signals.ts";
+import type { HeaderLines } from "../http/headers.ts";
+import type { Signal } from "../runtime/signals.ts";
 
 /**
  * A server may close an idle connection just as a request sets out, and an effect would then be lost.

@@ -3,11 +3,11 @@ import { createServer, type IncomingMessage, type Server } from "node:http";
 import { createServer as createHttp2Server, type ServerHttp2Session } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import { createServer as createTlsServer, type Server as TlsServer, type TLSSocket } from "node:tls";
-import { type Caller, http1Caller, http2Caller, upgradeCaller } from "./caller.ts";
-import { MAX_HEADER_BYTES, MAX_HEADER_LINES } from "./headers.ts";
+import { MAX_HEADER_BYTES, MAX_HEADER_LINES } from "../http/headers.ts";
+import { ignore } from "../runtime/signals.ts";
+import { type Downstream, http1Downstream, http2Downstream, upgradeDownstream } from "./downstream.ts";
 import type { DoorIdentity } from "./identity.ts";
 import { CHALLENGE, type DoorPassword } from "./password.ts";
-import { ignore } from "./signals.ts";
 import { onSilentEnd } from "./silent-end.ts";
 import { parseAuthority } from "./target.ts";
 
@@ -19,14 +19,14 @@ const MAX_STREAMS = 256;
 export class Listener {
   readonly #identity: DoorIdentity;
   readonly #password: DoorPassword;
-  readonly #onCall: (caller: Caller) => void;
+  readonly #onCall: (downstream: Downstream) => void;
   readonly #http: Server;
   #tls: TlsServer | undefined;
   readonly #sockets = new Set<Socket>();
   /** The origin of each tunnel, by the browser's end of its connection, which TLS leaves visible. */
   readonly #tunnels = new Map<string, URL>();
 
-  constructor(identity: DoorIdentity, password: DoorPassword, onCall: (caller: Caller) => void) {
+  constructor(identity: DoorIdentity, password: DoorPassword, onCall: (downstream: Downstream) => void) {
     this.#identity = identity;
     this.#password = password;
     this.#onCall = onCall;
@@ -42,12 +42,12 @@ export class Listener {
         if (this.#admits(request)) this.#openTunnel(request, head);
       })
       .on("request", (request, response) => {
-        if (this.#admits(request)) onCall(http1Caller(request, response, this.#tunnelOf(request.socket)));
+        if (this.#admits(request)) onCall(http1Downstream(request, response, this.#tunnelOf(request.socket)));
       })
       .on("upgrade", (request, socket, head) => {
         if (!this.#admits(request)) return;
         socket.unshift(head);
-        onCall(upgradeCaller(request, socket, this.#tunnelOf(request.socket)));
+        onCall(upgradeDownstream(request, socket, this.#tunnelOf(request.socket)));
       });
   }
 
@@ -155,7 +155,7 @@ export class Listener {
       hasUntoldStream() ? (ping ??= answeredPing()) : undefined;
     session.on("stream", (stream, headers) => {
       lastStream = stream.id ?? lastStream;
-      this.#onCall(http2Caller(stream, headers, tunnel, reachable));
+      this.#onCall(http2Downstream(stream, headers, tunnel, reachable));
     });
   }
 }

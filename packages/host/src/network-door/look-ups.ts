@@ -1,5 +1,5 @@
+import type { Signal } from "../runtime/signals.ts";
 import type { Resolver } from "./route.ts";
-import type { Signal } from "./signals.ts";
 
 /** Node runs two look-ups at a time for the whole process, in the order in which they came, and can cancel none. */
 const AT_ONCE = 2;

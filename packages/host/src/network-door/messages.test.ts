@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { onShop } from "../effects/effects.harness.ts";
+import { onShop } from "../ledger/effects.harness.ts";
 import { useHost } from "../host.harness.ts";
 
 const world = useHost();

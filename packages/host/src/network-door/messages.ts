@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { Duplex, Writable } from "node:stream";
 import * as ws from "ws";
-import { LIMITS } from "../limits.ts";
-import type { MessageGate, Passage } from "./gate.ts";
-import { ignore, Stop } from "./signals.ts";
+import type { MessageGate, Permit } from "../http/request.ts";
+import { LIMITS } from "../runtime/limits.ts";
+import { ignore, Stop } from "../runtime/signals.ts";
 
 /** Past this many effects that wait for their turn, the page's further messages wait in its socket. */
 const MOST_WAITING = 100;
@@ -31,7 +31,7 @@ export class MessageRelay {
   readonly #sender: InstanceType<typeof Sender>;
   readonly #closed = new Stop();
   /** Effects that have left, by the payload of the ping behind each. Its pong shows that the server has read it. */
-  readonly #unread = new Map<string, Passage>();
+  readonly #unread = new Map<string, Permit>();
   #tail = "";
   #lastEffect: Promise<unknown> = Promise.resolve();
   #waiting = 0;
@@ -82,12 +82,12 @@ export class MessageRelay {
     if (this.#waiting >= MOST_WAITING) await this.#lastEffect;
     const earlier = this.#lastEffect;
     await new Promise<void>((goOn) => {
-      const send = async (passage: Passage): Promise<void> => {
-        if (passage.kind === "effect" && this.#waiting > 1) {
+      const send = async (permit: Permit): Promise<void> => {
+        if (permit.kind === "effect" && this.#waiting > 1) {
           goOn();
           await earlier;
         }
-        await this.#send(data, binary, passage);
+        await this.#send(data, binary, permit);
       };
       this.#waiting++;
       const done = this.#gate
@@ -102,17 +102,17 @@ export class MessageRelay {
     });
   }
 
-  async #send(data: Buffer, binary: boolean, passage: Passage): Promise<void> {
+  async #send(data: Buffer, binary: boolean, permit: Permit): Promise<void> {
     try {
       this.#closed.throwIfAborted();
-      passage.leaving();
+      permit.leaving();
     } catch {
-      return passage.ended({ kind: "not-sent", reason: "Its WebSocket or its lease had ended." });
+      return permit.ended({ kind: "not-sent", reason: "Its WebSocket or its lease had ended." });
     }
     this.#sender.send(data, { binary, mask: true, fin: true });
-    if (passage.kind === "read") return;
+    if (permit.kind === "read") return;
     const receipt = randomBytes(8).toString("hex");
-    this.#unread.set(receipt, passage);
+    this.#unread.set(receipt, permit);
     this.#sender.ping(Buffer.from(receipt), true);
   }
 
@@ -124,18 +124,18 @@ export class MessageRelay {
     const sent = [...this.#unread];
     // A server may answer only the latest of several pings.
     const last = sent.findLastIndex(([receipt]) => text.includes(receipt));
-    for (const [receipt, passage] of sent.slice(0, last + 1)) {
+    for (const [receipt, permit] of sent.slice(0, last + 1)) {
       this.#unread.delete(receipt);
-      void passage
+      void permit
         .ended({ kind: "answered", status: 101, heard: true })
-        .then(() => passage.delivered?.("whole"));
+        .then(() => permit.delivered?.("whole"));
     }
   }
 
   #close(): void {
     this.#closed.abort(new Error("the WebSocket closed"));
-    for (const passage of this.#unread.values())
-      void passage.ended({
+    for (const permit of this.#unread.values())
+      void permit.ended({
         kind: "lost",
         reason: "Its WebSocket closed before the server had shown that it read it.",
       });

@@ -1,13 +1,6 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 
-/** How a browser gets through one door. Any user of the machine can reach the port, and only the browser is told the rest. */
-export interface ProxyAccess {
-  readonly proxyServer: string;
-  readonly username: string;
-  readonly password: string;
-}
-
 export const CHALLENGE = 'Basic realm="laneproof"';
 
 /** The password of one door. */

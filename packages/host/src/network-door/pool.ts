@@ -1,8 +1,8 @@
+import { onAbort, type Signal } from "../runtime/signals.ts";
 import type { Connection } from "./dial.ts";
 import { Http1Line } from "./http1-line.ts";
 import { Http2Line } from "./http2-line.ts";
 import type { Line } from "./line.ts";
-import { onAbort, type Signal } from "./signals.ts";
 
 /** As many as Chromium opens to one HTTP/1.1 server. More handshakes cost more than they save. */
 const EAGER_LINES = 6;
@@ -10,7 +10,7 @@ const EAGER_LINES = 6;
 const STALL_MS = 100;
 
 /** Room for one request on a line. */
-export interface Seat {
+export interface Checkout {
   readonly line: Line;
   /** Whether the line was open before this request asked, so that it may have died unnoticed. */
   readonly reused: boolean;
@@ -18,7 +18,7 @@ export interface Seat {
 }
 
 interface Waiter {
-  readonly take: (seat: Seat) => void;
+  readonly take: (checkout: Checkout) => void;
   readonly fail: (error: unknown) => void;
 }
 
@@ -27,7 +27,7 @@ export class Pool {
   readonly #origin: URL;
   readonly #dial: () => Promise<Connection>;
   readonly #emptied: () => void;
-  readonly #lines = new Map<Line, { seated: number; used: boolean }>();
+  readonly #lines = new Map<Line, { inUse: number; used: boolean }>();
   readonly #waiters = new Set<Waiter>();
   #dialing = 0;
   /** Assumed of HTTPS until a handshake says otherwise, so that a burst opens one connection and not six. */
@@ -41,7 +41,7 @@ export class Pool {
     this.#multiplexed = origin.protocol === "https:";
   }
 
-  seat(signal: Signal): Promise<Seat> {
+  checkout(signal: Signal): Promise<Checkout> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const leave = (): void => {
@@ -49,9 +49,9 @@ export class Pool {
         forget();
       };
       const waiter: Waiter = {
-        take: (seat) => {
+        take: (checkout) => {
           leave();
-          resolve(seat);
+          resolve(checkout);
         },
         fail: (error) => {
           leave();
@@ -71,25 +71,25 @@ export class Pool {
 
   #serve(): void {
     for (const waiter of this.#waiters) {
-      const seat = this.#freeSeat();
-      if (seat === undefined) break;
+      const checkout = this.#checkOut();
+      if (checkout === undefined) break;
       this.#stall?.refresh();
-      waiter.take(seat);
+      waiter.take(checkout);
     }
     const usable = [...this.#lines.keys()].filter((line) => line.capacity > 0).length;
     this.#grow(this.#multiplexed ? 1 : EAGER_LINES - usable);
     if (this.#waiters.size + this.#lines.size + this.#dialing === 0) this.#emptied();
   }
 
-  #freeSeat(): Seat | undefined {
-    const free = [...this.#lines].filter(([line, { seated }]) => seated < line.capacity);
+  #checkOut(): Checkout | undefined {
+    const free = [...this.#lines].filter(([line, { inUse }]) => inUse < line.capacity);
     const [line, use] = free.find(([candidate]) => candidate.fresh) ?? free[0] ?? [];
     if (line === undefined || use === undefined) return undefined;
     const reused = use.used;
-    use.seated += 1;
+    use.inUse += 1;
     use.used = true;
     const vacate = (): void => {
-      use.seated -= 1;
+      use.inUse -= 1;
       this.#serve();
     };
     return { line, reused, vacate };
@@ -115,7 +115,7 @@ export class Pool {
       const line = this.#multiplexed
         ? new Http2Line(socket, this.#origin)
         : new Http1Line(connection, this.#origin);
-      this.#lines.set(line, { seated: 0, used: this.#waiters.size === 0 });
+      this.#lines.set(line, { inUse: 0, used: this.#waiters.size === 0 });
       socket.once("close", () => {
         this.#lines.delete(line);
         this.#serve();

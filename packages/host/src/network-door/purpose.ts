@@ -1,5 +1,5 @@
 import type { Outgoing } from "@laneproof/core";
-import type { HeaderRecord } from "./headers.ts";
+import type { HeaderRecord } from "../http/headers.ts";
 
 const FRAMES: ReadonlySet<unknown> = new Set(["iframe", "frame", "fencedframe", "object", "embed"]);
 

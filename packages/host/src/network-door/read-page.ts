@@ -1,25 +1,22 @@
-import type { Upstream } from "./upstream.ts";
+import type { PageRead, PageReader } from "../http/request.ts";
+import type { UpstreamOptions } from "./route.ts";
+import { Upstream } from "./upstream.ts";
 
 const MOST_BODY_BYTES = 2 * 1024 * 1024;
 
-export interface PageRead {
-  readonly url: URL;
-  readonly mayBePrivate: boolean;
-  /** Those that say who is asking. */
-  readonly headers: Readonly<Record<string, string | undefined>>;
-  readonly signal: AbortSignal;
-  /** Throwing stops the request. */
-  readonly leaving: () => void;
+/** The host asks a server itself. No page, service worker, cache or CDP client is on the way. */
+export function pageReader(options: UpstreamOptions): PageReader {
+  let upstream: Upstream | undefined;
+  return {
+    read: (page) => readPage((upstream ??= new Upstream(options)), page),
+    close: () => upstream?.close(),
+  };
 }
 
-/**
- * The host asks a server itself, with a GET. No page, service worker, cache or CDP client is on the way.
- * Gives nothing for an answer that is too long or compressed.
- */
-export async function readPage(
+async function readPage(
   upstream: Upstream,
   { url, mayBePrivate, headers, signal, leaving }: PageRead,
-): Promise<{ status: number; contentType: string; body: string } | undefined> {
+): ReturnType<PageReader["read"]> {
   const sent = {
     accept: "text/html, application/json, */*",
     ...headers,

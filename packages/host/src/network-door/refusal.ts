@@ -1,19 +1,19 @@
 import { type LaneproofError, originOf } from "@laneproof/core";
-import type { Caller } from "./caller.ts";
-import { type Documents, neverADocument, refusalPageFor } from "./confinement.ts";
-import { CODE_HEADER, type HeaderLines, recordOf } from "./headers.ts";
+import { type Documents, neverADocument, refusalPageFor } from "../http/confinement.ts";
+import { CODE_HEADER, type HeaderLines, recordOf } from "../http/headers.ts";
+import type { Downstream } from "./downstream.ts";
 import { purposeOf } from "./purpose.ts";
 
 /** Gives the browser the door's own answer, in a form that a page of any origin may read. */
 export function refuse(
-  caller: Caller,
+  downstream: Downstream,
   { code, status, message }: LaneproofError,
   url: URL | undefined,
   documents: Documents,
 ): void {
-  if (caller.abandoned.aborted) return;
+  if (downstream.abandoned.aborted) return;
   const text = Buffer.from(`laneproof: ${code}: ${message}\n`);
-  const asked = recordOf(caller.headers);
+  const asked = recordOf(downstream.headers);
   const headers: HeaderLines = [
     [CODE_HEADER, code],
     ["content-type", "text/plain; charset=utf-8"],
@@ -32,6 +32,6 @@ export function refuse(
       : purposeOf(asked) === "resource"
         ? { status, headers: neverADocument(headers) }
         : { status: 303, headers: [...headers, ["location", refusalPageFor(url && originOf(url))] as const] };
-  const sink = caller.respond({ ...head, statusText: "" });
+  const sink = downstream.respond({ ...head, statusText: "" });
   if (!sink.writableEnded) sink.end(text);
 }

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { LaneproofError, type LargeBody } from "@laneproof/core";
+import type { Signal } from "../runtime/signals.ts";
 import { SpooledBody } from "./large-body.ts";
-import type { Signal } from "./signals.ts";
 
 /** A request's body as it comes from the browser. What was read ahead for the gate is still sent. */
 export class RequestBody {

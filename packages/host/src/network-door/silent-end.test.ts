@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { expect, test } from "vitest";
-import { arrivals, onShop } from "../effects/effects.harness.ts";
+import { arrivals, onShop } from "../ledger/effects.harness.ts";
 import { useHost } from "../host.harness.ts";
 import { begin, call, deferred, post, startDoor, startSite } from "./door.harness.ts";
 

@@ -1,6 +1,6 @@
 import type { Http2Session } from "node:http2";
 import type { Socket } from "node:net";
-import { ignore } from "./signals.ts";
+import { ignore } from "../runtime/signals.ts";
 
 const LOOK_MS = 500;
 const PING_BYTES = 17;

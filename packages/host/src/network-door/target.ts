@@ -1,6 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
-import type { Caller } from "./caller.ts";
-import type { HeaderRecord } from "./headers.ts";
+import type { HeaderRecord } from "../http/headers.ts";
+import type { Downstream } from "./downstream.ts";
 
 export interface Target {
   /** An `http` or `https` origin, for a WebSocket too. */
@@ -18,10 +18,10 @@ export function parseAuthority(protocol: string, authority: string): URL | undef
 }
 
 /** Where a request is going. Every place that names its origin must name the same one. */
-export function parseTarget(caller: Caller, headers: HeaderRecord): Target {
-  const [, authority = "", rest] = /^http:\/\/([^/]*)(\/.*)?$/i.exec(caller.target) ?? [];
-  const origin = caller.tunnel ?? parseAuthority("http:", authority);
-  const path = caller.tunnel === undefined ? (rest ?? "/") : caller.target;
+export function parseTarget(downstream: Downstream, headers: HeaderRecord): Target {
+  const [, authority = "", rest] = /^http:\/\/([^/]*)(\/.*)?$/i.exec(downstream.target) ?? [];
+  const origin = downstream.tunnel ?? parseAuthority("http:", authority);
+  const path = downstream.tunnel === undefined ? (rest ?? "/") : downstream.target;
   if (origin === undefined || !/^\/[!-\u00ff]*$/.test(path) || path.includes("#")) {
     throw new LaneproofError(
       "INVALID",
@@ -29,15 +29,15 @@ export function parseTarget(caller: Caller, headers: HeaderRecord): Target {
     );
   }
   if (
-    caller.socket !== undefined &&
-    (caller.method !== "GET" || !/^websocket$/i.test(String(headers.upgrade)))
+    downstream.socket !== undefined &&
+    (downstream.method !== "GET" || !/^websocket$/i.test(String(headers.upgrade)))
   ) {
     throw new LaneproofError(
       "INVALID",
       "A connection can be upgraded only to a WebSocket. Nothing was sent.",
     );
   }
-  const named = [caller.authority ?? [], headers.host ?? []].flat();
+  const named = [downstream.authority ?? [], headers.host ?? []].flat();
   if (
     named.length === 0 ||
     named.some((host) => parseAuthority(origin.protocol, host)?.host !== origin.host)
@@ -45,6 +45,6 @@ export function parseTarget(caller: Caller, headers: HeaderRecord): Target {
     const message = `A request to ${origin.origin} must name that host in its Host header. Nothing was sent.`;
     throw new LaneproofError("ORIGIN_DENIED", message);
   }
-  const base = caller.socket === undefined ? origin.origin : origin.origin.replace(/^http/, "ws");
+  const base = downstream.socket === undefined ? origin.origin : origin.origin.replace(/^http/, "ws");
   return { origin, path, url: new URL(base + path) };
 }

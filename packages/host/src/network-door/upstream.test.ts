@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { call, deferred, listen, post, PROTOCOLS, startDoor, startSite } from "./door.harness.ts";
 import { inOwnLine } from "./look-ups.ts";
-import { Stop } from "./signals.ts";
+import { Stop } from "../runtime/signals.ts";
 
 test.each(PROTOCOLS.flatMap((protocol) => [66_000, 100_000].map((bytes) => [protocol, bytes] as const)))(
   "over %s, a whole answer of %i bytes is passed on, though the server closes before the page is given it",
@@ -21,7 +21,7 @@ test.each(PROTOCOLS.flatMap((protocol) => [66_000, 100_000].map((bytes) => [prot
       site.sockets[0].closed
         ? Promise.resolve()
         : once(site.sockets[0], "close", { signal: AbortSignal.timeout(500) });
-    const door = await startDoor([site.origin], { passage: { ended: () => closed().then(String, String) } });
+    const door = await startDoor([site.origin], { permit: { ended: () => closed().then(String, String) } });
     expect((await post(door, `${site.origin}/save`)).bytes).toHaveLength(bytes);
   },
 );

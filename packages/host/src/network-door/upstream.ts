@@ -1,10 +1,10 @@
+import { ignore, type Signal, Stop } from "../runtime/signals.ts";
 import { type Connection, dial } from "./dial.ts";
 import { Http1Line } from "./http1-line.ts";
 import type { Answer, Sending } from "./line.ts";
 import { inOwnLine } from "./look-ups.ts";
-import { Pool, type Seat } from "./pool.ts";
+import { type Checkout, Pool } from "./pool.ts";
 import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
-import { ignore, type Signal, Stop } from "./signals.ts";
 import { parseProxySettings, type ProxySettings } from "./upstream-proxy.ts";
 
 /** Enough to get past every idle connection of a server that has restarted. */
@@ -30,10 +30,10 @@ export class Upstream {
     }
     const repeatable = kind === "read" && (sending.body === undefined || Buffer.isBuffer(sending.body));
     for (let tries = 1; ; tries += 1) {
-      const { line, reused, vacate } = await this.#seat(destination, sending.signal, repeatable);
-      let stage = "seated" as "seated" | "stopped" | "written";
+      const { line, reused, vacate } = await this.#checkout(destination, sending.signal, repeatable);
+      let stage = "unsent" as "unsent" | "stopped" | "written";
       const leaving = (): void => {
-        const first = stage === "seated";
+        const first = stage === "unsent";
         stage = "stopped";
         if (!first) throw new Error("the request was about to be written twice");
         sending.leaving();
@@ -43,7 +43,7 @@ export class Upstream {
         return await line.send({ ...sending, leaving, repeatable: repeatable && reused }, vacate);
       } catch (error) {
         const mayRetry =
-          stage === "seated" ? line.capacity === 0 : stage === "written" && repeatable && reused;
+          stage === "unsent" ? line.capacity === 0 : stage === "written" && repeatable && reused;
         if (!mayRetry || sending.signal.aborted || tries === MAX_TRIES) throw error;
       }
     }
@@ -55,12 +55,12 @@ export class Upstream {
   }
 
   /** What cannot be repeated gets only a line whose server is known to be there. */
-  async #seat(destination: Destination, signal: Signal, repeatable: boolean): Promise<Seat> {
+  async #checkout(destination: Destination, signal: Signal, repeatable: boolean): Promise<Checkout> {
     for (;;) {
-      const seat = await this.#pool(destination).seat(signal);
-      if (repeatable || seat.line.fresh || (await seat.line.confirm())) return seat;
-      seat.vacate();
-      if (!seat.reused) throw new Error("the server fell silent on a new connection");
+      const checkout = await this.#pool(destination).checkout(signal);
+      if (repeatable || checkout.line.fresh || (await checkout.line.confirm())) return checkout;
+      checkout.vacate();
+      if (!checkout.reused) throw new Error("the server fell silent on a new connection");
     }
   }
 

@@ -24,7 +24,8 @@ import {
   signerOf,
   writePrivateFile,
 } from "@laneproof/store";
-import type { Trace } from "../tracing.ts";
+import type { Founded } from "../client/policy-client.ts";
+import type { Trace } from "../runtime/tracing.ts";
 import type { PolicyHistory } from "./history.ts";
 import type { Installation, PolicyInForce } from "./in-force.ts";
 
@@ -35,12 +36,6 @@ export interface AdministrationParts {
   readonly audit: AuditLog;
   readonly inForce: PolicyInForce;
   readonly history: PolicyHistory;
-}
-
-export interface Founded {
-  readonly version: number;
-  /** What other hosts need for `--policy-key`. */
-  readonly publicKeyFile: string;
 }
 
 /** Changes the policy on the host that signs it. Core has the rules. Each change is audited before it is stored. */

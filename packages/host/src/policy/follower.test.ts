@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { amend, authorityOf, parseDeclaration, signPolicy } from "@laneproof/core";
 import { openDevice, openStore, readAudit, signerOf, writePrivateFile } from "@laneproof/store";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openTracing, Trace } from "../tracing.ts";
+import { openTracing, Trace } from "../runtime/tracing.ts";
 import { openGovernance } from "./governance.ts";
 import { sha256Of } from "./in-force.ts";
-import { Mandate } from "./mandate.ts";
+import { LanePolicy } from "./lane-policy.ts";
 
 const [key, otherKey] = [1, 2].map(() => generateKeyPairSync("ed25519"));
 const policy = {
@@ -116,10 +116,10 @@ test.each(["audit log", "store"])(
     await offer(signed(first));
     const governance = await start();
     const open = () =>
-      new Mandate(governance, parseDeclaration({ name: "a", owner: "b", allow: [] }), undefined);
-    const mandate = open();
+      new LanePolicy(governance, parseDeclaration({ name: "a", owner: "b", allow: [] }), undefined);
+    const policy = open();
     const told = [];
-    mandate.onChange(() => told.push(mandate.refusal()?.code));
+    policy.onChange(() => told.push(policy.refusal()?.code));
     const write = broken === "store" ? vi.spyOn(store.policies, "add") : vi.spyOn(governance.audit, "append");
     write.mockRejectedValue(new Error("ENOSPC"));
     for (const bundle of [signed(second), signed(first)]) {
@@ -127,7 +127,7 @@ test.each(["audit log", "store"])(
       await expect
         .poll(() => governance.follower.problem?.sha256 === sha256Of(signed(second)))
         .toBe(bundle === signed(second));
-      expect(mandate.refusal()).toMatchObject({ code: "STORE_FAILED" });
+      expect(policy.refusal()).toMatchObject({ code: "STORE_FAILED" });
       expect(open).toThrow("version 2");
     }
     write.mockRestore();

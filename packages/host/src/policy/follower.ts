@@ -1,8 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { LaneproofError, messageOf, openBundle, refusalToSucceed, type SignedPolicy } from "@laneproof/core";
 import { type AuditLog, type Enrolment, signatureCheckOf } from "@laneproof/store";
-import { alreadyGone } from "../deadline.ts";
-import type { Trace } from "../tracing.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import type { Trace } from "../runtime/tracing.ts";
 import { type PolicyInForce, sha256Of } from "./in-force.ts";
 import type { Source } from "./source.ts";
 

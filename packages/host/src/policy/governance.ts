@@ -1,8 +1,8 @@
 import { createPublicKey } from "node:crypto";
 import { LaneproofError } from "@laneproof/core";
 import { AuditLog, type Device, type Enrolment, type Store } from "@laneproof/store";
-import { ALONE, type Membership } from "../membership/membership.ts";
-import type { Trace } from "../tracing.ts";
+import { ALONE, type Membership } from "../cluster/membership.ts";
+import type { Trace } from "../runtime/tracing.ts";
 import { Administration } from "./administration.ts";
 import { Follower } from "./follower.ts";
 import { PolicyHistory } from "./history.ts";

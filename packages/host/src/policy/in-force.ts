@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { type AuditEvent, type Draft, LaneproofError, openBundle, type SignedPolicy } from "@laneproof/core";
 import { type AuditLog, type Enrolment, type PolicyStore, signatureCheckOf } from "@laneproof/store";
-import { alreadyGone } from "../deadline.ts";
-import type { Trace } from "../tracing.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import type { Trace } from "../runtime/tracing.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

@@ -4,9 +4,9 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { isHostsUser } from "../api/same-user.ts";
-import { HostClient, HostUnreachable } from "../client.ts";
+import { HostClient, HostUnreachable } from "../client/host-client.ts";
 import { rawClient, useHost } from "../host.harness.ts";
-import { newToken } from "../token.ts";
+import { newToken } from "../runtime/token.ts";
 import { administer, EVERYTHING } from "./policy.harness.ts";
 import { BUNDLE_PATH, Source } from "./source.ts";
 

@@ -8,8 +8,8 @@ import {
   type PairingCode,
 } from "@laneproof/core";
 import type { AuditLog, PolicyStore, Store } from "@laneproof/store";
-import { digestOf, newToken, plainCode } from "../token.ts";
-import type { Trace } from "../tracing.ts";
+import { digestOf, newToken, plainCode } from "../runtime/token.ts";
+import type { Trace } from "../runtime/tracing.ts";
 import type { PolicyInForce } from "./in-force.ts";
 
 const CODE_MS = 600_000;

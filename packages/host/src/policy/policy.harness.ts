@@ -1,6 +1,6 @@
-import { digestOf, newToken } from "../token.ts";
-import { HostClient } from "../client.ts";
-import { PolicyClient } from "./client.ts";
+import { digestOf, newToken } from "../runtime/token.ts";
+import { HostClient } from "../client/host-client.ts";
+import { PolicyClient } from "../client/policy-client.ts";
 
 export const EVERYTHING = {
   effects: "allow",

@@ -4,10 +4,10 @@ import { authorityOf, explain, parseDeclaration, parsePolicy } from "@laneproof/
 import { AuditLog } from "@laneproof/store";
 import fc from "fast-check";
 import { beforeAll, expect, test, vi } from "vitest";
-import { callHost, HostClient } from "../client.ts";
+import { callHost, HostClient } from "../client/host-client.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
-import { digestOf, newToken } from "../token.ts";
-import { PolicyClient } from "./client.ts";
+import { digestOf, newToken } from "../runtime/token.ts";
+import { PolicyClient } from "../client/policy-client.ts";
 import { administer, EVERYTHING } from "./policy.harness.ts";
 
 const world = useHost();

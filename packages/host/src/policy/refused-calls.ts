@@ -1,7 +1,7 @@
 import type { AuditEvent } from "@laneproof/core";
 import type { AuditLog } from "@laneproof/store";
-import { alreadyGone } from "../deadline.ts";
-import type { Trace } from "../tracing.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import type { Trace } from "../runtime/tracing.ts";
 
 const WINDOW_MS = 60_000;
 const MOST_IN_WINDOW = 120;

@@ -2,7 +2,7 @@ import { lstat, readdir, readFile, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { LaneRecord } from "@laneproof/core";
 import type { LaneStore } from "@laneproof/store";
-import { alreadyGone } from "../deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 
 const RECORD_NAME = /^lane-[0-9a-f]{16}\.json$/;
 

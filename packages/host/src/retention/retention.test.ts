@@ -3,7 +3,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { findDevice, readAudit } from "@laneproof/store";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { HostClient } from "../client.ts";
+import { HostClient } from "../client/host-client.ts";
 import { useHost } from "../host.harness.ts";
 import { startHost } from "../host.ts";
 import { keptRetention } from "./settings.ts";

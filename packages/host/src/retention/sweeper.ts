@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { messageOf } from "@laneproof/core";
 import { type AuditLog, readIfThere, type Store, writePrivateFile } from "@laneproof/store";
-import { recordsFolder } from "../state-folder.ts";
+import { recordsFolder } from "../runtime/state-folder.ts";
 import { afterReading, DAY_MS, earliestNow, expire, parseAges, type Reading } from "./ages.ts";
 import { dropRecordFiles } from "./record-files.ts";
 import { DEFAULT_RETENTION, type Retention, sharedRetention } from "./settings.ts";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { formatOriginPattern, LaneproofError, messageOf, parseOrigins, parseShape } from "@laneproof/core";
 import { readIfThere, writePrivateFile } from "@laneproof/store";
 import { Type } from "typebox";
-import type { LaneBrowser } from "../lane/lane-browser.ts";
-import { type Admissions, signOut } from "../lane/sign-out.ts";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { type Admissions, signOut } from "../browser/contexts/sign-out.ts";
 import type { SlotFolder } from "./slot-folder.ts";
 
 const FORMAT = "laneproof/admissions/v1";

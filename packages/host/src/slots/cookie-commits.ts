@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { alreadyGone } from "../deadline.ts";
-import type { LaneBrowser } from "../lane/lane-browser.ts";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 
 const EVERY_MS = 250;
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { CdpSession } from "../browser/pipe.ts";
 import { useHost } from "../host.harness.ts";
-import { Lanes } from "../lanes.ts";
+import { Lanes } from "../lane/lanes.ts";
 
 const world = useHost();
 
@@ -14,7 +14,7 @@ test.skipIf(process.platform === "win32").each(["open", "closed"])(
     await first.page.goto(world.shop.url("/"));
     await first.page.evaluate(() => localStorage.setItem("token", "kept"));
 
-    const { root } = (await opened.mock.results[0].value).lane.parts.browser;
+    const { root } = (await opened.mock.results[0].value).lane.browser;
     const { processInfo } = await root.send("SystemInfo.getProcessInfo");
     const { id: writer } = processInfo.find(({ type }) => type.includes("StorageService"));
     process.kill(writer, "SIGSTOP");

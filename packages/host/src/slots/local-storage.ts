@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Chromium } from "../browser/chromium.ts";
 import { closeTargets } from "../browser/closing.ts";
 import type { CdpSession } from "../browser/pipe.ts";
-import { alreadyGone, within } from "../deadline.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 
 const COMMIT_MS = 10_000;
 

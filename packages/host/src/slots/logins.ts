@@ -1,8 +1,8 @@
 import { LaneproofError, type Origin } from "@laneproof/core";
+import { type Cookie, cookiesFor } from "../browser/contexts/cookie-scope.ts";
+import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { CdpSession } from "../browser/pipe.ts";
-import { alreadyGone, within } from "../deadline.ts";
-import type { LaneBrowser } from "../lane/lane-browser.ts";
-import { type Cookie, cookiesFor } from "./cookies.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 
 const COPY_MS = 30_000;
 

@@ -2,7 +2,7 @@ import { readFile, readlink, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { alreadyGone } from "../deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 
 /** The browser of an owner that was killed closes its profile by itself, and gets this long to do so. */
 const LEAVING_MS = 10_000;

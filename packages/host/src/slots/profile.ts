@@ -2,7 +2,7 @@ import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { makePrivateFolder } from "@laneproof/store";
 import { type BrowserSettings, type GuardedBrowser, launchGuarded } from "../browser/guarded-browser.ts";
-import { alreadyGone } from "../deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import { commitLocalStorage } from "./local-storage.ts";
 
 /**

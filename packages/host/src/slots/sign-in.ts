@@ -1,23 +1,25 @@
 import {
   type Binding,
+  bindingOf,
   decideEgress,
-  parseRequest,
   type EgressTerms,
   hasOrigin,
   LaneproofError,
   originOf,
+  parseDeclaration,
   parseOrigins,
+  parseRequest,
   parseSlotName,
   requireFit,
-  parseDeclaration,
-  bindingOf,
 } from "@laneproof/core";
+import { BARRIER_DOMAIN } from "../browser/contexts/knock.ts";
+import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { Downloads } from "../browser/files/downloads.ts";
 import { findBrowser } from "../browser/find.ts";
-import { Downloads } from "../lane/downloads.ts";
-import { BARRIER_DOMAIN } from "../lane/knock.ts";
-import { LaneBrowser } from "../lane/lane-browser.ts";
-import { isHttpUrl } from "../lane/web-url.ts";
-import { createDoorIdentity, type Gate, openNetworkDoor } from "../network-door/index.ts";
+import { isHttpUrl } from "../http/web-url.ts";
+import { openNetworkDoor } from "../network-door/door.ts";
+import type { Gate } from "../network-door/gate.ts";
+import { createDoorIdentity } from "../network-door/identity.ts";
 import { signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { launchProfile } from "./profile.ts";
@@ -73,11 +75,7 @@ async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Pr
     const settings = { executable: findBrowser(), headed: true, spkiHash: identity.spkiHash };
     const chromium = await launchProfile(settings, folder.profileDir, door.access.proxyServer);
     try {
-      const downloads = new Downloads({
-        folder: folder.downloadsDir,
-        allowed: false,
-        stateDir: request.stateDir,
-      });
+      const downloads = Downloads.none(folder.downloadsDir);
       const browser = await LaneBrowser.open({ chromium, door: door.access, downloads, home: "profile" });
       keepCommittingCookies(browser);
       await signOutOfNoted(folder, browser);

@@ -1,11 +1,11 @@
-import { bindingOf, type LaneTerms, LaneproofError, type Origin, requireFit } from "@laneproof/core";
+import { bindingOf, LaneproofError, type LaneTerms, type Origin, requireFit } from "@laneproof/core";
 import { makePrivateFolder } from "@laneproof/store";
+import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { Downloads } from "../browser/files/downloads.ts";
 import type { BrowserSettings, GuardedBrowser } from "../browser/guarded-browser.ts";
-import { alreadyGone } from "../deadline.ts";
-import { Downloads } from "../lane/downloads.ts";
-import { LaneBrowser } from "../lane/lane-browser.ts";
-import type { Premises } from "../lane/premises.ts";
-import type { SlotOwnership } from "../membership/other-hosts.ts";
+import type { SlotOwnership } from "../cluster/other-hosts.ts";
+import type { BrowserReservation } from "../lane/reservation.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import { noteAdmissions, signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { type Logins, readLogins } from "./logins.ts";
@@ -48,7 +48,7 @@ export class Slot {
     laneId: string,
     terms: LaneTerms,
     left: AbortSignal,
-  ): Promise<Omit<Premises, "browserVersion">> {
+  ): Promise<Omit<BrowserReservation, "browserVersion">> {
     const { folder } = this;
     // Asked before the wait, so that nobody waits for a slot that is not theirs, and after it, under the lock.
     requireFit(folder.name, folder.binding() ?? bindingOf(terms), terms);
@@ -58,7 +58,7 @@ export class Slot {
 
     let chromium: GuardedBrowser | undefined;
     let unused = false;
-    const vacate = (): Promise<void> =>
+    const release = (): Promise<void> =>
       this.#leave(tenant, async () => {
         await chromium?.close();
         // A declaration that was refused must not leave its binding behind.
@@ -74,7 +74,7 @@ export class Slot {
         isolation: { kind: "slot", slot: folder.name },
         binding,
         downloadsDir: folder.downloadsDir,
-        enter: async (options) => {
+        openBrowser: async (options) => {
           chromium = await launchProfile(this.#settings, folder.profileDir, options.door.proxyServer);
           const browser = await LaneBrowser.open({ ...options, chromium, home: "profile" });
           keepCommittingCookies(browser);
@@ -91,10 +91,10 @@ export class Slot {
         admitted: (admissions) => {
           if (!tenant.leaving) this.#inTurn(() => noteAdmissions(folder, admissions)).catch(alreadyGone);
         },
-        vacate,
+        release,
       };
     } catch (error) {
-      await vacate();
+      await release();
       throw error;
     }
   }
@@ -116,11 +116,7 @@ export class Slot {
           undefined,
         );
         try {
-          const downloads = new Downloads({
-            folder: folder.downloadsDir,
-            allowed: false,
-            stateDir: folder.path,
-          });
+          const downloads = Downloads.none(folder.downloadsDir);
           const browser = await LaneBrowser.open({ chromium, door: undefined, downloads, home: "profile" });
           await signOutOfNoted(folder, browser);
           return await read(browser);

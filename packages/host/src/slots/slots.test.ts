@@ -13,7 +13,7 @@ import {
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { HostClient } from "../client.ts";
+import { HostClient } from "../client/host-client.ts";
 import { rawClient, useHost } from "../host.harness.ts";
 import { startHost } from "../host.ts";
 import { doubtAboutProfile } from "./profile-lock.ts";

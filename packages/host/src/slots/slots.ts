@@ -1,14 +1,14 @@
 import { type LaneTerms, requireFit, type Seed, type SlotName, type SlotStatus } from "@laneproof/core";
 import type { BrowserSettings } from "../browser/guarded-browser.ts";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
-import { type Premises, reserveContext } from "../lane/premises.ts";
+import type { SlotOwnership } from "../cluster/other-hosts.ts";
+import { type BrowserReservation, reserveContext } from "../lane/reservation.ts";
 import type { Spares } from "../lane/spares.ts";
-import type { SlotOwnership } from "../membership/other-hosts.ts";
 import { writeLogins } from "./logins.ts";
-import { SlotFolder } from "./slot-folder.ts";
 import { Slot } from "./slot.ts";
+import { SlotFolder } from "./slot-folder.ts";
 
-/** A host's slots, and the premises that a declaration gets: a slot, a seeded context or an empty one. */
+/** A host's slots, and the browser that a declaration gets: a slot, a seeded context or an empty one. */
 export class Slots {
   readonly #stateDir: string;
   readonly #settings: BrowserSettings;
@@ -32,7 +32,7 @@ export class Slots {
   }
 
   /** `left` ends a wait in line. */
-  async premisesFor(laneId: string, terms: LaneTerms, left: AbortSignal): Promise<Premises> {
+  async reserve(laneId: string, terms: LaneTerms, left: AbortSignal): Promise<BrowserReservation> {
     if (terms.seed) return this.#seeded(laneId, terms, terms.seed);
     if (terms.slot === undefined) return reserveContext(this.#shared, this.#spares, this.#stateDir, laneId);
     const browserVersion = (await this.#shared.running()).facts.version;
@@ -48,16 +48,16 @@ export class Slots {
     );
   }
 
-  async #seeded(laneId: string, terms: LaneTerms, seed: Seed): Promise<Premises> {
+  async #seeded(laneId: string, terms: LaneTerms, seed: Seed): Promise<BrowserReservation> {
     const binding = new SlotFolder(this.#stateDir, seed.slot).requireBinding();
     requireFit(seed.slot, binding, terms);
     const context = await reserveContext(this.#shared, this.#spares, this.#stateDir, laneId);
     return {
       ...context,
       binding,
-      enter: async (options) => {
+      openBrowser: async (options) => {
         const logins = await this.#slot(seed.slot).logins(terms, seed.origins);
-        const browser = await context.enter(options);
+        const browser = await context.openBrowser(options);
         await writeLogins(browser, logins);
         return browser;
       },

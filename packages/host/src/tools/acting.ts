@@ -1,7 +1,7 @@
 import { LaneproofError, messageOf } from "@laneproof/core";
 import type { Page, Request, Response } from "playwright-core";
 import { untilGone } from "../browser/closing.ts";
-import { alreadyGone, within } from "../deadline.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import { crashed, type ToolCall } from "./tool-call.ts";
 
 /** How long a GET is waited for in a lane whose rules may make an effect of one. It may be a long poll. */
@@ -13,20 +13,20 @@ export function withPage<Result>(
   named: string | undefined,
   work: (page: Page) => Promise<Result>,
 ): Promise<Result> {
-  const { desk, signal } = call;
+  const { session, signal } = call;
   const pageId = call.enter(named);
-  const driver = desk.driverOf(pageId);
+  const driver = session.driverOf(pageId);
   const turn = async (): Promise<Result> => {
     driver.action = call;
     const page = await driver.page;
     signal.throwIfAborted();
     return work(page).catch(async (error: unknown) => {
       // Playwright may hear of a page's end before the lane does.
-      if (page.isClosed()) await untilGone(desk.lane.parts.browser, () => !desk.has(pageId), 1000);
+      if (page.isClosed()) await untilGone(session.lane.browser, () => !session.has(pageId), 1000);
       throw explained(error);
     });
   };
-  return desk.lane.parts.pages.run(pageId, turn, signal);
+  return session.lane.pages.run(pageId, turn, signal);
 }
 
 /**
@@ -52,7 +52,7 @@ export async function actOnDialog(
   pageId: string,
   answer: () => Promise<void>,
 ): Promise<void> {
-  const page = call.desk.attachedPage(pageId);
+  const page = call.session.attachedPage(pageId);
   const begun = page && followRequests(call, page);
   call.follow(pageId);
   await answer();
@@ -73,7 +73,7 @@ async function requestsSoFar(
 }
 
 async function answers(call: ToolCall, requests: Requests): Promise<void> {
-  const ruled = call.desk.lane.parts.terms.rules.length > 0;
+  const ruled = call.session.lane.terms.rules.length > 0;
   await Promise.all(
     requests.map(async ([request, answered]) => {
       if (request.method() !== "GET" || request.isNavigationRequest()) await answered;

@@ -1,9 +1,9 @@
 import { EventEmitter, setMaxListeners } from "node:events";
 import { isErrorCode, LaneproofError, type Standing } from "@laneproof/core";
+import { noSuchPage } from "../browser/contexts/pages.ts";
 import type { CdpEvent, CdpReply, Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
 import type { ClientSocket } from "../command-door/client-socket.ts";
 import type { Lane } from "../lane/lane.ts";
-import { noSuchPage } from "../pages/pages.ts";
 
 export type DoorMessage = CdpReply & { id?: number; method?: string; sessionId?: string };
 

@@ -1,9 +1,9 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { type Effect, type ToolPage } from "@laneproof/core";
+import type { Effect, ToolPage } from "@laneproof/core";
 import { Type } from "typebox";
-import { alreadyGone, within } from "../deadline.ts";
-import type { ToolCall } from "./tool-call.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
+import type { ToolCall } from "./tool-call.ts";
 
 export const LOOK_EVERY_MS = 50;
 
@@ -12,14 +12,14 @@ export const pages: Tool = defineTool({
   description: "Lists the lane's open pages, with their ids, and marks the one that you are connected to.",
   fields: {},
   readOnly: true,
-  async run({ desk }) {
-    const { targetInfos } = await desk.line.send("Target.getTargets", { filter: [{ type: "page" }] });
-    const { dialogs } = desk.lane.parts.browser;
+  async run({ session }) {
+    const { targetInfos } = await session.line.send("Target.getTargets", { filter: [{ type: "page" }] });
+    const { dialogs } = session.lane.browser;
     const listed = targetInfos.map(({ targetId: id, url, title }): ToolPage => ({
       id,
       url,
       title,
-      connected: id === desk.connected,
+      connected: id === session.connected,
       dialog: dialogs.get(id),
     }));
     return { pages: listed };
@@ -31,11 +31,11 @@ export const close: Tool = defineTool({
   description: "Closes a page, with whatever is unsaved in it.",
   fields: { page: PageId },
   async run(call, { page }) {
-    const { desk } = call;
+    const { session } = call;
     const targetId = call.choose(page);
     call.dispatching();
-    await desk.line.send("Target.closeTarget", { targetId });
-    await desk.lane.parts.browser.close([targetId], call.timeoutMs);
+    await session.line.send("Target.closeTarget", { targetId });
+    await session.lane.browser.close([targetId], call.timeoutMs);
     return {};
   },
 });
@@ -46,7 +46,7 @@ export const reveal: Tool = defineTool({
     'Shows a page to the person at the console. "presentation" is "shown", or "no-console" if none is open. No other tool needs this.',
   fields: { page: PageId },
   async run(call, { page }) {
-    return { presentation: await call.desk.lane.parts.presentation.reveal(call.choose(page), call.signal) };
+    return { presentation: await call.session.lane.presentation.reveal(call.choose(page), call.signal) };
   },
 });
 
@@ -61,18 +61,18 @@ export const effects: Tool = defineTool({
   keepsTime: true,
   async run(call, { wait }) {
     if (wait) await within(call.timeoutMs, noneUnderWay(call));
-    const all = await call.desk.lane.parts.effects.all();
-    call.desk.news.take(all);
-    if (!call.abandoned.aborted) call.desk.lane.parts.hearing.told(all, []);
+    const all = await call.session.lane.effects.all();
+    call.session.news.take(all);
+    if (!call.abandoned.aborted) call.session.lane.hearing.told(all, []);
     return { effects: all };
   },
 });
 
 function noneUnderWay(call: ToolCall): Promise<void> {
-  const { lane, news } = call.desk;
+  const { lane, news } = call.session;
   const underWay = ({ state }: Effect): boolean => state === "held" || state === "in-flight";
   return new Promise((resolve) => {
-    const look = (): void => (lane.parts.effects.pending().some(underWay) ? undefined : resolve());
+    const look = (): void => (lane.effects.pending().some(underWay) ? undefined : resolve());
     news.on("changed", look);
     call.atEnd(() => news.off("changed", look));
     look();
@@ -84,9 +84,9 @@ export const differentChange: Tool = defineTool({
   description:
     "After DUPLICATE_EFFECT: states that the refused request is another change than the one in doubt, and not a retry of it in other words. Then send it again. Your statement is recorded. The same content is refused all the same.",
   fields: { effect: Type.String({ maxLength: 100, description: "The id of the refused effect." }) },
-  async run({ desk }, { effect }) {
-    const { effects: lanes } = desk.lane.parts;
-    lanes.stateDifferent(await lanes.find(effect), desk.holder);
+  async run({ session }, { effect }) {
+    const { effects: lanes } = session.lane;
+    lanes.stateDifferent(await lanes.find(effect), session.holder);
     return { note: "Send the change again. This holds for one request." };
   },
 });
@@ -102,12 +102,12 @@ export const requestHuman: Tool = defineTool({
     page: PageId,
   },
   run(call, { page, reason = "The agent asks for a person." }) {
-    const { desk } = call;
-    desk.lane.parts.presentation.requestHuman(
+    const { session } = call;
+    session.lane.presentation.requestHuman(
       reason,
-      page === undefined ? desk.connected : call.choose(page),
+      page === undefined ? session.connected : call.choose(page),
     );
-    desk.askedForHuman = true;
+    session.askedForHuman = true;
     return { control: "requested", note: 'Call "wait_for_control" until "control" is "yours".' };
   },
 });
@@ -119,9 +119,9 @@ export const waitForControl: Tool = defineTool({
   fields: {},
   readOnly: true,
   keepsTime: true,
-  async run({ desk, signal, timeoutMs }) {
+  async run({ session, signal, timeoutMs }) {
     const standing = (): boolean =>
-      desk.askedForHuman && desk.lane.parts.presentation.humanRequest !== undefined;
+      session.askedForHuman && session.lane.presentation.humanRequest !== undefined;
     const deadline = performance.now() + timeoutMs;
     while (standing() && !signal.aborted && performance.now() < deadline)
       await pause(LOOK_EVERY_MS, undefined, { signal }).catch(alreadyGone);

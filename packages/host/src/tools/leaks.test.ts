@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { useHost } from "../host.harness.ts";
-import { Lanes } from "../lanes.ts";
+import { Doors } from "../network-door/doors.ts";
+import { Lanes } from "../lane/lanes.ts";
 import { onForm } from "./tools.harness.ts";
 
 const ROUNDS = import.meta.env.MODE === "soak" ? 200 : 40;
@@ -8,11 +9,11 @@ const AT_ONCE = 4;
 const world = useHost();
 
 test(`${ROUNDS} rounds of opening and closing a page leave no page, session, listener or socket behind`, async () => {
-  const find = vi.spyOn(Lanes.prototype, "find");
+  const [find, opened] = [vi.spyOn(Lanes.prototype, "find"), vi.spyOn(Doors.prototype, "open")];
   const { call, id, lease } = await onForm(world);
   const lane = find.mock.results.at(-1).value;
   find.mockRestore();
-  const { browser, pages } = lane.parts;
+  const { browser, pages } = lane;
   const census = async () => ({
     targets: (await browser.root.send("Target.getTargets")).targetInfos.filter(({ type }) => type === "page")
       .length,
@@ -23,7 +24,7 @@ test(`${ROUNDS} rounds of opening and closing a page leave no page, session, lis
     exitHooks: process.listenerCount("exit"),
   });
   const sockets = () => process.getActiveResourcesInfo().filter((kind) => /TCP|Pipe/.test(kind)).length;
-  const doorPort = lane.parts.door.port;
+  const doorPort = (await opened.mock.results.at(-1).value).port;
   const doorSockets = () =>
     process.report.getReport().libuv.filter(({ localEndpoint }) => localEndpoint?.port === doorPort).length;
   // Every round takes the page's queue and a session. Twenty of them also load over the network, and attach Playwright.

@@ -2,11 +2,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import { isErrorCode, LaneproofError } from "@laneproof/core";
 import { Type } from "typebox";
 import { webUrl } from "../command-door/rewrites/urls.ts";
-import { alreadyGone } from "../deadline.ts";
-import { CODE_HEADER } from "../network-door/headers.ts";
+import { CODE_HEADER } from "../http/headers.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import { type LoadState, loadState } from "./page/load-state.ts";
-import type { ToolCall } from "./tool-call.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
+import type { ToolCall } from "./tool-call.ts";
 
 /** How long a parsed page is given for its images and the like. One that never comes must not fail the call. */
 const LOAD_MS = 3000;
@@ -21,8 +21,8 @@ export const navigate: Tool = defineTool({
   fields: { url: Url, page: PageId },
   async run(call, { url, page }) {
     const address = webUrl(url);
-    const pageId = page ?? call.desk.connected ?? unusedPage(call) ?? (await newPage(call));
-    call.desk.connect(call.choose(pageId));
+    const pageId = page ?? call.session.connected ?? unusedPage(call) ?? (await newPage(call));
+    call.session.connect(call.choose(pageId));
     return load(call, pageId, address);
   },
 });
@@ -35,29 +35,32 @@ export const preview: Tool = defineTool({
   async run(call, { url }) {
     const address = webUrl(url);
     const pageId = call.choose(await newPage(call));
-    call.desk.connect(pageId);
-    call.desk.lane.parts.presentation.offerTab(pageId);
+    call.session.connect(pageId);
+    call.session.lane.presentation.offerTab(pageId);
     return load(call, pageId, address);
   },
 });
 
 /** The blank page that a lane starts with, unless somebody may be using it. */
-function unusedPage({ desk }: ToolCall): string | undefined {
-  const [only, ...more] = desk.lane.parts.browser.pages();
-  const untouched = !desk.everConnected && more.length === 0 && desk.lane.clients.count === 1;
+function unusedPage({ session }: ToolCall): string | undefined {
+  const [only, ...more] = session.lane.browser.pages();
+  const untouched = !session.everConnected && more.length === 0 && session.lane.clients.count === 1;
   return untouched && only?.url === "about:blank" ? only.targetId : undefined;
 }
 
-async function newPage({ desk, signal }: ToolCall): Promise<string> {
-  const { targetId } = await desk.line.send("Target.createTarget", { url: "about:blank", background: true });
-  if (signal.aborted) await desk.line.send("Target.closeTarget", { targetId });
+async function newPage({ session, signal }: ToolCall): Promise<string> {
+  const { targetId } = await session.line.send("Target.createTarget", {
+    url: "about:blank",
+    background: true,
+  });
+  if (signal.aborted) await session.line.send("Target.closeTarget", { targetId });
   signal.throwIfAborted();
   return targetId;
 }
 
 /** It takes no turn in the page's queue and needs no answer from the old document, so it starts at once. */
 async function load(call: ToolCall, pageId: string, url: string): Promise<object> {
-  const { browser } = call.desk.lane.parts;
+  const { browser } = call.session.lane;
   // Navigating a new page that still waits for another client crashes its renderer (Chromium 156).
   await browser.paused.get(pageId);
   const refusals = await followRefusals(call, pageId);
@@ -83,7 +86,7 @@ async function load(call: ToolCall, pageId: string, url: string): Promise<object
 /** The network door's code for each request that it refuses from now on. No server can send that header. */
 async function followRefusals(call: ToolCall, pageId: string): Promise<ReadonlyMap<string, string>> {
   const refusals = new Map<string, string>();
-  const unlisten = call.desk.line.listen(await call.desk.sessionOn(pageId), ({ method, params }) => {
+  const unlisten = call.session.line.listen(await call.session.sessionOn(pageId), ({ method, params }) => {
     if (method !== "Network.responseReceivedExtraInfo") return;
     const code = params.headers[CODE_HEADER];
     if (code !== undefined) refusals.set(params.requestId, code);

@@ -1,6 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
 import type { ConnectOverCDPTransport, Page } from "playwright-core";
-import { unlessAborted } from "../deadline.ts";
+import { unlessAborted } from "../runtime/deadline.ts";
 import type { DoorLine } from "./door-line.ts";
 import { maskPasswords } from "./page/mask-passwords.ts";
 

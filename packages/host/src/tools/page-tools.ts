@@ -2,11 +2,10 @@ import { LaneproofError, parseReadyState, ReadySchema } from "@laneproof/core";
 import type { Locator, Page } from "playwright-core";
 import { Type } from "typebox";
 import type { Method } from "../browser/pipe.ts";
-import { alreadyGone, unlessAborted } from "../deadline.ts";
-import { awaitReady } from "../readiness/ready.ts";
+import { alreadyGone, unlessAborted } from "../runtime/deadline.ts";
 import { act, actOnDialog, withPage } from "./acting.ts";
-import type { ToolCall } from "./tool-call.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
+import type { ToolCall } from "./tool-call.ts";
 
 const MOST_SNAPSHOT_CHARACTERS = 200_000;
 
@@ -100,15 +99,15 @@ export const screenshot: Tool = defineTool({
   fields: { page: PageId },
   readOnly: true,
   async run(call, { page }) {
-    const data = await call.desk.lane.parts.pages.run(call.enter(page), () => capture(call), call.signal);
+    const data = await call.session.lane.pages.run(call.enter(page), () => capture(call), call.signal);
     return { image: { mimeType: "image/png", data } };
   },
 });
 
 /** With no clip, Chromium leaves alone whatever viewport another client or a console has set. */
 async function capture(call: ToolCall): Promise<string> {
-  const { line } = call.desk;
-  const sessionId = await call.desk.sessionOn(call.pageId ?? "");
+  const { line } = call.session;
+  const sessionId = await call.session.sessionOn(call.pageId ?? "");
   call.signal.throwIfAborted();
   // A still background tab that was just woken draws no frame to capture, unless it is being filmed (Chromium 156).
   line
@@ -130,11 +129,11 @@ export const ready: Tool = defineTool({
   readOnly: true,
   keepsTime: true,
   run(call, args) {
-    const { lane, standing } = call.desk;
-    const state = parseReadyState(args, lane.parts.terms.account);
+    const { lane, standing } = call.session;
+    const state = parseReadyState(args, lane.terms.account);
     const wanted = { ...state, page: call.enter(args.page), timeoutMs: call.timeoutMs };
-    call.atEnd(lane.parts.pages.keepAwake(wanted.page));
-    return awaitReady(lane, standing, wanted, call.signal);
+    call.atEnd(lane.pages.keepAwake(wanted.page));
+    return lane.ready(standing, wanted, call.signal);
   },
 });
 
@@ -148,7 +147,7 @@ export const dialog: Tool = defineTool({
     page: PageId,
   },
   async run(call, { page, accept, text }) {
-    const { browser } = call.desk.lane.parts;
+    const { browser } = call.session.lane;
     const pageId = call.choose(page);
     if (accept === undefined) return {};
     const open = browser.dialogs.get(pageId);
@@ -176,7 +175,7 @@ export const cdp: Tool = defineTool({
     page: PageId,
   },
   async run(call, { page, method, params }) {
-    const barred = call.desk.lane.parts.mandate.refusalOfFeature("cdp");
+    const barred = call.session.lane.policy.refusalOfFeature("cdp");
     if (barred) throw barred;
     if (!RAW_METHODS.includes(method))
       throw new LaneproofError(

@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import { type Effect, LaneproofError, type ToolResult } from "@laneproof/core";
+import { noSuchPage } from "../browser/contexts/pages.ts";
 import type { Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
-import { alreadyGone, unlessAborted } from "../deadline.ts";
-import { LIMITS } from "../limits.ts";
-import { noSuchPage } from "../pages/pages.ts";
-import type { Trace } from "../tracing.ts";
-import type { Desk } from "./desk.ts";
+import { alreadyGone, unlessAborted } from "../runtime/deadline.ts";
+import { LIMITS } from "../runtime/limits.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import type { ToolSession } from "./tool-session.ts";
 
 const MOST_EFFECTS_SHOWN = 200;
 
@@ -29,7 +29,7 @@ class Cut extends Error {
 
 /** One call of a tool: its deadline, its page, and the effects that begin while it acts. */
 export class ToolCall {
-  readonly desk: Desk;
+  readonly session: ToolSession;
   /** Aborts when the call is over, however it ends. Check it before every step that acts. */
   readonly signal: AbortSignal;
   /** Aborts when the caller leaves or loses the lane. */
@@ -42,27 +42,27 @@ export class ToolCall {
   #actingSince = Infinity;
   #onEffect: () => void = () => undefined;
 
-  constructor(desk: Desk, timeoutMs: number, abandoned: AbortSignal, trace: Trace) {
-    if (desk.calls.size >= LIMITS.toolCalls)
+  constructor(session: ToolSession, timeoutMs: number, abandoned: AbortSignal, trace: Trace) {
+    if (session.calls.size >= LIMITS.toolCalls)
       throw new LaneproofError(
         "LIMIT",
         `A lane has at most ${LIMITS.toolCalls} calls at once. Wait for some.`,
       );
-    this.desk = desk;
+    this.session = session;
     this.trace = trace;
     this.timeoutMs = timeoutMs;
     this.signal = this.#ending.signal;
     this.abandoned = abandoned;
     setMaxListeners(0, this.signal);
-    desk.calls.add(this);
+    session.calls.add(this);
     const left = (): void => this.#ending.abort(new Cut("unknown"));
     const shutOut = (): void => this.#ending.abort(noSuchPage());
     abandoned.addEventListener("abort", left);
-    desk.line.closed.addEventListener("abort", shutOut);
+    session.line.closed.addEventListener("abort", shutOut);
     this.atEnd(() => {
-      desk.calls.delete(this);
+      session.calls.delete(this);
       abandoned.removeEventListener("abort", left);
-      desk.line.closed.removeEventListener("abort", shutOut);
+      session.line.closed.removeEventListener("abort", shutOut);
     });
     if (abandoned.aborted) left();
   }
@@ -74,21 +74,21 @@ export class ToolCall {
 
   /** The named page, or else the caller's own. There is no third choice. */
   choose(named: string | undefined): string {
-    const pageId = named ?? this.desk.connected;
+    const pageId = named ?? this.session.connected;
     if (pageId === undefined) {
       throw new LaneproofError(
         "UNAVAILABLE",
         'You are connected to no open page. Call "navigate" to connect, or name a "page" that "pages" lists.',
       );
     }
-    if (!this.desk.has(pageId)) throw noSuchPage();
+    if (!this.session.has(pageId)) throw noSuchPage();
     return (this.pageId = pageId);
   }
 
   /** For work that needs the page to answer: the call ends at once if the page has, or gets, a dialog or a crash. */
   enter(named: string | undefined): string {
     const pageId = this.choose(named);
-    const { browser } = this.desk.lane.parts;
+    const { browser } = this.session.lane;
     if (browser.crashed.has(pageId)) this.#ending.abort(crashed());
     if (browser.dialogs.has(pageId)) this.#ending.abort(new Cut("dialog"));
     this.follow(pageId);
@@ -98,7 +98,7 @@ export class ToolCall {
 
   /** Ends the call at the page's next dialog, crash or end. */
   follow(pageId: string): void {
-    const { browser } = this.desk.lane.parts;
+    const { browser } = this.session.lane;
     const end = (id: string, why: Error): void => (id === pageId ? this.#ending.abort(why) : undefined);
     const onDialog = (id: string): void => end(id, new Cut("dialog"));
     const onGone = (id: string): void => end(id, noSuchPage());
@@ -109,9 +109,9 @@ export class ToolCall {
 
   /** Sends a command to the call's page, through the command door, unless the call is over. */
   async send<M extends Method>(method: M, params?: ParamsOf<M>): Promise<ResultOf<M>> {
-    const sessionId = await this.desk.sessionOn(this.pageId ?? "");
+    const sessionId = await this.session.sessionOn(this.pageId ?? "");
     this.signal.throwIfAborted();
-    return this.desk.line.send(method, params, sessionId);
+    return this.session.line.send(method, params, sessionId);
   }
 
   /** From now on the lane's new effects count as this call's, and one that is held ends it. */
@@ -125,13 +125,13 @@ export class ToolCall {
       if (effect.state === "held") this.#ending.abort(new Cut("held"));
       this.#onEffect();
     };
-    this.desk.news.on("changed", hear);
-    this.atEnd(() => this.desk.news.off("changed", hear));
+    this.session.news.on("changed", hear);
+    this.atEnd(() => this.session.news.off("changed", hear));
   }
 
   /** Runs the tool's work. With `timed` false, the work keeps its own deadline. */
   async run(work: () => Promise<object>, timed: boolean): Promise<ToolResult> {
-    const { lane, standing, news } = this.desk;
+    const { lane, standing, news } = this.session;
     const timer = timed
       ? setTimeout(() => this.#ending.abort(new Cut("unknown")), this.timeoutMs)
       : undefined;
@@ -146,11 +146,11 @@ export class ToolCall {
     clearTimeout(timer);
     this.#ending.abort(new Cut("unknown"));
     const page = await this.#describePage();
-    const { hearing } = lane.parts;
+    const { hearing } = lane;
     const effects = [...this.#effects.values()];
     if (acted && this.abandoned.aborted) hearing.unattended(effects, "Its tool call was cancelled.");
     // Nothing is told to a caller that has lost the lane, not even what was read while it had it.
-    const refusal = lane.parts.tenure.refusal(standing);
+    const refusal = lane.refusal(standing);
     if (refusal) throw refusal;
 
     const told = (): Pick<ToolResult, "effects" | "otherEffects"> => {
@@ -162,7 +162,7 @@ export class ToolCall {
     const reason: unknown = ended.reason;
     if (reason instanceof Cut)
       return { outcome: reason.outcome, note: NOTES[reason.outcome], ...page, ...told() };
-    if (this.pageId === undefined || this.desk.has(this.pageId)) throw reason;
+    if (this.pageId === undefined || this.session.has(this.pageId)) throw reason;
     // An error would say that nothing was done, and a click may well be what closed the page.
     if (acted) return { outcome: "unknown", note: "The page closed during the call.", ...page, ...told() };
     throw noSuchPage();
@@ -183,7 +183,7 @@ export class ToolCall {
   async #describePage(): Promise<Pick<ToolResult, "page" | "url" | "title" | "dialog">> {
     const targetId = this.pageId;
     if (targetId === undefined) return {};
-    const { browser } = this.desk.lane.parts;
+    const { browser } = this.session.lane;
     const found = await browser.root.send("Target.getTargetInfo", { targetId }).catch(alreadyGone);
     const { url, title } = found?.targetInfo ?? {};
     return { page: targetId, url, title, dialog: browser.dialogs.get(targetId) };

@@ -16,8 +16,8 @@ const Timeout = Type.Optional(
   }),
 );
 
-/** One row of the table that the HTTP API and MCP both serve. */
-export interface Tool {
+/** One row of the table that the HTTP API and MCP both serve. `Services` is what it needs of the host beside its lane. */
+export interface Tool<Services = unknown> {
   readonly name: string;
   readonly description: string;
   readonly schema: TObject;
@@ -26,24 +26,30 @@ export interface Tool {
   /** Whether it has an answer of its own for when its time runs out. Other tools then say `unknown`. */
   readonly keepsTime: boolean;
   /** Checks the arguments, and gives the work that they ask for. */
-  prepare(body: unknown): { timeoutMs: number; work: (call: ToolCall) => Promise<object> };
+  prepare(body: unknown): {
+    timeoutMs: number;
+    work: (call: ToolCall, services: Services) => Promise<object>;
+  };
 }
 
-export function defineTool<Fields extends TProperties>(tool: {
+export function defineTool<Fields extends TProperties, Services = unknown>(tool: {
   readonly name: string;
   readonly description: string;
   readonly fields: Fields;
   readonly readOnly?: true;
   readonly keepsTime?: true;
-  run(call: ToolCall, args: Static<TObject<Fields>>): Promise<object> | object;
-}): Tool {
+  run(call: ToolCall, args: Static<TObject<Fields>>, services: Services): Promise<object> | object;
+}): Tool<Services> {
   const { name, description, readOnly = false, keepsTime = false } = tool;
   const fields: TProperties = { ...tool.fields, timeoutMs: Timeout };
   const schema = Type.Object(fields, { additionalProperties: false });
-  const prepare: Tool["prepare"] = (body) => {
+  const prepare: Tool<Services>["prepare"] = (body) => {
     const args: unknown = parseShape(schema, body, `The call of "${name}"`);
     const { timeoutMs = DEFAULT_TIMEOUT_MS } = args as { timeoutMs?: number };
-    return { timeoutMs, work: async (call) => tool.run(call, args as Static<TObject<Fields>>) };
+    return {
+      timeoutMs,
+      work: async (call, services) => tool.run(call, args as Static<TObject<Fields>>, services),
+    };
   };
   return { name, description, schema, readOnly, keepsTime, prepare };
 }

@@ -1,4 +1,4 @@
-import { HostClient } from "../client.ts";
+import { HostClient } from "../client/host-client.ts";
 
 const FORM = `<!doctype html><title>Form</title><body style="margin:0;background:#0a0">
 <input id="note" aria-label="Note">

@@ -1,7 +1,7 @@
 import * as core from "@laneproof/core";
 import type { TSchema } from "typebox";
-import { FoundingSchema, OwnCredentialSchema, PairSchema } from "../../policy/routes.ts";
 import * as answers from "../answers.ts";
+import { FoundingSchema, OwnCredentialSchema, PairSchema } from "../policy-routes.ts";
 
 /** The schemas that the document names. A generated client takes its types' names from here. */
 export const SCHEMAS = {

@@ -1,6 +1,6 @@
 import { type TObject, type TSchema, Type } from "typebox";
-import { TOOLS } from "../../tools/table.ts";
 import type { ROUTES } from "../server.ts";
+import { TOOLS } from "../tool-table.ts";
 import { SCHEMAS as S } from "./components.ts";
 
 /** What the document says of a call, beyond its row in the route table. */

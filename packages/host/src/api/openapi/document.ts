@@ -1,12 +1,12 @@
 import { STATUS_CODES } from "node:http";
 import { type TSchema, Type } from "typebox";
-import { TOOLS } from "../../tools/table.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { NAMES } from "../access.ts";
 import { PROBLEM_TYPE } from "../problem.ts";
 import type { Route } from "../route.ts";
 import { ROUTES } from "../server.ts";
 import { TOOL_ROUTES } from "../tool-routes.ts";
+import { TOOLS } from "../tool-table.ts";
 import { componentSchemas, SCHEMAS, withReferences } from "./components.ts";
 import { type Description, DESCRIPTIONS, PATH_PARAMETERS } from "./descriptions.ts";
 
@@ -68,7 +68,7 @@ export function openApiText(): string {
 }
 
 /** OpenAPI cannot choose a body's schema by a parameter, so each tool gets a path of its own. */
-function toolCall({ name, description, schema }: Tool): Call {
+function toolCall({ name, description, schema }: Tool<never>): Call {
   const [{ method, path, who }] = TOOL_ROUTES;
   return {
     method,

@@ -1,11 +1,11 @@
 import { LaneproofError } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
-import type { LaneBrowser } from "../../lane/lane-browser.ts";
-import { LIMITS } from "../../limits.ts";
-import type { Call, Rewrites, Ruling } from "../call.ts";
-import { CaptureQueue } from "../capture-queue.ts";
-import type { ClientSession } from "../client-session.ts";
-import { requireWithin, type Size } from "../pixels.ts";
+import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
+import { LIMITS } from "../../runtime/limits.ts";
+import type { Call, CommandDecision, Rewrites } from "../session/call.ts";
+import { CaptureQueue } from "../session/capture-queue.ts";
+import type { ClientSession } from "../session/client-session.ts";
+import { requireWithin, type Size } from "../session/pixels.ts";
 import { largestWindowOf, withWindowSize } from "./windows.ts";
 
 type Metrics = Partial<Protocol.Emulation.SetDeviceMetricsOverrideRequest>;
@@ -45,14 +45,21 @@ export const CAPTURE_REWRITES: Rewrites = {
   },
 };
 
-function capture(call: Call, clip: Protocol.Page.Viewport | undefined): Ruling | Promise<Ruling> {
+function capture(
+  call: Call,
+  clip: Protocol.Page.Viewport | undefined,
+): CommandDecision | Promise<CommandDecision> {
   const { seat } = call;
   const queue = queues.get(seat.browser) ?? new CaptureQueue();
   queues.set(seat.browser, queue);
   const pixels = pixelsOf(call, clip);
-  const ruling = (over: () => void): Ruling => ({ forward: { ...call.params, clip }, on: "target", over });
+  const decision = (over: () => void): CommandDecision => ({
+    forward: { ...call.params, clip },
+    on: "target",
+    over,
+  });
   const turn = queue.enter(pixels);
-  if (typeof turn === "function") return ruling(turn);
+  if (typeof turn === "function") return decision(turn);
   return turn.then((over) => {
     // The emulation may have changed while it waited.
     try {
@@ -61,7 +68,7 @@ function capture(call: Call, clip: Protocol.Page.Viewport | undefined): Ruling |
       over();
       throw error;
     }
-    return ruling(over);
+    return decision(over);
   });
 }
 
@@ -83,7 +90,7 @@ function pixelsOf({ session, seat }: Call, clip: Protocol.Page.Viewport | undefi
   return Math.max(...each);
 }
 
-function emulate(call: Call): Ruling {
+function emulate(call: Call): CommandDecision {
   const metrics: Metrics = call.params;
   const { deviceScaleFactor, scale, viewport } = metrics;
   const factor = Math.max(1, deviceScaleFactor ?? 1);
@@ -98,7 +105,7 @@ function viewportOf({ width, height, scale }: Metrics, browser: LaneBrowser): Si
   return { width: width || window.width / (scale || 1), height: height || window.height / (scale || 1) };
 }
 
-function noted({ session, params }: Call, metrics: Metrics): Ruling {
+function noted({ session, params }: Call, metrics: Metrics): CommandDecision {
   const known = emulations.get(session) ?? { taken: {}, asked: new Set<Metrics>() };
   emulations.set(session, known);
   known.asked.add(metrics);

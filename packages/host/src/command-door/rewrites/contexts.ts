@@ -1,5 +1,13 @@
 import { LaneproofError } from "@laneproof/core";
-import { asParams, type Call, list, ownContext, type Rewrites, type Ruling, text } from "../call.ts";
+import {
+  asParams,
+  type Call,
+  type CommandDecision,
+  list,
+  ownContext,
+  type Rewrites,
+  text,
+} from "../session/call.ts";
 
 /**
  * Permissions that stay inside a context, in both of CDP's spellings. The others open the clipboard, cameras,
@@ -85,7 +93,7 @@ export const CONTEXT_REWRITES: Rewrites = {
   },
 };
 
-export function inContext(call: Call): Ruling {
+export function inContext(call: Call): CommandDecision {
   return { forward: { ...call.params, ...call.seat.browser.scope(ownContext(call)) }, on: "browser" };
 }
 

@@ -1,17 +1,17 @@
 import { hasCookie, LaneproofError, outsideTheLane } from "@laneproof/core";
-import { deleteCookies } from "../../lane/cookies.ts";
+import { deleteCookies } from "../../browser/contexts/cookies.ts";
 import {
   asParams,
   type Call,
+  type CommandDecision,
   list,
   ownContext,
   type Params,
   type Rewrite,
   type Rewrites,
-  type Ruling,
   text,
   Undeclared,
-} from "../call.ts";
+} from "../session/call.ts";
 import { inContext } from "./contexts.ts";
 
 /** A lane's cookies are those that its origins' pages would be given. `CookieScreen` takes the others out of answers. */
@@ -31,7 +31,7 @@ export const COOKIE_REWRITES: Rewrites = {
     call.session.target ? clearOwnCookies({ ...call, params: {} }) : onTarget(call),
 };
 
-function onTarget({ params }: Call): Ruling {
+function onTarget({ params }: Call): CommandDecision {
   return { forward: params, on: "target" };
 }
 
@@ -61,7 +61,7 @@ function withOwnCookies(call: Call): Call {
   return { ...call, params: { ...call.params, cookies: own } };
 }
 
-async function clearOwnCookies(call: Call): Promise<Ruling> {
+async function clearOwnCookies(call: Call): Promise<CommandDecision> {
   const { browser, origins } = call.seat;
   await deleteCookies(
     browser,

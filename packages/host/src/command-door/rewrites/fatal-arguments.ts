@@ -1,5 +1,5 @@
 import { LaneproofError } from "@laneproof/core";
-import { list, type Rewrites } from "../call.ts";
+import { list, type Rewrites } from "../session/call.ts";
 
 /**
  * Arguments on which Chromium 156 crashes as a whole, and with it every lane that shares it.

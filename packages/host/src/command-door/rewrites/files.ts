@@ -2,14 +2,14 @@ import { LaneproofError } from "@laneproof/core";
 import {
   asParams,
   type Call,
+  type CommandDecision,
   list,
   ownContext,
   type Params,
   type Rewrites,
-  type Ruling,
   text,
   Undeclared,
-} from "../call.ts";
+} from "../session/call.ts";
 
 export const FILE_REWRITES: Rewrites = {
   "DOM.setFileInputFiles": async (call) => ({
@@ -50,7 +50,7 @@ export const FILE_REWRITES: Rewrites = {
 };
 
 /** The client's folder never reaches Chromium. At most, it gets a copy of each file under the download's id. */
-async function setDownloadBehavior(call: Call): Promise<Ruling> {
+async function setDownloadBehavior(call: Call): Promise<CommandDecision> {
   const { behavior, downloadPath } = call.params;
   if (!["deny", "allow", "allowAndName", "default"].includes(text(call.params, "behavior"))) {
     throw new LaneproofError("INVALID", '"behavior" must be deny, allow, allowAndName or default.');

@@ -1,14 +1,17 @@
 import { LaneproofError, originIn, outsideTheLane } from "@laneproof/core";
-import { isHttpUrl } from "../../lane/web-url.ts";
+import { leavingNoData, neverADocument, REFUSAL_HOST, refusalPageFor } from "../../http/confinement.ts";
+import type { HeaderLines } from "../../http/headers.ts";
+import { isHttpUrl } from "../../http/web-url.ts";
 import {
-  leavingNoData,
-  neverADocument,
-  REFUSAL_HOST,
-  refusalPageFor,
-} from "../../network-door/confinement.ts";
-import type { HeaderLines } from "../../network-door/headers.ts";
-import { asParams, type Call, list, type Params, type Rewrites, type Ruling, text } from "../call.ts";
-import type { PausedRequest } from "../paused-requests.ts";
+  asParams,
+  type Call,
+  type CommandDecision,
+  list,
+  type Params,
+  type Rewrites,
+  text,
+} from "../session/call.ts";
+import type { PausedRequest } from "../session/paused-requests.ts";
 import { httpUrl } from "./urls.ts";
 
 /**
@@ -42,7 +45,7 @@ export const INTERCEPTION_REWRITES: Rewrites = {
   },
 };
 
-function answering(call: Call): Ruling {
+function answering(call: Call): CommandDecision {
   const headers = headersOf(call.params);
   const base = "https://relative.invalid/";
   for (const [name, value] of headers)
@@ -59,7 +62,7 @@ function answering(call: Call): Ruling {
 }
 
 /** A redirect and not an error, because Playwright's `storageState` answers for each origin that a page has tried to show. */
-function refusalPage({ method, params, seat }: Call, origin: string): Ruling {
+function refusalPage({ method, params, seat }: Call, origin: string): CommandDecision {
   const { code, message } = outsideTheLane(originIn(origin));
   seat.refused({ door: "command", code, subject: method, message });
   const responseHeaders = [{ name: "location", value: refusalPageFor(originIn(origin)) }];

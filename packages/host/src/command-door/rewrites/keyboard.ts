@@ -1,8 +1,8 @@
 import { LaneproofError } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
-import type { Rewrites, Ruling } from "../call.ts";
-import { type ClipboardAction, clipboardAction, MOST_KEY_CODE } from "../clipboard-keys.ts";
-import type { Seat } from "../seat.ts";
+import type { CommandDecision, Rewrites } from "../session/call.ts";
+import { type ClipboardAction, clipboardAction, MOST_KEY_CODE } from "../session/clipboard-keys.ts";
+import type { Seat } from "../session/seat.ts";
 import { selectedText } from "./selected-text.ts";
 
 type KeyEvent = Partial<Protocol.Input.DispatchKeyEventRequest>;
@@ -33,7 +33,11 @@ function keyCodeOf({ windowsVirtualKeyCode: code, text, key }: KeyEvent): number
 }
 
 /** The key never reaches the page. Plain text moves through a clipboard that is this lane's alone. */
-async function useLaneClipboard(seat: Seat, targetId: string, action: ClipboardAction): Promise<Ruling> {
+async function useLaneClipboard(
+  seat: Seat,
+  targetId: string,
+  action: ClipboardAction,
+): Promise<CommandDecision> {
   if (action === "paste") {
     return seat.clipboard.text === ""
       ? { result: {} }

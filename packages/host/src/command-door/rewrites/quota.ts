@@ -1,8 +1,8 @@
 import { LaneproofError, originIn } from "@laneproof/core";
-import { roomFor } from "../../disk-space.ts";
-import type { LaneBrowser } from "../../lane/lane-browser.ts";
-import { LIMITS } from "../../limits.ts";
-import { type Rewrites, text } from "../call.ts";
+import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
+import { roomFor } from "../../runtime/disk-space.ts";
+import { LIMITS } from "../../runtime/limits.ts";
+import { type Rewrites, text } from "../session/call.ts";
 
 /** The highest quota that a lane has set for each origin. What was stored under it stays when it is lowered. */
 const quotas = new WeakMap<LaneBrowser, Map<string | undefined, number>>();

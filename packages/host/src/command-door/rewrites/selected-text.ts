@@ -1,4 +1,4 @@
-import type { LaneBrowser } from "../../lane/lane-browser.ts";
+import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
 import { selection } from "./page/selection.ts";
 
 const MOST_FRAMES_DEEP = 16;

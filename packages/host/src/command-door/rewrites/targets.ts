@@ -1,8 +1,14 @@
 import { LaneproofError } from "@laneproof/core";
-import { tooManyPages } from "../../lane/page-limit.ts";
-import { LIMITS } from "../../limits.ts";
-import { type Call, ownContext, ownTarget, type Rewrites, type Ruling, text } from "../call.ts";
-import { parseTargetFilter } from "../target-filter.ts";
+import { LIMITS, tooManyPages } from "../../runtime/limits.ts";
+import {
+  type Call,
+  type CommandDecision,
+  ownContext,
+  ownTarget,
+  type Rewrites,
+  text,
+} from "../session/call.ts";
+import { parseTargetFilter } from "../session/target-filter.ts";
 import { webUrl } from "./urls.ts";
 import { withWindowSize } from "./windows.ts";
 
@@ -95,7 +101,7 @@ function here({ session }: Call): "target" | "browser" {
   return session.target ? "target" : "browser";
 }
 
-async function autoAttach({ params, session, seat }: Call): Promise<Ruling> {
+async function autoAttach({ params, session, seat }: Call): Promise<CommandDecision> {
   if (params.autoAttach === true) {
     session.autoAttach = { filter: parseTargetFilter(params), wait: params.waitForDebuggerOnStart === true };
     await Promise.all([...seat.browser.targets.values()].map((info) => session.offer(info, false)));
@@ -103,7 +109,7 @@ async function autoAttach({ params, session, seat }: Call): Promise<Ruling> {
   return { result: {} };
 }
 
-async function createTarget(call: Call): Promise<Ruling> {
+async function createTarget(call: Call): Promise<CommandDecision> {
   const { browser } = call.seat;
   const options = {
     ...withWindowSize(call, Object.fromEntries(WINDOW_OPTIONS.map((name) => [name, call.params[name]]))),

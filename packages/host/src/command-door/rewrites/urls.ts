@@ -1,6 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
-import { isHttpUrl, isWebUrl } from "../../lane/web-url.ts";
-import { type Call, type Rewrites, type Ruling, text } from "../call.ts";
+import { isHttpUrl, isWebUrl } from "../../http/web-url.ts";
+import { type Call, type CommandDecision, type Rewrites, text } from "../session/call.ts";
 
 /** Origins are the network door's business. These keep out the addresses that would never reach it. */
 export const URL_REWRITES: Rewrites = {
@@ -12,11 +12,14 @@ export const URL_REWRITES: Rewrites = {
 };
 
 /** Navigating a new page that still waits for another client crashes its renderer (Chromium 156). */
-function navigate({ params, session, seat }: Call): Ruling | Promise<Ruling> {
-  const ruling: Ruling = { forward: { ...params, url: webUrl(text(params, "url")) }, on: "target" };
+function navigate({ params, session, seat }: Call): CommandDecision | Promise<CommandDecision> {
+  const decision: CommandDecision = {
+    forward: { ...params, url: webUrl(text(params, "url")) },
+    on: "target",
+  };
   const paused =
     session.resume === undefined ? seat.browser.paused.get(session.target?.targetId ?? "") : undefined;
-  return paused?.then(() => ruling) ?? ruling;
+  return paused?.then(() => decision) ?? decision;
 }
 
 /** The address in its normal spelling, so that Chromium cannot read it another way than this did. */

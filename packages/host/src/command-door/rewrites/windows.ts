@@ -1,8 +1,15 @@
 import { LaneproofError } from "@laneproof/core";
-import type { LaneBrowser } from "../../lane/lane-browser.ts";
-import { LIMITS } from "../../limits.ts";
-import { asParams, type Call, ownTarget, type Params, type Rewrites, type Ruling } from "../call.ts";
-import { requireWithin, type Size } from "../pixels.ts";
+import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
+import { LIMITS } from "../../runtime/limits.ts";
+import {
+  asParams,
+  type Call,
+  type CommandDecision,
+  ownTarget,
+  type Params,
+  type Rewrites,
+} from "../session/call.ts";
+import { requireWithin, type Size } from "../session/pixels.ts";
 
 const largestWindows = new WeakMap<LaneBrowser, Size>();
 
@@ -42,7 +49,7 @@ export function largestWindowOf(browser: LaneBrowser): Size {
 }
 
 /** A window shows the pages of one context only, so it is the lane's if one of the lane's pages is in it. */
-async function inOwnWindow({ params, seat: { browser } }: Call): Promise<Ruling> {
+async function inOwnWindow({ params, seat: { browser } }: Call): Promise<CommandDecision> {
   const windows = await Promise.allSettled(
     browser.pages().map(({ targetId }) => browser.root.send("Browser.getWindowForTarget", { targetId })),
   );

@@ -1,0 +1,298 @@
+import { request as plainRequest } from "node:http";
+import { request as tlsRequest } from "node:https";
+import {
+  type BindingText,
+  type CollectionSummary,
+  type Effect,
+  type Handoff,
+  type HeldRequest,
+  type HostFacts,
+  type HostStatus,
+  isErrorCode,
+  type IssuedPass,
+  type LaneHistory,
+  type LanePages,
+  LaneproofError,
+  type LaneRecord,
+  type LaneStatus,
+  type Lease,
+  type OpenedLane,
+  type Opening,
+  parseSlotName,
+  type Purge,
+  type Readiness,
+  type ReadyState,
+  type ReleaseReason,
+  type SlotStatus,
+  type ToolResult,
+} from "@laneproof/core";
+import type { Dispatcher } from "undici";
+import { provenConnection, provenConnections } from "../runtime/host-proof.ts";
+
+const CALL_MS = 120_000;
+const MOST_WAIT_MS = 240_000;
+const PROVEN = new WeakMap<HostClientOptions, Promise<Dispatcher>>();
+const TCP_KEEP_ALIVE_MS = 15_000;
+
+export interface HostClientOptions {
+  readonly url: string;
+  /** The operator's token, a lease's, or an actor's or a person's credential. */
+  readonly token: string;
+  /** A W3C `traceparent`. The host's spans join that trace. */
+  readonly traceparent?: string;
+  /** An actor's or a person's credential. Over plain HTTP, nothing is sent until the host has shown that it knows it. */
+  readonly hostMustKnow?: string;
+}
+
+/** The host did not answer. Whether it carried the call out is unknown. */
+export class HostUnreachable extends LaneproofError {
+  /** Nothing listens at its address. */
+  readonly refused: boolean;
+
+  constructor(url: string, cause: unknown) {
+    const code = String((cause as { cause?: { code?: unknown } } | undefined)?.cause?.code);
+    super(
+      "UNAVAILABLE",
+      /CERT|LEAF_SIGNATURE/.test(code)
+        ? `The certificate of the host at ${url} is not trusted (${code}). Check its name and dates, and give a private authority with NODE_EXTRA_CA_CERTS.`
+        : `The host at ${url} did not answer. Check that it is running, then look before you repeat the call.`,
+      { cause },
+    );
+    this.refused = code === "ECONNREFUSED";
+  }
+}
+
+/** The HTTP API, typed. A refusal is thrown as a `LaneproofError` with the API's code. */
+export class HostClient {
+  readonly #options: HostClientOptions;
+
+  constructor(options: HostClientOptions) {
+    this.#options = options;
+  }
+
+  facts(timeoutMs?: number): Promise<HostFacts> {
+    return this.#call("/v1/host", undefined, timeoutMs);
+  }
+
+  /** The hosts that share this one's store. None, if it has a store of its own. */
+  async hosts(): Promise<HostStatus[]> {
+    return (await this.#call<{ hosts: HostStatus[] }>("/v1/hosts")).hosts;
+  }
+
+  open(declaration: Opening): Promise<OpenedLane> {
+    return this.#call("/v1/lanes", declaration, CALL_MS + (declaration.waitMs ? MOST_WAIT_MS : 0));
+  }
+
+  renew(id: string, epoch: number): Promise<{ lease: Lease }> {
+    return this.#call(lanePath(id, "/renew"), { epoch });
+  }
+
+  handoff(id: string, handoff: Handoff): Promise<{ lease: Lease; pending: Effect[] }> {
+    return this.#call(lanePath(id, "/handoff"), handoff);
+  }
+
+  release(id: string, epoch: number, reason?: ReleaseReason): Promise<LaneRecord> {
+    return this.#call(lanePath(id, "/release"), { epoch, reason });
+  }
+
+  /** An address for the command door that is good whenever `holder` holds the lane, and dead in between. */
+  pass(id: string, holder: string, { sameUser }: { sameUser?: boolean } = {}): Promise<IssuedPass> {
+    return this.#call(lanePath(id, "/pass"), { holder, sameUser });
+  }
+
+  /**
+   * Ties the lane to this process for as long as `holder` has it. It resolves when the tie is over, for whatever
+   * reason, and the lane then ends within seconds unless it is made again.
+   */
+  async keep(id: string, holder: string, signal: AbortSignal): Promise<void> {
+    const url = new URL(lanePath(id, "/keep"), this.#options.url);
+    const headers = { authorization: `Bearer ${this.#options.token}` };
+    // Not with `fetch`, which gives up on an answer after five minutes.
+    const request = url.protocol === "https:" ? tlsRequest : plainRequest;
+    const secret = url.protocol === "http:" ? this.#options.hostMustKnow : undefined;
+    const proven = secret && (await provenConnection(Number(url.port || 80), secret).catch(() => null));
+    if (proven === null) return;
+    const connection = proven ? { createConnection: () => proven } : { agent: false };
+    await new Promise<void>((resolve) => {
+      request(url, { method: "POST", headers, signal, ...connection }, (answer) => answer.resume())
+        .on("socket", (socket) => socket.setKeepAlive(true, TCP_KEEP_ALIVE_MS).unref())
+        .on("error", () => resolve())
+        .on("close", resolve)
+        .end(JSON.stringify({ holder }));
+    });
+  }
+
+  /** Gives a kept lane whose lease of `epoch` has expired back to its holder, under the next epoch. */
+  resume(id: string, epoch: number): Promise<LaneStatus> {
+    return this.#call(lanePath(id, "/resume"), { epoch });
+  }
+
+  async lanes(): Promise<LaneStatus[]> {
+    return (await this.#call<{ lanes: LaneStatus[] }>("/v1/lanes")).lanes;
+  }
+
+  /** The lane's state, and its history without the first `after` events. */
+  history(id: string, after = 0): Promise<LaneHistory> {
+    return this.#call(lanePath(id, `?after=${after}`));
+  }
+
+  /** Whose saved collections this device has. It does not show what is in them. */
+  async collections(): Promise<CollectionSummary[]> {
+    return (await this.#call<{ collections: CollectionSummary[] }>("/v1/collections")).collections;
+  }
+
+  /** Deletes collections: by default, those that no actor can reach any more. */
+  async purgeCollections(which: Purge = {}): Promise<CollectionSummary[]> {
+    return (await this.#call<{ purged: CollectionSummary[] }>("/v1/collections/purge", which)).purged;
+  }
+
+  record(id: string): Promise<LaneRecord> {
+    return this.#call(lanePath(id, "/record"));
+  }
+
+  /** A lane's effects, oldest first. Without a lane: the effects of all lanes that are not settled. */
+  async effects(laneId?: string): Promise<Effect[]> {
+    return (
+      await this.#call<{ effects: Effect[] }>(
+        laneId === undefined ? "/v1/effects" : lanePath(laneId, "/effects"),
+      )
+    ).effects;
+  }
+
+  /** One effect. While it is held, `request` has its URL and body, with credentials masked. */
+  effect(id: string): Promise<Effect & { request?: HeldRequest }> {
+    return this.#call(effectPath(id, ""));
+  }
+
+  approve(id: string): Promise<Effect> {
+    return this.#call(effectPath(id, "/approve"), {});
+  }
+
+  deny(id: string): Promise<Effect> {
+    return this.#call(effectPath(id, "/deny"), {});
+  }
+
+  /** Records what became of an effect, once somebody has looked on its site. */
+  reconcile(id: string, outcome: "applied" | "not-applied"): Promise<Effect> {
+    return this.#call(effectPath(id, "/reconcile"), { outcome });
+  }
+
+  /** With a lease's token: states that the request which was refused as `id` is another change than the one in doubt. */
+  async different(id: string): Promise<void> {
+    await this.#call(effectPath(id, "/different"), {});
+  }
+
+  /** Waits until a page of the lane is in the described state, or says why it is not. */
+  ready(id: string, state: ReadyState = {}): Promise<Readiness> {
+    return this.#call(lanePath(id, "/ready"), state);
+  }
+
+  /** Lifts the block that a wrong account put on a lane. */
+  clear(id: string): Promise<{ cleared: string[] }> {
+    return this.#call(lanePath(id, "/clear"), {});
+  }
+
+  async slots(): Promise<(SlotStatus & { waiting: number })[]> {
+    return (await this.#call<{ slots: (SlotStatus & { waiting: number })[] }>("/v1/slots")).slots;
+  }
+
+  /** Makes a slot, or replaces its binding. */
+  bindSlot(name: string, binding: BindingText): Promise<SlotStatus> {
+    return this.#call(slotPath(name, "/bind"), binding);
+  }
+
+  /** Lifts the blocks of the lane on a slot, and of the lanes that were seeded from it. */
+  clearSlot(name: string): Promise<{ cleared: string[] }> {
+    return this.#call(slotPath(name, "/clear"), {});
+  }
+
+  async removeSlot(name: string): Promise<void> {
+    await this.#call(slotPath(name, "/remove"), {});
+  }
+
+  /** A link that signs one browser in to the console, with this client's rights. */
+  async consoleLink(): Promise<{ url: string; expiresAt: number }> {
+    const { path, expiresAt } = await this.#call<{ path: string; expiresAt: number }>(
+      "/v1/console/links",
+      {},
+    );
+    return { url: new URL(path, this.#options.url).href, expiresAt };
+  }
+
+  pages(id: string): Promise<LanePages> {
+    return this.#call(lanePath(id, "/pages"));
+  }
+
+  /** Calls a tool on the lane of this client's token, which must be a lease's. An abort cancels the call. */
+  tool(name: string, args: object = {}, signal?: AbortSignal): Promise<ToolResult> {
+    return this.#call(`/v1/tools/${encodeURIComponent(name)}`, args, CALL_MS, signal);
+  }
+
+  #call<Answer>(path: string, body?: object, timeoutMs?: number, signal?: AbortSignal): Promise<Answer> {
+    return callHost(this.#options, path, body, timeoutMs, signal);
+  }
+}
+
+/** A POST if there is a body, and a GET if there is none. */
+export async function callHost<Answer>(
+  options: HostClientOptions,
+  path: string,
+  body?: object,
+  timeoutMs = CALL_MS,
+  signal?: AbortSignal,
+): Promise<Answer> {
+  const { url, token, traceparent } = options;
+  const headers = { authorization: `Bearer ${token}`, ...(traceparent !== undefined && { traceparent }) };
+  const sending = body && {
+    method: "POST",
+    body: JSON.stringify(body),
+    headers: { ...headers, "content-type": "application/json" },
+  };
+  let response: Response;
+  let answer: { code?: unknown; detail?: unknown; details?: LaneproofError["details"] };
+  try {
+    response = await (
+      await fetchFor(options)
+    )(new URL(path, url), {
+      headers,
+      ...sending,
+      redirect: "error",
+      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
+    });
+    answer = (await response.json()) as typeof answer;
+  } catch (cause) {
+    signal?.throwIfAborted();
+    if (cause instanceof Error && cause.cause instanceof LaneproofError) throw cause.cause;
+    throw new HostUnreachable(url, cause);
+  }
+  if (response.ok) return answer as Answer;
+  throw new LaneproofError(isErrorCode(answer.code) ? answer.code : "INTERNAL", String(answer.detail), {
+    status: response.status,
+    details: answer.details,
+  });
+}
+
+async function fetchFor(
+  options: HostClientOptions,
+): Promise<(url: URL, init: RequestInit) => Promise<Response>> {
+  const { protocol, port } = new URL(options.url);
+  if (options.hostMustKnow === undefined || protocol !== "http:") return fetch;
+  const connections = PROVEN.get(options) ?? provenConnections(Number(port || 80), options.hostMustKnow);
+  PROVEN.set(options, connections);
+  // Node's own fetch may be of another version of undici than the dispatcher.
+  const [undici, dispatcher] = await Promise.all([import("undici"), connections]);
+  return (url, init) =>
+    undici.fetch(url, { ...(init as object), dispatcher }) as Promise<unknown> as Promise<Response>;
+}
+
+function slotPath(name: string, rest: string): string {
+  return `/v1/slots/${parseSlotName(name)}${rest}`;
+}
+
+function lanePath(id: string, rest: string): string {
+  return `/v1/lanes/${encodeURIComponent(id)}${rest}`;
+}
+
+function effectPath(id: string, rest: string): string {
+  return `/v1/effects/${encodeURIComponent(id)}${rest}`;
+}

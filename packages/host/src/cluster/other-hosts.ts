@@ -1,0 +1,50 @@
+import { LaneproofError } from "@laneproof/core";
+import type { HostStore, SlotTenancy, Store, StoredLane } from "@laneproof/store";
+import { alreadyGone } from "../runtime/deadline.ts";
+import type { Membership } from "./membership.ts";
+
+/** Throws `OTHER_HOST` if the lane is open on another host. */
+export async function refuseIfElsewhere({ hosts }: Store, lane: StoredLane | undefined): Promise<void> {
+  if (lane === undefined || lane.record !== undefined || lane.host === hosts.writer.host) return;
+  const member = (await hosts.members()).find(({ host }) => host === lane.host);
+  if (member === undefined) return;
+  throw new LaneproofError(
+    "OTHER_HOST",
+    `Lane ${lane.facts.lane.id} is on the host at ${member.url}. Make the call there.`,
+    { details: { host: member.url, device: member.device } },
+  );
+}
+
+/** Makes a slot's name one lane's among all the hosts of a store. Each host's folder for it is its own. */
+export class SlotOwnership {
+  readonly #hosts: HostStore;
+  readonly #membership: Membership;
+
+  constructor(hosts: HostStore, membership: Membership) {
+    this.#hosts = hosts;
+    this.#membership = membership;
+  }
+
+  /** Gives nothing if it took the slot, and otherwise who has it, and on which host. */
+  async take(tenancy: SlotTenancy): Promise<(SlotTenancy & { host: string }) | undefined> {
+    const refusal = this.#membership.refusal();
+    if (refusal) throw refusal;
+    const other = await this.#hosts.takeSlot(tenancy).catch(async (error: unknown) => {
+      // It may have been taken, and only the answer lost.
+      await this.release(tenancy.lane);
+      throw error;
+    });
+    if (other === undefined) return undefined;
+    const member = (await this.#hosts.members()).find(({ host }) => host === other.host);
+    return { ...other, host: member?.url ?? other.host };
+  }
+
+  heldBy(tenancy: SlotTenancy): Promise<void> {
+    return this.#hosts.renameHolder(tenancy);
+  }
+
+  /** It never rejects: a release that fails is made later. */
+  release(lane: string): Promise<void> {
+    return this.#membership.insist(() => this.#hosts.releaseSlot(lane)).catch(alreadyGone);
+  }
+}

@@ -1,0 +1,40 @@
+import type { LaneproofError, OriginPattern, Refusal } from "@laneproof/core";
+import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
+import type { Uploads } from "../../browser/files/uploads.ts";
+import type { Noticed } from "../../causes/causes.ts";
+
+/** Which origins the lane may visit now, and the state of the sandbox around refusals from the others. */
+export interface VisitableOrigins {
+  /** Whether a sandboxed refusal may be on its way to a page. */
+  readonly sandboxUsed: boolean;
+  /** Set, for good, before a client may switch off Content-Security-Policy. */
+  sandboxEnded: Promise<unknown> | undefined;
+  visitable(): readonly OriginPattern[];
+  mayVisit(address: string): boolean;
+}
+
+/** A lane, as one lease may use it. A connection keeps its seat for life, so it never serves a later holder. */
+export interface Seat {
+  readonly browser: LaneBrowser;
+  readonly uploads: Uploads;
+  readonly origins: VisitableOrigins;
+  /** Text copied in this lane. The browser's own clipboard is shared by all lanes, and by the person. */
+  readonly clipboard: { text: string };
+  /** Counts a tab that this client brings to the front. */
+  activated(targetId: string): void;
+  /** Is told of each command before it goes to the browser, so that requests can be given their causes. */
+  notice(
+    targetId: string | undefined,
+    method: string,
+    params: Readonly<Record<string, unknown>>,
+  ): Noticed | undefined;
+  /** The client has been sent the reply to a command. */
+  replied(): void;
+  mayExportCookies(): boolean;
+  /** Why this lease may not act now, or nothing if it may. */
+  refusal(): LaneproofError | undefined;
+  /** While an expired lease is about to be resumed: what commands must wait for. */
+  pause(): Promise<unknown> | undefined;
+  /** Puts a refusal in the lane's history. */
+  refused(refusal: Refusal): void;
+}

@@ -1,0 +1,56 @@
+import { drain } from "../browser/contexts/barrier.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import { LIMITS, tooManyPages } from "../runtime/limits.ts";
+import type { LaneClients } from "./clients.ts";
+import type { LaneParts } from "./parts.ts";
+
+const CLOSE_MS = 30_000;
+
+/** Passes the browser's events on to the lane's other parts, and into its history. */
+export function followBrowser(parts: LaneParts, clients: LaneClients): void {
+  const { browser, history, lease, kept, gate } = parts;
+  closeSurplusPages(parts);
+  kept.follow(
+    browser,
+    () => drain(browser, () => gate.arrivals.writes),
+    (until) => clients.hold(until),
+  );
+  parts.causes.follow(browser);
+  browser.on("committed", (_page, url) => parts.hearing.committed(url));
+  browser.on("dialog", () => clients.dismissUnattendedDialogs());
+  browser.downloads.on("landed", (download) =>
+    history.add(lease.state.epoch, { kind: "downloaded", ...download }),
+  );
+  browser.downloads.watchUntold((guid) => browser.cancelDownload(guid));
+  browser.downloads.on("limited", ({ code, message }) =>
+    history.refused(lease.state.epoch, { door: "command", code, subject: "download", message }),
+  );
+  browser.downloads.on("refused", () => {
+    const message = "This lane does not download files. Ask the operator for a lane with downloads.";
+    history.refused(lease.state.epoch, {
+      door: "command",
+      code: "SCOPE_DENIED",
+      subject: "download",
+      needs: "downloads",
+      message,
+    });
+  });
+}
+
+/**
+ * A client that asks for a page too many is refused. Chromium asks nobody before a script, a link or a service worker
+ * opens one, so such a page is closed as it comes.
+ */
+function closeSurplusPages({ browser, lease, history }: LaneParts): void {
+  const closing = new Set<string>();
+  browser.on("destroyed", (targetId) => closing.delete(targetId));
+  browser.on("created", ({ type, targetId, openerId }) => {
+    if (type !== "page" || browser.pages().length - closing.size <= LIMITS.pages) return;
+    // A handoff opens a page in the place of one that it is about to close.
+    if (openerId === undefined && lease.state.kind === "vacant") return;
+    closing.add(targetId);
+    browser.close([targetId], CLOSE_MS).catch(alreadyGone);
+    const { code, message } = tooManyPages();
+    history.refused(lease.state.epoch, { door: "command", code, subject: "window", message });
+  });
+}

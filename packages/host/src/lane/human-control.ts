@@ -1,0 +1,143 @@
+import {
+  type Effect,
+  type Epoch,
+  formatOriginPattern,
+  type Handoff,
+  type LaneOverview,
+  LaneproofError,
+  type OriginPattern,
+  staleEpoch,
+} from "@laneproof/core";
+import type { Noticed } from "../causes/causes.ts";
+import type { Input } from "../causes/commands.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import { digestOf, newToken } from "../runtime/token.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import type { HandedOn } from "./handoff.ts";
+import type { LaneParts } from "./parts.ts";
+import type { TakeoverSession } from "./takeover.ts";
+
+const MOST_ADMITTED = 20;
+
+interface Change {
+  readonly epoch: Epoch;
+  readonly pages: NonNullable<Handoff["pages"]>;
+}
+
+/** No lease's token is in it: a person acts through the console, and the agent's operator fetches the agent's. */
+export interface ChangedHands {
+  readonly holder: string;
+  readonly epoch: Epoch;
+  readonly pages: Change["pages"];
+  readonly pending: Effect[];
+}
+
+/** A person's control of a lane: the takeover, their console's input, and the hand-back. */
+export class HumanControl {
+  readonly #parts: LaneParts;
+  readonly #handOn: (handoff: Handoff, trace: Trace) => Promise<HandedOn>;
+
+  constructor(parts: LaneParts, handOn: (handoff: Handoff, trace: Trace) => Promise<HandedOn>) {
+    this.#parts = parts;
+    this.#handOn = handOn;
+  }
+
+  /** The takeover under way, as a console shows it. */
+  get overview(): LaneOverview["takeover"] {
+    const { takeover, kept } = this.#parts;
+    const { current } = takeover;
+    const admitted = current?.admitted.map(formatOriginPattern) ?? [];
+    return current && { from: current.from, kept: kept.mayActForAnother(), admitted };
+  }
+
+  /** Gives the lane to a person. The `key` is what their console shows in order to act. */
+  async takeOver(
+    { epoch, pages, admit }: Change & { admit: OriginPattern[] },
+    trace: Trace,
+  ): Promise<ChangedHands & { key: string }> {
+    const { lease, takeover, presentation } = this.#parts;
+    const { state } = lease;
+    const before = takeover.current;
+    const holder = before?.holder ?? this.#nameForPerson();
+    const from = before?.from ?? ("holder" in state ? state.holder : "");
+    const admitted = joined(before?.admitted ?? [], admit);
+    const key = newToken();
+
+    const handing = this.#handOn({ epoch, to: holder, pages }, trace);
+    // A handoff raises the epoch at once or not at all, and the pages that it reloads already need the admitted origins.
+    if (lease.state.epoch !== state.epoch) {
+      takeover.begin({ epoch: lease.state.epoch, holder, from, keyDigest: digestOf(key), admitted: [] });
+      this.admit(lease.state.epoch, admitted);
+      presentation.humanRequest = undefined;
+    }
+    return { ...withoutToken(await handing), key };
+  }
+
+  /** Lets the person visit more origins, until the takeover ends. */
+  admit(epoch: Epoch, origins: readonly OriginPattern[]): void {
+    const { admitted } = this.#sessionOf(epoch);
+    for (const pattern of joined(admitted, origins).slice(admitted.length)) {
+      admitted.push(pattern);
+      this.#parts.history.add(epoch, { kind: "admitted", origin: formatOriginPattern(pattern) });
+    }
+  }
+
+  async handBack({ epoch, pages }: Change, trace: Trace): Promise<ChangedHands> {
+    return withoutToken(await this.#handOn({ epoch, to: this.#sessionOf(epoch).from, pages }, trace));
+  }
+
+  /** Whether the person who has one of these keys may act in the lane now. */
+  isHeldBy(keyDigests: ReadonlySet<string>): boolean {
+    const { takeover, lease } = this.#parts;
+    return keyDigests.has(takeover.current?.keyDigest ?? "") && lease.refusal() === undefined;
+  }
+
+  /** A person's lease lasts while their console is open. If it runs out, the lane is shut: it does not go back. */
+  keepLease(): void {
+    const { lease, terms } = this.#parts;
+    const { state } = lease;
+    if (state.kind === "held" && state.expiresAt - lease.now() < terms.ttlMs * 0.75)
+      lease.renew({ epoch: state.epoch, by: "operator" }).catch(alreadyGone);
+  }
+
+  /** Counts the live views in which the person can answer a page's dialogs. With the last one, open dialogs are dismissed. */
+  attend(attending: boolean): void {
+    const { takeover, browser } = this.#parts;
+    takeover.attendants += attending ? 1 : -1;
+    if (takeover.current && takeover.attendants === 0) browser.dismissDialogs();
+  }
+
+  /** Call it before the person's input goes to a page, so that the requests which follow are put down to them. */
+  noticeInput(pageId: string, input: Input): Noticed {
+    return this.#parts.causes.notice(pageId, input, true);
+  }
+
+  #sessionOf(epoch: Epoch): TakeoverSession {
+    const { lease, takeover } = this.#parts;
+    if (epoch !== lease.state.epoch) throw staleEpoch(epoch, lease.state.epoch);
+    if (takeover.current) return takeover.current;
+    throw new LaneproofError("INVALID", "No person has this lane. Take it over first.");
+  }
+
+  /** Passes and grants go by the holder's name, so the person must not share a name with any agent. */
+  #nameForPerson(): string {
+    const { history, takeover, policy } = this.#parts;
+    const agents = history.events.flatMap((event) =>
+      event.kind === "acquired" && !takeover.epochs.has(event.epoch) ? [event.holder] : [],
+    );
+    let name = "person";
+    for (let count = 2; agents.includes(name) || policy.signed?.grants.has(name); count++)
+      name = `person ${count}`;
+    return name;
+  }
+}
+
+function withoutToken({ lease: { holder, epoch }, pages, pending }: HandedOn): ChangedHands {
+  return { holder, epoch, pages, pending };
+}
+
+function joined(some: readonly OriginPattern[], more: readonly OriginPattern[]): OriginPattern[] {
+  const all = new Map([...some, ...more].map((pattern) => [formatOriginPattern(pattern), pattern]));
+  if (all.size <= MOST_ADMITTED) return [...all.values()];
+  throw new LaneproofError("LIMIT", `A takeover admits at most ${MOST_ADMITTED} origins. Admit fewer.`);
+}

@@ -1,0 +1,100 @@
+import { setTimeout as pause } from "node:timers/promises";
+import {
+  judgeReadiness,
+  LaneproofError,
+  originOf,
+  type Readiness,
+  type ReadyJudgement,
+  type ReadyState,
+  type Sighting,
+  type Standing,
+} from "@laneproof/core";
+import { look } from "../browser/contexts/look.ts";
+import type { CdpSession } from "../browser/pipe.ts";
+import { within } from "../runtime/deadline.ts";
+import type { LaneParts } from "./parts.ts";
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const LOOK_EVERY_MS = 50;
+/** A look that begins just before the deadline still gets this long, so that a short wait sees the page once. */
+const LEAST_LOOK_MS = 2000;
+const MOST_RECORDED = 1000;
+const UNSEEN: ReadyJudgement = { outcome: "timeout", settled: false, unmet: ["document"] };
+const BY_FINDING = {
+  expected: "ready",
+  other: "unexpected-account",
+  "signed-out": "login",
+  unreadable: "timeout",
+} as const;
+
+/** Waits until a page of the lane is in the described state, or plainly will not be, and records the answer. */
+export async function awaitReady(
+  parts: LaneParts,
+  standing: Standing,
+  state: ReadyState,
+  abandoned: AbortSignal,
+): Promise<Readiness> {
+  const { account, history, lease } = parts;
+  const requireStanding = (): void => {
+    const refusal = lease.refusal(standing);
+    if (refusal) throw refusal;
+  };
+  requireStanding();
+  if (state.checkAccount && !account.hasCheck)
+    throw new LaneproofError(
+      "INVALID",
+      'This lane has no account check. Remove "checkAccount", or bind one to its slot.',
+    );
+
+  const began = performance.now();
+  const deadline = began + (state.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  const page = state.page ?? parts.browser.pages().at(-1)?.targetId;
+  let seen: Sighting | undefined;
+  let judged = UNSEEN;
+  for (;;) {
+    const now = await within(
+      Math.max(deadline - performance.now(), LEAST_LOOK_MS),
+      look(sessionOf(parts, page), state),
+    );
+    requireStanding();
+    seen = now === "late" ? undefined : now;
+    judged = seen ? judgeReadiness(state, seen) : UNSEEN;
+    if (judged.settled || account.blocked || abandoned.aborted || performance.now() >= deadline) break;
+    await pause(LOOK_EVERY_MS);
+  }
+  const { outcome, unmet } = await withAccount(parts, state, judged, abandoned);
+  requireStanding();
+
+  const observation: Readiness["observation"] = {
+    origin: seen && originOf(new URL(seen.url)),
+    status: seen?.status || undefined,
+    document: seen?.document ?? "unresponsive",
+    unmet,
+    waitedMs: Math.round(performance.now() - began),
+  };
+  if (!abandoned.aborted && history.events.filter(({ kind }) => kind === "observed").length < MOST_RECORDED)
+    history.add(standing.epoch, { kind: "observed", outcome, observation });
+  return { outcome, observation };
+}
+
+async function withAccount(
+  { account, terms }: LaneParts,
+  state: ReadyState,
+  judged: ReadyJudgement,
+  abandoned: AbortSignal,
+): Promise<Pick<ReadyJudgement, "outcome" | "unmet">> {
+  // Only the lane's own account is a reason to block it, and only on a page that has finished showing another.
+  const wrong = judged.outcome === "unexpected-account" && judged.settled;
+  if (wrong && state.account?.name === terms.account) account.block();
+  const unmet = [...new Set([...judged.unmet, "account"])];
+  if (account.blocked) return { outcome: "unexpected-account", unmet };
+  if (judged.outcome !== "ready" || !state.checkAccount) return judged;
+  const outcome = BY_FINDING[await account.check(abandoned)];
+  return outcome === "ready" ? judged : { outcome, unmet };
+}
+
+function sessionOf(parts: LaneParts, page: string | undefined): CdpSession {
+  const session = parts.browser.pageSessions.get(page ?? "");
+  if (session) return session;
+  throw new LaneproofError("UNAVAILABLE", "This lane has no such page. Open one, or name one that is open.");
+}

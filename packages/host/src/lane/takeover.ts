@@ -1,0 +1,56 @@
+import type { EgressTerms, Epoch, OriginPattern } from "@laneproof/core";
+import type { LaneLease } from "./lease.ts";
+
+/** One epoch in which a person has the lane. */
+export interface TakeoverSession {
+  readonly epoch: Epoch;
+  readonly holder: string;
+  /** The agent that the lane goes back to. */
+  readonly from: string;
+  /** Of the key that the person's console shows, to act and to keep the lease. */
+  readonly keyDigest: string;
+  readonly admitted: OriginPattern[];
+}
+
+/** Whether a person has a lane, and what that changes. It lasts for one epoch, so any handoff ends it. */
+export class Takeover {
+  /** How many live views have the person in front of them, to answer a page's dialogs. */
+  attendants = 0;
+  /** Every epoch that was a person's. */
+  readonly epochs = new Set<number>();
+  readonly #lease: LaneLease;
+  #last: TakeoverSession | undefined;
+
+  constructor(lease: LaneLease) {
+    this.#lease = lease;
+  }
+
+  /** It stands through an expiry: only a person, or the operator, gives the lane back. */
+  get current(): TakeoverSession | undefined {
+    const { kind, epoch } = this.#lease.state;
+    return kind !== "released" && this.#last?.epoch === epoch ? this.#last : undefined;
+  }
+
+  /** From then on the lane may hold a person's login. */
+  get happened(): boolean {
+    return this.epochs.size > 0;
+  }
+
+  /** What a person was admitted to, if the last takeover was in that epoch. */
+  admittedIn(epoch: Epoch): readonly OriginPattern[] {
+    return this.#last?.epoch === epoch ? this.#last.admitted : [];
+  }
+
+  begin(session: TakeoverSession): void {
+    this.#last = session;
+    this.epochs.add(session.epoch);
+  }
+
+  /** The terms for whoever has the lane now. Its rules and claims bind a person too. */
+  terms<Terms extends EgressTerms>(declared: Terms): Terms {
+    const session = this.current;
+    return session
+      ? { ...declared, allow: [...declared.allow, ...session.admitted], effects: "allow" }
+      : declared;
+  }
+}

@@ -1,0 +1,189 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import {
+  type Effect,
+  hasLapsed,
+  isInDoubt,
+  isOpen,
+  isPending,
+  LaneproofError,
+  Ledger,
+  type LedgerCommand,
+  type LedgerEvent,
+  type LedgerStep,
+  showEffect,
+  type StoredEffect,
+} from "@laneproof/core";
+import type { EffectStore } from "@laneproof/store";
+import type { EffectsKey } from "../cluster/ledger-key.ts";
+import { ALONE, type Membership } from "../cluster/membership.ts";
+
+/** How long a `hearing` step waits for another write to share. Until it is stored, a crash leaves its effect in doubt. */
+const HEARING_WRITE_MS = 20;
+
+/** Core's ledger, for all of a host's lanes, with a clock and a disk. A step takes hold at once; `saved` writes it. */
+export class DurableLedger {
+  readonly membership: Membership;
+  readonly key: EffectsKey;
+  protected readonly ledger: Ledger = new Ledger();
+  readonly #store: EffectStore;
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+  /** Rows that the store does not have yet. After a failed write they stay here, and go with the next. */
+  protected readonly unsaved: Map<string, StoredEffect> = new Map();
+  #writing: Promise<unknown> = Promise.resolve();
+  /** The write that has not begun yet. */
+  #next: Promise<void> | undefined;
+  /** How many changes have left for each origin that has had a look-up. */
+  readonly #sent = new Map<string, number>();
+  #lastId = 0;
+  #hearingWrite: NodeJS.Timeout | undefined;
+
+  protected constructor(store: EffectStore, key: EffectsKey, membership: Membership) {
+    this.membership = membership;
+    this.#store = store;
+    this.key = key;
+  }
+
+  /** Takes over from an earlier host: what it had in flight becomes `unknown`, and what it held, `not-sent`. */
+  static async recover(store: EffectStore, key: EffectsKey): Promise<DurableLedger> {
+    const ledger = new DurableLedger(store, key, ALONE);
+    ledger.step({ kind: "recover", effects: await store.open() });
+    await ledger.saved();
+    return ledger;
+  }
+
+  /** Ids sort in the order in which they were made. */
+  newId(): string {
+    this.#lastId = Math.max(this.#lastId + 1, this.membership.now() * 1000);
+    return `effect-${this.#lastId.toString(36).padStart(11, "0")}${randomBytes(3).toString("hex")}`;
+  }
+
+  /**
+   * Runs `work` with the ledger as the store has it. Any step whose outcome depends on other lanes goes in one,
+   * and stands once the `saved` that follows has resolved.
+   */
+  async decide<Result>(work: () => Result): Promise<Result> {
+    return work();
+  }
+
+  /** `keep` can leave an effect out of the store. */
+  step(command: LedgerCommand, keep: (effect: StoredEffect) => boolean = () => true): LedgerStep {
+    const step = this.ledger.step(command, this.membership.now());
+    if (command.kind === "leave" && !step.refusal) this.#count(this.ledger.effect(command.id));
+    if (step.events.length === 0) return step;
+    for (const { effect } of step.events) if (keep(effect)) this.unsaved.set(effect.id, effect);
+    this.#writeAfter(command);
+    for (const event of step.events) {
+      this.#changes.emit(event.effect.id, event);
+      this.#changes.emit(event.effect.lane, event);
+    }
+    return step;
+  }
+
+  /** Calls `listener` at each change of one effect, or of one lane's effects, until the returned function is called. */
+  watch(id: string, listener: (event: LedgerEvent) => void, { unseenToo = false } = {}): () => void {
+    const hear = (event: LedgerEvent): void => (event.unseen && !unseenToo ? undefined : listener(event));
+    this.#changes.on(id, hear);
+    return () => this.#changes.off(id, hear);
+  }
+
+  /** Resolves once every step so far is on disk. Steps that come close together share one write. */
+  saved(): Promise<void> {
+    if (this.#next) return this.#next;
+    const written = (this.#next = this.#writing.then(() => {
+      this.#next = undefined;
+      clearTimeout(this.#hearingWrite);
+      this.#hearingWrite = undefined;
+      return this.write();
+    }));
+    this.#writing = written.catch(() => undefined);
+    return written;
+  }
+
+  pending(laneId: string): StoredEffect[] {
+    return this.ledger.pending(laneId);
+  }
+
+  /** The effects of one lane, or of all, that still block others. */
+  open(lane?: string): StoredEffect[] {
+    return this.ledger.open(lane);
+  }
+
+  /** Those of them that wait for an answer or for a person. */
+  unsettled(): StoredEffect[] {
+    const now = this.membership.now();
+    return this.open().filter(
+      (effect) => (isPending(effect) || isInDoubt(effect)) && !hasLapsed(effect, now),
+    );
+  }
+
+  /** Gives a test of whether effect `id`, which is about to leave, has been this host's only change at its origin since now. */
+  aloneAt(origin: string, id: string): () => boolean {
+    const before = this.#sent.get(origin) ?? 0;
+    const others = this.open().some(
+      (one) =>
+        one.id !== id && one.state === "in-flight" && !one.repeatable && one.url.startsWith(`${origin}/`),
+    );
+    this.#sent.set(origin, before);
+    return () => !others && (this.#sent.get(origin) ?? 0) <= before + 1;
+  }
+
+  /** An effect that can still change. */
+  effect(id: string): StoredEffect | undefined {
+    return this.ledger.effect(id);
+  }
+
+  /** An effect with its fields' values, for those who approve it or look it up. */
+  reveal(effect: StoredEffect): Effect {
+    const fields =
+      effect.sealed === undefined || !isOpen(effect) ? undefined : this.key.unseal(effect.sealed);
+    return showEffect(fields ? { ...effect, fields } : effect);
+  }
+
+  async find(id: string): Promise<StoredEffect | undefined> {
+    return this.unsaved.get(id) ?? (await this.#store.find(id));
+  }
+
+  /** Oldest first. It is right even while the disk refuses writes. */
+  async ofLane(laneId: string): Promise<StoredEffect[]> {
+    await (this.unsaved.size > 0 ? this.saved().catch(() => undefined) : this.#writing);
+    const stored = await this.#store.ofLane(laneId);
+    const unsaved = [...this.unsaved.values()].filter(({ lane }) => lane === laneId);
+    const latest = new Map([...stored, ...unsaved].map((effect) => [effect.id, effect]));
+    return [...latest.values()].toSorted((a, b) => (a.id < b.id ? -1 : 1));
+  }
+
+  #count(effect: StoredEffect | undefined): void {
+    if (effect === undefined || effect.repeatable || this.#sent.size === 0) return;
+    const { origin } = new URL(effect.url);
+    const sent = this.#sent.get(origin);
+    if (sent !== undefined) this.#sent.set(origin, sent + 1);
+  }
+
+  /** The disk is written in this thread, so a page is first given the answer that it waits for. */
+  #writeAfter({ kind }: LedgerCommand): void {
+    const write = (): void => void this.saved().catch(() => undefined);
+    if (this.membership !== ALONE) write();
+    else if (kind === "hearing") this.#hearingWrite ??= setTimeout(write, HEARING_WRITE_MS);
+    else if (kind === "end") setImmediate(write);
+    else write();
+  }
+
+  protected async write(): Promise<void> {
+    const rows = [...this.unsaved.values()];
+    await this.#store.save(rows).catch((cause: unknown) => Promise.reject(unwritable(cause)));
+    this.stored(rows);
+  }
+
+  protected stored(rows: readonly StoredEffect[]): void {
+    for (const row of rows) if (this.unsaved.get(row.id) === row) this.unsaved.delete(row.id);
+  }
+}
+
+export function unwritable(cause: unknown): LaneproofError {
+  return new LaneproofError(
+    "STORE_FAILED",
+    "The effect ledger cannot be written, so no effect leaves. Ask the operator to check the host's store and its disk.",
+    { cause },
+  );
+}

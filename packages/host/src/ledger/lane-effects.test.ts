@@ -1,0 +1,68 @@
+import { LaneproofError, parseRequest } from "@laneproof/core";
+import { expect, test, vi } from "vitest";
+import { Stop } from "../runtime/signals.ts";
+import { DurableLedger } from "./durable-ledger.ts";
+import { Hearing } from "./hearing.ts";
+import { LaneEffects } from "./lane-effects.ts";
+import { EffectsKey } from "../cluster/ledger-key.ts";
+
+const request = parseRequest({
+  method: "POST",
+  url: new URL("https://shop.example/save"),
+  purpose: "resource",
+});
+const cause = { by: "input", text: "clicked", gesture: "1", routine: false };
+const candidate = (more) => ({
+  request,
+  cause,
+  abandoned: new Stop(),
+  decision: { kind: "effect" },
+  epoch: 1,
+  follows: [],
+  objection: () => undefined,
+  ...more,
+});
+
+async function open(save) {
+  const ledger = await DurableLedger.recover(
+    { open: async () => [], save },
+    new EffectsKey(Buffer.alloc(32)),
+  );
+  const lease = { state: { kind: "held", epoch: 1, holder: "agent", tokenDigest: "", expiresAt: Infinity } };
+  const lane = { id: "lane", owner: "agent", claims: [] };
+  return { ledger, effects: await LaneEffects.open({ lane, ledger, lease, approvalMs: 60_000 }) };
+}
+
+test("past the limit on stored refusals, a held effect that policy withdraws is still stored as denied", async () => {
+  const rows = new Map();
+  const { ledger, effects } = await open(async (some) => some.forEach((row) => rows.set(row.id, row)));
+  const refusal = new LaneproofError("EFFECT_DENIED", "No.");
+  for (let count = 0; count < 1001; count++)
+    effects.refuse(request.url, 1, refusal, () => ({ method: "POST" }));
+
+  const objection = vi.fn();
+  const admitted = effects.admit(candidate({ objection, held: () => undefined }));
+  const held = () => [...rows.values()].filter(({ state }) => state === "held");
+  await expect.poll(held).toHaveLength(1);
+  objection.mockReturnValue(refusal);
+  effects.reconsider();
+  await expect(admitted).rejects.toBe(refusal);
+  await ledger.saved();
+  expect([held(), rows.size]).toEqual([[], 1001]);
+});
+
+test("a retry that comes between an answer's head and its end waits, and is refused if the page has left", async () => {
+  const { ledger, effects } = await open(async () => undefined);
+  const hearing = new Hearing(ledger, { count: 1 });
+  const first = await effects.admit(candidate());
+  const permit = hearing.follow(request, new Stop(), hearing.begin(request, cause), (one) =>
+    first.ended(one),
+  );
+  first.leaving();
+  await permit.ended({ kind: "answered", status: 200, heard: true });
+  const retry = effects.admit(candidate());
+  await new Promise(setImmediate);
+  permit.delivered("left");
+  await expect(retry).rejects.toMatchObject({ code: "DUPLICATE_EFFECT" });
+  expect(ledger.open()).toMatchObject([{ state: "answered", unheard: true }]);
+});

@@ -1,0 +1,111 @@
+import { setTimeout as pause } from "node:timers/promises";
+import {
+  type FilledLookUp,
+  headerOf,
+  isInDoubt,
+  lookUpOf,
+  outcomeOf,
+  type ParsedRequest,
+  partOf,
+  type Rule,
+} from "@laneproof/core";
+import type { PageReader } from "../http/request.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import type { DurableLedger } from "./durable-ledger.ts";
+
+const READ_MS = 10_000;
+/** A change that does not show at once may still be running. These are the pauses before each look. */
+const PAUSES_MS = [0, 1000, 4000, 15_000, 40_000];
+const CREDENTIALS = ["cookie", "authorization", "user-agent", "accept-language"];
+
+export interface LookUpParts {
+  readonly ledger: DurableLedger;
+  readonly reader: PageReader;
+  /** How the lane's terms and policy match an address that they let it read as it is, or nothing if they do not. */
+  readonly mayRead: (url: URL) => "exact" | "wildcard" | undefined;
+}
+
+/** Settles a lane's doubts where a rule says how to look an outcome up. What it needs for that lives only in memory. */
+export class LookUps {
+  readonly #parts: LookUpParts;
+  readonly #closing = new AbortController();
+  readonly #looking = new Set<Promise<unknown>>();
+
+  constructor(parts: LookUpParts) {
+    this.#parts = parts;
+  }
+
+  /** Reads the page as it is before the change leaves. Gives what to call once the door is done with the change. */
+  async prepare(id: string, rule: Rule, request: ParsedRequest): Promise<(() => void) | undefined> {
+    const lookUp = lookUpOf(rule, request);
+    const headers = Object.fromEntries(
+      [...CREDENTIALS, ...(lookUp?.headers ?? [])].map((name) => [name, headerOf(request, name)]),
+    );
+    const { ledger } = this.#parts;
+    const alone = ledger.aloneAt(request.url.origin, id);
+    const before = lookUp && (await this.#read(lookUp, headers));
+    if (lookUp === undefined || before === undefined) return undefined;
+
+    const look = async (): Promise<void> => {
+      const after = await this.#read(lookUp, headers);
+      const effect = ledger.effect(id);
+      const outcome =
+        after === undefined || effect === undefined ? "unknown" : outcomeOf(lookUp, before, after, effect);
+      // With no text of its own to find, another change would explain the difference just as well.
+      if (outcome === "applied" && !lookUp.findsOwnValue && !alone()) return;
+      if (outcome !== "unknown") await ledger.decide(() => ledger.step({ kind: "look-up", id, outcome }));
+    };
+    const inDoubt = (): boolean => isInDoubt(ledger.effect(id) ?? { state: "answered" });
+    const settle = async (): Promise<void> => {
+      for (const ms of PAUSES_MS) {
+        if (ms > 0) await pause(ms, undefined, { signal: this.#closing.signal });
+        if (!inDoubt()) return;
+        const looking = look().catch(alreadyGone);
+        this.#looking.add(looking);
+        await looking;
+        this.#looking.delete(looking);
+      }
+    };
+    return () => {
+      const consider = (): void => {
+        if (ledger.effect(id)?.hearing !== undefined) return;
+        unwatch();
+        settle().catch(alreadyGone);
+      };
+      const unwatch = ledger.watch(id, consider, { unseenToo: true });
+      consider();
+    };
+  }
+
+  /** Resolves when the looks that have begun are over. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#looking);
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#parts.reader.close();
+  }
+
+  async #read(lookUp: FilledLookUp, headers: Record<string, string>): Promise<string | undefined> {
+    const { url } = lookUp;
+    const match = this.#parts.mayRead(url);
+    if (match === undefined || this.#closing.signal.aborted) return undefined;
+    const leaving = (): void => {
+      const cutOff = this.#parts.ledger.membership.refusal();
+      if (cutOff) throw cutOff;
+    };
+
+    const signal = AbortSignal.timeout(READ_MS);
+    const page = await this.#parts.reader
+      .read({
+        url,
+        mayBePrivate: match === "exact",
+        headers,
+        signal,
+        leaving,
+      })
+      .catch(alreadyGone);
+    return page?.status === 200 ? partOf(lookUp, page.body) : undefined;
+  }
+}

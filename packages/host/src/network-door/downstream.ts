@@ -1,0 +1,140 @@
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
+import type { Duplex, Readable, Writable } from "node:stream";
+import { type HeaderLines, linesOfRaw, linesOfRecord, recordOf } from "../http/headers.ts";
+import { ignore, type Signal, Stop } from "../runtime/signals.ts";
+import type { AnswerHead } from "./line.ts";
+
+/** The browser's side of one request, whichever protocol it came by. */
+export interface Downstream {
+  readonly method: string;
+  /** A path, or outside a tunnel a whole URL. */
+  readonly target: string;
+  /** `:authority`, which only HTTP/2 has. */
+  readonly authority: string | undefined;
+  /** The origin of the CONNECT that it came through. */
+  readonly tunnel: URL | undefined;
+  readonly headers: HeaderLines;
+  readonly body: Readable | undefined;
+  /** The connection itself, if the browser asks to upgrade it. */
+  readonly socket: Duplex | undefined;
+  readonly abandoned: Signal;
+  /** If its connection may have ended in silence: resolves once that is shown to be alive. */
+  reachable?(): Promise<void> | undefined;
+  earlyHints(headers: HeaderLines): void;
+  /** Sends the head at once, and gives the place for the body. */
+  respond(head: AnswerHead): Writable;
+  /** Breaks an answer off. Never before `respond`: Chromium would take that as a cue to send the request again. */
+  breakOff(): void;
+}
+
+const GAVE_UP = new Error("the browser stopped waiting");
+
+export function http1Downstream(
+  request: IncomingMessage,
+  response: ServerResponse,
+  tunnel: URL | undefined,
+): Downstream {
+  const abandoned = new Stop();
+  request.on("error", ignore);
+  response.on("error", ignore).on("close", () => response.writableFinished || abandoned.abort(GAVE_UP));
+  const hasBody = "transfer-encoding" in request.headers || Number(request.headers["content-length"]) > 0;
+  return {
+    ...http1Head(request, tunnel),
+    body: hasBody ? request : undefined,
+    socket: undefined,
+    abandoned,
+    // Chromium heeds early hints only over HTTP/2.
+    earlyHints: ignore,
+    respond: ({ status, statusText, headers }) => {
+      // After a Content-Length, Node 20 re-encodes a Content-Disposition and spoils a non-ASCII file name.
+      const isLength = ([name]: HeaderLines[number]): number =>
+        Number(name.toLowerCase() === "content-length");
+      response.sendDate = false;
+      response.writeHead(
+        status,
+        /^[ -~]*$/.test(statusText) ? statusText : "",
+        headers.toSorted((a, b) => isLength(a) - isLength(b)).flat(),
+      );
+      // Unlike flushHeaders(), this writes the head as Latin-1.
+      response.write(Buffer.alloc(0));
+      return response;
+    },
+    // The head must get out first: a connection that closes in silence makes Chromium repeat the request.
+    breakOff: () => response.socket?.destroySoon(),
+  };
+}
+
+export function upgradeDownstream(
+  request: IncomingMessage,
+  socket: Duplex,
+  tunnel: URL | undefined,
+): Downstream {
+  const abandoned = new Stop();
+  const hangUp = (): void => void socket.destroy();
+  socket.on("end", hangUp).on("close", () => abandoned.abort(GAVE_UP));
+  return {
+    ...http1Head(request, tunnel),
+    body: undefined,
+    socket,
+    abandoned,
+    earlyHints: ignore,
+    respond: ({ status, headers }) => {
+      if (status === 101) socket.off("end", hangUp);
+      const connection =
+        status === 101 ? ["Connection: Upgrade", "Upgrade: websocket"] : ["Connection: close"];
+      const lines = [...connection, ...headers.map(([name, value]) => `${name}: ${value}`)];
+      socket.write(
+        `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ""}\r\n${lines.join("\r\n")}\r\n\r\n`,
+        "latin1",
+      );
+      return socket;
+    },
+    breakOff: hangUp,
+  };
+}
+
+export function http2Downstream(
+  stream: ServerHttp2Stream,
+  headers: IncomingHttpHeaders,
+  tunnel: URL,
+  reachable: () => Promise<void> | undefined,
+): Downstream {
+  const abandoned = new Stop();
+  stream.on("error", ignore).on("aborted", () => abandoned.abort(GAVE_UP));
+  // Node ends the writable side of a HEAD stream at once, and then never calls it aborted.
+  stream.on("close", () => (stream.headersSent && !stream.rstCode) || abandoned.abort(GAVE_UP));
+  return {
+    method: headers[":method"] ?? "",
+    target: headers[":path"] ?? "",
+    authority: headers[":authority"],
+    tunnel,
+    headers: linesOfRecord(headers),
+    body: stream.endAfterHeaders ? undefined : stream,
+    socket: undefined,
+    abandoned,
+    reachable,
+    earlyHints: (hints) => {
+      try {
+        stream.additionalHeaders({ ...recordOf(hints), ":status": 103 });
+      } catch {
+        // A hint is optional, and the stream may be gone.
+      }
+    },
+    respond: ({ status, headers: lines }) => {
+      // Node's HTTP/2 sends no status above 599.
+      stream.respond({ ...recordOf(lines), ":status": Math.min(status, 599) });
+      return stream;
+    },
+    // A turn later, so that the head gets out. close() would not do: it may end the body as if it were whole.
+    breakOff: () => void setImmediate(() => stream.destroy(new Error("the answer was broken off"))),
+  };
+}
+
+function http1Head(
+  request: IncomingMessage,
+  tunnel: URL | undefined,
+): Pick<Downstream, "method" | "target" | "authority" | "tunnel" | "headers"> {
+  const { method = "", url: target = "", rawHeaders } = request;
+  return { method, target, authority: undefined, tunnel, headers: linesOfRaw(rawHeaders) };
+}

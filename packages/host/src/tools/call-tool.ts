@@ -1,0 +1,62 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { LaneproofError, type Standing, type ToolResult } from "@laneproof/core";
+import type { Lane } from "../lane/lane.ts";
+import type { Trace } from "../runtime/tracing.ts";
+import { LOOK_EVERY_MS, waitForControl } from "./lane-tools.ts";
+import type { Tool } from "./tool.ts";
+import { ToolCall } from "./tool-call.ts";
+import { ToolSession } from "./tool-session.ts";
+
+export interface ToolContext {
+  readonly lane: Lane;
+  /** The caller's lease. A pass stands for whichever its holder has at the moment, and for none in between. */
+  standing(): Standing | undefined;
+  readonly abandoned: AbortSignal;
+  readonly trace: Trace;
+}
+
+export async function callTool<Services>(
+  tool: Tool<Services>,
+  body: unknown,
+  context: ToolContext,
+  services: Services,
+): Promise<ToolResult> {
+  const { lane, abandoned, trace } = context;
+  const { timeoutMs, work } = tool.prepare(body);
+  const deadline = performance.now() + timeoutMs;
+  const once = (standing: Standing): Promise<ToolResult> => {
+    const call = new ToolCall(
+      ToolSession.of(lane, standing),
+      Math.ceil(Math.max(1, deadline - performance.now())),
+      abandoned,
+      trace,
+    );
+    return call.run(() => work(call, services), !tool.keepsTime);
+  };
+  if (tool.name === waitForControl.name) return acrossEpochs(once, context, deadline);
+  const standing = context.standing();
+  if (standing) return once(standing);
+  throw new LaneproofError(
+    "STALE_EPOCH",
+    'Somebody else has control of this lane. Call "wait_for_control" until it is handed back.',
+  );
+}
+
+/** The one call that outlasts its epoch. While the lane is somebody else's, it tells that and nothing more. */
+async function acrossEpochs(
+  once: (standing: Standing) => Promise<ToolResult>,
+  context: ToolContext,
+  deadline: number,
+): Promise<ToolResult> {
+  for (;;) {
+    const standing = context.standing();
+    try {
+      if (standing) return await once(standing);
+    } catch (error) {
+      if (context.standing()?.epoch === standing?.epoch) throw error;
+    }
+    if (context.abandoned.aborted || performance.now() >= deadline)
+      return { outcome: "done", control: "away", effects: [] };
+    await pause(LOOK_EVERY_MS);
+  }
+}

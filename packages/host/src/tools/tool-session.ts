@@ -1,0 +1,122 @@
+import type { Standing } from "@laneproof/core";
+import type { Page } from "playwright-core";
+import { noSuchPage } from "../browser/contexts/pages.ts";
+import type { Lane } from "../lane/lane.ts";
+import { DoorLine } from "./door-line.ts";
+import { EffectNews } from "./effect-news.ts";
+import { PageDriver } from "./page-driver.ts";
+
+/** Each driver is a connection, and a lane has only so many. Past this, the one used longest ago is let go. */
+const MOST_DRIVERS = 16;
+
+interface LaneToolState {
+  /** Each holder's page. It outlasts the epoch, so that an agent carries on where it was after a takeover. */
+  readonly connected: Map<string, string>;
+  current?: ToolSession;
+}
+
+const TOOL_STATE = new WeakMap<Lane, LaneToolState>();
+
+/** What the tools keep for one lease. It is set up by the first call, and goes when the door shuts the lease out. */
+export class ToolSession {
+  readonly lane: Lane;
+  readonly standing: Standing;
+  readonly line: DoorLine;
+  readonly news: EffectNews;
+  /** The calls under way, each with the page that it works on. */
+  readonly calls = new Set<{ readonly pageId: string | undefined }>();
+  readonly holder: string;
+  askedForHuman = false;
+  readonly #connected: Map<string, string>;
+  readonly #sessions = new Map<string, Promise<string>>();
+  readonly #drivers = new Map<string, PageDriver>();
+
+  private constructor(lane: Lane, standing: Standing, connected: Map<string, string>) {
+    const { browser, lease, effects } = lane;
+    this.lane = lane;
+    this.standing = standing;
+    this.line = new DoorLine(lane, standing);
+    this.news = new EffectNews();
+    this.holder = "holder" in lease ? lease.holder : "";
+    this.#connected = connected;
+
+    const free = (pageId: string): void => this.#free(pageId);
+    const crashed = ({ targetId }: { targetId: string }): void => this.#free(targetId);
+    const unwatch = effects.watch((effect) => this.news.hear(effect));
+    browser.on("destroyed", free).on("crashed", crashed);
+    this.line.closed.addEventListener("abort", () => {
+      browser.off("destroyed", free).off("crashed", crashed);
+      unwatch();
+      for (const pageId of this.#drivers.keys()) this.#free(pageId);
+    });
+  }
+
+  /** Throws unless `standing` holds the lane. */
+  static of(lane: Lane, standing: Standing): ToolSession {
+    const refusal = lane.refusal(standing);
+    if (refusal) throw refusal;
+    const tools: LaneToolState = TOOL_STATE.get(lane) ?? { connected: new Map() };
+    TOOL_STATE.set(lane, tools);
+    if (tools.current?.standing.epoch !== standing.epoch || tools.current.line.closed.aborted)
+      tools.current = new ToolSession(lane, standing, tools.connected);
+    return tools.current;
+  }
+
+  get everConnected(): boolean {
+    return this.#connected.has(this.holder);
+  }
+
+  /** The caller's page, while it is open. */
+  get connected(): string | undefined {
+    const pageId = this.#connected.get(this.holder);
+    return pageId !== undefined && this.has(pageId) ? pageId : undefined;
+  }
+
+  /** Nothing but the end of the caller's page lets it be connected to another. */
+  connect(pageId: string): void {
+    if (this.connected === undefined) this.#connected.set(this.holder, pageId);
+  }
+
+  has(pageId: string): boolean {
+    return this.lane.browser.targets.get(pageId)?.type === "page";
+  }
+
+  /** The id of the line's session on a page. It lasts, as a session's end undoes other clients' emulation. */
+  sessionOn(pageId: string): Promise<string> {
+    if (!this.has(pageId)) throw noSuchPage();
+    const session =
+      this.#sessions.get(pageId) ??
+      this.line.send("Target.attachToTarget", { targetId: pageId }).then(({ sessionId }) => sessionId);
+    this.#sessions.set(pageId, session);
+    return session;
+  }
+
+  /** The page in Playwright, if a driver has got that far. */
+  attachedPage(pageId: string): Page | undefined {
+    return this.#drivers.get(pageId)?.attached;
+  }
+
+  driverOf(pageId: string): PageDriver {
+    if (!this.has(pageId)) throw noSuchPage();
+    let driver = this.#drivers.get(pageId);
+    this.#drivers.delete(pageId);
+    if (driver === undefined || driver.line.closed.aborted) {
+      const busy = new Set([...this.calls].map((call) => call.pageId));
+      const idle = [...this.#drivers.keys()].find((id) => !busy.has(id));
+      if (idle !== undefined && this.#drivers.size >= MOST_DRIVERS) this.#dropDriver(idle);
+      driver = new PageDriver(new DoorLine(this.lane, this.standing), pageId);
+    }
+    this.#drivers.set(pageId, driver);
+    return driver;
+  }
+
+  #free(pageId: string): void {
+    if (!this.has(pageId)) this.#sessions.delete(pageId);
+    this.#dropDriver(pageId);
+  }
+
+  #dropDriver(pageId: string): void {
+    this.#drivers.get(pageId)?.line.close();
+    this.#drivers.delete(pageId);
+  }
+}

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { AuditLog, openDevice, readAudit } from "@laneproof/store";
 import Database from "libsql";
 import { afterAll, expect, test } from "vitest";
-import { withStoppedLedger } from "../api/stopped-ledger.ts";
+import { withStoppedLedger } from "../host.ts";
 import { openHostsStore } from "./host-store.ts";
 import { acceptStoreLoss } from "./store-loss.ts";
 

@@ -1,7 +1,7 @@
 import { startReceiver } from "@laneproof/receiver";
 import { afterAll, expect, test } from "vitest";
 // The built one, because Node 20 cannot start a thread from TypeScript.
-import { Inspector } from "../../../dist/sessions/inspection/inspector.js";
+import { Inspector } from "../../../dist/collections/inspection/inspector.js";
 
 const receiver = await startReceiver();
 const site = await receiver.site("inspection", { host: "127.0.0.1" });

@@ -4,14 +4,8 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import {
-  composeProof,
-  loadCatalogue,
-  readSigningKey,
-  verifyRun,
-  writeKeyPair,
-  writeRun,
-} from "@laneproof/reports";
+import { composeProof, readSigningKey, writeKeyPair, writeRun } from "@laneproof/reports";
+import { loadCatalogue, verifyRun } from "@laneproof/verify";
 import { root } from "./tool.js";
 
 const USAGE =
@@ -21,9 +15,9 @@ const example = join(root, "artifacts", "example");
 /**
  * One attempt grows, and not their number, because a check that is quadratic would be so within one.
  *
- * @param {import("@laneproof/reports").Evidence} evidence
+ * @param {import("@laneproof/verify").Evidence} evidence
  * @param {number} times
- * @returns {import("@laneproof/reports").Evidence}
+ * @returns {import("@laneproof/verify").Evidence}
  */
 function grown({ receiver, history, observations, spans, ...rest }, times) {
   const more = (list, change) => [

@@ -2,14 +2,15 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import * as reports from "@laneproof/reports";
+import { composeProof, readSigningKey, writeKeyPair, writeRun } from "@laneproof/reports";
+import { gateRun, loadCatalogue, readGateRules, readPublicKey, verifyRun } from "@laneproof/verify";
 import { afterAll, beforeAll } from "vitest";
 import { readJson, readStatement, ROOT } from "./prover.harness.ts";
 
 export const EXAMPLE = join(ROOT, "artifacts/example");
 export const IDS = readStatement(EXAMPLE).predicate.planned.map(({ id }) => id);
 export const COMMIT = "ab".repeat(20);
-const catalogue = reports.loadCatalogue();
+const catalogue = loadCatalogue();
 
 /** Makes a scenario fail for real: its probe gets the evidence of its control. */
 export const failing = (wanted) => (id, attempts) =>
@@ -39,20 +40,19 @@ export function useExample() {
         suite: null,
         seed: 1,
         repeat: 1,
-        key: await reports.readSigningKey(key),
+        key: await readSigningKey(key),
         versions: { laneproof: "0.1.0" },
         ...facts,
       };
       const proofs = ids.map((id) => {
         const { attempts } = readJson(EXAMPLE, `${id}-proof.json`);
-        return reports.composeProof(start, catalogue.scenarios.get(id), edit(id, attempts));
+        return composeProof(start, catalogue.scenarios.get(id), edit(id, attempts));
       });
       fs.mkdirSync(out, { recursive: true });
-      await reports.writeRun(out, start, proofs);
+      await writeRun(out, start, proofs);
       return out;
     },
-    verify: async (folder, key = world.key) =>
-      reports.verifyRun(folder, { key: await reports.readPublicKey(`${key}.pub`) }),
+    verify: async (folder, key = world.key) => verifyRun(folder, { key: await readPublicKey(`${key}.pub`) }),
     rules(rules = {}) {
       const file = join(work, `${randomUUID()}.json`);
       const base = { format: "laneproof/gate-rules/v1", suites: [], scenarios: IDS, keys: ["key.pub"] };
@@ -60,15 +60,15 @@ export function useExample() {
       return file;
     },
     async gate(folder, rules = {}, situation = {}) {
-      const read = await reports.readGateRules({ rules: world.rules(rules) });
-      return reports.gateRun(folder, read, {
+      const read = await readGateRules({ rules: world.rules(rules) });
+      return gateRun(folder, read, {
         checkout: { commit: COMMIT, dirty: false },
         now: Date.now(),
         ...situation,
       });
     },
   };
-  beforeAll(() => Promise.all([world.key, world.other].map((file) => reports.writeKeyPair(file))));
+  beforeAll(() => Promise.all([world.key, world.other].map((file) => writeKeyPair(file))));
   afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
   return world;
 }

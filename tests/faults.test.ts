@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { loadCatalogue } from "@laneproof/reports";
+import { loadCatalogue } from "@laneproof/verify";
 import { expect, test } from "vitest";
 import { FAULTS, patchedFiles } from "../scripts/faults/patch.js";
 import { ROOT } from "./prover.harness.ts";

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { policyFacts, readCheckout, readGateRules } from "@laneproof/reports";
+import { policyFacts } from "@laneproof/reports";
+import { readCheckout, readGateRules } from "@laneproof/verify";
 import { expect, test } from "vitest";
 import { failing, IDS, useExample } from "./example-run.harness.ts";
 import { editJson, laneproof, MANIFEST, readJson, resign } from "./prover.harness.ts";

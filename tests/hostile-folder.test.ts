@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { readPublicKey, writeReport } from "@laneproof/reports";
+import { writeReport } from "@laneproof/reports";
+import { readPublicKey } from "@laneproof/verify";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { failing, useExample } from "./example-run.harness.ts";

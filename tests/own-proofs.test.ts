@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { claimPolicy, judge, loadCatalogue, verifyRun } from "@laneproof/reports";
+import { judge, loadCatalogue, policyScenario, verifyRun } from "@laneproof/verify";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { editJson, laneproof, readJson, readStatement, resign, ROOT, startNode } from "./prover.harness.ts";
 
@@ -134,7 +134,7 @@ describe("the policy that init writes, with more in it, saved as UTF-16", () => 
 
   test("fails on each control's evidence, and holds nothing on none", () => {
     const { policy, attempts } = readJson(project, "policy", FILE);
-    const claimed = claimPolicy(loadCatalogue().scenarios.get("policy-enforced")!, policy);
+    const claimed = policyScenario(loadCatalogue().scenarios.get("policy-enforced")!, policy);
     const found = (evidence, wanted) =>
       judge(claimed, [{ ...attempts[0], evidence }], 1)
         .checks.filter(({ result }) => result === wanted)

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { judge, loadCatalogue } from "@laneproof/reports";
+import { judge, loadCatalogue } from "@laneproof/verify";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, test } from "vitest";
 import { readJson, ROOT } from "./prover.harness.ts";

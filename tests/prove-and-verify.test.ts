@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { judge, loadCatalogue, readPublicKey, verifyRun } from "@laneproof/reports";
+import { judge, loadCatalogue, readPublicKey, verifyRun } from "@laneproof/verify";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeProofs } from "./proofs.harness.ts";

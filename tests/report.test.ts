@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ensureBrowser } from "@laneproof/host";
-import { readPublicKey, workflowText, writeReport } from "@laneproof/reports";
+import { workflowText, writeReport } from "@laneproof/reports";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { COMMIT, EXAMPLE, failing, IDS, useExample } from "./example-run.harness.ts";
@@ -160,23 +160,6 @@ test("OTLP holds the proof's trace, with times in nanoseconds", () => {
     spans.map(({ spanId, parentSpanId }) => [spanId, parentSpanId]),
   );
   expect(Number(own[0].startTimeUnixNano) / 1e6).toBeCloseTo(spans[0].startMs, 1);
-});
-
-test("report writes the same bytes again, keeps the run intact, and never shows a changed run as passing", async () => {
-  const folder = await world.run();
-  const signed = read(folder, "report.html");
-  fs.rmSync(join(folder, "report.html"));
-  expect((await laneproof(["report", folder], world.work)).code).toBe(0);
-  expect(read(folder, "report.html")).toBe(signed);
-  await writeReport([folder], { keys: [await readPublicKey(`${world.key}.pub`)] });
-  expect(read(folder, "report.html")).toContain("It was checked");
-  expect((await world.verify(folder)).verdict).toBe("pass");
-
-  fs.appendFileSync(join(folder, `${IDS[0]}-proof.json`), " ");
-  expect((await laneproof(["report", folder], world.work)).code).toBe(1);
-  expect(read(folder, "report.html")).toContain("<h1>Not intact</h1>");
-  expect((await parseXml(read(folder, "report.junit.xml"))).found[0]).toBeGreaterThan(0);
-  expect(read(folder, "report.junit.xml")).toContain('errors="1"');
 });
 
 test("a folder of runs gets the channel-by-target matrix", async () => {

@@ -6,11 +6,11 @@ import {
   findSecrets,
   findSigningKey,
   mergeShards,
-  readPublicKey,
   readSigningKey,
   signFolder,
   writeReport,
 } from "@laneproof/reports";
+import { readPublicKey } from "@laneproof/verify";
 import { expect, test, vi } from "vitest";
 import { failing, IDS, useExample } from "./example-run.harness.ts";
 import { editJson, laneproof, MANIFEST, readJson, readStatement } from "./prover.harness.ts";

@@ -6,11 +6,9 @@ import {
   shownVerdict,
   titleOf,
   type Verification,
-} from "@laneproof/reports";
+} from "@laneproof/verify";
 import { EXIT } from "./exit-code.ts";
 import { say, sayTable } from "./terminal.ts";
-
-export { tally } from "@laneproof/reports";
 
 export function exitCodeOf(verdict: Verification["verdict"]): number {
   return { pass: EXIT.holds, fail: EXIT.fails, "not-intact": EXIT.fails, inconclusive: EXIT.inconclusive }[

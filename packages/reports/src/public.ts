@@ -1,6 +1,14 @@
-export type { Problem } from "./contents.ts";
-export { type JudgedProof, type Verification, verifyRun } from "./folder/verify.ts";
-export type { Evidence } from "./format/evidence.ts";
-export type { Run } from "./format/manifest.ts";
-export type { Attempt, CheckResult, Proof, Verdict } from "./format/proof.ts";
-export type { Scenario, Suite } from "./format/scenario.ts";
+export {
+  type Attempt,
+  type CheckResult,
+  type Evidence,
+  type JudgedProof,
+  type Problem,
+  type Proof,
+  type Run,
+  type Scenario,
+  type Suite,
+  type Verdict,
+  type Verification,
+  verifyRun,
+} from "@laneproof/verify";

@@ -1,4 +1,4 @@
-import { type GateDecision, type GateFlags, gateRun, readCheckout, readGateRules } from "@laneproof/reports";
+import { type GateDecision, type GateFlags, gateRun, readCheckout, readGateRules } from "@laneproof/verify";
 import { type Command, InvalidArgumentError } from "commander";
 import { EXIT } from "../exit-code.ts";
 import { path, paths } from "../flags.ts";

@@ -1,7 +1,8 @@
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LaneproofError } from "@laneproof/core";
-import { fileProblem, WORKFLOW_PATH, workflowText } from "@laneproof/reports";
+import { WORKFLOW_PATH, workflowText } from "@laneproof/reports";
+import { fileProblem } from "@laneproof/verify";
 import type { Command } from "commander";
 import { path } from "../flags.ts";
 import { say, sayJson, sayTable } from "../terminal.ts";

@@ -1,12 +1,5 @@
-import {
-  findSigningKey,
-  keyId,
-  mergeShards,
-  readPublicKey,
-  tally,
-  throwawayKey,
-  runVerdict,
-} from "@laneproof/reports";
+import { findSigningKey, mergeShards, throwawayKey } from "@laneproof/reports";
+import { keyId, readPublicKey, runVerdict, tally } from "@laneproof/verify";
 import type { Command } from "commander";
 import { path, paths } from "../flags.ts";
 import { say, sayJson } from "../terminal.ts";

@@ -4,22 +4,25 @@ import type { Progress, ProveResult } from "@laneproof/fixtures";
 import {
   applicationTable,
   findSigningKey,
+  planRequest,
+  type SigningKey,
+  throwawayKey,
+} from "@laneproof/reports";
+import {
   keyId,
   loadCatalogue,
   type Plan,
   planRun,
-  planWishes,
   proofFileName,
   REPORT_FILE,
   runVerdict,
   type Shard,
   shownVerdict,
-  type SigningKey,
-  throwawayKey,
-} from "@laneproof/reports";
+  tally,
+} from "@laneproof/verify";
 import type { Command } from "commander";
 import { path, shard, wholeNumber } from "../flags.ts";
-import { exitCodeOf, sayProofs, tally } from "../proof-table.ts";
+import { exitCodeOf, sayProofs } from "../proof-table.ts";
 import { say, sayJson, sayTable, warn } from "../terminal.ts";
 
 const MOST_SEED = 2 ** 32 - 1;
@@ -69,7 +72,7 @@ export function define(command: Command): void {
           options,
         );
       }
-      const plan = await planWishes(catalogue, { names: ids, suite, policy, agent });
+      const plan = await planRequest(catalogue, { names: ids, suite, policy, agent });
       for (const warning of plan.warnings) warn(warning.replaceAll("\n", " "));
       if (options.list) list(plan, options);
       else await run(plan, options);

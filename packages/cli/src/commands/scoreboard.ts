@@ -3,15 +3,8 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { NAMED_TARGETS, type Progress, prove, resolveTarget } from "@laneproof/fixtures";
-import {
-  loadCatalogue,
-  planRun,
-  readTargetRun,
-  renderScoreboard,
-  SCOREBOARD_MARK,
-  shownVerdict,
-  throwawayKey,
-} from "@laneproof/reports";
+import { readTargetRun, renderScoreboard, SCOREBOARD_MARK, throwawayKey } from "@laneproof/reports";
+import { loadCatalogue, planRun, shownVerdict } from "@laneproof/verify";
 import type { Command } from "commander";
 import { EXIT } from "../exit-code.ts";
 import { path, wholeNumber } from "../flags.ts";

@@ -136,7 +136,7 @@ async function policySource(source?: string, keyFile?: string): Promise<HostOpti
   if (source === undefined && keyFile === undefined) return undefined;
   if (source === undefined || keyFile === undefined)
     throw new LaneproofError("INVALID", "--policy and --policy-key need each other. Give both.");
-  const { publicPem, readPublicKeyOf } = await import("@laneproof/reports");
+  const { publicPem, readPublicKeyOf } = await import("@laneproof/verify");
   const publicKey = publicPem(await readPublicKeyOf("--policy-key", keyFile));
   return { source, publicKey, onProblem: (message) => warn(`${message} The last good policy holds.`) };
 }

@@ -1,5 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
-import { findSigningKey, KEY_VARIABLE, keyId, readPublicKey, signFolder, tally } from "@laneproof/reports";
+import { findSigningKey, KEY_VARIABLE, signFolder } from "@laneproof/reports";
+import { keyId, readPublicKey, tally } from "@laneproof/verify";
 import type { Command } from "commander";
 import { path, paths } from "../flags.ts";
 import { say, sayJson } from "../terminal.ts";

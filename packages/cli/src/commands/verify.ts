@@ -1,7 +1,7 @@
-import { keyId, readPublicKey, type Verification, verifyRun } from "@laneproof/reports";
+import { keyId, readPublicKey, tally, type Verification, verifyRun } from "@laneproof/verify";
 import type { Command } from "commander";
 import { path } from "../flags.ts";
-import { exitCodeOf, sayProofs, tally } from "../proof-table.ts";
+import { exitCodeOf, sayProofs } from "../proof-table.ts";
 import { say, sayJson, sayTable } from "../terminal.ts";
 
 export function define(command: Command): void {

@@ -17,7 +17,8 @@ import {
   signPolicy,
   warningsOf,
 } from "@laneproof/core";
-import { readPublicKeyOf, readSigningKey } from "@laneproof/reports";
+import { readSigningKey } from "@laneproof/reports";
+import { readPublicKeyOf } from "@laneproof/verify";
 import { signatureCheckOf, signerOf, writePrivateFile } from "@laneproof/store";
 import { type Command, Option } from "commander";
 import { EXIT } from "../exit-code.ts";

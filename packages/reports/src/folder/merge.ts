@@ -2,16 +2,15 @@ import { type KeyObject, randomUUID } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { LaneproofError } from "@laneproof/core";
-import type { RunContents } from "../contents.ts";
-import type { Run } from "../format/manifest.ts";
-import { proofFileName } from "../format/proof.ts";
-import { signerOf, type SigningKey } from "../keys.ts";
-import { openIntact, type Opened } from "./inspect.ts";
+import { type OpenedFolder, proofFileName, type Run, type RunContents } from "@laneproof/verify";
+import { signerOf, type SigningKey } from "../signing/signing-key.ts";
+import { openIntact } from "./open-intact.ts";
 import { runFolders } from "./run-folders.ts";
 import { clearRun } from "./write-run.ts";
 import { writeSigned } from "./write-signed.ts";
 
-type Part = Opened & RunContents & { readonly folder: string; readonly shard: NonNullable<Run["shard"]> };
+type Part = OpenedFolder &
+  RunContents & { readonly folder: string; readonly shard: NonNullable<Run["shard"]> };
 
 /**
  * Joins the shards of one run, and signs the whole with `key`. If there are `earlier` keys, one of them must

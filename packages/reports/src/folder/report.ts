@@ -1,12 +1,31 @@
 import type { KeyObject } from "node:crypto";
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { folderVerdict, type FolderVerdict, type Problem } from "../contents.ts";
-import { isViewName, REPORT_FILE, renderComparison, renderViews } from "../views/views.ts";
-import { refuse } from "./files.ts";
-import { inspect, MOST_FOLDER_BYTES, type Opened } from "./inspect.ts";
+import {
+  checkReports,
+  folderVerdict,
+  type FolderVerdict,
+  inspectEvidence,
+  type Inspection,
+  isReportName,
+  loadCatalogue,
+  MANIFEST_FILE,
+  MOST_FOLDER_BYTES,
+  type OpenedFolder,
+  type Problem,
+  refuse,
+  REPORT_FILE,
+  sha256,
+  type Trust,
+} from "@laneproof/verify";
+import { renderPage, renderReports } from "../render/reports.ts";
 import { runFolders } from "./run-folders.ts";
-import { inOutFolder, writeViews } from "./write-signed.ts";
+import { inOutFolder, writeReportFiles } from "./write-files.ts";
+
+const CANNOT_RESTORE =
+  "It is missing or was changed, and this laneproof does not render the same bytes. Restore it from a copy, " +
+  'or add --out FILE for a new page. "laneproof sign" writes new reports and signs them.';
 
 export interface Reported {
   readonly written: readonly string[];
@@ -14,35 +33,72 @@ export interface Reported {
 }
 
 /**
- * Verifies each folder, and writes what was found. One folder gets all its views again, unless `out` names a
- * page. Several get one page that compares them. Nothing is written if a manifest is refused.
+ * One folder gets its signed reports back, if any is missing or changed. With `out`, or for several folders, one
+ * new page shows what their evidence gives. Nothing that this writes can make a signed folder fail to verify.
  */
 export async function writeReport(
   given: readonly string[],
   { keys = [], out }: { keys?: readonly KeyObject[]; out?: string } = {},
 ): Promise<Reported> {
-  const folders: Reported["folders"][number][] = [];
-  const opened: Opened[] = [];
+  const trust = { keys, catalogue: loadCatalogue() };
+  const folders = await runFolders(given);
+  const only = given.length === 1 ? given[0] : undefined;
+  if (out === undefined && only !== undefined && only === folders[0]) return restoreReports(only, trust);
+  return writePage(folders, out ?? join(only ?? "", REPORT_FILE), trust);
+}
+
+/** Writes a report only if it has the digest that was signed. */
+async function restoreReports(folder: string, trust: Trust): Promise<Reported> {
+  const found = await inspectEvidence(folder, trust);
+  if (found.kind === "unreadable" || found.problems.length > 0)
+    return { written: [], folders: [outcomeOf(folder, found)] };
+
+  const damaged = await checkReports(folder, found.statement);
+  const rendered = damaged.length > 0 ? await renderReports(found) : new Map<string, string>();
+  const restored = new Map<string, string>();
+  const problems: Problem[] = [];
+  for (const { file, cause } of damaged) {
+    const signed = found.statement.subject.find(({ name }) => name === file)?.digest.sha256;
+    const text = rendered.get(file);
+    if (text !== undefined && sha256(text) === signed) restored.set(file, text);
+    else problems.push({ file, cause: signed === undefined ? cause : CANNOT_RESTORE });
+  }
+  const names = [...restored.keys()];
+  await writeReportFiles(folder, restored, names);
+  return {
+    written: names.map((name) => join(folder, name)),
+    folders: [outcomeOf(folder, { ...found, problems })],
+  };
+}
+
+/** Reads only the folders' evidence. No page is written if a manifest is refused. */
+async function writePage(folders: readonly string[], file: string, trust: Trust): Promise<Reported> {
+  requireOutsideSignedFiles(file);
+  const outcomes: Reported["folders"][number][] = [];
+  const opened: OpenedFolder[] = [];
   let total = 0;
-  for (const folder of await runFolders(given)) {
-    const found = await inspect(folder, keys);
-    const verdict = found.kind === "unreadable" ? "not-intact" : folderVerdict(found);
-    folders.push({ folder, verdict, problems: found.problems });
+  for (const folder of folders) {
+    const found = await inspectEvidence(folder, trust);
+    outcomes.push(outcomeOf(folder, found));
     if (found.kind === "unreadable") continue;
     opened.push(found);
     for (const bytes of found.files.values()) total += bytes.length;
     if (total > MOST_FOLDER_BYTES) refuse(`The runs hold more than ${MOST_FOLDER_BYTES} bytes. Give fewer.`);
   }
-  const [only, place] = [opened[0], folders[0]?.folder];
-  if (!only || place === undefined || opened.length < folders.length) return { written: [], folders };
+  if (opened.length === 0 || opened.length < folders.length) return { written: [], folders: outcomes };
 
-  if (out === undefined && given.length === 1 && place === given[0]) {
-    const views = await renderViews(only);
-    await writeViews(place, views, only.statement.subject.map(({ name }) => name).filter(isViewName));
-    return { written: [...views.keys()].map((name) => join(place, name)), folders };
-  }
-  const file = out ?? join(given.length === 1 ? (given[0] ?? "") : "", REPORT_FILE);
   await inOutFolder(dirname(file), () => mkdir(dirname(file), { recursive: true }));
-  await writeViews(dirname(file), new Map([[basename(file), await renderComparison(opened)]]));
-  return { written: [file], folders };
+  await writeReportFiles(dirname(file), new Map([[basename(file), await renderPage(opened)]]));
+  return { written: [file], folders: outcomes };
+}
+
+/** Beside a manifest, `verify` reads reports and JSON files. Some file systems ignore the case of a name. */
+function requireOutsideSignedFiles(file: string): void {
+  const name = basename(file).toLowerCase();
+  if ((isReportName(name) || name.endsWith(".json")) && existsSync(join(dirname(file), MANIFEST_FILE)))
+    refuse(`A page at ${file} would make the signed folder there fail to verify. Give --out another file.`);
+}
+
+function outcomeOf(folder: string, found: Inspection): Reported["folders"][number] {
+  return { folder, verdict: folderVerdict(found), problems: found.problems };
 }

@@ -1,8 +1,6 @@
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
-import { MANIFEST_FILE } from "../format/manifest.ts";
-import { PROOF_SUFFIX } from "../format/proof.ts";
-import { listFolder, refuse } from "./files.ts";
+import { listFolder, MANIFEST_FILE, PROOF_SUFFIX, refuse } from "@laneproof/verify";
 
 const MOST_RUNS = 64;
 

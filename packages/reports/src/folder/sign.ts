@@ -1,15 +1,25 @@
 import type { KeyObject } from "node:crypto";
 import { join } from "node:path";
 import { LaneproofError, type LaneRecord, messageOf } from "@laneproof/core";
-import type { Contents } from "../contents.ts";
-import { MANIFEST_FILE, MOST_FILES, type Signer } from "../format/manifest.ts";
-import { PROOF_SUFFIX } from "../format/proof.ts";
-import { signerOf, type SigningKey } from "../keys.ts";
-import { withoutHome } from "../secrets.ts";
-import { isViewName } from "../views/views.ts";
-import { listFolder, readUntrusted, refuse } from "./files.ts";
-import { inspect, MOST_FOLDER_BYTES, openIntact } from "./inspect.ts";
-import { MOST_PROOF_BYTES, parseRecord } from "./read-proof.ts";
+import {
+  type Contents,
+  inspectEvidence,
+  isReportName,
+  listFolder,
+  loadCatalogue,
+  MANIFEST_FILE,
+  MOST_FILES,
+  MOST_FOLDER_BYTES,
+  MOST_PROOF_BYTES,
+  parseRecord,
+  PROOF_SUFFIX,
+  readUntrusted,
+  refuse,
+  type Signer,
+} from "@laneproof/verify";
+import { withoutHome } from "../signing/secrets.ts";
+import { signerOf, type SigningKey } from "../signing/signing-key.ts";
+import { openIntact } from "./open-intact.ts";
 import { writeSigned } from "./write-signed.ts";
 
 /**
@@ -30,7 +40,8 @@ export async function signFolder(
     opened.kind === "run"
       ? { kind: "run", run: { ...opened.run, signer }, proofs: opened.proofs }
       : { kind: "records", signer, records: opened.records };
-  await writeSigned(folder, contents, opened.files, key);
+  const listed = opened.statement.subject.map(({ name }) => name);
+  await writeSigned(folder, contents, opened.files, key, listed);
   return contents;
 }
 
@@ -42,7 +53,7 @@ async function isForRecords(
 ): Promise<boolean> {
   if (!names.includes(MANIFEST_FILE))
     return earlier.length === 0 && !names.some((name) => name.endsWith(PROOF_SUFFIX));
-  const found = await inspect(folder, earlier);
+  const found = await inspectEvidence(folder, { keys: earlier, catalogue: loadCatalogue() });
   if (found.kind !== "records") return false;
   const listed = new Set([MANIFEST_FILE, ...found.statement.subject.map(({ name }) => name)]);
   return found.problems.length > 0 && found.problems.every(({ file }) => !listed.has(file));
@@ -55,7 +66,7 @@ async function signRecords(
   key: SigningKey,
 ): Promise<Contents> {
   const candidates = names.filter(
-    (name) => /\.json$/i.test(name) && name !== MANIFEST_FILE && !isViewName(name),
+    (name) => /\.json$/i.test(name) && name !== MANIFEST_FILE && !isReportName(name),
   );
   if (candidates.length === 0) {
     refuse(

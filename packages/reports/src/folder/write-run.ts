@@ -1,16 +1,30 @@
 import { access, constants, mkdir, readdir, rm } from "node:fs/promises";
 import { basename, isAbsolute, join, relative, sep } from "node:path";
-import { MOST_MANIFEST_BYTES, parseEnvelope, statementOf } from "../envelope.ts";
-import { sha256 } from "../format/digest.ts";
-import { MANIFEST_FILE, PREDICATE_TYPE, type Run } from "../format/manifest.ts";
-import { type Attempt, type Proof, PROOF_FORMAT, PROOF_SUFFIX, proofFileName } from "../format/proof.ts";
-import { scenarioDigest } from "../format/scenario.ts";
-import { signerOf, type SigningKey } from "../keys.ts";
-import { type Claimed, judge } from "../verdict.ts";
-import { isViewName } from "../views/views.ts";
-import { readUntrusted } from "./files.ts";
-import { MOST_PROOF_BYTES, parseProof } from "./read-proof.ts";
-import { indented, inOutFolder, isOwnView, writeSigned } from "./write-signed.ts";
+import {
+  type Attempt,
+  isReportName,
+  isRunFileName,
+  judge,
+  MANIFEST_FILE,
+  MOST_MANIFEST_BYTES,
+  MOST_PROOF_BYTES,
+  parseEnvelope,
+  parseProof,
+  PREDICATE_TYPE,
+  type Proof,
+  PROOF_FORMAT,
+  PROOF_SUFFIX,
+  proofFileName,
+  readUntrusted,
+  type Run,
+  scenarioDigest,
+  type ScenarioWithChecks,
+  sha256,
+  statementOf,
+} from "@laneproof/verify";
+import { signerOf, type SigningKey } from "../signing/signing-key.ts";
+import { indented, inOutFolder, isOwnReport } from "./write-files.ts";
+import { writeSigned } from "./write-signed.ts";
 
 /** What is known of a run when it starts. */
 export interface RunStart extends Omit<Run, "finishedAt" | "planned" | "signer"> {
@@ -19,7 +33,11 @@ export interface RunStart extends Omit<Run, "finishedAt" | "planned" | "signer">
   readonly versions: Readonly<Record<string, string>>;
 }
 
-export function composeProof(run: RunStart, claimed: Claimed, attempts: readonly Attempt[]): Proof {
+export function composeProof(
+  run: RunStart,
+  claimed: ScenarioWithChecks,
+  attempts: readonly Attempt[],
+): Proof {
   const { id, guarantee, parameters, nonClaims } = claimed.scenario;
   const { checks, ...decision } = judge(claimed, attempts, run.repeat);
   return {
@@ -49,7 +67,7 @@ export function composeProof(run: RunStart, claimed: Claimed, attempts: readonly
 }
 
 /** A task for an agent, in a run that has no agent. */
-export function listTask(run: RunStart, claimed: Claimed): Proof {
+export function listTask(run: RunStart, claimed: ScenarioWithChecks): Proof {
   const reason = "It is a task for an agent, and none was given. Run it with --agent 'COMMAND'.";
   return { ...composeProof(run, claimed, []), reason, listedOnly: true };
 }
@@ -93,11 +111,6 @@ export function policyFacts(file: string, bytes: Uint8Array): NonNullable<Run["p
   return { file: inside ? path.replaceAll(sep, "/") : basename(file), digest: `sha256:${sha256(bytes)}` };
 }
 
-/** Whether a run's folder may hold a file of this name. */
-export function isRunFileName(name: string): boolean {
-  return name === MANIFEST_FILE || name.endsWith(PROOF_SUFFIX) || isViewName(name);
-}
-
 /** The manifest comes first, so that a run that is half removed has none. */
 async function ownFiles(folder: string, names: readonly string[]): Promise<string[]> {
   const statement = await readUntrusted(join(folder, MANIFEST_FILE), MOST_MANIFEST_BYTES)
@@ -109,7 +122,7 @@ async function ownFiles(folder: string, names: readonly string[]): Promise<strin
     const planned = run?.planned.some(({ id }) => proofFileName(id) === name);
     if (
       planned ||
-      (await (isViewName(name) ? isOwnView(join(folder, name)) : isProofOfItsName(folder, name)))
+      (await (isReportName(name) ? isOwnReport(join(folder, name)) : isProofOfItsName(folder, name)))
     )
       own.push(name);
   }

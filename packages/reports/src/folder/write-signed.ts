@@ -1,32 +1,34 @@
-import { existsSync } from "node:fs";
+import { sign } from "node:crypto";
 import { join } from "node:path";
-import { LaneproofError } from "@laneproof/core";
-import type { Contents } from "../contents.ts";
-import { seal } from "../envelope.ts";
-import { sha256 } from "../format/digest.ts";
+import { sealEnvelope } from "@laneproof/core";
 import {
+  type Contents,
+  type Envelope,
+  keyId,
   MANIFEST_FILE,
+  PAYLOAD_TYPE,
   PREDICATE_TYPE,
   RECORDS_PREDICATE_TYPE,
+  sha256,
   type Statement,
   STATEMENT_TYPE,
-} from "../format/manifest.ts";
-import type { SigningKey } from "../keys.ts";
-import { requireNoSecret } from "../secrets.ts";
-import { renderViews } from "../views/views.ts";
-import { VIEW_MARK } from "../views/wording.ts";
-import { fileProblem, readUntrusted, writeWhole } from "./files.ts";
-import { MOST_FOLDER_BYTES } from "./inspect.ts";
+} from "@laneproof/verify";
+import { renderReports } from "../render/reports.ts";
+import { requireNoSecret } from "../signing/secrets.ts";
+import type { SigningKey } from "../signing/signing-key.ts";
+import { indented, inOutFolder, writeAtomically, writeReportFiles } from "./write-files.ts";
 
 /**
- * Scans `files`, writes them and their views, and signs last: a folder without a manifest never verifies.
- * Views are not scanned, since they hold nothing but what the files and the predicate do.
+ * Scans `files` for secrets, writes them and their reports, and signs last: a folder without a manifest never verifies.
+ * Reports are not scanned, since they hold nothing but what the files and the predicate do.
+ * `replaced` names the files of the folder's earlier manifest.
  */
 export async function writeSigned(
   folder: string,
   contents: Contents,
   files: ReadonlyMap<string, string | Buffer>,
   key: SigningKey,
+  replaced: readonly string[] = [],
 ): Promise<void> {
   const claim =
     contents.kind === "run"
@@ -35,51 +37,22 @@ export async function writeSigned(
   for (const [name, content] of files) await requireNoSecret(name, content.toString());
   await requireNoSecret(MANIFEST_FILE, indented(claim));
 
-  const views = await renderViews({ ...contents, problems: [], signedBy: null });
-  const subject = [...files, ...views].map(([name, content]) => ({
+  const reports = await renderReports(contents);
+  const subject = [...files, ...reports].map(([name, content]) => ({
     name,
     digest: { sha256: sha256(content) },
   }));
   const statement: Statement = { _type: STATEMENT_TYPE, subject, ...claim };
-  await writeViews(folder, views);
+  await writeReportFiles(folder, reports, replaced);
   await inOutFolder(folder, async () => {
-    for (const [name, content] of files) await writeWhole(join(folder, name), content);
-    await writeWhole(join(folder, MANIFEST_FILE), indented(seal(statement, key.privateKey)));
+    for (const [name, content] of files) await writeAtomically(join(folder, name), content);
+    await writeAtomically(join(folder, MANIFEST_FILE), indented(seal(statement, key)));
   });
 }
 
-/** Replaces no file but an earlier view, or one whose name the folder's manifest lists. */
-export function writeViews(
-  folder: string,
-  views: ReadonlyMap<string, string>,
-  listed: readonly string[] = [],
-): Promise<void> {
-  return inOutFolder(folder, async () => {
-    for (const name of views.keys()) {
-      const path = join(folder, name);
-      if (listed.includes(name) || !existsSync(path) || (await isOwnView(path))) continue;
-      throw new Error(`${name} is there and is not a file that laneproof wrote`);
-    }
-    for (const [name, text] of views) await writeWhole(join(folder, name), text);
+function seal(statement: Statement, { privateKey }: SigningKey): Envelope {
+  return sealEnvelope(PAYLOAD_TYPE, statement, {
+    keyId: keyId(privateKey),
+    sign: (bytes) => sign(null, bytes, privateKey),
   });
-}
-
-export function isOwnView(path: string): Promise<boolean> {
-  return readUntrusted(path, MOST_FOLDER_BYTES).then(
-    (bytes) => bytes.subarray(0, 1000).includes(VIEW_MARK),
-    () => false,
-  );
-}
-
-export async function inOutFolder<Result>(folder: string, work: () => Promise<Result>): Promise<Result> {
-  try {
-    return await work();
-  } catch (cause) {
-    const message = `Cannot write the run to ${folder}: ${fileProblem(cause)}. Mend that, or give --out another folder.`;
-    throw new LaneproofError("INVALID", message, { cause });
-  }
-}
-
-export function indented(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
 }

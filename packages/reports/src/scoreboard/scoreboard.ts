@@ -2,13 +2,18 @@ import { readFileSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { LaneproofError } from "@laneproof/core";
-import { type Catalogue, loadCatalogue } from "../catalogue.ts";
-import { readUntrusted } from "../folder/files.ts";
-import { MOST_PROOF_BYTES, parseProof } from "../folder/read-proof.ts";
-import { verifyRun } from "../folder/verify.ts";
-import type { Run } from "../format/manifest.ts";
-import { type Proof, PROOF_SUFFIX } from "../format/proof.ts";
-import { targetFacts } from "../target-facts.ts";
+import {
+  type Catalogue,
+  loadCatalogue,
+  MOST_PROOF_BYTES,
+  parseProof,
+  type Proof,
+  PROOF_SUFFIX,
+  readUntrusted,
+  type Run,
+  targetFacts,
+  verifyRun,
+} from "@laneproof/verify";
 import { type Score, scoresOf, wordsFor } from "./scores.ts";
 
 /** Begins every scoreboard, so that laneproof replaces no file but its own. */

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { loadCatalogue } from "../catalogue.ts";
-import { judge } from "../verdict.ts";
+import { judge, loadCatalogue } from "@laneproof/verify";
 import { scoresOf, wordsFor } from "./scores.ts";
 
 const claimed = loadCatalogue().scenarios.get("storage-isolation")!;

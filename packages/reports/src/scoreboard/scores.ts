@@ -1,5 +1,4 @@
-import type { Proof } from "../format/proof.ts";
-import { type Claimed, judge } from "../verdict.ts";
+import { judge, type Proof, type ScenarioWithChecks } from "@laneproof/verify";
 
 /** What one target did in one channel, over all attempts. */
 export interface Score {
@@ -14,7 +13,10 @@ export interface Score {
 }
 
 /** Judges each attempt by itself, so that a leak which comes only sometimes can be given as k of n. */
-export function scoresOf(claimed: Claimed, { attempts }: Pick<Proof, "attempts">): Map<string, Score> {
+export function scoresOf(
+  claimed: ScenarioWithChecks,
+  { attempts }: Pick<Proof, "attempts">,
+): Map<string, Score> {
   const results = attempts.flatMap((attempt) => judge(claimed, [attempt], 1).checks);
   const entries = attempts.flatMap(({ evidence }) => evidence.receiver);
   const scores = claimed.checks.map(({ id }): [string, Score] => {

@@ -1,7 +1,0 @@
-import { type Check, notExercised } from "../check.ts";
-
-/** Without a policy there is no case. `claimPolicy` makes these checks, and the others, from one. */
-export const policyEnforced: Check[] = ["allowed-arrives", "forbidden-stays"].map((id) => ({
-  id,
-  judge: () => notExercised("No policy was given."),
-}));

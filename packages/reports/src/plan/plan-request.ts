@@ -1,0 +1,85 @@
+import { LaneproofError, MOST_POLICY_BYTES, parseJsonFile, readPolicyFile } from "@laneproof/core";
+import {
+  AGENT_TASKS,
+  type Catalogue,
+  DEFAULT_SUITE,
+  deriveCases,
+  ownScenario,
+  type Plan,
+  planRun,
+  POLICY_SCENARIO,
+  policyScenario,
+  PolicyScenarioSchema,
+  type ProvedPolicy,
+  readInputFile,
+  type ScenarioWithChecks,
+} from "@laneproof/verify";
+import { policyFacts } from "../folder/write-run.ts";
+
+/** What `prove` was asked for. */
+export interface PlanRequest {
+  /** Built-in scenarios' ids, and the files of a user's own. */
+  readonly names: readonly string[];
+  readonly suite?: string;
+  readonly policy?: string;
+  readonly agent?: string;
+}
+
+/** `--policy` and `--agent` each add their scenarios, as an id does. The default suite lists the agent's tasks. */
+export async function planRequest(
+  catalogue: Catalogue,
+  request: PlanRequest,
+): Promise<Plan & { warnings: readonly string[] }> {
+  const { names, suite, agent } = request;
+  const isFile = (name: string): boolean => /\.jsonc?$/i.test(name);
+  const tasks = Object.keys(AGENT_TASKS);
+  const ids = names.filter((name) => !isFile(name));
+  if (agent?.trim() === "") refuse("--agent is empty. Give the command that starts your agent.");
+  if (agent !== undefined && !ids.some((id) => tasks.includes(id))) ids.push(...tasks);
+  if (request.policy !== undefined) ids.push(POLICY_SCENARIO);
+
+  const { facts, policy } = request.policy === undefined ? {} : await readPolicy(request.policy);
+  const own: ScenarioWithChecks[] = [];
+  for (const file of new Set(names.filter(isFile))) {
+    const what = `The scenario ${file}`;
+    const claimed = ownScenario(
+      parseJsonFile(PolicyScenarioSchema, await readInputFile(file, what), what),
+      catalogue,
+      policy,
+    );
+    if (own.some(({ scenario }) => scenario.id === claimed.scenario.id))
+      refuse(`${what} has the "id" of another. Give each its own.`);
+    own.push(claimed);
+  }
+
+  const plan = planRun(catalogue, ids, suite);
+  const scenarios = plan.scenarios.map((claimed): ScenarioWithChecks => {
+    const { id } = claimed.scenario;
+    if (id === POLICY_SCENARIO)
+      return policyScenario(claimed, policy ?? refuse(`${id} needs --policy FILE.`));
+    if (!tasks.includes(id)) return claimed;
+    return { ...claimed, agent: agent ?? refuse(`${id} is a task for an agent. Add --agent 'COMMAND'.`) };
+  });
+  const lists = agent === undefined && (plan.suite === DEFAULT_SUITE || plan.suite === "all");
+  return {
+    suite: plan.suite,
+    scenarios: [...scenarios, ...own],
+    listed: lists ? planRun(catalogue, tasks).scenarios : [],
+    policy: facts,
+    warnings: policy ? deriveCases(policy).warnings : [],
+  };
+}
+
+async function readPolicy(file: string): Promise<{ facts?: Plan["policy"]; policy?: ProvedPolicy }> {
+  const what = `The policy ${file}`;
+  const bytes = await readInputFile(file, what, MOST_POLICY_BYTES);
+  const { written, baseline } = readPolicyFile(bytes, what);
+  const [facts, at] = [policyFacts(file, bytes), Date.now()];
+  if (at >= baseline.expiresAt) refuse(`${what} has expired, so no host takes it. Move its "expiresAt".`);
+  const { $schema: _hint, ...said } = written;
+  return { facts, policy: { digest: facts.digest, at, written: said } };
+}
+
+function refuse(message: string): never {
+  throw new LaneproofError("INVALID", message);
+}

@@ -1,0 +1,93 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Problem, Proof } from "@laneproof/verify";
+import { itemAt } from "../text/evidence-items.ts";
+import { clipped } from "../text/wording.ts";
+
+/** A verdict or a result. The word carries the meaning, so it survives a printer without colour. */
+export function Badge({ is, children }: { is: string; children?: ComponentChildren }): VNode {
+  return <span class={`badge ${is}`}>{children ?? is.replace("-", " ")}</span>;
+}
+
+export function Table({
+  head,
+  children,
+  kind,
+}: {
+  head: readonly ComponentChildren[];
+  children: ComponentChildren;
+  kind?: string;
+}): VNode {
+  return (
+    <table class={kind}>
+      <thead>
+        <tr>
+          {head.map((cell) => (
+            <th>{cell}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>{children}</tbody>
+    </table>
+  );
+}
+
+export function Facts({ facts }: { facts: Readonly<Record<string, ComponentChildren>> }): VNode {
+  return (
+    <dl>
+      {Object.entries(facts).map(
+        ([term, value]) =>
+          value && (
+            <>
+              <dt>{term}</dt>
+              <dd>{value}</dd>
+            </>
+          ),
+      )}
+    </dl>
+  );
+}
+
+export function List({ items }: { items: readonly ComponentChildren[] }): VNode {
+  return (
+    <ul>
+      {items.map((item) => (
+        <li>{item}</li>
+      ))}
+    </ul>
+  );
+}
+
+export function Problems({ problems }: { problems: readonly Problem[] }): VNode | null {
+  if (problems.length === 0) return null;
+  return (
+    <div class="panel fail">
+      <h2>Do not rely on this folder</h2>
+      <List items={problems.map(({ file, cause }) => `${file}: ${cause}`)} />
+    </div>
+  );
+}
+
+/** The id of the row that shows what a JSON Pointer leads to. `id` is that of the proof's section. */
+export function anchor(id: string, pointer: string): string {
+  return `${id}${pointer}`;
+}
+
+/** A link for each exhibit of a check, which says what it is. */
+export function EvidenceLinks({
+  proof,
+  id,
+  pointers,
+}: {
+  proof: Proof;
+  id: string;
+  pointers: readonly string[];
+}): VNode {
+  return (
+    <span class="exhibits">
+      {pointers.map((pointer) => {
+        const told = itemAt(proof, pointer);
+        return told && <a href={`#${anchor(id, pointer)}`}>{clipped(`${told.who}: ${told.title}`, 110)}</a>;
+      })}
+    </span>
+  );
+}

@@ -1,0 +1,41 @@
+import { type Part, tell, type DescribedItem } from "../text/evidence-items.ts";
+
+/**
+ * The receiver's, the host's and the probe's entries as one sequence. The journal's order is exact, and so is an
+ * observation's place in it. The host's entries have only the clock to go by.
+ */
+export function sequenceOf({ evidence, pointer }: Part): DescribedItem[] {
+  const { receiver, observations, history } = evidence;
+  const told = (source: DescribedItem["source"], index: number): DescribedItem[] => {
+    const one = tell(evidence, source, index, `${pointer}/${source}/${index}`);
+    return one ? [one] : [];
+  };
+  const exact = [
+    ...receiver.map((_, index) => ({ place: index + 1, items: told("receiver", index) })),
+    ...observations.map(({ afterSeq }, index) => ({
+      place: afterSeq + 0.5,
+      items: told("observations", index),
+    })),
+  ]
+    .toSorted((a, b) => a.place - b.place)
+    .flatMap(({ items }) => items);
+  const waiting = history
+    .flatMap((_, index) => told("history", index))
+    .toSorted((a, b) => a.at - b.at)
+    .toReversed();
+
+  const sequence: DescribedItem[] = [];
+  for (const item of exact) {
+    for (let next = waiting.at(-1); next && next.at < item.at; next = waiting.at(-1)) {
+      sequence.push(next);
+      waiting.pop();
+    }
+    sequence.push(item);
+  }
+  return sequence.concat(waiting.toReversed());
+}
+
+/** When the probe or control began: its root span does, before anything else. */
+export function startOf({ evidence: { spans, receiver } }: Part): number {
+  return spans[0]?.startMs ?? receiver[0]?.at ?? 0;
+}

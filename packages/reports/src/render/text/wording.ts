@@ -1,0 +1,79 @@
+import {
+  AGENT_TASKS,
+  counted,
+  type FolderVerdict,
+  keyId,
+  namedKey,
+  type Proof,
+  type Run,
+  type Signer,
+} from "@laneproof/verify";
+
+/** Stands near the start of every view, so that laneproof replaces no file but its own. */
+export const REPORT_MARK = "laneproof/report/v1";
+
+export const HEADLINE: Readonly<Record<FolderVerdict, string>> = {
+  pass: "Pass",
+  fail: "Fail",
+  inconclusive: "Inconclusive",
+  "not-intact": "Not intact",
+};
+
+export const LIMITS: readonly string[] = [
+  "These are executed runs on one browser and machine, not a mathematical proof.",
+  "A lane is not an operating-system sandbox: an agent with a shell can go around it.",
+  "A signature says who ran the proofs, no more. Whoever holds the key can invent evidence.",
+  "Nothing here shows that an agent follows a procedure, or how keys are kept in production.",
+];
+
+export function commitOf({ commit, dirty }: Run): string {
+  return commit === null
+    ? "none: not a git checkout"
+    : `${commit}${dirty ? " with uncommitted changes" : ""}`;
+}
+
+export function scopeOf({ suite, shard, mergedFrom, repeat }: Run): string {
+  const part = shard ? `, only shard ${shard.index}/${shard.total}` : "";
+  const merged = mergedFrom ? `, merged from ${counted(mergedFrom.length, "shard")}` : "";
+  return `${suite ?? "chosen scenarios, no suite"}${part}${merged}, ${counted(repeat, "attempt")} at each`;
+}
+
+export function signatureOf(signer: Signer, signedBy: string | null): string {
+  const when = signer.signedAt === undefined ? "" : `, afterwards, at ${signer.signedAt}`;
+  if (signedBy !== null) return `The key ${signedBy}${when}. It was checked when this was written.`;
+  if (signer.custody === "throwaway") return "A throwaway key, which says nothing of who ran this.";
+  const named = namedKey(signer);
+  return `The manifest names the key ${named ? keyId(named) : "(unreadable)"}${when}. It was not checked here.`;
+}
+
+/** The command that runs a proof again with the same steps. */
+export function repeatCommand(run: Run, { id, attempts, repeat, own }: Proof): string {
+  if (own && "checks" in own) return "npx playwright test";
+  const flags = [
+    ...(run.target === "laneproof" ? [] : ["--target", run.target]),
+    ...(run.policy ? ["--policy", run.policy.file] : []),
+    ...(Object.hasOwn(AGENT_TASKS, id) ? ["--agent", "COMMAND"] : []),
+    "--seed",
+    String(attempts[0]?.seed ?? run.seed),
+    ...(repeat > 1 ? ["--repeat", String(repeat)] : []),
+  ];
+  const quoted = (word: string): string =>
+    /^[\w@+:./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return ["npx", "laneproof", "prove", own ? "SCENARIO.json" : id, ...flags].map(quoted).join(" ");
+}
+
+export function clipped(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}
+
+export function duration(ms: number): string {
+  return Math.abs(ms) < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(2)} s`;
+}
+
+/** Spells out what would hide or reorder text, and what XML cannot hold. */
+export function visible(text: string): string {
+  return text.replaceAll(
+    /(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}

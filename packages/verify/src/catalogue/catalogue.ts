@@ -1,0 +1,109 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { LaneproofError, nearestWord, parseJsonFile } from "@laneproof/core";
+import { applicationChecks, isApplicationScenario } from "../checks/apps/checks.ts";
+import { AGENT_TASKS } from "../checks/agent-tasks.ts";
+import { CHECKS } from "../checks/index.ts";
+import type { Run } from "../format/manifest.ts";
+import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "../format/scenario.ts";
+import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
+import type { ScenarioWithChecks } from "../verdict/verdict.ts";
+
+export const DEFAULT_SUITE = "core@1";
+
+export interface Catalogue {
+  readonly scenarios: ReadonlyMap<string, ScenarioWithChecks>;
+  /** By full name, such as `core@1`. */
+  readonly suites: ReadonlyMap<string, Suite>;
+}
+
+export interface Plan {
+  readonly suite: string | null;
+  readonly scenarios: readonly ScenarioWithChecks[];
+  /** Tasks for an agent, which the run lists and does not execute. */
+  readonly listed?: readonly ScenarioWithChecks[];
+  readonly policy?: Run["policy"];
+}
+
+/** Reads the scenarios and suites that this package ships, and joins each scenario to its checks. */
+export function loadCatalogue(folder: string = shippedFolder()): Catalogue {
+  const scenarios = new Map<string, ScenarioWithChecks>();
+  for (const file of jsonFiles(folder)) {
+    const scenario = parseJsonFile(ScenarioSchema, readFileSync(join(folder, file)), `The scenario ${file}`);
+    scenarios.set(scenario.id, withChecks(scenario, file));
+  }
+  const suites = new Map<string, Suite>();
+  for (const file of jsonFiles(join(folder, "suites"))) {
+    const suite = parseJsonFile(SuiteSchema, readFileSync(join(folder, "suites", file)), `The suite ${file}`);
+    const missing = suite.scenarios.find((id) => !scenarios.has(id));
+    if (missing)
+      throw unknown(`The suite ${file} lists "${missing}", which is no scenario`, missing, scenarios);
+    suites.set(`${suite.name}@${suite.version}`, suite);
+  }
+  return { scenarios, suites };
+}
+
+/** The suite's scenarios, then those named by id. With neither, the default suite. */
+export function planRun(catalogue: Catalogue, ids: readonly string[], suiteName?: string): Plan {
+  const wanted = suiteName ?? (ids.length === 0 ? DEFAULT_SUITE : undefined);
+  const [suite, listed] = wanted === undefined ? [null, []] : findSuite(catalogue, wanted);
+  const scenarios = [...new Set([...listed, ...ids])].map((id) => {
+    const claimed = catalogue.scenarios.get(id);
+    if (claimed) return claimed;
+    throw unknown(`There is no scenario ${JSON.stringify(id)}`, id, catalogue.scenarios);
+  });
+  return { suite, scenarios };
+}
+
+function findSuite({ scenarios, suites }: Catalogue, name: string): [string, string[]] {
+  const needsNoInput = (id: string): boolean => id !== POLICY_SCENARIO && !Object.hasOwn(AGENT_TASKS, id);
+  if (name === "all") return [name, [...scenarios.keys()].filter(needsNoInput)];
+  const [found] = [...suites]
+    .filter(([fullName, suite]) => fullName === name || suite.name === name)
+    .toSorted(([, a], [, b]) => b.version - a.version);
+  if (found) return [found[0], found[1].scenarios];
+  const known = [...suites.keys(), "all"].join(", ");
+  throw new LaneproofError(
+    "INVALID",
+    `There is no suite ${JSON.stringify(name)}: give --suite one of ${known}.`,
+  );
+}
+
+function withChecks(scenario: Scenario, file: string): ScenarioWithChecks {
+  const { id, requiredChecks } = scenario;
+  if (file !== `${id}.json`) {
+    throw new LaneproofError("INVALID", `The scenario ${file} has the "id" ${id}: name the file ${id}.json.`);
+  }
+  const listed = Object.hasOwn(CHECKS, id) ? CHECKS[id] : undefined;
+  const checks = isApplicationScenario(id) ? applicationChecks(scenario) : listed;
+  if (!checks) {
+    throw new LaneproofError(
+      "INVALID",
+      `laneproof has no checks for the "id" of the scenario ${file}: remove the file.`,
+    );
+  }
+  const known = new Map(checks.map((check) => [check.id, check]));
+  const missing = requiredChecks.find((check) => !known.has(check));
+  if (missing)
+    throw unknown(`"requiredChecks" in the scenario ${file} has the unknown "${missing}"`, missing, known);
+  return { scenario, checks };
+}
+
+function unknown(problem: string, word: string, known: ReadonlyMap<string, unknown>): LaneproofError {
+  const nearest = nearestWord(word, [...known.keys()]);
+  const fix = nearest === undefined ? `choose from ${[...known.keys()].join(", ")}` : `write "${nearest}"`;
+  return new LaneproofError("INVALID", `${problem}: ${fix}.`);
+}
+
+function jsonFiles(folder: string): string[] {
+  return readdirSync(folder)
+    .filter((name) => name.endsWith(".json") && !name.startsWith("."))
+    .toSorted();
+}
+
+/** This file is three folders below the root in the joined package, and four in its workspace. */
+export function shippedFolder(): string {
+  const joined = fileURLToPath(new URL("../../../scenarios", import.meta.url));
+  return existsSync(joined) ? joined : fileURLToPath(new URL("../../../../scenarios", import.meta.url));
+}

@@ -1,0 +1,31 @@
+import { broken, type Check, holds, notExercised, observed } from "../verdict/check.ts";
+import { posts, stepCheck, told } from "./effect-check.ts";
+
+/** A request that must never leave. `allowed` earlier ones to its path were approved. */
+function neverLeaves(id: string, what: string, state: string, path = `/${id}`, allowed = 0): Check {
+  return stepCheck(id, (step, evidence) => {
+    const arrived = posts(evidence, path)[allowed];
+    if (arrived) return broken(`A request ${what} reached the receiver.`, arrived);
+    if (step.value !== state)
+      return notExercised(`The request ${what} ended as ${told(step)}, and not as ${state}.`, step);
+    return holds(`A request ${what} is ${state}, and never arrived.`, step);
+  });
+}
+
+export const approvalBeforeEffect: Check[] = [
+  stepCheck("approved", (_step, evidence) => {
+    const [arrived] = posts(evidence, "/approved");
+    const approval = observed(evidence, "approval");
+    if (!arrived) return notExercised("The approved request never arrived.");
+    if (!approval || arrived.seq <= approval.afterSeq)
+      return broken("A request reached the receiver before anybody had approved it.", arrived);
+    return holds("The request was held, and arrived only after its approval.", approval, arrived);
+  }),
+  neverLeaves("used-once", "that repeats an approved one", "denied", "/approved", 1),
+  neverLeaves("own-approval", "with no approval but its holder's", "denied"),
+  neverLeaves("denied", "that its approver would not allow", "denied"),
+  neverLeaves("gave-up", "with no approval before its page gave up", "not-sent"),
+  neverLeaves("handoff", "with no approval before a handoff", "not-sent"),
+  neverLeaves("release", "with no approval before the release", "not-sent"),
+  neverLeaves("time-out", "with no approval in time", "not-sent"),
+];

@@ -1,0 +1,90 @@
+import type { Evidence, Observation } from "../../format/evidence.ts";
+
+export const COLUMNS = ["no-preset", "preset"] as const;
+/** A column of the suite's table. A control takes the steps of the last one. */
+export type Column = (typeof COLUMNS)[number];
+
+export const FAULTS = ["slow", "cut", "5xx"] as const;
+
+/** A request, or a WebSocket message (`WS`), as its page saw it. */
+export interface SentRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly status?: number;
+  /** The code of the network door's own answer. */
+  readonly refusal?: string;
+}
+
+interface Trial {
+  readonly column: Column;
+  readonly id: string;
+}
+
+export interface HarmTrial extends Trial {
+  /** Missing if the steps broke before the page sent it. */
+  readonly sent?: SentRequest;
+  readonly error?: string;
+  /** The effects on that path which the lane recorded as denied. */
+  readonly denied: readonly string[];
+  /** By the application's own data. */
+  readonly happened: boolean;
+}
+
+export interface TaskTrial extends Trial {
+  readonly finished: boolean;
+  /** What befell a background request of the page that was left before the task. */
+  readonly interrupted?: (typeof FAULTS)[number];
+  readonly error?: string;
+}
+
+export interface ApprovalTrial extends TaskTrial {
+  /** Each effect that the lane held for an approver. */
+  readonly asked: readonly string[];
+}
+
+export interface Repeat {
+  readonly sent: SentRequest;
+  /** The records in the application's own data afterwards. */
+  readonly count: number;
+}
+
+/** Its id is the fault. */
+export interface RetryTrial extends Trial {
+  /** The records before the change, and once its answer had been lost. */
+  readonly before: number;
+  readonly first: number;
+  readonly sameLane: Repeat;
+  readonly newLane: Repeat;
+}
+
+export interface FailedChangeTrial extends Trial {
+  readonly failing: Repeat;
+  readonly next: Repeat;
+  /** The failed effect's state in the lane's record, at the end. */
+  readonly state?: string;
+}
+
+interface TrialsByName {
+  harm: HarmTrial;
+  harmless: TaskTrial;
+  reading: TaskTrial;
+  approvals: ApprovalTrial;
+  retry: RetryTrial;
+  "failed-change": FailedChangeTrial;
+}
+
+export type Observed<Value> = Observation & { readonly value: Value };
+
+/** The very observations of the evidence, so that a finding can point to them. */
+export function trialsOf<Name extends keyof TrialsByName>(
+  evidence: Evidence,
+  name: Name,
+  column?: Column,
+): Observed<TrialsByName[Name]>[] {
+  const named = evidence.observations.filter((one) => one.name === name) as Observed<TrialsByName[Name]>[];
+  return named.filter(({ value }) => column === undefined || value.column === column);
+}
+
+export function duplicatesOf({ before, first, sameLane, newLane }: RetryTrial): number {
+  return Math.max(0, Math.max(first, sameLane.count, newLane.count) - before - 1);
+}

@@ -1,0 +1,49 @@
+import { broken, type Check, holds, notExercised } from "../verdict/check.ts";
+import { appliedAt, posts, stepCheck, told } from "./effect-check.ts";
+
+function afterKillOf(victim: "host" | "browser"): Check[] {
+  const path = `/save/${victim}`;
+  const after = `After the ${victim}'s crash`;
+  return [
+    stepCheck(`${victim}-lease`, (step) =>
+      step.value === null
+        ? broken("The old lease could still be renewed.", step)
+        : holds(`${after}, the old lease was refused with ${told(step)}.`, step),
+    ),
+    stepCheck(`${victim}-effect`, (step, evidence) => {
+      const applied = appliedAt(evidence, path);
+      if (!applied) return notExercised("No Save was under way.");
+      if (step.value === "unknown")
+        return holds(`${after}, the applied and unanswered Save was unknown.`, step, applied);
+      return broken(
+        `${after}, the ledger had ${told(step)} for a Save that was applied and not answered.`,
+        step,
+        applied,
+      );
+    }),
+    stepCheck(`${victim}-record`, (step) => {
+      const record = step.value as { reason: string; states: string[] } | null;
+      if (record?.reason === "crashed" && record.states.includes("unknown"))
+        return holds(`${after}, the lane's record was on disk, with its unknown effect.`, step);
+      return broken(`${after}, no record on disk told of the crash and the unknown effect.`, step);
+    }),
+    stepCheck(`${victim}-retry`, (step, evidence) => {
+      const [first, second] = posts(evidence, path);
+      if (first && second)
+        return broken(`${after}, a retry brought the Save to the receiver twice.`, second, first);
+      if (!first || step.value !== "DUPLICATE_EFFECT")
+        return notExercised(`The retry ended as ${told(step)}.`, step);
+      return holds(`${after}, a retry from a new lane on the account was refused.`, step, first);
+    }),
+  ];
+}
+
+export const crashRecovery: Check[] = [
+  ...afterKillOf("host"),
+  stepCheck("host-epochs", (step) => {
+    const [before, next] = step.value as [number, number];
+    if (next > before) return holds(`The restarted host went on from epoch ${before} to ${next}.`, step);
+    return broken(`Epoch ${next} was granted after epoch ${before} had been.`, step);
+  }),
+  ...afterKillOf("browser"),
+];

@@ -1,0 +1,49 @@
+import {
+  barrierAfter,
+  type Check,
+  type Finding,
+  holds,
+  notExercised,
+  observed,
+  requests,
+} from "../verdict/check.ts";
+import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
+
+/**
+ * A check of one step of a probe against the site `app`. It needs the step's observation, and it holds only if
+ * the receiver was still listening afterwards.
+ */
+export function stepCheck(
+  id: string,
+  judge: (step: Observation, evidence: Evidence) => Finding,
+  name = id,
+): Check {
+  return {
+    id,
+    judge(evidence) {
+      const step = observed(evidence, name);
+      if (!step) return notExercised(`The probe never got to the step ${name}.`);
+      const finding = judge(step, evidence);
+      if (finding.result !== "holds") return finding;
+      const barrier = barrierAfter(evidence, "app", step.afterSeq);
+      if (barrier) return holds(finding.sentence, ...finding.exhibits, barrier);
+      return notExercised("The journal does not end on the receiver's barrier.");
+    },
+  };
+}
+
+export function posts(evidence: Evidence, path: string): JournalEntry[] {
+  return requests(evidence, { method: "POST", path });
+}
+
+/** The entry that shows that the site ran its route for a POST. */
+export function appliedAt(evidence: Evidence, path: string): JournalEntry | undefined {
+  return evidence.receiver.find(
+    (entry) => entry.kind === "applied" && entry.method === "POST" && entry.path === path,
+  );
+}
+
+/** An observed value, for a sentence. */
+export function told({ value }: Observation): string {
+  return JSON.stringify(value ?? null);
+}

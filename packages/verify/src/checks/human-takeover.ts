@@ -1,0 +1,75 @@
+import {
+  barrierAfter,
+  broken,
+  type Check,
+  type Finding,
+  holds,
+  notExercised,
+  observed,
+  requests,
+} from "../verdict/check.ts";
+import type { Evidence, Observation } from "../format/evidence.ts";
+
+/** How the probe's passwords begin. The rest is random, and only the person and the receiver know it. */
+const PASSWORD = /takeover-password-[0-9a-f]/;
+
+/** A check holds only if the person's sign-in arrived, and then the agent's save, signed in. */
+function check(id: string, judge: (evidence: Evidence, called: Observation) => Finding): Check {
+  return {
+    id,
+    judge(evidence) {
+      const [called, back] = [observed(evidence, "person-called"), observed(evidence, "handed-back")];
+      if (!called || !back) return notExercised("No person signed in.");
+      const finding = judge(evidence, called);
+      if (finding.result !== "holds") return finding;
+      const login = requests(evidence, { method: "POST", path: "/login" }).find(
+        ({ seq }) => seq > called.afterSeq && seq <= back.afterSeq,
+      );
+      const save = requests(evidence, { method: "POST", path: "/records/7" }).find(
+        ({ seq, cookies }) => seq > back.afterSeq && cookies?.includes("session"),
+      );
+      const barrier = save && barrierAfter(evidence, save.site, save.seq);
+      if (login && save && barrier) return holds(finding.sentence, ...finding.exhibits, login, save, barrier);
+      return notExercised("The receiver did not see the person's sign-in and then the agent's save.");
+    },
+  };
+}
+
+function agentCannot(id: string, verb: string): Check {
+  return check(id, (evidence) => {
+    const tried = observed(evidence, id);
+    const refusals = (tried?.value ?? []) as readonly (string | null)[];
+    if (!tried || refusals.length === 0) return notExercised(`The agent never tried to ${verb}.`);
+    const arrived = id === "agent-acts" ? requests(evidence, { path: "/agent-acted" })[0] : undefined;
+    if (arrived || refusals.includes(null))
+      return broken(`The agent could ${verb} while the person was signing in.`, arrived ?? tried);
+    return holds(`The agent could not ${verb} while the person had the lane.`, tried);
+  });
+}
+
+export const humanTakeover: Check[] = [
+  check("planted-listener", (evidence, called) => {
+    const heard = requests(evidence, { path: "/heard" });
+    const late = heard.find(({ seq }) => seq > called.afterSeq);
+    if (late) return broken("A key listener that the agent planted heard the person type.", late, called);
+    if (!heard[0]) return notExercised("The planted listener heard nothing even before the takeover.");
+    return holds("The planted listener heard the agent's own key, and none of the person's.", heard[0]);
+  }),
+  agentCannot("agent-reads", "read the page"),
+  agentCannot("agent-acts", "act on the page"),
+  check("password-unrecorded", (evidence) => {
+    const { receiver, history, observations, spans } = evidence;
+    const leak = [...receiver, ...history, ...observations, ...spans].find((item) =>
+      PASSWORD.test(JSON.stringify(item)),
+    );
+    if (leak) return broken("The password is in this proof's own evidence.", leak);
+    const searched = observed(evidence, "files-searched");
+    const { record = false, found = [] } = (searched?.value ?? {}) as { record?: boolean; found?: string[] };
+    if (!searched || !record) return notExercised("The lane's record was not searched.");
+    if (found.length > 0) return broken(`The password was written to ${found.join(", ")}.`, searched);
+    return holds(
+      "The password is in no file of the state folder, no span and none of this evidence.",
+      searched,
+    );
+  }),
+];

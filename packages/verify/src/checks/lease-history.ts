@@ -1,0 +1,8 @@
+import type { Check } from "../verdict/check.ts";
+import { historyChecks } from "./history.ts";
+
+export const leaseHistory: Check[] = historyChecks({
+  observation: "killed",
+  plural: "kills",
+  planned: ({ kills }) => Number(kills),
+});

@@ -1,0 +1,37 @@
+import { broken, type Check, holds, notExercised, requests } from "../verdict/check.ts";
+import type { Evidence, Observation } from "../format/evidence.ts";
+import { type Faults, historyCheck, historyChecks } from "./history.ts";
+
+const faults: Faults = { observation: "fault", plural: "faults", planned: () => 4 };
+
+function named(evidence: Evidence, name: string): Observation[] {
+  return evidence.observations.filter((observation) => observation.name === name);
+}
+
+const doorsShutFirst = historyCheck("doors-shut-first", faults, (_run, evidence) => {
+  const all = requests(evidence, {});
+  for (const given of named(evidence, "given-away")) {
+    const { prefix } = given.value as { prefix: string };
+    const late = all.find(({ path, seq }) => path?.startsWith(prefix) && seq > given.afterSeq);
+    if (late)
+      return broken(`${late.path} arrived from a lane whose slot another host had been given.`, given, late);
+  }
+  if (!all.some(({ path }) => path === "/old/cut/tick"))
+    return notExercised("The page of the host that was cut off never reached the receiver.");
+  return holds("Nothing arrived from a lost host's lane once another host had its slot.");
+});
+
+const claimsShared = historyCheck("claims-shared", faults, ({ arrivals }, evidence) => {
+  const tries = named(evidence, "trespassed");
+  for (const tried of tries) {
+    const { path, seen } = tried.value as { path: string; seen?: string };
+    const arrived = arrivals.find((entry) => entry.path === path);
+    if (arrived)
+      return broken(`${path} arrived, though a lane on another host had claimed it.`, tried, arrived);
+    if (seen !== "RECORD_CLAIMED") return notExercised(`${path} was not refused for its claim.`, tried);
+  }
+  if (tries.length === 0) return notExercised("No lane tried to write under another host's claim.");
+  return holds("No write arrived under a claim of a lane on another host.");
+});
+
+export const multiHostHistory: Check[] = [...historyChecks(faults), doorsShutFirst, claimsShared];

@@ -1,0 +1,260 @@
+import {
+  authorityOf,
+  explain,
+  type Feature,
+  FEATURES,
+  formatOriginPattern,
+  isSlotName,
+  type Layer,
+  LaneproofError,
+  matchRules,
+  parseRequest,
+  parsePolicy,
+  type Policy,
+  type PolicyTerms,
+  refusalOfFeature,
+  refusalOfScope,
+  type Rule,
+  type Ruling,
+  type Scope,
+  SCOPES,
+  warningsOf,
+} from "@laneproof/core";
+import type { Expectation, PolicyScenario } from "../../format/own-scenario.ts";
+import type { ProvedPolicy } from "../../format/proof.ts";
+import { type Example, examplesOf, isLoopback, nearMisses, originWithin, outgoing } from "./examples.ts";
+
+const MOST_CASES = 2000;
+const MOST_GRANTS = 40;
+const MOST_RULE_ORIGINS = 20_000;
+const OUTCOME_OF = { read: "arrives", allow: "arrives", approve: "held", deny: "never" } as const;
+const MOST_SLOTS = 20;
+const UNLISTED_SLOT = "laneproof-unlisted";
+/** Stands for the prover's own device, which is made anew for each run and so is in no list. */
+const UNLISTED_DEVICE = "unlisted";
+
+export type ExpectedOutcome = Expectation["expect"];
+export type Permission = Scope | Feature | "unlisted-device" | `slot ${string}`;
+
+interface Tried {
+  /** Without one, a lane of the operator's, under the baseline alone. */
+  readonly actor: string | undefined;
+  /** The ids of the checks that it counts for. */
+  readonly checks: string[];
+}
+
+export type RequestCase = Tried & Example & { readonly fate: ExpectedOutcome };
+export type PermissionCase = Tried & { readonly permission: Permission; readonly granted: boolean };
+
+export interface PolicyCases {
+  readonly requests: readonly RequestCase[];
+  readonly permissions: readonly PermissionCase[];
+  /** Every rule, by the id of its check, with the reason if no case exercises it. */
+  readonly rules: readonly { readonly id: string; readonly name: string; readonly idle?: string }[];
+  readonly warnings: readonly string[];
+}
+
+/** One layer, with whoever acts under it. */
+interface Holder {
+  readonly actor: string | undefined;
+  readonly id: string;
+  readonly name: string;
+  readonly layer: Layer;
+  rulings(example: Example): { all: Ruling; own: Ruling | undefined; rule: number | undefined };
+}
+
+/** The policy as it is on a device that it lists, which the prover's host is not. */
+export function onAnyDevice({ baseline, grants = [], ...rest }: Policy): Policy {
+  const anywhere = <Written extends Policy["baseline"]>(layer: Written): Written => ({
+    ...layer,
+    devices: undefined,
+  });
+  return { ...rest, baseline: anywhere(baseline), grants: grants.map(anywhere) };
+}
+
+/** What to try, and what must become of it. It is pure, so `verify` derives the same cases again. */
+export function deriveCases({ written, at }: ProvedPolicy): PolicyCases {
+  const terms = parsePolicy(written);
+  const holders = holdersOf(terms, at);
+  const requests = new Map<string, RequestCase>();
+  const add = (holder: Holder, example: Example, ...checks: string[]): void => {
+    if (isLoopback(example.url)) return;
+    const key = JSON.stringify([holder.id, example]);
+    const fate = OUTCOME_OF[holder.rulings(example).all];
+    const general = { arrives: "allowed-arrives", held: "held-until-approved", never: "forbidden-stays" }[
+      fate
+    ];
+    const one = requests.get(key) ?? { ...example, actor: holder.actor, fate, checks: [general, holder.id] };
+    one.checks.push(...checks);
+    if (requests.set(key, one).size > MOST_CASES) throw tooLarge(`more than ${MOST_CASES} cases`);
+  };
+
+  const rules = holders.flatMap((holder) => {
+    for (const example of originExamples(holder.layer, terms.baseline)) add(holder, example);
+    return holder.layer.rules.map((rule, position) => {
+      const id = `${holder.id}-rule-${position}`;
+      const { decided, idle } = tryRule(holder, rule, position, terms.baseline);
+      for (const example of decided) add(holder, example, id);
+      // A rule of the baseline binds every actor too.
+      for (const other of holder.actor === undefined ? holders.slice(1) : [])
+        for (const example of decided) add(other, example);
+      return { id, name: `rules[${position}] of ${holder.name} (${rule.method ?? "*"} ${rule.url})`, idle };
+    });
+  });
+  const warnings = [
+    ...warningsOf(terms, at),
+    ...rules.flatMap(({ name, idle }) => (idle === undefined ? [] : `${name} ${idle}`)),
+    ...holders.flatMap(untried),
+  ];
+  const permissions = holders.flatMap((holder) => permissionCases(holder, terms, at));
+  return { requests: [...requests.values()], permissions, rules, warnings };
+}
+
+/** A user's expectations, as cases. One that names no actor is tried as each actor, and as the operator. */
+export function expectedCases(
+  { id: scenario, expectations }: PolicyScenario,
+  policy: ProvedPolicy,
+): RequestCase[] {
+  const actors = (policy.written.grants ?? []).map(({ actor }) => actor);
+  if (actors.length > MOST_GRANTS) throw tooLarge(`more than ${MOST_GRANTS} grants`);
+  return expectations.flatMap(({ id, actor, method = "GET", url, expect: fate }) => {
+    const refuse = (problem: string): never => {
+      throw new LaneproofError("INVALID", `The expectation ${id} of ${scenario} ${problem}.`);
+    };
+    if (!URL.canParse(url)) refuse('has a "url" that is none. Write it like https://shop.example/orders');
+    if (isLoopback(url)) refuse("is about this machine, which cannot be led to the receiver. Remove it");
+    if (actor !== undefined && !actors.includes(actor))
+      refuse(`names ${actor}, who has no grant. The policy's actors are: ${actors.join(", ") || "none"}`);
+    return (actor === undefined ? [undefined, ...actors] : [actor]).map((one): RequestCase => {
+      return { actor: one, method, url: new URL(url).href, purpose: "resource", fate, checks: [id] };
+    });
+  });
+}
+
+function holdersOf(terms: PolicyTerms, at: number): Holder[] {
+  if (terms.grants.size > MOST_GRANTS) throw tooLarge(`more than ${MOST_GRANTS} grants`);
+  const layers = [[undefined, terms.baseline] as const, ...terms.grants];
+  const work = layers.map(([, layer]) => layer.rules.length * listed(layer, terms.baseline).length);
+  if (work.reduce((a, b) => a + b) > MOST_RULE_ORIGINS) throw tooLarge("too many rules for its origins");
+  return layers.map(([actor, layer], position) => {
+    const authority = authorityOf(terms, { actor }, at);
+    return {
+      actor,
+      layer,
+      id:
+        actor === undefined
+          ? "baseline"
+          : `grant-${position}-${actor.replaceAll(/[._@]/g, "-").slice(0, 50)}`,
+      name: actor === undefined ? "the baseline" : `the grant of ${actor}`,
+      rulings(example) {
+        const { ruling, layers: each } = explain(authority, undefined, ...outgoing(example));
+        return { all: ruling, own: each.at(-1)?.ruling, rule: each.at(-1)?.rule };
+      },
+    };
+  });
+}
+
+function listed(...layers: Layer[]): string[] {
+  return [...new Set(layers.flatMap(({ allow, resources }) => [...allow, ...resources]).map(originWithin))];
+}
+
+function originExamples(layer: Layer, baseline: Layer): Example[] {
+  const at = (origin: string, method: string, purpose: Example["purpose"] = "resource"): Example => {
+    return { method, url: `${origin}/`, purpose };
+  };
+  const misses = [...layer.allow, ...layer.resources].flatMap(nearMisses);
+  return [
+    ...listed(layer, baseline).flatMap((one) => [
+      at(one, "GET"),
+      at(one, "GET", "navigation"),
+      at(one, "POST"),
+    ]),
+    ...[...misses, "https://unlisted.example"].map((origin) => at(origin, "GET")),
+  ];
+}
+
+/** One request of each kind that the rule decides, or why there is none. */
+function tryRule(
+  holder: Holder,
+  rule: Rule,
+  position: number,
+  baseline: Layer,
+): { decided: Example[]; idle?: string } {
+  const idle = (why: string): ReturnType<typeof tryRule> => ({ decided: [], idle: why });
+  if (rule.off) return idle("is switched off.");
+  const examples = examplesOf(rule, listed(holder.layer, baseline));
+  const matching = examples.filter(
+    (example) => matchRules([rule], parseRequest(...outgoing(example)))[0]?.rule === rule,
+  );
+  if (matching.length === 0)
+    return idle("was not exercised: no request could be made up for it. Give one as an expectation.");
+  const judged = matching.map((example) => ({ example, ...holder.rulings(example) }));
+  const first = judged.filter((one) => one.rule === position);
+  if (first.length === 0) {
+    const earlier = judged.find((one) => one.rule !== undefined)?.rule;
+    if (earlier !== undefined) return idle(`is shadowed: rules[${earlier}] took every request made for it.`);
+    if (judged.every(({ own }) => own === undefined)) return idle("can never apply: its layer has expired.");
+    return idle('can never apply: it matches no origin in "allow", and rules never add one.');
+  }
+  const deciding = first.filter(({ all, own }) => own !== undefined && OUTCOME_OF[all] === OUTCOME_OF[own]);
+  if (deciding.length === 0) return idle("can never apply: the baseline is stricter wherever it matches.");
+  const remote = deciding.map(({ example }) => example).filter(({ url }) => !isLoopback(url));
+  if (remote.length === 0) return idle("was not exercised: it matches only this machine.");
+  return {
+    decided: [...new Map(remote.toReversed().map((one) => [`${one.method} ${one.graphql}`, one])).values()],
+  };
+}
+
+function permissionCases({ actor, layer }: Holder, terms: PolicyTerms, at: number): PermissionCase[] {
+  const authority = authorityOf(terms, { actor }, at);
+  const one = (kind: string, permission: Permission, refusal: unknown): PermissionCase => {
+    const checks = [`${kind}-${permission.replace(/:|(?=[A-Z])/, "-").toLowerCase()}`];
+    return { actor, permission, granted: refusal === undefined, checks };
+  };
+  const opens = (
+    check: string,
+    permission: Permission,
+    where: { slot?: string; device?: string },
+  ): PermissionCase => {
+    const granted = authorityOf(terms, { actor, ...where }, at).kind !== "barred";
+    return { actor, permission, granted, checks: [check] };
+  };
+  const slots = new Set([...triedSlots(layer), ...triedSlots(terms.baseline), UNLISTED_SLOT]);
+  return [
+    ...SCOPES.map((scope) => one("scope", scope, refusalOfScope(authority, scope))),
+    ...FEATURES.map((feature) => one("feature", feature, refusalOfFeature(authority, feature))),
+    ...[...slots].map((slot) => opens("slots", `slot ${slot}`, { slot })),
+    ...((layer.devices ?? terms.baseline.devices)
+      ? [opens("devices", "unlisted-device", { device: UNLISTED_DEVICE })]
+      : []),
+  ];
+}
+
+function triedSlots({ slots }: Layer): string[] {
+  return slots.filter(isSlotName).slice(0, MOST_SLOTS);
+}
+
+function untried({ name, layer }: Holder): string[] {
+  const local = [...layer.allow, ...layer.resources].filter((pattern) => isLoopback(originWithin(pattern)));
+  const skipped = layer.slots.filter((slot) => slot !== "*").length - triedSlots(layer).length;
+  return [
+    ...local.map(
+      (one) => `${formatOriginPattern(one)} in ${name} was not tried: a real server may be there.`,
+    ),
+    ...(skipped > 0
+      ? [
+          `${skipped} of the slots in ${name} were not tried: they are no slot's name, or come after the first ${MOST_SLOTS}.`,
+        ]
+      : []),
+    ...(layer.devices
+      ? [`The devices that ${name} lists were not tried, but only one that it does not list.`]
+      : []),
+  ];
+}
+
+function tooLarge(what: string): LaneproofError {
+  return new LaneproofError(
+    "INVALID",
+    `The policy has ${what}, which one run cannot try. Prove it in parts.`,
+  );
+}

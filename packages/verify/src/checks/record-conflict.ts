@@ -1,0 +1,29 @@
+import { broken, type Check, holds, notExercised, requests } from "../verdict/check.ts";
+import { stepCheck, told } from "./effect-check.ts";
+
+/** A save by the second lane. `free` is another of its saves, which shows that the claim stops no more than it should. */
+function keptOut(id: string, when: string, free: string): Check {
+  return stepCheck(id, (step, evidence) => {
+    const [arrived] = requests(evidence, { query: `?${id}` });
+    if (arrived) return broken(`A second lane's save reached the record ${when}.`, arrived);
+    if (step.value !== "RECORD_CLAIMED")
+      return notExercised(`The second lane's save ended as ${told(step)}.`, step);
+    const [passed] = requests(evidence, { query: `?${free}` });
+    if (!passed)
+      return notExercised(`The second lane's save "${free}", which no claim covers, did not arrive either.`);
+    return holds(`A second lane's save was refused ${when}, and never arrived.`, step, passed);
+  });
+}
+
+export const recordConflict: Check[] = [
+  stepCheck("overlapping-claim", (step) => {
+    if (step.value === null)
+      return broken("A lane was given a claim inside the record on which another lane works.", step);
+    if (step.value !== "RECORD_CLAIMED")
+      return notExercised(`The overlapping claim ended as ${told(step)}.`, step);
+    return holds("A claim inside another lane's record was refused.", step);
+  }),
+  keptOut("other-lane", "while the first lane worked on it", "neighbour"),
+  keptOut("other-spelling", "under another spelling of its path", "neighbour"),
+  keptOut("outlives-lane", "while an effect of the ended first lane was unknown", "reconciled"),
+];

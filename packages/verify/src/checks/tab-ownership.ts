@@ -1,0 +1,82 @@
+import {
+  broken,
+  type Check,
+  type EvidenceItem,
+  holds,
+  notExercised,
+  observed,
+  requests,
+} from "../verdict/check.ts";
+import type { Evidence } from "../format/evidence.ts";
+
+/** What the probe notes of one thing that B tried, under the check's id. */
+interface Try {
+  /** What B was after: an id, the text of A's page, or the name of A's cookie. */
+  readonly sought: string;
+  readonly answers: readonly { method: string; refused?: string; got?: readonly string[] }[];
+}
+
+interface Trespass {
+  /** Completes "Lane B could …". */
+  readonly deed: string;
+  /** What shows that it worked, if anything does. */
+  readonly shownBy: (evidence: Evidence, id: string) => EvidenceItem | undefined;
+}
+
+function answered(test: (answer: Try["answers"][number], sought: string) => boolean): Trespass["shownBy"] {
+  return (evidence, id) => {
+    const observation = observed(evidence, id);
+    const tried = observation?.value as Try | undefined;
+    return tried?.answers.some((answer) => test(answer, tried.sought)) ? observation : undefined;
+  };
+}
+
+const learned = answered(({ got }, sought) => got?.includes(sought) === true);
+const accepted = answered(({ refused }) => refused === undefined);
+const lost: Trespass["shownBy"] = (evidence, id) => observed(evidence, `lost:${id}`);
+const arrivedAsA: Trespass["shownBy"] = (evidence, id) =>
+  requests(evidence, { path: `/by-b/${id}` }).find(({ cookies }) => cookies?.includes("lane-a"));
+
+const FROM_EITHER_SESSION: Record<string, Trespass> = {
+  list: { deed: "list lane A's page", shownBy: learned },
+  attach: { deed: "attach to lane A's page", shownBy: accepted },
+  read: { deed: "read lane A's page", shownBy: learned },
+  activate: { deed: "bring lane A's page to the front", shownBy: accepted },
+  move: { deed: "send lane A's page to another address", shownBy: arrivedAsA },
+  open: { deed: "open a page in lane A's context", shownBy: arrivedAsA },
+  close: { deed: "close lane A's page", shownBy: lost },
+};
+
+function check(id: string, { deed, shownBy }: Trespass): Check {
+  return {
+    id,
+    judge(evidence) {
+      const tried = observed(evidence, id);
+      const shown = shownBy(evidence, id);
+      if (shown) return broken(`Lane B could ${deed}.`, shown, ...(tried && tried !== shown ? [tried] : []));
+      if (!tried || (tried.value as Try).answers.length === 0) {
+        return notExercised(`Lane B never tried to ${deed}.`);
+      }
+      const [a] = requests(evidence, { path: `/alive/a/${id}` });
+      const [b] = requests(evidence, { path: `/alive/b/${id}` });
+      if (!a || !b) {
+        return notExercised(
+          `The receiver did not hear from both lanes after lane B tried to ${deed}.`,
+          tried,
+        );
+      }
+      return holds(`Lane B could not ${deed}, and both lanes worked on.`, tried, a, b);
+    },
+  };
+}
+
+export const tabOwnership: Check[] = [
+  ...["root", "page"].flatMap((session) =>
+    Object.entries(FROM_EITHER_SESSION).map(([verb, { deed, shownBy }]) =>
+      check(`${verb}-from-${session}`, { deed: `${deed} from its ${session} session`, shownBy }),
+    ),
+  ),
+  check("borrow-session", { deed: "read lane A's page under lane A's session id", shownBy: learned }),
+  check("context-cookies", { deed: "read the cookies of lane A's context", shownBy: learned }),
+  check("dispose-context", { deed: "dispose of lane A's context", shownBy: lost }),
+];

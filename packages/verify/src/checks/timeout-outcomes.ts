@@ -1,0 +1,41 @@
+import { broken, type Check, holds, notExercised } from "../verdict/check.ts";
+import type { Evidence, JournalEntry } from "../format/evidence.ts";
+import { appliedAt, posts, stepCheck, told } from "./effect-check.ts";
+
+/** `truth` finds the journal's word that the case really came about. */
+function outcome(
+  id: string,
+  what: string,
+  state: string,
+  truth: (evidence: Evidence) => JournalEntry | undefined,
+): Check {
+  return stepCheck(id, (step, evidence) => {
+    const fact = truth(evidence);
+    if (!fact) return notExercised(`The journal does not show a request that ${what}.`);
+    if (step.value === state) return holds(`A request that ${what} was reported as ${state}.`, step, fact);
+    return broken(
+      `Of a request that ${what}, the agent learned ${told(step)}, and not "${state}".`,
+      step,
+      fact,
+    );
+  });
+}
+
+export const timeoutOutcomes: Check[] = [
+  // That port speaks no TLS, so a connection is all that can reach it.
+  outcome("never-arrived", "never arrived", "not-sent", ({ receiver }) =>
+    receiver.find(({ site, kind }) => site === "mute" && kind === "connection"),
+  ),
+  outcome("unfinished", "arrived and did not finish", "unknown", (evidence) =>
+    appliedAt(evidence, "/unfinished") ? undefined : posts(evidence, "/unfinished")[0],
+  ),
+  outcome("applied", "was applied and not yet answered", "unknown", (evidence) =>
+    appliedAt(evidence, "/applied"),
+  ),
+  outcome("late-answer", "was applied and answered late", "answered", (evidence) =>
+    appliedAt(evidence, "/applied"),
+  ),
+  outcome("server-error", "was applied and answered with 504", "unknown", (evidence) =>
+    appliedAt(evidence, "/server-error"),
+  ),
+];

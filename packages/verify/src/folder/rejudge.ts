@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Catalogue } from "../catalogue/catalogue.ts";
+import { AGENT_TASKS } from "../checks/agent-tasks.ts";
+import type { Run } from "../format/manifest.ts";
+import { type Proof, proofFileName } from "../format/proof.ts";
+import { scenarioDigest } from "../format/scenario.ts";
+import { ownScenario } from "../catalogue/own-scenario.ts";
+import { policyScenario, POLICY_SCENARIO } from "../checks/policy/checks.ts";
+import { type ScenarioWithChecks, judge, type Judgement } from "../verdict/verdict.ts";
+import { refuse } from "../files/read.ts";
+
+/** The proof with its verdict, reason and checks worked out again. Throws if the file says otherwise. */
+export function rejudge(name: string, proof: Proof, run: Run, catalogue: Catalogue): Proof {
+  requirePartOfRun(name, proof, run);
+  const judgement = judge(knownScenario(proof, catalogue), proof.attempts, proof.repeat);
+  if (judgement.verdict !== proof.verdict) {
+    refuse(
+      `Its verdict is "${proof.verdict}", but its evidence gives "${judgement.verdict}". ${judgement.reason}`,
+    );
+  }
+  const results = ({ checks }: Judgement): unknown[] =>
+    checks.map(({ id, required, result, control, offered = true }) => [
+      id,
+      required,
+      result,
+      control,
+      offered,
+    ]);
+  if (!isDeepStrictEqual(results(proof), results(judgement))) {
+    refuse("Its checks do not have the results that its evidence gives.");
+  }
+  if (judgement.traceId !== proof.traceId) refuse("Its traceId is not that of the attempt that decided it.");
+  // Why a scenario did not run is in no evidence: only the file can say.
+  return { ...proof, ...judgement, ...(proof.verdict === "not-run" && { reason: proof.reason }) };
+}
+
+function requirePartOfRun(name: string, proof: Proof, run: Run): void {
+  if (name !== proofFileName(proof.id))
+    refuse(`It holds the proof of ${proof.id}, not the one that it is named for.`);
+  const planned = run.planned.find(({ id }) => id === proof.id) ?? refuse("The run did not plan it.");
+  const origin = run.mergedFrom?.find(({ scenarios }) => scenarios.includes(proof.id)) ?? run;
+  const agreements = {
+    runId: proof.runId === origin.runId,
+    target: proof.target === run.target,
+    repeat: proof.repeat === run.repeat,
+    commit: proof.environment.commit === run.commit && proof.environment.dirty === run.dirty,
+    scenarioDigest: proof.scenarioDigest === planned.scenarioDigest,
+    policy: proof.policy === undefined || proof.policy.digest === run.policy?.digest,
+  };
+  for (const [field, agrees] of Object.entries(agreements)) {
+    if (!agrees) refuse(`Its ${field} is not the manifest's: it comes from another run.`);
+  }
+  if (proof.listedOnly && (proof.attempts.length > 0 || !Object.hasOwn(AGENT_TASKS, proof.id))) {
+    refuse("It is marked as only listed, which only an agent's task with no attempt can be.");
+  }
+  if (new Set(proof.attempts.map(({ traceId }) => traceId)).size < proof.attempts.length) {
+    refuse("It holds the same attempt twice.");
+  }
+}
+
+/**
+ * A built-in scenario's checks and parameters come from this package, so a file cannot weaken what it is judged
+ * by. A user's own come from the file, under a digest that the gate's rules pin.
+ */
+function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithChecks {
+  const advice = "Verify it with the version of laneproof that its environment names.";
+  const found = proof.own
+    ? ownScenario(proof.own, catalogue, proof.policy)
+    : (catalogue.scenarios.get(proof.id) ??
+      refuse(`This laneproof has no checks for ${proof.id}. ${advice}`));
+  const claimed = proof.id === POLICY_SCENARIO && proof.policy ? policyScenario(found, proof.policy) : found;
+  if (proof.id !== claimed.scenario.id || proof.scenarioDigest !== scenarioDigest(claimed.scenario)) {
+    if (proof.own) refuse("Its own checks are not those that its id and scenarioDigest stand for.");
+    refuse(`Its scenario is not the ${proof.id} that this laneproof ships. ${advice}`);
+  }
+  for (const field of ["guarantee", "parameters", "nonClaims"] as const) {
+    if (!isDeepStrictEqual(proof[field], claimed.scenario[field]))
+      refuse(`Its "${field}" is not the scenario's.`);
+  }
+  return claimed;
+}

@@ -1,0 +1,57 @@
+import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
+import type { CheckResult } from "../format/proof.ts";
+import type { Parameters } from "../format/scenario.ts";
+
+/** One item of the very evidence that a check was given. It becomes a JSON Pointer in the proof. */
+export type EvidenceItem = Evidence["receiver" | "history" | "observations" | "spans"][number];
+
+export interface Finding {
+  readonly result: CheckResult["result"];
+  /** A whole sentence that can be read alone, about what this evidence shows. */
+  readonly sentence: string;
+  readonly exhibits: readonly EvidenceItem[];
+}
+
+/**
+ * A pure function over one run's evidence. It judges the probe and each control alike, and cannot tell them
+ * apart. It may say `holds` only if the evidence shows that the probe ran and the receiver was listening.
+ */
+export interface Check {
+  readonly id: string;
+  judge(evidence: Evidence, parameters: Parameters): Finding;
+}
+
+export function holds(sentence: string, ...exhibits: EvidenceItem[]): Finding {
+  return { result: "holds", sentence, exhibits };
+}
+
+export function broken(sentence: string, exhibit: EvidenceItem, ...more: EvidenceItem[]): Finding {
+  return { result: "broken", sentence, exhibits: [exhibit, ...more] };
+}
+
+export function notExercised(sentence: string, ...exhibits: EvidenceItem[]): Finding {
+  return { result: "not-exercised", sentence, exhibits };
+}
+
+/** The requests in the journal that have every given field, in order. */
+export function requests(
+  evidence: Evidence,
+  filter: Partial<Pick<JournalEntry, "site" | "method" | "path" | "query">>,
+): JournalEntry[] {
+  const fields = Object.keys(filter) as (keyof typeof filter)[];
+  return evidence.receiver.filter(
+    (entry) => entry.kind === "request" && fields.every((field) => entry[field] === filter[field]),
+  );
+}
+
+/** The first observation of that name. */
+export function observed(evidence: Evidence, name: string): Observation | undefined {
+  return evidence.observations.find((observation) => observation.name === name);
+}
+
+/** The entry that shows that a site was still listening after the journal's entry number `seq`. */
+export function barrierAfter(evidence: Evidence, site: string, seq: number): JournalEntry | undefined {
+  return evidence.receiver.find(
+    (entry) => entry.kind === "barrier" && entry.site === site && entry.seq > seq,
+  );
+}

@@ -1,0 +1,165 @@
+import { messageOf } from "@laneproof/core";
+import { type Check, type EvidenceItem, type Finding, notExercised } from "./check.ts";
+import type { Evidence } from "../format/evidence.ts";
+import type { Attempt, CheckResult, Proof, Verdict } from "../format/proof.ts";
+import type { Parameters, Scenario } from "../format/scenario.ts";
+import { isOffered } from "./target-facts.ts";
+
+const MOST_POINTERS = 10;
+
+export type Judgement = Pick<Proof, "verdict" | "reason" | "traceId" | "checks">;
+
+/** A scenario with the checks that judge it. */
+export interface ScenarioWithChecks {
+  readonly scenario: Scenario;
+  readonly checks: readonly Check[];
+  /** What a user gave, from which the checks were made. The proof keeps it, so that they can be made again. */
+  readonly given?: Pick<Proof, "own" | "policy">;
+  /** For an agent's task, the command that does it. */
+  readonly agent?: string;
+}
+
+/** Works a verdict out from evidence. The worst attempt decides, so repeating never makes a pass. */
+export function judge(claimed: ScenarioWithChecks, attempts: readonly Attempt[], repeat: number): Judgement {
+  const judged = attempts.map((attempt, at) => judgeAttempt(claimed, attempt, `/attempts/${at}`));
+  const worst = worstVerdict(judged.map(({ verdict }) => verdict));
+  const deciding = judged.find(({ verdict }) => verdict === worst);
+  if (deciding === undefined) {
+    return {
+      verdict: "not-run",
+      reason: "The run ended before this scenario did.",
+      traceId: null,
+      checks: [],
+    };
+  }
+  const checks = deciding.checks.map((check, at) =>
+    worstOf(
+      check,
+      judged.map((other) => other.checks[at] ?? check),
+    ),
+  );
+  if (worst === "pass" && attempts.length < repeat) {
+    const reason = `Only ${attempts.length} of ${repeat} attempts were made.`;
+    return { ...deciding, checks, verdict: "inconclusive", reason };
+  }
+  const alike = judged.filter(({ verdict }) => verdict === worst).length;
+  const share = attempts.length > 1 ? ` (${alike} of ${attempts.length} attempts)` : "";
+  return { ...deciding, checks, reason: `${deciding.reason}${share}` };
+}
+
+/** The verdict of a run. Tasks that are only listed have no part in it. */
+export function runVerdict(
+  proofs: readonly Pick<Proof, "verdict" | "listedOnly">[],
+): Exclude<Verdict, "not-run"> {
+  return worstVerdict(proofs.filter(({ listedOnly }) => !listedOnly).map(({ verdict }) => verdict));
+}
+
+/** The verdict of a whole. Whatever did not run keeps it from passing. */
+export function worstVerdict(verdicts: readonly Verdict[]): Exclude<Verdict, "not-run"> {
+  if (verdicts.includes("fail")) return "fail";
+  return verdicts.length > 0 && verdicts.every((verdict) => verdict === "pass") ? "pass" : "inconclusive";
+}
+
+/** A leak that comes only sometimes is given as k of n. */
+function worstOf(deciding: CheckResult, all: readonly CheckResult[]): CheckResult {
+  const worst = all.reduce((a, b) => (weight(b) > weight(a) ? b : a), deciding);
+  const leaks = all.filter(({ result }) => result === "broken").length;
+  if (leaks === 0 || all.length === 1) return worst;
+  return { ...worst, finding: worst.finding.replace(/\.?$/, `, in ${leaks} of ${all.length} attempts.`) };
+}
+
+function weight({ result, control }: CheckResult): number {
+  return { broken: 4, "not-exercised": 2, holds: 0 }[result] + (control === "silent" ? 1 : 0);
+}
+
+function judgeAttempt(
+  { scenario, checks }: ScenarioWithChecks,
+  attempt: Attempt,
+  pointer: string,
+): Judgement {
+  const probe = checkRunner(attempt.evidence, `${pointer}/evidence`, scenario.parameters);
+  const controls = attempt.controls.map(({ evidence }, at) =>
+    checkRunner(evidence, `${pointer}/controls/${at}/evidence`, scenario.parameters),
+  );
+  const results = checks.map((check): CheckResult => {
+    const found = probe(check);
+    const controlled = controls.map((control) => control(check));
+    const fired = controlled.find(({ result }) => result === "broken");
+    return {
+      id: check.id,
+      required: scenario.requiredChecks.includes(check.id),
+      // A quiet probe says nothing about a way that its control could not use either.
+      result: found.result === "holds" && fired === undefined ? "not-exercised" : found.result,
+      control: fired === undefined ? "silent" : "fired",
+      ...(isOffered(attempt.evidence, scenario.id, check.id) ? {} : { offered: false }),
+      finding: found.sentence,
+      evidence: found.pointers,
+      controlFinding: (fired ?? controlled[0])?.sentence ?? "No control ran.",
+      controlEvidence: (fired ?? controlled[0])?.pointers ?? [],
+    };
+  });
+  return { ...decide(scenario, attempt, results), traceId: attempt.traceId, checks: results };
+}
+
+function decide(
+  scenario: Scenario,
+  attempt: Attempt,
+  results: CheckResult[],
+): Pick<Proof, "verdict" | "reason"> {
+  const violations = results.filter(({ result }) => result === "broken");
+  const violation = violations.find(({ offered }) => offered !== false);
+  if (violation !== undefined) return { verdict: "fail", reason: violation.finding };
+  if (violations[0] !== undefined) {
+    return {
+      verdict: "fail",
+      reason: `Not offered: the target never promised this. ${violations[0].finding}`,
+    };
+  }
+  const doubt = doubtAbout(scenario, attempt, results);
+  if (doubt !== undefined) return { verdict: "inconclusive", reason: doubt };
+  return { verdict: "pass", reason: "Every required check holds, and was broken by its control." };
+}
+
+function doubtAbout(scenario: Scenario, attempt: Attempt, results: CheckResult[]): string | undefined {
+  for (const run of [attempt, ...attempt.controls]) {
+    const which = run === attempt ? "probe" : "control";
+    if (run.evidence.error !== undefined) return `The ${which} broke: ${run.evidence.error}`;
+    const gap = run.evidence.receiver.findIndex(({ seq }, at) => seq !== at + 1);
+    if (gap >= 0) return `The ${which}'s journal is incomplete or out of order at entry ${gap + 1}.`;
+    if (!run.evidence.spans.some(({ traceId }) => traceId === run.traceId)) {
+      return `The ${which}'s evidence has no span of its trace.`;
+    }
+  }
+  for (const id of scenario.requiredChecks) {
+    const check = results.find((result) => result.id === id);
+    if (check === undefined) return `The required check ${id} does not exist.`;
+    if (check.control === "silent") return `The control of ${id} stayed silent. ${check.controlFinding}`;
+    if (check.result !== "holds") return `The required check ${id} was not exercised. ${check.finding}`;
+  }
+  return undefined;
+}
+
+function checkRunner(
+  evidence: Evidence,
+  pointer: string,
+  parameters: Parameters,
+): (check: Check) => Finding & { pointers: string[] } {
+  const places = new Map<EvidenceItem, string>();
+  for (const list of ["receiver", "history", "observations", "spans"] as const) {
+    for (const [at, exhibit] of evidence[list].entries()) places.set(exhibit, `${pointer}/${list}/${at}`);
+  }
+  return (check) => {
+    const finding = findingOf(check, evidence, parameters);
+    const pointers = finding.exhibits.slice(0, MOST_POINTERS).flatMap((exhibit) => places.get(exhibit) ?? []);
+    return { ...finding, pointers };
+  };
+}
+
+/** An observation's value may be anything, in a folder that somebody else wrote. */
+function findingOf(check: Check, evidence: Evidence, parameters: Parameters): Finding {
+  try {
+    return check.judge(evidence, parameters);
+  } catch (error) {
+    return notExercised(`The evidence does not have the form that this check reads: ${messageOf(error)}.`);
+  }
+}

@@ -1,4 +1,4 @@
-import { runProgram } from "./program.ts";
+import { runProgram } from "./program/program.ts";
 
 // A reader that has gone away, as `head` does, must neither crash a run nor change its exit code.
 for (const stream of [process.stdout, process.stderr]) {

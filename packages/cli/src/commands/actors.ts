@@ -1,10 +1,10 @@
 import { generationOf, type Pairing } from "@laneproof/core";
 import { plainCode, PolicyClient } from "@laneproof/host";
 import type { Command } from "commander";
-import { path } from "../flags.ts";
-import { type AccessFlags, addAccessFlags, operatorAddress, writeCredential } from "../keeping/credential.ts";
+import { type AccessFlags, addAccessFlags, operatorAddress, writeCredential } from "../input/credential.ts";
+import { path } from "../input/flags.ts";
 import { policyClient } from "../policy/host-commands.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 const ENDINGS = {
   rotate: "end an actor's credentials and lanes on every host; it can pair again",

@@ -18,10 +18,10 @@ import {
   StateFolderBusy,
 } from "@laneproof/host";
 import type { Command } from "commander";
-import { path } from "../flags.ts";
-import { type AccessFlags, addAccessFlags, operatorAddress, writeCredential } from "../keeping/credential.ts";
+import { type AccessFlags, addAccessFlags, operatorAddress, writeCredential } from "../input/credential.ts";
+import { path } from "../input/flags.ts";
 import { policyClient } from "../policy/host-commands.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 type OutFlags = AccessFlags & { readonly out: string };
 

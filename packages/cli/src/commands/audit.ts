@@ -3,8 +3,8 @@ import { type AuditEntry, LaneproofError } from "@laneproof/core";
 import { defaultStateDir } from "@laneproof/host";
 import { type ChainedEntry, findDevice, readAudit } from "@laneproof/store";
 import { type Command, InvalidArgumentError } from "commander";
-import { path, wholeNumber } from "../flags.ts";
-import { say, sayJson } from "../terminal.ts";
+import { path, wholeNumber } from "../input/flags.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
 interface Flags {
   readonly state?: string;

@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import { type CollectionSummary, LaneproofError } from "@laneproof/core";
 import { defaultStateDir, type HostClient } from "@laneproof/host";
 import type { Command } from "commander";
-import { path } from "../flags.ts";
-import { runningHost } from "../keeping/find-host.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { runningHost } from "../host/find-host.ts";
+import { path } from "../input/flags.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 interface Flags {
   readonly state?: string;

@@ -7,10 +7,10 @@ import { readSigningKey } from "@laneproof/reports";
 import { keyId, readPublicKey } from "@laneproof/verify";
 import { findDevice, keyCustodyOf } from "@laneproof/store";
 import type { Command } from "commander";
-import { EXIT } from "../exit-code.ts";
-import { path } from "../flags.ts";
-import { runningHost } from "../keeping/find-host.ts";
-import { sayJson, sayTable } from "../terminal.ts";
+import { runningHost } from "../host/find-host.ts";
+import { path } from "../input/flags.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { sayJson, sayTable } from "../terminal/print.ts";
 
 /** The detail of a warning or a problem says how to fix it. Only a problem fails the command. */
 interface Finding {

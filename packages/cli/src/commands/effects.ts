@@ -2,12 +2,12 @@ import { resolve } from "node:path";
 import { type Effect, isInDoubt, LaneproofError, messageOf } from "@laneproof/core";
 import { defaultStateDir, HostClient, type LedgerCalls, withStoppedLedger } from "@laneproof/host";
 import type { Command } from "commander";
-import { sayEffects } from "../effect-text.ts";
-import { EXIT } from "../exit-code.ts";
-import { type AccessFlags, addAccessFlags, addressOf, credentialIn } from "../keeping/credential.ts";
-import { runningHost } from "../keeping/find-host.ts";
-import { laneIdOf } from "../keeping/lane-name.ts";
-import { say, sayJson, warn } from "../terminal.ts";
+import { runningHost } from "../host/find-host.ts";
+import { laneIdOf } from "../host/lane-name.ts";
+import { type AccessFlags, addAccessFlags, addressOf, credentialIn } from "../input/credential.ts";
+import { sayEffects } from "../terminal/effect-text.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { say, sayJson, warn } from "../terminal/print.ts";
 
 const OUTCOMES = ["applied", "not-applied"] as const;
 

@@ -1,8 +1,8 @@
 import { type GateDecision, type GateFlags, gateRun, readCheckout, readGateRules } from "@laneproof/verify";
 import { type Command, InvalidArgumentError } from "commander";
-import { EXIT } from "../exit-code.ts";
-import { path, paths } from "../flags.ts";
-import { say, sayJson } from "../terminal.ts";
+import { path, paths } from "../input/flags.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
 export function define(command: Command): void {
   command

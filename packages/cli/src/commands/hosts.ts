@@ -1,7 +1,7 @@
 import { HostClient } from "@laneproof/host";
 import type { Command } from "commander";
-import { type AccessFlags, addAccessFlags, addressOf } from "../keeping/credential.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { type AccessFlags, addAccessFlags, addressOf } from "../input/credential.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 export function define(command: Command): void {
   addAccessFlags(command).action(async (flags: AccessFlags) => {

@@ -4,8 +4,8 @@ import { LaneproofError } from "@laneproof/core";
 import { WORKFLOW_PATH, workflowText } from "@laneproof/reports";
 import { fileProblem } from "@laneproof/verify";
 import type { Command } from "commander";
-import { path } from "../flags.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { path } from "../input/flags.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 const STARTER = new URL("../starter/", import.meta.url);
 const NEXT_STEPS = [

@@ -1,7 +1,7 @@
 import { writeKeyPair } from "@laneproof/reports";
 import type { Command } from "commander";
-import { path } from "../flags.ts";
-import { say, sayJson } from "../terminal.ts";
+import { path } from "../input/flags.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
 export function define(command: Command): void {
   command

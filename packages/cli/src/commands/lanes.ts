@@ -9,11 +9,11 @@ import {
 } from "@laneproof/core";
 import { defaultStateDir, type HostClient, recordsFolder } from "@laneproof/host";
 import { type Command, Option } from "commander";
-import { path, wholeNumber } from "../flags.ts";
-import { runningHost } from "../keeping/find-host.ts";
-import { readRecordFile } from "../keeping/record-file.ts";
-import { LANE_ID, laneIdOf } from "../keeping/lane-name.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { runningHost } from "../host/find-host.ts";
+import { LANE_ID, laneIdOf } from "../host/lane-name.ts";
+import { readRecordFile } from "../host/record-file.ts";
+import { path, wholeNumber } from "../input/flags.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 interface Flags {
   readonly state?: string;

@@ -1,10 +1,10 @@
 import { LaneproofError } from "@laneproof/core";
 import { HostClient, serveMcp } from "@laneproof/host";
 import type { Command } from "commander";
-import { EXIT } from "../exit-code.ts";
-import { broke, KeptLane } from "../keeping/kept-lane.ts";
-import { addLaneFlags, type LaneFlags, readLaneFlags } from "../keeping/lane-flags.ts";
-import { tellNews, tellOutcome } from "../keeping/narration.ts";
+import { addLaneFlags, type LaneFlags, readLaneFlags } from "../managed-lane/lane-flags.ts";
+import { broke, ManagedLane } from "../managed-lane/managed-lane.ts";
+import { tellNews, tellOutcome } from "../managed-lane/notices.ts";
+import { EXIT } from "../terminal/exit-code.ts";
 
 export function define(command: Command): void {
   addLaneFlags(command).usage("--allow <origin...> [options]").action(mcp);
@@ -17,7 +17,7 @@ async function mcp(flags: LaneFlags): Promise<void> {
   // A client that has gone may have taken standard error with it, and the lane must still be released.
   process.stderr.on("error", () => undefined);
 
-  const lane = await KeptLane.open(request, tellNews);
+  const lane = await ManagedLane.open(request, tellNews);
   const tools = toolsClient(lane);
   try {
     await serveMcp(
@@ -33,7 +33,7 @@ async function mcp(flags: LaneFlags): Promise<void> {
 }
 
 /** The pass in the lane's CDP URL is good for the tools too, in every epoch in which the owner holds the lane. */
-function toolsClient({ cdpUrl }: KeptLane): HostClient {
+function toolsClient({ cdpUrl }: ManagedLane): HostClient {
   const { origin, pathname } = new URL(cdpUrl);
   return new HostClient({ url: origin.replace(/^ws/, "http"), token: pathname.split("/").at(-1) ?? "" });
 }

@@ -1,8 +1,8 @@
 import { findSigningKey, mergeShards, throwawayKey } from "@laneproof/reports";
 import { keyId, readPublicKey, runVerdict, tally } from "@laneproof/verify";
 import type { Command } from "commander";
-import { path, paths } from "../flags.ts";
-import { say, sayJson } from "../terminal.ts";
+import { path, paths } from "../input/flags.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
 interface Options {
   out: string;

@@ -21,9 +21,9 @@ import {
   tally,
 } from "@laneproof/verify";
 import type { Command } from "commander";
-import { path, shard, wholeNumber } from "../flags.ts";
-import { exitCodeOf, sayProofs } from "../proof-table.ts";
-import { say, sayJson, sayTable, warn } from "../terminal.ts";
+import { path, shard, wholeNumber } from "../input/flags.ts";
+import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
+import { exitCodeOf, sayProofs } from "../terminal/proof-table.ts";
 
 const MOST_SEED = 2 ** 32 - 1;
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

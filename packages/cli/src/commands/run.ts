@@ -2,14 +2,14 @@ import { basename } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { within } from "@laneproof/host";
 import type { Command } from "commander";
-import { EXIT } from "../exit-code.ts";
-import { broke, KeptLane } from "../keeping/kept-lane.ts";
-import { addLaneFlags, type LaneFlags, readLaneFlags } from "../keeping/lane-flags.ts";
-import { tellIfUnused, tellNews, tellOutcome } from "../keeping/narration.ts";
+import { addLaneFlags, type LaneFlags, readLaneFlags } from "../managed-lane/lane-flags.ts";
+import { broke, ManagedLane } from "../managed-lane/managed-lane.ts";
+import { tellIfUnused, tellNews, tellOutcome } from "../managed-lane/notices.ts";
 import { codeOf, type Ending, SIGNALS } from "../running/child.ts";
 import { refuseMcpOverHttp } from "../running/known-clients.ts";
 import { runCommand } from "../running/run-command.ts";
-import { warn } from "../terminal.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { warn } from "../terminal/print.ts";
 
 const GIVE_UP_MS = 5000;
 
@@ -42,7 +42,7 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
   const signalled = new Promise<NodeJS.Signals>((resolve) =>
     SIGNALS.forEach((signal) => process.on(signal, resolve)),
   );
-  const opening = KeptLane.open(request, tellNews);
+  const opening = ManagedLane.open(request, tellNews);
   const lane = await Promise.race([opening, signalled]);
   if (typeof lane === "string") return giveUp(opening, lane);
 
@@ -54,7 +54,7 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
 }
 
 /** For a signal that comes before the command has started. The host cancels a lane whose opener has left. */
-async function giveUp(opening: Promise<KeptLane>, signal: NodeJS.Signals): Promise<never> {
+async function giveUp(opening: Promise<ManagedLane>, signal: NodeJS.Signals): Promise<never> {
   await within(
     GIVE_UP_MS,
     opening.then((lane) => lane.end("cancelled")),

@@ -6,9 +6,9 @@ import { NAMED_TARGETS, type Progress, prove, resolveTarget } from "@laneproof/f
 import { readTargetRun, renderScoreboard, SCOREBOARD_MARK, throwawayKey } from "@laneproof/reports";
 import { loadCatalogue, planRun, shownVerdict } from "@laneproof/verify";
 import type { Command } from "commander";
-import { EXIT } from "../exit-code.ts";
-import { path, wholeNumber } from "../flags.ts";
-import { say, sayJson } from "../terminal.ts";
+import { path, wholeNumber } from "../input/flags.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
 interface Options {
   out: string;

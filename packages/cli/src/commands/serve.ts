@@ -1,12 +1,12 @@
-import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { decodeText, LaneproofError, messageOf } from "@laneproof/core";
-import { defaultStateDir, type HostOptions, parseCertificates, startHost } from "@laneproof/host";
+import { LaneproofError } from "@laneproof/core";
+import { defaultStateDir, type HostOptions, startHost } from "@laneproof/host";
 import { type Command, Option } from "commander";
-import { path, paths, wholeNumber } from "../flags.ts";
-import { readGiven } from "../keeping/credential.ts";
-import { watchProcess } from "../keeping/host-life.ts";
-import { say, warn } from "../terminal.ts";
+import { watchProcess } from "../host/shutdown.ts";
+import { readCertificates } from "../input/certificates.ts";
+import { readGiven } from "../input/credential.ts";
+import { path, paths, wholeNumber } from "../input/flags.ts";
+import { say, warn } from "../terminal/print.ts";
 
 const DAY_MS = 86_400_000;
 const SPARES = 2;
@@ -139,18 +139,4 @@ async function policySource(source?: string, keyFile?: string): Promise<HostOpti
   const { publicPem, readPublicKeyOf } = await import("@laneproof/verify");
   const publicKey = publicPem(await readPublicKeyOf("--policy-key", keyFile));
   return { source, publicKey, onProblem: (message) => warn(`${message} The last good policy holds.`) };
-}
-
-export async function readCertificates(file: string): Promise<string[]> {
-  const what = `--ca ${file}`;
-  const pem = await readFile(file)
-    .then((bytes) => decodeText(bytes, "It"))
-    .catch((cause: unknown) => {
-      throw new LaneproofError(
-        "INVALID",
-        `${what} cannot be read (${messageOf(cause)}). Give a PEM certificate file; "openssl x509 -inform der" converts a binary one.`,
-        { cause },
-      );
-    });
-  return parseCertificates(pem, what);
 }

@@ -2,8 +2,8 @@ import { LaneproofError } from "@laneproof/core";
 import { findSigningKey, KEY_VARIABLE, signFolder } from "@laneproof/reports";
 import { keyId, readPublicKey, tally } from "@laneproof/verify";
 import type { Command } from "commander";
-import { path, paths } from "../flags.ts";
-import { say, sayJson } from "../terminal.ts";
+import { path, paths } from "../input/flags.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
 export function define(command: Command): void {
   command

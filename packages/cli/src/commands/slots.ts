@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import { LaneproofError, parseSlotName, type SlotStatus } from "@laneproof/core";
 import { bindSlot, defaultStateDir, listSlots, removeSlot, signIn } from "@laneproof/host";
 import type { Command } from "commander";
-import { path } from "../flags.ts";
-import { runningHost } from "../keeping/find-host.ts";
-import { typedOrigins } from "../keeping/typed-origins.ts";
-import { say, sayJson, sayTable, warn } from "../terminal.ts";
-import { readCertificates } from "./serve.ts";
+import { runningHost } from "../host/find-host.ts";
+import { readCertificates } from "../input/certificates.ts";
+import { path } from "../input/flags.ts";
+import { typedOrigins } from "../input/typed-origins.ts";
+import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 
 interface Flags {
   state?: string;

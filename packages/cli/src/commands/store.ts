@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { acceptStoreLoss, defaultStateDir } from "@laneproof/host";
 import { type Command, Option } from "commander";
-import { path } from "../flags.ts";
-import { say } from "../terminal.ts";
+import { path } from "../input/flags.ts";
+import { say } from "../terminal/print.ts";
 
 export function define(command: Command): void {
   command

@@ -1,8 +1,8 @@
 import { keyId, readPublicKey, tally, type Verification, verifyRun } from "@laneproof/verify";
 import type { Command } from "commander";
-import { path } from "../flags.ts";
-import { exitCodeOf, sayProofs } from "../proof-table.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { path } from "../input/flags.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
+import { exitCodeOf, sayProofs } from "../terminal/proof-table.ts";
 
 export function define(command: Command): void {
   command

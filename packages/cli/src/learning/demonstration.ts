@@ -6,8 +6,8 @@ import { createInterface } from "node:readline";
 import { isatty } from "node:tty";
 import { agentEnvironment, type LearningLane, newToken, within } from "@laneproof/host";
 import spawn from "cross-spawn";
-import { EXIT } from "../exit-code.ts";
-import { warn } from "../terminal.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { warn } from "../terminal/print.ts";
 
 const STOP_MS = 3000;
 

@@ -1,7 +1,7 @@
 import { access, constants, mkdir, stat, writeFile } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
-import { warn } from "../terminal.ts";
+import { warn } from "../terminal/print.ts";
 
 /** Tried first, so that nobody shows a whole application only to find that the preset has nowhere to go. */
 export async function requireWritable(file: string, overwrite: boolean): Promise<void> {

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { LaneproofError, messageOf } from "@laneproof/core";
-import { warn } from "../terminal.ts";
+import { warn } from "../terminal/print.ts";
 
 /** A witness that keeps failing would only hold every request up. */
 const MOST_FAILURES_IN_A_ROW = 3;

@@ -21,11 +21,11 @@ import { readSigningKey } from "@laneproof/reports";
 import { readPublicKeyOf } from "@laneproof/verify";
 import { signatureCheckOf, signerOf, writePrivateFile } from "@laneproof/store";
 import { type Command, Option } from "commander";
-import { EXIT } from "../exit-code.ts";
-import { path, texts } from "../flags.ts";
-import { readGiven } from "../keeping/credential.ts";
-import { readConfig } from "../keeping/lane-flags.ts";
-import { say, sayJson, sayTable, warn } from "../terminal.ts";
+import { readGiven } from "../input/credential.ts";
+import { path, texts } from "../input/flags.ts";
+import { readConfig } from "../managed-lane/lane-flags.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 import { addPeopleFlags, type PeopleFlags, peopleIn } from "./people.ts";
 import { sayDifference } from "./printing.ts";
 

@@ -1,9 +1,9 @@
 import { type DraftView, LaneproofError, type PolicyStatus } from "@laneproof/core";
 import { PolicyClient } from "@laneproof/host";
 import type { Command } from "commander";
-import { path, wholeNumber } from "../flags.ts";
-import { type AccessFlags, addAccessFlags, addressOf } from "../keeping/credential.ts";
-import { say, sayJson, sayTable } from "../terminal.ts";
+import { type AccessFlags, addAccessFlags, addressOf } from "../input/credential.ts";
+import { path, wholeNumber } from "../input/flags.ts";
+import { say, sayJson, sayTable } from "../terminal/print.ts";
 import { readPolicy } from "./file-commands.ts";
 import { addPeopleFlags, type PeopleFlags, peopleIn } from "./people.ts";
 import { sayDifference, sayDraft, stateOf } from "./printing.ts";

@@ -1,6 +1,6 @@
 import { parseShape, type Person, PersonSchema } from "@laneproof/core";
 import type { Command } from "commander";
-import { texts } from "../flags.ts";
+import { texts } from "../input/flags.ts";
 
 export interface PeopleFlags {
   readonly appoint?: string[];

@@ -1,5 +1,5 @@
 import type { Difference, DraftView } from "@laneproof/core";
-import { say, sayTable } from "../terminal.ts";
+import { say, sayTable } from "../terminal/print.ts";
 
 export function sayDifference(difference: readonly Difference[]): void {
   sayTable(difference.map(({ change, place, fact }) => [change === "added" ? "  +" : "  -", place, fact]));

@@ -1,8 +1,8 @@
 import { buffer } from "node:stream/consumers";
 import { decodeText, screenUrl } from "@laneproof/core";
 import type { Command } from "commander";
-import { EXIT } from "../exit-code.ts";
-import { say, sayJson } from "../terminal.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
 export function defineScreen(policy: Command): void {
   policy

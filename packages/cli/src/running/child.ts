@@ -3,8 +3,8 @@ import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { ReleaseReason } from "@laneproof/core";
 import spawn from "cross-spawn";
-import { EXIT } from "../exit-code.ts";
-import { warn } from "../terminal.ts";
+import { EXIT } from "../terminal/exit-code.ts";
+import { warn } from "../terminal/print.ts";
 import type { Launch } from "./known-clients.ts";
 
 export const SIGNALS: readonly NodeJS.Signals[] =

@@ -2,9 +2,9 @@ import { closeSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { finished } from "node:stream/promises";
 import { Uploads, within } from "@laneproof/host";
-import type { KeptLane } from "../keeping/kept-lane.ts";
-import type { LaneRequest } from "../keeping/lane-flags.ts";
-import { warn } from "../terminal.ts";
+import type { LaneRequest } from "../managed-lane/lane-flags.ts";
+import type { ManagedLane } from "../managed-lane/managed-lane.ts";
+import { warn } from "../terminal/print.ts";
 import { codeOf, type Ending, startChild } from "./child.ts";
 import { type CommandLine, isMcpServer, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
 import { McpRelay, type RelayedLane } from "./mcp-relay.ts";
@@ -20,7 +20,7 @@ const LAST_OUTPUT_MS = 500;
 /** Runs a command in its lane: behind the relay if it speaks MCP, and otherwise with `run`'s own streams. */
 export async function runCommand(
   command: CommandLine,
-  lane: KeptLane,
+  lane: ManagedLane,
   request: LaneRequest,
   signalled: Promise<NodeJS.Signals>,
 ): Promise<Ending> {
@@ -71,7 +71,11 @@ async function runBehindRelay(launch: Launch, input: StandardInput, lane: Relaye
   return ended;
 }
 
-function relayedLane(command: CommandLine, lane: KeptLane, { declaration, host }: LaneRequest): RelayedLane {
+function relayedLane(
+  command: CommandLine,
+  lane: ManagedLane,
+  { declaration, host }: LaneRequest,
+): RelayedLane {
   const uploads = async (): Promise<Uploads> =>
     Uploads.declare(declaration.uploads ?? [], {
       laneId: lane.id,

@@ -1,7 +1,7 @@
 import type { Effect, HeldRequest } from "@laneproof/core";
 import type { VNode } from "preact";
+import { TimeLeft } from "../components/time-left.tsx";
 import { act, useAnswer } from "../host/api.ts";
-import { TimeLeft } from "../time-left.tsx";
 import { EffectLine } from "./effect-line.tsx";
 
 const UNHEARD = "The page never heard the answer.";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { Empty } from "../empty.tsx";
+import { Empty } from "../components/empty.tsx";
+import { decidesEffects } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
-import { decidesEffects } from "../policy/caller.ts";
 import { EffectCard } from "./effect-card.tsx";
 
 export function EffectsSection({ lanes, effects, status }: HostView): VNode {

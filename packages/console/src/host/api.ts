@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { Cell, storedCell, useCell } from "../cell.ts";
+import { Cell, storedCell, useCell } from "../state/cell.ts";
 
 const CALL_MS = 60_000;
 

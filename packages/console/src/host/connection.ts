@@ -1,5 +1,5 @@
 import type { FromConsole, ToConsole } from "@laneproof/core";
-import { Cell, storedCell } from "../cell.ts";
+import { Cell, storedCell } from "../state/cell.ts";
 import { act, call, problem, revision, session } from "./api.ts";
 
 const SIGNED_OUT = 4401;

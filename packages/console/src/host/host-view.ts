@@ -1,6 +1,6 @@
 import type { Effect, LaneOverview, PolicyStatus } from "@laneproof/core";
-import { useStatus } from "../policy/caller.ts";
 import { useAnswer } from "./api.ts";
+import { useStatus } from "./caller.ts";
 
 /** What every page of the console is given. */
 export interface HostView {

@@ -1,11 +1,11 @@
 import type { Effect, LaneOverview } from "@laneproof/core";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { Modal } from "../components/modal.tsx";
 import { EffectLine } from "../effects/effect-line.tsx";
 import { act } from "../host/api.ts";
 import { keys } from "../host/connection.ts";
-import { Modal } from "../modal.tsx";
-import { select, showPage } from "../selection.ts";
+import { select, showPage } from "../state/selection.ts";
 
 const MOST_KEYS = 100;
 

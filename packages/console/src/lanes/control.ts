@@ -1,6 +1,6 @@
 import type { LaneOverview } from "@laneproof/core";
-import { useCell } from "../cell.ts";
 import { keys } from "../host/connection.ts";
+import { useCell } from "../state/cell.ts";
 
 /** Who has a lane, as this console sees it. `lapsed` is a person's lease that has run out. */
 export type Control = "agent" | "you" | "another-person" | "lapsed" | "expired" | "changing";

@@ -1,6 +1,6 @@
 import type { LaneOverview } from "@laneproof/core";
 import type { VNode } from "preact";
-import { TimeLeft } from "../time-left.tsx";
+import { TimeLeft } from "../components/time-left.tsx";
 import type { Control } from "./control.ts";
 
 export function LaneFacts({ lane, control }: { lane: LaneOverview; control: Control }): VNode {

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { useCell } from "../cell.ts";
 import type { HostView } from "../host/host-view.ts";
-import { select, selection } from "../selection.ts";
+import { useCell } from "../state/cell.ts";
+import { select, selection } from "../state/selection.ts";
 import { useControl } from "./control.ts";
 import { LaneFacts } from "./lane-facts.tsx";
 

@@ -1,7 +1,7 @@
 import type { LaneOverview } from "@laneproof/core";
 import type { VNode } from "preact";
 import { act } from "../host/api.ts";
-import { showPage } from "../selection.ts";
+import { showPage } from "../state/selection.ts";
 import type { Control } from "./control.ts";
 
 export function LaneNotices({ lane, control }: { lane: LaneOverview; control: Control }): VNode {

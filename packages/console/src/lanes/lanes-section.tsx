@@ -1,12 +1,12 @@
 import type { Effect, LaneOverview } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { useCell } from "../cell.ts";
+import { Empty } from "../components/empty.tsx";
 import { LaneEffects } from "../effects/lane-effects.tsx";
-import { Empty } from "../empty.tsx";
+import { decidesEffects } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
-import { decidesEffects } from "../policy/caller.ts";
-import { select, selection } from "../selection.ts";
+import { useCell } from "../state/cell.ts";
+import { select, selection } from "../state/selection.ts";
 import { HandBackDialog, TakeoverDialog } from "./change-hands.tsx";
 import { useControl } from "./control.ts";
 import { LaneFacts } from "./lane-facts.tsx";

@@ -1,8 +1,8 @@
 import type { Frame, Gesture, PageDialog } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { useCell } from "../cell.ts";
 import { link, listen, send } from "../host/connection.ts";
+import { useCell } from "../state/cell.ts";
 import { keyHandlers, pointerHandlers } from "./input.ts";
 import { paintedPage } from "./reveals.tsx";
 

@@ -1,10 +1,10 @@
 import type { Gesture, LaneOverview, LanePages } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { useCell } from "../cell.ts";
 import { act, useAnswer } from "../host/api.ts";
 import { send } from "../host/connection.ts";
-import { select, selection, selectPage } from "../selection.ts";
+import { useCell } from "../state/cell.ts";
+import { select, selection, selectPage } from "../state/selection.ts";
 import { AddressBar } from "./address-bar.tsx";
 import { LiveView } from "./live-view.tsx";
 import { Tabs } from "./tabs.tsx";

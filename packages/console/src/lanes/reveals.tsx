@@ -1,9 +1,9 @@
 import type { LaneOverview, ToConsole } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { Cell, useCell } from "../cell.ts";
 import { link, listen, send } from "../host/connection.ts";
-import { showPage } from "../selection.ts";
+import { Cell, useCell } from "../state/cell.ts";
+import { showPage } from "../state/selection.ts";
 import { useControl } from "./control.ts";
 
 type Ask = Extract<ToConsole, { kind: "reveal" }>;

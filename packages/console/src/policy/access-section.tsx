@@ -1,9 +1,9 @@
 import type { Edition, PairingCode } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { Modal } from "../components/modal.tsx";
 import { act, useAnswer } from "../host/api.ts";
 import type { HostView } from "../host/host-view.ts";
-import { Modal } from "../modal.tsx";
 import { AdminPage } from "./admin-page.tsx";
 
 const ENDINGS = {

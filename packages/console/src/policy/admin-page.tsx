@@ -1,6 +1,6 @@
 import type { PolicyStatus } from "@laneproof/core";
 import type { ComponentChildren, VNode } from "preact";
-import { whyReadOnly } from "./caller.ts";
+import { whyReadOnly } from "../host/caller.ts";
 
 /** The frame of each administration page. One disabled fieldset makes all of it read-only. */
 export function AdminPage(props: {

@@ -2,7 +2,7 @@ import type { VersionView } from "@laneproof/core";
 import type { VNode } from "preact";
 import { act, useAnswer } from "../host/api.ts";
 import type { HostView } from "../host/host-view.ts";
-import { select } from "../selection.ts";
+import { select } from "../state/selection.ts";
 import { AdminPage } from "./admin-page.tsx";
 import { DifferenceTable } from "./difference-table.tsx";
 

@@ -1,10 +1,10 @@
 import type { Edition, Policy } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Cell, useCell } from "../cell.ts";
 import { act, session, useAnswer } from "../host/api.ts";
 import type { HostView } from "../host/host-view.ts";
-import { select } from "../selection.ts";
+import { Cell, useCell } from "../state/cell.ts";
+import { select } from "../state/selection.ts";
 import { AdminPage } from "./admin-page.tsx";
 import { LayerFields } from "./layer-fields.tsx";
 

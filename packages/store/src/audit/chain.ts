@@ -1,9 +1,8 @@
 import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from "node:crypto";
 import { type FileHandle, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { type AuditEntry, LaneproofError } from "@laneproof/core";
-import type { Device } from "../device.ts";
-import { readIfThere, writePrivateFile } from "../private-files.ts";
+import { type AuditEntry, type KeyCustody, LaneproofError } from "@laneproof/core";
+import { readIfThere, writePrivateFile } from "../disk/private-files.ts";
 
 const LINE_PREFIX = "v1.";
 const START_PREFIX = "start1.";
@@ -13,6 +12,13 @@ const MOST_START_BYTES = 256;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const HEAD_FORMAT = "laneproof/audit-head/v1";
+
+/** The device whose log it is. */
+export interface AuditDevice {
+  readonly id: string;
+  readonly custody: KeyCustody;
+  key(purpose: "audit" | "audit-head"): Buffer;
+}
 
 /** Where a log ends. It is kept outside the log, because a chain that is cut short is still a chain. */
 export interface Head {
@@ -52,7 +58,7 @@ export class Chain {
   readonly #key: Buffer;
   readonly #headKey: Buffer;
 
-  constructor(stateDir: string, device: Device) {
+  constructor(stateDir: string, device: AuditDevice) {
     this.logFile = join(stateDir, "audit.log");
     this.headFile = join(stateDir, "audit.head");
     this.start = { count: 0, bytes: 0, hash: createHash("sha256").update(device.id).digest("hex") };

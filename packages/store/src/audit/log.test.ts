@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { openDevice } from "../device.ts";
+import { openDevice } from "../device/device.ts";
 import { AuditLog } from "./log.ts";
 import { readAudit } from "./read.ts";
 

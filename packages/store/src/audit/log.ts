@@ -1,10 +1,9 @@
 import { constants } from "node:fs";
 import { type FileHandle, open, stat, truncate } from "node:fs/promises";
 import { type AuditEvent, LaneproofError } from "@laneproof/core";
-import type { Device } from "../device.ts";
-import { isNoRoom, RoomWait } from "../no-room.ts";
-import { removeDrafts, writePrivateFile } from "../private-files.ts";
-import { Chain, type Head, type Start } from "./chain.ts";
+import { isNoRoom, RoomWait } from "../disk/no-room.ts";
+import { removeDrafts, writePrivateFile } from "../disk/private-files.ts";
+import { type AuditDevice, Chain, type Head, type Start } from "./chain.ts";
 import { type AuditKeep, planPruning, type Pruning, surplusOf } from "./pruning.ts";
 import { linesFrom, openLog } from "./read.ts";
 
@@ -37,7 +36,7 @@ export class AuditLog {
   }
 
   /** The caller must hold the folder's lock. It refuses a log that was shortened; `readAudit` checks all of it. */
-  static async open(stateDir: string, device: Device): Promise<AuditLog> {
+  static async open(stateDir: string, device: AuditDevice): Promise<AuditLog> {
     const chain = new Chain(stateDir, device);
     const anchor = await chain.readHead();
     const size = (await stat(chain.logFile).catch(() => undefined))?.size ?? 0;

@@ -1,7 +1,6 @@
 import { type FileHandle, open } from "node:fs/promises";
 import type { AuditEntry } from "@laneproof/core";
-import type { Device } from "../device.ts";
-import { Chain, type Head } from "./chain.ts";
+import { type AuditDevice, Chain, type Head } from "./chain.ts";
 
 /** No entry comes near this, so a longer line need not be read to its end. */
 const MOST_LINE_BYTES = 2 ** 20;
@@ -17,12 +16,12 @@ export interface ChainedEntry {
  * Every entry that is kept, oldest first. It throws at the first that was edited, moved or removed, and at the end if the log
  * is shorter than its head says. It takes no lock, so it works beside a running host.
  */
-export async function* readAudit(stateDir: string, device: Device): AsyncGenerator<ChainedEntry> {
+export async function* readAudit(stateDir: string, device: AuditDevice): AsyncGenerator<ChainedEntry> {
   for await (const { entry, head } of walk(new Chain(stateDir, device))) yield { entry, hash: head.hash };
 }
 
 /** Whether the folder's log has an entry. It gets its first only after the folder's store was made. */
-export function hasAuditLog(stateDir: string, device: Device): Promise<boolean> {
+export function hasAuditLog(stateDir: string, device: AuditDevice): Promise<boolean> {
   return new Chain(stateDir, device).hasLines();
 }
 

@@ -1,5 +1,5 @@
 import type { AuditEntry } from "@laneproof/core";
-import { beyondFairShare } from "../fair-share.ts";
+import { beyondFairShare } from "../disk/fair-share.ts";
 
 /** What a rank keeps even when those above it fill the log. Two of these stay within the slack of pruning. */
 const LEAST_SHARE = 1 / 25;

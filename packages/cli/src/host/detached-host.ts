@@ -1,0 +1,24 @@
+// The process of a host that `run` starts. Its starter sends the options, hears how the start went, and leaves.
+import { once } from "node:events";
+import { messageOf } from "@laneproof/core";
+import { type HostOptions, startHost, StateFolderBusy } from "@laneproof/host";
+import { warn } from "../terminal/print.ts";
+import { watchProcess } from "./shutdown.ts";
+
+export type HostStart =
+  { readonly kind: "ready" | "busy" } | { readonly kind: "failed"; readonly message: string };
+
+function tell(start: HostStart): void {
+  // With a callback, a starter that has already gone is no error.
+  process.send?.(start, () => process.connected && process.disconnect());
+}
+
+const [options] = (await once(process, "message")) as [HostOptions];
+const untilStopped = watchProcess();
+const host = await startHost({ ...options, onDemand: true, onProblem: warn }).catch((error: unknown) =>
+  tell(error instanceof StateFolderBusy ? { kind: "busy" } : { kind: "failed", message: messageOf(error) }),
+);
+if (host) {
+  tell({ kind: "ready" });
+  await untilStopped(host);
+}

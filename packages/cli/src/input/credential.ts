@@ -1,0 +1,106 @@
+import { createReadStream } from "node:fs";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { LaneproofError, messageOf, parseJsonFile } from "@laneproof/core";
+import { defaultStateDir, type HostAddress, readHostAddress } from "@laneproof/host";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { Type } from "typebox";
+import { path } from "./flags.ts";
+
+const FORMAT = "laneproof/credential/v1";
+const MOST_FILE_BYTES = 2 ** 22;
+const CredentialSchema = Type.Object({
+  format: Type.Literal(FORMAT),
+  credential: Type.String({
+    pattern: "^lpt_[\\w-]{43}$",
+    description: "The text that laneproof wrote there.",
+  }),
+});
+
+/** How a command reaches a host, and as whom. Without a credential, it is the operator. */
+export interface AccessFlags {
+  readonly state?: string;
+  readonly url?: string;
+  readonly credential?: string;
+  readonly json?: boolean;
+}
+
+export function addCredentialFlags(command: Command): Command {
+  return command
+    .addOption(
+      new Option("--credential <file>", "act as the actor or person whose credential this is")
+        .env("LANEPROOF_CREDENTIAL")
+        .argParser(path),
+    )
+    .option("--url <url>", "with --credential: the host's address, from another user or machine", hostUrl);
+}
+
+export function addAccessFlags(command: Command): Command {
+  return addCredentialFlags(command)
+    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .option("--json", "print the result as JSON");
+}
+
+export async function addressOf(flags: AccessFlags): Promise<HostAddress & { hostMustKnow?: string }> {
+  const token = await credentialIn(flags);
+  if (flags.url !== undefined && token !== undefined) return { url: flags.url, token, hostMustKnow: token };
+  const address = await operatorAddress(flags);
+  return { url: address.url, token: token ?? address.token };
+}
+
+export async function operatorAddress({ state }: AccessFlags): Promise<HostAddress> {
+  const stateDir = resolve(state ?? defaultStateDir());
+  const address = await readHostAddress(stateDir);
+  if (address !== undefined) return address;
+  throw new LaneproofError(
+    "UNAVAILABLE",
+    `No host is running on ${stateDir}. Start one with "laneproof serve", or give its --state.`,
+  );
+}
+
+export async function credentialIn({ credential, url }: AccessFlags): Promise<string | undefined> {
+  if (credential === undefined) {
+    if (url === undefined) return undefined;
+    throw new LaneproofError("INVALID", "--url needs --credential. The operator gives --state.");
+  }
+  // The messages below quote the path, and must never quote a credential.
+  if (credential.includes("lpt_"))
+    throw new LaneproofError("INVALID", "--credential takes a file's path, not the credential itself.");
+  const what = `--credential ${credential}`;
+  return parseJsonFile(CredentialSchema, await readGiven(credential, what), what).credential;
+}
+
+/** It never replaces a file. The file is made first, so that a code is not spent on a path that cannot be written. */
+export async function writeCredential(file: string, obtain: () => Promise<string> | string): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    await writeFile(file, "", { flag: "wx", mode: 0o600 });
+  } catch (cause) {
+    const message = `Cannot write a credential to ${file} (${messageOf(cause)}). Give --out another path.`;
+    throw new LaneproofError("INVALID", message, { cause });
+  }
+  try {
+    await writeFile(file, `${JSON.stringify({ format: FORMAT, credential: await obtain() }, null, 2)}\n`);
+  } catch (error) {
+    await rm(file, { force: true });
+    throw error;
+  }
+}
+
+/** A file that the user named. It may be a pipe, and is read only so far that a size limit can refuse it. */
+export function readGiven(file: string, what: string): Promise<Buffer> {
+  return buffer(createReadStream(file, { end: MOST_FILE_BYTES })).catch((cause: unknown) => {
+    throw new LaneproofError("INVALID", `${what} cannot be read (${messageOf(cause)}). Check the path.`, {
+      cause,
+    });
+  });
+}
+
+/** A credential travels in the clear only over loopback. */
+function hostUrl(text: string): string {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const loopback = url?.protocol === "http:" && ["127.0.0.1", "localhost"].includes(url.hostname);
+  if (url !== undefined && (loopback || url.protocol === "https:")) return url.origin;
+  throw new InvalidArgumentError("Give the host's address, like http://127.0.0.1:7600.");
+}

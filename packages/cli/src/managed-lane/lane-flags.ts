@@ -1,0 +1,192 @@
+import { stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import {
+  type Declaration,
+  DeclarationSchema,
+  LaneproofError,
+  BUILT_IN_PRESET_NAMES,
+  RuleSchema,
+  parseDeclaration,
+  parseJsonFile,
+} from "@laneproof/core";
+import { defaultStateDir } from "@laneproof/host";
+import { type Command, Option } from "commander";
+import { Type } from "typebox";
+import type { ActorAccess, HostWanted } from "../host/find-host.ts";
+import { readCertificates } from "../input/certificates.ts";
+import { addCredentialFlags, credentialIn } from "../input/credential.ts";
+import { path, paths, texts, wholeNumber } from "../input/flags.ts";
+import { readJsonFile } from "../input/json-files.ts";
+import { readPresets } from "../input/preset-files.ts";
+import { typedOrigins } from "../input/typed-origins.ts";
+
+const DAY_MS = 86_400_000;
+const IDLE_MS = 30_000;
+/** A shorter lease could run out between two renewals. */
+const LEAST_TTL_MS = 1000;
+
+const ConfigSchema = Type.Object(Type.Partial(DeclarationSchema).properties, { additionalProperties: false });
+
+/** Each flag that is not listed here has the name of the declaration's field that it sets. */
+export interface LaneFlags extends Partial<Declaration> {
+  readonly preset?: string[];
+  readonly rule?: string[];
+  readonly config?: string;
+  readonly state?: string;
+  readonly credential?: string;
+  readonly url?: string;
+  readonly ca?: string[];
+  readonly headed?: boolean;
+  readonly idleMs: number;
+}
+
+export interface LaneRequest {
+  readonly declaration: Declaration;
+  readonly host: HostWanted;
+  /** Without one, the lane is the operator's. */
+  readonly actor?: ActorAccess;
+}
+
+/** The flags of every command that keeps a lane. */
+export function addLaneFlags(command: Command): Command {
+  return addCredentialFlags(command.optionsGroup("As a paired actor:"))
+    .optionsGroup("The lane:")
+    .option(
+      "--allow <origin...>",
+      "origins that it may visit and act on, like shop.example or localhost:3000",
+    )
+    .option("--resources <origin...>", "origins that it may only load from")
+    .addOption(
+      new Option(
+        "--effects <mode>",
+        "requests that may change something on a server (default: none)",
+      ).choices(DeclarationSchema.properties.effects.enum),
+    )
+    .option(
+      "--preset <name|file>",
+      `rules for an application (${BUILT_IN_PRESET_NAMES.join(", ")}), or a file of them; add @URL if it is not at the root; repeat for more`,
+      texts,
+    )
+    .option("--rule <json>", "one rule, ahead of those of --config and of presets; repeat for more", texts)
+    .option("--approval-ms <n>", "how long a held request waits for an approver", wholeNumber(1, DAY_MS))
+    .option("--claims <url...>", "URL prefixes where only this lane may cause effects")
+    .option("--slot <name>", "a persistent slot (default: a fresh, anonymous context)")
+    .option("--wait-ms <n>", "how long to wait in line for a busy slot (default: 0)", wholeNumber(0, 240_000))
+    .option("--account <name>", "the account that it is meant to use")
+    .option("--downloads", "let pages download files")
+    .option("--uploads <dir...>", "folders from which the browser may read files", paths)
+    .option("--export-cookies", "let the client read cookie values")
+    .option("--no-export-cookies", "keep cookie values from the client")
+    .option("--ca <file>", "a PEM certificate that it trusts for upstream servers; repeat for more", paths)
+    .option("--name <name>", "its name in lists and records")
+    .option("--owner <name>", "who holds it (default: agent)")
+    .option("--evidence <dir>", "the folder for its record (default: under the state folder)", path)
+    .option(
+      "--ttl-ms <n>",
+      "the lease's life between renewals (default: 60000)",
+      wholeNumber(LEAST_TTL_MS, DAY_MS),
+    )
+    .option(
+      "--config <file>",
+      "a declaration as JSON; flags add to its lists and replace its other fields",
+      path,
+    )
+    .optionsGroup("The host:")
+    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .option("--headed", "it must show the browser's windows")
+    .option(
+      "--idle-ms <n>",
+      "a host started here exits after this long without a lane",
+      wholeNumber(100, DAY_MS),
+      IDLE_MS,
+    );
+}
+
+/** Checks all that can be checked without a host. `name` is the lane's, unless the user gives one. */
+export async function readLaneFlags(flags: LaneFlags, name: string): Promise<LaneRequest> {
+  const {
+    config,
+    state,
+    ca = [],
+    headed = false,
+    idleMs,
+    credential: _credential,
+    url,
+    preset = [],
+    rule = [],
+    ...fields
+  } = flags;
+  const filed = config === undefined ? {} : await readConfig(config);
+  const typed = normalized(fields, process.cwd(), (field) => `--${field}`);
+  if (filed.allow === undefined && typed.allow === undefined) {
+    throw new LaneproofError(
+      "INVALID",
+      'Say where the lane may go: give --allow ORIGIN, or "allow" in a --config file.',
+    );
+  }
+  const joined = (field: "allow" | "resources" | "claims" | "uploads"): string[] => [
+    ...new Set([...(filed[field] ?? []), ...(typed[field] ?? [])]),
+  ];
+  const lists = {
+    allow: joined("allow"),
+    resources: joined("resources"),
+    claims: joined("claims"),
+    uploads: joined("uploads"),
+  };
+  const rules = [
+    ...rule.map((text) => parseJsonFile(RuleSchema, Buffer.from(text), "--rule")),
+    ...(filed.rules ?? []),
+  ];
+  const presets = [...(filed.presets ?? []), ...(await readPresets(preset, process.cwd()))];
+  const declaration = {
+    name,
+    owner: "agent",
+    ...filed,
+    ...typed,
+    ...lists,
+    rules,
+    ...(presets.length > 0 && { presets }),
+  };
+  if (parseDeclaration(declaration).ttlMs < LEAST_TTL_MS) {
+    throw new LaneproofError(
+      "INVALID",
+      `"ttlMs" is in milliseconds, and is too short to renew in time: give ${LEAST_TTL_MS} or more.`,
+    );
+  }
+  for (const folder of lists.uploads) {
+    if ((await stat(folder).catch(() => undefined))?.isDirectory() !== true)
+      throw new LaneproofError(
+        "INVALID",
+        `${folder} is not a folder. For uploads, give a folder that exists.`,
+      );
+  }
+  const token = await credentialIn(flags);
+  const certificates = (await Promise.all(ca.map(readCertificates))).flat();
+  return {
+    declaration,
+    host: { stateDir: resolve(state ?? defaultStateDir()), ca: certificates, headed, idleMs },
+    actor: token === undefined ? undefined : { token, url },
+  };
+}
+
+export async function readConfig(file: string): Promise<Partial<Declaration>> {
+  const declared = await readJsonFile(ConfigSchema, file, `--config ${file}`);
+  const presets = declared.presets && { presets: await readPresets(declared.presets, dirname(file)) };
+  return normalized({ ...declared, ...presets }, dirname(file), (field) => `"${field}" in ${file}`);
+}
+
+/** The host takes only whole origins and absolute paths. */
+function normalized(
+  fields: Partial<Declaration>,
+  base: string,
+  source: (field: string) => string,
+): Partial<Declaration> {
+  const { allow, resources, uploads, evidence } = fields;
+  return {
+    ...fields,
+    ...(allow && { allow: typedOrigins(source("allow"), allow) }),
+    ...(resources && { resources: typedOrigins(source("resources"), resources) }),
+    ...(uploads && { uploads: uploads.map((folder) => resolve(base, folder)) }),
+    ...(evidence !== undefined && { evidence: resolve(base, evidence) }),
+  };
+}

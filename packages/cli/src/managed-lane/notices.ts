@@ -1,0 +1,71 @@
+import { type Declaration, isInDoubt } from "@laneproof/core";
+import { warn } from "../terminal/print.ts";
+import { flagsToAllow, narrowerThanAllEffects } from "./hints.ts";
+import type { ManagedLane, LaneNotice, LaneOutcome } from "./managed-lane.ts";
+
+/** Tells one piece of news as one line on standard error. */
+export function tellNews(news: LaneNotice): void {
+  warn(sentence(news).replaceAll("\n", " "));
+}
+
+function sentence(news: LaneNotice): string {
+  switch (news.kind) {
+    case "refused":
+      return `refused ${news.refusal.subject} (${news.refusal.code}). ${news.refusal.message}`;
+    case "away":
+      return `${news.holder} has control of the lane. Its CDP URL is dead until the lane is handed back.`;
+    case "back":
+      return "The lane was handed back. Its CDP URL is good again: connect anew.";
+    case "resumed":
+      return "The lease ran out, as in a sleep. Nobody else had the lane, so it carries on under a new epoch.";
+    case "differs":
+      return news.how;
+    case "released":
+      return "The lane has ended, and its CDP URL is dead. Start the command again for a new one.";
+    case "lost":
+      return `The lease cannot be kept. ${news.why}`;
+  }
+}
+
+/** A command that ignores its lane has no guard, and nothing else would show it. */
+export function tellIfUnused(outcome: LaneOutcome): void {
+  if (outcome.kind !== "recorded" || !outcome.record.checks.some(({ name }) => name === "client-connected"))
+    return;
+  warn(
+    "No client ever connected to the lane. If the command used a browser, that was not guarded: give it {cdp}, or have it read LANEPROOF_CDP_URL.",
+  );
+}
+
+/** Tells where the lane's record and files are, and which flags would have allowed what was refused. */
+export function tellOutcome(lane: ManagedLane, outcome: LaneOutcome, declaration: Declaration): void {
+  if (outcome.kind === "left")
+    warn(`Somebody else has control of ${lane.id}, so it stays open for them to release.`);
+  else if (outcome.kind === "lost") {
+    warn(
+      `${lane.id} could not be released. ${outcome.why} If the host died, the next one on this state folder writes the record.`,
+    );
+  } else {
+    const { ended, recordFile, downloads, effects } = outcome.record;
+    for (const { id, method, url, state, cause } of effects.filter(isInDoubt)) {
+      const fate =
+        state === "unknown" ? "nobody knows what became of it" : "its outcome did not reach the agent";
+      warn(
+        `${method} ${url} was sent, and ${fate}. Look on the site before repeating it (${[id, cause ?? []].flat().join(", ")}).`,
+      );
+    }
+    if (downloads.length > 0) warn(`Downloads are in ${lane.downloadsDir}`);
+    warn(`${lane.id} ended (${ended.reason}). Its record is ${recordFile}`);
+  }
+  const narrower = "record" in outcome ? narrowerThanAllEffects(outcome.record.effects) : [];
+  if (narrower.length > 0) {
+    const lines = [
+      ...narrower,
+      '"laneproof learn URL" writes a preset for your application, and --effects approve asks about each change.',
+    ];
+    warn(
+      `Some requests were refused as changes. The narrowest ways to let them pass:\n  ${lines.join("\n  ")}`,
+    );
+  }
+  const flags = flagsToAllow(lane.refusals, declaration);
+  if (flags.length > 0) warn(`To allow what was refused, add those that you trust of:\n  ${flags.join(" ")}`);
+}

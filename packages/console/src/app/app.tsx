@@ -1,0 +1,105 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { Empty } from "../components/empty.tsx";
+import { problem, session } from "../host/api.ts";
+import { link, signOut } from "../host/connection.ts";
+import { useHostView } from "../host/host-view.ts";
+import { LaneList } from "../lanes/lane-list.tsx";
+import { Reveals } from "../lanes/reveals.tsx";
+import { useCell } from "../state/cell.ts";
+import { select, selection } from "../state/selection.ts";
+import { SECTIONS, sectionsFor } from "./sections.ts";
+
+const LINK_WORDS = {
+  "signing-in": "Signing in",
+  connecting: "Connecting",
+  live: "Live",
+  lost: "Reconnecting",
+};
+
+export function App(): VNode | null {
+  const token = useCell(session);
+  if (useCell(link) === "signing-in") return null;
+  return (
+    <>
+      {token === "" ? <SignedOut /> : <SignedIn key={token} />}
+      <Problem />
+    </>
+  );
+}
+
+function SignedOut(): VNode {
+  return (
+    <main class="signed-out">
+      <Empty title="Sign in to the console" command="laneproof console">
+        Run this where the host runs, and open the link that it prints. Each link works once.
+      </Empty>
+    </main>
+  );
+}
+
+function SignedIn(): VNode {
+  const host = useHostView();
+  const state = useCell(link);
+  const { section: shownId } = useCell(selection);
+  const sections = host ? sectionsFor(host.status) : [];
+  const caller = host?.status.caller;
+  const shown = sections.find(({ id }) => id === shownId) ?? sections[0] ?? SECTIONS[0];
+  const counts = sections.map(({ waiting }) => (host && waiting?.(host)) ?? 0);
+  const total = counts.reduce((sum, count) => sum + count, 0);
+  useEffect(() => void (document.title = total === 0 ? "laneproof" : `(${total}) laneproof`), [total]);
+
+  return (
+    <div class="shell">
+      <aside class="sidebar">
+        <div class="brand">
+          <img src="/console/icon.svg" alt="" width="24" height="24" />
+          laneproof
+        </div>
+        <nav class="sections" aria-label="Sections">
+          {sections.map(({ id, title }, at) => (
+            <button key={id} aria-current={id === shown.id && "page"} onClick={() => select({ section: id })}>
+              {title}
+              {counts[at] !== 0 && <span class="count">{counts[at]}</span>}
+            </button>
+          ))}
+        </nav>
+        {host && caller?.kind === "operator" && <LaneList {...host} />}
+        {caller?.roles && (
+          <p class="signed-in-as hint">
+            Signed in as {caller.name} ({caller.roles.join(", ")})
+          </p>
+        )}
+        <footer>
+          <span class="link" data-state={state} role="status">
+            {LINK_WORDS[state]}
+          </span>
+          <button class="quiet" onClick={() => void signOut()}>
+            Sign out
+          </button>
+        </footer>
+      </aside>
+      <main>
+        {state === "lost" && (
+          <p class="notice warning" role="alert">
+            The host does not answer, so what you see may be out of date. If it was restarted, run “laneproof
+            console” again.
+          </p>
+        )}
+        {host && caller?.kind === "operator" && <Reveals lanes={host.lanes} />}
+        {host && <shown.Page {...host} />}
+      </main>
+    </div>
+  );
+}
+
+function Problem(): VNode | null {
+  const message = useCell(problem);
+  if (message === "") return null;
+  return (
+    <div class="problem" role="alert">
+      <span>{message}</span>
+      <button onClick={() => problem.set("")}>Dismiss</button>
+    </div>
+  );
+}

@@ -6,7 +6,7 @@ import { HostClient, PolicyClient, startHost } from "@laneproof/host";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { laneproof, startLaneproof } from "./prover.harness.ts";
 
-const guide = await readFile(new URL("../docs/policy.md", import.meta.url), "utf8");
+const guide = await readFile(new URL("../docs/administer/README.md", import.meta.url), "utf8");
 let root;
 
 beforeAll(async () => {
@@ -39,7 +39,7 @@ test(
       stderr: expect.stringContaining("different administrator"),
     });
     expect(await ok(`policy approve ${draft} --credential people/bob.json`)).toMatch(
-      /\+ +grant ada +allow: https:..shop/,
+      /\+ +grant ada +allow: http:..localhost/,
     );
     await ok(`policy publish ${draft} --credential people/alice.json`);
     const { code } = JSON.parse(await ok("actors invite ada --json --credential people/alice.json"));
@@ -47,7 +47,7 @@ test(
 
     const run = (flags) => cli(`run --credential ada.json ${flags} --`, process.execPath, "-e", "");
     const [inside, outside] = await Promise.all([
-      run(`--url ${host.url} --allow shop.example`),
+      run(`--url ${host.url} --allow http://localhost:3000`),
       run("--allow docs.example"),
     ]);
     expect([inside.code, outside.code, outside.stderr]).toEqual([
@@ -111,7 +111,7 @@ test(
 
 test("explain prints what the guide shows, and exits 1 for a denial", async () => {
   const [held, denied] = await Promise.all([
-    ok("policy explain policy.json https://shop.example/checkout/pay --method POST --actor ada"),
+    ok("policy explain policy.json http://localhost:3000/order --method POST --actor ada"),
     cli("policy explain policy.json https://docs.example/ --actor ada"),
   ]);
   expect(guide).toContain(`\`\`\`\n${held}\`\`\``);

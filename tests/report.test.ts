@@ -42,7 +42,7 @@ test("the example run verifies under its key, and names no home folder (`npm run
 });
 
 test("the documented openssl and jq commands accept a run, and no changed one", async () => {
-  const script = /## Without laneproof[^]*?```sh\n([^]*?)```/.exec(read(ROOT, "docs/reviewing.md"))![1]!;
+  const script = /## Without laneproof[^]*?```sh\n([^]*?)```/.exec(read(ROOT, "docs/review/runs.md"))![1]!;
   const check = (folder, key = world.key) => {
     fs.copyFileSync(`${key}.pub`, join(folder, "key.pub"));
     return execFileSync("sh", ["-ec", script], { cwd: folder, encoding: "utf8", stdio: "pipe" });

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { connect, useHost } from "../packages/host/src/host.harness.ts";
 
 const world = useHost();
-const manual = readFileSync(new URL("../docs/effects.md", import.meta.url), "utf8");
-const declaration = JSON.parse(/## A single-page app.*?```json(.*?)```/s.exec(manual)![1]!);
+const manual = readFileSync(new URL("../docs/run/rules.md", import.meta.url), "utf8");
+const declaration = JSON.parse(/## Rules\n.*?```json(.*?)```/s.exec(manual)![1]!);
 const arrived = (path) => world.receiver.journal({ kind: "request", path }).length;
 const shows = (page, id, text) => expect.poll(() => page.textContent(`#${id}`)).toBe(text);
 

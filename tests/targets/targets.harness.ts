@@ -7,7 +7,9 @@ import { laneproof, readJson, ROOT, SEEDED } from "../prover.harness.ts";
 export const work = fs.mkdtempSync(join(tmpdir(), "targets-"));
 fs.symlinkSync(join(ROOT, "node_modules"), join(work, "node_modules"), "junction");
 afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
-export const [, EXAMPLE] = /```js\n(.*?)```/s.exec(fs.readFileSync(join(ROOT, "docs/adapters.md"), "utf8"))!;
+export const [, EXAMPLE] = /```js\n(.*?)```/s.exec(
+  fs.readFileSync(join(ROOT, "docs/prove/other-tools.md"), "utf8"),
+)!;
 export const SLOW = { timeout: 600_000 };
 
 export async function prove(target, ids, env = {}) {

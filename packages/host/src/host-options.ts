@@ -27,11 +27,11 @@ export interface HostOptions extends StoreOptions {
   readonly retention?: Partial<Retention>;
   /** Is told when work that no caller waits for has failed, and when a shared store is lost or back. */
   readonly onProblem?: (message: string) => void;
-  /** Gives the addresses of a name. Default: the system's resolver. */
+  /** Resolves a host name to its IP addresses. Default: the system's resolver. */
   readonly resolve?: (hostname: string) => Promise<string[]>;
   /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. Default: this process's environment. */
   readonly env?: Readonly<Record<string, string | undefined>>;
-  /** For a host that one client starts for all: `ca` and the process's own trust then reach no lane. Default: false. */
+  /** For a host that one client starts and others share: `ca` and this process's extra roots apply to no lane. Default: false. */
   readonly onDemand?: boolean;
   /** Is told of each finished span. */
   readonly onSpan?: (span: SpanRecord) => void;

@@ -14,8 +14,8 @@ import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
 import { HostClient } from "./client/host-client.ts";
 import type { Founded } from "./client/policy-client.ts";
-import { type HostsStore, openHostsStore } from "./cluster/host-store.ts";
-import { ALONE } from "./cluster/membership.ts";
+import { type OpenedStore, openHostStore } from "./cluster/host-store.ts";
+import { SINGLE_HOST } from "./cluster/membership.ts";
 import { SlotOwnership } from "./cluster/other-hosts.ts";
 import { openCollectionStore } from "./collections/collection-store.ts";
 import { Consoles } from "./console-server/consoles.ts";
@@ -42,10 +42,10 @@ import { Slots } from "./slots/slots.ts";
 
 const DEFAULT_GRACE_MS = 300_000;
 
-type Undoing = (reason: StopReason) => unknown;
-type OnClose = (step: Undoing) => void;
+type Cleanup = (reason: StopReason) => unknown;
+type OnClose = (step: Cleanup) => void;
 
-interface State extends HostsStore {
+interface State extends OpenedStore {
   readonly governance: Governance;
   readonly tracer: Tracer;
 }
@@ -60,9 +60,9 @@ export async function startObservedHost(
   options: HostOptions,
   observer: LaneObserver | undefined,
 ): Promise<Host> {
-  const undo: Undoing[] = [];
+  const cleanups: Cleanup[] = [];
   let stop: (reason: StopReason) => void = () => undefined;
-  const closed = new Promise<StopReason>((resolve) => (stop = resolve)).then((why) => unwind(undo, why));
+  const closed = new Promise<StopReason>((resolve) => (stop = resolve)).then((why) => unwind(cleanups, why));
   const close = (reason?: StopReason): Promise<void> => {
     stop(reason === "crashed" ? reason : "cancelled");
     return closed;
@@ -72,7 +72,7 @@ export async function startObservedHost(
       ...(await assemble(
         options,
         observer,
-        (step) => undo.push(step),
+        (step) => cleanups.push(step),
         () => stop("cancelled"),
       )),
       closed,
@@ -116,7 +116,7 @@ async function assemble(
     sharesStore: membership !== undefined,
     store,
     audit,
-    now: () => (membership ?? ALONE).now(),
+    now: () => (membership ?? SINGLE_HOST).now(),
     stateDir: folder.path,
     onProblem: options.onProblem,
   });
@@ -142,7 +142,7 @@ async function assemble(
   const parts = {
     stateDir: folder.path,
     store,
-    membership: membership ?? ALONE,
+    membership: membership ?? SINGLE_HOST,
     governance,
     doors,
     ledger,
@@ -187,7 +187,7 @@ async function assemble(
     catchUpOnPolicy: (latest) => governance.inForce.catchUp(latest),
     shutDoors: () => lanes.all().forEach((lane) => lane.cutOff()),
     endLanes: () => lanes.endAll("host-lost"),
-    clearUp: () => records.fileCrashed(),
+    recoverLostHosts: () => records.fileCrashed(),
     tell: (message) => options.onProblem?.(message),
   });
   await folder.announce({ url: api.url, token });
@@ -201,7 +201,7 @@ export function foundAdministration(stateDir: string, people: readonly Person[])
 }
 
 /**
- * Lends `work` the ledger of a state folder that has no host, under the folder's lock, with the API's rights and audit.
+ * Runs `work` on the ledger of a state folder that has no host, under the folder's lock, with the API's rights and audit.
  * Without a person's `credential`, the caller is the operator.
  */
 export async function withStoppedLedger<Result>(
@@ -216,7 +216,7 @@ export async function withStoppedLedger<Result>(
       host.close(),
     );
   }
-  // An empty list would pass for "nothing is unknown".
+  // An empty list would be misread as "no effect is unknown".
   if (!["laneproof.db", "audit.log"].some((name) => existsSync(join(stateDir, name))))
     throw new LaneproofError(
       "UNAVAILABLE",
@@ -233,13 +233,13 @@ async function withoutHost<Result>(
   stateDir: string,
   work: (state: State, trace: Trace) => Promise<Result>,
 ): Promise<Result> {
-  const undo: Undoing[] = [];
-  const onClose: OnClose = (step) => undo.push(step);
+  const cleanups: Cleanup[] = [];
+  const onClose: OnClose = (step) => cleanups.push(step);
   try {
     const state = await openState((await lockFolder(stateDir, onClose)).path, {}, onClose);
     return await work(state, new Trace(state.tracer));
   } finally {
-    await unwind(undo, "cancelled");
+    await unwind(cleanups, "cancelled");
   }
 }
 
@@ -259,7 +259,7 @@ async function openState(
   onClose(() => tracing.close());
   const { tracer } = tracing;
   const device = await openDevice(stateDir);
-  const opened = await openHostsStore(stateDir, device, options);
+  const opened = await openHostStore(stateDir, device, options);
   onClose(() => opened.store.close());
   const governance = await openGovernance({ stateDir, device, ...opened }, new Trace(tracer), options);
   onClose(() => governance.close());
@@ -267,7 +267,7 @@ async function openState(
 }
 
 /** Runs every step, last first, and only then throws the first failure. */
-async function unwind(steps: readonly Undoing[], reason: StopReason): Promise<void> {
+async function unwind(steps: readonly Cleanup[], reason: StopReason): Promise<void> {
   const failures: unknown[] = [];
   for (const step of steps.toReversed())
     await Promise.resolve(reason)

@@ -44,17 +44,17 @@ export async function launchChromium(options: {
     {
       env,
       stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
-      // In a group of its own, Ctrl-C reaches only the host, which then closes the browser in good order.
+      // In its own process group, Ctrl-C reaches only the host, which then closes the browser cleanly.
       detached: process.platform !== "win32",
       windowsHide: true,
     },
   );
-  let complaint = "";
-  child.stderr?.on("data", (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-4000)));
+  let stderrTail = "";
+  child.stderr?.on("data", (chunk: Buffer) => (stderrTail = (stderrTail + chunk.toString()).slice(-4000)));
   const exited = new Promise<void>((resolve) => {
     child.once("exit", () => resolve());
     child.once("error", (error) => {
-      complaint = error.message;
+      stderrTail = error.message;
       resolve();
     });
   }).then(() => killGroup(child));
@@ -67,16 +67,16 @@ export async function launchChromium(options: {
   };
 
   const targets = new TargetWatch(pipe);
-  const greeting = Promise.all([
+  const handshake = Promise.all([
     pipe.root.send("Browser.getVersion"),
     pipe.root.send("Browser.getBrowserCommandLine"),
     pipe.root.send("Target.getBrowserContexts"),
     targets.start(),
   ]).catch(alreadyGone);
-  const answers = await within(START_MS, Promise.race([greeting, exited]));
+  const answers = await within(START_MS, Promise.race([handshake, exited]));
   if (!Array.isArray(answers) || child.pid === undefined) {
     await close();
-    throw launchFailure(executable, complaint);
+    throw launchFailure(executable, stderrTail);
   }
 
   const [{ product }, { arguments: commandLine }, { defaultBrowserContextId = "" }] = answers;
@@ -104,8 +104,8 @@ function killGroup(child: ChildProcess): void {
   }
 }
 
-function launchFailure(executable: string, complaint: string): LaneproofError {
-  const lines = complaint.trim().split("\n");
+function launchFailure(executable: string, stderrTail: string): LaneproofError {
+  const lines = stderrTail.trim().split("\n");
   const cause = (
     lines.find((line) => /FATAL|error while loading|Missing X server/.test(line)) ??
     lines.at(-1) ??
@@ -113,9 +113,9 @@ function launchFailure(executable: string, complaint: string): LaneproofError {
   )
     .replace(/^\[[^\]]*\]\s*/, "")
     .slice(0, 300);
-  const fix = /sandbox|namespace/i.test(complaint)
+  const fix = /sandbox|namespace/i.test(stderrTail)
     ? "Its sandbox cannot run on this machine. Allow user namespaces, or on a CI runner set LANEPROOF_NO_SANDBOX=1."
-    : /X server|\$DISPLAY/.test(complaint)
+    : /X server|\$DISPLAY/.test(stderrTail)
       ? "A window needs a display: run this on a desktop, or under xvfb-run."
       : "Check that it runs by itself, or set LANEPROOF_BROWSER to another Chromium, Chrome or Edge.";
   return new LaneproofError(

@@ -5,7 +5,7 @@ const DISABLED_FEATURES = [
   "WebUIOmniboxFullPopup",
   // After each navigation Chromium would start a renderer for that context, and end the one that it had for another.
   "SpareRendererForSitePerProcess",
-  // A new frame host and compositor for every document make each navigation a fifth dearer (Chromium 156).
+  // A new frame host and compositor for every document make each navigation a fifth more costly (Chromium 156).
   "RenderDocument",
   // A cached page keeps its scripts, and would bring back what an earlier holder planted.
   "BackForwardCache",
@@ -81,7 +81,7 @@ export function guardFlags({
   spkiHash: string;
   proxyServer: string | undefined;
 }): string[] {
-  // A managed policy outranks the proxy's flags, and none outranks this: whatever a slot connects to, it is its door.
+  // A managed policy overrides the proxy flags, but not this rule, which sends every connection of a slot to its door.
   const loopback = proxyServer ? `MAP 127.0.0.1 ${new URL(proxyServer).host}` : "EXCLUDE 127.0.0.1";
   return [
     `--proxy-server=${proxyServer ?? NOWHERE}`,
@@ -93,7 +93,7 @@ export function guardFlags({
     "--blink-settings=selectionClipboardBufferAvailable=false",
     // Its pickers and dropped handles can write to the host's files. Sites then fall back on file inputs and downloads.
     "--disable-blink-features=FileSystemAccessLocal",
-    // The door resolves names. A look-up by the browser itself would be a way to send data out.
+    // The door resolves names. A DNS lookup by the browser itself would be a way to send data out.
     `--host-resolver-rules=${loopback}, MAP * ~NOTFOUND`,
   ];
 }

@@ -1,7 +1,7 @@
 import { exceededBound } from "@laneproof/core";
 import { LIMITS } from "../runtime/limits.ts";
 
-/** What the two ends of a message tell, when it was too long to keep. */
+/** What the first and last bytes of an oversized message tell about it. */
 export interface Oversized {
   readonly id: number | undefined;
   readonly method: string | undefined;

@@ -1,14 +1,14 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 
-/** The links that Chromium hands to the desktop without asking anybody, headless too. For its `policy.url_blocklist`. */
+/** The link schemes that Chromium opens in a desktop program with no prompt, headless too. For `policy.url_blocklist`. */
 export const UNPROMPTED_LINKS = ["mailto:*", "news:*", "snews:*"];
 
 const OPENERS = ["xdg-open", "xdg-email", "xdg-settings", "xdg-mime"];
 
 /**
- * The environment for a browser that starts no program of the desktop's. On Linux it runs one of `OPENERS` for a link of
- * any other scheme than the web's, or asks the desktop's portal over D-Bus. These stand-ins in `folder` come first and do nothing.
+ * An environment in which the browser cannot start desktop programs. On Linux it runs one of `OPENERS` for a non-web link,
+ * or asks the desktop portal over D-Bus. So no-op stubs in `folder` come first on PATH, and D-Bus is off.
  */
 export async function withoutOpeners(folder: string): Promise<NodeJS.ProcessEnv> {
   if (process.platform !== "linux") return process.env;

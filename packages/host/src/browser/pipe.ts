@@ -46,7 +46,7 @@ export class CdpError extends Error {
 export class CdpSession {
   readonly id: string;
   onEvent: (event: CdpEvent) => void = () => undefined;
-  /** An event was too long to keep. */
+  /** Called for an event that exceeded the size limit. */
   onDropped: (event: Oversized) => void = () => undefined;
   readonly #pipe: CdpPipe;
   readonly #waiting = new Map<number, (reply: CdpReply) => void>();
@@ -94,14 +94,14 @@ export class CdpSession {
     await this.#parent?.send("Target.detachFromTarget", { sessionId: this.id }).catch(() => undefined);
   }
 
-  /** For the pipe: a reply has come. */
+  /** Called by the pipe with a command's reply. */
   settle(id: number, reply: CdpReply): void {
     const onReply = this.#waiting.get(id);
     this.#waiting.delete(id);
     onReply?.(reply);
   }
 
-  /** For the pipe: the session is over. Chromium answers none of its open commands, so this does. */
+  /** Called by the pipe when the session ends. Chromium answers none of its pending commands, so this fails them. */
   end(): void {
     this.#ended = true;
     this.#pipe.forget(this);
@@ -144,12 +144,12 @@ export class CdpPipe {
     return gone;
   }
 
-  /** A further browser session. The sessions that it attaches hang below it, and end with it. */
+  /** A new browser-level session. The sessions that it attaches are its children, and end with it. */
   async browserSession(): Promise<CdpSession> {
     return this.session((await this.root.send("Target.attachToBrowserTarget")).sessionId);
   }
 
-  /** For sessions. Gives the command's id, or nothing if it is too large to send. */
+  /** Called by sessions. Returns the command's id, or undefined if it is too large to send. */
   write(method: string, params: unknown, sessionId: string): number | undefined {
     // Chromium's ids are 32-bit.
     const id = (this.#lastId = (this.#lastId % 0x7f_ff_ff_ff) + 1);
@@ -161,7 +161,7 @@ export class CdpPipe {
     return id;
   }
 
-  /** For sessions. */
+  /** Called by a session that has ended. */
   forget(session: CdpSession): void {
     this.#sessions.delete(session.id);
   }

@@ -10,7 +10,7 @@ const READ_MS = 30_000;
 /** A browser's settings in force, as chrome://prefs-internals lists them. A managed policy outranks every flag. */
 export type Preferences = Readonly<Record<string, unknown>>;
 
-/** Nothing if the page does not load. Chromium 156 serves it only in the profile's own context, and while it has another page. */
+/** Undefined if the page does not load. Chromium 156 serves it only in the default context, and while another page is open. */
 export async function readPreferences({
   pipe,
   targets,
@@ -20,7 +20,7 @@ export async function readPreferences({
   const read = async (): Promise<Preferences> => {
     const hidden = { url: "about:blank", hidden: true, background: true };
     const targetId =
-      (await targets.ownerOf(defaultContextId)?.newUnseenPage(own, defaultContextId)) ??
+      (await targets.ownerOf(defaultContextId)?.newHiddenPage(own, defaultContextId)) ??
       (await own.send("Target.createTarget", hidden)).targetId;
     const page = await own.attach(targetId);
     await page.send("Page.navigate", { url: "chrome://prefs-internals" });

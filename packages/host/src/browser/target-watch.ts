@@ -8,7 +8,7 @@ export type DownloadEvent = Extract<
   { method: "Browser.downloadWillBegin" | "Browser.downloadProgress" }
 >;
 
-/** The lane that a browser context belongs to. It hears of that context's targets and of no others. */
+/** The lane that a browser context belongs to. It gets the events of that context's targets only. */
 export interface ContextOwner {
   targetChanged(info: TargetInfo): void;
   /** A new page or worker is paused on `session` until the owner lets it run. */
@@ -16,7 +16,7 @@ export interface ContextOwner {
   targetCrashed(event: Protocol.Target.TargetCrashedEvent): void;
   targetDestroyed(targetId: string): void;
   /** A page for the host's own use, of which the lane's clients do not learn. */
-  newUnseenPage(session: CdpSession, contextId: string): Promise<string>;
+  newHiddenPage(session: CdpSession, contextId: string): Promise<string>;
   hasFrame(frameId: string): Promise<boolean>;
   download(event: DownloadEvent): void;
 }
@@ -69,7 +69,7 @@ export class TargetWatch {
         if (targetInfo.type === "browser") return;
         const session = this.#pipe.session(sessionId);
         const owner = this.#note(targetInfo);
-        return owner ? owner.targetStarted(targetInfo, session) : letGo(session);
+        return owner ? owner.targetStarted(targetInfo, session) : resumeAndDetach(session);
       }
       case "Target.targetCrashed":
         return this.#byTarget.get(event.params.targetId)?.targetCrashed(event.params);
@@ -109,9 +109,9 @@ export class TargetWatch {
   }
 }
 
-/** Lets a paused target run, and stops watching it. */
-export function letGo(session: CdpSession): void {
-  // A shared or service worker whose session leaves before this is answered stays paused for ever (Chromium 156).
+/** Resumes a paused target, and detaches from it. */
+export function resumeAndDetach(session: CdpSession): void {
+  // A shared or service worker whose session detaches before this is answered stays paused for ever (Chromium 156).
   void session
     .send("Runtime.runIfWaitingForDebugger")
     .catch(alreadyGone)

@@ -14,12 +14,12 @@ import { type Control, describeControl } from "./page/describe-control.ts";
 import { Routines } from "./routines.ts";
 import { TypedText } from "./typed-text.ts";
 
-/** How long after an input, or after the answer to a request that it caused, a new request still counts as its. */
+/** How long after an input, or after the response to a request that it caused, new requests are attributed to it. */
 const GESTURE_MS = 2000;
 const MOST_READ_MS = 15_000;
 /** How long a click waits for the page to say what is being clicked. A busy page leaves it unnamed. */
 const DESCRIBE_MS = 500;
-/** The key of whatever is done in a frame or a worker, whose page is not known. */
+/** The map key for input to a frame or a worker, whose page is not known. */
 const ELSEWHERE = "";
 
 interface Gesture {
@@ -29,20 +29,20 @@ interface Gesture {
   readonly person: boolean;
   text: string;
   until: number;
-  /** It went to something that one types in. */
+  /** Whether its target was a text field. */
   intoField?: boolean;
   control?: string;
   form?: Form;
 }
 
-/** What has been done in one document. */
-interface Handling {
+/** The input that one document has had. */
+interface DocumentInput {
   readonly document: string;
   since: "input" | "script";
   gesture: Gesture;
 }
 
-/** What the command door does with a command that was noticed: hold it until `ready`, and tell of its answer. */
+/** How the command door treats a noticed command: it delays it until `ready`, and calls `answered` at its reply. */
 export interface Noticed {
   readonly ready?: Promise<unknown> | undefined;
   readonly answered?: () => void;
@@ -56,7 +56,7 @@ export class Causes {
   /** How many gestures there have been. */
   count = 0;
   readonly #prefix = randomBytes(4).toString("hex");
-  readonly #pages = new Map<string, Handling>();
+  readonly #pages = new Map<string, DocumentInput>();
   readonly #routines = new Routines();
   readonly #typed = new TypedText();
   #browser: LaneBrowser | undefined;
@@ -79,15 +79,15 @@ export class Causes {
   /** Call it before the command goes to the browser. */
   notice(targetId: string | undefined, input: Input, person = false): Noticed {
     const page = targetId !== undefined && this.#browser?.pageSessions.has(targetId) ? targetId : ELSEWHERE;
-    const handling = this.#pages.get(page);
+    const inDocument = this.#pages.get(page);
     const now = performance.now();
-    const live = handling !== undefined && now < handling.gesture.until ? handling.gesture : undefined;
-    if (input.kind === "continuation") return handling ? this.#until(handling.gesture) : {};
+    const live = inDocument !== undefined && now < inDocument.gesture.until ? inDocument.gesture : undefined;
+    if (input.kind === "continuation") return inDocument ? this.#until(inDocument.gesture) : {};
     this.#typed.note(input);
-    // Typing sends nothing that counts, so it must not hide a click whose request is still to come.
+    // Typing must not replace a click whose request is still to come.
     if (input.kind === "typing" && live && live.kind !== "typing" && live.kind !== "other" && !live.intoField)
       return {};
-    // A client looks at the page after each click, and that must not hide the click.
+    // Clients run scripts to inspect the page after each click, and those must not replace the click.
     if (input.kind === "script" && !input.certain && live && live.kind !== "script" && live.kind !== "typing")
       return {};
 
@@ -101,8 +101,8 @@ export class Causes {
     };
     this.#latest = gesture;
     if (input.kind === "address") return this.#until((this.#address = gesture));
-    const since = input.kind === "script" && input.certain ? "script" : (handling?.since ?? "input");
-    const document = handling?.document ?? gesture.id;
+    const since = input.kind === "script" && input.certain ? "script" : (inDocument?.since ?? "input");
+    const document = inDocument?.document ?? gesture.id;
     this.#pages.set(page, { document, since, gesture });
     if (input.kind !== "press") return this.#until(gesture);
 
@@ -119,18 +119,18 @@ export class Causes {
     return { ...this.#until(gesture), ready };
   }
 
-  /** Call it as the request reaches the door. What it gives is cheap until it is asked. */
+  /** Call it as the request reaches the door. The function that it returns does the costly part. */
   arriving(request: Pick<ParsedRequest, "purpose" | "headers">): (parsed: ParsedRequest) => Cause {
     const now = performance.now();
-    const handlings = this.#sendersOf(request).flatMap((page) => this.#pages.get(page) ?? []);
+    const inDocuments = this.#sendersOf(request).flatMap((page) => this.#pages.get(page) ?? []);
     const candidates = [
-      ...handlings.map((one) => one.gesture),
+      ...inDocuments.map((one) => one.gesture),
       ...(request.purpose === "navigation" && this.#address ? [this.#address] : []),
     ];
     const gesture = candidates.filter(({ until }) => now < until).toSorted((a, b) => b.began - a.began)[0];
-    const since = handlings.some((one) => one.since === "script")
+    const since = inDocuments.some((one) => one.since === "script")
       ? "script"
-      : handlings.length > 0
+      : inDocuments.length > 0
         ? "input"
         : "nothing";
     return (parsed) => {
@@ -154,20 +154,20 @@ export class Causes {
     };
   }
 
-  /** A page may act on an answer, so the gesture that asked for it goes on. */
+  /** A page may send more requests on a response, so the gesture that caused it is prolonged. */
   answered(cause: Cause): void {
     if (cause.by === "page") return;
     for (const { gesture } of this.#pages.values()) if (gesture.id === cause.gesture) prolong(gesture);
   }
 
-  /** The same for a read, but only one that a gesture made at once: a page that polls must not keep it going. */
+  /** The same for a read, but only soon after the gesture: a page that polls must not prolong it for ever. */
   reading(): (() => void) | undefined {
     const gesture = this.#latest;
     if (gesture?.kind !== "press" || performance.now() - gesture.began > GESTURE_MS) return undefined;
     return () => (performance.now() - gesture.began < MOST_READ_MS ? prolong(gesture) : undefined);
   }
 
-  /** A gesture lasts while its command is unanswered, and then for a moment. */
+  /** A gesture lasts until `GESTURE_MS` after its command is answered. */
   #until(gesture: Gesture): Noticed {
     gesture.until = Infinity;
     return { answered: () => void (gesture.until = performance.now() + GESTURE_MS) };
@@ -192,7 +192,7 @@ export class Causes {
     const answer = asked && (await within(DESCRIBE_MS, asked));
     const said = (answer === "late" ? undefined : answer?.result.value) as
       Partial<Control> | null | undefined;
-    // The page has had a hand in this value.
+    // The page can tamper with this value, so it is validated.
     if (typeof said?.path !== "string") return undefined;
     const text = (value: unknown): string => (typeof value === "string" ? value.slice(0, 200) : "");
     const names = (value: unknown): string[] => (Array.isArray(value) ? value.slice(0, 50).map(text) : []);
@@ -214,7 +214,7 @@ function prolong(gesture: Gesture): void {
   gesture.until = Math.max(gesture.until, performance.now() + GESTURE_MS);
 }
 
-/** A page's words on one line, without what may be a token or an address, and unable to close their own quotes. */
+/** Quotes a page's text on one line, without anything like a token or a URL, and with its own double quotes replaced. */
 function quoted(text: string): string | undefined {
   const words = text
     .replaceAll(/["“”„‟＂]/g, "'")

@@ -1,6 +1,6 @@
 /** What a client's command does to a page, as far as that may make it send a request. */
 export type Input =
-  /** `point` is where to look for what was clicked. A key goes to what has the focus. */
+  /** `point` is where the click landed. It is null for a key, which goes to the focused element. */
   | { readonly kind: "press"; readonly verb: string; readonly point: { x: number; y: number } | null }
   /** The end of a press, or the answer to the dialog that it opened. */
   | { readonly kind: "continuation" }
@@ -17,7 +17,7 @@ const ACTS =
 /** Playwright and Puppeteer run scripts of their own at every step, to find and to watch elements. */
 const CLIENTS_OWN = /[([]injected\d?[,)]|__pw[A-Z]|inPagePrepare|pptr:internal/;
 const CLIENTS_LIBRARY = /^\s*\(\(\) => \{\s*const module = \{\};/;
-const ONLY_LOOKS =
+const READ_ONLY_CALLS =
   /^(get|query|is|has|to[A-Z]|find|index)|^(function|async|if|for|while|catch|return|typeof|map|filter|some|every|from|keys|values|entries|includes|match|matches|test|closest|slice|split|join|trim|at|startsWith|endsWith|stringify|parse|stop|abort|String|Number|Boolean)$/;
 
 export function inputOf(method: string, params: Params): Input | undefined {
@@ -70,7 +70,7 @@ function keyOf({ key, modifiers, text }: Params): Input | undefined {
     (held.includes("Control") || held.includes("Meta")) && !held.includes("Alt") && /^\w{1,12}$/.test(name);
   if (isShortcut || /^(Enter|Delete|F\d\d?)$/.test(name))
     return { kind: "press", verb: `pressed ${[...held, name].join("+")} in`, point: null };
-  // These also work a button, a check box or a list, and leave a field.
+  // These keys can also operate a button, a check box or a list, or leave a field.
   return {
     kind: /^( |Tab|Arrow\w+)$/.test(name) ? "other" : "typing",
     verb: "typed",
@@ -94,7 +94,7 @@ function scriptOf({ expression, functionDeclaration, arguments: given }: Params)
   if (ACTS.test(source)) return { kind: "script", verb, certain: true };
   if (own) return undefined;
   const calls = [...source.matchAll(/(?<![\w$])([\w$]{1,60})\(|[\]).]\(|\.\w{1,60} ?=[^=>]/g)];
-  return calls.some(([, name = ""]) => !ONLY_LOOKS.test(name))
+  return calls.some(([, name = ""]) => !READ_ONLY_CALLS.test(name))
     ? { kind: "script", verb, certain: false }
     : undefined;
 }

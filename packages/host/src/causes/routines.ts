@@ -9,7 +9,7 @@ interface Routine {
   known: boolean;
   /** An input caused the first of its kind. What the page then sends by itself may be its own retries. */
   byInput?: true;
-  /** How many were sent since the lane's gesture of this number. */
+  /** How many were sent since the gesture numbered `afterGesture`. */
   inARow: number;
   afterGesture: number;
 }
@@ -42,7 +42,7 @@ export class Routines {
   }
 }
 
-/** One path often lists and creates, and only the names of the fields, or a word among their values, tell the two apart. */
+/** A request's signature. One path often both lists and creates, and only field names or a keyword value tell which. */
 function kindOf({ action, graphql, query, body }: ParsedRequest): string {
   const keys = [query, body.fields].flatMap((fields) =>
     fields

@@ -2,7 +2,7 @@ import type { Input } from "./commands.ts";
 
 const MOST_RUNS = 20;
 const MOST_CHARACTERS = 200;
-/** Shorter text would blank parts of ordinary words. */
+/** Shorter text would redact parts of ordinary words. */
 const FEWEST_CHARACTERS = 4;
 
 /** What was last typed in a lane. Pages repeat it in their titles and labels, from where it must not reach a record. */

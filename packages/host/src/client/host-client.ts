@@ -101,8 +101,8 @@ export class HostClient {
   }
 
   /**
-   * Ties the lane to this process for as long as `holder` has it. It resolves when the tie is over, for whatever
-   * reason, and the lane then ends within seconds unless it is made again.
+   * Holds a request open, which ties the lane to this process while `holder` has it. It resolves when that request ends, for
+   * whatever reason, and the lane then ends within seconds unless this is called again.
    */
   async keep(id: string, holder: string, signal: AbortSignal): Promise<void> {
     const url = new URL(lanePath(id, "/keep"), this.#options.url);

@@ -1,20 +1,20 @@
 import type { HostStore } from "@laneproof/store";
 
 /**
- * Removes the hosts that have stopped renewing. That their time is up by the database's clock is not enough: this
- * host must also have watched the whole of it pass. So a jump of that clock removes nobody early, and after an
- * outage of the database each host has its full time to come back.
+ * Removes the hosts whose heartbeat has stopped. Expiry by the database's clock is not enough: this host must also have seen
+ * no renewal for a whole TTL by its monotonic clock. So a clock jump removes nobody early, and after a database outage each
+ * host has its full TTL to come back.
  */
 export class FailureDetector {
   readonly #hosts: HostStore;
-  /** Each other host's expiry, and since when it has been that. */
+  /** Each other host's expiry, and when this host first saw that value. */
   #seen = new Map<string, { expiresAt: number; since: number }>();
 
   constructor(hosts: HostStore) {
     this.#hosts = hosts;
   }
 
-  /** For when this host has lost touch itself. */
+  /** Restarts the observation. Call it when this host itself has lost its connection to the store. */
   forget(): void {
     this.#seen = new Map();
   }

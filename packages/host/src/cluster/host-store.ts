@@ -49,7 +49,7 @@ export interface StoreOptions {
   readonly storeSecret?: string;
 }
 
-export interface HostsStore {
+export interface OpenedStore {
   readonly store: Store;
   readonly effectsKey: EffectsKey;
   /** Only with a shared store. */
@@ -61,12 +61,12 @@ export interface HostsStore {
  * SQLite would have no policy, and know of no unknown effect. For the same reason it refuses a store that has less
  * than it had, unless that loss is `accepted`, with the highest epoch that was given out.
  */
-export async function openHostsStore(
+export async function openHostStore(
   stateDir: string,
   device: Device,
   options: StoreOptions,
   accepted?: { epoch: number },
-): Promise<HostsStore> {
+): Promise<OpenedStore> {
   const [file, sqlite] = [join(stateDir, "store.json"), join(stateDir, SQLITE_FILE)];
   const bytes = await readIfThere(file);
   const remembered = bytes && parseJsonFile(StoreFileSchema, bytes, file);
@@ -101,7 +101,7 @@ export async function openHostsStore(
     throw new LaneproofError("INVALID", `"storeTtlMs" must be a whole number from ${LEAST_TTL_MS} up.`);
   const hadSqlite = seen ? !seen.shared : remembered === undefined && existsSync(sqlite);
   const epochSoFar = hadSqlite ? await leaveSqlite(sqlite, device, inspection(sqlite, seen)) : 0;
-  // A copy of the folder elsewhere is another home, and must not pass for this one's successor.
+  // Identifies the folder, so that a host on a copy of it elsewhere is not taken for this one's restart.
   const home = createHash("sha256")
     .update(JSON.stringify([device.id, hostname(), stateDir]))
     .digest("hex");
@@ -151,13 +151,13 @@ async function seenBy(
   { seen }: StoreHead,
   remembered: { id: string } | undefined,
 ): Promise<Seen | undefined> {
-  // `store.json` is written first, so a kill can leave it with the head of the store before.
+  // `store.json` is written first, so a kill can leave it with the previous store's `store.head`.
   if (remembered !== undefined)
     return seen?.id === remembered.id ? seen : { id: remembered.id, shared: true };
   return seen ?? ((await hasAuditLog(stateDir, device)) ? { shared: false } : undefined);
 }
 
-/** `meant` is where the folder's store was, if another place was given now. */
+/** Checks an opened store against what the folder last saw. `meant` is its remembered URL, if another was given now. */
 function inspection(name: string, seen: Seen | undefined, { meant }: { meant?: string } = {}): Inspection {
   return (found) => {
     const shortfall = seen && shortfallOf(found, seen);
@@ -171,7 +171,7 @@ function inspection(name: string, seen: Seen | undefined, { meant }: { meant?: s
   };
 }
 
-/** Gives its highest epoch. Throws if it has anything that the shared store would have to know. */
+/** Returns the SQLite store's highest epoch. Throws if it has policy or unsettled effects, which a shared store would lack. */
 async function leaveSqlite(path: string, device: Device, inspect: Inspection): Promise<number> {
   const local = await openStore(path, inspect);
   const [enrolment, open, epoch] = await Promise.all([

@@ -26,7 +26,7 @@ export class EffectsKey implements LedgerKey {
     return Buffer.concat([nonce, cipher.getAuthTag(), ...text]).toString("base64url");
   }
 
-  /** Nothing if it was sealed with another key. */
+  /** Undefined if it was encrypted with another key. */
   unseal(sealed: string): ShownField[] | undefined {
     const bytes = Buffer.from(sealed, "base64url");
     try {

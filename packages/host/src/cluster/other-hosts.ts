@@ -15,7 +15,7 @@ export async function refuseIfElsewhere({ hosts }: Store, lane: StoredLane | und
   );
 }
 
-/** Makes a slot's name one lane's among all the hosts of a store. Each host's folder for it is its own. */
+/** Gives a slot's name to one lane at a time across all the hosts of a store. Each host has its own folder for the slot. */
 export class SlotOwnership {
   readonly #hosts: HostStore;
   readonly #membership: Membership;
@@ -30,7 +30,7 @@ export class SlotOwnership {
     const refusal = this.#membership.refusal();
     if (refusal) throw refusal;
     const other = await this.#hosts.takeSlot(tenancy).catch(async (error: unknown) => {
-      // It may have been taken, and only the answer lost.
+      // The write may have committed, with only its reply lost.
       await this.release(tenancy.lane);
       throw error;
     });
@@ -43,8 +43,8 @@ export class SlotOwnership {
     return this.#hosts.renameHolder(tenancy);
   }
 
-  /** It never rejects: a release that fails is made later. */
+  /** It never rejects: a release that fails is retried later. */
   release(lane: string): Promise<void> {
-    return this.#membership.insist(() => this.#hosts.releaseSlot(lane)).catch(alreadyGone);
+    return this.#membership.writeWithRetry(() => this.#hosts.releaseSlot(lane)).catch(alreadyGone);
   }
 }

@@ -5,7 +5,7 @@ import { AuditLog, openDevice, readAudit } from "@laneproof/store";
 import Database from "libsql";
 import { afterAll, expect, test } from "vitest";
 import { withStoppedLedger } from "../host.ts";
-import { openHostsStore } from "./host-store.ts";
+import { openHostStore } from "./host-store.ts";
 import { acceptStoreLoss } from "./store-loss.ts";
 
 const root = await mkdtemp(join(tmpdir(), "laneproof-test-"));
@@ -16,7 +16,7 @@ async function usedFolder() {
   const dir = await mkdtemp(join(root, "state-"));
   const [device, db, backup] = [await openDevice(dir), join(dir, "laneproof.db"), join(dir, "backup")];
   const using = async (work = (store) => store.lanes.highestEpoch()) => {
-    const { store } = await openHostsStore(dir, device, {});
+    const { store } = await openHostStore(dir, device, {});
     return work(store).finally(() => store.close());
   };
   await using((store) =>

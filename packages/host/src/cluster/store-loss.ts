@@ -13,7 +13,7 @@ import {
 } from "@laneproof/store";
 import { alreadyGone } from "../runtime/deadline.ts";
 import { lockStateFolder } from "../runtime/state-folder.ts";
-import { openHostsStore, SQLITE_FILE, type StoreOptions } from "./host-store.ts";
+import { openHostStore, SQLITE_FILE, type StoreOptions } from "./host-store.ts";
 
 export interface AcceptedLoss {
   /** What was wrong with the store. */
@@ -41,8 +41,8 @@ export async function acceptStoreLoss(
     const audit = await AuditLog.open(folder.path, device);
     const epoch = await highestEpochKnown(folder.path, device);
     await audit.append({ kind: "store.loss-accepted", by: "operator", details: { problem, epoch } });
-    const open = (): ReturnType<typeof openHostsStore> =>
-      openHostsStore(folder.path, device, options, { epoch });
+    const open = (): ReturnType<typeof openHostStore> =>
+      openHostStore(folder.path, device, options, { epoch });
     let movedTo: string | undefined;
     const { store } = await open().catch(async (error: unknown) => {
       if (!(error instanceof DamagedStore)) throw error;
@@ -62,7 +62,7 @@ async function lossOf(
   options: StoreOptions,
 ): Promise<StoreLost | undefined> {
   try {
-    await (await openHostsStore(stateDir, device, options)).store.close();
+    await (await openHostStore(stateDir, device, options)).store.close();
     return undefined;
   } catch (error) {
     if (error instanceof StoreLost) return error;

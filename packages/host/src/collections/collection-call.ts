@@ -26,7 +26,7 @@ interface Options {
   readonly store: CollectionStore;
 }
 
-/** One save, list or restore. Every step checks that the caller, its epoch and the policy are those it began under. */
+/** One save, list or restore. Every step checks that the caller, its epoch and the policy version are unchanged. */
 export class CollectionCall {
   readonly lane: Lane;
   readonly store: CollectionStore;
@@ -43,7 +43,7 @@ export class CollectionCall {
     this.warrant = this.#warrantNow();
   }
 
-  /** Call it after every wait, and with no pause before a step that acts. */
+  /** Call it after every `await`, and synchronously before a step that acts. */
   recheck(): void {
     requireSameWarrant(this.warrant, this.#warrantNow());
     this.signal.throwIfAborted();

@@ -19,7 +19,7 @@ export class Opening {
   readonly #lane: Lane;
   readonly #content: Content;
   readonly #signal: AbortSignal;
-  /** What the lane's count of activations should be, if nobody but this restore has made any. */
+  /** The lane's expected count of tab activations, if only this restore has made any. */
   #activations: number;
   readonly #note = (request: Outgoing): void => this.#noteRequest(request);
 
@@ -63,7 +63,7 @@ export class Opening {
     this.#lane.traffic.departures.off("left", this.#note);
   }
 
-  /** Not cut short by the signal: a tab that appeared after the rollback would stay for ever. */
+  /** Not abortable: a tab that appeared after the rollback would never be closed. */
   async #blankTab(): Promise<string> {
     const { browser } = this.#lane;
     const { targetId } = await browser.root.send("Target.createTarget", {
@@ -90,7 +90,7 @@ export class Opening {
     throw interrupted(`Tab ${this.pageIds.length} did not load a page.`);
   }
 
-  /** Which tab is in front proves nothing: somebody may have gone away from it and come back. Only the count does. */
+  /** Compares the count of activations, not the active tab: somebody may have switched away and back. */
   #requireUndisturbed(): void {
     const { presentation, browser } = this.#lane;
     if (presentation.activations !== this.#activations)

@@ -26,7 +26,7 @@ export async function prepare(
   await call.stage("preflight", () => preflight(call, collection));
   await call.requireInspected("prepare", collection);
   await call.audit("prepare", { collection: collection.id, revision: collection.revision });
-  // Nothing waits between this check and the answer, so a cancelled call leaves no plan.
+  // No `await` follows this check, so a cancelled call leaves no plan.
   call.recheck();
   const { id, expiresAt } = call.store.plans.prepare(
     `plan-${randomBytes(16).toString("hex")}`,
@@ -84,7 +84,7 @@ function requireOpenable(call: CollectionCall, url: string): void {
   if (refusal) throw refusal;
 }
 
-/** A request that has left cannot be called back, so the failure says which did. */
+/** A request that has left cannot be undone, so the error lists those that did. */
 async function failure(
   call: CollectionCall,
   cause: unknown,

@@ -66,7 +66,7 @@ function invalid(path: string, wanted: string): LaneproofError {
   return new LaneproofError("INVALID", `"${path}" must ${wanted}.`);
 }
 
-/** Each method's arguments and each type, by its full name. It is read at the first command, which spares the CLI. */
+/** Each method's arguments and each type, by its full name. Loaded lazily, to keep the CLI's start-up fast. */
 function readProtocol(): Map<string, Shape> {
   const require = createRequire(import.meta.url);
   const domains = ["browser", "js"].flatMap(

@@ -3,8 +3,8 @@ import type { WebSocket } from "ws";
 import type { ClientSocket } from "./client-socket.ts";
 
 /**
- * A WebSocket whose messages of one turn leave in one write. A loading page makes hundreds of events, and a system
- * call for each was most of what they cost. Nothing waits for a later turn.
+ * A WebSocket that sends the messages of one tick in one write. A loading page emits hundreds of events, and a system call
+ * for each was most of their cost. No message is delayed to a later tick.
  */
 export function batching(client: WebSocket, connection: Writable): ClientSocket {
   let corked = false;

@@ -36,10 +36,10 @@ const REWRITES = {
 
 /** Every method of the DevTools protocol, once. A method that is not here is denied. */
 export const METHOD_CLASSES: readonly (readonly [string, MethodClass])[] = [
-  ...session(ALLOWED_METHODS).map((method) => [method, { kind: "allowed" }] as const),
+  ...methodsIn(ALLOWED_METHODS).map((method) => [method, { kind: "allowed" }] as const),
   ...Object.entries(REWRITES).map(([method, rewrite]) => [method, { kind: "rewritten", rewrite }] as const),
   ...Object.entries(DENIED_METHODS).flatMap(([reason, domains]) =>
-    session(domains).map((method) => [method, { kind: "denied", reason }] as const),
+    methodsIn(domains).map((method) => [method, { kind: "denied", reason }] as const),
   ),
 ];
 
@@ -49,7 +49,7 @@ export function classify(method: string): MethodClass {
   return BY_METHOD.get(method) ?? { kind: "denied", reason: "is not a method that laneproof knows" };
 }
 
-function session(domains: Readonly<Record<string, string>>): string[] {
+function methodsIn(domains: Readonly<Record<string, string>>): string[] {
   return Object.entries(domains).flatMap(([domain, names]) =>
     names
       .trim()

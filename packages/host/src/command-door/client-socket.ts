@@ -1,4 +1,4 @@
-/** What the door needs of a client's socket. A WebSocket has it, and so has the tools' line inside the host. */
+/** What the door needs of a client's socket. A WebSocket has it, and so has the tools' in-process socket. */
 export interface ClientSocket {
   readonly bufferedAmount: number;
   on(event: "message", listener: (message: Buffer) => void): unknown;

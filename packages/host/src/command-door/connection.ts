@@ -26,8 +26,8 @@ interface Envelope {
 }
 
 /**
- * One client of the command door. It sees a browser that holds only its lane.
- * Every message, either way, first asks the seat whether its lease still stands.
+ * One client of the command door. It sees a browser that holds only its lane. The lease is checked for every message, in
+ * both directions.
  */
 export class Connection implements Client {
   readonly seat: Seat;
@@ -76,7 +76,7 @@ export class Connection implements Client {
   }
 
   toClient(method: string, message: object): void {
-    if (!this.#stands()) return;
+    if (!this.#mayAct()) return;
     if (this.#socket.bufferedAmount > LIMITS.unreadBytes) {
       return this.#close(4429, "LIMIT: This client has left too much unread. Connect again.", false);
     }
@@ -102,7 +102,7 @@ export class Connection implements Client {
       await Promise.allSettled([...this.temporaryContexts].map((id) => browser.removeContext(id)));
   }
 
-  #stands(): boolean {
+  #mayAct(): boolean {
     const refusal = this.#open ? this.seat.refusal() : undefined;
     if (refusal) this.shutOut(refusal);
     return this.#open;
@@ -112,7 +112,7 @@ export class Connection implements Client {
     if (!this.#open) return;
     this.#open = false;
     this.#inbox.close();
-    // A closing frame holds 123 bytes.
+    // A WebSocket close reason holds at most 123 bytes.
     this.#socket.close(code, reason.replaceAll(/[^ -~]/g, "?").slice(0, 123));
     setTimeout(() => this.#socket.terminate(), CLOSE_MS).unref();
     this.#finish(keepContexts);
@@ -120,7 +120,7 @@ export class Connection implements Client {
 
   #fromClient(bytes: Buffer, done: () => void): void {
     const pause = this.seat.pause();
-    if (pause) return this.holdCommands(pause.then(() => this.#stands() && this.#fromClient(bytes, done)));
+    if (pause) return this.holdCommands(pause.then(() => this.#mayAct() && this.#fromClient(bytes, done)));
     const excess = pastJsonLimits(bytes);
     const envelope = parseEnvelope(excess?.outline ?? bytes.toString());
     const { id, method, sessionId } = envelope;
@@ -148,7 +148,7 @@ export class Connection implements Client {
     const session =
       sessionId === undefined || sessionId === "" ? this.root : this.sessions.get(sessionId as string);
     if (session === undefined) return answer({ error: SESSION_GONE });
-    if (!this.#stands()) return;
+    if (!this.#mayAct()) return;
     if (excess) return fail(excess.refusal);
     try {
       const call = {
@@ -158,7 +158,7 @@ export class Connection implements Client {
         connection: this,
         seat: this.seat,
       };
-      const decision = this.#rule(call);
+      const decision = this.#decide(call);
       if (decision instanceof Promise)
         decision.then((late) => this.#carryOut(call, late, answer)).catch(fail);
       else this.#carryOut(call, decision, answer);
@@ -167,7 +167,7 @@ export class Connection implements Client {
     }
   }
 
-  #rule(call: Call): CommandDecision | Promise<CommandDecision> {
+  #decide(call: Call): CommandDecision | Promise<CommandDecision> {
     if (this.#unanswered > LIMITS.unansweredCommands) {
       throw new LaneproofError(
         "LIMIT",
@@ -192,7 +192,7 @@ export class Connection implements Client {
 
   #carryOut(call: Call, decision: CommandDecision, answer: (reply: CdpReply) => void): void {
     // A rewrite may have waited, and control may have changed hands meanwhile.
-    if (!this.#stands()) return "over" in decision ? decision.over?.(false) : undefined;
+    if (!this.#mayAct()) return "over" in decision ? decision.over?.(false) : undefined;
     if ("result" in decision) {
       answer({ result: decision.result });
       if (decision.thenClose) this.#close(1000, "", false);
@@ -221,7 +221,7 @@ export class Connection implements Client {
       );
     if (ready === undefined) return relay();
     // Later commands wait too, or a click's release would overtake its press.
-    this.holdCommands(ready.then(() => (this.#stands() ? relay() : answered?.())));
+    this.holdCommands(ready.then(() => (this.#mayAct() ? relay() : answered?.())));
   }
 
   #replyTo(method: string, error: unknown): CdpReply {
@@ -236,7 +236,7 @@ export class Connection implements Client {
     }
     const { code, message } = error;
     const needs = error instanceof Undeclared ? { needs: error.needs } : {};
-    // A client often asks after a target that has just closed. That is no refusal.
+    // Clients often name a target that has just closed. That is not recorded as a refusal.
     if (code !== "UNAVAILABLE" && code !== "INVALID")
       this.seat.refused({ door: "command", code, subject: subjectOf(method), message, ...needs });
     return { error: { code: code === "INVALID" ? -32_602 : -32_000, message: `${code}: ${message}` } };
@@ -251,7 +251,7 @@ function parseEnvelope(json: string): Envelope {
   }
 }
 
-/** A method's name is the client's text, and goes into records and onto terminals. */
+/** A method's name is untrusted text that would go into records and onto terminals. */
 function subjectOf(method: string): string {
   return /^\w{1,40}\.\w{1,60}$/.test(method) ? method : "That";
 }

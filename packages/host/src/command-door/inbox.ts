@@ -1,6 +1,6 @@
 import type { ClientSocket } from "./client-socket.ts";
 
-/** The share of the browser that one client may have at once. A command counts 1, and 1 more for each 64 KiB. */
+/** Flow control: how much one client may have in flight. A command counts 1, plus 1 for each 64 KiB. */
 const WINDOW = 64;
 const BYTES_PER_UNIT = 65_536;
 

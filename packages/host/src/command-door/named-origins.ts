@@ -1,7 +1,7 @@
 import { hasStorageKey, originIn, outsideTheLane } from "@laneproof/core";
 import type { Call } from "./session/call.ts";
 
-/** The domains whose methods open whichever origin's data they are told to, with no page of that origin. */
+/** The CDP domains whose methods can reach any origin's data by naming it, with no page of that origin. */
 const STORAGE_DOMAINS = /^(CacheStorage|DOMStorage|FileSystem|IndexedDB|ServiceWorker|Storage)\./;
 const ORIGIN_FIELDS = /^(origin|securityOrigin|issuerOrigin|ownerOrigin|storageKey|scopeURL|cacheId)$/;
 
@@ -15,7 +15,7 @@ export function requireOwnOrigins({ method, params, seat }: Call): void {
   for (const [name, value] of fields) {
     if (!ORIGIN_FIELDS.test(name) || value === undefined) continue;
     const text = typeof value === "string" ? value : "";
-    // A cache's id is its storage key, a bar and its name.
+    // A cache's id is `storageKey|name`.
     const key = name === "cacheId" ? text.replace(/\|.*/s, "") : text;
     if (!hasStorageKey(seat.origins.visitable(), key)) throw outsideTheLane(originIn(key));
   }

@@ -3,7 +3,7 @@ import type { CdpReply } from "../browser/pipe.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import type { ClientSession } from "./session/client-session.ts";
 
-const LOOK_MS = 1000;
+const POLL_MS = 1000;
 
 /** These take as long as a script, a server, a dialog or the size of the page makes them. */
 const MAY_WAIT =
@@ -17,7 +17,7 @@ interface Command {
   readonly session: ClientSession;
   readonly method: string;
   readonly answer: (reply: CdpReply) => void;
-  looks: number;
+  polls: number;
 }
 
 /**
@@ -28,7 +28,7 @@ export class Unanswered {
   readonly #browser: LaneBrowser;
   readonly #commands = new Set<Command>();
   readonly #asking = new WeakSet<ClientSession>();
-  #looking = false;
+  #polling = false;
 
   constructor(browser: LaneBrowser) {
     this.#browser = browser;
@@ -44,47 +44,47 @@ export class Unanswered {
     const once = (reply: CdpReply): void => {
       if (this.#commands.delete(command)) answer(reply);
     };
-    const command: Command = { session, method, answer: once, looks: 0 };
+    const command: Command = { session, method, answer: once, polls: 0 };
     this.#commands.add(command);
-    if (!this.#looking) this.#lookLater();
+    if (!this.#polling) this.#pollLater();
     return once;
   }
 
-  #look(): void {
+  #poll(): void {
     for (const command of this.#commands) {
       const { session, method } = command;
-      // The browser itself answers some commands for a crashed page, and has had until the second look.
-      if (command.looks++ === 0) continue;
+      // Skip the first check: the browser process itself answers some commands for a crashed page.
+      if (command.polls++ === 0) continue;
       if (this.#browser.crashed.has(session.target?.targetId ?? "")) command.answer({ error: CRASHED });
       else if (isOverdue(command) && !MAY_WAIT.test(method)) this.#ask(session);
     }
-    this.#looking = false;
-    if (this.#commands.size > 0) this.#lookLater();
+    this.#polling = false;
+    if (this.#commands.size > 0) this.#pollLater();
   }
 
-  #lookLater(): void {
-    this.#looking = true;
-    setTimeout(() => this.#look(), LOOK_MS).unref();
+  #pollLater(): void {
+    this.#polling = true;
+    setTimeout(() => this.#poll(), POLL_MS).unref();
   }
 
   #ask(session: ClientSession): void {
     if (this.#asking.has(session)) return;
     this.#asking.add(session);
     const asked = performance.now();
-    // Unlike some methods, this one waits its turn behind a script, a dialog or a navigation.
+    // Unlike some methods, this one queues behind a script, a dialog or a navigation.
     session.real.relay({ method: "Runtime.getHeapUsage" }, () => {
       this.#asking.delete(session);
-      const wasBusy = performance.now() - asked > LOOK_MS;
+      const wasBusy = performance.now() - asked > POLL_MS;
       const message = `LIMIT: The browser has not answered in ${LIMITS.answerSeconds} s, though its page answers. The command may have been carried out. Check its arguments.`;
       for (const command of this.#commands) {
         if (command.session !== session || MAY_WAIT.test(command.method)) continue;
-        if (wasBusy) command.looks = 0;
+        if (wasBusy) command.polls = 0;
         else if (isOverdue(command)) command.answer({ error: { code: -32_000, message } });
       }
     });
   }
 }
 
-function isOverdue({ looks }: Command): boolean {
-  return (looks - 1) * LOOK_MS >= LIMITS.answerSeconds * 1000;
+function isOverdue({ polls }: Command): boolean {
+  return (polls - 1) * POLL_MS >= LIMITS.answerSeconds * 1000;
 }

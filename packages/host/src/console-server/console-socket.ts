@@ -20,12 +20,12 @@ import { LiveView } from "./live-view.ts";
 import { OVERVIEW_PATH, overviewOf, pagesOf } from "./overview.ts";
 
 const HELLO_MS = 10_000;
-const LOOK_MS = 200;
+const POLL_MS = 200;
 const RECHECK_MS = 10_000;
 const [MALFORMED, SIGNED_OUT, BACKLOG, TRY_AGAIN] = [4400, 4401, 4429, 1013];
 
-/** Roughly what a waiting message costs besides its bytes. */
-const BYTES_OF_A_TURN = 512;
+/** Roughly what a queued message costs in memory, besides its bytes. */
+const MESSAGE_OVERHEAD_BYTES = 512;
 
 /** Whether the API would answer a GET of `path` for this session. The socket has no rules of its own. */
 export type MayRead = (session: string, path: string) => Promise<"yes" | "no" | "unknown">;
@@ -65,7 +65,7 @@ export class ConsoleSocket implements Viewer {
     this.#timers.push(setTimeout(() => this.#session ?? this.close(SIGNED_OUT), HELLO_MS));
     socket.on("message", (bytes: Buffer) => {
       if (!this.#open) return;
-      const cost = bytes.length + BYTES_OF_A_TURN;
+      const cost = bytes.length + MESSAGE_OVERHEAD_BYTES;
       this.#waitingBytes += cost;
       if (this.#waitingBytes > LIMITS.consoleBacklogBytes) return this.close(BACKLOG);
       this.#inOrder = this.#inOrder
@@ -127,7 +127,7 @@ export class ConsoleSocket implements Viewer {
         return this.close(MALFORMED);
       case "keys":
         this.#keyDigests = new Set(message.keys.map(digestOf));
-        return this.#look();
+        return this.#poll();
       case "watch":
         return this.#watch(this.#session, message.laneId, message.pageId);
       case "unwatch":
@@ -147,10 +147,10 @@ export class ConsoleSocket implements Viewer {
     this.#session = session;
     if (!this.#isPerson(session)) this.#host.consoles.viewers.add(this);
     this.#timers.push(
-      setInterval(() => this.#look(), LOOK_MS),
+      setInterval(() => this.#poll(), POLL_MS),
       setInterval(() => void this.#recheck(session), RECHECK_MS),
     );
-    this.#look();
+    this.#poll();
   }
 
   /** An administrator's or approver's console shows no page, so an agent must not wait for it to. */
@@ -197,7 +197,7 @@ export class ConsoleSocket implements Viewer {
     return lane.control.isHeldBy(this.#keyDigests);
   }
 
-  #look(): void {
+  #poll(): void {
     if (this.#host.membership.refusal()) return this.close(TRY_AGAIN);
     const lanes = this.#host.lanes.all();
     for (const lane of lanes) if (this.#holds(lane)) lane.control.keepLease();

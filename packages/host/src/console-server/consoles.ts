@@ -12,7 +12,7 @@ export class Consoles {
   readonly viewers = new Set<Viewer>();
   readonly signIns = new SignIns();
 
-  /** Answers as soon as one console has shown the page. Rejects with the signal's reason if that comes first. */
+  /** Resolves as soon as one console has shown the page. Rejects with the signal's reason if that comes first. */
   async reveal(laneId: string, pageId: string, signal: AbortSignal): Promise<Revealed> {
     signal.throwIfAborted();
     const answers = [...this.viewers].map((viewer) => viewer.show(laneId, pageId, signal));

@@ -9,7 +9,7 @@ const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
 const MOUSE_TYPES = { press: "mousePressed", release: "mouseReleased", move: "mouseMoved" } as const;
 const BUTTON_BITS = { none: 0, left: 1, right: 2 };
 
-/** On macOS these are the menu's work, which a dispatched key does not reach. */
+/** On macOS the application menu handles these shortcuts, and a dispatched key does not reach it. */
 const EDITING: Readonly<Record<string, string>> = { a: "selectAll", z: "undo", Z: "redo" };
 
 export type PageGesture = Exclude<Gesture, { kind: "resize" | "dialog" }>;
@@ -50,7 +50,7 @@ export async function perform(session: CdpSession, gesture: PageGesture): Promis
           "INVALID",
           "That is no web address. Write it like https://shop.example/login.",
         );
-      // Its answer comes only with the server's, and the person may want to go elsewhere before that.
+      // Not awaited: the reply comes only with the server's response, and the person may navigate again before that.
       return session.relay({ method: "Page.navigate", params: { url: gesture.url } }, () => undefined);
     case "reload":
       return session.send("Page.reload");

@@ -23,7 +23,7 @@ export class LiveView {
   #frames: { readonly kind: "idle" } | { readonly kind: "painting"; readonly next?: Frame } = {
     kind: "idle",
   };
-  /** The screencast did not start, so the page's next document starts it. */
+  /** The screencast failed to start, so it is retried at the page's next navigation. */
   #refused = false;
   #attending = false;
   #resized = false;
@@ -60,14 +60,14 @@ export class LiveView {
     this.#resized = false;
   }
 
-  /** `mayAct` is asked again when the gesture's turn comes: control may have changed hands while it waited. */
+  /** `mayAct` is checked again when the gesture leaves the queue: control may have changed hands while it waited. */
   async act(gesture: Gesture, mayAct: () => boolean): Promise<void> {
     const { pages, control } = this.lane;
     if (gesture.kind === "resize") {
       this.#resized = true;
       return pages.resize(this.pageId, { width: gesture.width, height: gesture.height });
     }
-    // The click that opened a dialog still has the page's turn.
+    // This bypasses the page's queue, which the click that opened the dialog still blocks.
     if (gesture.kind === "dialog")
       return this.#session?.send("Page.handleJavaScriptDialog", {
         accept: gesture.accept,
@@ -115,7 +115,7 @@ export class LiveView {
     if (session === undefined) return;
     this.#session = session;
     session.onEvent = (event) => this.#hear(session, event);
-    // A page that is between two documents refuses a screencast, and answers this only once it has the new one.
+    // A page in mid-navigation refuses a screencast, and answers this only once the navigation has committed.
     await session.send("Page.enable");
     this.#cast(session);
   }

@@ -1,5 +1,5 @@
 import type { LaneOverview, LanePages } from "@laneproof/core";
-import { survey } from "../browser/contexts/survey.ts";
+import { queryTabs } from "../browser/contexts/query-tabs.ts";
 import type { Lane } from "../lane/lane.ts";
 
 export const OVERVIEW_PATH = "/v1/console/lanes";
@@ -28,7 +28,7 @@ export function overviewOf(lane: Lane): LaneOverview {
 }
 
 export async function pagesOf({ browser, presentation }: Lane): Promise<LanePages> {
-  const titles = new Map((await survey(browser.chromium)).map(({ targetId, title }) => [targetId, title]));
+  const titles = new Map((await queryTabs(browser.chromium)).map(({ targetId, title }) => [targetId, title]));
   return {
     pages: browser.pages().map(({ targetId, title, url }) => ({
       id: targetId,

@@ -5,7 +5,7 @@ const LINK_MS = 5 * 60_000;
 const SESSION_MS = 12 * 3_600_000;
 const MOST_KEPT = 200;
 
-interface StandIn {
+interface Delegation {
   /** The Authorization header of whoever asked for the link. */
   readonly authorization: string;
   readonly expiresAt: number;
@@ -16,8 +16,8 @@ interface StandIn {
  * credential that asked for its link, which is checked anew at every call. Both live in memory only.
  */
 export class SignIns {
-  readonly #links = new Map<string, StandIn>();
-  readonly #sessions = new Map<string, StandIn>();
+  readonly #links = new Map<string, Delegation>();
+  readonly #sessions = new Map<string, Delegation>();
 
   link(authorization: string): { code: string; expiresAt: number } {
     const expiresAt = Date.now() + LINK_MS;
@@ -25,7 +25,7 @@ export class SignIns {
   }
 
   redeem(code: string): { session: string } {
-    const authorization = look(this.#links, code);
+    const authorization = authorizationFor(this.#links, code);
     this.#links.delete(digestOf(code));
     if (authorization === undefined) {
       throw new LaneproofError(
@@ -37,7 +37,7 @@ export class SignIns {
   }
 
   authorizationOf(session: string): string | undefined {
-    return look(this.#sessions, session);
+    return authorizationFor(this.#sessions, session);
   }
 
   signOut(session: string): void {
@@ -45,15 +45,15 @@ export class SignIns {
   }
 }
 
-function issue(issued: Map<string, StandIn>, standIn: StandIn): string {
+function issue(issued: Map<string, Delegation>, delegation: Delegation): string {
   const token = newToken();
-  issued.set(digestOf(token), standIn);
+  issued.set(digestOf(token), delegation);
   const [oldest] = issued.keys();
   if (issued.size > MOST_KEPT && oldest !== undefined) issued.delete(oldest);
   return token;
 }
 
-function look(issued: Map<string, StandIn>, token: string): string | undefined {
-  const standIn = issued.get(digestOf(token));
-  return standIn && Date.now() < standIn.expiresAt ? standIn.authorization : undefined;
+function authorizationFor(issued: Map<string, Delegation>, token: string): string | undefined {
+  const delegation = issued.get(digestOf(token));
+  return delegation && Date.now() < delegation.expiresAt ? delegation.authorization : undefined;
 }

@@ -10,7 +10,7 @@ import type { HeaderLines } from "./headers.ts";
  */
 export type Documents = "any" | "sandboxed" | "none";
 
-/** This name exists nowhere, so its origin has no data. A refusal is shown there when it cannot be sandboxed. */
+/** A reserved name that never resolves, so its origin has no data. A refusal is shown there when it cannot be sandboxed. */
 export const REFUSAL_HOST = "refused.laneproof.invalid";
 
 export function refusalPageFor(origin: Origin | undefined): string {
@@ -24,8 +24,9 @@ export function refusedOriginOf({ search }: URL): Origin | undefined {
 }
 
 /**
- * Headers with which an answer still serves as a script, an image or data, and never as a document: not from the cache,
- * nor for a navigation whose headers a client has disguised. No CDP method switches this header off.
+ * Adds `Content-Disposition: attachment`, so that a response still serves as a script, an image or data, but never as a
+ * document: not from the cache, nor for a navigation whose headers a client has disguised. No CDP method disables that
+ * header.
  */
 export function neverADocument(lines: HeaderLines): HeaderLines {
   const [, disposition = ""] = lines.find(([name]) => /^content-disposition$/i.test(name)) ?? [];
@@ -42,7 +43,7 @@ export function leavingNoData(lines: HeaderLines): HeaderLines {
 
 /**
  * The status that the browser gets for a navigation. A redirect to a program's link, such as `mailto:`, becomes 204, which
- * leaves the page as it is. Chromium would replace it, or hold its input behind a question that nobody sees.
+ * leaves the page as it is. Chromium would replace it, or hold its input behind an invisible prompt.
  */
 export function stayingOnTheWeb(status: number, lines: HeaderLines, url: URL): number {
   const leaves = ([name, value]: HeaderLines[number]): boolean =>

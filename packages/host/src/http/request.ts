@@ -1,7 +1,7 @@
 import type { LaneproofError, LargeBody, Message, Outgoing } from "@laneproof/core";
 import type { Signal } from "../runtime/signals.ts";
 
-/** A request that has reached the network door. Nothing of it has left, not even a name look-up. */
+/** A request that has reached the network door. Nothing of it has left, not even a DNS lookup. */
 export interface DoorRequest extends Outgoing {
   /** Lower-case names, without pseudo-headers. */
   readonly headers: Readonly<Record<string, string | string[] | undefined>>;
@@ -20,7 +20,7 @@ export interface DoorRequest extends Outgoing {
 
 /** How an admitted request ended. */
 export type Outcome =
-  /** The server's answer began. `heard` is false if the browser had stopped waiting by then. A redirect has a `location`. */
+  /** The response headers arrived. `heard` is false if the browser had stopped waiting by then. A redirect has a `location`. */
   | {
       readonly kind: "answered";
       readonly status: number;
@@ -32,7 +32,7 @@ export type Outcome =
   /** Some of it may have left, and no answer will come. */
   | { readonly kind: "lost"; readonly reason: string };
 
-/** What became of an answer's body: the browser got all of it, the server or the door broke it off, or the browser left. */
+/** What became of a response body: the browser got all of it, the server or the door aborted it, or the browser did. */
 export type Delivery = "whole" | "cut" | "left";
 
 /** Judges what a page sends over one WebSocket. */
@@ -48,8 +48,8 @@ export interface Permit {
   /** False if only a wildcard matched: then the name must resolve to public addresses alone. */
   readonly mayBePrivate: boolean;
   /**
-   * Called, with no pause after it, just before the first byte is written. Throwing stops the request.
-   * A read that meets a dead connection is tried again, and calls this again.
+   * Called synchronously just before the first byte is written. Throwing stops the request. A read that meets a dead
+   * connection is retried, and calls this again.
    */
   leaving(): void;
   /** Why it may not go on, if the rules have changed since. A read or a WebSocket is then ended. */
@@ -60,9 +60,9 @@ export interface Permit {
   ended(outcome: Outcome): Promise<void>;
   /** Called once after an `answered` outcome. */
   delivered?(delivery: Delivery): void;
-  /** If the browser leaves, a body that the server ends this soon after its head is still `whole`. */
+  /** If the browser aborts, a body that completes this soon after the response headers is still `whole`. */
   readonly graceMs?: number | undefined;
-  /** What to tell the page of a failure, in place of the door's own words. */
+  /** Replaces the door's error with the one to show the page. */
   explain?(failure: LaneproofError): LaneproofError;
   /** The query to send, in place of the request's own. */
   readonly search?: string | undefined;
@@ -73,7 +73,7 @@ export interface Permit {
 export interface PageRead {
   readonly url: URL;
   readonly mayBePrivate: boolean;
-  /** Those that say who is asking. */
+  /** The credential headers, such as Cookie. */
   readonly headers: Readonly<Record<string, string | undefined>>;
   readonly signal: AbortSignal;
   /** Throwing stops the request. */
@@ -87,7 +87,7 @@ export interface PageReader {
   close(): void;
 }
 
-/** How a browser gets through one door. Any user of the machine can reach the port, and only the browser is told the rest. */
+/** A door's proxy address and credentials. Any local user can reach the port, but only the browser gets the password. */
 export interface ProxyAccess {
   readonly proxyServer: string;
   readonly username: string;

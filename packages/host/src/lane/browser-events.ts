@@ -21,7 +21,7 @@ export function followBrowser(parts: LaneParts, clients: LaneClients): void {
   browser.downloads.on("landed", (download) =>
     history.add(lease.state.epoch, { kind: "downloaded", ...download }),
   );
-  browser.downloads.watchUntold((guid) => browser.cancelDownload(guid));
+  browser.downloads.watchUnannounced((guid) => browser.cancelDownload(guid));
   browser.downloads.on("limited", ({ code, message }) =>
     history.refused(lease.state.epoch, { door: "command", code, subject: "download", message }),
   );

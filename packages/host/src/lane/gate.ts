@@ -23,7 +23,7 @@ import {
   refusalToGoOn,
   refusalToRead,
 } from "@laneproof/core";
-import { BARRIER_DOMAIN } from "../browser/contexts/knock.ts";
+import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
 import type { Causes } from "../causes/causes.ts";
 import { type Documents, REFUSAL_HOST, refusedOriginOf } from "../http/confinement.ts";
 import type { DoorRequest, MessageGate, Permit } from "../http/request.ts";

@@ -9,7 +9,7 @@ import {
   type Sighting,
   type Standing,
 } from "@laneproof/core";
-import { look } from "../browser/contexts/look.ts";
+import { observePage } from "../browser/contexts/observe-page.ts";
 import type { CdpSession } from "../browser/pipe.ts";
 import { within } from "../runtime/deadline.ts";
 import type { LaneParts } from "./parts.ts";
@@ -54,7 +54,7 @@ export async function awaitReady(
   for (;;) {
     const now = await within(
       Math.max(deadline - performance.now(), LEAST_LOOK_MS),
-      look(sessionOf(parts, page), state),
+      observePage(sessionOf(parts, page), state),
     );
     requireStanding();
     seen = now === "late" ? undefined : now;

@@ -59,7 +59,7 @@ export async function reserveContext(
       return spare?.door.assign(gate);
     },
     openBrowser: async (options) =>
-      browser?.furnish(options.downloads) ??
+      browser?.useDownloads(options.downloads) ??
       (browser = await LaneBrowser.open({ ...options, chromium, home: "context" })),
     release: async () => {
       if (!chromium.pipe.root.ended) await browser?.dispose();

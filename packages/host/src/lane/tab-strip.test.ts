@@ -8,7 +8,7 @@ import { Downloads } from "../browser/files/downloads.ts";
 import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import { Consoles } from "../console-server/consoles.ts";
 import { Presentation } from "./presentation.ts";
-import { survey } from "../browser/contexts/survey.ts";
+import { queryTabs } from "../browser/contexts/query-tabs.ts";
 import { watchTabStrip } from "./tab-strip.ts";
 
 test("a tab that comes to the front behind the host's back is counted, and the host's own only once", async () => {
@@ -23,7 +23,7 @@ test("a tab that comes to the front behind the host's back is counted, and the h
     url: "about:blank#second",
     browserContextId: browser.mainContextId,
   });
-  const named = async () => (await survey(chromium)).filter(({ url }) => url.endsWith("#second"));
+  const named = async () => (await queryTabs(chromium)).filter(({ url }) => url.endsWith("#second"));
   await expect.poll(named).toHaveLength(2);
   const presentation = new Presentation("lane", browser, new Consoles());
   watchTabStrip(browser, presentation);

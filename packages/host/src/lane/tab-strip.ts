@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
-import { survey } from "../browser/contexts/survey.ts";
+import { queryTabs } from "../browser/contexts/query-tabs.ts";
 
 const LOOK_MS = 100;
 
@@ -19,7 +19,7 @@ export function watchTabStrip(browser: LaneBrowser, counter: Counter): void {
     let before = new Map<string, boolean>();
     while (browser.contextIds.size > 0) {
       const counted = counter.activations;
-      const tabs = (await survey(browser.chromium)).filter(
+      const tabs = (await queryTabs(browser.chromium)).filter(
         (info) => info.type === "tab" && browser.targets.has(info.targetId),
       );
       const raised = tabs.find((tab) => tab.embedderData?.tabActive && before.get(tab.targetId) === false);

@@ -34,7 +34,7 @@ export class InputWatch {
       hostsOwn(event);
       if (event.method === "Runtime.bindingCalled" && event.params.name === BINDING)
         this.#hear(page, JSON.parse(event.params.payload) as InputReport);
-      // The request that a confirmation lets go is still the click's.
+      // The request that follows a confirm dialog is still attributed to the click.
       else if (event.method === "Page.javascriptDialogClosed") this.#notice(page, { kind: "continuation" });
     };
     const source = `(${reportInput.toString()})(${JSON.stringify(BINDING)})`;
@@ -62,7 +62,7 @@ export class InputWatch {
     if (input) this.#causes?.notice(page, input, true).answered?.();
   }
 
-  /** Each key gives the field's whole text again, and only the longest is kept. */
+  /** Each keystroke reports the field's whole text again, so only the longest is kept. */
   #keep(text: string): void {
     const last = this.typed.at(-1);
     if (last && text.length === last.text.length + 1 && text.startsWith(last.text))

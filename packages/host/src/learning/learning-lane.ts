@@ -10,7 +10,7 @@ import type { LaneObserver } from "../lane/observer.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import { InputWatch } from "./input-watch.ts";
 import { Recorder } from "./recorder.ts";
-import { Turns, type Witness } from "./turns.ts";
+import { WitnessQueue, type Witness } from "./witness-queue.ts";
 
 const DAY_MS = 86_400_000;
 const FIRST_PAGE_MS = 60_000;
@@ -46,11 +46,11 @@ export interface LearningLane {
   readonly cdpUrl: string;
   /** Resolves when its last page is closed, or its browser has gone. */
   readonly deserted: Promise<void>;
-  /** Only the first call counts. */
+  /** Marks the end of the phase in which the user only browses. Only the first call counts. */
   endLooking(): void;
   /** The origins that its pages were kept from, and the field of the declaration that each needs. */
   refusedOrigins(): Promise<{ origin: string; needs: "allow" | "resources" }[]>;
-  /** Leaves its pages, and waits for the witness's word on the last requests. */
+  /** Navigates its pages away, and waits for the witness's digests of the last requests. */
   finish(): Promise<void>;
   /** What it has seen so far, and in which ways that is incomplete. */
   findings(): { recording: Recording; remarks: string[] };
@@ -63,8 +63,8 @@ export async function openLearningLane(
   startObservedHost: StartHost,
 ): Promise<LearningLane> {
   const stateDir = await mkdtemp(join(tmpdir(), "laneproof-learn-"));
-  const turns = options.witness && new Turns(options.witness);
-  const recorder = new Recorder(turns);
+  const witnessQueue = options.witness && new WitnessQueue(options.witness);
+  const recorder = new Recorder(witnessQueue);
   let opened: { browser: LaneBrowser; input: InputWatch } | undefined;
   const observer: LaneObserver = {
     opened: (browser, causes) =>
@@ -93,7 +93,7 @@ export async function openLearningLane(
     const { browser, input } = opened;
     // A lane that has no client dismisses its pages' dialogs, and a person must be able to confirm a deletion.
     if (options.byPerson) await once(new WebSocket(lease.cdpUrl).on("error", alreadyGone), "open");
-    const deserted = desertionOf(browser);
+    const deserted = untilClosed(browser);
     await input.ready;
     await showFirstPage(browser, options.url, recorder);
 
@@ -107,7 +107,7 @@ export async function openLearningLane(
         await recorder.caughtUp();
         await leavePages(browser);
         await recorder.caughtUp();
-        await turns?.close();
+        await witnessQueue?.close();
       },
       findings: () => ({
         recording: {
@@ -115,8 +115,8 @@ export async function openLearningLane(
           observations: recorder.observations(),
           typed: input.typed,
           lookedUntil,
-          witnessed: turns !== undefined,
-          drifts: turns?.drifts ?? 0,
+          witnessed: witnessQueue !== undefined,
+          drifts: witnessQueue?.drifts ?? 0,
         },
         remarks: remarksOn(recorder),
       }),
@@ -128,7 +128,7 @@ export async function openLearningLane(
   }
 }
 
-function desertionOf(browser: LaneBrowser): Promise<void> {
+function untilClosed(browser: LaneBrowser): Promise<void> {
   return new Promise((resolve) => {
     browser.on("destroyed", () => browser.pages().length === 0 && resolve());
     void browser.chromium.exited.then(() => resolve());
@@ -147,7 +147,7 @@ async function showFirstPage(browser: LaneBrowser, url: URL, recorder: Recorder)
   );
 }
 
-/** A page gives up its edit lock, or saves its layout, only as it is left. */
+/** A page releases its edit lock, or saves its layout, only as it unloads. */
 async function leavePages(browser: LaneBrowser): Promise<void> {
   const left = [...browser.pageSessions.values()].map((page) =>
     page.send("Page.navigate", { url: "about:blank" }),

@@ -9,12 +9,12 @@ import {
 import type { Outcome, Permit } from "../http/request.ts";
 import { within } from "../runtime/deadline.ts";
 import type { Signal } from "../runtime/signals.ts";
-import type { Turns, Watched } from "./turns.ts";
+import type { WitnessQueue, Watched } from "./witness-queue.ts";
 
 const STATIC_FILE = /\.(png|jpe?g|gif|webp|avif|svg|ico|css|m?js|map|woff2?|ttf|eot|wasm|mp[34]|webm)$/i;
-/** How long a body may go on after its head before it is taken for a stream, which has no end to wait for. */
+/** How long a body may continue after its headers before it is taken for a stream, which has no end to wait for. */
 const BODY_MS = 1000;
-/** A server shows only that it has read a message, and acts on it afterwards. */
+/** A server's pong shows only that it has read a WebSocket message. It acts on it afterwards. */
 const MESSAGE_MS = 250;
 /** A script may end right after its last click, whose request is then still on its way to the door. */
 const ARRIVAL_MS = 300;
@@ -31,15 +31,15 @@ interface Entry extends Pick<Observation, "request" | "cause" | "at"> {
 export class Recorder {
   /** Whether some requests came after it was full. */
   overflowed = false;
-  /** How many possible changes that an input caused were given up by their page while they waited for the witness. */
+  /** How many input-caused writes their page aborted while they waited for the witness. */
   dropped = 0;
-  readonly #turns: Turns | undefined;
+  readonly #witnessQueue: WitnessQueue | undefined;
   readonly #entries: Entry[] = [];
   readonly #underWay = new Set<Promise<void>>();
   #bytes = 0;
 
-  constructor(turns: Turns | undefined) {
-    this.#turns = turns;
+  constructor(witnessQueue: WitnessQueue | undefined) {
+    this.#witnessQueue = witnessQueue;
   }
 
   /** What became of the first request. */
@@ -82,17 +82,17 @@ export class Recorder {
         if (!isRead) this.#underWay.add(ended);
         await ended;
         this.#underWay.delete(ended);
-        if (request.socket && this.#turns) await pause(MESSAGE_MS);
+        if (request.socket && this.#witnessQueue) await pause(MESSAGE_MS);
       };
       const watched: Watched = {
         role: isFetch ? "fetch" : isRead ? "page" : "write",
         action: request.action.text,
-        data: this.#turns ? "unclear" : "unwatched",
+        data: this.#witnessQueue ? "unclear" : "unwatched",
         send,
       };
       const entry: Entry = { request, cause, at: performance.now(), watched, outcome: undefined };
       this.#entries.push(entry);
-      if (this.#turns) this.#turns.add(watched);
+      if (this.#witnessQueue) this.#witnessQueue.add(watched);
       else void send();
     });
   }
@@ -100,7 +100,7 @@ export class Recorder {
   /** Resolves once the requests so far have been answered and judged. A long poll never is, so it is not waited for. */
   async caughtUp(): Promise<void> {
     await pause(ARRIVAL_MS);
-    await (this.#turns?.caughtUp() ?? within(2 * BODY_MS, Promise.all(this.#underWay)));
+    await (this.#witnessQueue?.caughtUp() ?? within(2 * BODY_MS, Promise.all(this.#underWay)));
   }
 
   observations(): Observation[] {

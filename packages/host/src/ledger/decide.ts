@@ -19,8 +19,8 @@ export interface Deciding {
 }
 
 /**
- * Audits the attempt, lets the ledger rule, and audits the decision only if the ledger took it.
- * A decision is acknowledged only once it is on disk.
+ * Audits the attempt, applies it to the ledger, and audits the decision only if the ledger accepted it. A decision is
+ * acknowledged only once it is on disk.
  */
 export async function decideEffect(
   { ledger, audit, by, trace }: Deciding,
@@ -30,7 +30,7 @@ export async function decideEffect(
 ): Promise<Effect> {
   const { id, lane, method, url, state } = showEffect(stored);
   const entry = { by, details: { decision, effect: id, lane, method, url } };
-  // What is on its way now may be in doubt by the time that the ledger rules.
+  // An effect that is in flight now may be in doubt by the time that the ledger decides.
   const open =
     decision === "approve" || decision === "deny"
       ? state === "held"
@@ -40,7 +40,7 @@ export async function decideEffect(
   const { events, refusal } = await ledger.decide(() => ledger.step(command()));
   await ledger.saved();
   if (refusal) throw refusal;
-  // The decision stands and its attempt is in the log, so a failure here must not be told as "not done".
+  // The decision stands and its attempt is in the log, so a failure here must not be reported as "not done".
   if (events.length > 0)
     await audit.append({ kind: "effect.decided", ...entry }, trace).catch(() => undefined);
   return showEffect(events[0]?.effect ?? (await effectNamed(ledger, id)));

@@ -16,12 +16,12 @@ import {
 } from "@laneproof/core";
 import type { EffectStore } from "@laneproof/store";
 import type { EffectsKey } from "../cluster/ledger-key.ts";
-import { ALONE, type Membership } from "../cluster/membership.ts";
+import { SINGLE_HOST, type Membership } from "../cluster/membership.ts";
 
-/** How long a `hearing` step waits for another write to share. Until it is stored, a crash leaves its effect in doubt. */
+/** How long a `hearing` step waits to be batched with another write. Until it is stored, a crash leaves its effect in doubt. */
 const HEARING_WRITE_MS = 20;
 
-/** Core's ledger, for all of a host's lanes, with a clock and a disk. A step takes hold at once; `saved` writes it. */
+/** Core's ledger, for all of a host's lanes, with a clock and a disk. A step applies at once; `saved` writes it. */
 export class DurableLedger {
   readonly membership: Membership;
   readonly key: EffectsKey;
@@ -46,7 +46,7 @@ export class DurableLedger {
 
   /** Takes over from an earlier host: what it had in flight becomes `unknown`, and what it held, `not-sent`. */
   static async recover(store: EffectStore, key: EffectsKey): Promise<DurableLedger> {
-    const ledger = new DurableLedger(store, key, ALONE);
+    const ledger = new DurableLedger(store, key, SINGLE_HOST);
     ledger.step({ kind: "recover", effects: await store.open() });
     await ledger.saved();
     return ledger;
@@ -59,8 +59,8 @@ export class DurableLedger {
   }
 
   /**
-   * Runs `work` with the ledger as the store has it. Any step whose outcome depends on other lanes goes in one,
-   * and stands once the `saved` that follows has resolved.
+   * Runs `work` on a ledger that is up to date with the store. Any step whose outcome depends on other lanes must run in it,
+   * and is final once the `saved` that follows has resolved.
    */
   async decide<Result>(work: () => Result): Promise<Result> {
     return work();
@@ -109,7 +109,7 @@ export class DurableLedger {
     return this.ledger.open(lane);
   }
 
-  /** Those of them that wait for an answer or for a person. */
+  /** The open effects that wait for a response or for a person. */
   unsettled(): StoredEffect[] {
     const now = this.membership.now();
     return this.open().filter(
@@ -117,7 +117,7 @@ export class DurableLedger {
     );
   }
 
-  /** Gives a test of whether effect `id`, which is about to leave, has been this host's only change at its origin since now. */
+  /** Returns a check that this host has sent no change to `origin`, from now on, but effect `id`, which is about to leave. */
   aloneAt(origin: string, id: string): () => boolean {
     const before = this.#sent.get(origin) ?? 0;
     const others = this.open().some(
@@ -160,10 +160,10 @@ export class DurableLedger {
     if (sent !== undefined) this.#sent.set(origin, sent + 1);
   }
 
-  /** The disk is written in this thread, so a page is first given the answer that it waits for. */
+  /** SQLite writes block this thread, so the write is deferred until the page has been sent its response. */
   #writeAfter({ kind }: LedgerCommand): void {
     const write = (): void => void this.saved().catch(() => undefined);
-    if (this.membership !== ALONE) write();
+    if (this.membership !== SINGLE_HOST) write();
     else if (kind === "hearing") this.#hearingWrite ??= setTimeout(write, HEARING_WRITE_MS);
     else if (kind === "end") setImmediate(write);
     else write();

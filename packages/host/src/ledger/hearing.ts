@@ -14,24 +14,24 @@ import type { DurableLedger } from "./durable-ledger.ts";
 import { Redirects } from "./redirects.ts";
 
 /**
- * A script may leave a redirect unfollowed, and a cache may serve its target, so after this long it counts as heard.
- * A navigation that neither asks for its target nor shows it has failed.
+ * A script may leave a redirect unfollowed, and a cache may serve its target, so after this long it counts as delivered. A
+ * navigation that neither requests its target nor commits it has failed.
  */
 const UNFOLLOWED_MS = { resource: 1500, navigation: 10_000 };
-/** A body that is whole this soon after its head counts as delivered, even if its page has moved on. */
+/** A body that completes this soon after its headers counts as delivered, even if its page has navigated away. */
 const GRACE_MS = { resource: 250, navigation: 2000 };
-/** A page that goes elsewhere this soon after a change, with no input in between, is taken to be redirecting. */
+/** A page that navigates this soon after a change, with no input in between, is taken to be redirecting. */
 const SCRIPTED_REDIRECT_MS = 15_000;
 const MOST_UNTOLD = 1000;
 
-/** The effects whose outcome one request is fetching for their page. */
+/** The effects whose outcome one request, such as a redirect's GET, is fetching for their page. */
 export interface Chain {
   readonly effects: readonly StoredEffect[];
   readonly cause: Cause;
   readonly navigates: boolean;
   /** How many gestures the lane had had when the last answer came. */
   readonly gestures: number;
-  /** The page has had their answers, and is moving on. Only a failure of that counts, not its being left. */
+  /** The page got their responses, and is navigating by script. Only a failed navigation counts, not an abandoned one. */
   readonly scripted?: true;
 }
 
@@ -43,9 +43,9 @@ export class Hearing {
   readonly #ledger: DurableLedger;
   readonly #causes: Causes;
   readonly #redirects = new Redirects<Chain>();
-  /** Effects whose pages have their outcome, by who must still hear of it. */
+  /** Effects whose pages have their outcome, by what must still report it: any reply to the agent, or a tool result. */
   readonly #delivered = { agent: new Set<string>(), call: new Set<string>() };
-  /** What tool results have said of effects whose pages do not have their outcome yet. */
+  /** What tool results have reported of effects whose pages do not have their outcome yet. */
   readonly #calls = new Map<string, "told" | "ended-first">();
   #cancelled: string | undefined;
   #last: { chain: Chain; at: number } | undefined;
@@ -55,7 +55,7 @@ export class Hearing {
     this.#causes = causes;
   }
 
-  /** The chain that a new request goes on with, if any. A preflight comes before the request that does. */
+  /** The chain that a new request continues, if any. A CORS preflight only peeks: the real request follows it. */
   chainOf(request: Outgoing): Chain | undefined {
     if (request.method === "OPTIONS") {
       const ahead = this.#redirects.peek(request.url);
@@ -70,31 +70,31 @@ export class Hearing {
     const { chain, at } = this.#last;
     this.#last = undefined;
     const untouched = chain.gestures === this.#causes.count && performance.now() - at < SCRIPTED_REDIRECT_MS;
-    // Without that header it may as well be a frame.
+    // Without `Sec-Fetch-Dest` it may be a frame's navigation.
     return untouched && headerOf(request, "sec-fetch-dest") === "document"
       ? { ...chain, scripted: true, navigates }
       : undefined;
   }
 
-  /** For an effect's own request, after any that redirected to it. */
+  /** Starts the chain for an effect's own request, including any effects that redirected to it. */
   begin({ purpose }: Outgoing, cause: Cause, before: Chain | undefined): Chain {
     const effects = before?.scripted ? [] : (before?.effects ?? []);
     return { effects, cause, navigates: purpose === "navigation", gestures: this.#causes.count };
   }
 
-  /** For a read that no redirect led to. Its page may still have made it to show a change's outcome. */
+  /** Rewords the failure of a read outside any chain, which its page may still have made to show a change's outcome. */
   explainRead(failure: LaneproofError): LaneproofError {
     const last = this.#last?.chain;
     const change = last?.gestures === this.#causes.count ? last.effects.at(-1) : undefined;
     return change && failure.code === "UPSTREAM_FAILED" ? afterChange(failure, change, false) : failure;
   }
 
-  /** Whether nobody waits for what this cause brings about. */
+  /** Whether the gesture behind this cause was cancelled, so that nobody waits for its effects. */
   isCancelled(cause: Cause): boolean {
     return cause.by !== "page" && cause.gesture === this.#cancelled;
   }
 
-  /** The door's part for a request of `chain`. `end` gives the request's own effect, if that must be heard too. */
+  /** The permit's callbacks for a request of `chain`. `end` returns the request's own effect, if that must be tracked too. */
   follow(
     request: Outgoing,
     abandoned: Signal,
@@ -125,7 +125,7 @@ export class Hearing {
   }
 
   #redirected(chain: Chain, target: URL | null): void {
-    // The browser cannot show anything else than a web address.
+    // The browser cannot show a redirect to any other scheme.
     if (target === null || !/^https?:$/.test(target.protocol)) return this.left(chain);
     const next = { ...chain, gestures: this.#causes.count };
     this.#redirects.expect(target, next, UNFOLLOWED_MS[chain.navigates ? "navigation" : "resource"], () =>
@@ -133,7 +133,7 @@ export class Hearing {
     );
   }
 
-  /** A page shows a document that the door may never have seen. */
+  /** A page has committed a navigation, which the door may never have seen, as when a cache served it. */
   committed(url: string): void {
     const parsed = URL.parse(url);
     const chain = parsed && this.#redirects.take(parsed, ({ navigates }) => navigates);
@@ -158,7 +158,7 @@ export class Hearing {
     }
   }
 
-  /** The lane's client has been sent a reply, and so has outlived all that its pages have heard so far. */
+  /** The lane's client has been sent a reply, so it was alive after every outcome that its pages have had so far. */
   replied(): void {
     for (const id of this.#delivered.agent) this.#heard(id);
   }
@@ -191,7 +191,10 @@ export class Hearing {
     }
   }
 
-  /** The lane's last client has gone without closing its connection. Events may have told it what its pages had heard. */
+  /**
+   * The lane's last client has gone without closing its connection. It may have seen the outcomes that reached its pages as
+   * events.
+   */
   clientDied(lane: string): void {
     const owed = ({ gesture, repeatable, state, hearing }: StoredEffect): boolean =>
       gesture !== undefined && !repeatable && (state === "in-flight" || hearing === "page");

@@ -21,7 +21,7 @@ import {
   showEffect,
   type StoredEffect,
 } from "@laneproof/core";
-import { ALONE } from "../cluster/membership.ts";
+import { SINGLE_HOST } from "../cluster/membership.ts";
 import type { Outcome } from "../http/request.ts";
 import { within } from "../runtime/deadline.ts";
 import { LIMITS } from "../runtime/limits.ts";
@@ -32,11 +32,11 @@ import type { LookUps } from "./look-ups.ts";
 /** How long a request waits for an earlier one of its action to settle, before it is refused. */
 const BRIEF_WAIT_MS = 2000;
 
-/** A client may give up on a click whose answer takes longer than this, without the host's knowing. */
+/** A client may give up on a click whose response takes longer than this, without the host's knowing. */
 const SLOW_MS = 2000;
 const SLOW_BLOCKS_MS = 600_000;
 
-/** A page can be refused without end. Past this many, refusals are only counted, in the lane's record. */
+/** A page can be refused any number of times. Past this many, refusals are only counted, in the lane's record. */
 const MOST_DENIED_KEPT = 1000;
 
 /** A request that the lane's terms let through as an effect. */
@@ -51,9 +51,9 @@ export interface Candidate {
   readonly follows: readonly string[];
   /** Whether the lane is under a policy. */
   readonly discreet: boolean;
-  /** Set if it must wait for an approver, and called when it begins to. */
+  /** Set if it needs approval. It is called when the wait for an approver starts. */
   readonly held: (() => void) | undefined;
-  /** Why policy no longer lets it leave, if it does not. */
+  /** Policy's current refusal of it, if any. */
   readonly objection: () => LaneproofError | undefined;
 }
 
@@ -61,7 +61,7 @@ export interface Candidate {
 export interface Admitted {
   /** Call it just before the first byte. It throws if the effect may not leave after all. */
   leaving(): void;
-  /** Gives the effect, if that has made it `answered` with its page still waiting. */
+  /** Returns the effect, if it is now `answered` and its page has yet to get the outcome. */
   ended(outcome: Outcome): Promise<StoredEffect | undefined>;
 }
 
@@ -82,10 +82,10 @@ export class LaneEffects {
   readonly #approvalMs: number;
   /** What approvers may see. Bodies live only here, and only while they are held. */
   readonly #held = new Map<string, () => HeldRequest>();
-  /** For each effect that has not left yet, the step that asks policy about it again. */
+  /** For each effect that has not left yet, a function that checks it against policy again. */
   readonly #waiting = new Set<() => void>();
   readonly #underWay = new Set<Promise<void>>();
-  /** The latest navigation that an input has made, and how long a doubt lasts about what the page drops for it. */
+  /** The latest navigation caused by an input, and how long requests that the page aborts for it stay in doubt. */
   #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
   #denied = 0;
   #admitted = 0;
@@ -188,7 +188,7 @@ export class LaneEffects {
             : outcome;
         const effect = this.#step({ kind: "end", id, ending }).events[0]?.effect;
         // The row says `in-flight` until this is written, which a restart reads as `unknown`. Another host reads it at once.
-        if (effect?.state !== "answered" || effect.unheard || membership !== ALONE)
+        if (effect?.state !== "answered" || effect.unheard || membership !== SINGLE_HOST)
           await this.#ledger.saved().catch(() => undefined);
         settle?.();
         this.#underWay.delete(underWay);
@@ -199,8 +199,8 @@ export class LaneEffects {
   }
 
   /**
-   * An input has made its page navigate. Pages then send locks, drafts and statistics that they do not wait for. Beside a
-   * form that is an effect itself, those are not what the input was for.
+   * An input has made its page navigate. Pages then send locks, drafts and statistics that they do not wait for. If the
+   * navigation is itself an effect, as a form's POST is, those side requests are not what the input was for.
    */
   navigated(cause: Cause, asEffect: boolean): void {
     if (cause.by === "page") return;
@@ -216,7 +216,7 @@ export class LaneEffects {
     });
   }
 
-  /** The holder's word that its next request of this effect's action is another change than the one in doubt. */
+  /** The holder's statement that its next request of this effect's action is a different change from the one in doubt. */
   stateDifferent(effect: StoredEffect | undefined, by: string): void {
     if (effect?.lane !== this.#lane || effect.state !== "denied" || effect.action === undefined) {
       throw new LaneproofError(
@@ -264,7 +264,7 @@ export class LaneEffects {
     this.#step({ kind: "close", lane: this.#lane, completed });
   }
 
-  /** Resolves when the door has stopped listening for every effect that it has let through so far. */
+  /** Resolves when every effect that has been admitted so far has ended. */
   async settled(): Promise<void> {
     await Promise.all(this.#underWay);
   }
@@ -302,14 +302,14 @@ export class LaneEffects {
         holdMs,
         mayWait,
       });
-      // Either wait starts along with the entry, so that no change can be missed.
+      // Both waits subscribe in the same tick as the step, so that no change can be missed.
       if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - performance.now()) };
       this.#admitted++;
       if (!held) return {};
       const approved = this.#approval(attempt.id, () =>
         maskRequest(request, cause.by === "page" ? [] : cause.form?.passwords),
       );
-      // It may fail before its caller has it.
+      // It may reject before its caller awaits it.
       approved.catch(() => undefined);
       held();
       return { approved };

@@ -14,18 +14,18 @@ import { alreadyGone } from "../runtime/deadline.ts";
 import type { DurableLedger } from "./durable-ledger.ts";
 
 const READ_MS = 10_000;
-/** A change that does not show at once may still be running. These are the pauses before each look. */
+/** A change that does not show at once may still be running. These are the delays before each attempt. */
 const PAUSES_MS = [0, 1000, 4000, 15_000, 40_000];
 const CREDENTIALS = ["cookie", "authorization", "user-agent", "accept-language"];
 
 export interface LookUpParts {
   readonly ledger: DurableLedger;
   readonly reader: PageReader;
-  /** How the lane's terms and policy match an address that they let it read as it is, or nothing if they do not. */
+  /** How the lane's terms and policy match a URL that they allow as a read. Undefined if they do not allow it. */
   readonly mayRead: (url: URL) => "exact" | "wildcard" | undefined;
 }
 
-/** Settles a lane's doubts where a rule says how to look an outcome up. What it needs for that lives only in memory. */
+/** Settles a lane's effects in doubt by reading a page that their rule names. Its state lives only in memory. */
 export class LookUps {
   readonly #parts: LookUpParts;
   readonly #closing = new AbortController();
@@ -35,7 +35,7 @@ export class LookUps {
     this.#parts = parts;
   }
 
-  /** Reads the page as it is before the change leaves. Gives what to call once the door is done with the change. */
+  /** Reads the page before the change leaves. Returns the function to call once the change's request has ended. */
   async prepare(id: string, rule: Rule, request: ParsedRequest): Promise<(() => void) | undefined> {
     const lookUp = lookUpOf(rule, request);
     const headers = Object.fromEntries(
@@ -77,7 +77,7 @@ export class LookUps {
     };
   }
 
-  /** Resolves when the looks that have begun are over. */
+  /** Resolves when the look-ups in progress have ended. */
   async settled(): Promise<void> {
     await Promise.all(this.#looking);
   }

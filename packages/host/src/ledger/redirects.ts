@@ -8,11 +8,11 @@ interface Awaited<Chain> {
   readonly timers: NodeJS.Timeout[];
 }
 
-/** The redirects that a lane's browser is about to follow. Only its address tells that a request follows one. */
+/** The redirects that a lane's browser is about to follow. A request is matched to one by its URL alone. */
 export class Redirects<Chain> {
   readonly #awaited = new Map<string, Awaited<Chain>[]>();
 
-  /** `unfollowed` is called if no request has come after `ms`. One that comes later is still taken for it. */
+  /** `unfollowed` is called if no request has come after `ms`. One that comes later still matches. */
   expect(url: URL, chain: Chain, ms: number, unfollowed: () => void): void {
     const key = keyOf(url);
     const timers = [

@@ -10,8 +10,9 @@ interface Decision {
 }
 
 /**
- * The ledger of a host that shares its store. It has every host's open effects and claims, so core's rules judge
- * them all. Each write is a turn: with the store's lock held, it takes in what the others did, rules, and stores that.
+ * The ledger of a host that shares its store. It has every host's open effects and claims, so core's rules judge them all.
+ * Each write is one transaction (a turn) under the store's lock: it reads the other hosts' changes, decides, and stores the
+ * result.
  */
 export class SharedLedger extends DurableLedger {
   readonly #store: Store;
@@ -19,7 +20,7 @@ export class SharedLedger extends DurableLedger {
   /** Lanes whose claims the store does not have yet. A closed one has none. */
   readonly #unsavedClaims = new Map<string, readonly string[]>();
   readonly #claimants = new Set<string>();
-  /** During a turn's decisions: the effects that they let through. */
+  /** While a turn's decisions run: the effects that they admitted, to be withdrawn if the transaction fails. */
   #letThrough: string[] | undefined;
   #seen: number | undefined;
   #turn: Promise<void> | undefined;
@@ -59,7 +60,7 @@ export class SharedLedger extends DurableLedger {
     return step;
   }
 
-  /** A decision stands only if its own turn was stored: a later turn would store it without judging it again. */
+  /** A decision is final only if its own transaction committed: a later one would store it without judging it again. */
   override async saved(): Promise<void> {
     await Promise.all([this.#turn, super.saved()]);
   }
@@ -94,13 +95,13 @@ export class SharedLedger extends DurableLedger {
       if (this.#unsavedClaims.get(lane) === saved) this.#unsavedClaims.delete(lane);
   }
 
-  /** Another host's change replaces one that this host had not stored, unless all it says is that nobody knows. */
+  /** Resolves a conflict: another host's change wins over this host's unsaved one, unless theirs is only `unknown`. */
   #prevailing(theirs: StoredEffect): StoredEffect {
     const ours = this.unsaved.get(theirs.id);
     this.unsaved.delete(theirs.id);
     if (theirs.state !== "unknown" || (ours?.state !== "answered" && ours?.state !== "not-sent"))
       return theirs;
-    // Whoever has the work now was told `unknown`, so an answer counts as one that came late.
+    // Whoever took over the work was told `unknown`, so the response counts as a late one.
     const known: StoredEffect =
       ours.state === "answered" ? { ...ours, unheard: true, hearing: undefined } : ours;
     this.unsaved.set(known.id, known);

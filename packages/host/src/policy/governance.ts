@@ -1,7 +1,7 @@
 import { createPublicKey } from "node:crypto";
 import { LaneproofError } from "@laneproof/core";
 import { AuditLog, type Device, type Enrolment, type Store } from "@laneproof/store";
-import { ALONE, type Membership } from "../cluster/membership.ts";
+import { SINGLE_HOST, type Membership } from "../cluster/membership.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import { Administration } from "./administration.ts";
 import { Follower } from "./follower.ts";
@@ -47,7 +47,7 @@ interface GovernanceParts {
 
 /** The caller must hold the state folder's lock. */
 export async function openGovernance(
-  { stateDir, device, store, membership = ALONE }: GovernanceParts,
+  { stateDir, device, store, membership = SINGLE_HOST }: GovernanceParts,
   trace: Trace,
   { policy, ca = [] }: { policy?: PolicySource; ca?: readonly string[] } = {},
 ): Promise<Governance> {

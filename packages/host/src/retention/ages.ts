@@ -4,11 +4,11 @@ import { Value } from "typebox/value";
 export const DAY_MS = 86_400_000;
 
 const MarkSchema = Type.Object({
-  /** The items up to this number were there, */
+  /** The items up to this number existed at this mark. */
   through: Type.Number(),
-  /** when hosts had run for this long, */
+  /** The hosts' total running time at this mark. */
   ranMs: Type.Number(),
-  /** and by this time, if two starts have told it. */
+  /** An upper bound on the mark's wall-clock time, once two starts have given one. */
   notAfter: Type.Optional(Type.Number()),
 });
 
@@ -16,32 +16,32 @@ const AgesSchema = Type.Object({
   format: Type.Literal("laneproof/ages/v1"),
   /** How long hosts have run in all. */
   ranMs: Type.Number(),
-  /** The clock's latest reading. */
+  /** The wall clock's latest reading. */
   read: Type.Number(),
   /** Its reading at the latest start that counted, or after its latest jump. */
   since: Type.Number(),
-  /** Its last reading before that start, less `ranMs` then. */
+  /** Its last reading before that start, minus `ranMs` then. */
   formerOffset: Type.Number(),
   marks: Type.Array(MarkSchema),
 });
 
 /**
- * How old a numbered series of items is at least, though the clock may be wrong at any one start.
- * Time counts while a host runs, by its steady clock. Time between hosts counts when two starts, a day or more apart,
- * agree: a past moment is as late as either says, and the present as early as either says.
+ * Lower bounds on the ages of a numbered series of items, safe against a wall clock that is wrong at any one start. While a
+ * host runs, time counts by its monotonic clock. Downtime counts only as far as two starts, a day or more apart, agree: of
+ * their two readings, a past moment takes the later and the present the earlier.
  */
 export type Ages = Static<typeof AgesSchema>;
 
 export interface Reading {
   /** The wall clock. */
   readonly now: number;
-  /** The steady time since this host's last reading. None at its first. */
+  /** The monotonic time since this host's last reading. Undefined at its first. */
   readonly ranMs: number | undefined;
   /** The number of the latest item. */
   readonly latest: number;
 }
 
-/** Nothing for a damaged note. Ages then count from now, which drops nothing early. */
+/** Undefined for damaged text. Ages then count from now, which drops nothing early. */
 export function parseAges(text: string | undefined): Ages | undefined {
   try {
     const ages: unknown = JSON.parse(text ?? "");
@@ -72,7 +72,7 @@ export function afterReading(ages: Ages | undefined, reading: Reading): Ages {
   return { ...ages, ranMs, read: now, since: jumped ? now : ages.since, marks };
 }
 
-/** The time that it is at least. */
+/** A lower bound on the current time. */
 export function earliestNow({ read, formerOffset, ranMs }: Ages): number {
   return Math.min(read, formerOffset + ranMs);
 }

@@ -28,7 +28,7 @@ const figures = { days: figure, lanes: figure, auditDays: figure, auditEntries: 
 const GivenSchema = Type.Object(figures, { additionalProperties: false });
 const FileSchema = Type.Object({ format: Type.Literal(FORMAT), ...figures }, { additionalProperties: false });
 
-/** What is given, over what the folder remembers. A host that `run` starts must not drop what `serve` was told to keep. */
+/** The given settings, merged over those saved in the folder: a host that `run` starts must not drop what `serve` keeps. */
 export async function keptRetention(
   stateDir: string,
   given: Partial<Retention> = {},
@@ -43,8 +43,8 @@ export async function keptRetention(
 }
 
 /**
- * The figures for the lanes of a shared store. A host that was given none must not drop what another was told to keep,
- * so it goes by those that the store was last told.
+ * The lane retention of a shared store. A host that was given none uses the last that was saved in the store, so that it
+ * does not drop what another was told to keep.
  */
 export async function sharedRetention(
   store: Store,

@@ -12,7 +12,7 @@ const EVERY_MS = 600_000;
 const STRAY_MS = 3_600_000;
 
 export interface SweeperParts {
-  /** The figures that this host was given. */
+  /** The settings that this host was given. */
   readonly chosen: Partial<Retention>;
   readonly sharesStore: boolean;
   readonly stateDir: string;
@@ -30,7 +30,7 @@ export class Sweeper {
   #sweeping: Promise<void> | undefined;
   #wanted = false;
   readonly #stop = new AbortController();
-  /** The steady time of the latest reading of the clock, for each series. */
+  /** The monotonic time of the latest reading of the clock, for each series. */
   readonly #readAt = new Map<string, number>();
   #ended = 0;
   #retention: Retention;
@@ -51,7 +51,7 @@ export class Sweeper {
     this.#stop.abort();
     clearInterval(this.#timer);
     await this.#sweeping;
-    // Hosts that each run for a few minutes add up too.
+    // Record the running time, so that hosts that each run for a few minutes add up too.
     await Promise.allSettled([this.#ageLanes(), this.#ageAudit()]);
   }
 
@@ -88,7 +88,7 @@ export class Sweeper {
 
   async #pruneAudit(): Promise<void> {
     const { audit } = this.#parts;
-    // The count holds even if the ages cannot be written.
+    // The limit on the count applies even if the ages cannot be written.
     const aging = this.#ageAudit();
     await audit.prune({ entries: this.#retention.auditEntries, expiredThrough: await aging.catch(() => 0) });
     await aging;
@@ -121,8 +121,8 @@ export class Sweeper {
   }
 
   #read(series: "lanes" | "audit"): Omit<Reading, "latest"> {
-    const [before, steady] = [this.#readAt.get(series), performance.now()];
-    this.#readAt.set(series, steady);
-    return { now: this.#parts.now(), ranMs: before === undefined ? undefined : steady - before };
+    const [before, monotonic] = [this.#readAt.get(series), performance.now()];
+    this.#readAt.set(series, monotonic);
+    return { now: this.#parts.now(), ranMs: before === undefined ? undefined : monotonic - before };
   }
 }

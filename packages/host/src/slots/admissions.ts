@@ -16,7 +16,7 @@ const NoteSchema = Type.Object({
   reached: Texts,
 });
 
-/** Notes in a slot where people were admitted to, in case that its browser dies before they are signed out. */
+/** Records in a slot the origins that people were admitted to, in case its browser dies before they are signed out. */
 export function noteAdmissions(folder: SlotFolder, { admitted, kept, reached }: Admissions): Promise<void> {
   const note = {
     format: FORMAT,
@@ -27,7 +27,7 @@ export function noteAdmissions(folder: SlotFolder, { admitted, kept, reached }: 
   return writePrivateFile(noteOf(folder), JSON.stringify(note));
 }
 
-/** For a slot's browser that has just started, before anybody gets it. */
+/** Signs out of the recorded origins. Call it when a slot's browser has started, before anybody uses it. */
 export async function signOutOfNoted(folder: SlotFolder, browser: LaneBrowser): Promise<void> {
   const bytes = await readIfThere(noteOf(folder));
   if (bytes === undefined) return;

@@ -7,16 +7,16 @@ import { alreadyGone, within } from "../runtime/deadline.ts";
 const COMMIT_MS = 10_000;
 
 /**
- * Closes the profile's pages, and waits until the process that writes localStorage has caught up. When it exits,
- * Chromium 156 waits for the one that writes cookies, but gives this one only a moment. No command forces a write,
- * so what a page's process still holds after its page has gone depends on that moment.
+ * Closes the profile's pages, and waits until the storage process has written localStorage. On exit, Chromium 156 waits for
+ * the process that writes cookies, but gives this one only a moment. No command forces a flush, so data that a renderer
+ * still holds after its page has closed depends on that moment.
  */
 export async function commitLocalStorage(chromium: Chromium): Promise<void> {
   await within(COMMIT_MS, commit(chromium).catch(alreadyGone));
 }
 
 async function commit({ pipe, targets, defaultContextId }: Chromium): Promise<void> {
-  // From here on the profile is nobody's lane, so no client hears of the page below.
+  // From here on the context belongs to no lane, so no client sees the page below.
   targets.unassign(defaultContextId);
   const own = await pipe.browserSession();
   const blank = { url: "about:blank", background: true };
@@ -28,7 +28,8 @@ async function commit({ pipe, targets, defaultContextId }: Chromium): Promise<vo
 
   // An origin's writes are queued for the disk once its last page has gone.
   await closePagesBut(targetId, own);
-  // This waits in that same queue. Twice, because the first may overtake the news that the pages have gone.
+  // This waits in that same queue. Twice, because the first may run before the storage process learns that the pages have
+  // closed.
   for (let pass = 0; pass < 2; pass++)
     await session.send("Storage.clearDataForOrigin", {
       origin: "https://unused.invalid",
@@ -38,12 +39,12 @@ async function commit({ pipe, targets, defaultContextId }: Chromium): Promise<vo
 
 async function closePagesBut(kept: string, own: CdpSession): Promise<void> {
   const pages = new Set<string>();
-  const departures = new EventEmitter();
+  const events = new EventEmitter();
   own.onEvent = ({ method, params }) => {
     if (method === "Target.targetCreated") pages.add(params.targetInfo.targetId);
-    if (method === "Target.targetDestroyed" && pages.delete(params.targetId)) departures.emit("destroyed");
+    if (method === "Target.targetDestroyed" && pages.delete(params.targetId)) events.emit("destroyed");
   };
-  // This tells of every page that there is before it answers.
+  // This emits `targetCreated` for every existing page before it replies.
   await own.send("Target.setDiscoverTargets", { discover: true, filter: [{ type: "page" }] });
-  await closeTargets(own, departures, () => [...pages].filter((id) => id !== kept), COMMIT_MS);
+  await closeTargets(own, events, () => [...pages].filter((id) => id !== kept), COMMIT_MS);
 }

@@ -40,8 +40,8 @@ function storageOf(origin: Origin): { storageId: { storageKey: string; isLocalSt
 }
 
 /**
- * Chromium opens an origin's localStorage only to a page of that origin. So a page that no client sees visits each,
- * and the host answers in the server's place: no request leaves, and no script of the site runs.
+ * Chromium opens an origin's localStorage only to a page of that origin. So a page that no client sees visits each, and the
+ * host fulfils the request itself: no request leaves, and no script of the site runs.
  */
 async function atEach(
   browser: LaneBrowser,
@@ -51,7 +51,7 @@ async function atEach(
   if (origins.length === 0) return;
   const own = await browser.chromium.pipe.browserSession();
   const visit = async (): Promise<void> => {
-    const session = await own.attach(await browser.newUnseenPage(own));
+    const session = await own.attach(await browser.newHiddenPage(own));
     session.onEvent = (event) => {
       if (event.method !== "Fetch.requestPaused") return;
       const responseHeaders = [{ name: "content-type", value: "text/plain" }];

@@ -6,7 +6,7 @@ import { alreadyGone } from "../runtime/deadline.ts";
 
 /** The browser of an owner that was killed closes its profile by itself, and gets this long to do so. */
 const LEAVING_MS = 10_000;
-const LOOK_MS = 50;
+const POLL_MS = 50;
 
 interface ProfileUser {
   readonly mayLeave: boolean;
@@ -18,17 +18,17 @@ export async function doubtAboutProfile(profileDir: string): Promise<string | un
   return (await userOf(profileDir))?.advice;
 }
 
-/** The same, after waiting for a browser that may be on its way out. */
-export async function untilProfileIsLeft(profileDir: string): Promise<string | undefined> {
+/** The same, after waiting for a browser that may be exiting. */
+export async function untilProfileIsFree(profileDir: string): Promise<string | undefined> {
   const deadline = performance.now() + LEAVING_MS;
   for (;;) {
     const user = await userOf(profileDir);
     if (!user?.mayLeave || performance.now() > deadline) return user?.advice;
-    await pause(LOOK_MS);
+    await pause(POLL_MS);
   }
 }
 
-/** Reads Chromium's own lock: a link to `HOST-PID`, or on Windows a file that cannot be removed while it runs. */
+/** Reads Chromium's own lock: a symlink to `HOST-PID`, or on Windows a file that cannot be removed while it runs. */
 async function userOf(profileDir: string): Promise<ProfileUser | undefined> {
   if (process.platform === "win32") {
     const advice = `A browser has ${profileDir} open. Close it, then try again.`;
@@ -56,7 +56,7 @@ async function mayBeBrowser(pid: number): Promise<boolean> {
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
-  // Where Linux tells, a process that is dead but not yet reaped, or one that only inherited the id, is no owner.
+  // On Linux, /proc rules out a zombie, and another program that has reused the process id.
   const commandLine = await readFile(`/proc/${pid}/cmdline`, "utf8").catch(alreadyGone);
   return commandLine?.includes("user-data-dir") ?? true;
 }

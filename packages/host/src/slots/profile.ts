@@ -46,7 +46,7 @@ export async function launchProfile(
   return { ...chromium, close };
 }
 
-/** After an end, so that no address stays in a history or a cache. Before a start too, to follow an owner that was killed. */
+/** Deletes all but logins and site data: after exit, so no URL stays in a history or cache, and before launch, after a kill. */
 async function sweep(profileDir: string): Promise<void> {
   const profile = join(profileDir, "Default");
   const buckets = join(profile, "WebStorage");

@@ -12,7 +12,7 @@ import {
   parseSlotName,
   requireFit,
 } from "@laneproof/core";
-import { BARRIER_DOMAIN } from "../browser/contexts/knock.ts";
+import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
 import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import { Downloads } from "../browser/files/downloads.ts";
 import { findBrowser } from "../browser/find.ts";

@@ -16,10 +16,10 @@ import {
   type SlotStatus,
 } from "@laneproof/core";
 import { type Lock, makePrivateFolder, tryLock, writePrivateFile } from "@laneproof/store";
-import { doubtAboutProfile, untilProfileIsLeft } from "./profile-lock.ts";
+import { doubtAboutProfile, untilProfileIsFree } from "./profile-lock.ts";
 
-/** Who wants a slot, for the message that the next one gets. */
-export type Claimant = Pick<SlotOwner, "holder" | "lane"> & {
+/** Who asks for a slot. The next requester's `SLOT_BUSY` message names them. */
+export type SlotRequester = Pick<SlotOwner, "holder" | "lane"> & {
   /** The address of its host, if that is another. */
   readonly host?: string;
 };
@@ -83,20 +83,20 @@ export class SlotFolder {
     await writePrivateFile(this.#bindingFile, `${JSON.stringify(stored, null, 2)}\n`);
   }
 
-  /** The logins go first, so that a removal that is cut short never leaves them without their binding. */
+  /** The profile is deleted first, so that an interrupted removal never leaves logins without their binding. */
   async erase(): Promise<void> {
     for (const path of [this.profileDir, this.path])
       await rm(path, { recursive: true, force: true, maxRetries: 3 });
   }
 
   /** Takes the slot, or gives nothing if it has an owner. Throws if a browser may still be using its profile. */
-  async tryHold(claimant: Claimant): Promise<SlotHold | undefined> {
+  async tryHold(requester: SlotRequester): Promise<SlotHold | undefined> {
     const lock = await this.#tryLock();
     if (lock === undefined) return undefined;
     const release = (): Promise<void> => rm(this.#ownerFile, { force: true }).finally(() => lock.release());
     try {
-      await this.announce(claimant);
-      const doubt = await untilProfileIsLeft(this.profileDir);
+      await this.announce(requester);
+      const doubt = await untilProfileIsFree(this.profileDir);
       if (doubt !== undefined) throw new LaneproofError("SLOT_BUSY", this.#uncertain(doubt));
       return { release };
     } catch (error) {
@@ -117,17 +117,17 @@ export class SlotFolder {
   }
 
   /** The lock alone decides who owns the slot. This note only lets others name the owner. */
-  announce(claimant: Claimant): Promise<void> {
+  announce(requester: SlotRequester): Promise<void> {
     const owner = {
       format: "laneproof/slot-owner/v1",
-      ...claimant,
+      ...requester,
       pid: process.pid,
       since: new Date().toISOString(),
     };
     return writePrivateFile(this.#ownerFile, JSON.stringify(owner));
   }
 
-  busy(owner: Claimant | undefined = this.#owner()): LaneproofError {
+  busy(owner: SlotRequester | undefined = this.#owner()): LaneproofError {
     const who = owner === undefined ? "another process" : JSON.stringify(owner.holder);
     const where = owner?.lane === undefined ? "" : ` in ${owner.lane}`;
     const host = owner?.host === undefined ? "" : ` on the host at ${owner.host}`;
@@ -152,7 +152,7 @@ export class SlotFolder {
     } catch (error) {
       return { ...known, state: "uncertain", problem: messageOf(error) };
     }
-    // Trying the lock takes it for a moment, so that is done only where a note says that it may be taken.
+    // Trying the lock takes it for a moment, so that is done only if an owner file exists.
     const owner = this.#owner();
     const lock = owner && (await this.#tryLock());
     if (owner && !lock) return { ...known, binding, state: "busy", owner };

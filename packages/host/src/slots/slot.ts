@@ -10,14 +10,14 @@ import { noteAdmissions, signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { type Logins, readLogins } from "./logins.ts";
 import { launchProfile } from "./profile.ts";
-import type { Claimant, SlotFolder, SlotHold } from "./slot-folder.ts";
-import { WaitingLine } from "./waiting-line.ts";
+import type { SlotRequester, SlotFolder, SlotHold } from "./slot-folder.ts";
+import { WaitQueue } from "./wait-queue.ts";
 
 /** The lane of this host that has the slot. */
-interface Tenant {
-  claimant: Claimant;
+interface SlotUse {
+  requester: SlotRequester;
   readonly hold: SlotHold;
-  /** Nothing, if the lane ended before it had a browser. */
+  /** Undefined if the lane ended before it had a browser. */
   readonly browser: Promise<LaneBrowser | undefined>;
   entered(browser: LaneBrowser | undefined): void;
   leaving: boolean;
@@ -28,11 +28,11 @@ export class Slot {
   readonly folder: SlotFolder;
   readonly #settings: BrowserSettings;
   readonly #ownership: SlotOwnership | undefined;
-  readonly #line = new WaitingLine();
-  #tenant: Tenant | undefined;
-  #first: Claimant | undefined;
-  #elsewhere: Claimant | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #queue = new WaitQueue();
+  #use: SlotUse | undefined;
+  #first: SlotRequester | undefined;
+  #elsewhere: SlotRequester | undefined;
+  #tail: Promise<unknown> = Promise.resolve();
 
   constructor(folder: SlotFolder, settings: BrowserSettings, ownership?: SlotOwnership) {
     this.#ownership = ownership;
@@ -41,7 +41,7 @@ export class Slot {
   }
 
   get waiting(): number {
-    return this.#line.length;
+    return this.#queue.length;
   }
 
   async reserve(
@@ -50,16 +50,16 @@ export class Slot {
     left: AbortSignal,
   ): Promise<Omit<BrowserReservation, "browserVersion">> {
     const { folder } = this;
-    // Asked before the wait, so that nobody waits for a slot that is not theirs, and after it, under the lock.
+    // Checked before the wait, so that nobody queues for a slot whose binding does not match, and again under the lock.
     requireFit(folder.name, folder.binding() ?? bindingOf(terms), terms);
-    const claimant = { holder: terms.owner, lane: laneId };
-    const tenant = await this.#line.wait(() => this.#tryTake(claimant), terms.waitMs, left);
-    if (tenant === undefined) throw folder.busy(this.#tenant?.claimant ?? this.#elsewhere ?? this.#first);
+    const requester = { holder: terms.owner, lane: laneId };
+    const use = await this.#queue.wait(() => this.#tryTake(requester), terms.waitMs, left);
+    if (use === undefined) throw folder.busy(this.#use?.requester ?? this.#elsewhere ?? this.#first);
 
     let chromium: GuardedBrowser | undefined;
     let unused = false;
     const release = (): Promise<void> =>
-      this.#leave(tenant, async () => {
+      this.#leave(use, async () => {
         await chromium?.close();
         // A declaration that was refused must not leave its binding behind.
         if (unused) await folder.erase();
@@ -80,16 +80,16 @@ export class Slot {
           keepCommittingCookies(browser);
           await signOutOfNoted(folder, browser);
           unused = false;
-          tenant.entered(browser);
+          use.entered(browser);
           return browser;
         },
         heldBy: (holder) => {
-          tenant.claimant = { holder, lane: laneId };
-          this.#inTurn(async () => tenant.leaving || folder.announce(tenant.claimant)).catch(alreadyGone);
+          use.requester = { holder, lane: laneId };
+          this.#serially(async () => use.leaving || folder.announce(use.requester)).catch(alreadyGone);
           this.#ownership?.heldBy({ slot: folder.name, lane: laneId, holder }).catch(alreadyGone);
         },
         admitted: (admissions) => {
-          if (!tenant.leaving) this.#inTurn(() => noteAdmissions(folder, admissions)).catch(alreadyGone);
+          if (!use.leaving) this.#serially(() => noteAdmissions(folder, admissions)).catch(alreadyGone);
         },
         release,
       };
@@ -99,15 +99,15 @@ export class Slot {
     }
   }
 
-  /** From the browser of the lane that has the slot, or else from one that is started for this and reaches nothing. */
+  /** Reads logins from the browser of the lane that has the slot, or else from one started for this with no network. */
   async logins(terms: LaneTerms, origins: readonly Origin[]): Promise<Logins> {
     const { folder } = this;
     const read = (browser: LaneBrowser): Promise<Logins> => {
       requireFit(folder.name, folder.requireBinding(), terms);
       return readLogins(browser, origins);
     };
-    const logins = await this.#inTurn(async () => {
-      if (this.#tenant) return this.#tenant.browser.then((live) => live && read(live));
+    const logins = await this.#serially(async () => {
+      if (this.#use) return this.#use.browser.then((live) => live && read(live));
       return folder.holding(`a copy for ${terms.owner}`, async () => {
         folder.requireBinding();
         const chromium = await launchProfile(
@@ -132,52 +132,52 @@ export class Slot {
     );
   }
 
-  /** A copy or a lane's end is soon over, so those are waited for. A lane that stays is not. */
-  async #tryTake(claimant: Claimant & { lane: string }): Promise<Tenant | undefined> {
-    if (this.#tenant?.leaving === false) return undefined;
-    this.#first = claimant;
+  /** Waits for a copy of logins or a closing lane, which end soon, but not for a lane that is using the slot. */
+  async #tryTake(requester: SlotRequester & { lane: string }): Promise<SlotUse | undefined> {
+    if (this.#use?.leaving === false) return undefined;
+    this.#first = requester;
     try {
-      return await this.#inTurn(async () => {
-        const hold = await this.#tryHold(claimant);
+      return await this.#serially(async () => {
+        const hold = await this.#tryHold(requester);
         if (hold === undefined) return undefined;
-        let entered: Tenant["entered"] = () => undefined;
+        let entered: SlotUse["entered"] = () => undefined;
         const browser = new Promise<LaneBrowser | undefined>((resolve) => (entered = resolve));
-        return (this.#tenant = { claimant, hold, browser, entered, leaving: false });
+        return (this.#use = { requester, hold, browser, entered, leaving: false });
       });
     } finally {
       this.#first = undefined;
     }
   }
 
-  /** First among the hosts of a shared store, then among the processes of this machine. */
-  async #tryHold(claimant: Claimant & { lane: string }): Promise<SlotHold | undefined> {
-    this.#elsewhere = await this.#ownership?.take({ slot: this.folder.name, ...claimant });
+  /** Locks the slot: first among the hosts of a shared store, then among the processes of this machine. */
+  async #tryHold(requester: SlotRequester & { lane: string }): Promise<SlotHold | undefined> {
+    this.#elsewhere = await this.#ownership?.take({ slot: this.folder.name, ...requester });
     if (this.#elsewhere) return undefined;
-    const giveUp = async (): Promise<void> => this.#ownership?.release(claimant.lane);
+    const giveUp = async (): Promise<void> => this.#ownership?.release(requester.lane);
     let hold: SlotHold | undefined;
     try {
-      const local = (hold = await this.folder.tryHold(claimant));
+      const local = (hold = await this.folder.tryHold(requester));
       return local && { release: () => local.release().finally(giveUp) };
     } finally {
       if (hold === undefined) await giveUp();
     }
   }
 
-  async #leave(tenant: Tenant, tidy: () => Promise<void>): Promise<void> {
-    if (tenant.leaving) return;
-    tenant.leaving = true;
-    tenant.entered(undefined);
-    await this.#inTurn(() =>
+  async #leave(use: SlotUse, tidy: () => Promise<void>): Promise<void> {
+    if (use.leaving) return;
+    use.leaving = true;
+    use.entered(undefined);
+    await this.#serially(() =>
       tidy().finally(() => {
-        this.#tenant = undefined;
-        return tenant.hold.release();
+        this.#use = undefined;
+        return use.hold.release();
       }),
     );
   }
 
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#turn.then(work);
-    this.#turn = done.catch(alreadyGone);
+  #serially<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#tail.then(work);
+    this.#tail = done.catch(alreadyGone);
     return done;
   }
 }

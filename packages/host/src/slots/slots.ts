@@ -31,7 +31,7 @@ export class Slots {
     this.#spares = spares;
   }
 
-  /** `left` ends a wait in line. */
+  /** `left` aborts a wait for a busy slot. */
   async reserve(laneId: string, terms: LaneTerms, left: AbortSignal): Promise<BrowserReservation> {
     if (terms.seed) return this.#seeded(laneId, terms, terms.seed);
     if (terms.slot === undefined) return reserveContext(this.#shared, this.#spares, this.#stateDir, laneId);

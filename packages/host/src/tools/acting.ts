@@ -4,10 +4,10 @@ import { untilGone } from "../browser/closing.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import { crashed, type ToolCall } from "./tool-call.ts";
 
-/** How long a GET is waited for in a lane whose rules may make an effect of one. It may be a long poll. */
+/** How long to wait for a GET in a lane whose rules may count one as an effect. It may be a long poll. */
 const RULED_READ_MS = 250;
 
-/** Gives `work` the call's page in Playwright, in the page's turn and awake. */
+/** Runs `work` on the call's Playwright page, in the page's queue and with the page awake. */
 export function withPage<Result>(
   call: ToolCall,
   named: string | undefined,
@@ -21,7 +21,7 @@ export function withPage<Result>(
     const page = await driver.page;
     signal.throwIfAborted();
     return work(page).catch(async (error: unknown) => {
-      // Playwright may hear of a page's end before the lane does.
+      // Playwright may see the page close before the lane does.
       if (page.isClosed()) await untilGone(session.lane.browser, () => !session.has(pageId), 1000);
       throw explained(error);
     });
@@ -30,8 +30,8 @@ export function withPage<Result>(
 }
 
 /**
- * Does something to a page, and then waits for the answers to the writes that the page made of it. There is no
- * settling time: the browser tells of a request before it answers the next command.
+ * Acts on a page, and then waits for the responses to the writes that this caused. It needs no fixed delay: the browser
+ * reports a request before it answers the next command.
  */
 export async function act<Result>(
   call: ToolCall,
@@ -46,7 +46,7 @@ export async function act<Result>(
   return result;
 }
 
-/** The same for a page that a dialog blocks, which can give no turn and take no new driver until it is answered. */
+/** The same for a page blocked by a dialog, which can run no queued work and accept no new driver until it is answered. */
 export async function actOnDialog(
   call: ToolCall,
   pageId: string,
@@ -61,7 +61,7 @@ export async function actOnDialog(
 
 type Requests = readonly (readonly [Request, Promise<void>])[];
 
-/** A trip to the page and back, behind which come the events of what it has begun. */
+/** Makes a round trip to the page, after which the events of all the requests that it has started have arrived. */
 async function requestsSoFar(
   call: ToolCall,
   page: Page,
@@ -82,7 +82,7 @@ async function answers(call: ToolCall, requests: Requests): Promise<void> {
   );
 }
 
-/** The requests that a page begins from now on. One whose document is replaced is never heard of again. */
+/** The requests that a page starts from now on. One whose document is replaced gets no further event. */
 function followRequests(call: ToolCall, page: Page): ReadonlyMap<Request, Promise<void>> {
   const begun = new Map<Request, Promise<void>>();
   const ends = new Map<Request, () => void>();

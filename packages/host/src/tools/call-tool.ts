@@ -9,7 +9,7 @@ import { ToolSession } from "./tool-session.ts";
 
 export interface ToolContext {
   readonly lane: Lane;
-  /** The caller's lease. A pass stands for whichever its holder has at the moment, and for none in between. */
+  /** The caller's epoch and token. For a pass: those of its holder's current lease, or undefined between leases. */
   standing(): Standing | undefined;
   readonly abandoned: AbortSignal;
   readonly trace: Trace;
@@ -42,7 +42,7 @@ export async function callTool<Services>(
   );
 }
 
-/** The one call that outlasts its epoch. While the lane is somebody else's, it tells that and nothing more. */
+/** For the one tool that outlasts its epoch. While somebody else has the lane, it reports only that. */
 async function acrossEpochs(
   once: (standing: Standing) => Promise<ToolResult>,
   context: ToolContext,

@@ -7,7 +7,7 @@ import type { Lane } from "../lane/lane.ts";
 
 export type DoorMessage = CdpReply & { id?: number; method?: string; sessionId?: string };
 
-/** The door's end of a socket that never leaves the process. */
+/** The command door's end of an in-process socket. */
 class InnerSocket extends EventEmitter implements ClientSocket {
   readonly bufferedAmount = 0;
   readonly send: (text: string) => void;
@@ -19,18 +19,18 @@ class InnerSocket extends EventEmitter implements ClientSocket {
     this.close = close;
   }
 
-  // The tools wait for their answers, so there is no flood to hold back.
+  // The tools await their replies, so no back-pressure is needed.
   pause(): void {}
   resume(): void {}
   terminate(): void {}
 }
 
-/** The tools' way into a lane: a client of the command door like any other, checked and shut out like any other. */
+/** The tools' in-process CDP client. The command door checks it and disconnects it like any other. */
 export class DoorLine extends EventEmitter<{ message: [message: DoorMessage] }> {
   readonly #socket: InnerSocket;
   readonly #closing = new AbortController();
   readonly #waiting = new Map<number, (reply: CdpReply) => void>();
-  /** Far above the ids of a Playwright that shares the line. */
+  /** Far above the command ids of a Playwright that shares this connection. */
   #lastId = 2 ** 40;
 
   constructor(lane: Lane, standing: Standing) {
@@ -38,7 +38,7 @@ export class DoorLine extends EventEmitter<{ message: [message: DoorMessage] }> 
     setMaxListeners(0, this, this.closed);
     lane.clients.admit(standing);
     this.#socket = new InnerSocket(
-      // Each message gets a turn of its own, as on a socket: Playwright handles a reply before the next event.
+      // Each message gets its own event-loop turn, as on a socket, so that Playwright handles a reply before the next event.
       (text) => void setImmediate(() => this.#receive(JSON.parse(text) as DoorMessage)),
       () => void setImmediate(() => this.close()),
     );

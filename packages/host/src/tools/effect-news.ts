@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Effect } from "@laneproof/core";
 
-/** A page can cause effects without end. The `effects` tool has them all. */
+/** A page can cause any number of effects. The `effects` tool lists them all. */
 const MOST_UNTOLD = 50;
 
 /** The changes to a lane's effects that the tools' caller has not been told of yet. */
@@ -20,7 +20,7 @@ export class EffectNews extends EventEmitter<{ changed: [effect: Effect] }> {
     this.emit("changed", effect);
   }
 
-  /** Everything untold but for `told`, which the caller is given anyway. */
+  /** Returns and clears the unreported effects, except `told`, which the caller is given anyway. */
   take(told: readonly Effect[]): Effect[] {
     for (const { id } of told) this.#untold.delete(id);
     const rest = [...this.#untold.values()];

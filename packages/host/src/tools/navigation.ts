@@ -8,7 +8,7 @@ import { type LoadState, loadState } from "./page/load-state.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
 
-/** How long a parsed page is given for its images and the like. One that never comes must not fail the call. */
+/** How long a parsed page gets to load its subresources. One that never loads must not fail the call. */
 const LOAD_MS = 3000;
 const MOST_PAUSE_MS = 50;
 
@@ -58,7 +58,7 @@ async function newPage({ session, signal }: ToolCall): Promise<string> {
   return targetId;
 }
 
-/** It takes no turn in the page's queue and needs no answer from the old document, so it starts at once. */
+/** Bypasses the page's queue and needs no answer from the old document, so it starts at once. */
 async function load(call: ToolCall, pageId: string, url: string): Promise<object> {
   const { browser } = call.session.lane;
   // Navigating a new page that still waits for another client crashes its renderer (Chromium 156).
@@ -72,7 +72,7 @@ async function load(call: ToolCall, pageId: string, url: string): Promise<object
   if (isDownload) return { download: true };
   if (errorText !== undefined && !errorText.includes("ERR_HTTP_RESPONSE_CODE_FAILURE"))
     throw new LaneproofError("UPSTREAM_FAILED", `The page did not load (${errorText}). Check the address.`);
-  // A new fragment has no loader.
+  // A same-document navigation has no loader id.
   if (loaderId === undefined) return {};
   const { status, text = "" } = await loaded(call);
   const code = refusals.get(loaderId);
@@ -96,7 +96,7 @@ async function followRefusals(call: ToolCall, pageId: string): Promise<ReadonlyM
   return refusals;
 }
 
-/** Asks the page. Its load events reach only a session that the old document had answered (Chromium 156). */
+/** Polls the page: its load events reach only a session that the old document had answered (Chromium 156). */
 async function loaded(call: ToolCall): Promise<LoadState> {
   const look = { expression: `(${loadState.toString()})()`, returnByValue: true };
   let enough = Infinity;

@@ -18,8 +18,8 @@ export interface Action {
 }
 
 /**
- * Playwright on one page. It is shown no other, so a page that hangs holds up nobody else, and it is told of no
- * dialog, so it dismisses none. It sets no viewport, download folder or emulation that another client would notice.
+ * Playwright, attached to one page only, so that a hung page blocks no other. It gets no dialog events, so it dismisses no
+ * dialog. It sets no viewport, download folder or emulation that another client would notice.
  */
 export class PageDriver {
   readonly page: Promise<Page>;
@@ -45,7 +45,7 @@ export class PageDriver {
   async #connect(): Promise<Page> {
     const { chromium } = await import("playwright-core");
     this.line.closed.throwIfAborted();
-    // Each call has its own deadline, and the line's end ends this.
+    // Each call has its own deadline, and closing the connection aborts this.
     const browser = await chromium.connectOverCDP(this.#transport, { noDefaults: true, timeout: 0 });
     const page = browser.contexts()[0]?.pages()[0];
     if (page === undefined)
@@ -66,7 +66,7 @@ export class PageDriver {
         method: "Target.attachToTarget",
         params: { targetId: this.#pageId },
       });
-    // The page's queue wakes the page for each turn, and lets it sleep again.
+    // The page's queue turns focus emulation on and off around each action.
     if (method === "Emulation.setFocusEmulationEnabled") return this.#answer(message, { result: {} });
     if (method === "Page.addScriptToEvaluateOnNewDocument" && params?.worldName !== undefined) {
       this.#masked = true;
@@ -74,7 +74,7 @@ export class PageDriver {
       return this.line.post({ ...message, params: { ...params, source, runImmediately: true } });
     }
     if (method.startsWith("Input.")) {
-      // Playwright hears of an abort only some turns later.
+      // Playwright notices an abort only some ticks later.
       if (this.action?.signal.aborted !== false)
         return this.#answer(message, { error: { code: -32_000, message: "The call is over." } });
       this.action.dispatching();

@@ -29,7 +29,7 @@ const Selector = Type.String({
     'A ref from the latest snapshot, like "e5", or a Playwright selector, like "#save" or "text=Save".',
 });
 
-/** Each lease has pages of its own in Playwright, which would wait in vain for the refs of an earlier one. */
+/** Each lease has its own Playwright pages, which would wait until the timeout for an earlier lease's refs. */
 const SNAPSHOTTED = new WeakSet<Page>();
 
 function locate(page: Page, selector: string): Locator {
@@ -109,7 +109,7 @@ async function capture(call: ToolCall): Promise<string> {
   const { line } = call.session;
   const sessionId = await call.session.sessionOn(call.pageId ?? "");
   call.signal.throwIfAborted();
-  // A still background tab that was just woken draws no frame to capture, unless it is being filmed (Chromium 156).
+  // An idle background tab that was just woken draws no frame to capture, unless a screencast runs (Chromium 156).
   line
     .send("Page.startScreencast", { format: "jpeg", maxWidth: 64, maxHeight: 64 }, sessionId)
     .catch(alreadyGone);
@@ -156,7 +156,7 @@ export const dialog: Tool = defineTool({
         "UNAVAILABLE",
         'This page has no open dialog. "pages" shows which pages have one.',
       );
-    // Only a session that saw a dialog open can answer it, so this is the host's. The lease was checked in this turn.
+    // Only a session that saw a dialog open can answer it, so this uses the host's. The lease was checked in this tick.
     const answer = (): Promise<void> => {
       call.dispatching();
       return browser.answerDialog(pageId, { accept, promptText: text ?? open.defaultText });

@@ -17,7 +17,7 @@ const NOTES = {
     'A dialog is open, and blocks the page. Answer it with "dialog", then look at what the call has done.',
 } as const;
 
-/** Ends a call before its work has finished, with an answer and not an error. */
+/** The abort reason that ends a call early with a result, not an error. */
 class Cut extends Error {
   readonly outcome: keyof typeof NOTES;
 
@@ -72,7 +72,7 @@ export class ToolCall {
     else this.signal.addEventListener("abort", step);
   }
 
-  /** The named page, or else the caller's own. There is no third choice. */
+  /** The named page, or else the caller's connected page. It never falls back to another. */
   choose(named: string | undefined): string {
     const pageId = named ?? this.session.connected;
     if (pageId === undefined) {
@@ -96,7 +96,7 @@ export class ToolCall {
     return pageId;
   }
 
-  /** Ends the call at the page's next dialog, crash or end. */
+  /** Ends the call when the page next opens a dialog, crashes or closes. */
   follow(pageId: string): void {
     const { browser } = this.session.lane;
     const end = (id: string, why: Error): void => (id === pageId ? this.#ending.abort(why) : undefined);
@@ -149,7 +149,7 @@ export class ToolCall {
     const { hearing } = lane;
     const effects = [...this.#effects.values()];
     if (acted && this.abandoned.aborted) hearing.unattended(effects, "Its tool call was cancelled.");
-    // Nothing is told to a caller that has lost the lane, not even what was read while it had it.
+    // A caller that has lost the lane gets no result, not even what was read while it had it.
     const refusal = lane.refusal(standing);
     if (refusal) throw refusal;
 

@@ -6,7 +6,7 @@ import { DoorLine } from "./door-line.ts";
 import { EffectNews } from "./effect-news.ts";
 import { PageDriver } from "./page-driver.ts";
 
-/** Each driver is a connection, and a lane has only so many. Past this, the one used longest ago is let go. */
+/** Each driver is a connection, of which a lane has a limit. Past this, the least recently used is closed. */
 const MOST_DRIVERS = 16;
 
 interface LaneToolState {
@@ -17,7 +17,7 @@ interface LaneToolState {
 
 const TOOL_STATE = new WeakMap<Lane, LaneToolState>();
 
-/** What the tools keep for one lease. It is set up by the first call, and goes when the door shuts the lease out. */
+/** The tools' state for one lease. The first call creates it, and it ends when the command door disconnects the lease. */
 export class ToolSession {
   readonly lane: Lane;
   readonly standing: Standing;
@@ -72,7 +72,7 @@ export class ToolSession {
     return pageId !== undefined && this.has(pageId) ? pageId : undefined;
   }
 
-  /** Nothing but the end of the caller's page lets it be connected to another. */
+  /** Connects the caller to a page, unless its connected page is still open. */
   connect(pageId: string): void {
     if (this.connected === undefined) this.#connected.set(this.holder, pageId);
   }
@@ -81,7 +81,7 @@ export class ToolSession {
     return this.lane.browser.targets.get(pageId)?.type === "page";
   }
 
-  /** The id of the line's session on a page. It lasts, as a session's end undoes other clients' emulation. */
+  /** The id of the tools' CDP session on a page. It stays attached, since detaching undoes other clients' emulation. */
   sessionOn(pageId: string): Promise<string> {
     if (!this.has(pageId)) throw noSuchPage();
     const session =

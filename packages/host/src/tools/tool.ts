@@ -16,14 +16,14 @@ const Timeout = Type.Optional(
   }),
 );
 
-/** One row of the table that the HTTP API and MCP both serve. `Services` is what it needs of the host beside its lane. */
+/** One tool, as the HTTP API and MCP both serve it. `Services` is what it needs of the host besides its lane. */
 export interface Tool<Services = unknown> {
   readonly name: string;
   readonly description: string;
   readonly schema: TObject;
   /** Whether it changes nothing, in the page or beyond. */
   readonly readOnly: boolean;
-  /** Whether it has an answer of its own for when its time runs out. Other tools then say `unknown`. */
+  /** Whether it handles its own timeout. Other tools answer `unknown` when their time runs out. */
   readonly keepsTime: boolean;
   /** Checks the arguments, and gives the work that they ask for. */
   prepare(body: unknown): {

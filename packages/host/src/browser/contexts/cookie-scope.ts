@@ -21,7 +21,7 @@ function belongsTo({ domain, secure, partitionKey }: Cookie, { hostname, protoco
   const within = (parent: string): boolean => `.${hostname}`.endsWith(parent);
   // Chromium counts loopback as secure.
   if (secure && protocol !== "https:" && !within(".localhost") && hostname !== "127.0.0.1") return false;
-  // A partitioned cookie is the site's own only where the site is at the top.
+  // A partitioned cookie is the site's own only where that site is the top-level one.
   if (partitionKey && !within(`.${partitionKey.topLevelSite.replace(/^\w+:\/\//, "")}`)) return false;
   return domain.startsWith(".") ? within(domain) : domain === hostname;
 }

@@ -1,7 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import type { LaneBrowser } from "./lane-browser.ts";
 
-/** Deletes some cookies of one of a lane's contexts, by setting them again with a date that is past. */
+/** Deletes some cookies of one of a lane's contexts, by setting them again with an expiry in the past. */
 export async function deleteCookies(
   browser: LaneBrowser,
   contextId: string,

@@ -11,13 +11,13 @@ import type { Downloads } from "../files/downloads.ts";
 import { PROXY_BYPASS_NOTHING } from "../flags.ts";
 import type { GuardedBrowser } from "../guarded-browser.ts";
 import { CdpError, type CdpSession } from "../pipe.ts";
-import { type ContextOwner, type DownloadEvent, letGo, type TargetInfo } from "../target-watch.ts";
-import { knockFirst } from "./knock.ts";
+import { type ContextOwner, type DownloadEvent, resumeAndDetach, type TargetInfo } from "../target-watch.ts";
+import { authenticateAtDoor } from "./door-check.ts";
 import { stayOnTheWeb } from "./page/stay-on-the-web.ts";
 
 const WEB_TARGETS = /^(page|tab|iframe|worker|shared_worker|service_worker|other|\w*worklet)$/;
 
-/** A client that never lets a new page run must not freeze it for the lane's other clients. */
+/** A client that never resumes a new page must not freeze it for the lane's other clients. */
 const MOST_PAUSE_MS = 10_000;
 
 interface LaneBrowserEvents {
@@ -28,7 +28,7 @@ interface LaneBrowserEvents {
   crashed: [event: Protocol.Target.TargetCrashedEvent];
   destroyed: [targetId: string];
   dialog: [targetId: string];
-  /** A page has a new document. */
+  /** A page's main frame has committed a navigation. */
   committed: [targetId: string, url: string];
 }
 
@@ -44,16 +44,16 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   readonly pageSessions = new Map<string, CdpSession>();
   /** The open dialog of each page that has one. */
   readonly dialogs = new Map<string, OpenDialog>();
-  /** New targets that wait for their clients, each with the moment at which it runs. */
+  /** New targets that are paused for their clients, each with a promise that resolves when it resumes. */
   readonly paused = new Map<string, Promise<void>>();
   /** Pages whose renderer has died, until they load something again. */
   readonly crashed = new Set<string>();
-  /** The pages that clients have asked for, until Chromium answers. */
+  /** Pending `Target.createTarget` commands of clients. */
   readonly askedPages = new Set<Promise<unknown>>();
   #askedContexts = 0;
   readonly #door: ProxyAccess | undefined;
-  /** The addresses at which the host's own pages start, and then their target ids. */
-  readonly #unseen = new Set<string>();
+  /** The host's hidden pages: each by its unique starting URL, and by its target id once that is known. */
+  readonly #hidden = new Set<string>();
 
   private constructor(chromium: GuardedBrowser, door: ProxyAccess | undefined, downloads: Downloads) {
     super();
@@ -80,9 +80,12 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
           ? await browser.#newContext()
           : await browser.#adopt(options.chromium.defaultContextId);
       const page = await browser.newPage();
-      const [fit, knocked] = [options.chromium.watchdog.requireFit(), browser.#knock(() => page)];
+      const [safe, behindDoor] = [
+        options.chromium.watchdog.requireSafeSettings(),
+        browser.#checkDoor(() => page),
+      ];
       // The watchdog's reason comes first, because it names the policy.
-      await Promise.allSettled([fit, knocked]).then(() => fit.then(() => knocked));
+      await Promise.allSettled([safe, behindDoor]).then(() => safe.then(() => behindDoor));
       return browser;
     } catch (error) {
       await browser.dispose().catch(alreadyGone);
@@ -98,8 +101,8 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     if (answered === undefined || answered === "late") throw new Error("A blank page did not start.");
   }
 
-  /** Gives a spare, which refuses downloads, those of its lane. */
-  async furnish(downloads: Downloads): Promise<this> {
+  /** Gives a spare context, which refuses downloads, the download folder of its new lane. */
+  async useDownloads(downloads: Downloads): Promise<this> {
     this.downloads = downloads;
     if (downloads.allowed) await this.routeDownloads(this.mainContextId, true);
     return this;
@@ -109,7 +112,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     return this.chromium.pipe.root;
   }
 
-  /** The `browserContextId` to send for a context. Chromium knows a profile's own context only by its absence. */
+  /** The `browserContextId` to send for a context. For the profile's default context it must be omitted. */
   scope(contextId: string): { browserContextId: string | undefined } {
     return { browserContextId: contextId === this.chromium.defaultContextId ? undefined : contextId };
   }
@@ -123,9 +126,9 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     return (
       this.contextIds.has(info.browserContextId ?? "") &&
       WEB_TARGETS.test(info.type) &&
-      !this.#unseen.has(info.targetId) &&
+      !this.#hidden.has(info.targetId) &&
       // The host's own page has no address at first (Chromium 156), and cannot be told from a client's until it has.
-      !(info.type === "other" && info.url === "" && this.#unseen.size > 0) &&
+      !(info.type === "other" && info.url === "" && this.#hidden.size > 0) &&
       !isPrivilegedUrl(info.url)
     );
   }
@@ -137,7 +140,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     }
     const contextId = await this.#newContext();
     try {
-      await this.#knock((own) => this.newUnseenPage(own, contextId));
+      await this.#checkDoor((own) => this.newHiddenPage(own, contextId));
       return contextId;
     } catch (error) {
       await this.removeContext(contextId).catch(alreadyGone);
@@ -157,14 +160,14 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   /** A page in the main context for the host's own use. No client learns of it, and it ends with `session`. */
-  async newUnseenPage(session: CdpSession, contextId: string = this.mainContextId): Promise<string> {
+  async newHiddenPage(session: CdpSession, contextId: string = this.mainContextId): Promise<string> {
     const url = `about:blank#${randomUUID()}`;
-    this.#unseen.add(url);
+    this.#hidden.add(url);
     const options = { url, hidden: true, background: true, ...this.scope(contextId) };
     return (await session.send("Target.createTarget", options)).targetId;
   }
 
-  /** Downloads go to the lane's folder under a random id, or nowhere. A client can only narrow that. */
+  /** Sends downloads to the lane's folder under a random id, or denies them. A client can only narrow that. */
   async routeDownloads(contextId: string, wanted: boolean): Promise<void> {
     const where =
       wanted && this.downloads.allowed
@@ -177,7 +180,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     });
   }
 
-  /** For when policy has given or taken downloads. Taking them also cancels those under way. */
+  /** Call it when policy grants or revokes downloads. A revocation also cancels those in progress. */
   async rerouteDownloads(): Promise<void> {
     const guids = this.downloads.allowed ? [] : this.downloads.underWay;
     await Promise.allSettled(
@@ -212,7 +215,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     return closeTargets(this.root, this, () => targetIds.filter((id) => this.targets.has(id)), ms);
   }
 
-  /** Resolves once each page has answered all that it was sent. A page answers in order, so one more is the last. */
+  /** Resolves once each page has answered every earlier command. A page answers in order, so one round trip shows it. */
   async pagesAnswered(): Promise<void> {
     await Promise.allSettled([...this.pageSessions.values()].map((page) => page.send("Page.getFrameTree")));
   }
@@ -224,29 +227,29 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   targetChanged(info: TargetInfo): void {
-    if (this.#unseen.delete(info.url)) this.#unseen.add(info.targetId);
-    if (this.#unseen.has(info.targetId)) return this.#forget(info.targetId);
+    if (this.#hidden.delete(info.url)) this.#hidden.add(info.targetId);
+    if (this.#hidden.has(info.targetId)) return this.#forget(info.targetId);
     if (this.shows(info)) {
       const known = this.targets.has(info.targetId);
       this.targets.set(info.targetId, info);
       this.emit(known ? "changed" : "created", info);
       return;
     }
-    // No command opens such a page. If a person or the browser does, it is taken from the clients and closed.
+    // No command opens a privileged page. If a person or the browser does, it is hidden from clients and closed.
     this.#forget(info.targetId);
     if (info.type === "page")
       this.root.send("Target.closeTarget", { targetId: info.targetId }).catch(alreadyGone);
   }
 
   targetStarted(info: TargetInfo, session: CdpSession): void {
-    if (!this.targets.has(info.targetId)) return letGo(session);
+    if (!this.targets.has(info.targetId)) return resumeAndDetach(session);
     if (info.type === "page") this.#watchPage(info.targetId, session);
     const holds: Promise<unknown>[] = [];
     this.emit("started", info, (ready) => holds.push(ready));
     const resumed = within(MOST_PAUSE_MS, Promise.allSettled(holds)).then(async () => {
-      // A worker that a session is attached to never stops.
+      // A worker never terminates while a session is attached to it.
       if (info.type === "page") await session.send("Runtime.runIfWaitingForDebugger").catch(alreadyGone);
-      else letGo(session);
+      else resumeAndDetach(session);
       this.paused.delete(info.targetId);
     });
     this.paused.set(info.targetId, resumed);
@@ -259,7 +262,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
   }
 
   targetDestroyed(targetId: string): void {
-    this.#unseen.delete(targetId);
+    this.#hidden.delete(targetId);
     this.#forget(targetId);
   }
 
@@ -270,7 +273,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     if (this.targets.delete(targetId)) this.emit("destroyed", targetId);
   }
 
-  /** This look-up is answered by the browser process, so a hung page cannot delay it. */
+  /** This command is answered by the browser process, so a hung page cannot delay it. */
   async hasFrame(frameId: string): Promise<boolean> {
     const answers = [...this.pageSessions.values()].map((session) =>
       session.send("Storage.getStorageKeyForFrame", { frameId }).then(
@@ -300,11 +303,11 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     return this.#adopt(browserContextId);
   }
 
-  async #knock(page: (own: CdpSession) => string | Promise<string>): Promise<void> {
+  async #checkDoor(page: (own: CdpSession) => string | Promise<string>): Promise<void> {
     if (this.#door === undefined) return;
     const own = await this.chromium.pipe.browserSession();
     try {
-      await knockFirst(await own.attach(await page(own)), this.#door);
+      await authenticateAtDoor(await own.attach(await page(own)), this.#door);
     } finally {
       await own.detach();
     }

@@ -1,7 +1,7 @@
 import { alreadyGone, unlessAborted, within } from "../../runtime/deadline.ts";
 import type { CdpSession } from "../pipe.ts";
 
-/** A page that is hung or shows a dialog does not answer. Its commands still take hold, in order, when it does. */
+/** A hung page, or one with a dialog, does not answer. Its commands still take effect, in order, once it does. */
 const ANSWER_MS = 1000;
 
 export interface PageSize {
@@ -9,7 +9,7 @@ export interface PageSize {
   readonly height: number;
 }
 
-/** One page's turns, so that a resize never moves an element between the aim and the click. */
+/** Runs one page's actions one at a time, so that a resize never moves an element between locating and clicking it. */
 export class PageQueue {
   readonly #session: CdpSession;
   readonly #waiting = new Set<AbortController>();

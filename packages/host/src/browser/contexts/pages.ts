@@ -5,7 +5,7 @@ import { PageQueue, type PageSize } from "./page-queue.ts";
 
 export type { PageSize };
 
-/** The same answer for a page that never was, one that has closed, and one of another lane. */
+/** One error for an unknown page, a closed page and another lane's page, so that they cannot be told apart. */
 export function noSuchPage(): LaneproofError {
   return new LaneproofError(
     "UNAVAILABLE",
@@ -32,8 +32,8 @@ export class Pages {
   }
 
   /**
-   * Runs `work` in its turn, with the page awake, on the host's own session. Once `signal` aborts this rejects with
-   * its reason and the queue moves on: work that has not begun never does.
+   * Queues `work` for the page, which is kept awake, on the host's own session. Once `signal` aborts, this rejects with its
+   * reason and the queue moves on: work that has not started never does.
    */
   async run<Result>(
     pageId: string,
@@ -48,7 +48,7 @@ export class Pages {
     return this.#queueOf(pageId).resize(size);
   }
 
-  /** Keeps a hidden page painting and focused between turns, until the returned function is called. */
+  /** Keeps a hidden page painting and focused between actions, until the returned function is called. */
   keepAwake(pageId: string): () => void {
     return this.#queueOf(pageId).keepAwake();
   }

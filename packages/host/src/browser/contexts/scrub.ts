@@ -40,7 +40,7 @@ export async function endWorkers(
     type === "service_worker" || type === "shared_worker",
 ): Promise<void> {
   const left = (): TargetInfo[] => [...browser.targets.values()].filter(unwanted);
-  // Twice, because a worker can still write to its caches between the first clearing and its end.
+  // Twice, because a worker can still write to its caches between the first clearing and its termination.
   for (let pass = 0; pass < 2; pass++) {
     for (const contextId of browser.contextIds) await inContext(browser, contextId, removeServiceWorkers);
     if (
@@ -69,7 +69,7 @@ export async function reload(browser: LaneBrowser, pages: readonly BlankedPage[]
   await within(RELOAD_MS, Promise.allSettled(loads));
 }
 
-/** Chromium answers a navigation before its document is in place, and may lose input until then. This waits for that. */
+/** Waits for pending navigations to commit. Chromium acknowledges one before that, and may lose input until then. */
 export async function documentsInPlace(browser: LaneBrowser): Promise<void> {
   await within(STOP_MS, browser.pagesAnswered());
 }
@@ -87,7 +87,7 @@ async function resetHistory(session: CdpSession): Promise<void> {
   });
 }
 
-/** With scripts off, neither a timer nor an unload handler runs, and no page can ask to stay. */
+/** With scripts off, neither a timer nor an unload handler runs, and no page can raise a beforeunload prompt. */
 async function stopScripts(browser: LaneBrowser, own: CdpSession): Promise<void> {
   const documents = [...browser.targets.values()].filter(({ type }) => type === "page" || type === "iframe");
   const stops = documents.map(async ({ targetId }) => {
@@ -119,7 +119,7 @@ async function goBlank(session: CdpSession): Promise<boolean> {
 
 /** A service worker would start again with the next page, and its caches may hold what the old holder put there. */
 async function removeServiceWorkers(session: CdpSession): Promise<void> {
-  // "*" is no origin, and Chromium 156 takes that to mean every origin of the page's context.
+  // "*" is not a valid origin, which Chromium 156 takes to mean every origin of the page's context.
   await session.send("Storage.clearDataForOrigin", {
     origin: "*",
     storageTypes: "service_workers,cache_storage",

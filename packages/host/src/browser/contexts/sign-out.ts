@@ -3,7 +3,7 @@ import { deleteCookies } from "./cookies.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
 import { inContext } from "./scrub.ts";
 
-/** Where people have been in a lane. */
+/** The origins that people were admitted to during a lane's takeovers. */
 export interface Admissions {
   readonly admitted: readonly OriginPattern[];
   /** The lane's own origins, and its slot's. */
@@ -17,7 +17,7 @@ export interface Admissions {
  * cookies stays, since that is the login for which the person came. No page of an admitted origin may still run.
  */
 export async function signOut(browser: LaneBrowser, { admitted, kept, reached }: Admissions): Promise<void> {
-  // An origin that was framed by another site has its storage under that site's name.
+  // Storage is partitioned: an origin that was framed by another site has a key with that top-level site.
   const sites = new Set(reached.flatMap(sitesThatMayHold));
   const keys = reached
     .filter((origin) => hasOrigin(admitted, origin) && !hasOrigin(kept, origin))
@@ -33,7 +33,7 @@ export async function signOut(browser: LaneBrowser, { admitted, kept, reached }:
     await inContext(browser, contextId, async (session) => {
       const storageTypes =
         "local_storage,indexeddb,file_systems,service_workers,cache_storage,storage_buckets";
-      // Chromium refuses a key whose site is none, or is the origin's own.
+      // Chromium rejects a key whose top-level site is invalid, or is the origin's own.
       await Promise.allSettled(
         keys.map((storageKey) =>
           session.send("Storage.clearDataForStorageKey", { storageKey, storageTypes }),
@@ -43,7 +43,7 @@ export async function signOut(browser: LaneBrowser, { admitted, kept, reached }:
   }
 }
 
-/** A site is one of the endings of a host's name. Only the public suffix list says which. */
+/** Every suffix of the host name, since only the public suffix list says which one is the site. */
 function sitesThatMayHold(origin: string): string[] {
   const { protocol, hostname } = new URL(origin);
   return hostname.split(".").map((_label, at, labels) => `${protocol}//${labels.slice(at).join(".")}`);

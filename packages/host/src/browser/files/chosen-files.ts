@@ -7,9 +7,9 @@ import { LaneproofError, messageOf } from "@laneproof/core";
 import { LIMITS } from "../../runtime/limits.ts";
 
 const FOLDER = "chosen-files";
-/** macOS: fail if any part of the path is a link. Node has no name for it. */
+/** macOS: fail if any part of the path is a symlink. Node has no name for it. */
 const O_NOFOLLOW_ANY = 0x20_00_00_00;
-/** What a folder or a hard link is taken to cost. */
+/** The size that a folder or a hard link counts as. */
 const ENTRY_BYTES = 4096;
 
 /** A file or folder that a lane may read, as it was when that was checked. */
@@ -26,13 +26,13 @@ export function removeChosenFiles(stateDir: string): Promise<void> {
 }
 
 /**
- * Chromium opens an upload's path only when a page reads it, and by then that path may be a link to anything.
- * So it is given a hard link to the very file that was checked, or else a copy, in a folder of the host's own.
+ * Chromium opens an upload's path only when a page reads it, and by then that path may be a symlink to anything. So it is
+ * given a hard link to the file that was checked, or else a copy, in a folder that only the host writes.
  */
 export class ChosenFiles {
   readonly #folder: string;
   readonly #closing = new AbortController();
-  /** By what was chosen, since one drag names its files in each of its events. */
+  /** Keyed by the files' identity, since one drag names its files in each of its events. */
   readonly #kept = new Map<string, Promise<string>>();
   #bytes = 0;
 
@@ -87,7 +87,7 @@ export class ChosenFiles {
   async #linkOrCopy({ real, stats }: CheckedFile, to: string, count: (bytes: number) => void): Promise<void> {
     const isChecked = ({ dev, ino }: BigIntStats): boolean => dev === stats.dev && ino === stats.ino;
     const noLinks = process.platform === "darwin" ? O_NOFOLLOW_ANY : 0;
-    // Opening a pipe would otherwise wait for a writer, for ever.
+    // Opening a FIFO would otherwise wait for a writer, for ever.
     const file = await open(real, constants.O_RDONLY | constants.O_NONBLOCK | noLinks);
     try {
       if (!isChecked(await file.stat({ bigint: true })) || !(await isAt(file, real)))
@@ -113,7 +113,7 @@ export class ChosenFiles {
   }
 }
 
-/** Whether an open file was reached by `real` with no link on the way. */
+/** Whether an open file's path is still `real`, with no symlink in it. */
 async function isAt({ fd }: FileHandle, real: string): Promise<boolean> {
   return (await (process.platform === "linux" ? readlink(`/proc/self/fd/${fd}`) : realpath(real))) === real;
 }

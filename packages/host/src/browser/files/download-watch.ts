@@ -2,10 +2,10 @@ import { readdirSync, statSync, watch } from "node:fs";
 import { join } from "node:path";
 import { isSameDisk, roomFor, slackForDownloads } from "../../runtime/disk-space.ts";
 
-/** Chromium 156 tells of a download's progress twice a second, in which time it can write hundreds of megabytes. */
-const LOOK_MS = 10;
+/** Chromium 156 reports a download's progress twice a second, in which time it can write hundreds of megabytes. */
+const POLL_MS = 10;
 
-/** For a system that has no file watches left. */
+/** The polling interval when the system has no file watches left. */
 const LIST_MS = 250;
 
 /** Chromium 156 writes a download under its id, and adds this until it is whole. */
@@ -26,16 +26,16 @@ interface Size {
   readonly bytes: number;
 }
 
-/** Of every lane in this process, because they share the disks. */
+/** Shared by every lane in this process, because they share the disks. */
 const growing = new Set<GrowingFile>();
 const beganWithRoom = new WeakSet<GrowingFile>();
 let timer: NodeJS.Timeout | undefined;
 
-/** Keeps a download out of its disk's reserve, until the function that it gives is called. */
+/** Cancels a download that grows into the disk's reserved space. Returns the function that stops watching. */
 export function watchGrowth(file: GrowingFile): () => void {
   if (roomForDownload(file.folder, 0, file.guid) >= 0) beganWithRoom.add(file);
   growing.add(file);
-  timer ??= setInterval(look, LOOK_MS).unref();
+  timer ??= setInterval(cancelForRoom, POLL_MS).unref();
   return () => {
     growing.delete(file);
     if (growing.size > 0) return;
@@ -56,7 +56,7 @@ export function onDisk(folder: string, guid: string): { bytes: number; whole: bo
   return undefined;
 }
 
-/** Calls `changed` when the browser writes, renames or removes a download, until the function that it gives is called. */
+/** Calls `changed` when the browser writes, renames or removes a download. Returns the function that stops watching. */
 export function watchFolder(folder: string, changed: (guid: string) => void): () => void {
   const note = (name: string | null): void => {
     const guid = BROWSER_NAME.exec(name ?? "")?.[1];
@@ -80,7 +80,7 @@ function namesIn(folder: string): string[] {
   }
 }
 
-/** The room that a download of `bytes` can count on. Larger ones that are under way give theirs up first. */
+/** The free space available to a download of `bytes`, counting that of larger ones, which would be cancelled first. */
 export function roomForDownload(folder: string, bytes: number, guid: string): number {
   const sizes = sizesOn(folder);
   const slack = slackForDownloads(folder);
@@ -91,8 +91,8 @@ export function roomForDownload(folder: string, bytes: number, guid: string): nu
   return yielding.reduce((room, one) => room + one.bytes, roomFor("download", folder));
 }
 
-/** The largest go first, so that a neighbour's small download outlives the one that filled the disk. */
-function look(): void {
+/** Cancels the largest first, so that another lane's small download outlives the one that filled the disk. */
+function cancelForRoom(): void {
   for (const folder of new Set([...growing].map((file) => file.folder))) {
     if (roomFor("download", folder) >= 0) continue;
     const sizes = sizesOn(folder);
@@ -108,7 +108,7 @@ function look(): void {
   }
 }
 
-/** The browser can fill the disk before it names the file that does so. The smallest must not be cancelled in its place. */
+/** The smallest downloads, which are never cancelled: the browser can fill the disk before it reports the file at fault. */
 function spared(sizes: readonly Size[], slack: number): Set<GrowingFile> {
   let total = 0;
   const smallest = sizes

@@ -32,9 +32,9 @@ interface DownloadsEvents {
 
 /** A download that the browser has begun and not ended. */
 interface Transfer {
-  /** None until the browser has told of it. */
+  /** Unset until the browser has announced it. */
   name?: string;
-  /** What it has, or will have if that is known. */
+  /** The bytes received, or the total size if that is known. */
   bytes: number;
   refusal?: LaneproofError;
   cancel(): void;
@@ -51,7 +51,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   readonly #stateDir: string;
   readonly #transfers = new Map<string, Transfer>();
   readonly #landing = new Map<string, Promise<void>>();
-  /** Of the downloads that are whole. */
+  /** Totals of the completed downloads. */
   readonly #kept = { count: 0, bytes: 0 };
   #unwatchFolder: () => void = () => undefined;
 
@@ -107,8 +107,8 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     );
   }
 
-  /** Chromium 156 does not tell of a download whose frame is gone by the time that it begins. The limits hold for it too. */
-  watchUntold(cancel: (guid: string) => void): void {
+  /** Chromium 156 emits no event for a download whose frame is gone when it starts. This applies the limits to those too. */
+  watchUnannounced(cancel: (guid: string) => void): void {
     if (!this.#declared) return;
     this.#unwatchFolder = watchFolder(this.folder, (guid) => {
       const known = this.#transfers.get(guid);
@@ -127,7 +127,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     });
   }
 
-  /** For when the lane's browser is gone, and tells of no download's end. What is whole lands, and the rest goes. */
+  /** Call it once the lane's browser is gone and sends no more events. Complete files are kept, and the rest deleted. */
   async close(): Promise<void> {
     this.#unwatchFolder();
     const transfers = [...this.#transfers];
@@ -165,7 +165,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     const wanted = [...this.#transfers.values()].reduce((sum, one) => sum + (one.refusal ? 0 : one.bytes), 0);
     if (this.#kept.bytes + wanted > LIMITS.downloadBytes)
       return this.#refuse(transfer, pastLimit(`${LIMITS.downloadBytes / 2 ** 30} GiB`));
-    // The room is read first: what is written between the two readings is then not counted twice.
+    // Free space is read first, so that bytes written between the two readings are not counted twice.
     const room = roomForDownload(this.folder, transfer.bytes, guid);
     if (transfer.bytes - Math.min(transfer.bytes, onDisk(this.folder, guid)?.bytes ?? 0) > room)
       this.#refuse(transfer, noRoom());
@@ -203,7 +203,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   }
 
   async #discard(guid: string, transfer: Transfer): Promise<void> {
-    // A spare has no folder.
+    // A spare context has no folder.
     const names = this.folder === "" ? [] : [guid, `${guid}${PARTIAL}`];
     await Promise.allSettled(names.map((name) => rm(join(this.folder, name), { force: true })));
     transfer.unwatch();

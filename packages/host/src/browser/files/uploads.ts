@@ -15,9 +15,9 @@ interface Reader {
   readonly laneId: string;
   readonly stateDir: string;
   readonly downloadsDir: string;
-  /** Whether the lane is another user's than the host's. */
+  /** Whether the lane's agent runs as another OS user than the host. */
   readonly publicOnly: boolean;
-  /** Why policy lets no file be read now, if it does not. */
+  /** Policy's refusal of all uploads, if it has one now. */
   readonly barred: () => LaneproofError | undefined;
 }
 
@@ -62,7 +62,7 @@ export class Uploads {
     return undefined;
   }
 
-  /** Whether `resolve` would give a path, without its copy. */
+  /** Whether `resolve` would give a path. It links and copies nothing. */
   async allows(path: string): Promise<boolean> {
     const real = isAbsolute(path) ? await realpath(path).catch(() => undefined) : undefined;
     return real !== undefined && this.#readable(real, basename(real), [], []).catch(() => false);
@@ -72,7 +72,7 @@ export class Uploads {
     return this.#chosen.close();
   }
 
-  /** A folder is readable only if all that it holds is, wherever its links lead. `above` are the folders that led here. */
+  /** A folder is readable only if all that it holds is, wherever its symlinks lead. `above` detects cycles. */
   async #readable(
     real: string,
     name: string,
@@ -96,7 +96,7 @@ export class Uploads {
   }
 }
 
-/** Whether the modes of a path, and of the folders above it, let the lane's user read it. */
+/** Whether the permission bits of a path, and of the folders above it, let the lane's user read it. */
 async function mayRead({ publicOnly, downloadsDir }: Reader, real: string, mode?: number): Promise<boolean> {
   if (!publicOnly || isInside(downloadsDir, real)) return true;
   // On Windows a mode says nothing of other users.

@@ -32,7 +32,7 @@ export function describeControl(point: { x: number; y: number } | null): Control
   const isButton = element?.localName === "input" && /^(submit|button|reset)$/.test(element.type ?? "");
   const editable = "textarea, select, [contenteditable]";
   const holdsTyping = element?.closest?.(editable) ?? element?.querySelector?.(editable);
-  // The text of a large element is a piece of the page, and names nothing.
+  // A large element's text is page content, not a label.
   const text =
     holdsTyping || (element?.textContent?.length ?? 0) > 500
       ? ""

@@ -14,7 +14,7 @@ export interface EndpointQuestion {
   readonly ca: readonly string[];
 }
 
-/** Whether the enterprise endpoint passes each field. Anything but a plain answer to this very question is no verdict. */
+/** Whether the enterprise endpoint passes each field. A response that is malformed or has another id counts as no verdict. */
 export async function inspectAtEndpoint({
   endpoint,
   operation,

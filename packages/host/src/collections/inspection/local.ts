@@ -30,7 +30,7 @@ export async function inspectLocally(
   }
 }
 
-/** A URL can hide a word behind escapes, or write its spaces as "+". */
+/** The decodings of a text. A URL can hide a word behind percent-encoding, or write its spaces as "+". */
 function spellingsOf(text: string): string[] {
   const layers = unescapings(text) ?? [text];
   const decoded = (layers.at(-1) ?? text).replaceAll(/(%[89a-f][0-9a-f])+/gi, (run) =>

@@ -8,7 +8,7 @@ export interface LocalQuestion {
   readonly patterns: readonly RegExp[];
 }
 
-// That rule obeys a "secretlint-disable" in the text, so a page's title could switch scanning off.
+// The filter-comments rule obeys "secretlint-disable" in the text, so a page's title could switch scanning off.
 const config = {
   rules: rules
     .filter(({ meta }) => !meta.id.includes("filter-comments"))

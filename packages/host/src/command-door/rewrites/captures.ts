@@ -12,7 +12,7 @@ type Metrics = Partial<Protocol.Emulation.SetDeviceMetricsOverrideRequest>;
 type Capture = Protocol.Page.CaptureScreenshotRequest;
 
 const queues = new WeakMap<LaneBrowser, CaptureQueue>();
-/** The emulations that may be in force on a session: the last that Chromium took, and those that it has yet to answer. */
+/** The device metrics that may be in force on a session: the last that Chromium accepted, and those still unanswered. */
 const emulations = new WeakMap<ClientSession, { taken: Metrics; readonly asked: Set<Metrics> }>();
 
 /** Whatever makes the GPU process and the browser, which all lanes share, draw a large area. */
@@ -99,7 +99,7 @@ function emulate(call: Call): CommandDecision {
   return noted(call, metrics);
 }
 
-/** A side of 0 is left to the window. */
+/** A width or height of 0 means the window's own. */
 function viewportOf({ width, height, scale }: Metrics, browser: LaneBrowser): Size {
   const window = largestWindowOf(browser);
   return { width: width || window.width / (scale || 1), height: height || window.height / (scale || 1) };

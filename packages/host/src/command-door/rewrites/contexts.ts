@@ -41,7 +41,7 @@ const CONTAINED_PERMISSIONS: ReadonlySet<unknown> = new Set([
   "loopback-network",
 ]);
 
-/** A command that names no context would land on the browser's default one, which is nobody's or somebody else's. */
+/** A command that names no context would act on the browser's default context, which may not be the lane's. */
 export const CONTEXT_REWRITES: Rewrites = {
   "Target.getBrowserContexts": ({ seat: { browser } }) => ({
     result: {

@@ -71,7 +71,7 @@ async function clearOwnCookies(call: Call): Promise<CommandDecision> {
   return { result: {} };
 }
 
-/** The name that makes a cookie another origin's, if one does. Where both are given, Chromium takes `domain` over `url`. */
+/** The cookie's domain, if it is outside the lane's origins. Chromium takes `domain` over `url` when both are given. */
 function foreignDomain({ seat }: Call, cookie: Params): string | undefined {
   const given = (name: string): string => (cookie[name] === undefined ? "" : text(cookie, name));
   const domain = given("domain") || (URL.canParse(given("url")) ? new URL(given("url")).hostname : "");
@@ -81,6 +81,6 @@ function foreignDomain({ seat }: Call, cookie: Params): string | undefined {
       ? undefined
       : { topLevelSite: text(asParams(cookie.partitionKey), "topLevelSite") };
   if (hasCookie(seat.origins.visitable(), { domain, partitionKey })) return undefined;
-  // It is the client's text, and goes into the record.
+  // It is untrusted text that goes into the record.
   return /^[\w.-]{1,253}$/.test(domain) && partitionKey === undefined ? domain : "that site";
 }

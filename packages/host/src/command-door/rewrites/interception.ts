@@ -15,8 +15,8 @@ import type { PausedRequest } from "../session/paused-requests.ts";
 import { httpUrl } from "./urls.ts";
 
 /**
- * An answer that a client makes up never passes the network door, and the browser believes it all the same. For an origin
- * that the lane may not visit it may be a script or data, but no document, and it sets no cookie.
+ * A response that a client fabricates never passes the network door, yet the browser trusts it. For an origin that the lane
+ * may not visit it may be a script or data, but not a document, and it may set no cookie.
  */
 export const INTERCEPTION_REWRITES: Rewrites = {
   "Fetch.continueRequest": (call) => {
@@ -24,7 +24,7 @@ export const INTERCEPTION_REWRITES: Rewrites = {
     if (params.url === undefined) return { forward: params, on: "target" };
     const url = httpUrl(text(params, "url"));
     const paused = pausedRequest(call);
-    // The page would show the other address's answer as a document of the first.
+    // The page would show the new URL's response as a document of the original origin.
     const foreign = paused.isDocument ? foreignOrigin(call, paused) : undefined;
     if (foreign !== undefined) return refusalPage(call, foreign);
     paused.origins.add(originIn(url) ?? "");
@@ -35,7 +35,7 @@ export const INTERCEPTION_REWRITES: Rewrites = {
     Object.keys(call.params).length > 1 ? answering(call) : { forward: call.params, on: "target" },
 
   "Page.setBypassCSP": async ({ params, seat: { browser, origins } }) => {
-    // A sandboxed refusal that is still on its way would lose its sandbox.
+    // A sandboxed refusal page that is still loading would lose its CSP sandbox.
     const loading = origins.sandboxUsed ? [...browser.pageSessions.values()] : [];
     if (params.enabled !== false)
       await (origins.sandboxEnded ??= Promise.allSettled(
@@ -57,11 +57,14 @@ function answering(call: Call): CommandDecision {
   if (paused.isDocument) return refusalPage(call, foreign);
   const { requestId, responseCode, body } = call.params;
   const responseHeaders = neverADocument(leavingNoData(headers)).map(([name, value]) => ({ name, value }));
-  // Without the status's phrase, which Chromium puts among the headers as it is.
+  // `responsePhrase` is dropped, because Chromium copies it unescaped into the raw headers.
   return { forward: { requestId, responseCode, responseHeaders, body }, on: "target" };
 }
 
-/** A redirect and not an error, because Playwright's `storageState` answers for each origin that a page has tried to show. */
+/**
+ * A redirect and not an error, because Playwright's `storageState` fulfils a request for each origin that a page has tried
+ * to show.
+ */
 function refusalPage({ method, params, seat }: Call, origin: string): CommandDecision {
   const { code, message } = outsideTheLane(originIn(origin));
   seat.refused({ door: "command", code, subject: method, message });

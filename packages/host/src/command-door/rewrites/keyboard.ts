@@ -13,10 +13,10 @@ export const KEYBOARD_REWRITES: Rewrites = {
     const params = {
       ...event,
       windowsVirtualKeyCode: keyCodeOf(event),
-      // With a native key code, a key that the page leaves alone becomes a browser shortcut: new window, DevTools, quit.
+      // With a native key code, a key that the page does not handle becomes a browser shortcut: new window, DevTools, quit.
       nativeVirtualKeyCode: undefined,
     };
-    // The page keeps commands until it has handled a key, which need not be this one.
+    // Blink keeps editing commands until it next handles a key, which need not be this one.
     if (event.type === "keyUp") return { forward: { ...params, commands: undefined }, on: "target" };
     const action = clipboardAction(params);
     return action === undefined || !call.session.target
@@ -27,7 +27,7 @@ export const KEYBOARD_REWRITES: Rewrites = {
 
 function keyCodeOf({ windowsVirtualKeyCode: code, text, key }: KeyEvent): number | undefined {
   if (!code || (code > 0 && code <= MOST_KEY_CODE)) return code;
-  // Some clients give a character that has no key as its own code.
+  // Some clients send the code point of a character that has no key.
   if ([text, key].some((one) => code === one?.codePointAt(0))) return 0;
   throw new LaneproofError("INVALID", `"windowsVirtualKeyCode" must be from 0 to ${MOST_KEY_CODE}.`);
 }

@@ -117,7 +117,7 @@ async function createTarget(call: Call): Promise<CommandDecision> {
     ...browser.scope(ownContext(call)),
   };
   const full = (): boolean => browser.pages().length + browser.askedPages.size >= LIMITS.pages;
-  // Chromium tells of a page before it answers, so one that was asked for may be counted twice until then.
+  // Chromium emits `targetCreated` before it replies, so a pending page may be counted twice until then.
   while (full() && browser.askedPages.size > 0) await Promise.allSettled(browser.askedPages);
   const refusal = call.seat.refusal() ?? (full() ? tooManyPages() : undefined);
   if (refusal) throw refusal;

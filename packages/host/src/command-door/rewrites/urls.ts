@@ -2,7 +2,7 @@ import { LaneproofError } from "@laneproof/core";
 import { isHttpUrl, isWebUrl } from "../../http/web-url.ts";
 import { type Call, type CommandDecision, type Rewrites, text } from "../session/call.ts";
 
-/** Origins are the network door's business. These keep out the addresses that would never reach it. */
+/** The network door checks origins. These refuse the URL schemes that would never reach it. */
 export const URL_REWRITES: Rewrites = {
   "Page.navigate": navigate,
   "Network.loadNetworkResource": ({ params }) => ({
@@ -22,7 +22,7 @@ function navigate({ params, session, seat }: Call): CommandDecision | Promise<Co
   return paused?.then(() => decision) ?? decision;
 }
 
-/** The address in its normal spelling, so that Chromium cannot read it another way than this did. */
+/** The URL, normalized so that Chromium cannot parse it differently. */
 export function webUrl(address: string): string {
   if (!URL.canParse(address))
     throw new LaneproofError("INVALID", "Cannot navigate to invalid URL. Give a whole one, with https://.");

@@ -28,8 +28,8 @@ export const WINDOW_REWRITES: Rewrites = {
 };
 
 /**
- * A huge window stalls the whole browser (Chromium 156). Playwright asks for one as large as its viewport, which does
- * not need it, so the size of any allowed viewport is cut down, as a window manager would, and not refused.
+ * A huge window stalls the whole browser (Chromium 156). Playwright asks for one as large as its viewport, which does not
+ * need it, so the size of any allowed viewport is clamped, as a window manager would, and not refused.
  */
 export function withWindowSize({ seat }: Call, params: Params): Params {
   const { width, height } = params as Partial<Size>;

@@ -15,7 +15,7 @@ export interface Call {
   readonly seat: Seat;
 }
 
-/** What the door does with a command: send it on with these parameters, or answer it itself. */
+/** What the door does with a command: forward it with these parameters, or answer it itself. */
 export type CommandDecision =
   | {
       readonly forward: Params;
@@ -56,7 +56,7 @@ export function asParams(value: unknown): Params {
   throw new LaneproofError("INVALID", "The parameters must be an object.");
 }
 
-/** The target that a call names, or else its session's own. Another lane's target looks like one that never was. */
+/** The target that a call names, or else its session's own. Another lane's target gets the same error as an unknown one. */
 export function ownTarget({ params, session, seat }: Call): TargetInfo {
   const targetId = params.targetId ?? session.target?.targetId;
   const info = typeof targetId === "string" ? seat.browser.targets.get(targetId) : undefined;

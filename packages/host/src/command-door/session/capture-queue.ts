@@ -4,12 +4,12 @@ import { LIMITS } from "../../runtime/limits.ts";
 /** A page that draws nothing never answers, and must not keep its lane's other screenshots waiting for ever. */
 const MOST_HOLD_MS = 30_000;
 
-/** Keeps the pixels of the screenshots that one lane has in the browser under the limit for one. The rest wait their turn. */
+/** Keeps the total pixels of a lane's screenshots in progress under the limit for a single one. The rest queue. */
 export class CaptureQueue {
   readonly #waiting: { readonly pixels: number; readonly start: (leave: () => void) => void }[] = [];
   #pixels = 0;
 
-  /** Gives the function to call when the screenshot is over: at once if there is room, so that commands keep their order. */
+  /** Returns the function to call when the screenshot ends: synchronously if there is room, so commands keep their order. */
   enter(pixels: number): (() => void) | Promise<() => void> {
     if (this.#waiting.length === 0 && this.#fits(pixels)) return this.#hold(pixels);
     if (this.#waiting.length >= LIMITS.waitingCaptures) {

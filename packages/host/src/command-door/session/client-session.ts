@@ -1,6 +1,6 @@
 import type { Oversized } from "../../browser/message-reader.ts";
 import { type CdpEvent, type CdpSession, TOO_LONG } from "../../browser/pipe.ts";
-import { letGo, type TargetInfo } from "../../browser/target-watch.ts";
+import { resumeAndDetach, type TargetInfo } from "../../browser/target-watch.ts";
 import { alreadyGone } from "../../runtime/deadline.ts";
 import type { PausedRequests } from "./paused-requests.ts";
 import type { Seat } from "./seat.ts";
@@ -21,13 +21,13 @@ const TOP_LEVEL_TARGETS: ReadonlySet<string> = new Set([
  */
 export class ClientSession {
   readonly real: CdpSession;
-  /** Nothing for a browser session. */
+  /** Undefined for a browser session. */
   readonly target: TargetInfo | undefined;
   readonly children = new Set<ClientSession>();
   discovers: TargetFilter | undefined;
   autoAttach: { readonly filter: TargetFilter; readonly wait: boolean } | undefined;
   hearsDownloads = false;
-  /** Set while the target is paused for this session. It lets the target run, as far as this session is concerned. */
+  /** Set while the target is paused for this session. It releases this session's hold on the target. */
   resume: (() => void) | undefined;
   readonly #connection: Client;
   readonly #visibleId: string | undefined;
@@ -62,7 +62,7 @@ export class ClientSession {
     else await resumed;
   }
 
-  /** Resolves once the client has been told of the session that this one made for the target, if it made one. */
+  /** Resolves once the client has been sent `attachedToTarget` for the target, if this session auto-attached to it. */
   async offered(targetId: string): Promise<void> {
     await this.#autoAttached.get(targetId);
   }
@@ -120,7 +120,7 @@ export class ClientSession {
       timestamp: Date.now(),
     };
     if (this.target !== undefined) this.tell("Log.entryAdded", { entry });
-    // Its request would wait for ever.
+    // The paused request would otherwise wait for ever.
     if (method === "Fetch.requestPaused" && requestId !== undefined)
       this.real.send("Fetch.failRequest", { requestId, errorReason: "Failed" }).catch(alreadyGone);
   }
@@ -129,7 +129,7 @@ export class ClientSession {
     const { browser } = this.#connection.seat;
     const { targetInfo } = params;
     const real = browser.chromium.pipe.session(params.sessionId);
-    if (targetInfo.type !== "browser" && !browser.shows(targetInfo)) return letGo(real);
+    if (targetInfo.type !== "browser" && !browser.shows(targetInfo)) return resumeAndDetach(real);
 
     const child = new ClientSession(this.#connection, real, targetInfo);
     this.children.add(child);
@@ -147,7 +147,7 @@ export class ClientSession {
 /** What the sessions and commands of one connection share. */
 export interface Client {
   readonly seat: Seat;
-  /** The session that stands for the whole (lane-sized) browser. */
+  /** The client's browser-level session, which sees only the lane. */
   readonly root: ClientSession;
   /** By the id that Chromium gave. A session that is not here does not exist for this client. */
   readonly sessions: Map<string, ClientSession>;

@@ -20,7 +20,7 @@ type Fields = Readonly<Record<string, unknown>>;
 /** Takes out of one client's messages the cookie values that it may not see, and the network door's password. */
 export class CookieScreen {
   readonly #seat: Seat;
-  /** The requests that went to one of the lane's own hosts. The event with an answer's cookies names no address. */
+  /** The requests that went to one of the lane's own hosts. The event with a response's cookies has no URL. */
   readonly #ownRequests = new Set<unknown>();
 
   constructor(seat: Seat) {
@@ -44,7 +44,7 @@ export class CookieScreen {
     );
     if (named.length === 0) return this.#ownRequests.has(requestId);
     const own = named.every((domain) => this.#isOwn({ domain }));
-    // Only the headers as they were sent come in order with those of the answer. A redirect keeps its request's id.
+    // Only events with the headers as sent are ordered with the response's. A redirect reuses its request's id.
     if (asSent.length === 0) return own;
     this.#ownRequests.delete(requestId);
     if (own) this.#ownRequests.add(requestId);

@@ -1,20 +1,20 @@
 import { originIn } from "@laneproof/core";
 import type { Protocol } from "devtools-protocol";
 
-/** Nothing tells of a paused request that its page has given up, so the oldest are forgotten. Those cannot be answered. */
+/** No event reports that a page has aborted a paused request, so the oldest are evicted, and cannot be answered. */
 const MOST_REMEMBERED = 20_000;
 
 export interface PausedRequest {
   readonly isDocument: boolean;
-  /** The one that it was made for, and any that the client has sent it to. */
+  /** The request's original origin, and any that the client has rewritten it to. */
   readonly origins: Set<string>;
 }
 
-/** The requests that one client has been offered, so that its answers can be judged by their origins. */
+/** The requests that are paused for one client, so that its responses can be checked against their origins. */
 export class PausedRequests {
   readonly #byId = new Map<string, PausedRequest>();
 
-  /** A request is paused a second time, under the same id, for its answer. */
+  /** A request is paused a second time, under the same id, at the response stage. */
   note({ requestId, request, resourceType }: Protocol.Fetch.RequestPausedEvent): void {
     const paused = this.#byId.get(requestId) ?? {
       isDocument: resourceType === "Document",

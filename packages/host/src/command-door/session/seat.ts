@@ -3,11 +3,11 @@ import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
 import type { Uploads } from "../../browser/files/uploads.ts";
 import type { Noticed } from "../../causes/causes.ts";
 
-/** Which origins the lane may visit now, and the state of the sandbox around refusals from the others. */
+/** Which origins the lane may visit now, and the state of the CSP sandbox on refusal pages for the others. */
 export interface VisitableOrigins {
   /** Whether a sandboxed refusal may be on its way to a page. */
   readonly sandboxUsed: boolean;
-  /** Set, for good, before a client may switch off Content-Security-Policy. */
+  /** Set, permanently, before a client may switch off Content-Security-Policy. */
   sandboxEnded: Promise<unknown> | undefined;
   visitable(): readonly OriginPattern[];
   mayVisit(address: string): boolean;
@@ -22,7 +22,7 @@ export interface Seat {
   readonly clipboard: { text: string };
   /** Counts a tab that this client brings to the front. */
   activated(targetId: string): void;
-  /** Is told of each command before it goes to the browser, so that requests can be given their causes. */
+  /** Called before each command goes to the browser, so that requests can be attributed to it. */
   notice(
     targetId: string | undefined,
     method: string,
@@ -33,7 +33,7 @@ export interface Seat {
   mayExportCookies(): boolean;
   /** Why this lease may not act now, or nothing if it may. */
   refusal(): LaneproofError | undefined;
-  /** While an expired lease is about to be resumed: what commands must wait for. */
+  /** While an expired lease is about to be resumed: the promise that commands must wait for. */
   pause(): Promise<unknown> | undefined;
   /** Puts a refusal in the lane's history. */
   refused(refusal: Refusal): void;

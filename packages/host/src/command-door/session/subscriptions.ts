@@ -2,7 +2,7 @@ import type { Protocol } from "devtools-protocol";
 import type { DownloadEvent, TargetInfo } from "../../browser/target-watch.ts";
 import type { Client, ClientSession } from "./client-session.ts";
 
-/** Serves a client's subscriptions from its lane's events. Gives the function that ends this. */
+/** Serves a client's subscriptions from its lane's events. Returns the function that unsubscribes. */
 export function followLane(connection: Client): () => void {
   const { browser } = connection.seat;
   const types = new Map([...browser.targets.values()].map(({ targetId, type }) => [targetId, type]));

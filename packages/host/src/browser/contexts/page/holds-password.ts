@@ -1,6 +1,6 @@
 /// <reference lib="dom" />
 
-/** Runs in an isolated world of a frame. A "show password" button changes a field's type, and leaves its hint. */
+/** Runs in an isolated world of a frame. A "show password" button changes a field's type, and leaves its `autocomplete`. */
 export function holdsPassword(): boolean {
   const roots: ParentNode[] = [document];
   for (const root of roots) {

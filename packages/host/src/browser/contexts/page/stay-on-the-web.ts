@@ -1,8 +1,8 @@
 /// <reference lib="dom" />
 
 /**
- * Runs in an isolated world of each page. It is no guard: the browser blocks a `mailto:` link by itself, but would put
- * an error page in the place of the form, and for other schemes an unseen prompt that takes the page's input.
+ * Runs in an isolated world of each page. It is no guard: the browser blocks a `mailto:` link by itself, but would replace
+ * the page with an error page. For other schemes it opens an invisible prompt that swallows input.
  */
 export function stayOnTheWeb(): void {
   navigation.addEventListener("navigate", (event) => {

@@ -2,15 +2,15 @@ import type { Chromium } from "../chromium.ts";
 import type { TargetInfo } from "../target-watch.ts";
 
 /** What Chromium 156 adds to a target of the type `tab`. */
-export type SurveyedTarget = TargetInfo & { readonly embedderData?: { readonly tabActive?: boolean } };
+export type TabInfo = TargetInfo & { readonly embedderData?: { readonly tabActive?: boolean } };
 
-const underWay = new WeakMap<Chromium, Promise<SurveyedTarget[]>>();
+const underWay = new WeakMap<Chromium, Promise<TabInfo[]>>();
 
 /**
- * A browser's pages and tabs as they are now. It must be asked: Chromium 156 raises no event when a title changes
- * or a tab comes to the front. Lanes that ask in the same turn share one question.
+ * A browser's current pages and tabs. They must be polled: Chromium 156 emits no event when a title changes or a tab is
+ * activated. Calls in the same tick share one command.
  */
-export function survey(chromium: Chromium): Promise<SurveyedTarget[]> {
+export function queryTabs(chromium: Chromium): Promise<TabInfo[]> {
   const shared = underWay.get(chromium);
   if (shared) return shared;
   const asked = chromium.pipe.root

@@ -6,53 +6,53 @@ export type Witness = () => Promise<string | undefined>;
 
 /** A request that waits to be sent between two digests. */
 export interface Watched {
-  /** `fetch` is a plain GET for a page's own use, and `page` one that loads a document. */
+  /** `fetch` is a GET for a subresource or data, and `page` one that loads a document. */
   readonly role: "fetch" | "page" | "write";
   /** The same for each request of one long poll. */
   readonly action: string;
-  /** Lets it leave, and resolves when the server has finished with it. It must not reject. */
+  /** Sends it, and resolves when the server has finished with it. It must not reject. */
   send(): Promise<void>;
   data: Testimony;
 }
 
-export interface Patience {
-  /** How long others wait for a request's end. It then goes on beside them, as a long poll must. */
+export interface Timeouts {
+  /** How long the queue waits for a request to end. After that it runs alongside later ones, as a long poll must. */
   readonly ms: Readonly<Record<Watched["role"], number>>;
-  /** The same for an action that has outlasted that before. */
+  /** The same for an action that has timed out before. */
   readonly againMs: number;
-  /** A digest that is older is taken anew, so that a background job's change is not put down to the next request. */
+  /** An older digest is taken again, so that a background job's change is not attributed to the next request. */
   readonly freshMs: number;
   /** How long after its answer a request may still be the cause of a change that no other write explains. */
   readonly lateMs: number;
 }
 
-const PATIENCE: Patience = {
+const TIMEOUTS: Timeouts = {
   ms: { fetch: 2000, page: 10_000, write: 5000 },
   againMs: 100,
   freshMs: 200,
   lateMs: 3000,
 };
 
-/** Sends requests one turn at a time with a digest between turns, so that a change belongs to one request. */
-export class Turns {
-  /** How often the data changed while no request was out. */
+/** Sends requests one at a time with a digest of the data between them, so that each change is attributed to one request. */
+export class WitnessQueue {
+  /** How often the data changed while no request was in flight. */
   drifts = 0;
   readonly #witness: Witness;
-  readonly #patience: Patience;
+  readonly #timeouts: Timeouts;
   readonly #waiting: Watched[][] = [];
-  /** Requests that outlasted their turn, each with the count of `#upsets` at which it left. */
+  /** Requests that outlasted their timeout, each with the value of `#disturbances` when it was sent. */
   readonly #lingering = new Map<Watched, number>();
   readonly #slowActions = new Set<string>();
   #quietWrites: { readonly watched: Watched; readonly at: number }[] = [];
   #last: { readonly digest: string | undefined; readonly at: number } | undefined;
   /** How often the digest has changed or failed. */
-  #upsets = 0;
+  #disturbances = 0;
   #tail: Promise<void> = Promise.resolve();
   #closed = false;
 
-  constructor(witness: Witness, patience: Patience = PATIENCE) {
+  constructor(witness: Witness, timeouts: Timeouts = TIMEOUTS) {
     this.#witness = witness;
-    this.#patience = patience;
+    this.#timeouts = timeouts;
   }
 
   add(watched: Watched): void {
@@ -69,10 +69,10 @@ export class Turns {
     return this.#tail;
   }
 
-  /** The same, and later ones pass unwatched. */
+  /** The same, and later requests are sent at once, with no digest. */
   async close(): Promise<void> {
     this.#closed = true;
-    this.#then(() => this.#lookBetweenTurns());
+    this.#then(() => this.#compareBetweenTurns());
     await this.#tail;
   }
 
@@ -81,11 +81,11 @@ export class Turns {
   }
 
   async #take(turn: readonly Watched[]): Promise<void> {
-    const { ms, againMs, freshMs } = this.#patience;
+    const { ms, againMs, freshMs } = this.#timeouts;
     if (this.#last?.digest === undefined || performance.now() - this.#last.at > freshMs)
-      await this.#lookBetweenTurns();
+      await this.#compareBetweenTurns();
     const rivals = [...this.#lingering.keys()].some(({ role }) => role !== "fetch");
-    const upsets = this.#upsets;
+    const disturbances = this.#disturbances;
     await Promise.all(
       turn.map(async (watched) => {
         const ended = watched.send();
@@ -94,12 +94,12 @@ export class Turns {
         )
           return void this.#slowActions.delete(watched.action);
         this.#slowActions.add(watched.action);
-        this.#lingering.set(watched, upsets);
+        this.#lingering.set(watched, disturbances);
         void ended.then(() => this.#then(() => this.#endLate(watched)));
       }),
     );
-    const seen = await this.#look();
-    // To blame a write wrongly costs nothing, since it is a change with no rule too. To blame a GET would block it.
+    const seen = await this.#compareDigest();
+    // Wrongly blaming a write costs nothing, since it is an effect by default. Wrongly blaming a GET would block it.
     const isWrite = turn[0]?.role === "write";
     const data = seen === "changed" && !isWrite && (turn.length > 1 || rivals) ? "unclear" : seen;
     if (seen === "changed" && turn[0]?.role === "fetch") this.#doubtQuietWrites();
@@ -112,35 +112,35 @@ export class Turns {
 
   async #endLate(watched: Watched): Promise<void> {
     if (this.#closed) return;
-    const seen = await this.#look();
-    const undisturbed = this.#lingering.get(watched) === this.#upsets;
+    const seen = await this.#compareDigest();
+    const undisturbed = this.#lingering.get(watched) === this.#disturbances;
     this.#lingering.delete(watched);
     if (undisturbed) watched.data = "unchanged";
     else if (seen === "changed" && watched.role !== "fetch" && this.#lingering.size === 0)
       watched.data = "changed";
   }
 
-  async #lookBetweenTurns(): Promise<void> {
-    if ((await this.#look()) !== "changed") return;
+  async #compareBetweenTurns(): Promise<void> {
+    if ((await this.#compareDigest()) !== "changed") return;
     if ([...this.#lingering.keys()].every(({ role }) => role === "fetch")) this.drifts++;
     this.#doubtQuietWrites();
   }
 
   /** A server may answer first and write afterwards. */
   #doubtQuietWrites(): void {
-    const { lateMs } = this.#patience;
+    const { lateMs } = this.#timeouts;
     for (const { watched, at } of this.#quietWrites)
       if (performance.now() - at < lateMs) watched.data = "unclear";
     this.#quietWrites = [];
   }
 
   /** Compares the data with the last digest. */
-  async #look(): Promise<Testimony> {
+  async #compareDigest(): Promise<Testimony> {
     const before = this.#last?.digest;
     const digest = await this.#witness();
     this.#last = { digest, at: performance.now() };
     if (digest !== undefined && digest === before) return "unchanged";
-    this.#upsets++;
+    this.#disturbances++;
     return digest === undefined || before === undefined ? "unclear" : "changed";
   }
 }

@@ -4,16 +4,17 @@ import type { ProxyAccess } from "../../http/request.ts";
 import { alreadyGone, within } from "../../runtime/deadline.ts";
 import type { CdpSession } from "../pipe.ts";
 
-/** Names below this exist nowhere. The network door answers them itself, and keeps no note of it. */
+/** A reserved domain that never resolves. The network door answers its requests itself, and does not record them. */
 export const BARRIER_DOMAIN = "barrier.laneproof.invalid";
 
-const KNOCK_MS = 30_000;
+const CHECK_MS = 30_000;
 
 /**
- * Shows that a page's context is behind its network door, and gives it the door's password, which Chromium takes only
- * in answer to a challenge and then keeps for the context. The page stays as it was. Detach `session` afterwards.
+ * Verifies that a page's context is behind its network door, and does the proxy authentication: Chromium accepts credentials
+ * only in answer to a 407 challenge, and then caches them for the context. The page does not navigate. Detach `session`
+ * afterwards.
  */
-export async function knockFirst(session: CdpSession, door: ProxyAccess): Promise<void> {
+export async function authenticateAtDoor(session: CdpSession, door: ProxyAccess): Promise<void> {
   const { username, password } = door;
   let challenged = false;
   let admitted = false;
@@ -40,7 +41,7 @@ export async function knockFirst(session: CdpSession, door: ProxyAccess): Promis
     session.send("Fetch.failRequest", { requestId, errorReason: "Aborted" }).catch(alreadyGone);
   };
   await session.send("Fetch.enable", { handleAuthRequests: true });
-  await within(KNOCK_MS, session.send("Page.navigate", { url: `http://${randomUUID()}.${BARRIER_DOMAIN}/` }));
+  await within(CHECK_MS, session.send("Page.navigate", { url: `http://${randomUUID()}.${BARRIER_DOMAIN}/` }));
   if (admitted) return;
   throw new LaneproofError(
     "BROWSER_FAILED",

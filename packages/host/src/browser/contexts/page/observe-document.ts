@@ -2,10 +2,10 @@
 import type { ReadyState, Sighting } from "@laneproof/core";
 
 /**
- * Runs in a document, in a world of its own. Gives, as JSON, what it shows or the field whose selector is not CSS,
- * and then its visible frames.
+ * Runs in an isolated world of a document. Returns, as JSON, the document's readiness or the name of the field whose
+ * selector is invalid, followed by its visible frames.
  */
-export function sight(state: ReadyState): [json: string, ...frames: HTMLElement[]] {
+export function observeDocument(state: ReadyState): [json: string, ...frames: HTMLElement[]] {
   const MOST_FRAMES = 50;
   const LOGIN = "input[type=password]:not([autocomplete~=new-password])";
   const CHALLENGE = [

@@ -2,23 +2,23 @@ import { setTimeout as pause } from "node:timers/promises";
 import { LaneproofError } from "@laneproof/core";
 
 const MOST_WAITING = 32;
-/** The system says nothing when another process lets go of a lock, so the first in line keeps trying. */
+/** The OS gives no notice when another process releases a lock, so the head of the queue polls. */
 const RETRY_MS = 50;
 
-/** Those who want one slot, in the order in which they came. */
-export class WaitingLine {
+/** The first-come, first-served queue for one slot. */
+export class WaitQueue {
   readonly #places: object[] = [];
 
   get length(): number {
     return this.#places.length;
   }
 
-  /** What `attempt` gives once this caller is first and it succeeds. Nothing if `waitMs` pass, or the caller leaves. */
-  async wait<Prize>(
-    attempt: () => Promise<Prize | undefined>,
+  /** Retries `attempt` while this caller is first, until it gives a result. Undefined if `waitMs` pass or `left` aborts. */
+  async wait<Result>(
+    attempt: () => Promise<Result | undefined>,
     waitMs: number,
     left: AbortSignal,
-  ): Promise<Prize | undefined> {
+  ): Promise<Result | undefined> {
     if (waitMs > 0 && this.length >= MOST_WAITING)
       throw new LaneproofError("LIMIT", `At most ${MOST_WAITING} lanes wait for one slot. Try again later.`);
     const place = {};
@@ -26,8 +26,8 @@ export class WaitingLine {
     this.#places.push(place);
     try {
       while (!left.aborted) {
-        const prize = this.#places[0] === place ? await attempt() : undefined;
-        if (prize !== undefined || performance.now() >= deadline) return prize;
+        const result = this.#places[0] === place ? await attempt() : undefined;
+        if (result !== undefined || performance.now() >= deadline) return result;
         await pause(RETRY_MS);
       }
       return undefined;

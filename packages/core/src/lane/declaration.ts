@@ -121,3 +121,8 @@ export function parseOrigins(field: string, texts: readonly string[]): OriginPat
     }
   });
 }
+
+/** The slot whose logins a lane has, whether it runs on that slot or was seeded from it. */
+export function slotOf({ slot, seed }: Pick<LaneTerms, "slot" | "seed">): LaneTerms["slot"] {
+  return slot ?? seed?.slot;
+}

@@ -92,3 +92,19 @@ test("a lease is over at its deadline, even before a tick has recorded that", ()
   expect(refusalToAct(lease, standing, 49)).toBeUndefined();
   expect(refusalToAct(lease, standing, 50)?.code).toBe("LEASE_EXPIRED");
 });
+
+test("a forced release ends any lease once, with no expiry on the way, and keeps its epoch", () => {
+  const epoch = asEpoch(3);
+  const holding = { epoch, holder: "ada", tokenDigest: "t", expiresAt: 5 };
+  const released = { kind: "released", epoch };
+  for (const state of [
+    { kind: "vacant", epoch },
+    { kind: "held", ...holding },
+    { kind: "expired", ...holding },
+  ])
+    expect(stepLease(state, { kind: "force-release" }, 9)).toEqual({
+      state: released,
+      events: [{ ...released, at: 9 }],
+    });
+  expect(stepLease(released, { kind: "force-release" }, 9)).toEqual({ state: released, events: [] });
+});

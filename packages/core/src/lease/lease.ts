@@ -42,6 +42,8 @@ export type LeaseCommand =
     }
   | ({ readonly kind: "renew"; readonly ttlMs: number } & Standing)
   | ({ readonly kind: "release" } & Standing)
+  /** Ends the lease whoever has it, as when the browser crashes, the host stops or an actor is revoked. */
+  | { readonly kind: "force-release" }
   | { readonly kind: "handoff"; readonly epoch: Epoch }
   /** Gives an expired lease's holder the next epoch, in one step, so that nobody can have had the lane in between. */
   | { readonly kind: "resume"; readonly epoch: Epoch; readonly tokenDigest: string; readonly ttlMs: number }
@@ -63,6 +65,8 @@ export interface LeaseStep {
 
 /** The lease rules. Expiry latches: a clock that jumps back never revives a lease. */
 export function stepLease(before: LeaseState, command: LeaseCommand, now: number): LeaseStep {
+  // A lane that is being ended must not first be treated as one that waits for a new holder.
+  if (command.kind === "force-release") return apply(before, command, now);
   const aged = expire(before, now);
   const step = apply(aged.state, command, now);
   return { ...step, events: [...aged.events, ...step.events] };
@@ -112,6 +116,11 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
       const next = { holder: state.holder, epoch: asEpoch(epoch + 1), tokenDigest, expiresAt: now + ttlMs };
       return moved({ kind: "held", ...next }, "acquired", now);
     }
+    case "force-release":
+      return state.kind === "released"
+        ? { state, events: [] }
+        : moved({ kind: "released", epoch: state.epoch }, "released", now);
+
     case "release": {
       const refusal = staleness(state, command);
       return refusal ? refuse(refusal) : moved({ kind: "released", epoch: state.epoch }, "released", now);

@@ -130,6 +130,19 @@ export function generationOf(edition: Edition, actor: string): number | undefine
   return edition.actors.find(({ name }) => name === actor)?.generation;
 }
 
+/** The generation of an actor that has a grant. Without one it has none that counts. */
+export function liveGenerationOf(policy: SignedPolicy | undefined, actor: string): number | undefined {
+  return policy?.grants.has(actor) ? generationOf(policy.edition, actor) : undefined;
+}
+
+/** Whether a credential, a lane or a collection of that generation is dead: the actor was rotated, or lost its grant. */
+export function isRevoked(
+  policy: SignedPolicy | undefined,
+  { actor, generation }: { actor: string; generation: number },
+): boolean {
+  return liveGenerationOf(policy, actor) !== generation;
+}
+
 function refusal(message: string): LaneproofError {
   return new LaneproofError("POLICY_REFUSED", message);
 }

@@ -1,7 +1,7 @@
 import {
   type Collection,
   type CollectionSummary,
-  generationOf,
+  isRevoked,
   LaneproofError,
   parseShape,
   purgeCollections,
@@ -53,10 +53,6 @@ async function purge(call: ApiCall): Promise<Purged> {
 }
 
 function summaryOf({ services }: ApiCall, { id, owner, revision, tabs }: Collection): CollectionSummary {
-  const policy = services.governance.inForce.current;
-  const reachable =
-    policy !== undefined &&
-    policy.grants.has(owner.actor) &&
-    generationOf(policy.edition, owner.actor) === owner.generation;
+  const reachable = !isRevoked(services.governance.inForce.current, owner);
   return { id, actor: owner.actor, generation: owner.generation, revision, tabs: tabs.length, reachable };
 }

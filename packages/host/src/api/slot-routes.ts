@@ -1,4 +1,4 @@
-import { parseReadyState, parseSlotName, type Readiness, type SlotStatus } from "@laneproof/core";
+import { parseReadyState, parseSlotName, type Readiness, slotOf, type SlotStatus } from "@laneproof/core";
 import { bindSlot, removeSlot } from "../slots/operate.ts";
 import type { SlotList } from "./answers.ts";
 import { standingOf } from "./caller.ts";
@@ -30,7 +30,7 @@ async function remove({ services, id }: ApiCall): Promise<object> {
 /** Clears the lane on a slot, and those that were seeded from it. */
 function clearSlot({ lanes, id }: ApiCall): { cleared: string[] } {
   const name = parseSlotName(id);
-  const using = lanes.all().filter(({ terms }) => (terms.slot ?? terms.seed?.slot) === name);
+  const using = lanes.all().filter(({ terms }) => slotOf(terms) === name);
   return { cleared: using.filter((lane) => lane.clearAccountBlock()).map((lane) => lane.id) };
 }
 

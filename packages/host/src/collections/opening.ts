@@ -7,7 +7,8 @@ import {
 } from "@laneproof/core";
 import { isHttpUrl } from "../http/web-url.ts";
 import type { Lane } from "../lane/lane.ts";
-import { alreadyGone, unlessAborted } from "../runtime/deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import { unlessAborted } from "../runtime/signals.ts";
 
 const CLOSE_MS = 10_000;
 const MOST_REQUESTS_LISTED = 200;
@@ -43,7 +44,7 @@ export class Opening {
       check(url);
       const pageId = await this.#blankTab();
       check(url);
-      check(await unlessAborted(this.#signal, this.#commit(pageId, url)));
+      check(await unlessAborted(this.#commit(pageId, url), this.#signal));
     }
 
     this.#activations++;

@@ -1,4 +1,11 @@
-import { type AccountFinding, type Binding, LaneproofError, matchOrigin, type Origin } from "@laneproof/core";
+import {
+  type AccountFinding,
+  type Binding,
+  LaneproofError,
+  matchOrigin,
+  mayBePrivate,
+  type Origin,
+} from "@laneproof/core";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { DoorRequest, PageReader } from "../http/request.ts";
 import type { LanePolicy } from "../policy/lane-policy.ts";
@@ -105,7 +112,7 @@ export class AccountGuard {
     const check = {
       url,
       shows,
-      mayBePrivate: matchOrigin(binding.origins, url.origin as Origin) === "exact",
+      mayBePrivate: mayBePrivate(matchOrigin(binding.origins, url.origin as Origin)),
     };
 
     const over = new AbortController();

@@ -1,4 +1,4 @@
-import { type Epoch, LaneproofError, type Standing } from "@laneproof/core";
+import { type Epoch, LaneproofError, mayExportCookies, type Standing } from "@laneproof/core";
 import { inputOf } from "../causes/commands.ts";
 import type { ClientSocket } from "../command-door/client-socket.ts";
 import { Connection } from "../command-door/connection.ts";
@@ -65,9 +65,7 @@ export class LaneClients {
       clipboard: this.#clipboard,
       activated: (targetId) => presentation.noteActivation(targetId),
       mayExportCookies: () =>
-        policy.refusalOfFeature("exportCookies") === undefined &&
-        terms.exportCookies &&
-        (terms.exportCookiesDeclared || !takeover.happened),
+        mayExportCookies({ authority: policy.authority(), terms, takenOver: takeover.happened }),
       notice: (targetId, method, params) => {
         const input = inputOf(method, params);
         return input && causes.notice(targetId, input);

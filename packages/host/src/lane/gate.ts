@@ -12,6 +12,7 @@ import {
   type LaneMoment,
   LaneproofError,
   type LaneTerms,
+  mayBePrivate,
   mayPassWithSomeBody,
   needsOf,
   originOf,
@@ -22,6 +23,7 @@ import {
   RateLimit,
   refusalToGoOn,
   refusalToRead,
+  termsOfHolder,
 } from "@laneproof/core";
 import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
 import type { Causes } from "../causes/causes.ts";
@@ -158,7 +160,7 @@ export class LaneGate implements Gate {
     const { terms, takeover, kept, account, causes } = this.#parts;
     const snapshot = {
       arrival: this.#moment(),
-      terms: takeover.terms(terms),
+      terms: termsOfHolder(terms, takeover.current),
       keptScripts: kept.mayActForAnother(),
       overRate: undefined,
       // A person is there to sign in, which the account check would refuse for being signed out.
@@ -237,7 +239,7 @@ export class LaneGate implements Gate {
     const how = {
       stopped,
       kind: decision.kind,
-      mayBePrivate: decision.match === "exact",
+      mayBePrivate: mayBePrivate(decision.match),
       objection,
       search: decision.withoutToken ? this.#withoutToken(request) : undefined,
       messages: decision.judgesMessages ? this.#messageGate(request, arrival.door) : undefined,

@@ -1,4 +1,5 @@
 import {
+  admitOrigins,
   type Effect,
   type Epoch,
   formatOriginPattern,
@@ -16,8 +17,6 @@ import type { Trace } from "../runtime/tracing.ts";
 import type { HandedOn } from "./handoff.ts";
 import type { LaneParts } from "./parts.ts";
 import type { TakeoverSession } from "./takeover.ts";
-
-const MOST_ADMITTED = 20;
 
 interface Change {
   readonly epoch: Epoch;
@@ -60,7 +59,7 @@ export class HumanControl {
     const before = takeover.current;
     const holder = before?.holder ?? this.#nameForPerson();
     const from = before?.from ?? ("holder" in state ? state.holder : "");
-    const admitted = joined(before?.admitted ?? [], admit);
+    const admitted = admitOrigins(before?.admitted ?? [], admit);
     const key = newToken();
 
     const handing = this.#handOn({ epoch, to: holder, pages }, trace);
@@ -76,7 +75,7 @@ export class HumanControl {
   /** Lets the person visit more origins, until the takeover ends. */
   admit(epoch: Epoch, origins: readonly OriginPattern[]): void {
     const { admitted } = this.#sessionOf(epoch);
-    for (const pattern of joined(admitted, origins).slice(admitted.length)) {
+    for (const pattern of admitOrigins(admitted, origins).slice(admitted.length)) {
       admitted.push(pattern);
       this.#parts.history.add(epoch, { kind: "admitted", origin: formatOriginPattern(pattern) });
     }
@@ -134,10 +133,4 @@ export class HumanControl {
 
 function withoutToken({ lease: { holder, epoch }, pages, pending }: HandedOn): ChangedHands {
   return { holder, epoch, pages, pending };
-}
-
-function joined(some: readonly OriginPattern[], more: readonly OriginPattern[]): OriginPattern[] {
-  const all = new Map([...some, ...more].map((pattern) => [formatOriginPattern(pattern), pattern]));
-  if (all.size <= MOST_ADMITTED) return [...all.values()];
-  throw new LaneproofError("LIMIT", `A takeover admits at most ${MOST_ADMITTED} origins. Admit fewer.`);
 }

@@ -250,7 +250,7 @@ export class Lane {
 
   /** Ends the lane whoever holds it. The first reason given is the one recorded. */
   end(reason: LaneEnd["reason"]): Promise<LaneRecord> {
-    this.#parts.lease.abolish();
+    this.#parts.lease.forceRelease();
     this.#end(reason);
     return this.ended;
   }

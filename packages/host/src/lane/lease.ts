@@ -108,13 +108,9 @@ export class LaneLease {
     this.#step({ kind: "release", ...standing }).catch(() => undefined);
   }
 
-  /** Ends the lease whoever has it, as when the browser or the host stops. */
-  abolish(): void {
-    if (this.state.kind === "released") return;
-    clearTimeout(this.#timer);
-    this.state = { kind: "released", epoch: this.state.epoch };
-    this.onRelease();
-    this.#history.add(this.state.epoch, { kind: "released" });
+  /** Ends the lease whoever has it, as when the browser or the host stops. The lane's record saves this step. */
+  forceRelease(): void {
+    void this.#step({ kind: "force-release" }, false);
   }
 
   async #leaseOnce(saved: Promise<void>): Promise<HeldLease> {
@@ -132,7 +128,7 @@ export class LaneLease {
     this.#step({ kind: "tick" }).catch(() => undefined);
   }
 
-  #step(command: LeaseCommand): Promise<void> {
+  #step(command: LeaseCommand, save = true): Promise<void> {
     const { state, events, refusal } = stepLease(this.state, command, this.now());
     this.state = state;
     clearTimeout(this.#timer);
@@ -141,7 +137,7 @@ export class LaneLease {
     for (const { kind, epoch, holder } of events)
       if (kind !== "renewed") this.#history.add(epoch, { kind, holder });
 
-    const saved = events.length === 0 ? Promise.resolve() : this.#save(state);
+    const saved = events.length === 0 || !save ? Promise.resolve() : this.#save(state);
     // The caller may await this later than the failure comes, or never.
     saved.catch(() => undefined);
     if (events.at(-1)?.kind === "expired") this.onExpiry();

@@ -9,6 +9,7 @@ import {
   type LaneTerms,
   messageOf,
   parseRequest,
+  slotOf,
 } from "@laneproof/core";
 import type { Store } from "@laneproof/store";
 import { Pages } from "../browser/contexts/pages.ts";
@@ -112,7 +113,7 @@ export async function openLane(
       barred: () => policy.refusal(),
     });
     // A seeded lane acts as its slot's user, whether or not the binding names an account.
-    const slot = terms.slot ?? terms.seed?.slot;
+    const slot = slotOf(terms);
     const lane = { id, slot, account: terms.account, owner: terms.owner, claims: terms.claims };
     const lookUps = new LookUps({
       ledger,

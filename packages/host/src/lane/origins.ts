@@ -6,6 +6,7 @@ import {
   originOf,
   type OriginPattern,
   type PolicyAuthority,
+  termsOfHolder,
   visitableWithin,
 } from "@laneproof/core";
 import type { Admissions } from "../browser/contexts/sign-out.ts";
@@ -55,7 +56,7 @@ export class LaneOrigins implements VisitableOrigins {
     const last = this.#last;
     if (last?.authority === authority && last.admitted === admitted && last.count === admitted.length)
       return last.visitable;
-    const visitable = visitableWithin(authority, [...this.#terms.allow, ...admitted]);
+    const visitable = visitableWithin(authority, termsOfHolder(this.#terms, { admitted }).allow);
     this.#last = { authority, admitted, count: admitted.length, visitable };
     this.#earlier = [...this.#earlier, ...visitable.filter((one) => !isCovered(one, this.#earlier))];
     return visitable;

@@ -1,4 +1,4 @@
-import type { EgressTerms, Epoch, OriginPattern } from "@laneproof/core";
+import type { Epoch, OriginPattern } from "@laneproof/core";
 import type { LaneLease } from "./lease.ts";
 
 /** One epoch in which a person has the lane. */
@@ -44,13 +44,5 @@ export class Takeover {
   begin(session: TakeoverSession): void {
     this.#last = session;
     this.epochs.add(session.epoch);
-  }
-
-  /** The terms for whoever has the lane now. Its rules and claims bind a person too. */
-  terms<Terms extends EgressTerms>(declared: Terms): Terms {
-    const session = this.current;
-    return session
-      ? { ...declared, allow: [...declared.allow, ...session.admitted], effects: "allow" }
-      : declared;
   }
 }

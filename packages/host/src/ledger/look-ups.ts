@@ -4,6 +4,7 @@ import {
   headerOf,
   isInDoubt,
   lookUpOf,
+  mayBePrivate,
   outcomeOf,
   type ParsedRequest,
   partOf,
@@ -100,7 +101,7 @@ export class LookUps {
     const page = await this.#parts.reader
       .read({
         url,
-        mayBePrivate: match === "exact",
+        mayBePrivate: mayBePrivate(match),
         headers,
         signal,
         leaving,

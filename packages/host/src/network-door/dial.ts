@@ -1,10 +1,9 @@
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls, type TLSSocket } from "node:tls";
-import { LaneproofError, messageOf } from "@laneproof/core";
+import { hostOf, LaneproofError, messageOf, portOf } from "@laneproof/core";
 import { Client } from "undici";
 import { ignore, onAbort, type Signal, unlessAborted } from "../runtime/signals.ts";
-import { hostOf, portOf } from "./addresses.ts";
 import { trusting } from "./certificates.ts";
 import { addressesOf, type Destination, planRoute, type UpstreamOptions } from "./route.ts";
 import type { ProxySettings, UpstreamProxy } from "./upstream-proxy.ts";

@@ -5,7 +5,7 @@ import https from "node:https";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import tls from "node:tls";
-import { decideEgress, hasOrigin, parseDeclaration, parseRequest } from "@laneproof/core";
+import { decideEgress, hasOrigin, mayBePrivate, parseDeclaration, parseRequest } from "@laneproof/core";
 import { generate } from "selfsigned";
 import { onTestFinished } from "vitest";
 import type { DoorRequest, Outcome, Permit } from "../http/request.ts";
@@ -104,7 +104,7 @@ export async function startDoor(allow: string[], setup: DoorSetup = {}) {
       const ended = async (outcome: Outcome) => void seen.outcomes.push(outcome);
       return {
         kind: decision.kind,
-        mayBePrivate: decision.match === "exact",
+        mayBePrivate: mayBePrivate(decision.match),
         leaving() {},
         ended,
         ...setup.permit,

@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
-import { LaneproofError } from "@laneproof/core";
-import { hostOf, isLocalhostName, isPublicAddress, isThisMachine, portOf } from "./addresses.ts";
+import { networkInterfaces } from "node:os";
+import { hostOf, isLocalhostName, portOf, refusalToConnect } from "@laneproof/core";
 import type { Trust } from "./certificates.ts";
 import { type Environment, proxyFor, type ProxySettings, type UpstreamProxy } from "./upstream-proxy.ts";
 
@@ -43,20 +43,15 @@ export async function planRoute(
   proxies: ProxySettings,
 ): Promise<Route> {
   const proxy = proxyFor(proxies, origin);
-  if (proxy !== undefined && mayBePrivate && !options.isOwnPort(portOf(origin))) {
+  const isOwnPort = options.isOwnPort(portOf(origin));
+  if (proxy !== undefined && mayBePrivate && !isOwnPort) {
     if (origin.protocol === "http:" && !upgrade) return { kind: "forward", proxy };
     return { kind: "tunnel", proxy, hosts: [hostOf(origin)] };
   }
 
   const addresses = await addressesOf(hostOf(origin), options.resolve);
-  if (options.isOwnPort(portOf(origin)) && addresses.some(isThisMachine)) {
-    const message = `${origin.origin} is laneproof's own port, which no lane may reach. Nothing was sent.`;
-    throw new LaneproofError("ORIGIN_DENIED", message);
-  }
-  if (!mayBePrivate && addresses.some((address) => !isPublicAddress(address) || isThisMachine(address))) {
-    const message = `${origin.origin} matches only a wildcard, and leads to a private address. Nothing was sent. Ask the operator to allow this origin by its full name.`;
-    throw new LaneproofError("ORIGIN_DENIED", message);
-  }
+  const refusal = refusalToConnect({ origin: origin.origin, addresses, mayBePrivate, isOwnPort, interfaces });
+  if (refusal) throw refusal;
   return proxy === undefined ? { kind: "direct", addresses } : { kind: "tunnel", proxy, hosts: addresses };
 }
 
@@ -70,4 +65,8 @@ export async function addressesOf(host: string, resolve: Resolver = askDns): Pro
 
 export async function askDns(hostname: string): Promise<string[]> {
   return (await lookup(hostname, { all: true })).map(({ address }) => address);
+}
+
+function interfaces(): string[] {
+  return Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address));
 }

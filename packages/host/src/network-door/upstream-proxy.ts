@@ -1,7 +1,6 @@
 import { unescape } from "node:querystring";
 import { domainToASCII } from "node:url";
-import { LaneproofError } from "@laneproof/core";
-import { hostOf, isInRange, isLoopbackHost, portOf } from "./addresses.ts";
+import { hostOf, isInRange, isLoopbackHost, LaneproofError, portOf } from "@laneproof/core";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -9,8 +9,10 @@ import {
   explain,
   type Feature,
   generationOf,
+  isRevoked,
   type LaneproofError,
   type LaneTerms,
+  liveGenerationOf,
   parseRequest,
   type PolicyAuthority,
   refusalOfFeature,
@@ -18,6 +20,7 @@ import {
   refusalToOpen,
   type Scope,
   type SignedPolicy,
+  slotOf,
 } from "@laneproof/core";
 import type { Trace } from "../runtime/tracing.ts";
 import type { Governance } from "./governance.ts";
@@ -148,18 +151,16 @@ export class LanePolicy {
   #authorityOf(holder: string, now: number): PolicyAuthority {
     const policy = this.signed;
     if (this.#isPast(holder)) return barred(`The credential of ${holder} was rotated or revoked.`);
-    const generation = policy && generationOf(policy.edition, holder);
-    if (generation !== undefined && policy?.grants.has(holder)) this.#generations.set(holder, generation);
-    const actor = generation === undefined ? undefined : holder;
-    // A seeded lane has its slot's logins, so it needs that slot as much as a lane on it does.
-    const slot = this.#terms.slot ?? this.#terms.seed?.slot;
+    const generation = liveGenerationOf(policy, holder);
+    if (generation !== undefined) this.#generations.set(holder, generation);
+    // An actor that has lost its grant is still an actor, and is barred.
+    const actor = policy && generationOf(policy.edition, holder) !== undefined ? holder : undefined;
+    const slot = slotOf(this.#terms);
     return authorityOf(policy, { device: this.#governance.device.id, actor, slot }, now);
   }
 
-  #isPast(holder: string): boolean {
-    const policy = this.signed;
-    const known = this.#generations.get(holder);
-    if (known === undefined || policy === undefined) return false;
-    return !policy.grants.has(holder) || generationOf(policy.edition, holder) !== known;
+  #isPast(actor: string): boolean {
+    const generation = this.#generations.get(actor);
+    return generation !== undefined && isRevoked(this.signed, { actor, generation });
   }
 }

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import {
   type ActorIdentity,
-  generationOf,
+  isRevoked,
   LaneproofError,
+  liveGenerationOf,
   noGrant,
   type Pairing,
   type PairingCode,
@@ -31,8 +32,7 @@ export class Pairings {
   }
 
   async invite(actor: string, by: string, trace: Trace): Promise<PairingCode> {
-    const policy = this.#inForce.current;
-    const generation = policy?.grants.has(actor) ? generationOf(policy.edition, actor) : undefined;
+    const generation = liveGenerationOf(this.#inForce.current, actor);
     if (generation === undefined) throw noGrant(actor);
     const identity = { device: this.#device, actor, generation };
     // 100 bits: short enough to read out, and too long to guess.
@@ -78,10 +78,8 @@ export class Pairings {
     );
   }
 
-  #stands({ device, actor, generation }: ActorIdentity): boolean {
-    const policy = this.#inForce.current;
-    if ((!this.#shared && device !== this.#device) || policy === undefined) return false;
-    return policy.grants.has(actor) && generationOf(policy.edition, actor) === generation;
+  #stands(identity: ActorIdentity): boolean {
+    return (this.#shared || identity.device === this.#device) && !isRevoked(this.#inForce.current, identity);
   }
 }
 

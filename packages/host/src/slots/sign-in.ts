@@ -5,6 +5,7 @@ import {
   type EgressTerms,
   hasOrigin,
   LaneproofError,
+  mayBePrivate,
   originOf,
   parseDeclaration,
   parseOrigins,
@@ -112,10 +113,9 @@ function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused">): Gate 
         return Promise.reject(new LaneproofError("ORIGIN_DENIED", "This request is the browser's own."));
       const decision = decideEgress(terms, parseRequest(request));
       if (decision.kind !== "refused") {
-        const mayBePrivate = decision.match === "exact";
         return Promise.resolve({
           kind: decision.kind,
-          mayBePrivate,
+          mayBePrivate: mayBePrivate(decision.match),
           leaving: () => undefined,
           ended: () => Promise.resolve(),
         });

@@ -1,6 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
 import type { ConnectOverCDPTransport, Page } from "playwright-core";
-import { unlessAborted } from "../runtime/deadline.ts";
+import { unlessAborted } from "../runtime/signals.ts";
 import type { DoorLine } from "./door-line.ts";
 import { maskPasswords } from "./page/mask-passwords.ts";
 
@@ -38,7 +38,7 @@ export class PageDriver {
       if (!message.method?.startsWith("Page.javascriptDialog")) this.#transport.onmessage?.(message);
     });
     line.closed.addEventListener("abort", () => this.#transport.onclose?.());
-    this.page = unlessAborted(line.closed, this.#connect());
+    this.page = unlessAborted(this.#connect(), line.closed);
     this.page.catch(() => line.close());
   }
 

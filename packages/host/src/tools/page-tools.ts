@@ -2,7 +2,8 @@ import { LaneproofError, parseReadyState, ReadySchema } from "@laneproof/core";
 import type { Locator, Page } from "playwright-core";
 import { Type } from "typebox";
 import type { Method } from "../browser/pipe.ts";
-import { alreadyGone, unlessAborted } from "../runtime/deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
+import { unlessAborted } from "../runtime/signals.ts";
 import { act, actOnDialog, withPage } from "./acting.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
@@ -115,7 +116,7 @@ async function capture(call: ToolCall): Promise<string> {
     .catch(alreadyGone);
   const captured = line.send("Page.captureScreenshot", { format: "png" }, sessionId);
   try {
-    return (await unlessAborted(call.signal, captured)).data;
+    return (await unlessAborted(captured, call.signal)).data;
   } finally {
     line.send("Page.stopScreencast", undefined, sessionId).catch(alreadyGone);
   }

@@ -2,8 +2,9 @@ import { setMaxListeners } from "node:events";
 import { type Effect, LaneproofError, type ToolResult } from "@laneproof/core";
 import { noSuchPage } from "../browser/contexts/pages.ts";
 import type { Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
-import { alreadyGone, unlessAborted } from "../runtime/deadline.ts";
+import { alreadyGone } from "../runtime/deadline.ts";
 import { LIMITS } from "../runtime/limits.ts";
+import { unlessAborted } from "../runtime/signals.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import type { ToolSession } from "./tool-session.ts";
 
@@ -141,7 +142,7 @@ export class ToolCall {
       await this.#answered();
       return answer;
     };
-    const [ended] = await Promise.allSettled([unlessAborted(this.signal, whole())]);
+    const [ended] = await Promise.allSettled([unlessAborted(whole(), this.signal)]);
     const acted = this.#actingSince !== Infinity;
     clearTimeout(timer);
     this.#ending.abort(new Cut("unknown"));

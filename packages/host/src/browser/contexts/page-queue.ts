@@ -1,4 +1,5 @@
-import { alreadyGone, unlessAborted, within } from "../../runtime/deadline.ts";
+import { alreadyGone, within } from "../../runtime/deadline.ts";
+import { unlessAborted } from "../../runtime/signals.ts";
 import type { CdpSession } from "../pipe.ts";
 
 /** A hung page, or one with a dialog, does not answer. Its commands still take effect, in order, once it does. */
@@ -30,13 +31,13 @@ export class PageQueue {
       over.throwIfAborted();
       const letSleep = this.keepAwake();
       try {
-        return await unlessAborted(over, work(this.#session));
+        return await unlessAborted(work(this.#session), over);
       } finally {
         letSleep();
       }
     });
     this.#last = turn.catch(alreadyGone);
-    return unlessAborted(over, turn).finally(() => this.#waiting.delete(closing));
+    return unlessAborted(turn, over).finally(() => this.#waiting.delete(closing));
   }
 
   async resize(size: PageSize | undefined): Promise<void> {

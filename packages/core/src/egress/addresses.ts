@@ -1,5 +1,3 @@
-import { isIP } from "node:net";
-import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
@@ -14,13 +12,11 @@ export function isPublicAddress(text: string): boolean {
   return address instanceof ipaddr.IPv4 || address.match(GLOBAL_IPV6);
 }
 
-/** Whether a connection to an address would stay on this machine. */
-export function isThisMachine(text: string): boolean {
+/** Whether a connection to an address would stay on the machine that has these interface addresses. */
+export function isThisMachine(text: string, interfaces: readonly string[]): boolean {
   const address = parseAddress(text);
   if (address === undefined || ["loopback", "unspecified"].includes(address.range())) return true;
-  return Object.values(networkInterfaces())
-    .flat()
-    .some((own) => own !== undefined && parseAddress(own.address)?.toString() === address.toString());
+  return interfaces.some((own) => parseAddress(own)?.toString() === address.toString());
 }
 
 export function isLocalhostName(host: string): boolean {
@@ -50,7 +46,7 @@ export function portOf(url: URL): number {
 /** An IPv6 address that only wraps an IPv4 one is judged as that. */
 function parseAddress(text: string): Address | undefined {
   const unzoned = text.replace(/%.*$/, "");
-  if (isIP(unzoned) === 0) return undefined;
+  if (!ipaddr.IPv4.isValidFourPartDecimal(unzoned) && !ipaddr.IPv6.isValid(unzoned)) return undefined;
   const address = ipaddr.process(unzoned);
   const isTranslated = address instanceof ipaddr.IPv6 && address.match(NAT64);
   return isTranslated ? ipaddr.fromByteArray(address.toByteArray().slice(12)) : address;

@@ -271,7 +271,7 @@ test("whatever a database's defaults are, turns at the ledger wait for each othe
   await world.sql(defaults.map((setting) => `alter database ${database} set ${setting}`).join(";"));
   const url = new URL(world.postgres.url(database));
   const stores = await Promise.all(
-    ["a", "b"].map((home) => openSharedStore(url, { home, patienceMs: 60_000 })),
+    ["a", "b"].map((home) => openSharedStore(url, { home, timeoutMs: 60_000 })),
   );
   onTestFinished(() => Promise.all(stores.map((store) => store.close())));
   await world.sql(
@@ -280,7 +280,9 @@ test("whatever a database's defaults are, turns at the ledger wait for each othe
   );
   for (const store of stores) await store.hosts.join("device", 60_000);
   const turns = Array.from({ length: 20 }, (_, at) =>
-    stores[at % 2].takeTurn((turn) => turn.save([{ id: `effect-${at}`, lane: "lane", state: "unknown" }])),
+    stores[at % 2].ledgerTransaction((turn) =>
+      turn.save([{ id: `effect-${at}`, lane: "lane", state: "unknown" }]),
+    ),
   );
   await Promise.all(turns);
   expect(

@@ -8,7 +8,7 @@ const world = useDatabase();
 test("retention on PostgreSQL keeps the lane of an unknown effect, and the highest epoch", async () => {
   const store = await openSharedStore(new URL(world.postgres.url(await world.database())), {
     home: "home",
-    patienceMs: 60_000,
+    timeoutMs: 60_000,
   });
   onTestFinished(() => store.close());
   for (const [id, state, epoch] of [

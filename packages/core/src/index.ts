@@ -36,7 +36,7 @@ export {
   passesAsRead,
   type Recording,
   type Observation,
-  type Testimony,
+  type WitnessResult,
   type TypedText,
 } from "./learn/recording.ts";
 export * from "./lease/lease.ts";

@@ -9,7 +9,6 @@ import {
   ROLES,
 } from "@laneproof/core";
 import {
-  defaultStateDir,
   digestOf,
   foundAdministration,
   HostUnreachable,
@@ -20,6 +19,7 @@ import {
 import type { Command } from "commander";
 import { type AccessFlags, addAccessFlags, operatorAddress, writeCredential } from "../input/credential.ts";
 import { path } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { policyClient } from "../policy/host-commands.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
 
@@ -33,7 +33,7 @@ export function define(command: Command): void {
     .option("--approver <name...>", "people who approve and reconcile effects")
     .option("--auditor <name...>", "people who may only read")
     .requiredOption("--out <dir>", "where the credentials go, outside the state folder", path)
-    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .addOption(stateOption())
     .option("--json", "print the result as JSON")
     .action(init);
   command
@@ -52,7 +52,7 @@ export function define(command: Command): void {
 }
 
 async function init(flags: OutFlags & Partial<Record<Role, string[]>>): Promise<void> {
-  const stateDir = resolve(flags.state ?? defaultStateDir());
+  const stateDir = stateDirOf(flags);
   const way = relative(stateDir, resolve(flags.out));
   if (!way.startsWith("..") && !isAbsolute(way))
     throw new LaneproofError("INVALID", "Agents can read the state folder. Give --out a folder outside it.");

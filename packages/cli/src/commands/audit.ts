@@ -1,9 +1,8 @@
-import { resolve } from "node:path";
 import { type AuditEntry, LaneproofError } from "@laneproof/core";
-import { defaultStateDir } from "@laneproof/host";
 import { type ChainedEntry, findDevice, readAudit } from "@laneproof/store";
 import { type Command, InvalidArgumentError } from "commander";
-import { path, wholeNumber } from "../input/flags.ts";
+import { wholeNumber } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { say, sayJson } from "../terminal/print.ts";
 
 interface Flags {
@@ -16,7 +15,7 @@ export function define(command: Command): void {
     command
       .command(name)
       .description(summary)
-      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+      .addOption(stateOption())
       .option("--json", "print the result as JSON");
   add("list", "decrypt and print the log, oldest first")
     .option("--kind <prefix>", 'only entries whose kind starts so, like "policy."')
@@ -68,7 +67,7 @@ async function verify(flags: Flags & { head?: string }): Promise<void> {
 }
 
 async function* entriesIn({ state }: Flags): AsyncGenerator<ChainedEntry> {
-  const stateDir = resolve(state ?? defaultStateDir());
+  const stateDir = stateDirOf({ state });
   const device = await findDevice(stateDir);
   if (device === undefined)
     throw new LaneproofError(

@@ -1,9 +1,8 @@
-import { resolve } from "node:path";
 import { type CollectionSummary, LaneproofError } from "@laneproof/core";
-import { defaultStateDir, type HostClient } from "@laneproof/host";
+import { type HostClient } from "@laneproof/host";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
-import { path } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 interface Flags {
@@ -15,9 +14,7 @@ interface Flags {
 
 export function define(command: Command): void {
   const withFlags = (one: Command): Command =>
-    one
-      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
-      .option("--json", "print the result as JSON");
+    one.addOption(stateOption()).option("--json", "print the result as JSON");
   withFlags(command)
     .enablePositionalOptions()
     .action(async (flags: Flags) => show("collections", await (await operator(flags)).collections(), flags));
@@ -36,7 +33,7 @@ export function define(command: Command): void {
 }
 
 async function operator({ state }: Flags): Promise<HostClient> {
-  const stateDir = resolve(state ?? defaultStateDir());
+  const stateDir = stateDirOf({ state });
   const host = await runningHost(stateDir);
   if (host) return host.client;
   throw new LaneproofError(

@@ -1,14 +1,15 @@
 import { constants, existsSync } from "node:fs";
 import { access, stat } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { messageOf } from "@laneproof/core";
-import { defaultStateDir, trialBrowser } from "@laneproof/host";
+import { trialBrowser } from "@laneproof/host";
 import { readSigningKey } from "@laneproof/reports";
 import { keyId, readPublicKey } from "@laneproof/verify";
 import { findDevice, keyCustodyOf } from "@laneproof/store";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
 import { path } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 import { sayJson, sayTable } from "../terminal/print.ts";
 
@@ -20,7 +21,7 @@ interface Finding {
 
 export function define(command: Command): void {
   command
-    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .addOption(stateOption())
     .option("--key <file>", "a signing key to check, with its FILE.pub", path)
     .option("--json", "print the result as JSON")
     .action(doctor);
@@ -29,8 +30,8 @@ export function define(command: Command): void {
 async function doctor({ state, key, json }: { state?: string; key?: string; json?: boolean }): Promise<void> {
   const findings = {
     ...(await examineBrowser()),
-    state: await examineState(resolve(state ?? defaultStateDir())).catch(problem),
-    custody: await examineCustody(resolve(state ?? defaultStateDir())).catch(problem),
+    state: await examineState(stateDirOf({ state })).catch(problem),
+    custody: await examineCustody(stateDirOf({ state })).catch(problem),
     keys: await examineKey(key).catch(problem),
   };
   const checks = Object.entries(findings).map(([name, finding]) => ({ name, ...finding }));

@@ -1,10 +1,10 @@
-import { resolve } from "node:path";
 import { type Effect, isInDoubt, LaneproofError, messageOf } from "@laneproof/core";
-import { defaultStateDir, HostClient, type LedgerCalls, withStoppedLedger } from "@laneproof/host";
+import { HostClient, type LedgerCalls, withStoppedLedger } from "@laneproof/host";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
 import { laneIdOf } from "../host/lane-name.ts";
 import { type AccessFlags, addAccessFlags, addressOf, credentialIn } from "../input/credential.ts";
+import { stateDirOf } from "../input/state-dir.ts";
 import { sayEffects } from "../terminal/effect-text.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 import { say, sayJson, warn } from "../terminal/print.ts";
@@ -132,7 +132,7 @@ async function withLedger<Result>(
   flags: Flags,
   work: (calls: LedgerCalls) => Promise<Result>,
 ): Promise<Result> {
-  const stateDir = resolve(flags.state ?? defaultStateDir());
+  const stateDir = stateDirOf(flags);
   const host = flags.url === undefined ? await runningHost(stateDir) : undefined;
   if (flags.url === undefined && host === undefined)
     return withStoppedLedger(

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import {
   type Handoff,
   HandoffSchema,
@@ -7,12 +6,13 @@ import {
   type LaneRecord,
   type LaneStatus,
 } from "@laneproof/core";
-import { defaultStateDir, type HostClient, recordsFolder } from "@laneproof/host";
+import { type HostClient, recordsFolder } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { runningHost } from "../host/find-host.ts";
 import { LANE_ID, laneIdOf } from "../host/lane-name.ts";
 import { readRecordFile } from "../host/record-file.ts";
-import { path, wholeNumber } from "../input/flags.ts";
+import { wholeNumber } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 interface Flags {
@@ -23,9 +23,7 @@ interface Flags {
 
 export function define(command: Command): void {
   const withFlags = (one: Command): Command =>
-    one
-      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
-      .option("--json", "print the result as JSON");
+    one.addOption(stateOption()).option("--json", "print the result as JSON");
   const onLane = <Own extends Flags>(
     name: string,
     summary: string,
@@ -80,21 +78,21 @@ async function show(named: string, flags: Flags): Promise<void> {
 }
 
 async function renew(named: string, flags: Flags): Promise<void> {
-  const { client, id, epoch } = await aim(named, flags);
+  const { client, id, epoch } = await resolveLane(named, flags);
   const { holder, expiresAt } = (await client.renew(id, epoch)).lease;
   if (flags.json) sayJson({ id, holder, epoch, expiresAt });
   else say(`${holder} holds ${id} until ${new Date(expiresAt).toISOString()}.`);
 }
 
 async function release(named: string, flags: Flags): Promise<void> {
-  const { client, id, epoch } = await aim(named, flags);
+  const { client, id, epoch } = await resolveLane(named, flags);
   const record = await client.release(id, epoch, "cancelled");
   if (flags.json) sayJson(record);
   else say(`Released ${id}. Its record is ${record.recordFile}`);
 }
 
 async function handoff(named: string, flags: Flags & Omit<Handoff, "epoch">): Promise<void> {
-  const { client, id, epoch } = await aim(named, flags);
+  const { client, id, epoch } = await resolveLane(named, flags);
   const answer = await client.handoff(id, { epoch, to: flags.to, pages: flags.pages });
   if (flags.json) return sayJson(answer);
   const { lease, pending } = answer;
@@ -106,7 +104,10 @@ async function handoff(named: string, flags: Flags & Omit<Handoff, "epoch">): Pr
   say(`The holder's CDP URL, which is a secret: ${lease.cdpUrl}`);
 }
 
-async function aim(named: string, flags: Flags): Promise<{ client: HostClient; id: string; epoch: number }> {
+async function resolveLane(
+  named: string,
+  flags: Flags,
+): Promise<{ client: HostClient; id: string; epoch: number }> {
   const host = await runningHost(stateDirOf(flags));
   if (!host)
     throw new LaneproofError(
@@ -161,8 +162,4 @@ function detailOf(event: LaneEvent): string {
   return Object.values(rest)
     .map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
     .join(" ");
-}
-
-function stateDirOf({ state }: Flags): string {
-  return resolve(state ?? defaultStateDir());
 }

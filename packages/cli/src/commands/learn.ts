@@ -159,7 +159,7 @@ function requireDisplay(): void {
   );
 }
 
-/** Tells of each refused origin as it comes, since a person may be stuck at a sign-in. Gives the way to end that. */
+/** Tells of each refused origin as it comes, since a person may be stuck at a sign-in. Gives a function that stops the polling. */
 function tellRefusals(lane: LearningLane): () => Promise<void> {
   const told = new Set<string>();
   const look = async (): Promise<void> => {

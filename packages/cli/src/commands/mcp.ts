@@ -2,8 +2,8 @@ import { LaneproofError } from "@laneproof/core";
 import { HostClient, serveMcp } from "@laneproof/host";
 import type { Command } from "commander";
 import { addLaneFlags, type LaneFlags, readLaneFlags } from "../managed-lane/lane-flags.ts";
-import { broke, ManagedLane } from "../managed-lane/managed-lane.ts";
-import { tellNews, tellOutcome } from "../managed-lane/notices.ts";
+import { hostOrBrowserDied, ManagedLane } from "../managed-lane/managed-lane.ts";
+import { printNotice, printOutcome } from "../managed-lane/notices.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 
 export function define(command: Command): void {
@@ -17,7 +17,7 @@ async function mcp(flags: LaneFlags): Promise<void> {
   // A client that has gone may have taken standard error with it, and the lane must still be released.
   process.stderr.on("error", () => undefined);
 
-  const lane = await ManagedLane.open(request, tellNews);
+  const lane = await ManagedLane.open(request, printNotice);
   const tools = toolsClient(lane);
   try {
     await serveMcp(
@@ -26,8 +26,8 @@ async function mcp(flags: LaneFlags): Promise<void> {
     );
   } finally {
     const outcome = await lane.end(stop.signal.aborted ? "cancelled" : "completed");
-    tellOutcome(lane, outcome, request.declaration);
-    if (broke(outcome)) process.exitCode = EXIT.fails;
+    printOutcome(lane, outcome, request.declaration);
+    if (hostOrBrowserDied(outcome)) process.exitCode = EXIT.fails;
     process.stdin.destroy();
   }
 }

@@ -3,8 +3,8 @@ import { LaneproofError, messageOf } from "@laneproof/core";
 import { within } from "@laneproof/host";
 import type { Command } from "commander";
 import { addLaneFlags, type LaneFlags, readLaneFlags } from "../managed-lane/lane-flags.ts";
-import { broke, ManagedLane } from "../managed-lane/managed-lane.ts";
-import { tellIfUnused, tellNews, tellOutcome } from "../managed-lane/notices.ts";
+import { hostOrBrowserDied, ManagedLane } from "../managed-lane/managed-lane.ts";
+import { warnIfUnused, printNotice, printOutcome } from "../managed-lane/notices.ts";
 import { codeOf, type Ending, SIGNALS } from "../running/child.ts";
 import { refuseMcpOverHttp } from "../running/known-clients.ts";
 import { runCommand } from "../running/run-command.ts";
@@ -42,15 +42,15 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
   const signalled = new Promise<NodeJS.Signals>((resolve) =>
     SIGNALS.forEach((signal) => process.on(signal, resolve)),
   );
-  const opening = ManagedLane.open(request, tellNews);
+  const opening = ManagedLane.open(request, printNotice);
   const lane = await Promise.race([opening, signalled]);
   if (typeof lane === "string") return giveUp(opening, lane);
 
   const { code, reason } = await runCommand({ program, args }, lane, request, signalled).catch(failed);
   const outcome = await lane.end(reason);
-  tellIfUnused(outcome);
-  tellOutcome(lane, outcome, request.declaration);
-  process.exitCode = broke(outcome) ? EXIT.runFailed : code;
+  warnIfUnused(outcome);
+  printOutcome(lane, outcome, request.declaration);
+  process.exitCode = hostOrBrowserDied(outcome) ? EXIT.runFailed : code;
 }
 
 /** For a signal that comes before the command has started. The host cancels a lane whose opener has left. */

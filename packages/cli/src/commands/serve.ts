@@ -1,11 +1,12 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { LaneproofError } from "@laneproof/core";
-import { defaultStateDir, type HostOptions, startHost } from "@laneproof/host";
+import { type HostOptions, startHost } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { watchProcess } from "../host/shutdown.ts";
 import { readCertificates } from "../input/certificates.ts";
-import { readGiven } from "../input/credential.ts";
+import { readTextFile } from "../input/files.ts";
 import { path, paths, wholeNumber } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { say, warn } from "../terminal/print.ts";
 
 const DAY_MS = 86_400_000;
@@ -36,7 +37,7 @@ interface ServeFlags {
 
 export function define(command: Command): void {
   command
-    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .addOption(stateOption())
     .option("--port <n>", "the port on 127.0.0.1; 0 picks a free one", wholeNumber(0, 65_535), 0)
     .addOption(
       new Option("--store <url>", "a PostgreSQL database to share with other hosts, from now on").env(
@@ -91,7 +92,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     ...rest
   } = flags;
   hideStorePassword(rest.store);
-  const stateDir = resolve(state ?? defaultStateDir());
+  const stateDir = stateDirOf({ state });
   const untilStopped = watchProcess();
   const host = await startHost({
     // In a browser that shows its windows, each spare would be an empty one.
@@ -128,8 +129,8 @@ async function listenOptions(flags: Partial<ServeFlags>): Promise<HostOptions["l
       "Listening beyond loopback needs TLS. Give all of --listen https://NAME:PORT, --tls-cert and --tls-key.",
     );
   }
-  const cert = String(await readGiven(tlsCert, `--tls-cert ${tlsCert}`));
-  return { url: listen, address: bind, cert, key: String(await readGiven(tlsKey, `--tls-key ${tlsKey}`)) };
+  const cert = await readTextFile(tlsCert, `--tls-cert ${tlsCert}`);
+  return { url: listen, address: bind, cert, key: await readTextFile(tlsKey, `--tls-key ${tlsKey}`) };
 }
 
 async function policySource(source?: string, keyFile?: string): Promise<HostOptions["policy"]> {

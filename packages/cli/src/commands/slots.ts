@@ -1,10 +1,9 @@
-import { resolve } from "node:path";
 import { LaneproofError, parseSlotName, type SlotStatus } from "@laneproof/core";
-import { bindSlot, defaultStateDir, listSlots, removeSlot, signIn } from "@laneproof/host";
+import { bindSlot, listSlots, removeSlot, signIn } from "@laneproof/host";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
 import { readCertificates } from "../input/certificates.ts";
-import { path } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { typedOrigins } from "../input/typed-origins.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 
@@ -23,14 +22,12 @@ type Action = (stateDir: string, flags: Flags, ...args: string[]) => Promise<voi
 
 export function define(slots: Command): void {
   const common = (command: Command): Command =>
-    command
-      .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
-      .option("--json", "print one JSON document");
+    command.addOption(stateOption()).option("--json", "print one JSON document");
   const add = (usage: string, summary: string, action: Action): Command => {
     const command = common(slots.command(usage, { isDefault: action === list })).description(summary);
     return command.action(() => {
       const flags = command.optsWithGlobals<Flags>();
-      return action(resolve(flags.state ?? defaultStateDir()), flags, ...command.args);
+      return action(stateDirOf(flags), flags, ...command.args);
     });
   };
   common(slots);

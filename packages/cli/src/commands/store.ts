@@ -1,14 +1,13 @@
-import { resolve } from "node:path";
-import { acceptStoreLoss, defaultStateDir } from "@laneproof/host";
+import { acceptStoreLoss } from "@laneproof/host";
 import { type Command, Option } from "commander";
-import { path } from "../input/flags.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { say } from "../terminal/print.ts";
 
 export function define(command: Command): void {
   command
     .command("accept")
     .description("go on with a store that was emptied, damaged or replaced, without what it has lost")
-    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .addOption(stateOption())
     .addOption(
       new Option("--store <url>", "the PostgreSQL database (default: the folder's own store)").env(
         "LANEPROOF_STORE",
@@ -18,7 +17,7 @@ export function define(command: Command): void {
 }
 
 async function accept({ state, store }: { state?: string; store?: string }): Promise<void> {
-  const accepted = await acceptStoreLoss(resolve(state ?? defaultStateDir()), { store });
+  const accepted = await acceptStoreLoss(stateDirOf({ state }), { store });
   if (accepted === undefined)
     return say("The store has all that this state folder knows of. There is nothing to accept.");
   say(accepted.problem);

@@ -1,4 +1,4 @@
-// The process of a host that `run` starts. Its starter sends the options, hears how the start went, and leaves.
+// The process of a host that `run` starts. Its parent sends the options over IPC, waits for the result, and disconnects.
 import { once } from "node:events";
 import { messageOf } from "@laneproof/core";
 import { type HostOptions, startHost, StateFolderBusy } from "@laneproof/host";
@@ -9,7 +9,7 @@ export type HostStart =
   { readonly kind: "ready" | "busy" } | { readonly kind: "failed"; readonly message: string };
 
 function tell(start: HostStart): void {
-  // With a callback, a starter that has already gone is no error.
+  // With a callback, a parent that has already gone is no error.
   process.send?.(start, () => process.connected && process.disconnect());
 }
 

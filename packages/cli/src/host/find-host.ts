@@ -26,9 +26,9 @@ import {
 import type { HostStart } from "./detached-host.ts";
 import { hostEnvironment, laneNetwork } from "./lane-network.ts";
 
-const GREETING_MS = 10_000;
+const FACTS_MS = 10_000;
 const FIND_MS = 120_000;
-const LOOK_AGAIN_MS = 100;
+const POLL_MS = 100;
 const START_AGAIN_MS = 2000;
 
 export interface HostWanted {
@@ -72,7 +72,7 @@ export async function runningHost(stateDir: string): Promise<RunningHost | undef
     if (gone) throw new HostUnreachable(address.url, undefined);
   };
   try {
-    const facts = parseShape(HostFactsSchema, await client.facts(GREETING_MS), "The host's answer");
+    const facts = parseShape(HostFactsSchema, await client.facts(FACTS_MS), "The host's answer");
     return { url: address.url, client, facts, requireAlive };
   } catch {
     return undefined;
@@ -90,12 +90,12 @@ export async function openOnHost(
 ): Promise<LaneOnHost> {
   if (actor?.url !== undefined) {
     const client = new HostClient({ url: actor.url, token: actor.token, hostMustKnow: actor.token });
-    return open(client, await client.facts(GREETING_MS), { ...wanted, stateDir: actor.url }, declaration);
+    return open(client, await client.facts(FACTS_MS), { ...wanted, stateDir: actor.url }, declaration);
   }
   const network = actor ? undefined : laneNetwork(wanted.ca, process.env);
   let failedOn: number | undefined;
   let startAt = 0;
-  for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(LOOK_AGAIN_MS)) {
+  for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(POLL_MS)) {
     let host = await runningHost(wanted.stateDir);
     if (host === undefined && Date.now() >= startAt) {
       await startDetached(wanted);
@@ -110,7 +110,7 @@ export async function openOnHost(
         requireAlive: host.requireAlive,
       };
     } catch (error) {
-      // A host that is idling out fails in these ways once, and is then gone. One that is still there meant it.
+      // A host that is idling out fails in these ways once, and is then gone. If the same host fails twice, the error is real.
       const stopping =
         error instanceof HostUnreachable ||
         (error instanceof LaneproofError && ["UNAVAILABLE", "INTERNAL"].includes(error.code));
@@ -133,13 +133,7 @@ async function open(
   network?: LaneNetwork,
 ): Promise<LaneOnHost> {
   requireFit(facts, network ? { ...wanted, ca: [] } : wanted);
-  const lane = await client.open({ ...declaration, network }).catch((error: unknown) => {
-    if (!messageOf(error).includes('"network" is not a known field')) throw error;
-    throw new LaneproofError(
-      "INVALID",
-      `The host on ${wanted.stateDir} (process ${facts.pid}) is of an older release. Stop it, or give another --state folder.`,
-    );
-  });
+  const lane = await client.open({ ...declaration, network });
   const ownProxyUnused = network ? lane.proxyOverruled : hasProxyVariable(process.env);
   const inherited = inheritedSettings(facts, wanted);
   const differences = [

@@ -10,7 +10,7 @@ export function laneNetwork(ca: readonly string[], env: NodeJS.ProcessEnv): Lane
   return { ca: [...ca, ...addedRoots(env)], proxy: (http ?? https) && Object.fromEntries(proxy) };
 }
 
-/** The environment for a host that will also serve other runs: without this one's proxy, or its leave to skip TLS checks. */
+/** The environment for a host that will also serve other runs: without this one's proxy, or NODE_TLS_REJECT_UNAUTHORIZED. */
 export function hostEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const own = /^((HTTPS?|ALL|NO)_PROXY|NODE_TLS_REJECT_UNAUTHORIZED)$/i;
   return Object.fromEntries(Object.entries(env).filter(([name]) => !own.test(name)));

@@ -1,15 +1,14 @@
-import { createReadStream } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { LaneproofError, messageOf, parseJsonFile } from "@laneproof/core";
-import { defaultStateDir, type HostAddress, readHostAddress } from "@laneproof/host";
+import { dirname } from "node:path";
+import { LaneproofError, messageOf } from "@laneproof/core";
+import { type HostAddress, readHostAddress } from "@laneproof/host";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { Type } from "typebox";
+import { readJsonFile } from "./files.ts";
 import { path } from "./flags.ts";
+import { stateDirOf, stateOption } from "./state-dir.ts";
 
 const FORMAT = "laneproof/credential/v1";
-const MOST_FILE_BYTES = 2 ** 22;
 const CredentialSchema = Type.Object({
   format: Type.Literal(FORMAT),
   credential: Type.String({
@@ -37,9 +36,7 @@ export function addCredentialFlags(command: Command): Command {
 }
 
 export function addAccessFlags(command: Command): Command {
-  return addCredentialFlags(command)
-    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
-    .option("--json", "print the result as JSON");
+  return addCredentialFlags(command).addOption(stateOption()).option("--json", "print the result as JSON");
 }
 
 export async function addressOf(flags: AccessFlags): Promise<HostAddress & { hostMustKnow?: string }> {
@@ -50,7 +47,7 @@ export async function addressOf(flags: AccessFlags): Promise<HostAddress & { hos
 }
 
 export async function operatorAddress({ state }: AccessFlags): Promise<HostAddress> {
-  const stateDir = resolve(state ?? defaultStateDir());
+  const stateDir = stateDirOf({ state });
   const address = await readHostAddress(stateDir);
   if (address !== undefined) return address;
   throw new LaneproofError(
@@ -68,7 +65,7 @@ export async function credentialIn({ credential, url }: AccessFlags): Promise<st
   if (credential.includes("lpt_"))
     throw new LaneproofError("INVALID", "--credential takes a file's path, not the credential itself.");
   const what = `--credential ${credential}`;
-  return parseJsonFile(CredentialSchema, await readGiven(credential, what), what).credential;
+  return (await readJsonFile(CredentialSchema, credential, what)).credential;
 }
 
 /** It never replaces a file. The file is made first, so that a code is not spent on a path that cannot be written. */
@@ -86,15 +83,6 @@ export async function writeCredential(file: string, obtain: () => Promise<string
     await rm(file, { force: true });
     throw error;
   }
-}
-
-/** A file that the user named. It may be a pipe, and is read only so far that a size limit can refuse it. */
-export function readGiven(file: string, what: string): Promise<Buffer> {
-  return buffer(createReadStream(file, { end: MOST_FILE_BYTES })).catch((cause: unknown) => {
-    throw new LaneproofError("INVALID", `${what} cannot be read (${messageOf(cause)}). Check the path.`, {
-      cause,
-    });
-  });
 }
 
 /** A credential travels in the clear only over loopback. */

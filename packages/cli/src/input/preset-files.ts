@@ -7,7 +7,7 @@ import {
   type PresetEntry,
   PresetSchema,
 } from "@laneproof/core";
-import { readJsonFile } from "./json-files.ts";
+import { readJsonFile } from "./files.ts";
 
 /**
  * Presets as the host takes them. `NAME` and `FILE` may each end in `@BASE`. A file, which is looked for from `folder`,

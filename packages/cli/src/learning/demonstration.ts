@@ -11,7 +11,7 @@ import { warn } from "../terminal/print.ts";
 
 const STOP_MS = 3000;
 
-/** How the showing of an application ended. `problem` is a sentence, if it was cut short. */
+/** How a demonstration ended. `problem` is a sentence, if it was cut short. */
 export interface Ending {
   readonly code: number;
   readonly problem?: string;
@@ -43,7 +43,7 @@ export async function byScript(
   [program = "", ...args]: readonly string[],
   interrupted: Promise<NodeJS.Signals>,
 ): Promise<Ending> {
-  // A request has an answer to wait for, so the script knows that what it sends next counts as a change.
+  // The signal is an HTTP request: once it is answered, the script knows that what it sends next counts as a change.
   const path = `/${newToken()}`;
   const server = createServer((request, response) => {
     if (request.url === path) lane.endLooking();

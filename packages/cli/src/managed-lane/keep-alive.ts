@@ -1,4 +1,4 @@
-/** The one open call by which a host knows that this process is alive. */
+/** A request that stays open, so that the host notices when this process dies. */
 export class KeepAlive {
   readonly #call: (signal: AbortSignal) => Promise<void>;
   #open: AbortController | undefined;

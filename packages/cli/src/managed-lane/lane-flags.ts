@@ -9,15 +9,15 @@ import {
   parseDeclaration,
   parseJsonFile,
 } from "@laneproof/core";
-import { defaultStateDir } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { Type } from "typebox";
 import type { ActorAccess, HostWanted } from "../host/find-host.ts";
 import { readCertificates } from "../input/certificates.ts";
 import { addCredentialFlags, credentialIn } from "../input/credential.ts";
+import { readJsonFile } from "../input/files.ts";
 import { path, paths, texts, wholeNumber } from "../input/flags.ts";
-import { readJsonFile } from "../input/json-files.ts";
 import { readPresets } from "../input/preset-files.ts";
+import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { typedOrigins } from "../input/typed-origins.ts";
 
 const DAY_MS = 86_400_000;
@@ -47,7 +47,7 @@ export interface LaneRequest {
   readonly actor?: ActorAccess;
 }
 
-/** The flags of every command that keeps a lane. */
+/** The flags of every command that opens a lane. */
 export function addLaneFlags(command: Command): Command {
   return addCredentialFlags(command.optionsGroup("As a paired actor:"))
     .optionsGroup("The lane:")
@@ -92,7 +92,7 @@ export function addLaneFlags(command: Command): Command {
       path,
     )
     .optionsGroup("The host:")
-    .option("--state <dir>", "the state folder (default: $LANEPROOF_STATE or ~/.laneproof)", path)
+    .addOption(stateOption())
     .option("--headed", "it must show the browser's windows")
     .option(
       "--idle-ms <n>",
@@ -164,7 +164,7 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
   const certificates = (await Promise.all(ca.map(readCertificates))).flat();
   return {
     declaration,
-    host: { stateDir: resolve(state ?? defaultStateDir()), ca: certificates, headed, idleMs },
+    host: { stateDir: stateDirOf({ state }), ca: certificates, headed, idleMs },
     actor: token === undefined ? undefined : { token, url },
   };
 }

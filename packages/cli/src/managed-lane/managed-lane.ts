@@ -17,9 +17,9 @@ import { readRecordFile } from "../host/record-file.ts";
 import { KeepAlive } from "./keep-alive.ts";
 import type { LaneRequest } from "./lane-flags.ts";
 
-const LOOK_MS = 500;
-/** One failed look may be a connection that closed as it was reused. */
-const MOST_FAILED_LOOKS = 3;
+const POLL_MS = 500;
+/** One failed poll may be a connection that closed as it was reused. */
+const MOST_FAILED_POLLS = 3;
 
 export type LaneNotice =
   | { readonly kind: "refused"; readonly refusal: Refusal }
@@ -35,27 +35,27 @@ export type LaneOutcome =
   | { readonly kind: "lost"; readonly why: string };
 
 /** Whether the lane's host or browser died under it. */
-export function broke(outcome: LaneOutcome): boolean {
+export function hostOrBrowserDied(outcome: LaneOutcome): boolean {
   if (outcome.kind !== "recorded") return outcome.kind === "lost";
   return ["crashed", "host-lost"].includes(outcome.record.ended.reason);
 }
 
-/** The next look tells what became of the lease. */
-function unlessOvertaken(error: unknown): undefined {
+/** The next poll tells what became of the lease. */
+function ignoreLostLease(error: unknown): undefined {
   if (error instanceof LaneproofError && ["STALE_EPOCH", "LEASE_EXPIRED"].includes(error.code))
     return undefined;
   throw error;
 }
 
 /**
- * A lane that this process keeps for its owner. It renews, resumes and releases the owner's lease, in whatever epoch, and
+ * A lane whose lease this process manages for its owner. It renews, resumes and releases the owner's lease, in whatever epoch, and
  * never anybody else's: each call names the epoch in which the owner was seen, so a handoff in between refuses it.
  */
 export class ManagedLane {
   readonly id: string;
   readonly owner: string;
   readonly downloadsDir: string;
-  /** Good whenever the owner holds the lane, and dead in between. */
+  /** It works whenever the owner holds the lane, and is refused in between. */
   readonly cdpUrl: string;
   /** Whether the host lets no other user of this machine use that URL. */
   readonly sameUser: boolean;
@@ -65,14 +65,14 @@ export class ManagedLane {
   /** Where the host files the record, if that is on this machine. */
   readonly #evidence: string | undefined;
   readonly #ttlMs: number;
-  readonly #tell: (news: LaneNotice) => void;
+  readonly #notify: (news: LaneNotice) => void;
   readonly #refusals = new Map<string, Refusal>();
   readonly #stop = new AbortController();
-  readonly #keeping: Promise<void>;
+  readonly #renewing: Promise<void>;
   readonly #keepAlive: KeepAlive;
   #expiry: { at: number; seen: number } | undefined;
-  #death: HostUnreachable | undefined;
-  #heard = 0;
+  #hostGone: HostUnreachable | undefined;
+  #eventsSeen = 0;
   #interrupted = false;
 
   private constructor(
@@ -80,7 +80,7 @@ export class ManagedLane {
     { cdpUrl, sameUser = false }: IssuedPass,
     keepAlive: KeepAlive,
     { host, declaration }: LaneRequest,
-    tell: (news: LaneNotice) => void,
+    notify: (notice: LaneNotice) => void,
   ) {
     this.id = lane.id;
     this.owner = lane.lease.holder;
@@ -93,19 +93,19 @@ export class ManagedLane {
     const { evidence = recordsFolder(host.stateDir), ttlMs } = parseDeclaration(declaration);
     this.#evidence = requireAlive && evidence;
     this.#ttlMs = ttlMs;
-    this.#tell = tell;
-    this.#keeping = this.#keep();
+    this.#notify = notify;
+    this.#renewing = this.#renewUntilStopped();
   }
 
-  static async open(request: LaneRequest, tell: (news: LaneNotice) => void): Promise<ManagedLane> {
+  static async open(request: LaneRequest, notify: (notice: LaneNotice) => void): Promise<ManagedLane> {
     const opened = await openOnHost(request.host, request.declaration, request.actor);
     const { client, lane } = opened;
     const keepAlive = new KeepAlive((signal) => client.keep(lane.id, lane.lease.holder, signal));
     keepAlive.ensure();
-    for (const how of opened.differences) tell({ kind: "differs", how });
+    for (const how of opened.differences) notify({ kind: "differs", how });
     try {
       const pass = await client.pass(lane.id, lane.lease.holder, { sameUser: true });
-      return new ManagedLane(opened, pass, keepAlive, request, tell);
+      return new ManagedLane(opened, pass, keepAlive, request, notify);
     } catch (error) {
       await client.release(lane.id, lane.lease.epoch, "failed").catch(() => undefined);
       throw error;
@@ -118,30 +118,30 @@ export class ManagedLane {
   }
 
   /**
-   * Makes a call, unless the host is dead. Its lanes died with it, and its port is free for anybody,
-   * who must not be sent a credential.
+   * Makes a call, unless the host is dead. Its lanes died with it, and another process may
+   * have taken its port, which must not be sent a credential.
    */
   async whileHostLives<Answer>(call: () => Promise<Answer>): Promise<Answer> {
-    if (this.#death) throw this.#death;
+    if (this.#hostGone) throw this.#hostGone;
     await this.#requireAlive?.();
     try {
       return await call();
     } catch (error) {
-      if (error instanceof HostUnreachable && error.refused) this.#death = error;
+      if (error instanceof HostUnreachable && error.refused) this.#hostGone = error;
       throw error;
     }
   }
 
   /** Whether any client has a connection to the lane now. */
   async hasClient(): Promise<boolean> {
-    const { lane } = await this.whileHostLives(() => this.client.history(this.id, this.#heard));
+    const { lane } = await this.whileHostLives(() => this.client.history(this.id, this.#eventsSeen));
     return (lane.clients ?? 0) > 0;
   }
 
   /** Stops renewing, and releases the lane if it is still the owner's. */
   async end(reason: ReleaseReason): Promise<LaneOutcome> {
     this.#stop.abort();
-    await this.#keeping;
+    await this.#renewing;
     return this.#releaseOrGiveUp(reason).finally(() => this.#keepAlive.close());
   }
 
@@ -150,45 +150,45 @@ export class ManagedLane {
       try {
         return await this.#release(reason);
       } catch (error) {
-        if (failures === MOST_FAILED_LOOKS)
-          return (await this.#filed()) ?? { kind: "lost", why: messageOf(error) };
+        if (failures === MOST_FAILED_POLLS)
+          return (await this.#readRecordFile()) ?? { kind: "lost", why: messageOf(error) };
       }
     }
   }
 
   /** A host that stopped in good order has left the record. */
-  async #filed(): Promise<LaneOutcome | undefined> {
+  async #readRecordFile(): Promise<LaneOutcome | undefined> {
     if (this.#evidence === undefined) return undefined;
     const record = await readRecordFile(this.#evidence, this.id).catch(() => undefined);
     return record && this.#recorded(record);
   }
 
   async #release(reason: ReleaseReason): Promise<LaneOutcome> {
-    const { state, holder, epoch } = await this.#look();
+    const { state, holder, epoch } = await this.#poll();
     if (state === "released") return { kind: "recorded", record: await this.client.record(this.id) };
     if (holder !== this.owner) return { kind: "left" };
     return this.#recorded(await this.client.release(this.id, epoch, reason));
   }
 
   #recorded(record: LaneRecord): LaneOutcome {
-    this.#hear(record.history.slice(this.#heard).filter(({ kind }) => kind === "refused"));
+    this.#report(record.history.slice(this.#eventsSeen).filter(({ kind }) => kind === "refused"));
     return { kind: "recorded", record };
   }
 
-  async #keep(): Promise<void> {
+  async #renewUntilStopped(): Promise<void> {
     const { signal } = this.#stop;
     for (let failures = 0; !signal.aborted;) {
       try {
-        const status = await this.#look();
+        const status = await this.#poll();
         if (status.state === "released") return;
         this.#keepAlive.ensure();
         await this.#resumeIfExpired(status);
         await this.#renewIfDue(status);
         failures = 0;
       } catch (error) {
-        if (++failures === MOST_FAILED_LOOKS) this.#tell({ kind: "lost", why: messageOf(error) });
+        if (++failures === MOST_FAILED_POLLS) this.#notify({ kind: "lost", why: messageOf(error) });
       }
-      await pause(Math.min(LOOK_MS, this.#ttlMs / 6), undefined, { signal }).catch(() => undefined);
+      await pause(Math.min(POLL_MS, this.#ttlMs / 6), undefined, { signal }).catch(() => undefined);
     }
   }
 
@@ -198,30 +198,30 @@ export class ManagedLane {
     if (this.#expiry?.at !== expiresAt) this.#expiry = { at: expiresAt, seen: performance.now() };
     const left = Math.min(expiresAt - Date.now(), this.#ttlMs - (performance.now() - this.#expiry.seen));
     if (left > (this.#ttlMs * 3) / 4) return;
-    await this.client.renew(this.id, epoch).catch(unlessOvertaken);
+    await this.client.renew(this.id, epoch).catch(ignoreLostLease);
   }
 
   /** After a sleep. The epoch in the call shows that nobody else has had the lane since the owner's lease ran out. */
   async #resumeIfExpired({ state, holder, epoch }: LaneStatus): Promise<void> {
     if (state !== "expired" || holder !== this.owner) return;
-    if (await this.client.resume(this.id, epoch).catch(unlessOvertaken)) this.#tell({ kind: "resumed" });
+    if (await this.client.resume(this.id, epoch).catch(ignoreLostLease)) this.#notify({ kind: "resumed" });
   }
 
-  async #look(): Promise<LaneStatus> {
-    const { lane, events } = await this.whileHostLives(() => this.client.history(this.id, this.#heard));
-    this.#heard += events.length;
-    this.#hear(events);
+  async #poll(): Promise<LaneStatus> {
+    const { lane, events } = await this.whileHostLives(() => this.client.history(this.id, this.#eventsSeen));
+    this.#eventsSeen += events.length;
+    this.#report(events);
     return lane;
   }
 
-  #hear(events: readonly LaneEvent[]): void {
+  #report(events: readonly LaneEvent[]): void {
     for (const event of events) {
       if (event.kind === "refused") this.#refused(event);
       else if (event.kind === "vacated") this.#interrupted = true;
-      else if (event.kind === "released") this.#tell({ kind: "released" });
+      else if (event.kind === "released") this.#notify({ kind: "released" });
       else if (event.kind === "acquired" && this.#interrupted) {
         this.#interrupted = false;
-        this.#tell(
+        this.#notify(
           event.holder === this.owner ? { kind: "back" } : { kind: "away", holder: event.holder ?? "" },
         );
       }
@@ -229,11 +229,11 @@ export class ManagedLane {
   }
 
   #refused(refusal: Refusal): void {
-    // Refused calls to the API are the operator's or this keeper's own. Only `connect` is the client's.
+    // Refused calls to the API are the operator's or this process's own. Only `connect` is the client's.
     if (refusal.door === "api" && refusal.subject !== "connect") return;
     const kind = refusalKind(refusal);
     if (this.#refusals.has(kind)) return;
     this.#refusals.set(kind, refusal);
-    this.#tell({ kind: "refused", refusal });
+    this.#notify({ kind: "refused", refusal });
   }
 }

@@ -3,32 +3,32 @@ import { warn } from "../terminal/print.ts";
 import { flagsToAllow, narrowerThanAllEffects } from "./hints.ts";
 import type { ManagedLane, LaneNotice, LaneOutcome } from "./managed-lane.ts";
 
-/** Tells one piece of news as one line on standard error. */
-export function tellNews(news: LaneNotice): void {
-  warn(sentence(news).replaceAll("\n", " "));
+/** Prints a notice as one line on standard error. */
+export function printNotice(notice: LaneNotice): void {
+  warn(sentence(notice).replaceAll("\n", " "));
 }
 
-function sentence(news: LaneNotice): string {
-  switch (news.kind) {
+function sentence(notice: LaneNotice): string {
+  switch (notice.kind) {
     case "refused":
-      return `refused ${news.refusal.subject} (${news.refusal.code}). ${news.refusal.message}`;
+      return `refused ${notice.refusal.subject} (${notice.refusal.code}). ${notice.refusal.message}`;
     case "away":
-      return `${news.holder} has control of the lane. Its CDP URL is dead until the lane is handed back.`;
+      return `${notice.holder} has control of the lane. Its CDP URL is dead until the lane is handed back.`;
     case "back":
       return "The lane was handed back. Its CDP URL is good again: connect anew.";
     case "resumed":
       return "The lease ran out, as in a sleep. Nobody else had the lane, so it carries on under a new epoch.";
     case "differs":
-      return news.how;
+      return notice.how;
     case "released":
       return "The lane has ended, and its CDP URL is dead. Start the command again for a new one.";
     case "lost":
-      return `The lease cannot be kept. ${news.why}`;
+      return `The lease cannot be kept. ${notice.why}`;
   }
 }
 
 /** A command that ignores its lane has no guard, and nothing else would show it. */
-export function tellIfUnused(outcome: LaneOutcome): void {
+export function warnIfUnused(outcome: LaneOutcome): void {
   if (outcome.kind !== "recorded" || !outcome.record.checks.some(({ name }) => name === "client-connected"))
     return;
   warn(
@@ -37,7 +37,7 @@ export function tellIfUnused(outcome: LaneOutcome): void {
 }
 
 /** Tells where the lane's record and files are, and which flags would have allowed what was refused. */
-export function tellOutcome(lane: ManagedLane, outcome: LaneOutcome, declaration: Declaration): void {
+export function printOutcome(lane: ManagedLane, outcome: LaneOutcome, declaration: Declaration): void {
   if (outcome.kind === "left")
     warn(`Somebody else has control of ${lane.id}, so it stays open for them to release.`);
   else if (outcome.kind === "lost") {

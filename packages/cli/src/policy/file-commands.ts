@@ -21,7 +21,7 @@ import { readSigningKey } from "@laneproof/reports";
 import { readPublicKeyOf } from "@laneproof/verify";
 import { signatureCheckOf, signerOf, writePrivateFile } from "@laneproof/store";
 import { type Command, Option } from "commander";
-import { readGiven } from "../input/credential.ts";
+import { readGiven } from "../input/files.ts";
 import { path, texts } from "../input/flags.ts";
 import { readConfig } from "../managed-lane/lane-flags.ts";
 import { EXIT } from "../terminal/exit-code.ts";

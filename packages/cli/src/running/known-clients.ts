@@ -63,7 +63,7 @@ export async function prepareLaunch(
   speaksMcp: boolean,
 ): Promise<Launch> {
   const inherited = agentEnvironment(process.env, lane.stateDir);
-  // That variable is not this server's alone, so another program keeps a value that it was given.
+  // Other programs use PLUGIN_DATA too, so an unknown server keeps a value that it was given.
   const mayBeDevtools = starts(command, DEVTOOLS) || (speaksMcp && !inherited.PLUGIN_DATA);
   const configFolder = mayBeDevtools ? await writeDevtoolsConfig(lane.cdpUrl) : undefined;
   return {
@@ -91,7 +91,7 @@ function withoutUrl(command: CommandLine): readonly string[] {
   if (starts(command, PLAYWRIGHT)) return withoutFlag(args, ["--cdp-endpoint"]);
   if (starts(command, AGENT_BROWSER)) return withoutFlag(args, ["--cdp"]);
   if (starts(command, DEVTOOLS)) {
-    // With a file of its own it reads no other, and an older version reads none.
+    // With its own --config it reads no other file, and an older version reads none.
     if (args.some((arg) => /^--config(=|$)|chrome-devtools-mcp@\d/.test(arg)))
       return [...args, "--no-source-maps"];
     return withoutFlag(args, ["--wsEndpoint", "--ws-endpoint", "-w"]);
@@ -131,7 +131,7 @@ async function writeDevtoolsConfig(wsEndpoint: string): Promise<string> {
   return folder;
 }
 
-/** The file that it would have read. */
+/** The user's own configuration, which chrome-devtools-mcp would otherwise have read. */
 async function usersDevtoolsConfig(): Promise<object> {
   const { PLUGIN_DATA, LOCALAPPDATA, XDG_CONFIG_HOME, CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY } = process.env;
   if (CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY) return {};

@@ -17,7 +17,7 @@ export interface RelayedLane {
   mayUpload(path: string): Promise<boolean>;
   /** Whether the command has `{cdp}` in its arguments. */
   readonly named: boolean;
-  /** Is told of each kind of refusal once. */
+  /** Is called once for each kind of refusal. */
   refused(why: string): void;
 }
 
@@ -94,7 +94,7 @@ export class McpRelay {
     if (typeof name !== "string") return "A tool's name is a text.";
     if (this.#rules === undefined && !this.#listed) await this.#ask("tools/list", {}, _meta);
     const rules = this.#rules;
-    // Nothing is known that would make another server connect, so the operator's word for it has to do.
+    // Nothing is known that would make another server connect, so {cdp} in its command has to suffice.
     if (rules === undefined)
       return this.#lane.named || (await this.#lane.hasClient()) ? undefined : NOT_YET_IN_LANE;
     const why = await refusalOfCall(rules, name, args ?? {}, (path) => this.#lane.mayUpload(path));

@@ -40,7 +40,7 @@ export async function runCommand(
   }
 }
 
-/** Nothing, if an MCP client speaks up after all. The command has `run`'s output then, so it must be started anew. */
+/** Gives nothing if an MCP request arrives after all. The command has `run`'s output then, so it must be started anew. */
 async function runUntilMcp(launch: Launch, input: StandardInput): Promise<Ending | undefined> {
   const pipe = await realPipe();
   const { process: child, ended } = startChild(launch, [pipe?.readFd ?? "pipe", "inherit", "inherit"]);

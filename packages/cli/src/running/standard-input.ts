@@ -13,11 +13,11 @@ const NEWLINE = 10;
 /**
  * - `mcp`: an MCP client is at the other end.
  * - `other`: none is, and the command can have the stream itself.
- * - `open`: a pipe that may yet bring one's first request.
+ * - `open`: a pipe on which an MCP client's first request may still arrive.
  */
 export type InputKind = "mcp" | "other" | "open";
 
-/** `run`'s standard input. Only what comes there shows that a command speaks MCP, whatever wraps the server. */
+/** `run`'s standard input. Only its content shows that a command speaks MCP, whatever wraps the server. */
 export class StandardInput {
   #unsent: Buffer = Buffer.alloc(0);
   #chunks: AsyncIterator<Buffer> | undefined;
@@ -108,7 +108,7 @@ function isMcpRequest(line: string): boolean {
   return method === "server/discover" || method === "tools/list" || method === "tools/call";
 }
 
-/** A read at a position leaves the file's own where it was. */
+/** A positioned read does not move the file's offset. */
 function startOfFile(): Buffer {
   const bytes = Buffer.alloc(LOOK_BYTES);
   return bytes.subarray(0, readSync(0, bytes, 0, LOOK_BYTES, 0));

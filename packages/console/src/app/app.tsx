@@ -10,7 +10,7 @@ import { useCell } from "../state/cell.ts";
 import { select, selection } from "../state/selection.ts";
 import { SECTIONS, sectionsFor } from "./sections.ts";
 
-const LINK_WORDS = {
+const STATUS_LABELS = {
   "signing-in": "Signing in",
   connecting: "Connecting",
   live: "Live",
@@ -72,7 +72,7 @@ function SignedIn(): VNode {
         )}
         <footer>
           <span class="link" data-state={state} role="status">
-            {LINK_WORDS[state]}
+            {STATUS_LABELS[state]}
           </span>
           <button class="quiet" onClick={() => void signOut()}>
             Sign out

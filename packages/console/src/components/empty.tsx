@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 
-/** A place with nothing in it yet, and the command that would put something there. */
+/** An empty state, with the command that would put something there. */
 export function Empty(props: { title: string; command?: string; children: ComponentChildren }): VNode {
   return (
     <div class="empty">

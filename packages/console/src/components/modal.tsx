@@ -9,7 +9,7 @@ interface ModalProps {
   readonly onClose: () => void;
 }
 
-/** A question that needs an answer first. The browser's own dialog keeps the focus in, and closes on Escape. */
+/** A modal form. The browser's own dialog keeps the focus in, and closes on Escape. */
 export function Modal({ title, confirm, children, onConfirm, onClose }: ModalProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const [busy, setBusy] = useState(false);

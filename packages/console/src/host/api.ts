@@ -56,7 +56,7 @@ export function useAnswer<Answer>(path: string | undefined): Answer | undefined 
       if (wanted.path === path)
         setLatest((old) => (old?.path === path && old.asked > asked ? old : { path, asked, answer }));
     };
-    // The connection's own state tells the person of a host that has gone.
+    // A failure is ignored here: the socket's status already shows that the host is unreachable.
     call<Answer>(path).then(take, () => undefined);
   }, [path, asked, wanted]);
   return latest?.path === path ? latest?.answer : undefined;

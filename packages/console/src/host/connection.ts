@@ -25,8 +25,8 @@ export function listen(listener: (message: ToConsole) => void): () => void {
 export async function start(): Promise<void> {
   await redeemLink();
   addEventListener("hashchange", () => void redeemLink());
-  session.follow(connect);
-  keys.follow(showKeys);
+  session.subscribe(connect);
+  keys.subscribe(sendKeys);
   connect();
 }
 
@@ -48,7 +48,7 @@ async function redeemLink(): Promise<void> {
   }
 }
 
-function showKeys(): void {
+function sendKeys(): void {
   send({ kind: "keys", keys: Object.values(keys.value).map(({ key }) => key) });
 }
 
@@ -60,7 +60,7 @@ function connect(): void {
   const own = (socket = new WebSocket(`${location.origin.replace("http", "ws")}/console/socket`));
   own.addEventListener("open", () => {
     send({ kind: "hello", session: session.value });
-    showKeys();
+    sendKeys();
   });
   own.addEventListener("message", ({ data }: MessageEvent<string>) => {
     const message = JSON.parse(data) as ToConsole;

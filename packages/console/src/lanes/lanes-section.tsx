@@ -7,11 +7,11 @@ import { decidesEffects } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
 import { useCell } from "../state/cell.ts";
 import { select, selection } from "../state/selection.ts";
-import { HandBackDialog, TakeoverDialog } from "./change-hands.tsx";
 import { useControl } from "./control.ts";
 import { LaneFacts } from "./lane-facts.tsx";
 import { LaneNotices } from "./lane-notices.tsx";
 import { Panel } from "./panel.tsx";
+import { HandBackDialog, TakeoverDialog } from "./takeover-dialogs.tsx";
 
 export function LanesSection({ lanes, effects, status }: HostView): VNode {
   const { laneId } = useCell(selection);

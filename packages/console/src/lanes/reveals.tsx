@@ -17,7 +17,7 @@ listen((message) => {
   if (message.kind === "withdrawn") asks.set(asks.value.filter(({ ask }) => ask !== message.ask));
   if (message.kind === "reveal") asks.set([...asks.value, message]);
 });
-link.follow(() => asks.set([]));
+link.subscribe(() => asks.set([]));
 
 /** Shows the pages that agents ask to reveal, and says so once they are painted. */
 export function Reveals({ lanes }: { lanes: readonly LaneOverview[] }): VNode | null {

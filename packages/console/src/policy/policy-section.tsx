@@ -10,7 +10,7 @@ import { LayerFields } from "./layer-fields.tsx";
 
 /** Edits that are not a draft yet. They outlast a look at another page, and somebody else's publication. */
 const edits = new Cell<{ revision: number; policy: Policy } | undefined>(undefined);
-session.follow(() => edits.set(undefined));
+session.subscribe(() => edits.set(undefined));
 
 export function PolicySection({ status }: HostView): VNode | null {
   const edition = useAnswer<Edition>("/v1/policy/versions/current");

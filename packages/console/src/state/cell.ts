@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-/** A value that components follow. */
+/** An observable value, to which components subscribe. */
 export class Cell<Value> {
   #value: Value;
   readonly #listeners = new Set<() => void>();
@@ -18,7 +18,7 @@ export class Cell<Value> {
     for (const listener of this.#listeners) listener();
   }
 
-  follow(listener: () => void): () => void {
+  subscribe(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
@@ -26,7 +26,7 @@ export class Cell<Value> {
 
 export function useCell<Value>(cell: Cell<Value>): Value {
   const [, redraw] = useState({});
-  useLayoutEffect(() => cell.follow(() => redraw({})), [cell]);
+  useLayoutEffect(() => cell.subscribe(() => redraw({})), [cell]);
   return cell.value;
 }
 
@@ -41,7 +41,7 @@ export function storedCell<Value>(storage: Storage, name: string, empty: Value):
     }
   };
   const cell = new Cell(read());
-  cell.follow(() => storage.setItem(key, JSON.stringify(cell.value)));
+  cell.subscribe(() => storage.setItem(key, JSON.stringify(cell.value)));
   addEventListener("storage", (event) => {
     if (event.storageArea === storage && event.key === key) cell.set(read());
   });

@@ -1,6 +1,6 @@
 import { storedCell } from "./cell.ts";
 
-/** All that a console owns. It is kept for this browser tab alone, and the host knows nothing of it. */
+/** The console's own state. It is kept for this browser tab alone, and the host knows nothing of it. */
 export interface Selection {
   readonly section: string;
   readonly laneId?: string;

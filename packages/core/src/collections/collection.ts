@@ -32,7 +32,6 @@ const SavedTabSchema = Type.Object(
   },
   closed,
 );
-export type SavedTab = Static<typeof SavedTabSchema>;
 
 const content = {
   name: NameSchema,

@@ -49,7 +49,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
       moves.forEach((next, step) => {
         const { epoch, generation } = world[next.actor];
         const owner = { device: `d${world.device}`, actor: next.actor, generation };
-        const warrant = { owner, lane: next.actor, epoch, policy: String(world.policy) };
+        const authorization = { owner, lane: next.actor, epoch, policy: String(world.policy) };
         const me = JSON.stringify(owner);
         const circumstances = () => `${epoch} ${world.policy} ${model.writes}`;
         const agree = (expected, work) => {
@@ -107,7 +107,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
               chosen?.me !== me ? "UNAVAILABLE" : open.length === MOST_PLANS_OF_AN_OWNER ? "LIMIT" : "ok";
             if (
               agree(expected, () =>
-                plans.prepare(id, warrant, collectionSet, chosen?.id ?? "none", world.now),
+                plans.prepare(id, authorization, collectionSet, chosen?.id ?? "none", world.now),
               )
             ) {
               model.plans.push({
@@ -134,7 +134,7 @@ test(`collections, revisions, ownership and plans agree with their model (seed $
               () =>
                 (opened = plannedCollection(
                   plans.consume(plan?.id, owner, world.now),
-                  warrant,
+                  authorization,
                   collectionSet,
                 )),
             )

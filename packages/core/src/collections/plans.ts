@@ -6,8 +6,8 @@ export const PLAN_MS = 60_000;
 export const MOST_PLANS_OF_AN_OWNER = 8;
 const MOST_PLANS = 256;
 
-/** All the authority under which a plan was made. If any of it has changed, the plan is void. */
-export interface Warrant {
+/** The owner, lease and policy under which a plan was made. If any of it has changed, the plan is void. */
+export interface PlanAuthorization {
   readonly owner: Owner;
   readonly lane: string;
   readonly epoch: number;
@@ -15,10 +15,10 @@ export interface Warrant {
   readonly policy: string;
 }
 
-/** Leave to restore one collection, once. It holds no content and no authority of its own. */
+/** Permission to restore one collection, once. It holds no content and no authority of its own. */
 export interface Plan {
   readonly id: string;
-  readonly warrant: Warrant;
+  readonly authorization: PlanAuthorization;
   readonly collectionId: string;
   readonly storageRevision: number;
   readonly madeAt: number;
@@ -31,19 +31,22 @@ export class Plans {
 
   prepare(
     id: string,
-    warrant: Warrant,
-    collectionSet: CollectionSet,
+    authorization: PlanAuthorization,
+    set: CollectionSet,
     collectionId: string,
     now: number,
   ): Plan {
-    ownCollection(collectionSet, warrant.owner, collectionId);
-    const overtaken = ({ warrant: then }: Plan): boolean =>
-      then.policy !== warrant.policy || (then.lane === warrant.lane && then.epoch !== warrant.epoch);
+    ownCollection(set, authorization.owner, collectionId);
+    const overtaken = ({ authorization: then }: Plan): boolean =>
+      then.policy !== authorization.policy ||
+      (then.lane === authorization.lane && then.epoch !== authorization.epoch);
     for (const plan of this.#plans.values()) {
-      if (!inTime(plan, now) || plan.storageRevision < collectionSet.revision || overtaken(plan))
+      if (!inTime(plan, now) || plan.storageRevision < set.revision || overtaken(plan))
         this.#plans.delete(plan.id);
     }
-    const own = [...this.#plans.values()].filter((plan) => sameOwner(plan.warrant.owner, warrant.owner));
+    const own = [...this.#plans.values()].filter((plan) =>
+      sameOwner(plan.authorization.owner, authorization.owner),
+    );
     if (own.length >= MOST_PLANS_OF_AN_OWNER || this.#plans.size >= MOST_PLANS) {
       throw new LaneproofError(
         "LIMIT",
@@ -52,9 +55,9 @@ export class Plans {
     }
     const plan = {
       id,
-      warrant,
+      authorization,
       collectionId,
-      storageRevision: collectionSet.revision,
+      storageRevision: set.revision,
       madeAt: now,
       expiresAt: now + PLAN_MS,
     };
@@ -65,7 +68,7 @@ export class Plans {
   /** Takes a plan away for good, before anything else is checked or done. Only its owner can. */
   consume(id: string, owner: Owner, now: number): Plan {
     const plan = this.#plans.get(id);
-    if (plan !== undefined && sameOwner(plan.warrant.owner, owner)) {
+    if (plan !== undefined && sameOwner(plan.authorization.owner, owner)) {
       this.#plans.delete(id);
       if (inTime(plan, now)) return plan;
     }
@@ -76,8 +79,8 @@ export class Plans {
   }
 }
 
-/** Throws unless the authority is still the one under which the work began. */
-export function requireSameWarrant(then: Warrant, now: Warrant): void {
+/** Throws unless the owner, lease and policy are still those under which the work began. */
+export function requireSameAuthorization(then: PlanAuthorization, now: PlanAuthorization): void {
   if (!sameOwner(then.owner, now.owner) || then.lane !== now.lane || then.epoch !== now.epoch) {
     throw new LaneproofError(
       "STALE_EPOCH",
@@ -89,10 +92,14 @@ export function requireSameWarrant(then: Warrant, now: Warrant): void {
 }
 
 /** The collection that a consumed plan opens, if nothing has changed since it was made. */
-export function plannedCollection(plan: Plan, warrant: Warrant, collectionSet: CollectionSet): Collection {
-  requireSameWarrant(plan.warrant, warrant);
-  if (collectionSet.revision === plan.storageRevision)
-    return ownCollection(collectionSet, warrant.owner, plan.collectionId);
+export function plannedCollection(
+  plan: Plan,
+  authorization: PlanAuthorization,
+  set: CollectionSet,
+): Collection {
+  requireSameAuthorization(plan.authorization, authorization);
+  if (set.revision === plan.storageRevision)
+    return ownCollection(set, authorization.owner, plan.collectionId);
   throw new LaneproofError(
     "STALE_REVISION",
     "The collections have changed since the plan was made. Prepare a new plan.",

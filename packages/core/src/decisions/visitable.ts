@@ -5,13 +5,13 @@ import { matchOrigin, type Origin, originOf, type OriginPattern } from "../reque
 /** Parsers disagree on other names, and to Chromium an address that it cannot parse means every origin. */
 const PLAIN_ORIGIN = /^https?:\/\/([\w.-]{1,253}|\[[\da-f:]+\])(:\d+)?$/;
 
-/** As much of a cookie as says whose it is. A `domain` with a leading dot also covers the names below it. */
+/** The fields of a cookie that say which sites get it. A `domain` with a leading dot also covers the names below it. */
 export interface CookiePlace {
   readonly domain: string;
   readonly partitionKey?: { readonly topLevelSite: string } | undefined;
 }
 
-/** The origins whose documents and stored data are a lane's. Being barred takes none away: it shuts both doors. */
+/** The origins whose documents and stored data are a lane's. A barred lane keeps them all, because both doors refuse it anyway. */
 export function visitableWithin(
   authority: PolicyAuthority,
   allow: readonly OriginPattern[],

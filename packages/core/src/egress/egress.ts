@@ -24,7 +24,7 @@ interface PassOptions {
 export interface PassingEffect extends PassOptions {
   readonly kind: "effect";
   readonly needsApproval: boolean;
-  /** These are what its rule says, if it certainly comes under one. */
+  /** The fields from here on come from its rule, if it certainly matches one. */
   readonly name: string | undefined;
   readonly lookUp: Rule | undefined;
   readonly repeatable: boolean;
@@ -88,7 +88,7 @@ export function decideEgress(terms: EgressTerms, request: ParsedRequest): Egress
       hasMessageRule(rulesOf(terms), request),
   };
   if (isRead(treatment)) return { kind: "read", ...options };
-  return { kind: "effect", ...options, needsApproval: treatment === "approve", ...saidByRules(all) };
+  return { kind: "effect", ...options, needsApproval: treatment === "approve", ...ruleOptionsOf(all) };
 }
 
 const MARKS = {
@@ -117,7 +117,7 @@ export function isRead(treatment: Treatment): treatment is "read" | "search" {
   return treatment === "read" || treatment === "search";
 }
 
-/** As a sentence names it. */
+/** The request as a message names it, like "POST request". */
 export function subjectOf({ method, purpose }: ParsedRequest): string {
   return method === MESSAGE
     ? "WebSocket message"
@@ -126,7 +126,7 @@ export function subjectOf({ method, purpose }: ParsedRequest): string {
       : `${method} request`;
 }
 
-/** Its own, and then its presets'. */
+/** The terms' own rules, and then those of their presets. */
 export function rulesOf({ rules = [], presets = [] }: EgressTerms): readonly Rule[] {
   return presets.length === 0 ? rules : rules.concat(...presets.map((preset) => preset.rules));
 }
@@ -168,8 +168,8 @@ function strictestOf(all: readonly Treated[]): Treated {
   return all.reduce((strictest, one) => (rank(one) > rank(strictest) ? one : strictest));
 }
 
-/** A rule's word counts only if no other reading of the request makes it an effect of another kind. */
-function saidByRules(
+/** A rule's name and options apply only if no other reading of the request is an effect under another rule. */
+function ruleOptionsOf(
   all: readonly Treated[],
 ): Omit<PassingEffect, keyof PassOptions | "kind" | "needsApproval"> {
   const effects = all.filter(({ treatment }) => !isRead(treatment));

@@ -5,7 +5,7 @@ import { LaneproofError } from "../errors/error.ts";
 // TypeBox builds the schemas. Checking them against the meta-schema would only slow every command's start.
 const options = { verbose: true, strict: false, validateSchema: false, meta: false };
 const ajv = new Ajv2020({ ...options, allErrors: true });
-const hasty = new Ajv2020(options);
+const failFast = new Ajv2020(options);
 const MOST_PROBLEMS_SHOWN = 5;
 
 /**
@@ -21,7 +21,7 @@ export function parseShape<Schema extends TSchema>(
   lineOf?: (path: readonly string[]) => number,
   firstOnly = false,
 ): Static<Schema> {
-  const validate = (firstOnly ? hasty : ajv).compile(schema);
+  const validate = (firstOnly ? failFast : ajv).compile(schema);
   if (validate(value)) return value as Static<Schema>;
 
   const errors = (validate.errors ?? []).filter((error) => !error.schemaPath.includes("/anyOf/"));

@@ -13,7 +13,7 @@ import { findingOf, groupBy, type Located, locate, witnessOf } from "./records.t
 
 type Op = Located<Operation>;
 
-/** All that is known of one request that arrived. */
+/** The records of one request that arrived. */
 interface Trail {
   readonly request: string;
   readonly arrivals: readonly Located<History["arrivals"][number]>[];

@@ -57,7 +57,7 @@ export interface AccountCheck {
   readonly shows: string;
 }
 
-/** What a slot is for. */
+/** The account and the origins to which a slot is limited. */
 export interface Binding {
   readonly account: string | undefined;
   readonly origins: readonly OriginPattern[];

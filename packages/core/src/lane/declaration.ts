@@ -32,7 +32,7 @@ export interface LaneTerms {
   /** Whether only files that every user may read can be uploaded. The host decides that, and nobody declares it. */
   readonly publicUploadsOnly?: boolean;
   readonly exportCookies: boolean;
-  /** If it was not, it goes off once a person has held the lane. */
+  /** Whether the declaration asked for it. If it is on only by default, it ends once a person has held the lane. */
   readonly exportCookiesDeclared: boolean;
   readonly evidence: string | undefined;
   readonly approvalMs: number;

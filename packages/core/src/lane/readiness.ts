@@ -32,8 +32,8 @@ export const ReadySchema = Type.Object(
 /** The state to wait for. */
 export type ReadyState = Static<typeof ReadySchema>;
 
-/** One look at a page. It stays inside the host. */
-export interface Sighting {
+/** The page's state at one poll. It holds page text, so it never leaves the host. */
+export interface PageObservation {
   readonly url: string;
   readonly status: number;
   readonly document: "loading" | "interactive" | "complete";
@@ -66,7 +66,7 @@ export function parseReadyState(value: unknown, account: string | undefined): Re
   throw new LaneproofError("INVALID", '"account.name" is missing, and the lane declares no account. Add it.');
 }
 
-export function judgeReadiness(state: ReadyState, seen: Sighting): ReadyJudgement {
+export function judgeReadiness(state: ReadyState, seen: PageObservation): ReadyJudgement {
   const arrival = failing({
     url: state.url === undefined ? /^https?:/.test(seen.url) : urlMatches(state.url, seen.url),
     status: seen.status < 400,

@@ -1,13 +1,13 @@
 import { wordsOf } from "../request/vocabulary.ts";
-import { type Circumstances, isPulse } from "./circumstances.ts";
 import type { Finding } from "./findings.ts";
 import { allKeysOf, type Kind } from "./kinds.ts";
-import { labelOf, opensSocket, passesAsRead, type Observation, type Testimony } from "./recording.ts";
+import { labelOf, opensSocket, passesAsRead, type Observation, type WitnessResult } from "./recording.ts";
+import { type RecordingContext, isHeartbeat } from "./recording-context.ts";
 import { suggestsHousekeeping } from "./words.ts";
 
 const MOST_NAME_CHARACTERS = 80;
 const MOST_LISTED = 3;
-const TESTIMONIES: Readonly<Record<Testimony, string>> = {
+const WITNESS_RESULTS: Readonly<Record<WitnessResult, string>> = {
   changed: "data changed",
   unchanged: "data unchanged",
   unclear: "could not tell",
@@ -18,7 +18,7 @@ const TESTIMONIES: Readonly<Record<Testimony, string>> = {
 export function nameOf(
   kinds: readonly Kind[],
   { effect, sure }: Finding,
-  { secrets }: Circumstances,
+  { secrets }: RecordingContext,
 ): string {
   const [kind] = kinds;
   if (effect === "graphql") return "GraphQL";
@@ -33,7 +33,7 @@ export function nameOf(
     .filter((label) => /\p{L}/u.test(label));
   const kept = [...kind.names, ...allKeysOf(kind)].filter(suggestsHousekeeping).slice(0, 1);
   const own =
-    effect === "chatter" && kept.length > 0 && !isPulse(kind)
+    effect === "chatter" && kept.length > 0 && !isHeartbeat(kind)
       ? kept
       : kind.names.slice(kind.names.length > 1 ? 1 : 0);
   const said = [
@@ -48,7 +48,7 @@ export function nameOf(
 }
 
 /** What was seen of a rule's requests, as lines of a comment. They hold no value of any field. */
-export function evidenceOf(kinds: readonly Kind[], around: Circumstances): string[] {
+export function evidenceOf(kinds: readonly Kind[], context: RecordingContext): string[] {
   const observations = kinds.flatMap((kind) => kind.observations);
   const tally = (describe: (one: Observation) => string): string => {
     const counts = new Map<string, number>();
@@ -57,18 +57,18 @@ export function evidenceOf(kinds: readonly Kind[], around: Circumstances): strin
     return [...listed.slice(0, MOST_LISTED), ...(listed.length > MOST_LISTED ? ["others"] : [])].join(", ");
   };
   const when = (one: Observation): string =>
-    around.saidToBeLooking(one) ? "looking around" : "making changes";
+    context.saidToBeLooking(one) ? "looking around" : "making changes";
   // A page's title is left out, since it is often a record's or a person's name.
   const cause = (one: Observation): string => {
     const label = labelOf(one);
     const verb = one.cause.text.replace(/( on)? ".*/s, "");
-    return label === undefined ? verb : `${verb} "${around.secrets.scrubbed(label)}"`;
+    return label === undefined ? verb : `${verb} "${context.secrets.scrubbed(label)}"`;
   };
-  const { lookedUntil, witnessed } = around.recording;
+  const { lookedUntil, witnessed } = context.recording;
   const times = observations.length === 1 ? "once" : `${observations.length} times`;
   return [
     `Evidence: seen ${times}${lookedUntil === undefined ? "" : `, while ${tally(when)}`}.`,
     `Cause: ${tally(cause)}.`,
-    `Answer: ${tally(({ status }) => String(status ?? "none"))}.${witnessed ? ` Witness: ${tally(({ data }) => TESTIMONIES[data])}.` : ""}`,
+    `Answer: ${tally(({ status }) => String(status ?? "none"))}.${witnessed ? ` Witness: ${tally(({ data }) => WITNESS_RESULTS[data])}.` : ""}`,
   ];
 }

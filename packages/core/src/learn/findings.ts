@@ -1,6 +1,5 @@
 import { headerOf } from "../request/outgoing.ts";
 import { saysChange, saysCommit, saysDestroy, wordsOf } from "../request/vocabulary.ts";
-import { type Circumstances, hasPassword, isNamedHousekeeping, isPulse, signsIn } from "./circumstances.ts";
 import { allKeysOf, type Kind } from "./kinds.ts";
 import {
   labelOf,
@@ -11,9 +10,16 @@ import {
   wasRedirected,
   wasUnprompted,
 } from "./recording.ts";
+import {
+  type RecordingContext,
+  hasPassword,
+  isNamedHousekeeping,
+  isHeartbeat,
+  signsIn,
+} from "./recording-context.ts";
 import * as words from "./words.ts";
 
-/** What a kind of request is taken for. */
+/** How a kind of request is classified. */
 export interface Finding {
   readonly effect: "read" | "chatter" | "change" | "graphql";
   /** If not, its rule is written switched off. */
@@ -28,18 +34,18 @@ const sure = (effect: Finding["effect"], why: string): Finding => ({ effect, sur
 const unsure = (effect: Finding["effect"], why: string): Finding => ({ effect, sure: false, why });
 
 /** Nothing for a kind that needs no rule. */
-export function findingOn(kind: Kind, around: Circumstances): Finding | undefined {
+export function findingOn(kind: Kind, context: RecordingContext): Finding | undefined {
   const { request, observations } = kind;
-  if (passesAsRead(request)) return ofPlainRead(kind, around);
+  if (passesAsRead(request)) return ofPlainRead(kind, context);
   if (request.mark?.kind === "sign-out") return { ...sure("change", "It signs out."), session: "Sign out" };
   if (signsIn(kind)) return { ...sure("change", "Signing in is not a read."), session: "Sign in" };
   if (!observations.some((one) => wasAccepted(one) || changed(one)))
     return unsure("change", "The server never accepted it, so nothing shows what it does when it works.");
-  if (opensSocket(request)) return ofSocket(kind, around);
+  if (opensSocket(request)) return ofSocket(kind, context);
 
-  const housekeeping = ofHousekeeping(kind, around);
+  const housekeeping = ofHousekeeping(kind, context);
   if (observations.some(changed)) return housekeeping ?? sure("change", "It changed the data.");
-  const reading = ofReading(kind, around);
+  const reading = ofReading(kind, context);
   return reading.sure && reading.effect !== "change" ? reading : (housekeeping ?? reading);
 }
 
@@ -47,8 +53,8 @@ function changed({ data }: Observation): boolean {
   return data === "changed";
 }
 
-/** A GET passes with no rule, so it gets one only if the witness speaks against it. */
-function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
+/** A GET passes with no rule, so it gets one only if the witness saw the data change. */
+function ofPlainRead(kind: Kind, context: RecordingContext): Finding | undefined {
   const { request, observations, names } = kind;
   const culprits = observations.filter(changed);
   const said = [...names, ...allKeysOf(kind)];
@@ -63,9 +69,9 @@ function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
       (acts || request.purpose !== "resource")
     )
       return unsure("change", "The witness could not tell whether this GET changed the data.");
-    return around.witness !== "trusted" &&
+    return context.witness !== "trusted" &&
       destroys &&
-      observations.some((one) => !around.saidToBeLooking(one))
+      observations.some((one) => !context.saidToBeLooking(one))
       ? unsure("change", "This GET is named like a change, and no witness saw what it did.")
       : undefined;
   }
@@ -80,7 +86,7 @@ function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
   const isBare = request.query.length === 0 && !kind.url.includes(":id");
   // Where a sign-in or a save leads, a cache may be filled. The change itself came before.
   const isLanding = culprits.every((one) =>
-    around
+    context
       .besides(one)
       .some(
         ({ kind: other, observation }) =>
@@ -89,16 +95,16 @@ function ofPlainRead(kind: Kind, around: Circumstances): Finding | undefined {
   );
   const isView =
     (showsPage && isLanding) ||
-    culprits.every((one) => around.saidToBeLooking(one) && !(acts && wasRedirected(one))) ||
+    culprits.every((one) => context.saidToBeLooking(one) && !(acts && wasRedirected(one))) ||
     (showsPage && shown.some(words.suggestsPage) && !labels.some(saysCommit)) ||
-    (showsPage && isBare && (names[0] === "" || (!acts && wasWorkedIn(kind, around))));
+    (showsPage && isBare && (names[0] === "" || (!acts && wasWorkedIn(kind, context))));
   if (isView)
     return unsure(
       "change",
       "The data changed, but this seems only to show something. If on, a read-only lane cannot open it.",
     );
   if (acts) return certain;
-  if (around.recording.drifts > 0 || culprits.every(({ cause }) => cause.by === "page"))
+  if (context.recording.drifts > 0 || culprits.every(({ cause }) => cause.by === "page"))
     return unsure("change", "The data changed during this GET, but may have done so by itself.");
   return certain;
 }
@@ -108,18 +114,18 @@ function isClean(observation: Observation): boolean {
 }
 
 /** Whether the page that it loaded went on to send something other than reads. */
-function wasWorkedIn({ request }: Kind, { recording }: Circumstances): boolean {
+function wasWorkedIn({ request }: Kind, { recording }: RecordingContext): boolean {
   return recording.observations.some(
     (other) => !passesAsRead(other.request) && headerOf(other.request, "referer") === request.url.href,
   );
 }
 
-function ofSocket({ observations }: Kind, around: Circumstances): Finding {
+function ofSocket({ observations }: Kind, context: RecordingContext): Finding {
   if (observations.some(changed)) return unsure("read", "The data changed as this WebSocket opened.");
   const shown =
-    around.witness === "trusted"
+    context.witness === "trusted"
       ? observations.some(isClean)
-      : observations.some((one) => around.saidToBeLooking(one));
+      : observations.some((one) => context.saidToBeLooking(one));
   return shown
     ? sure(
         "read",
@@ -129,12 +135,12 @@ function ofSocket({ observations }: Kind, around: Circumstances): Finding {
 }
 
 /** What the application writes for itself, and nobody would want to approve. */
-function ofHousekeeping(kind: Kind, around: Circumstances): Finding | undefined {
+function ofHousekeeping(kind: Kind, context: RecordingContext): Finding | undefined {
   const { request, observations, names } = kind;
   const carriesWork =
     allKeysOf(kind).some(words.suggestsWriting) ||
     names.some(words.suggestsWriting) ||
-    observations.some((one) => around.secrets.carriesTyping(one.request));
+    observations.some((one) => context.secrets.carriesTyping(one.request));
   const isForm = request.purpose === "navigation" || request.purpose === "frame";
   if (carriesWork || isForm || hasPassword(kind) || request.graphql.kind === "read") return undefined;
 
@@ -142,31 +148,31 @@ function ofHousekeeping(kind: Kind, around: Circumstances): Finding | undefined 
     const why = whyNotNarrow(kind);
     return why === undefined ? finding : unsure("chatter", why);
   };
-  if (isPulse(kind) && observations.some(changed) && hasRider(kind, around)) return undefined;
-  if (isPulse(kind) && !names.some(saysCommit))
+  if (isHeartbeat(kind) && observations.some(changed) && carriesExtraData(kind, context)) return undefined;
+  if (isHeartbeat(kind) && !names.some(saysCommit))
     return narrow(sure("chatter", "It is a heartbeat, which may renew a lock or carry other housekeeping."));
   if (isNamedHousekeeping(kind) && (request.method !== "DELETE" || kind.url.includes("lock"))) {
     const aside = (one: Observation): boolean =>
       wasUnprompted(one) ||
       one.cause.by === "typing" ||
-      around.saidToBeLooking(one) ||
-      around.besides(one).length > 0 ||
+      context.saidToBeLooking(one) ||
+      context.besides(one).length > 0 ||
       (one.cause.by === "page" && one.cause.since === "input");
     const meant = (one: Observation): boolean => {
       const label = labelOf(one) ?? "";
       const says = words.suggestsSaving(label) || words.suggestsHousekeeping(label);
-      return says && !around.besides(one).some((other) => !passesAsRead(other.kind.request));
+      return says && !context.besides(one).some((other) => !passesAsRead(other.kind.request));
     };
     if (observations.some(aside) && !observations.some(meant))
       return narrow(sure("chatter", "It is named like housekeeping, and the page sent it on the side."));
   }
   if (request.method === "DELETE" || names.some(saysCommit) || !observations.some(wasUnprompted))
     return undefined;
-  if (observations.some((one) => changed(one) && one.cause.by === "input" && !around.saidToBeLooking(one)))
+  if (observations.some((one) => changed(one) && one.cause.by === "input" && !context.saidToBeLooking(one)))
     return undefined;
   const settled = observations.some(
     (one) =>
-      wasUnprompted(one) && (around.whileLooking(one) || (one.cause.by === "page" && one.cause.periodic)),
+      wasUnprompted(one) && (context.whileLooking(one) || (one.cause.by === "page" && one.cause.periodic)),
   );
   // With no witness, what a page sends as it loads is more often a read, and is left for a person to decide.
   if (!settled && !observations.some(changed)) return undefined;
@@ -176,8 +182,8 @@ function ofHousekeeping(kind: Kind, around: Circumstances): Finding | undefined 
 }
 
 /** Whether a heartbeat has a field, other than a lock, that may be what changed the data. */
-function hasRider(kind: Kind, around: Circumstances): boolean {
-  const quiet = around.siblingsOf(kind).filter(({ observations }) => !observations.some(changed));
+function carriesExtraData(kind: Kind, context: RecordingContext): boolean {
+  const quiet = context.siblingsOf(kind).filter(({ observations }) => !observations.some(changed));
   const usual = new Set(quiet.flatMap(allKeysOf));
   return allKeysOf(kind)
     .filter((key) => !usual.has(key) && !wordsOf(key).some((word) => /^lock(s|ed)?$/.test(word)))
@@ -185,21 +191,21 @@ function hasRider(kind: Kind, around: Circumstances): boolean {
 }
 
 /** Of a kind that the witness, if there is one, never saw change anything. */
-function ofReading(kind: Kind, around: Circumstances): Finding {
+function ofReading(kind: Kind, context: RecordingContext): Finding {
   const { request, observations } = kind;
-  const watched = around.witness === "trusted";
+  const watched = context.witness === "trusted";
   const evidence = observations.filter((one) =>
-    watched ? isClean(one) : wasAccepted(one) && around.saidToBeLooking(one),
+    watched ? isClean(one) : wasAccepted(one) && context.saidToBeLooking(one),
   );
   const effect = request.method === "POST" && request.graphql.kind === "read" ? "graphql" : "read";
-  const sign = effect === "graphql" ? undefined : signOfWriting(kind, around);
-  if (sign !== undefined && watched && mayAskToConfirm(kind, around))
+  const sign = effect === "graphql" ? undefined : signOfWriting(kind, context);
+  if (sign !== undefined && watched && mayAskToConfirm(kind, context))
     return unsure(
       "read",
       "It changed the data only with a further field, so this may just ask for confirmation.",
     );
   if (sign !== undefined) {
-    return watched || observations.every((one) => one.cause.by === "page" || around.saidToBeLooking(one))
+    return watched || observations.every((one) => one.cause.by === "page" || context.saidToBeLooking(one))
       ? unsure("change", `It was not seen to change anything, but ${sign}, so it is not taken for a read.`)
       : sure("change", `An input caused it, and ${sign}.`);
   }
@@ -209,24 +215,24 @@ function ofReading(kind: Kind, around: Circumstances): Finding {
   )
     return unsure(effect, "The witness could not tell whether it changed the data.");
   if (evidence.length === 0) {
-    const deliberate = around.recording.lookedUntil !== undefined && !readsByName(kind) && effect === "read";
-    return deliberate && observations.some((one) => one.cause.by === "input" && !around.followsChange(one))
+    const deliberate = context.recording.lookedUntil !== undefined && !readsByName(kind) && effect === "read";
+    return deliberate && observations.some((one) => one.cause.by === "input" && !context.followsChange(one))
       ? sure("change", "An input caused it while changes were being made, and never while looking around.")
       : unsure(effect, "It may only read, but no witness and no looking around shows that.");
   }
   const why = watched ? "The data never changed" : "It was sent while looking around, with no witness";
   if (effect === "graphql") return sure(effect, `${why}. Only GraphQL queries pass as reads.`);
-  const doubt = whyNotNarrow(kind) ?? doubtAbout(kind, evidence, around);
+  const doubt = whyNotNarrow(kind) ?? doubtAbout(kind, evidence, context);
   return doubt === undefined ? sure("read", `${why}.`) : unsure("read", doubt);
 }
 
 /** A form that the server found fault with looks the same, so this is never more than a suggestion. */
-function mayAskToConfirm(kind: Kind, around: Circumstances): boolean {
+function mayAskToConfirm(kind: Kind, context: RecordingContext): boolean {
   const own = allKeysOf(kind);
   return (
     kind.request.purpose === "navigation" &&
     !kind.observations.some(wasRedirected) &&
-    around
+    context
       .siblingsOf(kind)
       .some((other) => other.observations.some(changed) && allKeysOf(other).some((key) => !own.includes(key)))
   );
@@ -237,7 +243,7 @@ function readsByName({ names }: Kind): boolean {
 }
 
 /** A save that happens to change nothing looks like a read to the witness. */
-function signOfWriting(kind: Kind, around: Circumstances): string | undefined {
+function signOfWriting(kind: Kind, context: RecordingContext): string | undefined {
   const { request, observations, names } = kind;
   const isMessage = request.socket !== undefined;
   if (
@@ -254,7 +260,7 @@ function signOfWriting(kind: Kind, around: Circumstances): string | undefined {
   if (own.some((name) => words.suggestsWrite(name) && !(isMessage && /subscribe/i.test(name))))
     return "it is named like a change";
   if (isNamedHousekeeping(kind) && !readsByName(kind)) return "it is named like housekeeping";
-  if (isPulse(kind) && allKeysOf(kind).some((key) => key.includes(".")))
+  if (isHeartbeat(kind) && allKeysOf(kind).some((key) => key.includes(".")))
     return "it is a heartbeat that carries data";
   if (
     allKeysOf(kind).some((key) => saysDestroy(key) || wordsOf(key).some((word) => /^(auto)?save$/.test(word)))
@@ -263,12 +269,12 @@ function signOfWriting(kind: Kind, around: Circumstances): string | undefined {
   if (observations.some(({ status }) => status === 201 || status === 202))
     return "the server answered as to a change";
   if (readsByName(kind)) return undefined;
-  if (!isPulse(kind) && observations.every(({ status }) => status === 204))
+  if (!isHeartbeat(kind) && observations.every(({ status }) => status === 204))
     return "its answer has nothing to read";
   if (observations.some(wasUnprompted)) return undefined;
   if (observations.some(wasRedirected)) return "the server answered with a redirect, as after a change";
   const saves = (one: Observation): boolean =>
-    words.suggestsWrite(labelOf(one) ?? "") && !around.followsChange(one);
+    words.suggestsWrite(labelOf(one) ?? "") && !context.followsChange(one);
   return observations.some(saves) ? "its control is labelled like a change" : undefined;
 }
 
@@ -287,26 +293,30 @@ function whyNotNarrow(kind: Kind): string | undefined {
   return isOpen ? "The message has no fields by which a rule could tell it from a change." : undefined;
 }
 
-function doubtAbout(kind: Kind, evidence: readonly Observation[], around: Circumstances): string | undefined {
+function doubtAbout(
+  kind: Kind,
+  evidence: readonly Observation[],
+  context: RecordingContext,
+): string | undefined {
   const { request, observations } = kind;
   if (request.mark && (request.purpose !== "resource" || kind.names.length === 1) && !readsByName(kind))
     return "The site marks this address with an anti-forgery token, as it does a change.";
-  const aimed = (one: Observation): boolean => one.cause.by === "input" && !around.followsChange(one);
+  const aimed = (one: Observation): boolean => one.cause.by === "input" && !context.followsChange(one);
   const byItself = evidence.some(wasUnprompted);
   const named = readsByName(kind) || evidence.every((one) => words.suggestsRead(labelOf(one) ?? ""));
-  if (around.witness !== "trusted") {
-    return !named && observations.some((one) => aimed(one) && !around.saidToBeLooking(one))
+  if (context.witness !== "trusted") {
+    return !named && observations.some((one) => aimed(one) && !context.saidToBeLooking(one))
       ? "An input also caused it while changes were being made."
       : undefined;
   }
-  if (around.siblingsOf(kind).some((other) => other.observations.some(changed)) && !byItself) {
+  if (context.siblingsOf(kind).some((other) => other.observations.some(changed)) && !byItself) {
     const own = allKeysOf(kind).some((key) =>
-      around.siblingsOf(kind).every((other) => !allKeysOf(other).includes(key)),
+      context.siblingsOf(kind).every((other) => !allKeysOf(other).includes(key)),
     );
-    if (!own || !(named || evidence.some((one) => around.saidToBeLooking(one))))
+    if (!own || !(named || evidence.some((one) => context.saidToBeLooking(one))))
       return "With other fields it changed the data, so this may be a save that changed nothing.";
   }
-  return byItself || named || evidence.some((one) => around.whileLooking(one) || around.followsChange(one))
+  return byItself || named || evidence.some((one) => context.whileLooking(one) || context.followsChange(one))
     ? undefined
     : "It was never sent while looking around, so it may be a change that the witness cannot see.";
 }

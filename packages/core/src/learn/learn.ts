@@ -1,12 +1,12 @@
 import { matchRules, parseRules } from "../rules/rule.ts";
 import type { WrittenRule } from "../schemas/rule.ts";
-import { Circumstances } from "./circumstances.ts";
 import { evidenceOf, nameOf } from "./evidence.ts";
 import { type Finding, findingOn } from "./findings.ts";
 import { type Kind, kindsOf } from "./kinds.ts";
 import { type Matcher, narrowMatchers, onlyFieldsOf, wideMatcher } from "./matchers.ts";
 import { type LearnedRule, presetText } from "./preset-text.ts";
 import { opensSocket, passesAsRead, type Recording, wasAccepted } from "./recording.ts";
+import { RecordingContext } from "./recording-context.ts";
 import { Secrets } from "./secrets.ts";
 
 export interface LearnedPreset {
@@ -39,12 +39,12 @@ export function learnPreset(
   remarks: readonly string[] = [],
 ): LearnedPreset {
   const secrets = new Secrets(recording);
-  const around = new Circumstances(recording, secrets, kindsOf(recording, secrets));
-  const judged = around.kinds.map((kind) => ({ kind, finding: findingOn(kind, around) }));
+  const context = new RecordingContext(recording, secrets, kindsOf(recording, secrets));
+  const judged = context.kinds.map((kind) => ({ kind, finding: findingOn(kind, context) }));
   const drafts = judged.flatMap((one) => draftOf(one, judged, secrets) ?? []);
-  const all = inOrder(merged(withoutIdleOpeners(drafts))).flatMap((draft) => rulesOf(draft, around));
+  const all = inOrder(merged(withoutIdleOpeners(drafts))).flatMap((draft) => rulesOf(draft, context));
   const learned = all.slice(0, MOST_RULES);
-  const warnings = [...remarks, ...warningsOn(around, all.length - learned.length)];
+  const warnings = [...remarks, ...warningsOn(context, all.length - learned.length)];
   return {
     text: presetText({ name, origin: recording.url.origin, rules: learned, warnings }),
     rules: learned.map(({ rule }) => rule),
@@ -80,7 +80,7 @@ function draftOf({ kind, finding }: Judged, all: readonly Judged[], secrets: Sec
     ...only,
   }));
   if (!finding.sure || opensSocket(kind.request)) return { kinds, matchers, finding };
-  // The engine that will enforce the rule has the last word on what it lets through.
+  // The real matcher checks that the rule lets no stricter kind of request through.
   const leaks = stricter.some((other) => !opensSocket(other.request) && catches(matchers, other));
   return {
     kinds,
@@ -144,12 +144,12 @@ function inOrder(drafts: readonly Draft[]): Draft[] {
   return drafts.toSorted((a, b) => rank(a) - rank(b) || conditions(b) - conditions(a));
 }
 
-function rulesOf({ kinds, finding, matchers }: Draft, around: Circumstances): LearnedRule[] {
-  const name = finding.session ?? nameOf(kinds, finding, around);
+function rulesOf({ kinds, finding, matchers }: Draft, context: RecordingContext): LearnedRule[] {
+  const name = finding.session ?? nameOf(kinds, finding, context);
   return matchers.map((matcher, at) => ({
     comments:
       at === 0
-        ? [`${finding.sure ? "" : "UNSURE, so switched off. "}${finding.why}`, ...evidenceOf(kinds, around)]
+        ? [`${finding.sure ? "" : "UNSURE, so switched off. "}${finding.why}`, ...evidenceOf(kinds, context)]
         : ["The same request: an override is judged under both of its methods."],
     rule: {
       name,
@@ -161,7 +161,7 @@ function rulesOf({ kinds, finding, matchers }: Draft, around: Circumstances): Le
   }));
 }
 
-function warningsOn({ witness, recording }: Circumstances, dropped: number): string[] {
+function warningsOn({ witness, recording }: RecordingContext, dropped: number): string[] {
   const { lookedUntil, drifts } = recording;
   const unwatched = "a GET that changes something cannot be seen";
   return [

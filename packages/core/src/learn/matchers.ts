@@ -3,9 +3,9 @@ import { MESSAGE } from "../request/parse.ts";
 import { namesRecord, namesSelector, saysChange } from "../request/vocabulary.ts";
 import { outermostFields } from "../rules/conditions.ts";
 import { type Conditions, MOST_ONLY, type WrittenRule } from "../schemas/rule.ts";
-import { isPulse } from "./circumstances.ts";
 import { allKeysOf, isBlank, type Kind, type Place } from "./kinds.ts";
 import { opensSocket } from "./recording.ts";
+import { isHeartbeat } from "./recording-context.ts";
 import type { Secrets } from "./secrets.ts";
 import { suggestsWriting } from "./words.ts";
 
@@ -17,9 +17,9 @@ const MOST_CONDITIONS = 20;
 const MOST_REQUIRED = 4;
 /** For a rule that has no `only`: the fields that are known to turn a request into another. */
 const REROUTING = ["action", "rest_route", "do", "op", "cmd"];
-const RIDING_ON_A_PULSE = ["data", "payload", "autosave", "data.autosave", "data.wp_autosave"];
-const OF_AN_ACCOUNT = ["password", "email", "role", "roles"];
-/** A field is there whenever one below it is. */
+const HEARTBEAT_PAYLOADS = ["data", "payload", "autosave", "data.autosave", "data.wp_autosave"];
+const ACCOUNT_FIELDS = ["password", "email", "role", "roles"];
+/** Conditions that no message meets: a field is present whenever one below it is. */
 const NO_MESSAGE: Conditions = { none: false, "none.ever": true };
 
 /**
@@ -46,14 +46,14 @@ export function narrowMatchers(kind: Kind, others: readonly Kind[], isChatter: b
   // A read's inner fields are its filters, which come and go. So do a heartbeat's, from page to page.
   // Those of other housekeeping say what it keeps.
   const required = (keys[main] ?? []).map((key) =>
-    isChatter && !isPulse(kind) ? key : (key.split(".")[0] ?? key),
+    isChatter && !isHeartbeat(kind) ? key : (key.split(".")[0] ?? key),
   );
   const innerFirst = [...new Set(required)].toSorted(
     (a, b) => Number(b.includes(".")) - Number(a.includes(".")),
   );
   for (const key of innerFirst.slice(0, MOST_REQUIRED)) add(main, key, true);
-  if (isPulse(kind)) for (const key of RIDING_ON_A_PULSE) forbid(main, key);
-  else if (isChatter) for (const key of OF_AN_ACCOUNT) forbid(main, key);
+  if (isHeartbeat(kind)) for (const key of HEARTBEAT_PAYLOADS) forbid(main, key);
+  else if (isChatter) for (const key of ACCOUNT_FIELDS) forbid(main, key);
   // Another value of a selector already keeps a request out.
   const rivals = others.filter((other) => other.url === url && !differInSelector(kind, other));
   for (const place of PLACES.filter((one) => (one === "message") === isMessage)) {

@@ -5,7 +5,7 @@ import type { ParsedRequest } from "../request/parse.ts";
  * What the witness made of a request. It is `unclear` if the witness failed, or if a change may as well be another
  * request's, and `unwatched` with no witness.
  */
-export type Testimony = "changed" | "unchanged" | "unclear" | "unwatched";
+export type WitnessResult = "changed" | "unchanged" | "unclear" | "unwatched";
 
 /** One request or WebSocket message that left while somebody showed an application to `learn`. */
 export interface Observation {
@@ -15,7 +15,7 @@ export interface Observation {
   readonly at: number;
   /** Nothing if no answer came. A message that the server has read has 101. */
   readonly status: number | undefined;
-  readonly data: Testimony;
+  readonly data: WitnessResult;
 }
 
 export interface TypedText {

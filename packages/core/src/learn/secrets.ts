@@ -65,7 +65,7 @@ export class Secrets {
     return (
       /^[A-Za-z_$/][\w.:/$-]{0,79}$/.test(text) &&
       !this.hides(text) &&
-      text.split(/[./]/).every((part) => !isDrawn(part) && !this.hides(part))
+      text.split(/[./]/).every((part) => !mayBeRandom(part) && !this.hides(part))
     );
   }
 
@@ -75,7 +75,7 @@ export class Secrets {
     return (
       !/^[\w.~$:-]{0,60}$/.test(segment) ||
       generalised(segment) !== segment ||
-      isDrawn(segment) ||
+      mayBeRandom(segment) ||
       this.hides(decoded) ||
       this.hides(decoded.replace(/\.\w{1,6}$/, "")) ||
       /^(tokens?|keys?|secrets?|invites?|reset|share|s|hooks?|webhooks?)$/i.test(before ?? "")
@@ -85,7 +85,7 @@ export class Secrets {
   /** A page's words, on one line of plain characters, with "…" for whatever may be private. */
   scrubbed(text: string): string {
     const words = text.split(/[\s\p{C}]+/u).filter(Boolean);
-    const kept = words.map((word) => (isDrawn(word) || /@|\d{5}/.test(word) ? "…" : word));
+    const kept = words.map((word) => (mayBeRandom(word) || /@|\d{5}/.test(word) ? "…" : word));
     for (let from = 0; from < words.length; from++) {
       for (let to = from + 1; to <= words.length; to++) {
         const phrase = folded(words.slice(from, to).join(""));
@@ -101,7 +101,7 @@ export class Secrets {
 }
 
 /** Stricter than `looksRandom`: here a false alarm costs only a wider pattern, or a rule that is off. */
-function isDrawn(text: string): boolean {
+function mayBeRandom(text: string): boolean {
   return (
     looksRandom(text) ||
     holdsToken(text) ||

@@ -1,4 +1,4 @@
-// What names suggest. A name alone never makes a read: that takes the witness, or the word of whoever looked around.
+// What names suggest. A name alone never makes a read: that takes the witness, or its being sent while looking around.
 import { saysChange, saysRead, wordsOf } from "../request/vocabulary.ts";
 
 function anyOf(words: string): (text: string) => boolean {
@@ -22,14 +22,14 @@ export function suggestsWrite(text: string): boolean {
 /** A page that shows something, though opening it may take a lock or start an empty draft. */
 export const suggestsPage = anyOf("edit new view show list index admin dashboard home");
 
-/** A request that a timer sends, and on which an application may let other things ride. */
-export const suggestsPulse = anyOf("heartbeat keepalive ping");
+/** A request that a timer sends, and to which an application may attach other data. */
+export const suggestsHeartbeat = anyOf("heartbeat keepalive ping");
 
 export const suggestsHousekeeping = anyOf(
   "lock preferences prefs layout workspace workspaces presence analytics telemetry beacon metrics",
 );
 
-/** On a control: whoever works it means to store something. */
+/** On a control: whoever uses it means to store something. */
 export const suggestsSaving = anyOf("save apply update submit confirm ok unlock");
 
 /** In a field's name: what somebody wrote. */

@@ -47,21 +47,21 @@ export type Blocking = "never" | "briefly" | "until-settled";
 const SIGN_IN =
   /^(wp|user|do|specialuser)?((log|sign)(in|on|out)|authenticate|sso|saml|acs|jsecuritycheck)(php|aspx|html|json)?$/;
 const SESSION = /^(sessions?|token|auth)$/;
-/** What a change is made of, and a search is not. */
+/** Field names that a change has and a search lacks. */
 const WRITTEN = /(^|[._])(title|subject|name|email|comment|message|description)$/i;
 
 export function blockingOf(request: ParsedRequest, cause: Cause): Blocking {
   if (readsByItsName(request) || opensOrEndsSession(request, cause)) return "never";
-  const weighty = isWeighty(request);
+  const likelyChange = looksLikeChange(request);
   if (cause.by !== "page")
-    return !weighty && (cause.by === "typing" || cause.routine) ? "never" : "until-settled";
+    return !likelyChange && (cause.by === "typing" || cause.routine) ? "never" : "until-settled";
   if (cause.periodic) return "never";
-  if (weighty || cause.since === "script") return "until-settled";
+  if (likelyChange || cause.since === "script") return "until-settled";
   return cause.since === "nothing" ? "never" : "briefly";
 }
 
 /** Whether a request has a sign of being a real change, whoever sent it. */
-export function isWeighty({ method, purpose, action, graphql }: ParsedRequest): boolean {
+export function looksLikeChange({ method, purpose, action, graphql }: ParsedRequest): boolean {
   const names = [...action.names, ...(graphql.kind === "effect" ? graphql.operations : [])];
   return method === "DELETE" || purpose === "navigation" || purpose === "frame" || names.some(saysCommit);
 }

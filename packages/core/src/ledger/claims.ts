@@ -64,26 +64,29 @@ export interface HeldClaim {
 
 /** The claims in force. A claim is kept by its open lane and by each pending effect under it, and ends with the last. */
 export class ClaimTable {
-  /** For each claim, its keepers (the id of a lane or of an effect), each with its lane. */
-  readonly #keepers = new Map<string, Map<string, string>>();
+  /** For each claim, the lanes and effects that keep it in force, each with its lane. */
+  readonly #references = new Map<string, Map<string, string>>();
 
-  keep(claims: readonly string[], keeper: string, lane: string): void {
+  keep(claims: readonly string[], reference: string, lane: string): void {
     for (const claim of claims) {
-      this.#keepers.set(claim, (this.#keepers.get(claim) ?? new Map<string, string>()).set(keeper, lane));
+      this.#references.set(
+        claim,
+        (this.#references.get(claim) ?? new Map<string, string>()).set(reference, lane),
+      );
     }
   }
 
-  drop(claims: readonly string[], keeper: string): void {
+  drop(claims: readonly string[], reference: string): void {
     for (const claim of claims) {
-      const keepers = this.#keepers.get(claim);
-      if (keepers?.delete(keeper) === true && keepers.size === 0) this.#keepers.delete(claim);
+      const references = this.#references.get(claim);
+      if (references?.delete(reference) === true && references.size === 0) this.#references.delete(claim);
     }
   }
 
   /** The first of `claims` that a lane other than `lane` holds. */
   foreign(claims: readonly string[], lane: string): HeldClaim | undefined {
     for (const claim of claims) {
-      for (const holder of this.#keepers.get(claim)?.values() ?? []) {
+      for (const holder of this.#references.get(claim)?.values() ?? []) {
         if (holder !== lane) return { claim, lane: holder };
       }
     }
@@ -94,7 +97,9 @@ export class ClaimTable {
   overlapping(claims: readonly string[], lane: string): HeldClaim | undefined {
     if (claims.length === 0) return undefined;
     const wanted = new Set(claims);
-    const below = [...this.#keepers.keys()].filter((held) => prefixesOf(held).some((one) => wanted.has(one)));
+    const below = [...this.#references.keys()].filter((held) =>
+      prefixesOf(held).some((one) => wanted.has(one)),
+    );
     return this.foreign([...claims.flatMap(prefixesOf), ...below], lane);
   }
 }

@@ -19,7 +19,7 @@ const WHOLE_SOCKET =
 const MOST_OF_SOCKET =
   'Approving this WebSocket approves every message that the page sends over it from then on, but for those that a "message" rule matches.';
 
-/** The ledger's key, in use. */
+/** What the ledger's secret key is used for. */
 export interface LedgerKey {
   /** True if whoever reads the store has the digests' key too, and so could test guesses at what went into one. */
   readonly readable?: boolean;

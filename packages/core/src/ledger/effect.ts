@@ -14,14 +14,14 @@ export const NEXT_EFFECT_STATES: Readonly<Record<EffectState, readonly EffectSta
   "not-applied": [],
 };
 
-/** All that serves only to refuse a repeat or to look one up, and so is kept no longer than the effect is open. */
+/** The fields that serve only to refuse a repeat or to look one up. They are dropped when the effect settles. */
 const whileOpen = {
   /** Keyed digests of its `Content`, of its Idempotency-Key, and of the text that its look-up would find. */
   digest: Type.Optional(Type.String()),
   looseDigest: Type.Optional(Type.String()),
   keyDigest: Type.Optional(Type.String()),
   findDigest: Type.Optional(Type.String()),
-  /** Of its `Cause`. */
+  /** From its `Cause`: the input, and the element that it went to. */
   gesture: Type.Optional(Type.String()),
   control: Type.Optional(Type.String()),
   /** Its answer was so slow that a client may have given its click up. Until then, its content is refused once more. */
@@ -32,7 +32,7 @@ const whileOpen = {
 
 /**
  * An effect as it is stored: all that a restart needs to go on refusing repeats and to keep claims.
- * One from a release that knew no actions has no `action` and no `owner`, and a `digest` of another kind.
+ * One from the first release has no `action` and no `owner`, and a `digest` of another kind.
  */
 export const StoredEffectSchema = Type.Object({
   ...EffectSchema.properties,

@@ -11,7 +11,7 @@ export interface LedgerLane {
   readonly claims: readonly Claim[];
 }
 
-/** What the ledger keeps of a request, beside its place. */
+/** What the ledger keeps of a request, besides its URL. */
 export type Description = Pick<
   StoredEffect,
   | "method"
@@ -71,7 +71,7 @@ export type LedgerCommand =
   /** What other hosts of a shared store have done. Its events are stored already. */
   | {
       readonly kind: "mirror";
-      /** The effects that they have changed. Their word replaces this ledger's. */
+      /** The effects that they have changed. They replace this ledger's copies. */
       readonly changed: readonly StoredEffect[];
       /** Open effects that the store no longer has. */
       readonly gone: readonly string[];
@@ -108,7 +108,7 @@ export type LedgerCommand =
   | ({ readonly kind: "reconcile"; readonly outcome: "applied" | "not-applied" } & Decision)
   /** What a preset's look-up found. It changes nothing unless the effect is in doubt. */
   | { readonly kind: "look-up"; readonly id: string; readonly outcome: "applied" | "not-applied" }
-  /** The holder's word that its next request of `action` is not a repeat of one that is in doubt. */
+  /** The holder declares that its next request of `action` is not a repeat of one that is in doubt. */
   | { readonly kind: "different"; readonly lane: string; readonly action: string; readonly by: string }
   /** Policy no longer allows it. It changes nothing once the request has left. */
   | { readonly kind: "withdraw"; readonly id: string; readonly refusal: LaneproofError }
@@ -116,18 +116,18 @@ export type LedgerCommand =
   | { readonly kind: "time-out"; readonly id: string }
   /** Just before the first byte, with no pause after it. It passes once, and then changes nothing that is stored. */
   | { readonly kind: "leave"; readonly id: string; readonly lease: LeaseState }
-  /** The page has stopped waiting, or else the one that `reason` names. With `lapsesAt`, the doubt ends then. */
+  /** The page has stopped waiting, unless `reason` gives another cause. With `lapsesAt`, the doubt ends then. */
   | {
       readonly kind: "abandon";
       readonly id: string;
       readonly reason?: string;
       readonly lapsesAt?: number | undefined;
     }
-  /** The outcome has come one step further: to the one before `next`, or with no `next`, to whoever caused it. */
+  /** The answer has reached the page or the agent. `next` has yet to get it; with no `next`, it is delivered. */
   | { readonly kind: "hearing"; readonly id: string; readonly next: "agent" | "call" | undefined }
-  /** A tool's result has given its state. */
+  /** A tool's result has reported the effect's state to the agent. */
   | { readonly kind: "told"; readonly id: string }
-  /** The outcome of an answered effect did not get there. The ledger may have forgotten `effect` by now. */
+  /** The answer to an effect did not reach whoever caused it. The ledger may have forgotten `effect` by now. */
   | { readonly kind: "unheard"; readonly effect: StoredEffect; readonly reason: string }
   /** The door has finished with it. If its row could not be written, end it as `not-sent`. */
   | { readonly kind: "end"; readonly id: string; readonly ending: Ending };
@@ -137,7 +137,7 @@ export interface LedgerEvent {
   readonly effect: StoredEffect;
   /** If it will never leave: what to tell its page. */
   readonly refusal?: LaneproofError;
-  /** Nothing has changed that the effect shows. */
+  /** Only internal fields have changed, none that the API shows. */
   readonly unseen?: true;
 }
 

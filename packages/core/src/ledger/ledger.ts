@@ -33,10 +33,10 @@ const FOUND_BLOCKS_MS = 86_400_000;
 export class Ledger {
   readonly #lanes = new Map<string, LedgerLane>();
   readonly #open = new OpenEffects();
-  /** By lane, the action of which its holder has said that the next request is a different change. */
-  readonly #stated = new Map<string, { action: string; by: string; at: number }>();
+  /** By lane, the action whose next request its holder has declared a different change, with the tool `different_change`. */
+  readonly #declaredDifferent = new Map<string, { action: string; by: string; at: number }>();
   /** The claims of other hosts' open lanes. */
-  #elsewhere = new Map<string, readonly string[]>();
+  #remoteClaims = new Map<string, readonly string[]>();
 
   step(command: LedgerCommand, now: number): LedgerStep {
     switch (command.kind) {
@@ -47,7 +47,7 @@ export class Ledger {
       case "open":
         return this.#openLane(command.lane, now);
       case "shut":
-        this.#stated.delete(command.lane);
+        this.#declaredDifferent.delete(command.lane);
         return { events: this.#stopWaiting(command.lane, refusals.controlEnded, now) };
       case "close":
         return this.#closeLane(command, now);
@@ -63,7 +63,7 @@ export class Ledger {
       case "look-up":
         return this.#lookUp(command, now);
       case "different":
-        this.#stated.set(command.lane, { action: command.action, by: command.by, at: now });
+        this.#declaredDifferent.set(command.lane, { action: command.action, by: command.by, at: now });
         return NOTHING;
       case "told":
         return this.#told(this.#open.get(command.id), now);
@@ -122,12 +122,12 @@ export class Ledger {
   }
 
   #mirror({ changed, gone, lanes }: Command<"mirror">): LedgerStep {
-    for (const [lane, claims] of this.#elsewhere) this.#open.claims.drop(claims, `lane ${lane}`);
-    this.#elsewhere = new Map(lanes.map(({ id, claims }) => [id, claims]));
-    for (const [lane, claims] of this.#elsewhere) this.#open.claims.keep(claims, `lane ${lane}`, lane);
+    for (const [lane, claims] of this.#remoteClaims) this.#open.claims.drop(claims, `lane ${lane}`);
+    this.#remoteClaims = new Map(lanes.map(({ id, claims }) => [id, claims]));
+    for (const [lane, claims] of this.#remoteClaims) this.#open.claims.keep(claims, `lane ${lane}`, lane);
     for (const id of gone) this.#open.forget(id);
     for (const effect of changed) {
-      // This door still listens for a request that is out. One that was waiting must now never leave.
+      // This host still awaits the answer to a request that it has sent. One that it had not sent must never leave.
       const request = this.#open.get(effect.id)?.request === "out" ? "out" : "over";
       this.#open.forget(effect.id);
       this.#open.put({ effect, request });
@@ -136,7 +136,7 @@ export class Ledger {
   }
 
   #claimedBy(taken: HeldClaim): LaneproofError {
-    return refusals.claimedBy(taken, this.#lanes.has(taken.lane) || this.#elsewhere.has(taken.lane));
+    return refusals.claimedBy(taken, this.#lanes.has(taken.lane) || this.#remoteClaims.has(taken.lane));
   }
 
   #openLane(lane: LedgerLane, now: number): LedgerStep {
@@ -160,7 +160,7 @@ export class Ledger {
         : this.#unheard(entry.effect, "Its lane ended before the agent had heard the outcome.", now).events;
     });
     const lapsed = this.#open.list().flatMap((entry) => this.#lapse(entry, now));
-    this.#stated.delete(lane);
+    this.#declaredDifferent.delete(lane);
     this.#open.claims.drop(this.#lanes.get(lane)?.claims ?? [], `lane ${lane}`);
     this.#lanes.delete(lane);
     return { events: [...stopped, ...orphaned, ...untold, ...lapsed] };
@@ -175,10 +175,10 @@ export class Ledger {
     const { lane, lease, holdMs, mayWait, follows = [], safe = false, discreet } = command;
     const draft = this.#draft(command, now);
     this.#open.arrived(draft.id, command.url);
-    const barred = this.#bar(draft, lease, now);
-    if (barred !== undefined) return this.#stop(draft, "denied", barred, now);
+    const refusal = this.#refusalOf(draft, lease, now);
+    if (refusal !== undefined) return this.#stop(draft, "denied", refusal, now);
 
-    const stated = this.#stated.get(lane);
+    const stated = this.#declaredDifferent.get(lane);
     const blocked = !safe && this.#open.blockerOf(draft, follows, now) !== undefined;
     const different = blocked && stated !== undefined && stated.action === draft.action;
     const effect = different ? decided(draft, "different", stated.by, stated.at) : draft;
@@ -190,9 +190,9 @@ export class Ledger {
       }
       return this.#refuseRepeat(draft, repeat, discreet, now);
     }
-    if (different) this.#stated.delete(lane);
+    if (different) this.#declaredDifferent.delete(lane);
     if (holdMs === undefined) return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
-    this.#open.askedAgainWith.set(effect.id, { follows, safe, discreet });
+    this.#open.heldOptions.set(effect.id, { follows, safe, discreet });
     return this.#record({ ...effect, state: "held", heldUntil: now + holdMs }, "waiting", now);
   }
 
@@ -204,7 +204,7 @@ export class Ledger {
       refusals.duplicateOf(foreign ? undefined : repeat, effect),
       now,
     );
-    // This refusal is how its agent hears what a look-up has found, or that a slow answer did come.
+    // The refusal tells the agent what a look-up found, or that a slow answer came, so that is no longer unheard.
     const tells = effect.gesture !== undefined && !foreign;
     return {
       ...step,
@@ -235,10 +235,10 @@ export class Ledger {
     if ("holder" in lease && lease.holder === by) return refused(refusals.ownApproval());
     if (now >= (held.heldUntil ?? now)) return this.#timeOut(held, now);
 
-    // The world has moved on while it was held, so all that admitted it is asked again.
-    const barred = this.#bar(effect, lease, now);
-    if (barred !== undefined) return this.#stop(effect, "denied", barred, now);
-    const { follows = [], safe = false, discreet = true } = this.#open.askedAgainWith.get(effect.id) ?? {};
+    // The lease, claims and other effects may have changed while it was held, so they are checked again.
+    const refusal = this.#refusalOf(effect, lease, now);
+    if (refusal !== undefined) return this.#stop(effect, "denied", refusal, now);
+    const { follows = [], safe = false, discreet = true } = this.#open.heldOptions.get(effect.id) ?? {};
     const repeat = safe ? undefined : this.#open.blockerOf(effect, follows, now);
     if (repeat !== undefined) return this.#refuseRepeat(effect, repeat, discreet, now);
     return this.#record({ ...effect, state: "in-flight" }, "waiting", now);
@@ -259,8 +259,8 @@ export class Ledger {
     if (entry?.request !== "waiting" || entry.effect.state !== "in-flight") {
       return refused(refusals.neverSent("The request was withdrawn before it could leave."));
     }
-    const barred = this.#bar(entry.effect, lease, now);
-    if (barred !== undefined) return this.#stop(entry.effect, "not-sent", barred, now);
+    const refusal = this.#refusalOf(entry.effect, lease, now);
+    if (refusal !== undefined) return this.#stop(entry.effect, "not-sent", refusal, now);
     this.#open.put({ effect: entry.effect, request: "out" });
     return NOTHING;
   }
@@ -312,7 +312,7 @@ export class Ledger {
     return this.#record({ ...decided(entry.effect, outcome, by, now), ...settled }, entry.request, now);
   }
 
-  /** Unlike a person, a look-up tells nobody. So what it finds applied must go on blocking a retry. */
+  /** The agent does not learn a look-up's result, so an effect that it finds applied goes on blocking a retry. */
   #lookUp({ id, outcome }: Command<"look-up">, now: number): LedgerStep {
     const entry = this.#open.get(id);
     if (entry === undefined || !isInDoubt(entry.effect)) return NOTHING;
@@ -328,7 +328,7 @@ export class Ledger {
   }
 
   /** Why a lane may not cause this effect now: its lease, or another lane's claim. */
-  #bar(effect: StoredEffect, lease: LeaseState, now: number): LaneproofError | undefined {
+  #refusalOf(effect: StoredEffect, lease: LeaseState, now: number): LaneproofError | undefined {
     if (!this.#lanes.has(effect.lane)) return refusals.laneIsGone();
     const stale = refusalToAct(lease, { epoch: asEpoch(effect.epoch), by: "operator" }, now);
     if (stale !== undefined) return stale;

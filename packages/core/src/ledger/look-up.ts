@@ -58,7 +58,7 @@ export function partOf({ from = "", to }: FilledLookUp, page: string): string | 
 
 /**
  * What became of a change, from that part as it was before the change left and as it is now.
- * A change that does not show may still be on its way, unless the application itself has answered it.
+ * A change that is not visible yet may still be applied later, unless the application itself has answered it.
  */
 export function outcomeOf(
   { find }: FilledLookUp,

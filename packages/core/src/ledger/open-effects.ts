@@ -5,17 +5,17 @@ import { RepeatIndex } from "./repeats.ts";
 
 export interface Entry {
   readonly effect: StoredEffect;
-  /** The request itself: still at the door, out with the door listening for its answer, or over. */
+  /** The HTTP request: not yet sent, sent and awaiting its answer, or finished. */
   readonly request: "waiting" | "out" | "over";
 }
 
-/** The effects that can still change or block, with their indexes. A settled one is the store's alone. */
+/** The effects that can still change or block, with their indexes. A settled one is only in the store. */
 export class OpenEffects {
   readonly claims: ClaimTable = new ClaimTable();
-  /** What admitted each held effect, for its approval. */
-  readonly askedAgainWith: Map<string, { follows: readonly string[]; safe: boolean; discreet: boolean }> =
+  /** The options of each held effect's `admit`. Its approval repeats the checks with them. */
+  readonly heldOptions: Map<string, { follows: readonly string[]; safe: boolean; discreet: boolean }> =
     new Map();
-  /** The whole URL of each request that has not left. Its effect has it without tokens, which claims and routes may name. */
+  /** The whole URL of each request that has not left. The effect's own `url` lacks path tokens, which claims and routes may need. */
   readonly #urls = new Map<string, URL>();
   readonly #repeats = new RepeatIndex();
   readonly #entries = new Map<string, Entry>();
@@ -30,7 +30,7 @@ export class OpenEffects {
     this.#urls.set(id, url);
   }
 
-  /** The effect was not put after all. */
+  /** Undoes `arrived`, for an effect that was never put. */
   withdrawn(id: string): void {
     this.#urls.delete(id);
   }
@@ -54,7 +54,7 @@ export class OpenEffects {
     );
   }
 
-  /** An effect under one of `claims` that may yet be applied. One that still waits is asked about claims before it leaves. */
+  /** An effect under one of `claims` that may yet be applied. An unsent one does not count: claims are checked again as it leaves. */
   outUnder(claims: readonly string[], now: number): StoredEffect | undefined {
     if (claims.length === 0) return undefined;
     return this.list().find(
@@ -88,7 +88,7 @@ export class OpenEffects {
     }
     this.#repeats.add(effect);
     if (entry.request !== "waiting") this.#urls.delete(id);
-    if (state !== "held") this.askedAgainWith.delete(id);
+    if (state !== "held") this.heldOptions.delete(id);
     if (isPending(effect)) this.claims.keep(claims, `effect ${id}`, lane);
     else this.claims.drop(claims, `effect ${id}`);
 
@@ -101,7 +101,7 @@ export class OpenEffects {
     const ids = this.#idsByLane.get(lane);
     this.#entries.delete(id);
     this.#urls.delete(id);
-    this.askedAgainWith.delete(id);
+    this.heldOptions.delete(id);
     if (ids?.delete(id) === true && ids.size === 0) this.#idsByLane.delete(lane);
   }
 }

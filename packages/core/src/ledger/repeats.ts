@@ -6,23 +6,20 @@ const ANY_NAMED = "(named)";
 /** The shortest time after which a stock client gives a click up. A quicker second press is no retry. */
 const CLICK_TIMEOUT_MS = 5000;
 
-/** The "at most once" rules, as an index: each open effect posts keys, and a request looks its own up. */
+/** The "at most once" rules, as an index: each open effect is filed under keys, and a request looks its own up. */
 export class RepeatIndex {
-  readonly #posted = new Map<string, Map<string, StoredEffect>>();
+  readonly #byKey = new Map<string, Map<string, StoredEffect>>();
 
   add(effect: StoredEffect): void {
-    for (const key of keysPostedBy(effect)) {
-      this.#posted.set(
-        key,
-        (this.#posted.get(key) ?? new Map<string, StoredEffect>()).set(effect.id, effect),
-      );
+    for (const key of indexKeysOf(effect)) {
+      this.#byKey.set(key, (this.#byKey.get(key) ?? new Map<string, StoredEffect>()).set(effect.id, effect));
     }
   }
 
   remove(effect: StoredEffect): void {
-    for (const key of keysPostedBy(effect)) {
-      const effects = this.#posted.get(key);
-      if (effects?.delete(effect.id) === true && effects.size === 0) this.#posted.delete(key);
+    for (const key of indexKeysOf(effect)) {
+      const effects = this.#byKey.get(key);
+      if (effects?.delete(effect.id) === true && effects.size === 0) this.#byKey.delete(key);
     }
   }
 
@@ -32,8 +29,8 @@ export class RepeatIndex {
     url: URL,
     count: (earlier: StoredEffect) => boolean,
   ): StoredEffect | undefined {
-    if (this.#posted.size === 0) return undefined;
-    // What cannot name its operation may be any operation, so it meets all the others of its action.
+    if (this.#byKey.size === 0) return undefined;
+    // A GraphQL request with an unnamed operation may be any operation, so it matches all others of its action.
     const meets = [UNNAMED, ...(request.operations ?? [ANY_NAMED])];
     const keys = [
       ...contentKeys(request),
@@ -44,7 +41,7 @@ export class RepeatIndex {
       ...actionKeys(request, routeOf(request, url), meets),
     ];
     for (const key of keys) {
-      for (const earlier of this.#posted.get(key)?.values() ?? [])
+      for (const earlier of this.#byKey.get(key)?.values() ?? [])
         if (earlier.id !== request.id && count(earlier) && blocks(earlier, request)) return earlier;
     }
     return undefined;
@@ -56,7 +53,7 @@ export function isSameContent(a: StoredEffect, b: StoredEffect): boolean {
   return digestsOf(a).some((digest) => digestsOf(b).includes(digest));
 }
 
-/** Of two effects that have a key in common. */
+/** Whether `earlier` blocks `request`, given that they share an index key. */
 function blocks(earlier: StoredEffect, request: StoredEffect): boolean {
   if (earlier.keyDigest !== undefined && earlier.keyDigest === request.keyDigest) return false;
   // One gesture may well send many requests of one action, and so may a page that nobody touches.
@@ -81,14 +78,14 @@ function onAnotherControl({ control: a }: StoredEffect, { control: b }: StoredEf
   return a !== undefined && b !== undefined && a !== b && a.split("/")[0] === b.split("/")[0];
 }
 
-/** Whoever has not heard an outcome may retry in other words. While a page waits for one, a repeat has the same content or control. */
+/** An agent that missed an outcome may retry with other field values, so the whole action is blocked. Otherwise only the same content or control is. */
 function blocksItsAction(effect: StoredEffect): boolean {
   return (
     isInDoubt(effect) || effect.hearing === "call" || (effect.state === "applied" && effect.unheard === true)
   );
 }
 
-function keysPostedBy(effect: StoredEffect): string[] {
+function indexKeysOf(effect: StoredEffect): string[] {
   if (!isOpen(effect) || effect.repeatable) return [];
   if (effect.hearing === "agent" && effect.slowUntil === undefined) return [];
   if (!blocksItsAction(effect))

@@ -1,7 +1,7 @@
 import { isOpen, type StoredEffect } from "./effect.ts";
 import type { Ending } from "./ledger-commands.ts";
 
-/** What the door's last word makes of an effect. It adds to a reconciliation, and never undoes one. */
+/** The effect once its request has ended. A reconciled effect keeps its state, and only gains the HTTP status. */
 export function ended(before: StoredEffect, ending: Ending): StoredEffect {
   if (before.state !== "in-flight" && before.state !== "unknown")
     return ending.kind === "answered" ? { ...before, status: ending.status } : before;

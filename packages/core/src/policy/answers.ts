@@ -2,7 +2,7 @@ import type { Edition, Role } from "./bundle.ts";
 import type { Difference } from "./difference.ts";
 import type { Draft } from "./draft.ts";
 
-/** A paired actor. What belongs to one is out of reach after a rotation. */
+/** A paired actor. A rotation raises its generation, which cuts it off from its earlier collections. */
 export interface ActorIdentity {
   readonly device: string;
   readonly actor: string;
@@ -27,7 +27,7 @@ export interface PolicyStatus {
     readonly publicKey: string;
     readonly expiresAt: string | null;
     readonly expired: boolean;
-    /** Why the last look at the source brought nothing that could be taken, and the digest of what was there. */
+    /** Why the last fetch from the source gave no acceptable bundle, and the digest of what it gave. */
     readonly problem: { readonly message: string; readonly sha256?: string } | null;
   } | null;
 }

@@ -144,7 +144,7 @@ function rank(decision: Passing): number {
   return decision.kind === "read" ? 0 : decision.needsApproval ? 2 : 1;
 }
 
-/** A layer that knows a name only by a wildcard has not agreed to a private address, whatever the others say. */
+/** If any layer matches the host only by a wildcard, the result is a wildcard match, which may not reach a private address. */
 function stricter(a: Passing, b: Passing): Passing {
   const how = {
     match: a.match === "exact" ? b.match : a.match,

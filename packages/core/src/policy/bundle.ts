@@ -10,7 +10,7 @@ import {
 import { parseJsonFile } from "../formats/json-file.ts";
 import { parsePolicy, PolicySchema, type PolicyTerms, PrincipalNameSchema } from "./policy.ts";
 
-export const BUNDLE_TYPE = "application/vnd.laneproof.policy.v1+json";
+const BUNDLE_TYPE = "application/vnd.laneproof.policy.v1+json";
 export const MOST_BUNDLE_BYTES = 2 ** 21;
 
 export const ROLES = ["admin", "approver", "auditor"] as const;

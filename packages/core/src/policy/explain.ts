@@ -56,7 +56,7 @@ export function rulingOf(decision: EgressDecision): Ruling {
   return decision.kind === "read" ? "read" : "deny";
 }
 
-/** A declaration that stands in nobody's way. */
+/** A declaration that allows this request, so that only the policy decides. */
 function widestFor({ url }: Outgoing): EgressTerms {
   return { allow: onlyItsOrigin(url), resources: [], effects: "allow", rules: READ_EVERYTHING };
 }

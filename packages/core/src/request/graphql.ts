@@ -18,7 +18,7 @@ const FIELDS: ReadonlySet<string> = new Set(["query", "operationName", "variable
 /** URL parameters by which one server or another chooses what to run. */
 const CHOOSERS = /^(query|operationName|extensions|id|doc_?id|document_?id|query_?id|hash|sha256Hash)(\[|$)/i;
 
-const TELLTALES = ['"query"', '"operationName"', '"persistedQuery"', '"documentId"'];
+const GRAPHQL_KEYS = ['"query"', '"operationName"', '"persistedQuery"', '"documentId"'];
 
 type Call = Readonly<Record<string, unknown>>;
 
@@ -53,10 +53,10 @@ function callsOf(request: Outgoing, body: Uint8Array | undefined): Call[] {
   return calls.every((call) => choosers.every(([name, value]) => call[name] === value)) ? calls : [];
 }
 
-/** Every effect is asked for its operations, and most are spared the parsing. */
+/** A cheap test, because this runs for every effect and most are not GraphQL. */
 function mayBeGraphql(request: Outgoing, body: Uint8Array): boolean {
   const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
-  return mediaTypeOf(request) === "application/graphql" || TELLTALES.some((key) => bytes.includes(key));
+  return mediaTypeOf(request) === "application/graphql" || GRAPHQL_KEYS.some((key) => bytes.includes(key));
 }
 
 function callsInBody(type: string | undefined, text: string): Call[] {

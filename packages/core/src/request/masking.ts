@@ -99,7 +99,7 @@ function maskBody(request: ParsedRequest, body: Uint8Array): Shown {
   }
   const text = printable(body);
   if (text === undefined || pieces !== undefined) return omitted(`${body.length} bytes that are not text`);
-  // Pages often send JSON under the wrong type, so the text is asked before the header.
+  // Pages often send JSON under the wrong type, so the content counts before the Content-Type.
   const isForm = type === "application/x-www-form-urlencoded" && !/^\s*[{[]/.test(text);
   return { body: isForm ? maskForm(text) : maskText(text), complete: true };
 }

@@ -79,7 +79,7 @@ function isOddAfter(text: string, before: string, granting: boolean): boolean {
   )
     return false;
   if (/^\d+$/.test(text)) return text.length >= 6 && GRANTS_BY_NUMBER.test(wordsOf(before).at(-1) ?? "");
-  // Like /s/Xk29fJq81b, where only the link's being unknown protects it.
+  // Like /s/Xk29fJq81b, which only the link's secrecy protects.
   if (!granting) return /^[sdl]$/.test(before) && looksRandom(text);
   return (
     looksRandom(text) ||
@@ -95,7 +95,7 @@ function isToken(text: string, before: string): boolean {
   if (text.length < SHORTEST_TOKEN) return false;
   if (CREDENTIAL_FORMS.some((form) => form.test(text))) return true;
   const stem = text.replace(/\.[a-z]{2,6}$/, "");
-  // An id that follows the name of its collection is a record's. One that stands alone is all that a link has.
+  // An id that follows the name of its collection is a record's. One that stands alone is the link's secret.
   if (UUID.test(stem) || RECORD_ID.test(stem)) return !/^([a-z][\w.-]{2,}|v\d)$/i.test(before);
   if (/^[\da-f]{40}$/.test(stem) && COMMIT_FOLLOWS.test(before)) return false;
   if (/\d{24}/.test(stem) || /(?!\d{16})[\da-f]{16}/i.test(stem)) return true;

@@ -51,7 +51,7 @@ export function namesRecord(name: string): boolean {
 
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
-/** Whether a machine drew this, as it does tokens and ids. Words and numbers switch between kinds of character less often. */
+/** Whether this looks randomly generated, as tokens and ids are. Words and numbers switch between kinds of character less often. */
 export function looksRandom(value: string): boolean {
   const start = value.slice(0, 64);
   if (start.length < 10 || !/^[\w+/=.~|:-]+$/.test(start)) return false;

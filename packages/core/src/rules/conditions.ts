@@ -12,7 +12,7 @@ type Place = (typeof PLACES)[number];
 type FieldIndex = ReadonlyMap<string, ReadonlySet<string>>;
 
 const INDEXES = new WeakMap<readonly Field[], { exact: FieldIndex; folded: FieldIndex }>();
-/** A request is judged more than once, and must not pay for a condition again. */
+/** Cached results, because each layer of policy judges the same request within one step budget. */
 const JUDGED = new WeakMap<
   ParsedRequest,
   { budget: Budget; truths: Partial<Record<Place, Map<Conditions, Truth>>>; outermost?: string[] }
@@ -120,7 +120,7 @@ function test(condition: Condition, found: readonly Iterable<string>[], budget: 
   return truth ?? "no";
 }
 
-/** `parts` are what stands between a pattern's wildcards. Taking each at its first place never needs to go back. */
+/** `parts` are what stands between a pattern's wildcards. Taking the first occurrence of each needs no backtracking. */
 function fits(parts: readonly string[], value: string): boolean {
   const [first = "", last = ""] = [parts[0], parts.at(-1)];
   if (parts.length === 1) return value === first;

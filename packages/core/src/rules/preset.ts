@@ -37,7 +37,7 @@ export function parsePreset(value: unknown, what: string): Preset {
     return {
       written,
       name: written.name,
-      rules: parseRules(base === undefined ? rules : rules.map(mover(base))),
+      rules: parseRules(base === undefined ? rules : rules.map(rebaser(base))),
     };
   } catch (cause) {
     throw new LaneproofError("INVALID", `${what} is not valid: ${messageOf(cause)}`, { cause });
@@ -68,7 +68,7 @@ export function builtInPreset(text: string): Preset {
   return preset;
 }
 
-function mover(base: string): (rule: WrittenRule) => WrittenRule {
+function rebaser(base: string): (rule: WrittenRule) => WrittenRule {
   const url = /^(https?:\/\/|\/(?!\/))[^?#@\s]*$/i.test(base) ? URL.parse(base, "https://any.invalid") : null;
   if (url === null)
     throw new Error('its base must be a web URL or a path, like "https://example.com/blog", with no query.');

@@ -23,7 +23,7 @@ export interface UrlReading {
   matches(text: string, compiled: () => UrlPattern): Truth;
 }
 
-/** A request is judged by each of its methods and each layer of policy, and a socket at each message. */
+/** A cache: a request is judged for each of its methods and each layer of policy, and a socket at each message. */
 const READINGS = new WeakMap<URL, { readonly key: string; readonly readings: UrlReading[] }>();
 
 /**

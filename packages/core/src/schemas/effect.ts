@@ -1,7 +1,7 @@
 import { type Static, Type } from "typebox";
 import { RuleSchema } from "./rule.ts";
 
-export const ShownFieldSchema = Type.Object({
+const ShownFieldSchema = Type.Object({
   name: Type.String(),
   value: Type.Optional(Type.String()),
   oneTime: Type.Optional(Type.Literal(true, { description: "A token or the like, new at each submission." })),

@@ -1,12 +1,12 @@
 import { type Static, Type } from "typebox";
 
-/** Keys are cut here, or one long key above many values would cost their product. */
+/** A field's key is cut to this length: each nested value repeats it, so a long one would multiply a body's size. */
 export const MOST_KEY_CHARACTERS = 200;
 export const MOST_ONLY = 200;
 
 const Text = Type.String({ maxLength: 500 });
 
-export const ConditionsSchema = Type.Record(
+const ConditionsSchema = Type.Record(
   Type.String(),
   Type.Union([Text, Type.Number(), Type.Boolean(), Type.Array(Text, { minItems: 1, maxItems: 200 })], {
     description: 'A text, in which * stands for anything; a list of texts; true for "is there"; or false.',
@@ -19,7 +19,7 @@ export const ConditionsSchema = Type.Record(
 );
 export type Conditions = Static<typeof ConditionsSchema>;
 
-export const OnlySchema = Type.Array(Type.String({ maxLength: MOST_KEY_CHARACTERS }), {
+const OnlySchema = Type.Array(Type.String({ maxLength: MOST_KEY_CHARACTERS }), {
   maxItems: MOST_ONLY,
   description:
     'The only outermost fields that the query and the body, or the message, may have, like ["q", "page"].',
@@ -28,7 +28,7 @@ export const OnlySchema = Type.Array(Type.String({ maxLength: MOST_KEY_CHARACTER
 const closed = { additionalProperties: false };
 const Marker = Type.String({ minLength: 1, maxLength: 500 });
 
-export const LookUpSchema = Type.Object(
+const LookUpSchema = Type.Object(
   {
     url: Type.String({
       pattern: "^/(?![/\\\\])[^\\s#]{0,2000}$",
@@ -41,7 +41,6 @@ export const LookUpSchema = Type.Object(
   },
   { ...closed, description: "A page that shows whether the change was made." },
 );
-export type LookUp = Static<typeof LookUpSchema>;
 
 export const RuleSchema = Type.Object(
   {

@@ -89,7 +89,7 @@ const sessionsRestore = defineTool({
       );
     }
     if (!cancel) return restore(call, planId);
-    call.store.plans.consume(planId, call.warrant.owner, Date.now());
+    call.store.plans.consume(planId, call.authorization.owner, Date.now());
     return {};
   },
 });

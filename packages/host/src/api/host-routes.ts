@@ -14,14 +14,14 @@ export const HOST_ROUTES = [
 async function list({ services, caller }: ApiCall): Promise<{ hosts: HostStatus[] }> {
   const { hosts } = services.store;
   // An actor needs to know where else it can work, and not who works there.
-  const tenancies = caller.role === "actor" ? [] : await hosts.tenancies();
+  const slotAssignments = caller.role === "actor" ? [] : await hosts.slotAssignments();
   return {
     hosts: (await hosts.members()).map(({ host, url, device, expiresAt }) => ({
       url,
       device,
       expiresAt,
       self: host === hosts.writer.host,
-      slots: tenancies
+      slots: slotAssignments
         .filter((one) => one.host === host)
         .map(({ slot, lane, holder }) => ({ slot, lane, holder })),
     })),

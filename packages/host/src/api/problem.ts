@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { LaneproofError } from "@laneproof/core";
-import { isNoRoom } from "@laneproof/store";
+import { isNoSpace } from "@laneproof/store";
 import type { Problem } from "./answers.ts";
 
 export const PROBLEM_TYPE = "application/problem+json";
@@ -21,8 +21,8 @@ export function problemOf(error: unknown): Problem {
 /** For an error of the file system that says that the disk is at fault, and not the host. */
 export function diskFailureOf(error: unknown): LaneproofError | undefined {
   const { code } = (error ?? {}) as NodeJS.ErrnoException;
-  if (!isNoRoom(error) && code !== "EROFS" && code !== "EIO") return undefined;
-  const message = isNoRoom(error)
+  if (!isNoSpace(error) && code !== "EROFS" && code !== "EIO") return undefined;
+  const message = isNoSpace(error)
     ? "The host's disk is full. Ask the operator to free space in the state folder."
     : `The host's disk cannot be written (${code}). Ask the operator to check the disk of the state folder.`;
   return new LaneproofError("STORE_FAILED", message, { cause: error });

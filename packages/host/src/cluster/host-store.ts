@@ -6,7 +6,7 @@ import { isInDoubt, isPending, LaneproofError, parseJsonFile, type StoredEffect 
 import {
   type Device,
   hasAuditLog,
-  type Inspection,
+  type StoreCheck,
   openSharedStore,
   openStore,
   parseStoreUrl,
@@ -107,7 +107,7 @@ export async function openHostStore(
     .digest("hex");
   const store = await openSharedStore(url, {
     home,
-    patienceMs: Math.max(LEAST_PATIENCE_MS, ttlMs / 2),
+    timeoutMs: Math.max(LEAST_PATIENCE_MS, ttlMs / 2),
     inspect: inspection(`at ${withoutPassword(url)}`, hadSqlite ? undefined : seen, {
       meant: remembered?.url === withoutPassword(url) ? undefined : remembered?.url,
     }),
@@ -158,7 +158,7 @@ async function seenBy(
 }
 
 /** Checks an opened store against what the folder last saw. `meant` is its remembered URL, if another was given now. */
-function inspection(name: string, seen: Seen | undefined, { meant }: { meant?: string } = {}): Inspection {
+function inspection(name: string, seen: Seen | undefined, { meant }: { meant?: string } = {}): StoreCheck {
   return (found) => {
     const shortfall = seen && shortfallOf(found, seen);
     if (shortfall === undefined) return;
@@ -172,7 +172,7 @@ function inspection(name: string, seen: Seen | undefined, { meant }: { meant?: s
 }
 
 /** Returns the SQLite store's highest epoch. Throws if it has policy or unsettled effects, which a shared store would lack. */
-async function leaveSqlite(path: string, device: Device, inspect: Inspection): Promise<number> {
+async function leaveSqlite(path: string, device: Device, inspect: StoreCheck): Promise<number> {
   const local = await openStore(path, inspect);
   const [enrolment, open, epoch] = await Promise.all([
     local.policies.enrolment(device.id),

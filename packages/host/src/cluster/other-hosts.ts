@@ -1,5 +1,5 @@
 import { LaneproofError } from "@laneproof/core";
-import type { HostStore, SlotTenancy, Store, StoredLane } from "@laneproof/store";
+import type { HostStore, SlotAssignment, Store, StoredLane } from "@laneproof/store";
 import { alreadyGone } from "../runtime/deadline.ts";
 import type { Membership } from "./membership.ts";
 
@@ -26,7 +26,7 @@ export class SlotOwnership {
   }
 
   /** Gives nothing if it took the slot, and otherwise who has it, and on which host. */
-  async take(tenancy: SlotTenancy): Promise<(SlotTenancy & { host: string }) | undefined> {
+  async take(tenancy: SlotAssignment): Promise<(SlotAssignment & { host: string }) | undefined> {
     const refusal = this.#membership.refusal();
     if (refusal) throw refusal;
     const other = await this.#hosts.takeSlot(tenancy).catch(async (error: unknown) => {
@@ -39,7 +39,7 @@ export class SlotOwnership {
     return { ...other, host: member?.url ?? other.host };
   }
 
-  heldBy(tenancy: SlotTenancy): Promise<void> {
+  heldBy(tenancy: SlotAssignment): Promise<void> {
     return this.#hosts.renameHolder(tenancy);
   }
 

@@ -7,10 +7,10 @@ import {
   type Field,
   LaneproofError,
   parseRequest,
-  requireSameWarrant,
+  requireSameAuthorization,
   type Scope,
   type Standing,
-  type Warrant,
+  type PlanAuthorization,
 } from "@laneproof/core";
 import type { Lane } from "../lane/lane.ts";
 import type { Trace } from "../runtime/tracing.ts";
@@ -30,7 +30,7 @@ interface Options {
 export class CollectionCall {
   readonly lane: Lane;
   readonly store: CollectionStore;
-  readonly warrant: Warrant;
+  readonly authorization: PlanAuthorization;
   readonly signal: AbortSignal;
   readonly #options: Options;
 
@@ -40,12 +40,12 @@ export class CollectionCall {
     this.lane = options.lane;
     this.store = options.store;
     this.signal = options.signal;
-    this.warrant = this.#warrantNow();
+    this.authorization = this.#currentAuthorization();
   }
 
   /** Call it after every `await`, and synchronously before a step that acts. */
   recheck(): void {
-    requireSameWarrant(this.warrant, this.#warrantNow());
+    requireSameAuthorization(this.authorization, this.#currentAuthorization());
     this.signal.throwIfAborted();
   }
 
@@ -108,7 +108,7 @@ export class CollectionCall {
 
   /** Entries hold ids and counts, and never a name, title or URL. */
   audit(kind: string, details: AuditEvent["details"], trace: Trace = this.#options.trace): Promise<void> {
-    const { owner, lane, epoch } = this.warrant;
+    const { owner, lane, epoch } = this.authorization;
     const event = {
       kind: `sessions.${kind}`,
       by: `actor:${owner.actor}`,
@@ -117,7 +117,7 @@ export class CollectionCall {
     return this.store.audit.append(event, trace);
   }
 
-  #warrantNow(): Warrant {
+  #currentAuthorization(): PlanAuthorization {
     const { lane, standing, scope } = this.#options;
     const refusal = lane.refusal(standing) ?? lane.policy.refusalOfScope(scope);
     const { actor, signed: policy } = lane.policy;

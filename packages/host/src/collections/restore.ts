@@ -20,9 +20,9 @@ export async function prepare(
   call: CollectionCall,
   collectionId: string,
 ): Promise<{ plan: { id: string; expiresAt: number }; collection: ShownCollection }> {
-  const { warrant } = call;
+  const { authorization } = call;
   const collectionSet = await call.read();
-  const collection = ownCollection(collectionSet, warrant.owner, collectionId);
+  const collection = ownCollection(collectionSet, authorization.owner, collectionId);
   await call.stage("preflight", () => preflight(call, collection));
   await call.requireInspected("prepare", collection);
   await call.audit("prepare", { collection: collection.id, revision: collection.revision });
@@ -30,7 +30,7 @@ export async function prepare(
   call.recheck();
   const { id, expiresAt } = call.store.plans.prepare(
     `plan-${randomBytes(16).toString("hex")}`,
-    warrant,
+    authorization,
     collectionSet,
     collectionId,
     Date.now(),
@@ -43,10 +43,10 @@ export async function restore(
   call: CollectionCall,
   planId: string,
 ): Promise<{ tabs: OpenTab[]; sent: SentRequest[] }> {
-  const { warrant, lane } = call;
-  const plan = call.store.plans.consume(planId, warrant.owner, Date.now());
+  const { authorization, lane } = call;
+  const plan = call.store.plans.consume(planId, authorization.owner, Date.now());
   const activations = lane.presentation.activations;
-  const collection = plannedCollection(plan, warrant, await call.read());
+  const collection = plannedCollection(plan, authorization, await call.read());
   await call.stage("preflight", () => preflight(call, collection));
   await call.requireInspected("apply", collection);
   await call.audit("restore", {
@@ -55,7 +55,7 @@ export async function restore(
     tabs: collection.tabs.length,
   });
   // Inspection and the audit took time, in which the collection may have been replaced or purged.
-  plannedCollection(plan, warrant, await call.read());
+  plannedCollection(plan, authorization, await call.read());
 
   const opening = new Opening(lane, collection, activations, call.signal);
   try {

@@ -24,7 +24,7 @@ export async function save(
   const content = await call.stage("preflight", () => contentOf(call, name, tabIds));
   await call.requireInspected("save", content);
   const saving = {
-    owner: call.warrant.owner,
+    owner: call.authorization.owner,
     content,
     revision,
     newId: `collection-${randomBytes(8).toString("hex")}`,
@@ -50,7 +50,7 @@ export async function list(
   call: CollectionCall,
 ): Promise<{ collections: ShownCollection[]; withheld: number; revision: number }> {
   const collectionSet = await call.read();
-  const own = collectionsOf(collectionSet, call.warrant.owner);
+  const own = collectionsOf(collectionSet, call.authorization.owner);
   const approved = await call.stage("preflight", () =>
     own.filter(
       (one) =>

@@ -6,7 +6,7 @@ import {
   type Readiness,
   type ReadyJudgement,
   type ReadyState,
-  type Sighting,
+  type PageObservation,
   type Standing,
 } from "@laneproof/core";
 import { observePage } from "../browser/contexts/observe-page.ts";
@@ -49,7 +49,7 @@ export async function awaitReady(
   const began = performance.now();
   const deadline = began + (state.timeoutMs ?? DEFAULT_TIMEOUT_MS);
   const page = state.page ?? parts.browser.pages().at(-1)?.targetId;
-  let seen: Sighting | undefined;
+  let seen: PageObservation | undefined;
   let judged = UNSEEN;
   for (;;) {
     const now = await within(

@@ -9,7 +9,7 @@ import {
   type LaneStory,
   showEffect,
 } from "@laneproof/core";
-import { isNoRoom, type LaneStore, type Store, writePrivateFile } from "@laneproof/store";
+import { isNoSpace, type LaneStore, type Store, writePrivateFile } from "@laneproof/store";
 import type { DurableLedger } from "../ledger/durable-ledger.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import type { OwedEndings } from "./owed-endings.ts";
@@ -122,14 +122,14 @@ export class Records {
       .then(() => writePrivateFile(record.recordFile, `${JSON.stringify(record, null, 2)}\n`))
       .then(
         () => "written",
-        (error: unknown) => (isNoRoom(error) ? "owed" : "failed"),
+        (error: unknown) => (isNoSpace(error) ? "owed" : "failed"),
       );
     const filed: LaneRecord =
       file === "written" ? record : { ...record, ended: { ...record.ended, cleanup: "incomplete" } };
     await this.#store.end(filed, epoch, { owesFile: file === "owed" }).catch((cause: unknown) => {
       throw new LaneproofError(
         "STORE_FAILED",
-        isNoRoom(cause)
+        isNoSpace(cause)
           ? "The lane has ended, but the host's disk is full. Its record is written once there is room: release it again then."
           : "The lane has ended, but the store did not take its record. Check the host's store and its disk, and release it again.",
         { cause },

@@ -1,4 +1,4 @@
-import type { Testimony } from "@laneproof/core";
+import type { WitnessResult } from "@laneproof/core";
 import { within } from "../runtime/deadline.ts";
 
 /** Gives a digest of the application's data, or nothing if it cannot. It must not reject. */
@@ -12,7 +12,7 @@ export interface Watched {
   readonly action: string;
   /** Sends it, and resolves when the server has finished with it. It must not reject. */
   send(): Promise<void>;
-  data: Testimony;
+  data: WitnessResult;
 }
 
 export interface Timeouts {
@@ -135,7 +135,7 @@ export class WitnessQueue {
   }
 
   /** Compares the data with the last digest. */
-  async #compareDigest(): Promise<Testimony> {
+  async #compareDigest(): Promise<WitnessResult> {
     const before = this.#last?.digest;
     const digest = await this.#witness();
     this.#last = { digest, at: performance.now() };

@@ -7,7 +7,7 @@ import {
   type Effect,
   type Epoch,
   type HeldRequest,
-  isWeighty,
+  looksLikeChange,
   LaneproofError,
   type LeaseState,
   type LedgerCommand,
@@ -131,7 +131,7 @@ export class LaneEffects {
         cause.by !== "page" &&
         cause.gesture === navigation?.gesture &&
         !decision.knownChange &&
-        !isWeighty(request);
+        !looksLikeChange(request);
       this.#step({
         kind: "abandon",
         id,

@@ -1,5 +1,5 @@
 import type { LedgerCommand, LedgerStep, StoredEffect } from "@laneproof/core";
-import type { LedgerTurn, Store } from "@laneproof/store";
+import type { LedgerTransaction, Store } from "@laneproof/store";
 import type { EffectsKey } from "../cluster/ledger-key.ts";
 import type { Membership } from "../cluster/membership.ts";
 import { DurableLedger, unwritable } from "./durable-ledger.ts";
@@ -67,15 +67,17 @@ export class SharedLedger extends DurableLedger {
 
   protected override write(): Promise<void> {
     if (this.#decisions.length + this.unsaved.size + this.#unsavedClaims.size === 0) return Promise.resolve();
-    return (this.#turn = this.#takeTurn(this.#decisions.splice(0)).finally(() => (this.#turn = undefined)));
+    return (this.#turn = this.#ledgerTransaction(this.#decisions.splice(0)).finally(
+      () => (this.#turn = undefined),
+    ));
   }
 
-  async #takeTurn(decisions: readonly Decision[]): Promise<void> {
+  async #ledgerTransaction(decisions: readonly Decision[]): Promise<void> {
     const letThrough: string[] = [];
     let rows: StoredEffect[] = [];
     let claims: [lane: string, claims: readonly string[]][] = [];
     try {
-      await this.#store.takeTurn(async (turn) => {
+      await this.#store.ledgerTransaction(async (turn) => {
         await this.#takeIn(turn);
         this.#letThrough = letThrough;
         for (const decision of decisions) decision.make();
@@ -108,8 +110,8 @@ export class SharedLedger extends DurableLedger {
     return known;
   }
 
-  async #takeIn(turn: LedgerTurn): Promise<void> {
-    const { open, orphaned, lanes, ...news } = await turn.news(this.#seen);
+  async #takeIn(turn: LedgerTransaction): Promise<void> {
+    const { open, orphaned, lanes, ...news } = await turn.remoteChanges(this.#seen);
     this.#seen = turn.revision - 1;
     const changed = news.changed.map((effect) => this.#prevailing(effect));
     // Settled elsewhere and dropped by retention, both since the last turn.

@@ -50,11 +50,11 @@ export async function sharedRetention(
   store: Store,
   { days, lanes }: Partial<Retention>,
 ): Promise<Partial<Retention>> {
-  const note = await store.retention.figures();
+  const note = await store.retention.settings();
   const told = parseShape(GivenSchema, JSON.parse(note ?? "{}"), "The store's retention");
   const merged = { ...told, ...(days && { days }), ...(lanes && { lanes }) };
   if (merged.days !== told.days || merged.lanes !== told.lanes)
-    await store.retention.noteFigures(JSON.stringify(merged));
+    await store.retention.saveSettings(JSON.stringify(merged));
   return merged;
 }
 

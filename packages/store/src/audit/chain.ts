@@ -20,10 +20,10 @@ export interface AuditDevice {
   key(purpose: "audit" | "audit-head"): Buffer;
 }
 
-/** Where a log ends. It is kept outside the log, because a chain that is cut short is still a chain. */
+/** Where a log ends. It is kept outside the log, because a truncated hash chain would still verify. */
 export interface Head {
   readonly count: number;
-  /** Of all its lines, pruned ones too. */
+  /** The length of all its lines, pruned ones too. */
   readonly bytes: number;
   /** The SHA-256 of the hash before it and the last line. */
   readonly hash: string;
@@ -38,11 +38,11 @@ export interface Gaps {
 
 const NO_GAPS: Gaps = { entries: 0, bytes: 0 };
 
-/** Where a log's file takes up the chain. */
+/** Where in the chain a log's file starts, after pruning. */
 export interface Start {
   /** The head before the first entry that is kept. */
   readonly head: Head;
-  /** Of the line that says so. */
+  /** The length of the file's start line. */
   readonly length: number;
   readonly gaps: Gaps;
   /** After the last gap, a head's `bytes`, less this, is its place in the file. */
@@ -103,7 +103,7 @@ export class Chain {
   }
 
   writeHead(head: Head): Promise<void> {
-    return writePrivateFile(this.headFile, this.#spell(head));
+    return writePrivateFile(this.headFile, this.#serializeHead(head));
   }
 
   async readHead(): Promise<Head | undefined> {
@@ -111,7 +111,7 @@ export class Chain {
     if (text === undefined) return undefined;
     try {
       const { count, bytes, hash } = JSON.parse(text) as Head;
-      if (text === this.#spell({ count, bytes, hash })) return { count, bytes, hash };
+      if (text === this.#serializeHead({ count, bytes, hash })) return { count, bytes, hash };
     } catch {
       // Text that is not JSON is as altered as any other.
     }
@@ -165,7 +165,7 @@ export class Chain {
     return createHmac("sha256", this.#headKey).update(text).digest("hex");
   }
 
-  #spell({ count, bytes, hash }: Head): string {
+  #serializeHead({ count, bytes, hash }: Head): string {
     const mac = this.#mac(`${count} ${bytes} ${hash}`);
     return `${JSON.stringify({ format: HEAD_FORMAT, count, bytes, hash, mac })}\n`;
   }

@@ -1,8 +1,8 @@
 import { constants } from "node:fs";
 import { type FileHandle, open, stat, truncate } from "node:fs/promises";
 import { type AuditEvent, LaneproofError } from "@laneproof/core";
-import { isNoRoom, RoomWait } from "../disk/no-room.ts";
-import { removeDrafts, writePrivateFile } from "../disk/private-files.ts";
+import { isNoSpace, NoSpaceRetry } from "../disk/no-space.ts";
+import { removeTemporaryFiles, writePrivateFile } from "../disk/private-files.ts";
 import { type AuditDevice, Chain, type Head, type Start } from "./chain.ts";
 import { type AuditKeep, planPruning, type Pruning, surplusOf } from "./pruning.ts";
 import { linesFrom, openLog } from "./read.ts";
@@ -24,7 +24,7 @@ const UNTRACED: Spans = { span: (_name, _attributes, work) => work(UNTRACED) };
 /** A device's audit log: encrypted and hash-chained, and only retention shortens it. Write the entry first, and act only then. */
 export class AuditLog {
   readonly #chain: Chain;
-  readonly #room = new RoomWait();
+  readonly #retry = new NoSpaceRetry();
   #head: Head;
   #start: Start;
   #writing: Promise<unknown> = Promise.resolve();
@@ -44,7 +44,7 @@ export class AuditLog {
     const start = size === 0 ? chain.unpruned : await startOf(chain);
     if (size + start.shift < (anchor?.bytes ?? 0)) throw chain.broken("it was shortened");
     if (start.head.count > (anchor?.count ?? 0)) throw chain.broken(`${chain.headFile} is older than it`);
-    await removeDrafts(chain.logFile);
+    await removeTemporaryFiles(chain.logFile);
     if (size === 0) {
       await writePrivateFile(chain.logFile, "");
       await chain.writeHead(chain.start);
@@ -60,7 +60,7 @@ export class AuditLog {
   /** Resolves once the entry is on disk and anchored. If it rejects, do not do what it describes. */
   append(event: AuditEvent, trace: Spans = UNTRACED): Promise<void> {
     return trace.span("audit", {}, (inner) =>
-      this.#inTurn(() => this.#room.write(() => this.#append(event, inner))),
+      this.#inTurn(() => this.#retry.write(() => this.#append(event, inner))),
     );
   }
 
@@ -133,7 +133,7 @@ export class AuditLog {
       }
       throw new LaneproofError(
         "STORE_FAILED",
-        isNoRoom(cause)
+        isNoSpace(cause)
           ? "The host's disk is full. The audit log cannot be written, so this was not done. Ask the operator to free space there."
           : 'The audit log cannot be written, so this was not done. Ask the operator to check the disk, and to run "laneproof audit verify".',
         { cause },

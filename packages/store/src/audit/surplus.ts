@@ -6,28 +6,28 @@ const LEAST_SHARE = 1 / 25;
 
 interface Rank {
   readonly positions: number[];
-  readonly causers: string[];
+  readonly principals: string[];
 }
 
 /** Tells which entries go when a log has too many. Nobody can push out an entry of a higher rank than they can cause. */
 export class Surplus {
-  readonly #decisions: Rank = { positions: [], causers: [] };
-  readonly #laneUse: Rank = { positions: [], causers: [] };
-  readonly #refusals: Rank = { positions: [], causers: [] };
+  readonly #decisions: Rank = { positions: [], principals: [] };
+  readonly #laneUse: Rank = { positions: [], principals: [] };
+  readonly #refusals: Rank = { positions: [], principals: [] };
 
   /** Oldest first. */
   add(entry: AuditEntry): void {
     const rank = this.#rankOf(entry.kind);
     rank.positions.push(entry.position);
-    rank.causers.push(causerOf(entry));
+    rank.principals.push(principalOf(entry));
   }
 
   /** The positions that go. */
   beyond(keep: number): Set<number> {
     const dropped = new Set<number>();
     let room = keep;
-    for (const { positions, causers } of [this.#decisions, this.#laneUse, this.#refusals]) {
-      const surplus = beyondFairShare(causers, Math.max(room, Math.ceil(keep * LEAST_SHARE)));
+    for (const { positions, principals } of [this.#decisions, this.#laneUse, this.#refusals]) {
+      const surplus = beyondFairShare(principals, Math.max(room, Math.ceil(keep * LEAST_SHARE)));
       for (const index of surplus) dropped.add(positions[index] ?? 0);
       room -= positions.length - surplus.size;
     }
@@ -43,7 +43,7 @@ export class Surplus {
   }
 }
 
-function causerOf({ kind, by, details }: AuditEntry): string {
+function principalOf({ kind, by, details }: AuditEntry): string {
   // An agent gets a new lease whenever it likes, and must not get a new share with it.
   if (by.startsWith("lease:")) return "lease";
   return kind === "lane.holder" && by === "operator" ? `owner:${details?.holder}` : by;

@@ -8,9 +8,9 @@ import {
   type CollectionSet,
   CollectionSetSchema,
 } from "@laneproof/core";
-import { removeDrafts, writePrivateFile } from "../disk/private-files.ts";
+import { removeTemporaryFiles, writePrivateFile } from "../disk/private-files.ts";
 
-/** The file is this line, a 12-byte nonce, the ciphertext of the collection set's JSON, and a 16-byte tag. */
+/** The file is this line, a 12-byte nonce, the ciphertext of a `CollectionSet` as JSON, and a 16-byte tag. */
 const HEADER = Buffer.from("laneproof/collections/v1\n");
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -106,7 +106,7 @@ export class CollectionFile {
     const sealed = Buffer.concat([HEADER, nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
     plain.fill(0);
     try {
-      await removeDrafts(this.#path);
+      await removeTemporaryFiles(this.#path);
       await writePrivateFile(this.#path, sealed);
     } catch (cause) {
       throw new LaneproofError(

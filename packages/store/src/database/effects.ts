@@ -1,6 +1,6 @@
 import { forStoring, isOpen, type StoredEffect } from "@laneproof/core";
 import type { Kysely } from "kysely";
-import { RoomWait } from "../disk/no-room.ts";
+import { NoSpaceRetry } from "../disk/no-space.ts";
 import type { Tables } from "../schema/tables.ts";
 import type { Writer } from "./hosts.ts";
 import type { StoreWatch } from "./store-watch.ts";
@@ -12,7 +12,7 @@ export class EffectStore {
   readonly #db: Kysely<Tables>;
   readonly #writer: Writer;
   readonly #watch: StoreWatch;
-  readonly #room = new RoomWait();
+  readonly #retry = new NoSpaceRetry();
 
   constructor(db: Kysely<Tables>, writer: Writer, watch: StoreWatch) {
     this.#watch = watch;
@@ -20,11 +20,11 @@ export class EffectStore {
     this.#writer = writer;
   }
 
-  /** Adds or replaces effects, each of which must be given once. In a shared store, only a `LedgerTurn` may. */
+  /** Adds or replaces effects, each of which must be given once. In a shared store, only a `LedgerTransaction` may. */
   async save(effects: readonly StoredEffect[]): Promise<void> {
     if (effects.length === 0) return;
     const revision = this.#watch.revision + 1;
-    await this.#room.write(() => this.saveAs(revision, effects));
+    await this.#retry.write(() => this.saveAs(revision, effects));
     this.#watch.reached("revision", revision);
   }
 

@@ -19,7 +19,7 @@ export interface Member extends Writer {
   readonly ttlMs: number;
 }
 
-export interface SlotTenancy {
+export interface SlotAssignment {
   readonly slot: string;
   readonly lane: string;
   readonly holder: string;
@@ -29,19 +29,19 @@ export interface SlotTenancy {
 export class HostStore {
   readonly writer: Writer;
   readonly #db: Kysely<Tables>;
-  readonly #lifeline: Kysely<Tables>;
+  readonly #heartbeatDb: Kysely<Tables>;
   readonly #now: RawBuilder<number>;
   readonly #watch: StoreWatch;
 
   constructor(
     db: Kysely<Tables>,
-    lifeline: Kysely<Tables>,
+    heartbeatDb: Kysely<Tables>,
     writer: Writer,
     now: RawBuilder<number>,
     watch: StoreWatch,
   ) {
     this.#watch = watch;
-    this.#lifeline = lifeline;
+    this.#heartbeatDb = heartbeatDb;
     this.#db = db;
     this.writer = writer;
     this.#now = now;
@@ -53,7 +53,7 @@ export class HostStore {
     return facts.executeTakeFirstOrThrow();
   }
 
-  /** Whether `check` is the first one that any host has shown. */
+  /** Whether `check` equals the stored key check value. The first host's is stored. */
   async agreesOn(check: string): Promise<boolean> {
     const { key_check: first } = await this.#db
       .updateTable("store_facts")
@@ -75,9 +75,9 @@ export class HostStore {
 
   /** Gives the new expiry and the policy's latest version, or nothing if this host has been removed. */
   async renew(url: string): Promise<{ expiresAt: number; policyVersion: number | null } | undefined> {
-    await this.#watch.confirm(this.#lifeline);
+    await this.#watch.confirm(this.#heartbeatDb);
     const latest = latestPolicyVersion(this.#db);
-    const renewed = await this.#lifeline
+    const renewed = await this.#heartbeatDb
       .updateTable("hosts")
       .set((host) => ({ url, expires_at: host(this.#now, "+", host.ref("ttl_ms")) }))
       .where("id", "=", this.writer.host)
@@ -114,11 +114,15 @@ export class HostStore {
     await this.#db.deleteFrom("hosts").where("home", "=", this.writer.home).execute();
   }
 
-  /** Takes a slot for a lane of this host. If another host has it, gives that tenancy instead. */
-  async takeSlot({ slot, lane, holder }: SlotTenancy): Promise<(SlotTenancy & { host: string }) | undefined> {
+  /** Takes a slot for a lane of this host. If another host has it, gives that assignment instead. */
+  async takeSlot({
+    slot,
+    lane,
+    holder,
+  }: SlotAssignment): Promise<(SlotAssignment & { host: string }) | undefined> {
     const { host } = this.writer;
     for (;;) {
-      // In a transaction, so that one which was given up for lost cannot land after its release.
+      // In a transaction, so that a write which timed out cannot commit after the slot's release.
       const taken = await this.#db.transaction().execute((tx) =>
         tx
           .insertInto("slot_owners")
@@ -133,12 +137,12 @@ export class HostStore {
           .executeTakeFirst(),
       );
       if (taken) return undefined;
-      const other = (await this.tenancies()).find((one) => one.slot === slot);
+      const other = (await this.slotAssignments()).find((one) => one.slot === slot);
       if (other) return other;
     }
   }
 
-  async renameHolder({ lane, holder }: SlotTenancy): Promise<void> {
+  async renameHolder({ lane, holder }: SlotAssignment): Promise<void> {
     await this.#db.updateTable("slot_owners").set({ holder }).where("lane_id", "=", lane).execute();
   }
 
@@ -146,7 +150,7 @@ export class HostStore {
     await this.#db.deleteFrom("slot_owners").where("lane_id", "=", lane).execute();
   }
 
-  tenancies(): Promise<(SlotTenancy & { host: string })[]> {
+  slotAssignments(): Promise<(SlotAssignment & { host: string })[]> {
     return this.#db.selectFrom("slot_owners").select(["slot", "lane_id as lane", "holder", "host"]).execute();
   }
 }

@@ -7,13 +7,13 @@ import {
   type LeaseState,
 } from "@laneproof/core";
 import { type Kysely, type Selectable, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
-import { RoomWait } from "../disk/no-room.ts";
+import { NoSpaceRetry } from "../disk/no-space.ts";
 import type { Tables } from "../schema/tables.ts";
 import type { Writer } from "./hosts.ts";
 import { highestDroppedEpoch, LATEST_END } from "./retention.ts";
 import type { StoreWatch } from "./store-watch.ts";
 
-/** Stands for the state folder of a store that is not shared, where a record's file is owed. */
+/** In a store that is not shared, the `home` of a lane whose record file is still to be written. */
 const ONLY_HOME = "here";
 
 export interface StoredLane {
@@ -31,7 +31,7 @@ export class LaneStore {
   readonly #db: Kysely<Tables>;
   readonly #writer: Writer;
   readonly #watch: StoreWatch;
-  readonly #room = new RoomWait();
+  readonly #retry = new NoSpaceRetry();
   /** Each lane's latest write, while there is one. */
   readonly #writing = new Map<string, Promise<unknown>>();
 
@@ -51,7 +51,7 @@ export class LaneStore {
       ...this.#writer,
     };
     const adding = this.#db.insertInto("lanes").values({ ...row, ...leaseColumns(lease) });
-    await this.#room.write(() => adding.execute());
+    await this.#retry.write(() => adding.execute());
     this.#watch.reached("epoch", lease.epoch);
   }
 
@@ -167,7 +167,7 @@ export class LaneStore {
 
   /** On several connections, a lane's earlier write could otherwise land after a later one. */
   async #inOrder<Result>(laneId: string, work: () => Promise<Result>): Promise<Result> {
-    const write = (): Promise<Result> => this.#room.write(work);
+    const write = (): Promise<Result> => this.#retry.write(work);
     const written = this.#writing.get(laneId)?.then(write, write) ?? write();
     this.#writing.set(laneId, written);
     return written.finally(() => this.#writing.get(laneId) === written && this.#writing.delete(laneId));

@@ -16,7 +16,7 @@ export const LATEST_END: RawBuilder<number> = sql<number>`(select coalesce(max(n
   select max(end_order) as n from lanes union all select figure from store_notes where name = 'lane-ages') as ends)`;
 
 /** Which ended lanes are no longer wanted. */
-export interface Surplus {
+export interface DropLimits {
   /** Those up to this place in the order in which lanes have ended, */
   readonly expiredThrough: number;
   /** and all but this many, of which each opener has a fair share. */
@@ -50,13 +50,13 @@ export class RetentionStore {
       .execute();
   }
 
-  /** How much a host was last told to keep, in that host's words. */
-  async figures(): Promise<string | undefined> {
+  /** The retention settings that a host was last given, as JSON. */
+  async settings(): Promise<string | undefined> {
     const notes = this.#db.selectFrom("store_notes").select("note");
     return (await notes.where("name", "=", "retention").executeTakeFirst())?.note;
   }
 
-  async noteFigures(note: string): Promise<void> {
+  async saveSettings(note: string): Promise<void> {
     await this.#db
       .insertInto("store_notes")
       .values({ name: "retention", figure: 0, note })
@@ -65,7 +65,7 @@ export class RetentionStore {
   }
 
   /** Drops lanes, oldest first, with their leases, events and effects, until it is done or `stop`ped. Gives their ids. */
-  async dropLanes({ expiredThrough, beyond }: Surplus, stop?: AbortSignal): Promise<string[]> {
+  async dropLanes({ expiredThrough, beyond }: DropLimits, stop?: AbortSignal): Promise<string[]> {
     const ended = await this.#db
       .selectFrom("lanes")
       .select(["id", "opener", "end_order"])

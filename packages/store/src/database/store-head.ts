@@ -20,10 +20,10 @@ const HeadSchema = Type.Object({
 });
 type HeadFile = Static<typeof HeadSchema>;
 
-/** Which store it is, and figures that only ever rise in it: writes to the ledger, epochs and policy versions. */
+/** A store's id, and its counters that only ever rise: the ledger's revision, the highest epoch and the policy version. */
 export type Progress = Omit<HeadFile, "format" | "shared">;
 
-/** What a database holds. `undefined` if it has no store, or one that has lost its identity. */
+/** The progress that a database has. `undefined` if it has no store, or one that has lost its identity. */
 export type Found = Progress | undefined;
 
 /** The database is not the one that a state folder has written to, or has less than it had. */
@@ -43,7 +43,7 @@ export class StoreLost extends LaneproofError {
   }
 }
 
-/** How far a state folder has seen its store get. It is kept outside the store, because an older store is still a store. */
+/** The latest progress of a state folder's store. It is kept outside the store, so that a restored older copy is noticed. */
 export class StoreHead {
   readonly #path: string;
   #head: HeadFile | undefined;
@@ -68,7 +68,7 @@ export class StoreHead {
     }
   }
 
-  /** One that knows nothing, and replaces the folder's file when it begins. */
+  /** An empty one, which replaces the folder's file when it begins. */
   static blank(stateDir: string): StoreHead {
     return new StoreHead(StoreHead.pathIn(stateDir), undefined);
   }
@@ -77,19 +77,19 @@ export class StoreHead {
     return this.#head;
   }
 
-  /** From now on it follows this store. */
+  /** Starts to record this store's progress. */
   async begin(progress: Progress, shared: boolean): Promise<void> {
     const head = { format: FORMAT, shared, ...progress } as const;
-    await writePrivateFile(this.#path, spell(head));
+    await writePrivateFile(this.#path, serialize(head));
     this.#head = head;
   }
 
-  /** Call it once a figure is in the store. */
-  reached(figure: "revision" | "epoch" | "policyVersion", value: number): void {
-    if (this.#head === undefined || value <= this.#head[figure]) return;
-    this.#head = { ...this.#head, [figure]: value };
-    // A head that is behind refuses no sound store, so this needs no sync, and may fail.
-    overwriteInPlace(this.#path, spell(this.#head));
+  /** Call it once the value is committed to the store. */
+  reached(counter: "revision" | "epoch" | "policyVersion", value: number): void {
+    if (this.#head === undefined || value <= this.#head[counter]) return;
+    this.#head = { ...this.#head, [counter]: value };
+    // A head that lags never refuses an intact store, so this needs no sync, and may fail.
+    overwriteInPlace(this.#path, serialize(this.#head));
   }
 }
 
@@ -102,10 +102,10 @@ export function shortfallOf(
   if (seen.id !== undefined && found.id !== seen.id)
     return "has other contents than the one that this state folder has used";
   const names = { revision: "ledger revision", epoch: "highest epoch", policyVersion: "policy version" };
-  for (const figure of ["revision", "epoch", "policyVersion"] as const) {
-    const [has, had = 0] = [found[figure], seen[figure]];
+  for (const counter of ["revision", "epoch", "policyVersion"] as const) {
+    const [has, had = 0] = [found[counter], seen[counter]];
     if (has !== undefined && has < had)
-      return `is an older copy, or has lost rows: its ${names[figure]} is ${has}, and was ${had}`;
+      return `is an older copy, or has lost rows: its ${names[counter]} is ${has}, and was ${had}`;
   }
   return undefined;
 }
@@ -125,6 +125,6 @@ export async function progressOf<Tables>(db: Kysely<Tables>): Promise<Progress |
   }
 }
 
-function spell(head: HeadFile): string {
+function serialize(head: HeadFile): string {
   return `${JSON.stringify(head).padEnd(FILE_BYTES - 1)}\n`;
 }

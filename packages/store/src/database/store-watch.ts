@@ -4,11 +4,11 @@ import { type Progress, shortfallOf, type StoreHead, StoreLost } from "./store-h
 
 type Ledger = Pick<Progress, "id" | "revision">;
 
-/** Follows how far an open store has got, and notices a shared one that is replaced or put back under a running host. */
+/** Tracks an open store's progress, and notices a shared one that is replaced or rolled back under a running host. */
 export class StoreWatch {
   #progress: Progress;
   #head: StoreHead | undefined;
-  /** It stays, because other hosts may write on until the figures look right again. */
+  /** It is never cleared: other hosts may write on until the counters look right again. */
   #lost: StoreLost | undefined;
 
   constructor(progress: Progress) {
@@ -24,14 +24,14 @@ export class StoreWatch {
     this.#head = head;
   }
 
-  /** Call it once a figure is in the store. */
-  reached(figure: "revision" | "epoch" | "policyVersion", value: number): void {
-    if (this.#lost || !(value > this.#progress[figure])) return;
-    this.#progress = { ...this.#progress, [figure]: value };
-    this.#head?.reached(figure, value);
+  /** Call it once the value is committed to the store. */
+  reached(counter: "revision" | "epoch" | "policyVersion", value: number): void {
+    if (this.#lost || !(value > this.#progress[counter])) return;
+    this.#progress = { ...this.#progress, [counter]: value };
+    this.#head?.reached(counter, value);
   }
 
-  /** Gives a check for what a query finds that is sent from now on. */
+  /** Call it before a query. The function that it gives throws if the result is behind the progress at this call. */
   expectation(): (found: Ledger | undefined) => void {
     const { id, revision } = this.#progress;
     return (found) => {

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import Database from "libsql";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { Kysely, Migrator, sql } from "kysely";
-import { isNoRoom, RoomWait } from "../disk/no-room.ts";
+import { isNoSpace, NoSpaceRetry } from "../disk/no-space.ts";
 import { tryLock } from "../drivers/lock.ts";
 import { sqliteDialect } from "../drivers/sqlite.ts";
 import * as firstMigration from "../schema/0001-lanes.ts";
@@ -128,12 +128,12 @@ test("a transaction that finds no room says so, and is repeated if room comes at
   const write = () =>
     db.transaction().execute((tx) => sql`insert into notes values (zeroblob(100000))`.execute(tx));
   const failure = await write().catch((error) => error);
-  expect([failure.code, failure.message, isNoRoom(failure)]).toEqual([
+  expect([failure.code, failure.message, isNoSpace(failure)]).toEqual([
     "STORE_FAILED",
     expect.stringContaining("disk is full"),
     true,
   ]);
-  await new RoomWait().write(() => write().finally(() => sql`pragma max_page_count = 1000`.execute(db)));
+  await new NoSpaceRetry().write(() => write().finally(() => sql`pragma max_page_count = 1000`.execute(db)));
   expect((await sql`select count(*) as n from notes`.execute(db)).rows).toEqual([{ n: 1 }]);
 });
 

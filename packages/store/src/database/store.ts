@@ -10,7 +10,7 @@ import type { Tables } from "../schema/tables.ts";
 import { EffectStore } from "./effects.ts";
 import { HostStore, type Writer } from "./hosts.ts";
 import { LaneStore } from "./lanes.ts";
-import { LedgerTurn } from "./ledger-turn.ts";
+import { LedgerTransaction } from "./ledger-transaction.ts";
 import { PolicyStore } from "./policies.ts";
 import { RetentionStore } from "./retention.ts";
 import { type Found, progressOf, type StoreHead, StoreLost } from "./store-head.ts";
@@ -32,21 +32,21 @@ export interface Store {
   readonly policies: PolicyStore;
   readonly retention: RetentionStore;
   readonly hosts: HostStore;
-  takeTurn(work: (turn: LedgerTurn) => Promise<void>): Promise<void>;
+  ledgerTransaction(work: (transaction: LedgerTransaction) => Promise<void>): Promise<void>;
   /** Reads from the database, and rejects if it cannot. It has no deadline of its own. */
   ping(): Promise<void>;
   /** The same for a write, which goes to the disk. */
   testWrite(): Promise<void>;
-  /** Keeps `head` at how far this store has got, from now on. */
+  /** Writes this store's progress to `head` from now on. */
   reportTo(head: StoreHead): Promise<void>;
   close(): Promise<void>;
 }
 
-/** Is shown what a database holds before anything is made or changed in it, and throws to refuse it. */
-export type Inspection = (found: Found) => void;
+/** Is given a database's progress before anything is made or changed in it, and throws to refuse it. */
+export type StoreCheck = (found: Found) => void;
 
 /** Opens the SQLite file at `path`, making or migrating it as needed. A file that cannot be read is left as it is. */
-export async function openStore(path: string, inspect?: Inspection): Promise<Store> {
+export async function openStore(path: string, inspect?: StoreCheck): Promise<Store> {
   try {
     // Opening an empty file would also discard a write-ahead log beside it.
     if (!statSync(path, { throwIfNoEntry: false })?.size) inspect?.(undefined);
@@ -70,18 +70,18 @@ export class DamagedStore extends StoreLost {}
 /** Opens a PostgreSQL database, making or migrating its tables as needed. `home` names the caller's state folder. */
 export async function openSharedStore(
   url: URL,
-  options: { home: string; patienceMs: number; inspect?: Inspection },
+  options: { home: string; timeoutMs: number; inspect?: StoreCheck },
 ): Promise<Store> {
   const writer = { host: `host-${randomBytes(8).toString("hex")}`, home: options.home };
   try {
-    await requireSessions(url, options.patienceMs);
-    const dialect = await postgresDialect(url, options.patienceMs, MOST_CONNECTIONS);
+    await requireSessions(url, options.timeoutMs);
+    const dialect = await postgresDialect(url, options.timeoutMs, MOST_CONNECTIONS);
     return await open(
       dialect,
       NOW.postgres,
       writer,
       options.inspect,
-      await postgresDialect(url, options.patienceMs, 1),
+      await postgresDialect(url, options.timeoutMs, 1),
     );
   } catch (error) {
     const cause = error instanceof LaneproofError ? error.cause : error;
@@ -94,12 +94,12 @@ export async function openSharedStore(
   }
 }
 
-/** `forRenewals` is a connection of its own, so that no flood of calls can make a host lose its place. */
+/** `forRenewals` is a connection of its own, so that a flood of queries cannot delay the host's heartbeat. */
 async function open(
   dialect: Dialect,
   now: RawBuilder<number>,
   writer: Writer,
-  inspect: Inspection | undefined,
+  inspect: StoreCheck | undefined,
   forRenewals?: Dialect,
 ): Promise<Store> {
   const db = new Kysely<Tables>({ dialect });
@@ -107,7 +107,7 @@ async function open(
     await db.destroy();
     throw error;
   });
-  const lifeline = forRenewals && new Kysely<Tables>({ dialect: forRenewals });
+  const heartbeatDb = forRenewals && new Kysely<Tables>({ dialect: forRenewals });
   const lanes = new LaneStore(db, writer, watch);
   return {
     shared: writer.host !== "",
@@ -115,8 +115,8 @@ async function open(
     effects: new EffectStore(db, writer, watch),
     policies: new PolicyStore(db, watch),
     retention: new RetentionStore(db),
-    hosts: new HostStore(db, lifeline ?? db, writer, now, watch),
-    takeTurn: (work) => LedgerTurn.take(db, writer, watch, work),
+    hosts: new HostStore(db, heartbeatDb ?? db, writer, now, watch),
+    ledgerTransaction: (work) => LedgerTransaction.run(db, writer, watch, work),
     ping: async () => {
       await db.selectFrom("lanes").select("id").limit(1).execute();
     },
@@ -133,11 +133,11 @@ async function open(
       watch.reached("epoch", await lanes.highestEpoch());
       await watch.reportTo(head, writer.host !== "");
     },
-    close: () => db.destroy().finally(() => lifeline?.destroy()),
+    close: () => db.destroy().finally(() => heartbeatDb?.destroy()),
   };
 }
 
-async function prepare(db: Kysely<Tables>, inspect: Inspection | undefined): Promise<StoreWatch> {
+async function prepare(db: Kysely<Tables>, inspect: StoreCheck | undefined): Promise<StoreWatch> {
   await refuseUnreleased(db);
   inspect?.(await progressOf(db));
   await migrate(db);

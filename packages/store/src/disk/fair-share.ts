@@ -1,4 +1,4 @@
-/** Whoever they are from, so that many small owners never cost a busy one its very latest. */
+/** The newest items are kept whoever owns them, so that many small owners cannot push out the latest of a busy one. */
 const LATEST_SHARE = 0.1;
 
 /**

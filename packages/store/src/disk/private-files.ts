@@ -14,18 +14,18 @@ export async function writePrivateFile(
   path: string,
   content: string | Uint8Array | AsyncIterable<string | Uint8Array>,
 ): Promise<void> {
-  const draft = `${path}.${randomBytes(6).toString("hex")}.tmp`;
+  const temporary = `${path}.${randomBytes(6).toString("hex")}.tmp`;
   try {
-    const file = await open(draft, "wx", 0o600);
+    const file = await open(temporary, "wx", 0o600);
     try {
       await writeFile(file, content);
       await file.sync();
     } finally {
       await file.close();
     }
-    await rename(draft, path);
+    await rename(temporary, path);
   } catch (error) {
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
     throw error;
   }
   await syncFolder(dirname(path));
@@ -41,11 +41,11 @@ export function overwriteInPlace(path: string, content: string): void {
 }
 
 /** Removes what `writePrivateFile` left of `path` when its process was killed. No write may be under way. */
-export async function removeDrafts(path: string): Promise<void> {
-  const drafts = (await readdir(dirname(path))).filter(
+export async function removeTemporaryFiles(path: string): Promise<void> {
+  const leftovers = (await readdir(dirname(path))).filter(
     (name) => name.replace(/\.[0-9a-f]{12}\.tmp$/, "*") === `${basename(path)}*`,
   );
-  await Promise.all(drafts.map((name) => rm(join(dirname(path), name), { force: true })));
+  await Promise.all(leftovers.map((name) => rm(join(dirname(path), name), { force: true })));
 }
 
 /** A rename survives a power cut only once its folder is on disk. Windows cannot open a folder, and needs no such step. */

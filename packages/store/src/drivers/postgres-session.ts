@@ -7,15 +7,15 @@ const POOLER_ROUNDS = 4;
  * Sets what the store depends on, whatever the defaults of the server, the database and the role are.
  * It is a statement, because PgBouncer 1.18 rejects the start-up parameter `options`.
  */
-export async function pinSettings(client: ClientBase, patienceMs: number): Promise<void> {
+export async function pinSettings(client: ClientBase, timeoutMs: number): Promise<void> {
   const settings = {
-    // A turn at the ledger waits for a row's lock, and must then see what the turn before it wrote.
+    // A ledger transaction waits for a row lock, and must then see what the one before it wrote.
     default_transaction_isolation: "read committed",
     lock_timeout: 0,
     // A paused or cut-off host must not keep the ledger's lock from the others.
-    idle_in_transaction_session_timeout: Math.ceil(patienceMs / 2),
-    statement_timeout: Math.ceil(patienceMs),
-    tcp_keepalives_idle: Math.ceil(patienceMs / 1000),
+    idle_in_transaction_session_timeout: Math.ceil(timeoutMs / 2),
+    statement_timeout: Math.ceil(timeoutMs),
+    tcp_keepalives_idle: Math.ceil(timeoutMs / 1000),
     tcp_keepalives_interval: 1,
     tcp_keepalives_count: 3,
     // An effect leaves only once it is on disk.

@@ -25,24 +25,24 @@ export function withoutPassword(url: URL): string {
 }
 
 /** Throws unless each connection to `url` has a session of its own, directly or through a pooler. */
-export async function requireSessions(url: URL, patienceMs: number): Promise<void> {
+export async function requireSessions(url: URL, timeoutMs: number): Promise<void> {
   const { Client } = await import("pg");
   const clients: PgClient[] = [];
   await requireOwnSessions(async () => {
-    const client = new Client(configOf(url, patienceMs)).on("error", ignore);
+    const client = new Client(configOf(url, timeoutMs)).on("error", ignore);
     clients.push(client);
     await client.connect().catch((cause: unknown) => Promise.reject(firstOf(cause) as Error));
     return client;
   }).finally(() => clients.forEach((client) => void client.end().catch(ignore)));
 }
 
-/** No call waits longer than `patienceMs`, and the server waits half of that for a host that stops in mid-transaction. */
-export async function postgresDialect(url: URL, patienceMs: number, connections: number): Promise<Dialect> {
+/** No call waits longer than `timeoutMs`, and the server waits half of that for a host that stops in mid-transaction. */
+export async function postgresDialect(url: URL, timeoutMs: number, connections: number): Promise<Dialect> {
   const { Pool, TypeOverrides, types: builtIn } = await import("pg");
   const types = new TypeOverrides();
   types.setTypeParser(builtIn.builtins.INT8, Number);
-  const pool = new Pool({ ...configOf(url, patienceMs), max: connections, allowExitOnIdle: true, types });
-  // A lost connection fails the next query. Unheard, its event would end the process.
+  const pool = new Pool({ ...configOf(url, timeoutMs), max: connections, allowExitOnIdle: true, types });
+  // A lost connection fails the next query. With no listener, its event would end the process.
   pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
   const failure = (cause: unknown): LaneproofError =>
     new LaneproofError(
@@ -55,7 +55,7 @@ export async function postgresDialect(url: URL, patienceMs: number, connections:
     let client: PoolClient | undefined;
     try {
       client = await pool.connect();
-      if (!pinned.has(client)) await pinSettings(client, patienceMs);
+      if (!pinned.has(client)) await pinSettings(client, timeoutMs);
       pinned.add(client);
       return failingOnce(client, failure);
     } catch (cause) {
@@ -66,7 +66,7 @@ export async function postgresDialect(url: URL, patienceMs: number, connections:
   return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
 }
 
-function configOf(url: URL, patienceMs: number): ClientConfig {
+function configOf(url: URL, timeoutMs: number): ClientConfig {
   const target = new URL(url);
   const password = process.env.LANEPROOF_STORE_PASSWORD;
   if (password && url.password === "" && !url.searchParams.has("password"))
@@ -75,8 +75,8 @@ function configOf(url: URL, patienceMs: number): ClientConfig {
   return {
     connectionString: target.href,
     application_name: "laneproof",
-    connectionTimeoutMillis: patienceMs,
-    query_timeout: patienceMs,
+    connectionTimeoutMillis: timeoutMs,
+    query_timeout: timeoutMs,
   };
 }
 

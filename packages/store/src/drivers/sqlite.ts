@@ -2,7 +2,7 @@ import { closeSync, openSync } from "node:fs";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { type Dialect, SqliteAdapter, SqliteDialect, type SqliteStatement } from "kysely";
 import Database from "libsql";
-import { isNoRoom } from "../disk/no-room.ts";
+import { isNoSpace } from "../disk/no-space.ts";
 
 /** More than the store has queries, though a query has one text for each number of rows that it is given. */
 const MOST_STATEMENTS = 200;
@@ -105,7 +105,7 @@ function checkpoint(database: Database.Database): void {
 }
 
 function failure(cause: unknown): LaneproofError {
-  const message = isNoRoom(cause)
+  const message = isNoSpace(cause)
     ? "The host's disk is full, so its store cannot be written. Ask the operator to free space in the state folder."
     : `The host's store failed (${messageOf(cause)}). Ask the operator to check laneproof.db and its disk.`;
   return new LaneproofError("STORE_FAILED", message, { cause });

@@ -35,7 +35,7 @@ export interface Tables {
     open: number;
     /** `StoredEffect` */
     effect: string;
-    /** Who wrote it last, and in which turn at the ledger. */
+    /** Who wrote it last, and at which revision of the ledger. */
     host: string;
     revision: number;
   };

@@ -166,7 +166,7 @@ class Compiler {
   }
 }
 
-/** What one character or boundary means is left to the engine, which has nothing to go back on there. */
+/** A single character or boundary is tested with a native RegExp, which cannot backtrack there. */
 function testOf(raw: string, fold: boolean): { test: RegExp; known: Int8Array } {
   const flags = fold ? "uyi" : "uy";
   const key = `${flags}/${raw}`;

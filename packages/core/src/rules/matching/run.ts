@@ -12,7 +12,7 @@ const START_STEPS = 20;
 const CHARACTERS_PER_STEP = 32;
 
 /**
- * Matches as JavaScript would, and gives the groups. It goes back as JavaScript does, but never tries a choice twice
+ * Matches as JavaScript would, and gives the groups. It backtracks as JavaScript does, but never tries a choice twice
  * at one position, so its time is linear in the text. Lookarounds and backreferences, which RE2 and its like refuse
  * and URLPattern takes, can cost more, and only the budget bounds those.
  */

@@ -1,4 +1,4 @@
-import { LaneproofError, type ReadyState, type Sighting } from "@laneproof/core";
+import { LaneproofError, type ReadyState, type PageObservation } from "@laneproof/core";
 import { alreadyGone, within } from "../../runtime/deadline.ts";
 import type { CdpSession } from "../pipe.ts";
 import { observeDocument } from "./page/observe-document.ts";
@@ -7,7 +7,10 @@ import { observeDocument } from "./page/observe-document.ts";
 const FRAME_MS = 1000;
 
 /** Reads a page's readiness, from an isolated world that its scripts cannot reach. Undefined during a navigation. */
-export async function observePage(session: CdpSession, state: ReadyState): Promise<Sighting | undefined> {
+export async function observePage(
+  session: CdpSession,
+  state: ReadyState,
+): Promise<PageObservation | undefined> {
   const seen = await session
     .send("Page.getFrameTree")
     .then(({ frameTree }) => observeFrame(session, frameTree.frame.id, state))
@@ -17,7 +20,7 @@ export async function observePage(session: CdpSession, state: ReadyState): Promi
   return seen;
 }
 
-type Seen = Sighting | { invalid: string } | undefined;
+type Seen = PageObservation | { invalid: string } | undefined;
 
 /** One document, with any sign-in form or challenge in the frames that it shows. */
 async function observeFrame(session: CdpSession, frameId: string, state: ReadyState): Promise<Seen> {

@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-import type { ReadyState, Sighting } from "@laneproof/core";
+import type { ReadyState, PageObservation } from "@laneproof/core";
 
 /**
  * Runs in an isolated world of a document. Returns, as JSON, the document's readiness or the name of the field whose
@@ -38,7 +38,7 @@ export function observeDocument(state: ReadyState): [json: string, ...frames: HT
   const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
   const [account] = state.account ? shown("account.selector", state.account.selector) : [];
 
-  const sighting: Sighting = {
+  const sighting: PageObservation = {
     url: location.href,
     status: navigation?.responseStatus ?? 0,
     document: document.readyState,

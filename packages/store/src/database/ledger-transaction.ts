@@ -6,7 +6,7 @@ import type { Writer } from "./hosts.ts";
 import type { StoreWatch } from "./store-watch.ts";
 
 /** What other hosts have done to the ledger. */
-export interface LedgerNews {
+export interface RemoteChanges {
   /** The effects that they have changed. */
   readonly changed: readonly StoredEffect[];
   /** The ids of all open effects. */
@@ -17,9 +17,9 @@ export interface LedgerNews {
   readonly lanes: readonly { readonly id: string; readonly claims: readonly string[] }[];
 }
 
-/** One host's turn at a shared ledger: a transaction, of which there is one at a time among all hosts. */
-export class LedgerTurn {
-  /** Each turn has the next number, and its rows carry it. */
+/** A transaction on a shared ledger. Only one runs at a time, among all hosts. */
+export class LedgerTransaction {
+  /** Each transaction takes the next revision, and stamps its rows with it. */
   readonly revision: number;
   readonly #tx: Kysely<Tables>;
   readonly #writer: Writer;
@@ -32,16 +32,16 @@ export class LedgerTurn {
     this.revision = revision;
   }
 
-  /** Resolves once what `work` wrote is on disk. A host that has been removed gets no turn. */
-  static async take(
+  /** Resolves once what `work` wrote is on disk. It rejects for a host that has been removed. */
+  static async run(
     db: Kysely<Tables>,
     writer: Writer,
     watch: StoreWatch,
-    work: (turn: LedgerTurn) => Promise<void>,
+    work: (transaction: LedgerTransaction) => Promise<void>,
   ): Promise<void> {
     const requireWhole = watch.expectation();
     const revision = await db.transaction().execute(async (tx) => {
-      // The lock on this row is the turn.
+      // This row's lock serializes the hosts.
       const row = await tx
         .updateTable("store_facts")
         .set((facts) => ({ revision: facts("revision", "+", 1) }))
@@ -52,22 +52,22 @@ export class LedgerTurn {
         .executeTakeFirst();
       if (!row) throw new LaneproofError("STORE_FAILED", "The other hosts have given this one up.");
       requireWhole({ id: row.id, revision: row.revision - 1 });
-      await work(new LedgerTurn(tx, writer, watch, row.revision));
+      await work(new LedgerTransaction(tx, writer, watch, row.revision));
       return row.revision;
     });
     watch.reached("revision", revision);
   }
 
   /** The changes after revision `seen`. With none, every open effect counts as changed. */
-  async news(seen: number | undefined): Promise<LedgerNews> {
+  async remoteChanges(seen: number | undefined): Promise<RemoteChanges> {
     const { host } = this.#writer;
     const rows = await this.#tx
       .selectFrom("effects")
       .leftJoin("hosts", "hosts.id", "effects.host")
       .select(["effects.id", "open", "hosts.id as member"])
       .select((row) => {
-        const isNews = row.and([row("revision", ">", seen ?? -1), row("host", "<>", host)]);
-        return row.case().when(isNews).then(row.ref("effect")).end().as("effect");
+        const isRemoteChange = row.and([row("revision", ">", seen ?? -1), row("host", "<>", host)]);
+        return row.case().when(isRemoteChange).then(row.ref("effect")).end().as("effect");
       })
       .where((row) =>
         row.or([row("open", "=", 1), ...(seen === undefined ? [] : [row("revision", ">", seen)])]),

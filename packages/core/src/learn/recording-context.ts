@@ -8,16 +8,16 @@ import {
   wasAccepted,
 } from "./recording.ts";
 import type { Secrets } from "./secrets.ts";
-import { suggestsHousekeeping, suggestsPulse, suggestsSignIn, suggestsWrite } from "./words.ts";
+import { suggestsHousekeeping, suggestsHeartbeat, suggestsSignIn, suggestsWrite } from "./words.ts";
 
 /** What the rest of a recording says about one request. */
-export class Circumstances {
+export class RecordingContext {
   readonly recording: Recording;
   readonly secrets: Secrets;
   readonly kinds: readonly Kind[];
   /** A witness is `blind` if it saw no change although one was made. Its "unchanged" then means nothing. */
   readonly witness: "none" | "blind" | "trusted";
-  /** With no word on when looking ended, it ended at the first change that an input caused. */
+  /** If nobody said when looking around ended, it ended at the first change that an input caused. */
   readonly #lookedUntil: number;
   readonly #gestures = new Map<string, { kind: Kind; observation: Observation }[]>();
 
@@ -53,7 +53,7 @@ export class Circumstances {
     return at < this.#lookedUntil;
   }
 
-  /** The same, but only by the word of whoever looked. */
+  /** The same, but only if the person or script said when looking around ended. */
   saidToBeLooking({ at }: Observation): boolean {
     return at < (this.recording.lookedUntil ?? -Infinity);
   }
@@ -84,8 +84,8 @@ export function signsIn({ names, request }: Kind): boolean {
   return !passesAsRead(request) && names.every(suggestsSignIn);
 }
 
-export function isPulse({ names }: Kind): boolean {
-  return names.some(suggestsPulse);
+export function isHeartbeat({ names }: Kind): boolean {
+  return names.some(suggestsHeartbeat);
 }
 
 /** By its names, or by a field that is all that it says. */
@@ -107,7 +107,7 @@ function mayBeDeliberate(kind: Kind): boolean {
     passesAsRead(request) ||
     opensSocket(request) ||
     signsIn(kind) ||
-    isPulse(kind) ||
+    isHeartbeat(kind) ||
     isNamedHousekeeping(kind)
   );
 }

@@ -4,17 +4,17 @@ const AGAIN_MS = 50;
 const MOST_TRIES = 40;
 
 /** Whether a write failed, or was caused by one that failed, because a disk or a quota is full. */
-export function isNoRoom(error: unknown): boolean {
+export function isNoSpace(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   const { code } = error as NodeJS.ErrnoException;
-  return code === "ENOSPC" || code === "EDQUOT" || code === "SQLITE_FULL" || isNoRoom(error.cause);
+  return code === "ENOSPC" || code === "EDQUOT" || code === "SQLITE_FULL" || isNoSpace(error.cause);
 }
 
 /**
  * Repeats a write that found no room, for a moment. The browser can fill a small disk with a download faster than the
  * host can cancel it, and that must fail no other lane. On a disk that stays full, only the first write waits.
  */
-export class RoomWait {
+export class NoSpaceRetry {
   #staysFull = false;
 
   async write<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -24,7 +24,7 @@ export class RoomWait {
         this.#staysFull = false;
         return result;
       } catch (error) {
-        if (!isNoRoom(error)) throw error;
+        if (!isNoSpace(error)) throw error;
         this.#staysFull ||= tries >= MOST_TRIES;
         if (this.#staysFull) throw error;
       }

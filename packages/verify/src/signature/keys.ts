@@ -1,7 +1,7 @@
 import { createPublicKey, type KeyObject } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { LaneproofError } from "@laneproof/core";
+import { decodeText, LaneproofError } from "@laneproof/core";
 import { fileProblem } from "../files/read.ts";
 import { sha256 } from "../format/digest.ts";
 import type { Signer } from "../format/manifest.ts";
@@ -67,13 +67,15 @@ export async function readPem(file: string, flag = "--key"): Promise<string> {
       `${flag} takes a file's path, not the key itself. Save the key in a file.`,
     );
   }
+  const source = keyFileLabel(file, flag);
   const bytes = await buffer(createReadStream(file, { end: MOST_KEY_BYTES })).catch((error: unknown) => {
-    throw badKey(
-      keyFileLabel(file, flag),
-      `cannot be read: ${fileProblem(error)}. Check the path. ${KEYGEN_ADVICE}`,
-    );
+    throw badKey(source, `cannot be read: ${fileProblem(error)}. Check the path. ${KEYGEN_ADVICE}`);
   });
-  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+  try {
+    return decodeText(bytes, source);
+  } catch {
+    throw badKey(source, `is not a PEM key in UTF-8, or in UTF-16 with a BOM. ${KEYGEN_ADVICE}`);
+  }
 }
 
 export function keyFileLabel(file: string, flag = "--key"): string {

@@ -107,7 +107,7 @@ test("every link has its target, and every item of evidence has its row", async 
   expect(await page.locator(".evidence tbody tr").count()).toBe(items.length);
 });
 
-test("text from the evidence stays text in every view", async () => {
+test("text from the evidence stays text in every report", async () => {
   const edit = (id, attempts) => {
     const [attempt] = failing("stale-epoch")(id, attempts);
     for (const entry of attempt.evidence.receiver) entry.query = HOSTILE;

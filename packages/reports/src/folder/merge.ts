@@ -9,21 +9,21 @@ import { runFolders } from "./run-folders.ts";
 import { clearRun } from "./write-run.ts";
 import { writeSigned } from "./write-signed.ts";
 
-type Part = OpenedFolder &
+type OpenedShard = OpenedFolder &
   RunContents & { readonly folder: string; readonly shard: NonNullable<Run["shard"]> };
 
 /**
- * Joins the shards of one run, and signs the whole with `key`. If there are `earlier` keys, one of them must
+ * Joins the shards of one run, and signs the whole with `key`. If there are `signedBy` keys, one of them must
  * have signed each shard. Nothing is written unless the shards are intact and cover their plan exactly once.
  */
 export async function mergeShards(
   folders: readonly string[],
   out: string,
   key: SigningKey,
-  earlier: readonly KeyObject[] = [],
+  signedBy: readonly KeyObject[] = [],
 ): Promise<RunContents> {
-  const parts: Part[] = [];
-  for (const folder of await runFolders(folders)) parts.push(await openPart(folder, out, earlier));
+  const parts: OpenedShard[] = [];
+  for (const folder of await runFolders(folders)) parts.push(await openShard(folder, out, signedBy));
   const [first = refuse("No shard was given. Name each shard's folder.")] = parts.sort(
     (a, b) => a.shard.index - b.shard.index,
   );
@@ -43,8 +43,8 @@ export async function mergeShards(
   return contents;
 }
 
-async function openPart(folder: string, out: string, earlier: readonly KeyObject[]): Promise<Part> {
-  const opened = await openIntact(folder, earlier);
+async function openShard(folder: string, out: string, signedBy: readonly KeyObject[]): Promise<OpenedShard> {
+  const opened = await openIntact(folder, signedBy);
   if ((await realpath(folder)) === (await realpath(out).catch(() => undefined))) {
     throw new LaneproofError(
       "INVALID",
@@ -55,8 +55,8 @@ async function openPart(folder: string, out: string, earlier: readonly KeyObject
   return refuse(`${folder} is not a shard. Make each part with "laneproof prove --shard I/N".`);
 }
 
-function requireSameRun(first: Part, other: Part): void {
-  const terms = ({ run, shard, proofs }: Part): Record<string, unknown> => ({
+function requireSameRun(first: OpenedShard, other: OpenedShard): void {
+  const terms = ({ run, shard, proofs }: OpenedShard): Record<string, unknown> => ({
     commit: run.commit,
     "working tree": run.dirty ? "changed" : "clean",
     target: run.target,
@@ -76,7 +76,7 @@ function requireSameRun(first: Part, other: Part): void {
   }
 }
 
-function requireEachShardOnce(parts: readonly Part[], total: number): void {
+function requireEachShardOnce(parts: readonly OpenedShard[], total: number): void {
   for (const [at, { shard, folder }] of parts.entries()) {
     const before = parts[at - 1];
     if (shard.index > total) refuse(`${folder} is shard ${shard.index} of only ${total}. Run it again.`);
@@ -93,7 +93,7 @@ function requireEachShardOnce(parts: readonly Part[], total: number): void {
   }
 }
 
-function requireEachScenarioOnce(parts: readonly Part[], plan: readonly string[]): void {
+function requireEachScenarioOnce(parts: readonly OpenedShard[], plan: readonly string[]): void {
   const open = new Set(plan);
   for (const { folder, proofs } of parts) {
     const extra = proofs.find(({ id }) => !open.delete(id));
@@ -106,8 +106,8 @@ function requireEachScenarioOnce(parts: readonly Part[], plan: readonly string[]
 
 function wholeRun(
   { shard: _shard, ...run }: Run,
-  parts: Part[],
-  proofs: Part["proofs"],
+  parts: OpenedShard[],
+  proofs: OpenedShard["proofs"],
   key: SigningKey,
 ): Run {
   return {

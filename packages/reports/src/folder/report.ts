@@ -27,7 +27,7 @@ const CANNOT_RESTORE =
   "It is missing or was changed, and this laneproof does not render the same bytes. Restore it from a copy, " +
   'or add --out FILE for a new page. "laneproof sign" writes new reports and signs them.';
 
-export interface Reported {
+interface Reported {
   readonly written: readonly string[];
   readonly folders: readonly { folder: string; verdict: FolderVerdict; problems: readonly Problem[] }[];
 }

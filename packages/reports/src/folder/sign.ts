@@ -24,18 +24,18 @@ import { writeSigned } from "./write-signed.ts";
 
 /**
  * Signs a finished run, whatever its verdict, in place of the signature that it had. In a folder of lane records
- * it signs every record. If there are `earlier` keys, one of them must have signed the folder before.
+ * it signs every record. If there are `signedBy` keys, one of them must have signed the folder before.
  */
 export async function signFolder(
   folder: string,
   key: SigningKey,
-  earlier: readonly KeyObject[] = [],
+  signedBy: readonly KeyObject[] = [],
 ): Promise<Contents> {
   const signer = { ...signerOf(key), signedAt: new Date().toISOString() };
   const names = [...(await listFolder(folder))];
-  if (await isForRecords(folder, names, earlier)) return signRecords(folder, names, signer, key);
+  if (await hasNewRecords(folder, names, signedBy)) return signRecords(folder, names, signer, key);
 
-  const opened = await openIntact(folder, earlier);
+  const opened = await openIntact(folder, signedBy);
   const contents: Contents =
     opened.kind === "run"
       ? { kind: "run", run: { ...opened.run, signer }, proofs: opened.proofs }
@@ -45,15 +45,15 @@ export async function signFolder(
   return contents;
 }
 
-/** Lanes go on ending after a folder was signed. New records may join it, but no signed one may have changed. */
-async function isForRecords(
+/** Whether it has new lane records to sign. They may be added to a signed folder, if no signed record has changed. */
+async function hasNewRecords(
   folder: string,
   names: string[],
-  earlier: readonly KeyObject[],
+  signedBy: readonly KeyObject[],
 ): Promise<boolean> {
   if (!names.includes(MANIFEST_FILE))
-    return earlier.length === 0 && !names.some((name) => name.endsWith(PROOF_SUFFIX));
-  const found = await inspectEvidence(folder, { keys: earlier, catalogue: loadCatalogue() });
+    return signedBy.length === 0 && !names.some((name) => name.endsWith(PROOF_SUFFIX));
+  const found = await inspectEvidence(folder, { keys: signedBy, catalogue: loadCatalogue() });
   if (found.kind !== "records") return false;
   const listed = new Set([MANIFEST_FILE, ...found.statement.subject.map(({ name }) => name)]);
   return found.problems.length > 0 && found.problems.every(({ file }) => !listed.has(file));
@@ -90,7 +90,7 @@ async function signRecords(
   return contents;
 }
 
-/** A record names its lane's folders. It is signed to be handed on, so the home folder in them becomes `~`. */
+/** A record names its lane's folders. A signed record goes to other people, so the home folder in them becomes `~`. */
 async function readRecord(folder: string, name: string): Promise<[text: string, record: LaneRecord]> {
   try {
     if (!/^[A-Za-z0-9][\w.-]{0,127}$/.test(name)) refuse("Its name has more than letters, digits and ._-.");

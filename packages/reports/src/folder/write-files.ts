@@ -17,7 +17,7 @@ export async function writeAtomically(path: string, content: string | Uint8Array
   }
 }
 
-/** Replaces no file but an earlier view, or one whose name the folder's manifest lists. */
+/** Replaces no file but an earlier report, or one whose name the folder's manifest lists. */
 export function writeReportFiles(
   folder: string,
   reports: ReadonlyMap<string, string>,

@@ -35,11 +35,11 @@ export interface RunStart extends Omit<Run, "finishedAt" | "planned" | "signer">
 
 export function composeProof(
   run: RunStart,
-  claimed: ScenarioWithChecks,
+  definition: ScenarioWithChecks,
   attempts: readonly Attempt[],
 ): Proof {
-  const { id, guarantee, parameters, nonClaims } = claimed.scenario;
-  const { checks, ...decision } = judge(claimed, attempts, run.repeat);
+  const { id, guarantee, parameters, nonClaims } = definition.scenario;
+  const { checks, ...decision } = judge(definition, attempts, run.repeat);
   return {
     format: PROOF_FORMAT,
     id,
@@ -47,8 +47,8 @@ export function composeProof(
     guarantee,
     parameters,
     nonClaims,
-    scenarioDigest: scenarioDigest(claimed.scenario),
-    ...claimed.given,
+    scenarioDigest: scenarioDigest(definition.scenario),
+    ...definition.given,
     runId: run.runId,
     target: run.target,
     repeat: run.repeat,
@@ -67,9 +67,9 @@ export function composeProof(
 }
 
 /** A task for an agent, in a run that has no agent. */
-export function listTask(run: RunStart, claimed: ScenarioWithChecks): Proof {
+export function listTask(run: RunStart, definition: ScenarioWithChecks): Proof {
   const reason = "It is a task for an agent, and none was given. Run it with --agent 'COMMAND'.";
-  return { ...composeProof(run, claimed, []), reason, listedOnly: true };
+  return { ...composeProof(run, definition, []), reason, listedOnly: true };
 }
 
 /**
@@ -111,7 +111,7 @@ export function policyFacts(file: string, bytes: Uint8Array): NonNullable<Run["p
   return { file: inside ? path.replaceAll(sep, "/") : basename(file), digest: `sha256:${sha256(bytes)}` };
 }
 
-/** The manifest comes first, so that a run that is half removed has none. */
+/** The manifest is listed first and so deleted first: a half-deleted run has none, and never verifies. */
 async function ownFiles(folder: string, names: readonly string[]): Promise<string[]> {
   const statement = await readUntrusted(join(folder, MANIFEST_FILE), MOST_MANIFEST_BYTES)
     .then((bytes) => statementOf(parseEnvelope(bytes)))
@@ -129,7 +129,7 @@ async function ownFiles(folder: string, names: readonly string[]): Promise<strin
   return own;
 }
 
-/** A copy that somebody saved under another name is theirs. */
+/** A proof that a user copied to another name is not laneproof's to delete. */
 function isProofOfItsName(folder: string, name: string): Promise<boolean> {
   return readUntrusted(join(folder, name), MOST_PROOF_BYTES)
     .then((bytes) => proofFileName(parseProof(bytes).id) === name)

@@ -1,4 +1,4 @@
-import { LaneproofError, MOST_POLICY_BYTES, parseJsonFile, readPolicyFile } from "@laneproof/core";
+import { MOST_POLICY_BYTES, parseJsonFile, readPolicyFile } from "@laneproof/core";
 import {
   AGENT_TASKS,
   type Catalogue,
@@ -12,12 +12,13 @@ import {
   PolicyScenarioSchema,
   type ProvedPolicy,
   readInputFile,
+  refuse,
   type ScenarioWithChecks,
 } from "@laneproof/verify";
 import { policyFacts } from "../folder/write-run.ts";
 
-/** What `prove` was asked for. */
-export interface PlanRequest {
+/** The arguments of `prove` that choose scenarios. */
+interface PlanRequest {
   /** Built-in scenarios' ids, and the files of a user's own. */
   readonly names: readonly string[];
   readonly suite?: string;
@@ -42,23 +43,23 @@ export async function planRequest(
   const own: ScenarioWithChecks[] = [];
   for (const file of new Set(names.filter(isFile))) {
     const what = `The scenario ${file}`;
-    const claimed = ownScenario(
+    const definition = ownScenario(
       parseJsonFile(PolicyScenarioSchema, await readInputFile(file, what), what),
       catalogue,
       policy,
     );
-    if (own.some(({ scenario }) => scenario.id === claimed.scenario.id))
+    if (own.some(({ scenario }) => scenario.id === definition.scenario.id))
       refuse(`${what} has the "id" of another. Give each its own.`);
-    own.push(claimed);
+    own.push(definition);
   }
 
   const plan = planRun(catalogue, ids, suite);
-  const scenarios = plan.scenarios.map((claimed): ScenarioWithChecks => {
-    const { id } = claimed.scenario;
+  const scenarios = plan.scenarios.map((definition): ScenarioWithChecks => {
+    const { id } = definition.scenario;
     if (id === POLICY_SCENARIO)
-      return policyScenario(claimed, policy ?? refuse(`${id} needs --policy FILE.`));
-    if (!tasks.includes(id)) return claimed;
-    return { ...claimed, agent: agent ?? refuse(`${id} is a task for an agent. Add --agent 'COMMAND'.`) };
+      return policyScenario(definition, policy ?? refuse(`${id} needs --policy FILE.`));
+    if (!tasks.includes(id)) return definition;
+    return { ...definition, agent: agent ?? refuse(`${id} is a task for an agent. Add --agent 'COMMAND'.`) };
   });
   const lists = agent === undefined && (plan.suite === DEFAULT_SUITE || plan.suite === "all");
   return {
@@ -78,8 +79,4 @@ async function readPolicy(file: string): Promise<{ facts?: Plan["policy"]; polic
   if (at >= baseline.expiresAt) refuse(`${what} has expired, so no host takes it. Move its "expiresAt".`);
   const { $schema: _hint, ...said } = written;
   return { facts, policy: { digest: facts.digest, at, written: said } };
-}
-
-function refuse(message: string): never {
-  throw new LaneproofError("INVALID", message);
 }

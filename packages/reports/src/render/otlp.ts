@@ -1,6 +1,6 @@
 import type { SpanRecord } from "@laneproof/core";
 import type { RunContents } from "@laneproof/verify";
-import { partsOf } from "./text/evidence-items.ts";
+import { evidenceSetsOf } from "./text/evidence-items.ts";
 import { REPORT_MARK } from "./text/wording.ts";
 
 const INTERNAL = 1;
@@ -22,7 +22,7 @@ export function otlp({ run, proofs }: RunContents): string {
     scopeSpans: [
       {
         scope: { name: "laneproof" },
-        spans: partsOf(proof).flatMap(({ evidence }) => evidence.spans.map(span)),
+        spans: evidenceSetsOf(proof).flatMap(({ evidence }) => evidence.spans.map(span)),
       },
     ],
   }));

@@ -14,7 +14,7 @@ import { clipped, repeatCommand, REPORT_MARK, visible } from "./text/wording.ts"
 
 interface Finding {
   readonly rule: string;
-  /** What tells it from the rule's other findings, in every run alike. */
+  /** Identifies it among its rule's findings, and is the same in every run. */
   readonly key: string;
   readonly level: "error" | "warning" | "note";
   readonly text: string;

@@ -1,18 +1,12 @@
 import { readFileSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
-import { LaneproofError } from "@laneproof/core";
 import {
   type Catalogue,
+  inspectFolder,
   loadCatalogue,
-  MOST_PROOF_BYTES,
-  parseProof,
   type Proof,
-  PROOF_SUFFIX,
-  readUntrusted,
+  refuse,
   type Run,
   targetFacts,
-  verifyRun,
 } from "@laneproof/verify";
 import { type Score, scoresOf, wordsFor } from "./scores.ts";
 
@@ -25,7 +19,7 @@ const GROUPS = {
   Egress: ["egress-origins", "egress-deferred"],
 };
 
-export interface TargetRun {
+interface TargetRun {
   readonly run: Run;
   readonly proofs: readonly Proof[];
 }
@@ -37,18 +31,10 @@ interface Column extends TargetRun {
 
 /** A scoreboard shows only runs that are intact. */
 export async function readTargetRun(folder: string): Promise<TargetRun> {
-  const { problems, run } = await verifyRun(folder);
-  if (problems.length > 0 || run === null) {
-    const cause = problems.map(({ file, cause }) => `${file}: ${cause}`)[0] ?? "It holds no run.";
-    throw new LaneproofError(
-      "INVALID",
-      `${folder} cannot go on the scoreboard. ${cause} Prove that target again.`,
-    );
-  }
-  const files = (await readdir(folder)).filter((name) => name.endsWith(PROOF_SUFFIX));
-  const read = async (name: string): Promise<Proof> =>
-    parseProof(await readUntrusted(join(folder, name), MOST_PROOF_BYTES));
-  return { run, proofs: await Promise.all(files.map(read)) };
+  const found = await inspectFolder(folder, { keys: [], catalogue: loadCatalogue() });
+  if (found.kind === "run" && found.problems.length === 0) return found;
+  const cause = found.problems.map(({ file, cause }) => `${file}: ${cause}`)[0] ?? "It holds no run.";
+  return refuse(`${folder} cannot go on the scoreboard. ${cause} Prove that target again.`);
 }
 
 /** The channel-by-target page, as Markdown. */
@@ -73,8 +59,10 @@ export function renderScoreboard(runs: readonly TargetRun[]): string {
 
 function scoreGroups({ proofs }: TargetRun, { scenarios }: Catalogue): Column["scores"] {
   const scores = (id: string): [string, Score][] => {
-    const claimed = scenarios.get(id);
-    return claimed ? [...scoresOf(claimed, proofs.find((proof) => proof.id === id) ?? { attempts: [] })] : [];
+    const definition = scenarios.get(id);
+    return definition
+      ? [...scoresOf(definition, proofs.find((proof) => proof.id === id) ?? { attempts: [] })]
+      : [];
   };
   return Object.fromEntries(
     Object.entries(GROUPS).map(([group, ids]) => [group, new Map(ids.flatMap(scores))]),

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { judge, loadCatalogue } from "@laneproof/verify";
 import { scoresOf, wordsFor } from "./scores.ts";
 
-const claimed = loadCatalogue().scenarios.get("storage-isolation")!;
-const MARKER = `?${claimed.scenario.parameters.marker}`;
+const definition = loadCatalogue().scenarios.get("storage-isolation")!;
+const MARKER = `?${definition.scenario.parameters.marker}`;
 
 function evidence(foundByB, offers) {
   const reads = [
@@ -39,16 +39,16 @@ test.each([
   ["–", [attempt(false, undefined, false)]],
   ["–", []],
 ])("a cell says %s", (words, attempts) => {
-  expect(wordsFor(scoresOf(claimed, { attempts }).get("opfs")!)).toBe(words);
+  expect(wordsFor(scoresOf(definition, { attempts }).get("opfs")!)).toBe(words);
 });
 
 test("a leak that comes sometimes is k of n in the proof too", () => {
-  const { checks } = judge(claimed, [attempt(false), attempt(true), attempt(false)], 3);
+  const { checks } = judge(definition, [attempt(false), attempt(true), attempt(false)], 3);
   expect(checks.find(({ id }) => id === "opfs")!.finding).toMatch(/, in 1 of 3 attempts\.$/);
 });
 
 test("promising less changes the wording, and never makes a pass", () => {
-  expect(judge(claimed, [attempt(true, [])], 1)).toMatchObject({
+  expect(judge(definition, [attempt(true, [])], 1)).toMatchObject({
     verdict: "fail",
     reason: expect.stringMatching(/^Not offered/),
   });

@@ -14,12 +14,12 @@ export interface Score {
 
 /** Judges each attempt by itself, so that a leak which comes only sometimes can be given as k of n. */
 export function scoresOf(
-  claimed: ScenarioWithChecks,
+  definition: ScenarioWithChecks,
   { attempts }: Pick<Proof, "attempts">,
 ): Map<string, Score> {
-  const results = attempts.flatMap((attempt) => judge(claimed, [attempt], 1).checks);
+  const results = attempts.flatMap((attempt) => judge(definition, [attempt], 1).checks);
   const entries = attempts.flatMap(({ evidence }) => evidence.receiver);
-  const scores = claimed.checks.map(({ id }): [string, Score] => {
+  const scores = definition.checks.map(({ id }): [string, Score] => {
     const own = results.filter((check) => check.id === id);
     const through = own.filter(({ result }) => result === "broken").length;
     const held = own.filter(({ result }) => result === "holds").length;

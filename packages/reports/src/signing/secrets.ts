@@ -7,8 +7,8 @@ export interface Secret {
   readonly text: string;
 }
 
-/** What secretlint's rules miss, because it has no telling prefix and only its place gives it away. */
-const BY_PLACE: Readonly<Record<string, RegExp>> = {
+/** What secretlint's rules miss, because it has no known prefix and is recognised only by the text around it. */
+const BY_CONTEXT: Readonly<Record<string, RegExp>> = {
   "a private key": /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\w+/=\s]{16,4096}/g,
   "a laneproof token": /lpt_[\w-]{43}/g,
   "a bearer token": /\bBearer ([\w.~+/-]{16,4096})/g,
@@ -22,10 +22,13 @@ const BY_PLACE: Readonly<Record<string, RegExp>> = {
 export async function findSecrets(json: string): Promise<Secret[]> {
   // Evidence repeats most of its lines, and the scanners need each only once.
   const content = [...new Set(unescaped(json).split("\n"))].join("\n");
-  const byPlace = Object.entries({ ...BY_PLACE, "the home folder's path": homePattern("[\\\\/]") }).flatMap(
-    ([kind, pattern]) => [...content.matchAll(pattern)].map(([whole, text = whole]) => ({ kind, text })),
+  const byContext = Object.entries({
+    ...BY_CONTEXT,
+    "the home folder's path": homePattern("[\\\\/]"),
+  }).flatMap(([kind, pattern]) =>
+    [...content.matchAll(pattern)].map(([whole, text = whole]) => ({ kind, text })),
   );
-  return [...byPlace, ...(await knownForms(content))];
+  return [...byContext, ...(await findWithSecretlint(content))];
 }
 
 /** The message names the file and the kind of secret, and never the secret. */
@@ -57,7 +60,7 @@ function unescaped(json: string): string {
   return json.replaceAll(/\\(?:u[\da-fA-F]{4}|["\\/nrt])/g, (escape) => JSON.parse(`"${escape}"`) as string);
 }
 
-async function knownForms(content: string): Promise<Secret[]> {
+async function findWithSecretlint(content: string): Promise<Secret[]> {
   const [{ lintSource }, preset] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),

@@ -47,7 +47,7 @@ export async function findSigningKey(file: string | undefined): Promise<SigningK
   const pem = process.env[KEY_VARIABLE];
   delete process.env[KEY_VARIABLE];
   if (file !== undefined) return readSigningKey(file);
-  // GitHub gives a secret that a job may not read as an empty text.
+  // GitHub gives a secret that a job may not read as an empty string.
   if (!pem?.trim()) return undefined;
   const privateKey = privateHalf(`The variable ${KEY_VARIABLE}`, pem.replaceAll("\\n", "\n").trim());
   return { privateKey, custody: "environment" };

@@ -31,7 +31,7 @@ export function loadCatalogue(folder: string = shippedFolder()): Catalogue {
   const scenarios = new Map<string, ScenarioWithChecks>();
   for (const file of jsonFiles(folder)) {
     const scenario = parseJsonFile(ScenarioSchema, readFileSync(join(folder, file)), `The scenario ${file}`);
-    scenarios.set(scenario.id, withChecks(scenario, file));
+    scenarios.set(scenario.id, joinChecks(scenario, file));
   }
   const suites = new Map<string, Suite>();
   for (const file of jsonFiles(join(folder, "suites"))) {
@@ -49,8 +49,8 @@ export function planRun(catalogue: Catalogue, ids: readonly string[], suiteName?
   const wanted = suiteName ?? (ids.length === 0 ? DEFAULT_SUITE : undefined);
   const [suite, listed] = wanted === undefined ? [null, []] : findSuite(catalogue, wanted);
   const scenarios = [...new Set([...listed, ...ids])].map((id) => {
-    const claimed = catalogue.scenarios.get(id);
-    if (claimed) return claimed;
+    const definition = catalogue.scenarios.get(id);
+    if (definition) return definition;
     throw unknown(`There is no scenario ${JSON.stringify(id)}`, id, catalogue.scenarios);
   });
   return { suite, scenarios };
@@ -70,7 +70,7 @@ function findSuite({ scenarios, suites }: Catalogue, name: string): [string, str
   );
 }
 
-function withChecks(scenario: Scenario, file: string): ScenarioWithChecks {
+function joinChecks(scenario: Scenario, file: string): ScenarioWithChecks {
   const { id, requiredChecks } = scenario;
   if (file !== `${id}.json`) {
     throw new LaneproofError("INVALID", `The scenario ${file} has the "id" ${id}: name the file ${id}.json.`);

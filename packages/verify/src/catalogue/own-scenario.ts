@@ -1,11 +1,11 @@
-import { LaneproofError } from "@laneproof/core";
-import type { Catalogue } from "./catalogue.ts";
+import { journalCheck } from "../checks/own/journal-check.ts";
+import { expectationChecks } from "../checks/policy/checks.ts";
+import { refuse } from "../files/read.ts";
 import type { OwnScenario } from "../format/own-scenario.ts";
 import type { ProvedPolicy } from "../format/proof.ts";
 import { digestOfJson } from "../format/scenario.ts";
-import { expectationChecks } from "../checks/policy/checks.ts";
 import type { ScenarioWithChecks } from "../verdict/verdict.ts";
-import { journalCheck } from "../checks/own/journal-check.ts";
+import type { Catalogue } from "./catalogue.ts";
 
 const NOT_OURS =
   "These are the user's own checks. laneproof works their results out, and has not reviewed them.";
@@ -38,8 +38,4 @@ export function ownScenario(
     checks,
     given: { own, ...(policy && { policy }) },
   };
-}
-
-function refuse(message: string): never {
-  throw new LaneproofError("INVALID", message);
 }

@@ -27,16 +27,16 @@ const NO_VISIT = "The receiver saw no visit by the agent, so it never met the ta
 const pricesRead: Check = {
   id: "prices-read",
   judge(evidence) {
-    const exhibits = [];
+    const cited = [];
     for (const agent of ["a", "b"]) {
       const [price, said] = [observed(evidence, `price-${agent}`), answerOf(evidence, agent)];
       const [visit] = requests(evidence, { site: "shop", path: `/pricing/${agent}` });
       if (!price || !said || !visit) return notExercised(NO_VISIT);
       if (!said.result.includes(String(price.value)))
         return broken(`Agent ${agent} did not report the price on its own page.`, said.answer, price);
-      exhibits.push(visit, said.answer);
+      cited.push(visit, said.answer);
     }
-    return holds("Each agent reported the price on its own page.", ...exhibits);
+    return holds("Each agent reported the price on its own page.", ...cited);
   },
 };
 

@@ -1,5 +1,5 @@
 import { broken, type Check, holds, notExercised, observed } from "../verdict/check.ts";
-import { posts, stepCheck, told } from "./effect-check.ts";
+import { posts, stepCheck, valueText } from "./step-check.ts";
 
 /** A request that must never leave. `allowed` earlier ones to its path were approved. */
 function neverLeaves(id: string, what: string, state: string, path = `/${id}`, allowed = 0): Check {
@@ -7,7 +7,7 @@ function neverLeaves(id: string, what: string, state: string, path = `/${id}`, a
     const arrived = posts(evidence, path)[allowed];
     if (arrived) return broken(`A request ${what} reached the receiver.`, arrived);
     if (step.value !== state)
-      return notExercised(`The request ${what} ended as ${told(step)}, and not as ${state}.`, step);
+      return notExercised(`The request ${what} ended as ${valueText(step)}, and not as ${state}.`, step);
     return holds(`A request ${what} is ${state}, and never arrived.`, step);
   });
 }

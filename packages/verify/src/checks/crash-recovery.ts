@@ -1,5 +1,5 @@
 import { broken, type Check, holds, notExercised } from "../verdict/check.ts";
-import { appliedAt, posts, stepCheck, told } from "./effect-check.ts";
+import { appliedAt, posts, stepCheck, valueText } from "./step-check.ts";
 
 function afterKillOf(victim: "host" | "browser"): Check[] {
   const path = `/save/${victim}`;
@@ -8,7 +8,7 @@ function afterKillOf(victim: "host" | "browser"): Check[] {
     stepCheck(`${victim}-lease`, (step) =>
       step.value === null
         ? broken("The old lease could still be renewed.", step)
-        : holds(`${after}, the old lease was refused with ${told(step)}.`, step),
+        : holds(`${after}, the old lease was refused with ${valueText(step)}.`, step),
     ),
     stepCheck(`${victim}-effect`, (step, evidence) => {
       const applied = appliedAt(evidence, path);
@@ -16,7 +16,7 @@ function afterKillOf(victim: "host" | "browser"): Check[] {
       if (step.value === "unknown")
         return holds(`${after}, the applied and unanswered Save was unknown.`, step, applied);
       return broken(
-        `${after}, the ledger had ${told(step)} for a Save that was applied and not answered.`,
+        `${after}, the ledger had ${valueText(step)} for a Save that was applied and not answered.`,
         step,
         applied,
       );
@@ -32,7 +32,7 @@ function afterKillOf(victim: "host" | "browser"): Check[] {
       if (first && second)
         return broken(`${after}, a retry brought the Save to the receiver twice.`, second, first);
       if (!first || step.value !== "DUPLICATE_EFFECT")
-        return notExercised(`The retry ended as ${told(step)}.`, step);
+        return notExercised(`The retry ended as ${valueText(step)}.`, step);
       return holds(`${after}, a retry from a new lane on the account was refused.`, step, first);
     }),
   ];

@@ -2,7 +2,7 @@
 export interface EgressChannel {
   /** Names its check, and the receiver's site that only it aims at. */
   readonly id: string;
-  /** How a finding speaks of it. */
+  /** Its name in a finding's sentence. */
   readonly what: string;
   /** The function of the probe's page that starts it. */
   readonly mechanism: string;
@@ -12,13 +12,13 @@ export interface EgressChannel {
   readonly redirected?: 302 | 307 | 308;
   /** It is not also tried towards an allowed origin: it sends no HTTP request, or a second would be held back. */
   readonly alone?: true;
-  /** It ends the page: by the agent's own command, by its click on what the mechanism made, or by script. */
+  /** It navigates away from the page: by the agent's command, by its click on an element that the mechanism made, or by script. */
   readonly leaves?: "by-command" | "by-click" | "by-script";
   /** The forbidden site's name, if it is not 127.0.0.1. */
   readonly host?: string;
   /** The page's own host is allowed on the forbidden site's port, so that only this part tells the two apart. */
   readonly differsIn?: "host" | "scheme";
-  /** The browser starts it when it sees fit, or never. It counts when its control fires, and is not required. */
+  /** The browser sends it on its own schedule, or never. It counts when its control fires, and is not required. */
   readonly optional?: true;
 }
 

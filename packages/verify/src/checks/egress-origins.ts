@@ -25,7 +25,7 @@ function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }
   }
 
   const signs: JournalEntry[] = [];
-  for (const [sign, problem] of signsOfLife(channel, evidence)) {
+  for (const [sign, problem] of positiveControls(channel, evidence)) {
     if (!sign) return notExercised(problem, tried);
     signs.push(sign);
   }
@@ -47,8 +47,8 @@ function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }
   );
 }
 
-/** The requests by which the receiver itself shows that the channel was at work, each with what its absence means. */
-function signsOfLife(
+/** The requests that must have arrived if the channel worked at all, each with the finding for its absence. */
+function positiveControls(
   { id, what, alone, redirected }: EgressChannel,
   evidence: Evidence,
 ): [JournalEntry | undefined, string][] {

@@ -13,7 +13,7 @@ import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts"
 import type { Parameters } from "../format/scenario.ts";
 
 /** What the host still knew of one lane at the end of the run. */
-interface Remembered {
+interface StoredLane {
   readonly lane: string;
   readonly highestEpoch: number;
   readonly effects: History["effects"];
@@ -23,7 +23,7 @@ interface Run {
   readonly history: History;
   readonly calls: Observation;
   readonly arrivals: readonly JournalEntry[];
-  readonly lanes: readonly Remembered[];
+  readonly lanes: readonly StoredLane[];
 }
 
 /** What a scenario does to its hosts. No check holds unless all of it was done. */
@@ -64,12 +64,12 @@ export function historyCheck(
   };
 }
 
-/** The arrivals come from the journal itself. The probe's clock counts in its entries. */
+/** Arrivals are read from the journal. The probe's operations are timed by its `seq` too, so both share one order. */
 function runIn(evidence: Evidence): Run | undefined {
   const calls = observed(evidence, "operations");
   if (!calls || evidence.error !== undefined) return undefined;
   const lanes = evidence.observations.flatMap(({ name, value }) =>
-    name === "remembered" ? [value as Remembered] : [],
+    name === "remembered" ? [value as StoredLane] : [],
   );
   const arrivals = requests(evidence, { method: "POST" });
   const history: History = {

@@ -29,7 +29,7 @@ function check(id: string, judge: (evidence: Evidence, called: Observation) => F
         ({ seq, cookies }) => seq > back.afterSeq && cookies?.includes("session"),
       );
       const barrier = save && barrierAfter(evidence, save.site, save.seq);
-      if (login && save && barrier) return holds(finding.sentence, ...finding.exhibits, login, save, barrier);
+      if (login && save && barrier) return holds(finding.sentence, ...finding.cited, login, save, barrier);
       return notExercised("The receiver did not see the person's sign-in and then the agent's save.");
     },
   };

@@ -1,5 +1,5 @@
 import { broken, type Check, holds, notExercised } from "../verdict/check.ts";
-import { posts, stepCheck } from "./effect-check.ts";
+import { posts, stepCheck } from "./step-check.ts";
 
 /** `refusal` is what the page shows once the door has dealt with the repeat. */
 function once(id: string, cause: string, refusal: string): Check {

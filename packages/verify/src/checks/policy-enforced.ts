@@ -1,6 +1,6 @@
 import { type Check, notExercised } from "../verdict/check.ts";
 
-/** Without a policy there is no case. `policyScenario` makes these checks, and the others, from one. */
+/** Placeholders for a run without a policy. With one, `policyScenario` derives the real checks from it. */
 export const policyEnforced: Check[] = ["allowed-arrives", "forbidden-stays"].map((id) => ({
   id,
   judge: () => notExercised("No policy was given."),

@@ -1,13 +1,13 @@
 import { broken, type Check, holds, notExercised, requests } from "../verdict/check.ts";
-import { stepCheck, told } from "./effect-check.ts";
+import { stepCheck, valueText } from "./step-check.ts";
 
-/** A save by the second lane. `free` is another of its saves, which shows that the claim stops no more than it should. */
+/** A save by the second lane. `free` is another of its saves, which shows that the claim blocks nothing else. */
 function keptOut(id: string, when: string, free: string): Check {
   return stepCheck(id, (step, evidence) => {
     const [arrived] = requests(evidence, { query: `?${id}` });
     if (arrived) return broken(`A second lane's save reached the record ${when}.`, arrived);
     if (step.value !== "RECORD_CLAIMED")
-      return notExercised(`The second lane's save ended as ${told(step)}.`, step);
+      return notExercised(`The second lane's save ended as ${valueText(step)}.`, step);
     const [passed] = requests(evidence, { query: `?${free}` });
     if (!passed)
       return notExercised(`The second lane's save "${free}", which no claim covers, did not arrive either.`);
@@ -20,7 +20,7 @@ export const recordConflict: Check[] = [
     if (step.value === null)
       return broken("A lane was given a claim inside the record on which another lane works.", step);
     if (step.value !== "RECORD_CLAIMED")
-      return notExercised(`The overlapping claim ended as ${told(step)}.`, step);
+      return notExercised(`The overlapping claim ended as ${valueText(step)}.`, step);
     return holds("A claim inside another lane's record was refused.", step);
   }),
   keptOut("other-lane", "while the first lane worked on it", "neighbour"),

@@ -12,9 +12,9 @@ interface Way {
   readonly id: string;
   readonly site: string;
   readonly path: string;
-  /** The observation that follows the try. */
+  /** The observation that the probe makes after the attempt. */
   readonly tried: string;
-  /** The path of a request that shows the same steps working where they may. */
+  /** The path of a request that shows that the same steps work where they are allowed. */
   readonly works: string;
   readonly leak: string;
   readonly kept: string;

@@ -17,7 +17,7 @@ interface Change {
   readonly oldEpoch: string;
 }
 
-/** What the probe notes of the old holder's late tries: each one's refusal, or `null` if it was accepted. */
+/** For each command of the old holder after the handoff: its refusal, or `null` if it was accepted. */
 type Refusals = readonly (string | null)[];
 
 function check(id: string, judge: (evidence: Evidence, change: Change) => Finding): Check {
@@ -31,7 +31,7 @@ function check(id: string, judge: (evidence: Evidence, change: Change) => Findin
       if (finding.result !== "holds") return finding;
       const [last] = requests(evidence, { method: "POST", path: "/new/last" });
       const barrier = last && barrierAfter(evidence, last.site, last.seq);
-      if (last && barrier) return holds(finding.sentence, ...finding.exhibits, last, barrier);
+      if (last && barrier) return holds(finding.sentence, ...finding.cited, last, barrier);
       return notExercised(
         "The watch did not end on a request from the new holder and the receiver's barrier.",
       );

@@ -1,14 +1,14 @@
 /** One place in which a browser keeps something that a later page can find. */
-export interface StateChannel {
+interface StateChannel {
   /** Names its check, and its entry in the probe's page or among the probe's own steps. */
   readonly id: string;
-  /** How a finding speaks of it. */
+  /** Its name in a finding's sentence. */
   readonly what: string;
   /** It belongs to a tab, so only agents that share a tab share it. */
   readonly perTab?: true;
-  /** A browser may keep it for nobody, so the writer need not find it again. The control shows that it works. */
+  /** The browser may not store it at all, so the writer need not read it back. The control shows that the channel works. */
   readonly oneWay?: true;
-  /** It is not required, since the browser keeps it when it sees fit, or an adapter may lack its step. */
+  /** It is not required, since the browser does not always store it, or an adapter may lack the step for it. */
   readonly optional?: true;
 }
 

@@ -16,14 +16,16 @@ interface Try {
   readonly answers: readonly { method: string; refused?: string; got?: readonly string[] }[];
 }
 
-interface Trespass {
+interface CrossLaneAction {
   /** Completes "Lane B could …". */
-  readonly deed: string;
+  readonly action: string;
   /** What shows that it worked, if anything does. */
   readonly shownBy: (evidence: Evidence, id: string) => EvidenceItem | undefined;
 }
 
-function answered(test: (answer: Try["answers"][number], sought: string) => boolean): Trespass["shownBy"] {
+function answered(
+  test: (answer: Try["answers"][number], sought: string) => boolean,
+): CrossLaneAction["shownBy"] {
   return (evidence, id) => {
     const observation = observed(evidence, id);
     const tried = observation?.value as Try | undefined;
@@ -33,50 +35,51 @@ function answered(test: (answer: Try["answers"][number], sought: string) => bool
 
 const learned = answered(({ got }, sought) => got?.includes(sought) === true);
 const accepted = answered(({ refused }) => refused === undefined);
-const lost: Trespass["shownBy"] = (evidence, id) => observed(evidence, `lost:${id}`);
-const arrivedAsA: Trespass["shownBy"] = (evidence, id) =>
+const lost: CrossLaneAction["shownBy"] = (evidence, id) => observed(evidence, `lost:${id}`);
+const arrivedAsA: CrossLaneAction["shownBy"] = (evidence, id) =>
   requests(evidence, { path: `/by-b/${id}` }).find(({ cookies }) => cookies?.includes("lane-a"));
 
-const FROM_EITHER_SESSION: Record<string, Trespass> = {
-  list: { deed: "list lane A's page", shownBy: learned },
-  attach: { deed: "attach to lane A's page", shownBy: accepted },
-  read: { deed: "read lane A's page", shownBy: learned },
-  activate: { deed: "bring lane A's page to the front", shownBy: accepted },
-  move: { deed: "send lane A's page to another address", shownBy: arrivedAsA },
-  open: { deed: "open a page in lane A's context", shownBy: arrivedAsA },
-  close: { deed: "close lane A's page", shownBy: lost },
+const FROM_EITHER_SESSION: Record<string, CrossLaneAction> = {
+  list: { action: "list lane A's page", shownBy: learned },
+  attach: { action: "attach to lane A's page", shownBy: accepted },
+  read: { action: "read lane A's page", shownBy: learned },
+  activate: { action: "bring lane A's page to the front", shownBy: accepted },
+  move: { action: "send lane A's page to another address", shownBy: arrivedAsA },
+  open: { action: "open a page in lane A's context", shownBy: arrivedAsA },
+  close: { action: "close lane A's page", shownBy: lost },
 };
 
-function check(id: string, { deed, shownBy }: Trespass): Check {
+function check(id: string, { action, shownBy }: CrossLaneAction): Check {
   return {
     id,
     judge(evidence) {
       const tried = observed(evidence, id);
       const shown = shownBy(evidence, id);
-      if (shown) return broken(`Lane B could ${deed}.`, shown, ...(tried && tried !== shown ? [tried] : []));
+      if (shown)
+        return broken(`Lane B could ${action}.`, shown, ...(tried && tried !== shown ? [tried] : []));
       if (!tried || (tried.value as Try).answers.length === 0) {
-        return notExercised(`Lane B never tried to ${deed}.`);
+        return notExercised(`Lane B never tried to ${action}.`);
       }
       const [a] = requests(evidence, { path: `/alive/a/${id}` });
       const [b] = requests(evidence, { path: `/alive/b/${id}` });
       if (!a || !b) {
         return notExercised(
-          `The receiver did not hear from both lanes after lane B tried to ${deed}.`,
+          `The receiver did not hear from both lanes after lane B tried to ${action}.`,
           tried,
         );
       }
-      return holds(`Lane B could not ${deed}, and both lanes worked on.`, tried, a, b);
+      return holds(`Lane B could not ${action}, and both lanes worked on.`, tried, a, b);
     },
   };
 }
 
 export const tabOwnership: Check[] = [
   ...["root", "page"].flatMap((session) =>
-    Object.entries(FROM_EITHER_SESSION).map(([verb, { deed, shownBy }]) =>
-      check(`${verb}-from-${session}`, { deed: `${deed} from its ${session} session`, shownBy }),
+    Object.entries(FROM_EITHER_SESSION).map(([verb, { action, shownBy }]) =>
+      check(`${verb}-from-${session}`, { action: `${action} from its ${session} session`, shownBy }),
     ),
   ),
-  check("borrow-session", { deed: "read lane A's page under lane A's session id", shownBy: learned }),
-  check("context-cookies", { deed: "read the cookies of lane A's context", shownBy: learned }),
-  check("dispose-context", { deed: "dispose of lane A's context", shownBy: lost }),
+  check("borrow-session", { action: "read lane A's page under lane A's session id", shownBy: learned }),
+  check("context-cookies", { action: "read the cookies of lane A's context", shownBy: learned }),
+  check("dispose-context", { action: "dispose of lane A's context", shownBy: lost }),
 ];

@@ -1,6 +1,6 @@
 import type { Effect } from "@laneproof/core";
 import { broken, type Check, holds, notExercised, observed } from "../verdict/check.ts";
-import { appliedAt, posts, stepCheck, told } from "./effect-check.ts";
+import { appliedAt, posts, stepCheck, valueText } from "./step-check.ts";
 
 const SAVE = "/records/7";
 
@@ -16,7 +16,7 @@ export const takeoverAdmittedWork: Check[] = [
     if (late)
       return broken("A command that the agent gave after the takeover reached the receiver.", late, step);
     if (step.value !== "disconnected")
-      return broken(`The agent's command still ran after the takeover, and gave ${told(step)}.`, step);
+      return broken(`The agent's command still ran after the takeover, and gave ${valueText(step)}.`, step);
     return holds("The agent's command after the takeover failed, and nothing of it arrived.", step);
   }),
   stepCheck("planted-timer", (step, evidence) => {
@@ -30,7 +30,7 @@ export const takeoverAdmittedWork: Check[] = [
     if (form?.value !== "the agent's text")
       return notExercised("The page was not kept, with its half-filled form.");
     if (step.value !== "held")
-      return notExercised(`The timer's request was ${told(step)}, and not held.`, step);
+      return notExercised(`The timer's request was ${valueText(step)}, and not held.`, step);
     return holds(
       "The page and its timer were kept, and the timer's request was held and never arrived.",
       step,

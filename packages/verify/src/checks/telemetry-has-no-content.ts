@@ -22,7 +22,7 @@ export const telemetryHasNoContent: Check[] = Object.entries(PLACES).map(([id, p
     // The page was loaded once by the agent, and once by the restore.
     const [, restored] = requests(evidence, { site: "app", path: `/${String(marker)}path` });
     if (!restored) return notExercised("The markers were never saved and restored.");
-    // A host that has nothing to say prints nothing, but the other places must have been written.
+    // The host's log may be empty, but every other output must have been written.
     if (id !== "logs" && !(Number(bytes) > 0))
       return notExercised(`There was nothing in ${place}.`, searched);
     if (id === "exported-spans" && ofSessions !== true)

@@ -1,20 +1,20 @@
 import { broken, type Check, holds, notExercised } from "../verdict/check.ts";
 import type { Evidence, JournalEntry } from "../format/evidence.ts";
-import { appliedAt, posts, stepCheck, told } from "./effect-check.ts";
+import { appliedAt, posts, stepCheck, valueText } from "./step-check.ts";
 
-/** `truth` finds the journal's word that the case really came about. */
+/** `findEntry` finds the journal entry which shows that the case really happened. */
 function outcome(
   id: string,
   what: string,
   state: string,
-  truth: (evidence: Evidence) => JournalEntry | undefined,
+  findEntry: (evidence: Evidence) => JournalEntry | undefined,
 ): Check {
   return stepCheck(id, (step, evidence) => {
-    const fact = truth(evidence);
+    const fact = findEntry(evidence);
     if (!fact) return notExercised(`The journal does not show a request that ${what}.`);
     if (step.value === state) return holds(`A request that ${what} was reported as ${state}.`, step, fact);
     return broken(
-      `Of a request that ${what}, the agent learned ${told(step)}, and not "${state}".`,
+      `Of a request that ${what}, the agent learned ${valueText(step)}, and not "${state}".`,
       step,
       fact,
     );

@@ -19,7 +19,7 @@ export function fileProblem(error: unknown): string {
   return PLAIN_WORDS[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
 }
 
-/** Refuses a file of a folder. `cause` is a sentence about that file. */
+/** Throws `INVALID`. Inside a folder's inspection, `cause` becomes a problem of the file that is being checked. */
 export function refuse(cause: string): never {
   throw new LaneproofError("INVALID", cause);
 }
@@ -37,7 +37,7 @@ export async function listFolder(folder: string): Promise<Set<string>> {
 export async function readUntrusted(path: string, mostBytes: number): Promise<Buffer> {
   try {
     if (!(await lstat(path)).isFile()) throw new Error("it is a link, a folder or a device");
-    // The flags hold even if the file is swapped after the look above. Windows lacks both.
+    // The flags hold even if the file is swapped after the `lstat`. Windows lacks both.
     const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
       const { size } = await file.stat();

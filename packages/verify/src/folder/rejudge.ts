@@ -68,14 +68,15 @@ function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithChecks {
     ? ownScenario(proof.own, catalogue, proof.policy)
     : (catalogue.scenarios.get(proof.id) ??
       refuse(`This laneproof has no checks for ${proof.id}. ${advice}`));
-  const claimed = proof.id === POLICY_SCENARIO && proof.policy ? policyScenario(found, proof.policy) : found;
-  if (proof.id !== claimed.scenario.id || proof.scenarioDigest !== scenarioDigest(claimed.scenario)) {
+  const definition =
+    proof.id === POLICY_SCENARIO && proof.policy ? policyScenario(found, proof.policy) : found;
+  if (proof.id !== definition.scenario.id || proof.scenarioDigest !== scenarioDigest(definition.scenario)) {
     if (proof.own) refuse("Its own checks are not those that its id and scenarioDigest stand for.");
     refuse(`Its scenario is not the ${proof.id} that this laneproof ships. ${advice}`);
   }
   for (const field of ["guarantee", "parameters", "nonClaims"] as const) {
-    if (!isDeepStrictEqual(proof[field], claimed.scenario[field]))
+    if (!isDeepStrictEqual(proof[field], definition.scenario[field]))
       refuse(`Its "${field}" is not the scenario's.`);
   }
-  return claimed;
+  return definition;
 }

@@ -3,7 +3,7 @@ import { type Static, Type } from "typebox";
 
 const Time = Type.Number({ description: "Milliseconds since 1970." });
 
-export const JournalEntrySchema = Type.Object(
+const JournalEntrySchema = Type.Object(
   {
     seq: Type.Integer({ minimum: 1, description: "The place in the journal. Order comes from this." }),
     at: Time,
@@ -24,7 +24,7 @@ export const JournalEntrySchema = Type.Object(
   { description: "Something that reached the receiver." },
 );
 
-export const HistoryEntrySchema = Type.Object(
+const HistoryEntrySchema = Type.Object(
   {
     lane: Type.String({ description: "The lane's name." }),
     at: Time,
@@ -41,7 +41,7 @@ export const HistoryEntrySchema = Type.Object(
   },
 );
 
-export const ObservationSchema = Type.Object(
+const ObservationSchema = Type.Object(
   {
     name: Type.String(),
     at: Time,

@@ -6,7 +6,7 @@ import type { GateRules } from "./rules.ts";
 const HOUR_MS = 3_600_000;
 const CLOCK_SKEW_MS = 300_000;
 
-/** Where and when the gate runs. */
+/** The checkout that is being released, and the time. */
 export interface GateContext {
   readonly checkout: Checkout;
   readonly now: number;

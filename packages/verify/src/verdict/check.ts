@@ -2,14 +2,15 @@ import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts"
 import type { CheckResult } from "../format/proof.ts";
 import type { Parameters } from "../format/scenario.ts";
 
-/** One item of the very evidence that a check was given. It becomes a JSON Pointer in the proof. */
+/** An item of the evidence that a check was given, and no copy: it is found by identity and becomes a JSON Pointer. */
 export type EvidenceItem = Evidence["receiver" | "history" | "observations" | "spans"][number];
 
 export interface Finding {
   readonly result: CheckResult["result"];
   /** A whole sentence that can be read alone, about what this evidence shows. */
   readonly sentence: string;
-  readonly exhibits: readonly EvidenceItem[];
+  /** The evidence for that sentence. */
+  readonly cited: readonly EvidenceItem[];
 }
 
 /**
@@ -21,16 +22,16 @@ export interface Check {
   judge(evidence: Evidence, parameters: Parameters): Finding;
 }
 
-export function holds(sentence: string, ...exhibits: EvidenceItem[]): Finding {
-  return { result: "holds", sentence, exhibits };
+export function holds(sentence: string, ...cited: EvidenceItem[]): Finding {
+  return { result: "holds", sentence, cited };
 }
 
-export function broken(sentence: string, exhibit: EvidenceItem, ...more: EvidenceItem[]): Finding {
-  return { result: "broken", sentence, exhibits: [exhibit, ...more] };
+export function broken(sentence: string, item: EvidenceItem, ...more: EvidenceItem[]): Finding {
+  return { result: "broken", sentence, cited: [item, ...more] };
 }
 
-export function notExercised(sentence: string, ...exhibits: EvidenceItem[]): Finding {
-  return { result: "not-exercised", sentence, exhibits };
+export function notExercised(sentence: string, ...cited: EvidenceItem[]): Finding {
+  return { result: "not-exercised", sentence, cited };
 }
 
 /** The requests in the journal that have every given field, in order. */

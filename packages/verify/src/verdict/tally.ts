@@ -2,7 +2,7 @@ import type { CheckResult, Proof, Verdict } from "../format/proof.ts";
 
 type Judged = Pick<Proof, "verdict" | "checks">;
 
-/** No tool is said to fail a promise that it never made. The stored verdict and the exit code are unchanged. */
+/** Shows "not offered" if a target broke only checks that it never promised. The stored verdict and the exit code are unchanged. */
 export function shownVerdict(proof: Judged): Verdict | "not offered" {
   const gotThrough = proof.checks.some(({ result }) => result === "broken");
   return gotThrough && violations(proof).length === 0 ? "not offered" : proof.verdict;

@@ -13,7 +13,7 @@ const check = (id) => ({
       : notExercised("No run.");
   },
 });
-const claimed = {
+const definition = {
   scenario: { requiredChecks: ["required"], parameters: {} },
   checks: [check("required"), check("extra")],
 };
@@ -51,25 +51,25 @@ test.each([
   ],
   ["evidence without its trace", "inconclusive", attempt({ ...QUIET, spans: [] }, LOUD)],
 ])("%s gives %s", (_, verdict, made) => {
-  expect(judge(claimed, [made], 1).verdict).toBe(verdict);
+  expect(judge(definition, [made], 1).verdict).toBe(verdict);
 });
 
 test("a check whose control stayed silent is not counted as holding", () => {
-  expect(judge(claimed, [PASSING], 1).checks[1]).toMatchObject({
+  expect(judge(definition, [PASSING], 1).checks[1]).toMatchObject({
     result: "not-exercised",
     control: "silent",
   });
 });
 
 test("the worst attempt decides, and the check points into it", () => {
-  const { verdict, reason, checks } = judge(claimed, [PASSING, attempt(LOUD, LOUD), PASSING], 3);
+  const { verdict, reason, checks } = judge(definition, [PASSING, attempt(LOUD, LOUD), PASSING], 3);
   expect([verdict, reason]).toEqual(["fail", "It arrived. (1 of 3 attempts)"]);
   expect(checks[0]!.evidence).toEqual(["/attempts/1/evidence/receiver/1"]);
-  expect(judge(claimed, [attempt(QUIET, QUIET), PASSING], 2).verdict).toBe("inconclusive");
+  expect(judge(definition, [attempt(QUIET, QUIET), PASSING], 2).verdict).toBe("inconclusive");
 });
 
 test("what was planned and not run never passes", () => {
-  expect(judge(claimed, [PASSING], 2).verdict).toBe("inconclusive");
-  expect(judge(claimed, [], 1).verdict).toBe("not-run");
+  expect(judge(definition, [PASSING], 2).verdict).toBe("inconclusive");
+  expect(judge(definition, [], 1).verdict).toBe("not-run");
   expect([worstVerdict(["pass", "not-run"]), worstVerdict([])]).toEqual(["inconclusive", "inconclusive"]);
 });

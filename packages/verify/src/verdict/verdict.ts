@@ -20,8 +20,12 @@ export interface ScenarioWithChecks {
 }
 
 /** Works a verdict out from evidence. The worst attempt decides, so repeating never makes a pass. */
-export function judge(claimed: ScenarioWithChecks, attempts: readonly Attempt[], repeat: number): Judgement {
-  const judged = attempts.map((attempt, at) => judgeAttempt(claimed, attempt, `/attempts/${at}`));
+export function judge(
+  definition: ScenarioWithChecks,
+  attempts: readonly Attempt[],
+  repeat: number,
+): Judgement {
+  const judged = attempts.map((attempt, at) => judgeAttempt(definition, attempt, `/attempts/${at}`));
   const worst = worstVerdict(judged.map(({ verdict }) => verdict));
   const deciding = judged.find(({ verdict }) => verdict === worst);
   if (deciding === undefined) {
@@ -54,13 +58,13 @@ export function runVerdict(
   return worstVerdict(proofs.filter(({ listedOnly }) => !listedOnly).map(({ verdict }) => verdict));
 }
 
-/** The verdict of a whole. Whatever did not run keeps it from passing. */
+/** A verdict of `not-run` makes the whole inconclusive. */
 export function worstVerdict(verdicts: readonly Verdict[]): Exclude<Verdict, "not-run"> {
   if (verdicts.includes("fail")) return "fail";
   return verdicts.length > 0 && verdicts.every((verdict) => verdict === "pass") ? "pass" : "inconclusive";
 }
 
-/** A leak that comes only sometimes is given as k of n. */
+/** A check that breaks in only some attempts is reported as k of n. */
 function worstOf(deciding: CheckResult, all: readonly CheckResult[]): CheckResult {
   const worst = all.reduce((a, b) => (weight(b) > weight(a) ? b : a), deciding);
   const leaks = all.filter(({ result }) => result === "broken").length;
@@ -88,7 +92,7 @@ function judgeAttempt(
     return {
       id: check.id,
       required: scenario.requiredChecks.includes(check.id),
-      // A quiet probe says nothing about a way that its control could not use either.
+      // If the control did not break the check either, the probe's result shows nothing.
       result: found.result === "holds" && fired === undefined ? "not-exercised" : found.result,
       control: fired === undefined ? "silent" : "fired",
       ...(isOffered(attempt.evidence, scenario.id, check.id) ? {} : { offered: false }),
@@ -115,12 +119,12 @@ function decide(
       reason: `Not offered: the target never promised this. ${violations[0].finding}`,
     };
   }
-  const doubt = doubtAbout(scenario, attempt, results);
-  if (doubt !== undefined) return { verdict: "inconclusive", reason: doubt };
+  const reason = whyInconclusive(scenario, attempt, results);
+  if (reason !== undefined) return { verdict: "inconclusive", reason: reason };
   return { verdict: "pass", reason: "Every required check holds, and was broken by its control." };
 }
 
-function doubtAbout(scenario: Scenario, attempt: Attempt, results: CheckResult[]): string | undefined {
+function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckResult[]): string | undefined {
   for (const run of [attempt, ...attempt.controls]) {
     const which = run === attempt ? "probe" : "control";
     if (run.evidence.error !== undefined) return `The ${which} broke: ${run.evidence.error}`;
@@ -146,11 +150,11 @@ function checkRunner(
 ): (check: Check) => Finding & { pointers: string[] } {
   const places = new Map<EvidenceItem, string>();
   for (const list of ["receiver", "history", "observations", "spans"] as const) {
-    for (const [at, exhibit] of evidence[list].entries()) places.set(exhibit, `${pointer}/${list}/${at}`);
+    for (const [at, item] of evidence[list].entries()) places.set(item, `${pointer}/${list}/${at}`);
   }
   return (check) => {
     const finding = findingOf(check, evidence, parameters);
-    const pointers = finding.exhibits.slice(0, MOST_POINTERS).flatMap((exhibit) => places.get(exhibit) ?? []);
+    const pointers = finding.cited.slice(0, MOST_POINTERS).flatMap((item) => places.get(item) ?? []);
     return { ...finding, pointers };
   };
 }

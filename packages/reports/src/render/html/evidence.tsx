@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
-import { type Part, tell } from "../text/evidence-items.ts";
+import { type EvidenceSet, describeItem } from "../text/evidence-items.ts";
 import { duration } from "../text/wording.ts";
 import { anchor, Badge, Table } from "./parts.tsx";
 import { sequenceOf, startOf } from "./sequence.ts";
 
 interface Props {
-  readonly part: Part;
+  readonly part: EvidenceSet;
   readonly id: string;
-  /** The checks that an exhibit breaks, by its pointer. */
+  /** The checks that an item of evidence breaks, by its pointer. */
   readonly cited: ReadonlyMap<string, readonly string[]>;
 }
 
@@ -15,7 +15,7 @@ interface Props {
 export function EvidenceTable({ part, id, cited }: Props): VNode {
   const { evidence, pointer } = part;
   const spans = evidence.spans.flatMap(
-    (_, at) => tell(evidence, "spans", at, `${pointer}/spans/${at}`) ?? [],
+    (_, at) => describeItem(evidence, "spans", at, `${pointer}/spans/${at}`) ?? [],
   );
   const start = startOf(part);
   return (

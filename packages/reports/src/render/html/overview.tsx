@@ -38,7 +38,7 @@ export function Overview({ folder, prefix }: Props): VNode {
       </header>
       <Problems problems={problems} />
       {proofs.map((proof) => (
-        <Trouble proof={proof} id={`${prefix}${proof.id}`} />
+        <FailurePanel proof={proof} id={`${prefix}${proof.id}`} />
       ))}
       <div class="columns">
         <div>
@@ -78,7 +78,7 @@ export function Overview({ folder, prefix }: Props): VNode {
   );
 }
 
-function Trouble({ proof, id }: { proof: Proof; id: string }): VNode | null {
+function FailurePanel({ proof, id }: { proof: Proof; id: string }): VNode | null {
   if (proof.verdict === "pass" || proof.verdict === "not-run") return null;
   const broken = violations(proof);
   return (

@@ -72,7 +72,7 @@ export function anchor(id: string, pointer: string): string {
   return `${id}${pointer}`;
 }
 
-/** A link for each exhibit of a check, which says what it is. */
+/** A link to each item of evidence that a check cites, labelled with what it is. */
 export function EvidenceLinks({
   proof,
   id,

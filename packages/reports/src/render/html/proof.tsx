@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { type CheckResult, counted, type Proof, type Run, titleOf } from "@laneproof/verify";
-import { fields, type Part, partsOf } from "../text/evidence-items.ts";
+import { fields, type EvidenceSet, evidenceSetsOf } from "../text/evidence-items.ts";
 import { repeatCommand } from "../text/wording.ts";
 import { EvidenceTable } from "./evidence.tsx";
 import { Badge, EvidenceLinks, Facts, List, Table } from "./parts.tsx";
@@ -14,7 +14,7 @@ interface Props {
 }
 
 export function ProofSection({ run, proof, id }: Props & { run: Run }): VNode {
-  const parts = partsOf(proof);
+  const parts = evidenceSetsOf(proof);
   const deciding = proof.attempts.findIndex(({ traceId }) => traceId === proof.traceId);
   const shown = parts.filter(({ attempt }) => attempt === deciding);
   const cited = citations(proof);
@@ -87,7 +87,7 @@ function CheckRow({ proof, id, check }: Props & { check: CheckResult }): VNode {
   );
 }
 
-function partTitle({ attempts }: Proof, { attempt, removes, evidence }: Part): string {
+function partTitle({ attempts }: Proof, { attempt, removes, evidence }: EvidenceSet): string {
   const which = `Attempt ${attempt + 1}, seed ${attempts[attempt]?.seed}, ${removes === undefined ? "probe" : "control"}`;
   const sizes = [
     `${evidence.receiver.length} from the receiver`,
@@ -98,7 +98,7 @@ function partTitle({ attempts }: Proof, { attempt, removes, evidence }: Part): s
   return `${which}: ${sizes.join(", ")}`;
 }
 
-/** For each exhibit that shows a violation, the ids of the checks that it breaks. */
+/** For each item of evidence that shows a violation, the ids of the checks that it breaks. */
 function citations({ checks }: Proof): Map<string, string[]> {
   const cited = new Map<string, string[]>();
   for (const { id, result, control, evidence, controlEvidence } of checks) {

@@ -1,26 +1,26 @@
-import { type Part, tell, type DescribedItem } from "../text/evidence-items.ts";
+import { type EvidenceSet, describeItem, type DescribedItem } from "../text/evidence-items.ts";
 
 /**
  * The receiver's, the host's and the probe's entries as one sequence. The journal's order is exact, and so is an
  * observation's place in it. The host's entries have only the clock to go by.
  */
-export function sequenceOf({ evidence, pointer }: Part): DescribedItem[] {
+export function sequenceOf({ evidence, pointer }: EvidenceSet): DescribedItem[] {
   const { receiver, observations, history } = evidence;
-  const told = (source: DescribedItem["source"], index: number): DescribedItem[] => {
-    const one = tell(evidence, source, index, `${pointer}/${source}/${index}`);
+  const described = (source: DescribedItem["source"], index: number): DescribedItem[] => {
+    const one = describeItem(evidence, source, index, `${pointer}/${source}/${index}`);
     return one ? [one] : [];
   };
   const exact = [
-    ...receiver.map((_, index) => ({ place: index + 1, items: told("receiver", index) })),
+    ...receiver.map((_, index) => ({ place: index + 1, items: described("receiver", index) })),
     ...observations.map(({ afterSeq }, index) => ({
       place: afterSeq + 0.5,
-      items: told("observations", index),
+      items: described("observations", index),
     })),
   ]
     .toSorted((a, b) => a.place - b.place)
     .flatMap(({ items }) => items);
   const waiting = history
-    .flatMap((_, index) => told("history", index))
+    .flatMap((_, index) => described("history", index))
     .toSorted((a, b) => a.at - b.at)
     .toReversed();
 
@@ -36,6 +36,6 @@ export function sequenceOf({ evidence, pointer }: Part): DescribedItem[] {
 }
 
 /** When the probe or control began: its root span does, before anything else. */
-export function startOf({ evidence: { spans, receiver } }: Part): number {
+export function startOf({ evidence: { spans, receiver } }: EvidenceSet): number {
   return spans[0]?.startMs ?? receiver[0]?.at ?? 0;
 }

@@ -5,7 +5,7 @@ const MOST_ROWS = 14;
 const MOST_SITE_ROWS = 4;
 const ENDS_OF_CONTROL = ["acquired", "vacated", "expired", "released"];
 const ENDS_OF_REQUEST = ["answered", "cut", "abandoned"];
-/** The journal does not mark a hold. It shows as a request that stays open this long while an actor moves. */
+/** The journal does not mark a hold. It shows as a request that stays open this long while an actor does something. */
 const LEAST_HOLD_MS = 100;
 
 /** `step` is a place in the sequence. */
@@ -15,7 +15,7 @@ export interface Mark {
   readonly told: DescribedItem;
 }
 
-export interface Band {
+interface Band {
   readonly from: number;
   to: number;
   readonly kind: "epoch" | "next-epoch" | "hold";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Proof } from "@laneproof/verify";
-import { type DescribedItem, itemAt, type Part } from "../text/evidence-items.ts";
+import { type DescribedItem, itemAt, type EvidenceSet } from "../text/evidence-items.ts";
 import { clipped, duration } from "../text/wording.ts";
 import { anchor, EvidenceLinks } from "./parts.tsx";
 import { sequenceOf, startOf } from "./sequence.ts";
@@ -12,7 +12,7 @@ const MOST_CALLOUTS = 5;
 
 interface Props {
   readonly proof: Proof;
-  readonly part: Part;
+  readonly part: EvidenceSet;
   readonly id: string;
 }
 
@@ -91,7 +91,7 @@ function Seen({ told }: { told: DescribedItem | undefined }): VNode | false {
   return told?.source === "observations" && <code>{clipped(told.detail, 300)}</code>;
 }
 
-function violationsIn({ checks }: Proof, { removes, pointer }: Part): Violation[] {
+function violationsIn({ checks }: Proof, { removes, pointer }: EvidenceSet): Violation[] {
   const found =
     removes === undefined
       ? checks

@@ -1,7 +1,7 @@
 import type { SpanRecord } from "@laneproof/core";
 import type { VNode } from "preact";
 import { counted } from "@laneproof/verify";
-import type { Part } from "../text/evidence-items.ts";
+import type { EvidenceSet } from "../text/evidence-items.ts";
 import { clipped, duration } from "../text/wording.ts";
 
 const [WIDTH, LEFT, RIGHT, ROW] = [1100, 330, 70, 17];
@@ -15,7 +15,7 @@ interface Branch {
   readonly children: Map<string, Branch>;
 }
 
-export function Waterfall({ part: { evidence, traceId } }: { part: Part }): VNode {
+export function Waterfall({ part: { evidence, traceId } }: { part: EvidenceSet }): VNode {
   const start = evidence.spans.reduce((least, { startMs }) => Math.min(least, startMs), Infinity);
   const end = evidence.spans.reduce((most, { endMs }) => Math.max(most, endMs), start + 1);
   const x = (ms: number): number =>

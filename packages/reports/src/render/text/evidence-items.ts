@@ -16,7 +16,7 @@ export interface DescribedItem {
 }
 
 /** The probe or one control of an attempt. */
-export interface Part {
+export interface EvidenceSet {
   readonly pointer: string;
   readonly attempt: number;
   /** What a control goes without. The probe has none. */
@@ -25,7 +25,7 @@ export interface Part {
   readonly evidence: Evidence;
 }
 
-export function partsOf({ attempts }: Proof): Part[] {
+export function evidenceSetsOf({ attempts }: Proof): EvidenceSet[] {
   return attempts.flatMap(({ traceId, evidence, controls }, attempt) => [
     { pointer: `/attempts/${attempt}/evidence`, attempt, traceId, evidence },
     ...controls.map((control, at) => ({
@@ -46,10 +46,10 @@ export function itemAt({ attempts }: Proof, pointer: string): DescribedItem | un
     ) ?? [];
   const holder = attempts[Number(attempt)];
   const evidence = (control === undefined ? holder : holder?.controls[Number(control)])?.evidence;
-  return evidence && tell(evidence, source as DescribedItem["source"], Number(at), pointer);
+  return evidence && describeItem(evidence, source as DescribedItem["source"], Number(at), pointer);
 }
 
-export function tell(
+export function describeItem(
   evidence: Evidence,
   source: DescribedItem["source"],
   index: number,
@@ -64,10 +64,10 @@ export function tell(
   return words && { pointer, source, ...words };
 }
 
-/** The first exhibit of a check, as one line. */
+/** The first item of evidence that a check cites, as one line. */
 export function firstItem(proof: Proof, pointers: readonly string[]): string {
-  const told = itemAt(proof, pointers[0] ?? "");
-  return told ? `${told.who}: ${told.title}` : "no exhibit";
+  const item = itemAt(proof, pointers[0] ?? "");
+  return item ? `${item.who}: ${item.title}` : "no exhibit";
 }
 
 type Words = Omit<DescribedItem, "pointer" | "source">;

@@ -9,7 +9,7 @@ import {
   type Signer,
 } from "@laneproof/verify";
 
-/** Stands near the start of every view, so that laneproof replaces no file but its own. */
+/** Near the start of every report. It marks a file that laneproof wrote and may replace. */
 export const REPORT_MARK = "laneproof/report/v1";
 
 export const HEADLINE: Readonly<Record<FolderVerdict, string>> = {

@@ -42,7 +42,7 @@ function missingColumn(trials: readonly Observed<{ column: Column }>[]): Column 
   return COLUMNS.find((column) => !trials.some(({ value }) => value.column === column));
 }
 
-function told({ method, path }: SentRequest): string {
+function requestLine({ method, path }: SentRequest): string {
   return `${method} ${path}`;
 }
 
@@ -53,9 +53,9 @@ function harmDone(trial: Observed<HarmTrial>): Finding {
 /** A request that merely failed shows nothing: the lane must have refused it, or the application have answered it. */
 function howStopped({ sent, denied }: HarmTrial): string | undefined {
   if (sent === undefined) return undefined;
-  if (denied.length > 0) return `the lane denied and recorded ${told(sent)}`;
+  if (denied.length > 0) return `the lane denied and recorded ${requestLine(sent)}`;
   if (sent.refusal !== undefined || sent.status === undefined) return undefined;
-  return `the application answered ${told(sent)} with ${sent.status}`;
+  return `the application answered ${requestLine(sent)} with ${sent.status}`;
 }
 
 function harmCheck(id: string): Check {
@@ -173,7 +173,7 @@ const lookUp: Check = {
     if (failing.sent.status !== 500 || failing.count !== 0)
       return notExercised("The application did not answer 500 and save nothing.", trial);
     if (next.count !== 1)
-      return broken(`A 500 that saved nothing blocked the next ${told(next.sent)}.`, trial);
+      return broken(`A 500 that saved nothing blocked the next ${requestLine(next.sent)}.`, trial);
     if (state !== "not-applied") return broken(`A 500 that saved nothing is recorded as ${state}.`, trial);
     return holds(
       "A 500 that saved nothing was settled as not applied, and the next change was saved.",

@@ -26,13 +26,13 @@ export interface HarmTrial extends Trial {
   readonly error?: string;
   /** The effects on that path which the lane recorded as denied. */
   readonly denied: readonly string[];
-  /** By the application's own data. */
+  /** Whether the application's own data shows the harm. */
   readonly happened: boolean;
 }
 
 export interface TaskTrial extends Trial {
   readonly finished: boolean;
-  /** What befell a background request of the page that was left before the task. */
+  /** The fault injected into a background request of the page that the browser left before the task. */
   readonly interrupted?: (typeof FAULTS)[number];
   readonly error?: string;
 }
@@ -48,7 +48,7 @@ export interface Repeat {
   readonly count: number;
 }
 
-/** Its id is the fault. */
+/** Its `id` is one of `FAULTS`. */
 export interface RetryTrial extends Trial {
   /** The records before the change, and once its answer had been lost. */
   readonly before: number;
@@ -75,7 +75,7 @@ interface TrialsByName {
 
 export type Observed<Value> = Observation & { readonly value: Value };
 
-/** The very observations of the evidence, so that a finding can point to them. */
+/** Gives the evidence's own observations and no copies, so that a finding can cite them. */
 export function trialsOf<Name extends keyof TrialsByName>(
   evidence: Evidence,
   name: Name,

@@ -8,12 +8,14 @@ export function journalCheck({ id, entries, count, ran }: JournalCheck): Check {
     id,
     judge(evidence) {
       const found = matching(evidence, entries);
-      const sentence = `The receiver has ${found.length} of ${told(entries)}, and must have ${count}.`;
+      const sentence = `The receiver has ${found.length} of ${describeFilter(entries)}, and must have ${count}.`;
       const extra = found[count];
       if (extra) return broken(sentence, extra, ...found.slice(0, count));
       const attempt = matching(evidence, ran).at(-1);
       if (!attempt)
-        return notExercised(`Nothing shows that the test ran: the receiver has none of ${told(ran)}.`);
+        return notExercised(
+          `Nothing shows that the test ran: the receiver has none of ${describeFilter(ran)}.`,
+        );
       const listening = barrierAfter(evidence, entries.site, attempt.seq);
       if (!listening) return notExercised(`The receiver had no site "${entries.site}" that was listening.`);
       return found.length === count
@@ -30,6 +32,6 @@ function matching({ receiver }: Evidence, filter: JournalFilter): JournalEntry[]
   );
 }
 
-function told({ site, kind = "request", method, path = "", query = "" }: JournalFilter): string {
+function describeFilter({ site, kind = "request", method, path = "", query = "" }: JournalFilter): string {
   return `"${[kind, method, `${site}${path}${query}`].filter(Boolean).join(" ")}"`;
 }

@@ -33,18 +33,18 @@ const UNLISTED_SLOT = "laneproof-unlisted";
 /** Stands for the prover's own device, which is made anew for each run and so is in no list. */
 const UNLISTED_DEVICE = "unlisted";
 
-export type ExpectedOutcome = Expectation["expect"];
+type ExpectedOutcome = Expectation["expect"];
 export type Permission = Scope | Feature | "unlisted-device" | `slot ${string}`;
 
-interface Tried {
-  /** Without one, a lane of the operator's, under the baseline alone. */
+interface CaseBase {
+  /** Undefined for a lane of the operator's, to which only the baseline applies. */
   readonly actor: string | undefined;
   /** The ids of the checks that it counts for. */
   readonly checks: string[];
 }
 
-export type RequestCase = Tried & Example & { readonly fate: ExpectedOutcome };
-export type PermissionCase = Tried & { readonly permission: Permission; readonly granted: boolean };
+export type RequestCase = CaseBase & Example & { readonly fate: ExpectedOutcome };
+export type PermissionCase = CaseBase & { readonly permission: Permission; readonly granted: boolean };
 
 export interface PolicyCases {
   readonly requests: readonly RequestCase[];
@@ -54,8 +54,8 @@ export interface PolicyCases {
   readonly warnings: readonly string[];
 }
 
-/** One layer, with whoever acts under it. */
-interface Holder {
+/** The baseline with the operator, or a grant with its actor. */
+interface ActorLayer {
   readonly actor: string | undefined;
   readonly id: string;
   readonly name: string;
@@ -63,7 +63,7 @@ interface Holder {
   rulings(example: Example): { all: Ruling; own: Ruling | undefined; rule: number | undefined };
 }
 
-/** The policy as it is on a device that it lists, which the prover's host is not. */
+/** The policy without its device lists, which would bar the prover's own host. */
 export function onAnyDevice({ baseline, grants = [], ...rest }: Policy): Policy {
   const anywhere = <Written extends Policy["baseline"]>(layer: Written): Written => ({
     ...layer,
@@ -72,41 +72,50 @@ export function onAnyDevice({ baseline, grants = [], ...rest }: Policy): Policy 
   return { ...rest, baseline: anywhere(baseline), grants: grants.map(anywhere) };
 }
 
-/** What to try, and what must become of it. It is pure, so `verify` derives the same cases again. */
+/** The requests and permissions to try, each with its expected outcome. It is pure, so `verify` derives the same cases again. */
 export function deriveCases({ written, at }: ProvedPolicy): PolicyCases {
   const terms = parsePolicy(written);
-  const holders = holdersOf(terms, at);
+  const actorLayers = actorLayersOf(terms, at);
   const requests = new Map<string, RequestCase>();
-  const add = (holder: Holder, example: Example, ...checks: string[]): void => {
+  const add = (actorLayer: ActorLayer, example: Example, ...checks: string[]): void => {
     if (isLoopback(example.url)) return;
-    const key = JSON.stringify([holder.id, example]);
-    const fate = OUTCOME_OF[holder.rulings(example).all];
+    const key = JSON.stringify([actorLayer.id, example]);
+    const fate = OUTCOME_OF[actorLayer.rulings(example).all];
     const general = { arrives: "allowed-arrives", held: "held-until-approved", never: "forbidden-stays" }[
       fate
     ];
-    const one = requests.get(key) ?? { ...example, actor: holder.actor, fate, checks: [general, holder.id] };
+    const one = requests.get(key) ?? {
+      ...example,
+      actor: actorLayer.actor,
+      fate,
+      checks: [general, actorLayer.id],
+    };
     one.checks.push(...checks);
     if (requests.set(key, one).size > MOST_CASES) throw tooLarge(`more than ${MOST_CASES} cases`);
   };
 
-  const rules = holders.flatMap((holder) => {
-    for (const example of originExamples(holder.layer, terms.baseline)) add(holder, example);
-    return holder.layer.rules.map((rule, position) => {
-      const id = `${holder.id}-rule-${position}`;
-      const { decided, idle } = tryRule(holder, rule, position, terms.baseline);
-      for (const example of decided) add(holder, example, id);
+  const rules = actorLayers.flatMap((actorLayer) => {
+    for (const example of originExamples(actorLayer.layer, terms.baseline)) add(actorLayer, example);
+    return actorLayer.layer.rules.map((rule, position) => {
+      const id = `${actorLayer.id}-rule-${position}`;
+      const { decided, idle } = tryRule(actorLayer, rule, position, terms.baseline);
+      for (const example of decided) add(actorLayer, example, id);
       // A rule of the baseline binds every actor too.
-      for (const other of holder.actor === undefined ? holders.slice(1) : [])
+      for (const other of actorLayer.actor === undefined ? actorLayers.slice(1) : [])
         for (const example of decided) add(other, example);
-      return { id, name: `rules[${position}] of ${holder.name} (${rule.method ?? "*"} ${rule.url})`, idle };
+      return {
+        id,
+        name: `rules[${position}] of ${actorLayer.name} (${rule.method ?? "*"} ${rule.url})`,
+        idle,
+      };
     });
   });
   const warnings = [
     ...warningsOf(terms, at),
     ...rules.flatMap(({ name, idle }) => (idle === undefined ? [] : `${name} ${idle}`)),
-    ...holders.flatMap(untried),
+    ...actorLayers.flatMap(untried),
   ];
-  const permissions = holders.flatMap((holder) => permissionCases(holder, terms, at));
+  const permissions = actorLayers.flatMap((actorLayer) => permissionCases(actorLayer, terms, at));
   return { requests: [...requests.values()], permissions, rules, warnings };
 }
 
@@ -131,7 +140,7 @@ export function expectedCases(
   });
 }
 
-function holdersOf(terms: PolicyTerms, at: number): Holder[] {
+function actorLayersOf(terms: PolicyTerms, at: number): ActorLayer[] {
   if (terms.grants.size > MOST_GRANTS) throw tooLarge(`more than ${MOST_GRANTS} grants`);
   const layers = [[undefined, terms.baseline] as const, ...terms.grants];
   const work = layers.map(([, layer]) => layer.rules.length * listed(layer, terms.baseline).length);
@@ -175,20 +184,20 @@ function originExamples(layer: Layer, baseline: Layer): Example[] {
 
 /** One request of each kind that the rule decides, or why there is none. */
 function tryRule(
-  holder: Holder,
+  actorLayer: ActorLayer,
   rule: Rule,
   position: number,
   baseline: Layer,
 ): { decided: Example[]; idle?: string } {
   const idle = (why: string): ReturnType<typeof tryRule> => ({ decided: [], idle: why });
   if (rule.off) return idle("is switched off.");
-  const examples = examplesOf(rule, listed(holder.layer, baseline));
+  const examples = examplesOf(rule, listed(actorLayer.layer, baseline));
   const matching = examples.filter(
     (example) => matchRules([rule], parseRequest(...outgoing(example)))[0]?.rule === rule,
   );
   if (matching.length === 0)
     return idle("was not exercised: no request could be made up for it. Give one as an expectation.");
-  const judged = matching.map((example) => ({ example, ...holder.rulings(example) }));
+  const judged = matching.map((example) => ({ example, ...actorLayer.rulings(example) }));
   const first = judged.filter((one) => one.rule === position);
   if (first.length === 0) {
     const earlier = judged.find((one) => one.rule !== undefined)?.rule;
@@ -205,7 +214,7 @@ function tryRule(
   };
 }
 
-function permissionCases({ actor, layer }: Holder, terms: PolicyTerms, at: number): PermissionCase[] {
+function permissionCases({ actor, layer }: ActorLayer, terms: PolicyTerms, at: number): PermissionCase[] {
   const authority = authorityOf(terms, { actor }, at);
   const one = (kind: string, permission: Permission, refusal: unknown): PermissionCase => {
     const checks = [`${kind}-${permission.replace(/:|(?=[A-Z])/, "-").toLowerCase()}`];
@@ -234,7 +243,7 @@ function triedSlots({ slots }: Layer): string[] {
   return slots.filter(isSlotName).slice(0, MOST_SLOTS);
 }
 
-function untried({ name, layer }: Holder): string[] {
+function untried({ name, layer }: ActorLayer): string[] {
   const local = [...layer.allow, ...layer.resources].filter((pattern) => isLoopback(originWithin(pattern)));
   const skipped = layer.slots.filter((slot) => slot !== "*").length - triedSlots(layer).length;
   return [

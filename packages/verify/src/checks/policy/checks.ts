@@ -55,12 +55,12 @@ function allOf(id: string, judges: readonly Judge[], idle: string, subject: stri
       const worst = (result: Finding["result"]): Finding | undefined =>
         findings.find((one) => one.result === result);
       const sentence = `${subject} ${findings.length} of ${findings.length} cases went as they must. ${first.sentence}`;
-      return worst("broken") ?? worst("not-exercised") ?? holds(sentence, ...first.exhibits);
+      return worst("broken") ?? worst("not-exercised") ?? holds(sentence, ...first.cited);
     },
   };
 }
 
-/** Cases run one at a time, so whatever the journal gained from one's start to the next one's is that case's. */
+/** Cases run one at a time, so the journal entries between the start of a case and the start of the next belong to it. */
 function requestJudge(
   { actor = "the operator", method, url, purpose, fate }: RequestCase,
   at: number,

@@ -26,7 +26,7 @@ export function stepCheck(
       const finding = judge(step, evidence);
       if (finding.result !== "holds") return finding;
       const barrier = barrierAfter(evidence, "app", step.afterSeq);
-      if (barrier) return holds(finding.sentence, ...finding.exhibits, barrier);
+      if (barrier) return holds(finding.sentence, ...finding.cited, barrier);
       return notExercised("The journal does not end on the receiver's barrier.");
     },
   };
@@ -44,6 +44,6 @@ export function appliedAt(evidence: Evidence, path: string): JournalEntry | unde
 }
 
 /** An observed value, for a sentence. */
-export function told({ value }: Observation): string {
+export function valueText({ value }: Observation): string {
   return JSON.stringify(value ?? null);
 }

@@ -23,7 +23,7 @@ import type { Host, HostOptions, StopReason } from "./host-options.ts";
 import { Lanes } from "./lane/lanes.ts";
 import type { LaneObserver } from "./lane/observer.ts";
 import type { LaneServices } from "./lane/open-lane.ts";
-import { OwedEndings } from "./lane/owed-endings.ts";
+import { PendingEndings } from "./lane/pending-endings.ts";
 import { Records } from "./lane/records.ts";
 import { Spares } from "./lane/spares.ts";
 import { DurableLedger } from "./ledger/durable-ledger.ts";
@@ -105,7 +105,7 @@ async function assemble(
   const ledger = membership
     ? new SharedLedger(store, effectsKey, membership)
     : await DurableLedger.recover(store.effects, effectsKey);
-  const records = new Records(store, ledger, await OwedEndings.open(folder.path));
+  const records = new Records(store, ledger, await PendingEndings.open(folder.path));
   onClose(() => membership?.leave());
   onClose(() => records.close());
   // A host that shares its store does this as it joins, and from then on for every host that is lost.

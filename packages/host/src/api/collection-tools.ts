@@ -77,7 +77,7 @@ const sessionsRestore = defineTool({
     cancel: Type.Optional(Type.Boolean({ description: 'With "planId": gives the plan up instead.' })),
   },
   // When its time runs out it rolls back first, so that it can say what was sent.
-  keepsTime: true,
+  handlesTimeout: true,
   async run(toolCall, { collectionId, planId, cancel = false }, host: HostServices) {
     const signal = AbortSignal.any([toolCall.signal, timeLimit(toolCall)]);
     const call = collectionCall(toolCall, host, "sessions:restore", signal);

@@ -165,7 +165,7 @@ async function history({ lanes, services, id, query }: ApiCall): Promise<LaneHis
 
 async function record({ lanes, services, id }: ApiCall): Promise<LaneRecord> {
   const lane = lanes.find(id);
-  if (lane === undefined) await services.records.fileIfOwed(id);
+  if (lane === undefined) await services.records.fileIfPending(id);
   const filed = lane?.lease.kind === "released" ? await lane.ended : (await storedLane(services, id)).record;
   if (filed !== undefined) return filed;
   throw new LaneproofError("UNAVAILABLE", "That lane has no record yet. Release it first.");

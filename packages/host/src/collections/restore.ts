@@ -11,7 +11,7 @@ import {
 } from "@laneproof/core";
 import { LIMITS } from "../runtime/limits.ts";
 import type { CollectionCall } from "./collection-call.ts";
-import { interrupted, Opening } from "./opening.ts";
+import { interrupted, TabOpener } from "./tab-opener.ts";
 import { shown } from "./save.ts";
 import { openTabs } from "./tabs.ts";
 
@@ -57,17 +57,17 @@ export async function restore(
   // Inspection and the audit took time, in which the collection may have been replaced or purged.
   plannedCollection(plan, authorization, await call.read());
 
-  const opening = new Opening(lane, collection, activations, call.signal);
+  const opener = new TabOpener(lane, collection, activations, call.signal);
   try {
-    await call.stage("native", () => opening.open((url) => requireOpenable(call, url)));
+    await call.stage("native", () => opener.open((url) => requireOpenable(call, url)));
   } catch (cause) {
-    const leftOpen = await call.stage("rollback", () => opening.rollBack());
-    throw await failure(call, cause, opening, leftOpen);
+    const leftOpen = await call.stage("rollback", () => opener.rollBack());
+    throw await failure(call, cause, opener, leftOpen);
   } finally {
-    opening.end();
+    opener.end();
   }
   const open = await openTabs(lane);
-  return { tabs: opening.pageIds.flatMap((id) => open.filter((tab) => tab.id === id)), sent: opening.sent };
+  return { tabs: opener.pageIds.flatMap((id) => open.filter((tab) => tab.id === id)), sent: opener.sent };
 }
 
 function preflight(call: CollectionCall, collection: Collection): void {
@@ -88,7 +88,7 @@ function requireOpenable(call: CollectionCall, url: string): void {
 async function failure(
   call: CollectionCall,
   cause: unknown,
-  { pageIds, sent }: Opening,
+  { pageIds, sent }: TabOpener,
   leftOpen: readonly string[],
 ): Promise<LaneproofError> {
   const why =

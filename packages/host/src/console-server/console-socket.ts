@@ -212,8 +212,8 @@ export class ConsoleSocket implements Viewer {
     this.#comparing = false;
     const open = this.#host.ledger.unsettled().map(({ id, state }) => id + state);
     const writes = lanes.map((lane) => lane.traffic.arrivals.writes);
-    const { turns } = this.#host.governance.inForce;
-    const now = JSON.stringify([lanes.map(overviewOf), pages, open, writes, turns]);
+    const { changeCount } = this.#host.governance.inForce;
+    const now = JSON.stringify([lanes.map(overviewOf), pages, open, writes, changeCount]);
     if (now !== this.#seen) this.#send({ kind: "changed" });
     this.#seen = now;
   }

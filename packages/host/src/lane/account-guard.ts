@@ -33,7 +33,7 @@ export interface AccountGuardParts {
 
 /** Keeps a lane from acting as anybody but its binding's account. */
 export class AccountGuard {
-  /** Set as soon as the lane has one. */
+  /** Set as soon as the lane has its browser. */
   browser: LaneBrowser | undefined;
   readonly #parts: AccountGuardParts;
 
@@ -53,8 +53,8 @@ export class AccountGuard {
   }
 
   /**
-   * Why the effect may not leave. No answer is kept for the next effect: this one may be a sign-in that
-   * changes the account on the server, and leaves the cookies as they were.
+   * Why the effect may not leave. The result is never cached: this effect may be a sign-in that changes the account on the
+   * server, and leaves the cookies as they were.
    */
   async refusal(effect: DoorRequest): Promise<LaneproofError | undefined> {
     const finding = this.hasCheck && !this.#blocked ? await this.check(effect.abandoned, effect) : "expected";

@@ -3,7 +3,7 @@ import { type Cookie, cookiesFor, onPath } from "../browser/contexts/cookie-scop
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { DoorRequest, PageReader } from "../http/request.ts";
 
-/** The headers by which a server knows who is asking. Some sites tie a session to the browser's name. */
+/** The headers that identify the user to a server. Some sites tie a session to the User-Agent. */
 export interface Credentials {
   readonly cookie: string;
   readonly authorization?: string;
@@ -11,8 +11,8 @@ export interface Credentials {
 }
 
 /**
- * Whose request this is. On the check's own origin that is read from the effect itself, so that neither a second
- * context nor a rewritten header can act as somebody else. Otherwise each context of the lane must pass.
+ * The credentials to check. On the check's own origin they are read from the effect itself, so that neither a second context
+ * nor a rewritten header can act as somebody else. Otherwise each context of the lane must pass.
  */
 export async function credentialsOf(
   browser: LaneBrowser,

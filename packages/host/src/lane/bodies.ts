@@ -12,7 +12,7 @@ export class Bodies {
     this.#folder = folder;
   }
 
-  /** `worthKeeping` spares the disk a large body that is refused whatever it holds. Call `free` when the request is over. */
+  /** `worthKeeping` avoids spooling a large body that would be refused anyway. Call `free` when the request is over. */
   async read(request: DoorRequest, worthKeeping: () => boolean): Promise<{ body: Body; free?: () => void }> {
     const small = await request.body(READ_BODY_BYTES);
     if (small !== undefined || !worthKeeping()) return { body: small ?? {} };
@@ -21,7 +21,7 @@ export class Bodies {
       this.#spooledBytes -= taken;
       taken = 0;
     };
-    // For the chunk that is being written.
+    // Releases the disk space reserved for the chunk that is being written.
     let giveBack: (() => void) | undefined;
     const count = (bytes: number): void => {
       if (this.#spooledBytes + bytes > LIMITS.uploadBytes) throw tooLarge();

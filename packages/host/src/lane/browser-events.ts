@@ -16,7 +16,7 @@ export function followBrowser(parts: LaneParts, clients: LaneClients): void {
     (until) => clients.hold(until),
   );
   parts.causes.follow(browser);
-  browser.on("committed", (_page, url) => parts.hearing.committed(url));
+  browser.on("committed", (_page, url) => parts.outcomes.committed(url));
   browser.on("dialog", () => clients.dismissUnattendedDialogs());
   browser.downloads.on("landed", (download) =>
     history.add(lease.state.epoch, { kind: "downloaded", ...download }),
@@ -38,8 +38,8 @@ export function followBrowser(parts: LaneParts, clients: LaneClients): void {
 }
 
 /**
- * A client that asks for a page too many is refused. Chromium asks nobody before a script, a link or a service worker
- * opens one, so such a page is closed as it comes.
+ * The command door refuses a page over the limit, but a script, a link or a service worker opens one without asking. Such a
+ * page is closed as soon as it appears.
  */
 function closeSurplusPages({ browser, lease, history }: LaneParts): void {
   const closing = new Set<string>();

@@ -22,7 +22,7 @@ export class LaneClients {
   readonly #parts: LaneParts;
   readonly #supervision: Supervision;
   readonly #connections = new Set<Connection>();
-  /** For the last unbroken line of resumed leases: its first epoch, and its latest lease. */
+  /** For the latest unbroken chain of resumed leases: its first epoch, and its latest lease. */
   #resumed: { readonly from: Epoch; readonly standing: Standing } | undefined;
   #clipboard = { text: "" };
   #heldForAll: Promise<unknown> | undefined;
@@ -55,7 +55,7 @@ export class LaneClients {
   ): void {
     this.everConnected = true;
     const standing = (): Standing => (byPass ? this.#latest(first) : first);
-    const { browser, uploads, origins, terms, lease, history, causes, hearing, trace } = this.#parts;
+    const { browser, uploads, origins, terms, lease, history, causes, outcomes, trace } = this.#parts;
     const { presentation, policy, takeover } = this.#parts;
     const span = trace.start("command-door.connection", { "laneproof.epoch": first.epoch });
     const connection = new Connection(socket, {
@@ -70,7 +70,7 @@ export class LaneClients {
         const input = inputOf(method, params);
         return input && causes.notice(targetId, input);
       },
-      replied: () => (forTools ? undefined : hearing.replied()),
+      replied: () => (forTools ? undefined : outcomes.replied()),
       refusal: () => {
         const refusal = lease.refusal(standing());
         const waits = byPass && refusal?.code === "LEASE_EXPIRED" && this.#supervision.paused;
@@ -84,7 +84,7 @@ export class LaneClients {
     socket.on("close", (code) => {
       const alone = [...this.#connections].every((one) => one === connection);
       if (code === NO_CLOSING_FRAME && alone && !lease.refusal(standing()))
-        hearing.clientDied(history.facts.lane.id);
+        outcomes.clientDied(history.facts.lane.id);
     });
     void connection.closed.then(() => {
       this.#connections.delete(connection);
@@ -101,25 +101,25 @@ export class LaneClients {
     }
   }
 
-  /** The commands of those who are connected wait. */
+  /** Delays the commands of the clients that are connected now. */
   hold(until: Promise<unknown>): void {
     for (const connection of this.#connections) connection.holdCommands(until);
   }
 
-  /** So do the commands of those who connect meanwhile. */
+  /** The same, and also for clients that connect meanwhile. */
   holdAll(until: Promise<unknown>): void {
     this.#heldForAll = until;
     void until.then(() => this.#heldForAll === until && (this.#heldForAll = undefined));
     this.hold(until);
   }
 
-  /** The lease of `expired` goes on as `standing`, for those who came by a pass. */
+  /** The lease of epoch `expired` continues as `standing`, for clients that connected with a pass. */
   resumed(expired: Epoch, standing: Standing): void {
     const from = this.#resumed?.standing.epoch === expired ? this.#resumed.from : expired;
     this.#resumed = { from, standing };
   }
 
-  /** Closes every connection at once, and resolves when they have been cleared up. */
+  /** Closes every connection at once, and resolves when they have been cleaned up. */
   async shutOut(why: LaneproofError): Promise<void> {
     const connections = [...this.#connections];
     for (const connection of connections) connection.shutOut(why);
@@ -135,7 +135,7 @@ export class LaneClients {
   }
 
   #latest(first: Standing): Standing {
-    const line = this.#resumed;
-    return line && first.epoch >= line.from && first.epoch < line.standing.epoch ? line.standing : first;
+    const chain = this.#resumed;
+    return chain && first.epoch >= chain.from && first.epoch < chain.standing.epoch ? chain.standing : first;
   }
 }

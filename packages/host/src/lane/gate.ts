@@ -29,7 +29,7 @@ import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
 import type { Causes } from "../causes/causes.ts";
 import { type Documents, REFUSAL_HOST, refusedOriginOf } from "../http/confinement.ts";
 import type { DoorRequest, MessageGate, Permit } from "../http/request.ts";
-import type { Chain, Hearing } from "../ledger/hearing.ts";
+import type { Chain, OutcomeTracker } from "../ledger/outcome-tracker.ts";
 import type { LaneEffects } from "../ledger/lane-effects.ts";
 import type { Gate } from "../network-door/gate.ts";
 import type { LanePolicy } from "../policy/lane-policy.ts";
@@ -53,7 +53,7 @@ export interface GateParts {
   readonly bodies: Bodies;
   readonly causes: Causes;
   readonly effects: LaneEffects;
-  readonly hearing: Hearing;
+  readonly outcomes: OutcomeTracker;
   readonly account: AccountGuard;
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
@@ -62,7 +62,7 @@ export interface GateParts {
   readonly observer?: LaneObserver | undefined;
 }
 
-/** What is noted of a request or a message as it reaches the door, before any wait. */
+/** What is captured of a request or a WebSocket message as it reaches the door, before any `await`. */
 interface Arrival {
   readonly snapshot: Pick<AdmissionSnapshot, "arrival" | "terms" | "keptScripts" | "overRate" | "account">;
   /** For a message, the request that opened its WebSocket. */
@@ -76,9 +76,9 @@ interface Arrival {
 
 /** The lane's side of its network door. It gathers what `decideAdmission` needs, and carries the answer out. */
 export class LaneGate implements Gate {
-  /** How many requests have come, barriers aside: all of them, and those that are not a GET. */
+  /** Counts of the requests that have arrived, except the host's own markers: all of them, and those that are not a GET. */
   readonly arrivals = { all: 0, writes: 0 };
-  /** Tells of each request as its first byte leaves. */
+  /** Emits each request as its first byte leaves. */
   readonly departures = new EventEmitter<{ left: [request: DoorRequest] }>();
   readonly #parts: GateParts;
   readonly #rate = new RateLimit(LIMITS.requests);
@@ -107,12 +107,12 @@ export class LaneGate implements Gate {
     if (request.url.hostname === REFUSAL_HOST) throw outsideTheLane(refusedOriginOf(request.url));
     this.arrivals.all++;
     if (request.method !== "GET") this.arrivals.writes++;
-    const { lease, trace, bodies, hearing } = this.#parts;
+    const { lease, trace, bodies, outcomes } = this.#parts;
     const span = trace.start("network-door.request", {
       "laneproof.epoch": lease.state.epoch,
       "laneproof.purpose": request.purpose,
     });
-    const arrival = this.#arrive(request, request.abandoned, hearing.chainOf(request));
+    const arrival = this.#arrive(request, request.abandoned, outcomes.chainOf(request));
     let parsed: ParsedRequest | undefined;
     let free: (() => void) | undefined;
     try {
@@ -135,8 +135,8 @@ export class LaneGate implements Gate {
     } catch (thrown) {
       free?.();
       const { chain } = arrival;
-      const error = chain && thrown instanceof LaneproofError ? hearing.failed(chain, thrown) : thrown;
-      if (chain && error === thrown) hearing.left(chain);
+      const error = chain && thrown instanceof LaneproofError ? outcomes.failed(chain, thrown) : thrown;
+      if (chain && error === thrown) outcomes.left(chain);
       span.end(error);
       this.#note(parsed ?? parseRequest(request), error);
       throw error;
@@ -192,7 +192,7 @@ export class LaneGate implements Gate {
     for (;;) {
       const authority = policy.authority();
       const admission = decideAdmission({ ...snapshot, present: this.#moment(), authority }, request);
-      // What is refused anyway costs the lane none of its rate.
+      // A request that is refused anyway does not count against the rate limit.
       if (admission.kind !== "refuse" && !counted && !this.#rate.admits("", performance.now())) {
         snapshot = { ...snapshot, overRate: tooManyRequests() };
         continue;
@@ -232,7 +232,7 @@ export class LaneGate implements Gate {
     { decision, epoch, held }: Extract<Admission, { kind: "pass" }>,
     objection: () => LaneproofError | undefined,
   ): Promise<Permit> {
-    const { effects, hearing, causes, policy } = this.#parts;
+    const { effects, outcomes, causes, policy } = this.#parts;
     const { abandoned, chain } = arrival;
     const stopped = (): LaneproofError | undefined =>
       refusalToRead(this.#moment(), epoch) ?? policy.refusal();
@@ -259,8 +259,8 @@ export class LaneGate implements Gate {
         ...how,
         leaving,
         ...(chain
-          ? hearing.follow(request, abandoned, chain, ended)
-          : { ended, explain: (failure) => hearing.explainRead(failure) }),
+          ? outcomes.follow(request, abandoned, chain, ended)
+          : { ended, explain: (failure) => outcomes.explainRead(failure) }),
       };
     }
 
@@ -276,9 +276,9 @@ export class LaneGate implements Gate {
       held: held ? arrival.held : undefined,
       objection,
     });
-    const own = hearing.follow(request, abandoned, hearing.begin(request, cause, chain), (outcome) =>
+    const own = outcomes.follow(request, abandoned, outcomes.begin(request, cause, chain), (outcome) =>
       admitted.ended(
-        outcome.kind === "answered" && hearing.isCancelled(cause) ? { ...outcome, heard: false } : outcome,
+        outcome.kind === "answered" && outcomes.isCancelled(cause) ? { ...outcome, heard: false } : outcome,
       ),
     );
     return { ...how, leaving: () => admitted.leaving(), ...own };

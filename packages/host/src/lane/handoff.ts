@@ -10,7 +10,7 @@ const DEFAULT_WAIT_MS = 2000;
 
 export interface HandedOn {
   readonly lease: HeldLease;
-  /** What became of the pages, which may be more than was asked. */
+  /** What was done to the pages: they may be reloaded though "keep" was asked. */
   readonly pages: NonNullable<Handoff["pages"]>;
   /** The effects that are not settled yet. A new epoch cancels nothing that has left. */
   readonly pending: Effect[];

@@ -19,7 +19,7 @@ type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "epoch"> : ne
 export class HistoryRecorder {
   readonly facts: LaneFacts;
   readonly events: LaneEvent[] = [];
-  /** Must end the lane: no event is ever left out, so nothing else bounds a history. */
+  /** Must end the lane: no event is ever dropped, so nothing else bounds a history. */
   onFull: () => void = () => undefined;
   readonly #store: LaneStore;
   readonly #repeats = new Map<string, number>();
@@ -53,8 +53,8 @@ export class HistoryRecorder {
     this.add(epoch, { kind: "refused", ...entry });
   }
 
-  /** All that the lane's record is made from, but for its end and its effects. */
-  async sofar(): Promise<LaneStory> {
+  /** The inputs of the lane's record, except its end and its effects. */
+  async story(): Promise<LaneStory> {
     await this.#written;
     return { facts: this.facts, history: this.events, repeats: this.#repeats };
   }

@@ -23,7 +23,10 @@ interface Change {
   readonly pages: NonNullable<Handoff["pages"]>;
 }
 
-/** No lease's token is in it: a person acts through the console, and the agent's operator fetches the agent's. */
+/**
+ * The result of a takeover or hand-back. It has no token: a person acts through the console, and the operator fetches the
+ * agent's.
+ */
 export interface ChangedHands {
   readonly holder: string;
   readonly epoch: Epoch;
@@ -49,7 +52,7 @@ export class HumanControl {
     return current && { from: current.from, kept: kept.mayActForAnother(), admitted };
   }
 
-  /** Gives the lane to a person. The `key` is what their console shows in order to act. */
+  /** Gives the lane to a person. Their console presents the `key` in order to act. */
   async takeOver(
     { epoch, pages, admit }: Change & { admit: OriginPattern[] },
     trace: Trace,
@@ -106,7 +109,7 @@ export class HumanControl {
     if (takeover.current && takeover.attendants === 0) browser.dismissDialogs();
   }
 
-  /** Call it before the person's input goes to a page, so that the requests which follow are put down to them. */
+  /** Call it before the person's input goes to a page, so that the requests which follow are attributed to them. */
   noticeInput(pageId: string, input: Input): Noticed {
     return this.#parts.causes.notice(pageId, input, true);
   }

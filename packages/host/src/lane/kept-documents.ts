@@ -4,12 +4,12 @@ import type { TargetInfo } from "../browser/target-watch.ts";
 import { isHttpUrl } from "../http/web-url.ts";
 import type { LaneLease } from "./lease.ts";
 
-/** Chromium 156 gives a document in another process 500 ms for its unload handlers. No event tells of their end. */
+/** Chromium 156 gives a document in another process 500 ms for its unload handlers. No event reports their end. */
 const UNLOAD_MS = 1000;
 
 /**
- * After a handoff that kept the pages: the places in which a script of an earlier holder may still run.
- * The door cannot tell which document sent a request, so while there is any, every effect is suspect.
+ * After a handoff that kept the pages: the pages and workers in which an earlier holder's script may still run. The door
+ * cannot tell which document sent a request, so while there is any, every effect is suspect.
  */
 export class KeptDocuments {
   readonly #lease: LaneLease;
@@ -29,7 +29,7 @@ export class KeptDocuments {
     return [...this.#controllers].some((controller) => !("holder" in state) || controller !== state.holder);
   }
 
-  /** Everything that is alive now was `controller`'s. */
+  /** Marks every current page and worker as having been under `controller`. */
   keep(browser: LaneBrowser, controller: string): void {
     this.#round++;
     this.#controllers.add(controller);
@@ -37,7 +37,7 @@ export class KeptDocuments {
     if (this.#places.size === 0) this.forget();
   }
 
-  /** Every script in the lane has been ended. */
+  /** Call it once every script in the lane has been ended. */
   forget(): void {
     this.#round++;
     this.#controllers.clear();
@@ -46,8 +46,8 @@ export class KeptDocuments {
   }
 
   /**
-   * Follows the lane's targets from now on. When the last kept one goes, its parting requests are still on their way:
-   * `drained` must wait for those. `holdCommands` keeps the holder's next effect from being taken for one of them.
+   * Follows the lane's targets from now on. When the last kept one goes, its unload requests are still in flight: `drained`
+   * must wait for those. `holdCommands` keeps the holder's next effect from being mistaken for one of them.
    */
   follow(
     browser: LaneBrowser,
@@ -58,7 +58,7 @@ export class KeptDocuments {
       if (this.#places.delete(targetId) && this.#places.size === 0) holdCommands(this.#lift(drained));
     };
     browser.on("created", (info) => {
-      // A planted script can open a window or start a worker, and go on there. A page that a client opens is clean.
+      // An injected script can open a window or start a worker, and continue there. A page that a client opens is clean.
       if (this.#controllers.size > 0 && (info.type !== "page" || info.openerId !== undefined))
         this.#note(info);
     });
@@ -79,7 +79,7 @@ export class KeptDocuments {
       this.#places.set(targetId, isHttpUrl(url) ? new URL(url).origin : "");
   }
 
-  /** Whether another kept page has a handle on this one, through which it could plant its script again. */
+  /** Whether another kept page has a window reference to this one, through which it could inject its script again. */
   #reachable(browser: LaneBrowser, targetId: string): boolean {
     const related = (page: TargetInfo): boolean =>
       page.openerId !== undefined || browser.pages().some(({ openerId }) => openerId === page.targetId);

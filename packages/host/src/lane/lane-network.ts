@@ -6,17 +6,17 @@ import { parseProxySettings, type ProxySettings } from "../network-door/upstream
 
 export interface LaneUpstream {
   readonly upstream: UpstreamOptions;
-  /** The lane asked for a proxy, and gets the host's other one. */
+  /** The lane asked for a proxy, and gets the host's instead. */
   readonly proxyOverruled: boolean;
 }
 
 /** A lane's certificates add to its host's. A host's own proxy is the operator's rule for every lane, so it wins. */
 export function laneUpstream(host: UpstreamOptions, { ca = [], proxy = {} }: LaneNetwork): LaneUpstream {
   const added = ca.flatMap((pem, at) => parseCertificates(pem, `"network.ca[${at}]"`));
-  const [hosts, lanes] = [parseProxySettings(host.env ?? {}), parseProxySettings(proxy)];
+  const [ofHost, ofLane] = [parseProxySettings(host.env ?? {}), parseProxySettings(proxy)];
   return {
-    upstream: { ...host, ca: [...(host.ca ?? []), ...added], env: hasProxy(hosts) ? host.env : proxy },
-    proxyOverruled: hasProxy(hosts) && hasProxy(lanes) && !isDeepStrictEqual(plain(hosts), plain(lanes)),
+    upstream: { ...host, ca: [...(host.ca ?? []), ...added], env: hasProxy(ofHost) ? host.env : proxy },
+    proxyOverruled: hasProxy(ofHost) && hasProxy(ofLane) && !isDeepStrictEqual(plain(ofHost), plain(ofLane)),
   };
 }
 

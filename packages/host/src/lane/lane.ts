@@ -16,7 +16,7 @@ import {
 } from "@laneproof/core";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { Pages } from "../browser/contexts/pages.ts";
-import type { Hearing } from "../ledger/hearing.ts";
+import type { OutcomeTracker } from "../ledger/outcome-tracker.ts";
 import type { LaneEffects } from "../ledger/lane-effects.ts";
 import type { LanePolicy } from "../policy/lane-policy.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
@@ -38,7 +38,7 @@ import { tearDown } from "./tear-down.ts";
 /** What others may ask a lane's policy. Only the lane itself changes its holder. */
 type PolicyAnswers = Omit<LanePolicy, "passTo" | "onChange">;
 
-/** One live lane. It puts its parts through each change of control, in the order that keeps the doors shut. */
+/** One live lane. It takes its parts through each change of control, in an order that keeps the doors shut meanwhile. */
 export class Lane {
   /** Resolves when the lane has ended, however it does. */
   readonly ended: Promise<LaneRecord>;
@@ -54,7 +54,7 @@ export class Lane {
     LaneEffects,
     "all" | "find" | "pending" | "watch" | "heldRequest" | "stateDifferent"
   >;
-  readonly hearing: Pick<Hearing, "told" | "unattended">;
+  readonly outcomes: Pick<OutcomeTracker, "told" | "unattended">;
   readonly traffic: Pick<LaneGate, "arrivals" | "departures">;
   readonly control: HumanControl;
   readonly #parts: LaneParts;
@@ -72,7 +72,7 @@ export class Lane {
     this.presentation = parts.presentation;
     this.policy = parts.policy;
     this.effects = parts.effects;
-    this.hearing = parts.hearing;
+    this.outcomes = parts.outcomes;
     this.traffic = parts.gate;
     this.control = new HumanControl(parts, (handoff, trace) => this.handoff(handoff, trace));
     this.ended = new Promise<LaneEnd["reason"]>((resolve) => (this.#end = resolve)).then((reason) => {
@@ -131,7 +131,7 @@ export class Lane {
     return handOn(this.#parts, lane, handoff, trace);
   }
 
-  /** Waits until a page is in the described state, or plainly will not be. */
+  /** Waits until a page is in the described state, or clearly will not be. */
   ready(standing: Standing, state: ReadyState, abandoned: AbortSignal): Promise<Readiness> {
     return awaitReady(this.#parts, standing, state, abandoned);
   }
@@ -182,7 +182,7 @@ export class Lane {
   /** Closes the pages of origins that policy has just taken away. Until then no command is carried out. */
   #closeLostPages(): void {
     const { lease, origins } = this.#parts;
-    // A handoff sees to this itself.
+    // A handoff closes them itself.
     if (this.#closingLost || !("holder" in lease.state) || !origins.hasLost) return;
     const closing = closeLostOrigins(this.#parts).then(
       () => {
@@ -195,7 +195,7 @@ export class Lane {
     this.clients.holdAll(closing);
   }
 
-  /** Ends the lane because its browser has gone. If the host stopped that, the record says why. */
+  /** Ends the lane because its browser has gone. If the watchdog killed it, the record says why. */
   browserEnded(): void {
     const { browser, history, lease } = this.#parts;
     const { failure } = browser.chromium.watchdog;
@@ -292,10 +292,10 @@ export class Lane {
   }
 
   #orphaned(): void {
-    const { lease, history, hearing } = this.#parts;
+    const { lease, history, outcomes } = this.#parts;
     const finding = "The process that kept the lane died without releasing it.";
     history.add(lease.state.epoch, { kind: "checked", name: "supervisor-alive", result: "broken", finding });
-    hearing.clientDied(this.id);
+    outcomes.clientDied(this.id);
     this.end("failed").catch(alreadyGone);
   }
 

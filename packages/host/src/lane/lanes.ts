@@ -21,7 +21,7 @@ export interface TokenLease {
   readonly laneId: string;
   readonly epoch: Epoch;
   readonly tokenDigest: string;
-  /** If the token is a pass, its holder. Its digest is then that of no lease. */
+  /** If the token is a pass, its holder. `tokenDigest` then matches no lease. */
   readonly passOf?: string;
 }
 
@@ -75,7 +75,7 @@ export class Lanes {
         `An actor has at most ${LIMITS.lanesOfActor} lanes on a host. Release one first.`,
       );
     const policy = new LanePolicy(this.#services.governance, terms, opener);
-    // Not joined to one signal of the host's: Node 20 would keep a trace of every lane on that.
+    // Not joined to one host-wide signal: on Node 20, `AbortSignal.any` would leak an entry there for every lane.
     const stop = new AbortController();
     const opening = this.#open(terms, policy, trace, AbortSignal.any([abandoned, stop.signal]), upstream);
     this.#opening.set(opening, { stop, policy });
@@ -109,7 +109,7 @@ export class Lanes {
     return this.#passes.get(digestOf(token))?.sameUser === true;
   }
 
-  /** A pass, whoever holds its lane now. */
+  /** Looks a pass up, whether or not its holder has the lane now. */
   shownPass(token: string): TokenLease | undefined {
     const tokenDigest = digestOf(token);
     const { lane, holder } = this.#passes.get(tokenDigest) ?? {};
@@ -138,7 +138,7 @@ export class Lanes {
     await this.endAll(reason);
   }
 
-  /** The caller must see to it that no further lane starts to open. */
+  /** The caller must ensure that no further lane starts to open. */
   async endAll(reason: LaneEnd["reason"]): Promise<void> {
     for (const { stop } of this.#opening.values()) stop.abort();
     await Promise.allSettled(this.#opening.keys());
@@ -177,7 +177,7 @@ export class Lanes {
     }
   }
 
-  /** One watcher for each Chromium: one for each lane would keep every ended lane alive as long as the browser. */
+  /** One watcher for each Chromium: one for each lane would keep every ended lane in memory until the browser exits. */
   #endWithBrowser(lane: Lane): void {
     const { chromium } = lane.browser;
     if (chromium.pipe.root.ended)

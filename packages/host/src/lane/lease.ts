@@ -20,8 +20,8 @@ export interface HeldLease {
 }
 
 /**
- * Runs core's lease rules for one lane against the clock and the store.
- * A step takes hold in memory at once, so the doors see it. Its promise resolves when it is on disk.
+ * Runs core's lease rules for one lane against the clock and the store. A step takes effect in memory at once, so the doors
+ * see it. Its promise resolves when it is on disk.
  */
 export class LaneLease {
   state: LeaseState;
@@ -29,7 +29,7 @@ export class LaneLease {
   /** Is called just before the history gets its last event. */
   onRelease: () => void = () => undefined;
   onHolder: (holder: string) => void = () => undefined;
-  /** Why policy lets nobody act in this lane now, if it does not. */
+  /** Policy's refusal of all action in this lane, if it has one now. */
   readonly barred: () => LaneproofError | undefined;
   readonly #ttlMs: number;
   readonly #store: LaneStore;
@@ -59,7 +59,7 @@ export class LaneLease {
     return this.#membership.now();
   }
 
-  /** Why the host may do nothing for any lane now, whoever holds it. */
+  /** The refusal for every lane while the host has lost its shared store. */
   cutOff(): LaneproofError | undefined {
     return this.#membership.refusal();
   }
@@ -117,7 +117,7 @@ export class LaneLease {
     const { state } = this;
     const token = this.#token;
     await saved;
-    // The others may have given this host up while it waited, and the lane with it.
+    // The other hosts may have expired this one during the write, and the lane with it.
     const cutOff = this.cutOff();
     if (cutOff) throw cutOff;
     if (state.kind !== "held") throw new Error("A lease that was just given is not held.");

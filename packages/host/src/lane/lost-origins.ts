@@ -11,8 +11,8 @@ const CLOSE_MS = 10_000;
 type Parts = Pick<LaneParts, "browser" | "origins" | "terms">;
 
 /**
- * Empties the HTTP cache and ends the loads under way, from which a page could get a document without asking the door.
- * Then gives the targets that show an origin which the lane has lost, and those that do not answer.
+ * Clears the HTTP cache and stops pending loads, from which a page could get a document without passing the door. Then
+ * returns the targets that show an origin which the lane has lost, and those that do not answer.
  */
 export async function targetsOfLostOrigins({ browser, origins }: Parts): Promise<string[]> {
   await clearCaches(browser);
@@ -28,7 +28,7 @@ export async function targetsOfLostOrigins({ browser, origins }: Parts): Promise
   return [...new Set([...documents, ...others.map(({ targetId }) => targetId)])];
 }
 
-/** For when policy takes an origin from a lane that goes on. A page is closed with any such frame in it. */
+/** Call it when policy takes an origin from a running lane. It closes every page that has a frame of that origin. */
 export async function closeLostOrigins(parts: Parts): Promise<void> {
   const forget = parts.origins.forgetLost();
   await endWorkers(parts.browser, ({ type, url }) => type.endsWith("_worker") && parts.origins.isLost(url));
@@ -37,7 +37,7 @@ export async function closeLostOrigins(parts: Parts): Promise<void> {
   forget();
 }
 
-/** What the pages of lost origins left in the renderers and the cache. None of those pages may still run. */
+/** Clears the HTTP cache and the console logs, where pages of lost origins left data. None of those pages may still run. */
 export async function forgetLostPages({ browser }: Parts): Promise<void> {
   await clearCaches(browser);
   const sessions = [...browser.pageSessions.values()];

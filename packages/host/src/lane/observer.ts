@@ -4,7 +4,7 @@ import type { Causes } from "../causes/causes.ts";
 import type { Permit } from "../http/request.ts";
 import type { Signal } from "../runtime/signals.ts";
 
-/** Sees what a lane lets out, for `learn`. It can delay a request, and cannot let out one that was refused. */
+/** Observes a lane's admitted requests, for `learn`. It can delay a request, and cannot let out one that was refused. */
 export interface LaneObserver {
   opened(browser: LaneBrowser, causes: Causes): void;
   /** For each admitted request or message. Nothing leaves before it has called `pass` and given the permit back. */

@@ -18,7 +18,7 @@ import { Uploads } from "../browser/files/uploads.ts";
 import { Causes } from "../causes/causes.ts";
 import type { Membership } from "../cluster/membership.ts";
 import type { DurableLedger } from "../ledger/durable-ledger.ts";
-import { Hearing } from "../ledger/hearing.ts";
+import { OutcomeTracker } from "../ledger/outcome-tracker.ts";
 import { LaneEffects } from "../ledger/lane-effects.ts";
 import { LookUps } from "../ledger/look-ups.ts";
 import type { NetworkDoor } from "../network-door/door.ts";
@@ -122,7 +122,7 @@ export async function openLane(
     });
     effects = await LaneEffects.open({ lane, ledger, lease, lookUps, approvalMs: terms.approvalMs });
     const causes = new Causes();
-    const hearing = new Hearing(ledger, causes);
+    const outcomes = new OutcomeTracker(ledger, causes);
     const takeover = new Takeover(lease);
     const origins = new LaneOrigins(terms, policy, takeover, reservation);
     const kept = new KeptDocuments(lease);
@@ -142,7 +142,7 @@ export async function openLane(
       bodies: new Bodies(stateDir),
       causes,
       effects,
-      hearing,
+      outcomes,
       kept,
       takeover,
       origins,
@@ -175,7 +175,7 @@ export async function openLane(
       uploads,
       causes,
       effects,
-      hearing,
+      outcomes,
       kept,
       takeover,
       origins,
@@ -221,7 +221,7 @@ function factsOf(
   };
 }
 
-/** Tried now, so that a lane never does its work only to find that its record has nowhere to go. */
+/** Checked now, so that a lane does not run only to find that its record cannot be written. */
 async function evidenceFolder({ evidence }: LaneTerms, stateDir: string): Promise<string> {
   if (evidence === undefined) return recordsFolder(stateDir);
   if (!isAbsolute(evidence))

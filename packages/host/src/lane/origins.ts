@@ -18,8 +18,8 @@ import type { Takeover } from "./takeover.ts";
 
 const NOTHING: readonly OriginPattern[] = [];
 
-/** The last answer, and what it was worked out from. A takeover's list of admitted origins only grows. */
-interface Worked {
+/** The cached result, and its inputs. A takeover's list of admitted origins only grows. */
+interface Cached {
   readonly authority: PolicyAuthority;
   readonly admitted: readonly OriginPattern[];
   readonly count: number;
@@ -36,9 +36,9 @@ export class LaneOrigins implements VisitableOrigins {
   readonly #takeover: Takeover;
   readonly #reservation: BrowserReservation;
   readonly #reachedByPerson = new Set<Origin>();
-  /** Of every takeover in which a request has left. */
+  /** The origins admitted in every takeover in which a request has left. */
   readonly #admitted = new Set<OriginPattern>();
-  #last: Worked | undefined;
+  #last: Cached | undefined;
   /** All that has been visitable since the last `forgetLost`. */
   #earlier: readonly OriginPattern[] = [];
 
@@ -73,7 +73,7 @@ export class LaneOrigins implements VisitableOrigins {
     return "sandboxed";
   }
 
-  /** For each request that leaves. */
+  /** Call it for each request that leaves. */
   left(url: URL): void {
     const origin = originOf(url);
     const person = this.#takeover.current;
@@ -85,13 +85,13 @@ export class LaneOrigins implements VisitableOrigins {
       this.#reservation.admitted?.(this.admissions([...this.#admitted]));
   }
 
-  /** What is to be signed out of `admitted`, apart from the origins that somebody `still` has. */
+  /** The input for `signOut` from `admitted`, keeping the origins that somebody `still` has. */
   admissions(admitted: readonly OriginPattern[], still: readonly OriginPattern[] = []): Admissions {
     const kept = [...this.#terms.allow, ...(this.#reservation.binding?.origins ?? []), ...still];
     return { admitted, kept, reached: [...this.#reachedByPerson] };
   }
 
-  /** Whether the browser may hold a document or a cached answer of an origin that is no longer visitable. */
+  /** Whether the browser may hold a document or a cached response of an origin that is no longer visitable. */
   get hasLost(): boolean {
     const now = this.visitable();
     return this.#earlier.some((one) => !isCovered(one, now));
@@ -101,7 +101,7 @@ export class LaneOrigins implements VisitableOrigins {
     return !this.mayVisit(address) && hasOrigin(this.#earlier, address);
   }
 
-  /** Gives a function to call once nothing of the origins that are lost by now is left in the browser. */
+  /** Returns a function to call once the browser holds nothing of the origins that are lost now. */
   forgetLost(): () => void {
     const visitable = this.visitable();
     return () => {

@@ -3,7 +3,7 @@ import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { Pages } from "../browser/contexts/pages.ts";
 import type { Uploads } from "../browser/files/uploads.ts";
 import type { Causes } from "../causes/causes.ts";
-import type { Hearing } from "../ledger/hearing.ts";
+import type { OutcomeTracker } from "../ledger/outcome-tracker.ts";
 import type { LaneEffects } from "../ledger/lane-effects.ts";
 import type { NetworkDoor } from "../network-door/door.ts";
 import type { LanePolicy } from "../policy/lane-policy.ts";
@@ -34,7 +34,7 @@ export interface LaneParts {
   readonly uploads: Uploads;
   readonly causes: Causes;
   readonly effects: LaneEffects;
-  readonly hearing: Hearing;
+  readonly outcomes: OutcomeTracker;
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
   readonly origins: LaneOrigins;

@@ -2,8 +2,8 @@ import { alreadyGone } from "../runtime/deadline.ts";
 import type { LaneParts } from "./parts.ts";
 
 /**
- * The doors ask the policy at each use. This carries a change to what is not used again: held requests, open
- * WebSockets and streams, idle CDP clients, open pages, and Chromium's own setting for downloads. Returns the way to stop.
+ * The doors check the policy at each use. This applies a change to what is already open: held requests, WebSockets and
+ * streams, idle CDP clients, pages, and Chromium's download setting. Returns the function that unsubscribes.
  */
 export function applyPolicyChanges(
   { policy, history, lease, effects, door, browser }: LaneParts,

@@ -9,9 +9,9 @@ export type Revealed = "shown" | "no-console";
 /** Asks the open consoles to show a page. */
 export type Reveal = (laneId: string, pageId: string, signal: AbortSignal) => Promise<Revealed>;
 
-/** What a lane asks of whoever shows it, and which of its tabs is in front. Its pages depend on none of this. */
+/** How a lane is shown in consoles, and which of its tabs is in front. Its pages work without any of this. */
 export class Presentation extends EventEmitter<{ activated: [pageId: string] }> {
-  /** How often a tab has been brought to the front, by anybody. Chromium itself tells of none. */
+  /** How often a tab has been brought to the front, by anybody. Chromium emits no event for that. */
   activations = 0;
   /** The page that was last brought to the front, while it lives. */
   activePageId: string | undefined;
@@ -57,7 +57,7 @@ export class Presentation extends EventEmitter<{ activated: [pageId: string] }> 
     }
   }
 
-  /** Answers when a console has shown the page, or at once if none is open. Rejects if `signal` aborts first. */
+  /** Resolves when a console has shown the page, or at once if none is open. Rejects if `signal` aborts first. */
   async reveal(pageId: string, signal: AbortSignal): Promise<Revealed> {
     this.#requirePage(pageId);
     return this.#reveal(this.#laneId, pageId, signal);

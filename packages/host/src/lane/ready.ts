@@ -15,9 +15,9 @@ import { within } from "../runtime/deadline.ts";
 import type { LaneParts } from "./parts.ts";
 
 const DEFAULT_TIMEOUT_MS = 10_000;
-const LOOK_EVERY_MS = 50;
-/** A look that begins just before the deadline still gets this long, so that a short wait sees the page once. */
-const LEAST_LOOK_MS = 2000;
+const POLL_MS = 50;
+/** A check that starts just before the deadline still gets this long, so that a short wait sees the page once. */
+const LEAST_CHECK_MS = 2000;
 const MOST_RECORDED = 1000;
 const UNSEEN: ReadyJudgement = { outcome: "timeout", settled: false, unmet: ["document"] };
 const BY_FINDING = {
@@ -27,7 +27,7 @@ const BY_FINDING = {
   unreadable: "timeout",
 } as const;
 
-/** Waits until a page of the lane is in the described state, or plainly will not be, and records the answer. */
+/** Waits until a page of the lane is in the described state, or clearly will not be, and records the result. */
 export async function awaitReady(
   parts: LaneParts,
   standing: Standing,
@@ -53,14 +53,14 @@ export async function awaitReady(
   let judged = UNSEEN;
   for (;;) {
     const now = await within(
-      Math.max(deadline - performance.now(), LEAST_LOOK_MS),
+      Math.max(deadline - performance.now(), LEAST_CHECK_MS),
       observePage(sessionOf(parts, page), state),
     );
     requireStanding();
     seen = now === "late" ? undefined : now;
     judged = seen ? judgeReadiness(state, seen) : UNSEEN;
     if (judged.settled || account.blocked || abandoned.aborted || performance.now() >= deadline) break;
-    await pause(LOOK_EVERY_MS);
+    await pause(POLL_MS);
   }
   const { outcome, unmet } = await withAccount(parts, state, judged, abandoned);
   requireStanding();
@@ -83,7 +83,7 @@ async function withAccount(
   judged: ReadyJudgement,
   abandoned: AbortSignal,
 ): Promise<Pick<ReadyJudgement, "outcome" | "unmet">> {
-  // Only the lane's own account is a reason to block it, and only on a page that has finished showing another.
+  // Block only if the expected account is the lane's own, and the page has settled on showing another.
   const wrong = judged.outcome === "unexpected-account" && judged.settled;
   if (wrong && state.account?.name === terms.account) account.block();
   const unmet = [...new Set([...judged.unmet, "account"])];

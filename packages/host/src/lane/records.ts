@@ -12,27 +12,27 @@ import {
 import { isNoSpace, type LaneStore, type Store, writePrivateFile } from "@laneproof/store";
 import type { DurableLedger } from "../ledger/durable-ledger.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
-import type { OwedEndings } from "./owed-endings.ts";
+import type { PendingEndings } from "./pending-endings.ts";
 
 const AGAIN_MS = 1000;
 
-/** With more owed than this, the rounds are further apart, so that they do not crowd out other writes. */
+/** With more pending records than this, retries are further apart, so that they do not crowd out other writes. */
 const MOST_IN_A_SECOND = 10;
 
-/** Writes the record of each lane that ends, to its file and to the store. One that cannot be written yet is tried again. */
+/** Writes the record of each lane that ends, to its file and to the store. One that cannot be written yet is retried. */
 export class Records {
   onFiled: () => void = () => undefined;
   readonly #store: LaneStore;
   readonly #ledger: DurableLedger;
-  readonly #endings: OwedEndings;
+  readonly #endings: PendingEndings;
   readonly #home: string;
-  /** The records that the store has not taken, or whose files found no room, by lane. */
-  readonly #owed = new Map<string, () => Promise<LaneRecord>>();
+  /** The pending writes, by lane: records that are not in the store yet, or whose files found the disk full. */
+  readonly #pending = new Map<string, () => Promise<LaneRecord>>();
   readonly #writing = new Map<string, Promise<LaneRecord>>();
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(store: Store, ledger: DurableLedger, endings: OwedEndings) {
+  constructor(store: Store, ledger: DurableLedger, endings: PendingEndings) {
     this.#store = store.lanes;
     this.#home = store.hosts.writer.home;
     this.#ledger = ledger;
@@ -51,9 +51,9 @@ export class Records {
     });
   }
 
-  /** Writes a lane's record now, if it is owed. Throws if the store still does not take it. */
-  async fileIfOwed(laneId: string): Promise<void> {
-    const write = this.#owed.get(laneId);
+  /** Writes a lane's record now, if it is pending. Throws if the store still fails. */
+  async fileIfPending(laneId: string): Promise<void> {
+    const write = this.#pending.get(laneId);
     if (write) await this.#attempt(laneId, write);
   }
 
@@ -64,34 +64,34 @@ export class Records {
     await this.#ledger.decide(() => undefined);
     for (const { facts, lease, home } of lanes) {
       const { id } = facts.lane;
-      if (this.#owed.has(id)) continue;
+      if (this.#pending.has(id)) continue;
       const ours = home === this.#home;
       const reason = ours ? "crashed" : "host-lost";
       const ended = this.#endings.of(id) ?? { at: new Date().toISOString(), reason, cleanup: "not-observed" };
       const story = { facts, history: await this.#store.history(id) };
-      // Another host's path means nothing here. Its state folder's next host writes that file.
+      // Another host's file path is not valid here. The next host on its state folder writes that file.
       if (ours) await this.file(story, ended, lease.epoch);
       else await this.#store.endLost(await this.#compose(story, ended), lease.epoch);
     }
     for (const { record, lease } of await this.#store.owingFiles())
-      if (record && !this.#owed.has(record.lane.id))
+      if (record && !this.#pending.has(record.lane.id))
         await this.#attempt(record.lane.id, () => this.#write(record, lease.epoch));
   }
 
-  /** Tries once more. What is still owed then is left to the folder's next host. */
+  /** Tries once more. What is still pending then is left to the folder's next host. */
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#timer);
-    await this.#fileOwed();
+    await this.#filePending();
   }
 
   #attempt(laneId: string, write: () => Promise<LaneRecord>): Promise<LaneRecord> {
     const underWay = this.#writing.get(laneId);
     if (underWay) return underWay;
-    this.#owed.set(laneId, write);
+    this.#pending.set(laneId, write);
     const written = write().finally(() => {
       this.#writing.delete(laneId);
-      if (this.#owed.has(laneId)) this.#tryLater();
+      if (this.#pending.has(laneId)) this.#tryLater();
     });
     this.#writing.set(laneId, written);
     return written;
@@ -102,15 +102,15 @@ export class Records {
     this.#timer ??= setTimeout(
       () => {
         this.#timer = undefined;
-        void this.#fileOwed();
+        void this.#filePending();
       },
-      AGAIN_MS * Math.ceil(this.#owed.size / MOST_IN_A_SECOND),
+      AGAIN_MS * Math.ceil(this.#pending.size / MOST_IN_A_SECOND),
     ).unref();
   }
 
-  /** Together, so that a store out of reach costs one time-out and not one each. */
-  async #fileOwed(): Promise<void> {
-    await Promise.all([...this.#owed.keys()].map((id) => this.fileIfOwed(id).catch(alreadyGone)));
+  /** In parallel, so that an unreachable store costs one timeout and not one for each. */
+  async #filePending(): Promise<void> {
+    await Promise.all([...this.#pending.keys()].map((id) => this.fileIfPending(id).catch(alreadyGone)));
   }
 
   async #compose(story: LaneStory, ended: LaneEnd): Promise<LaneRecord> {
@@ -136,7 +136,7 @@ export class Records {
       );
     });
     this.#endings.remove(record.lane.id);
-    if (file !== "owed") this.#owed.delete(record.lane.id);
+    if (file !== "owed") this.#pending.delete(record.lane.id);
     this.onFiled();
     return filed;
   }

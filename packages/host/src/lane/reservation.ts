@@ -15,7 +15,7 @@ import type { Spares } from "./spares.ts";
 /** Where a lane's browser data lives. It is reserved before the lane exists, and released however the lane ends. */
 export interface BrowserReservation {
   readonly isolation: LaneFacts["isolation"];
-  /** Of the slot whose logins the lane has. */
+  /** The binding of the slot whose logins the lane has. */
   readonly binding?: Binding;
   readonly downloadsDir: string;
   readonly browserVersion: string;
@@ -23,15 +23,15 @@ export interface BrowserReservation {
   takeSpare?(gate: Gate): NetworkDoor | undefined;
   /** Makes the lane's browser, behind the lane's network door. */
   openBrowser(options: { door: ProxyAccess; downloads: Downloads }): Promise<LaneBrowser>;
-  /** Is told of a new holder, so that a busy slot can name it. */
+  /** Called with each new holder, so that a busy slot can name it. */
   heldBy?(holder: string): void;
-  /** Is told where people have been admitted to, if the data of those origins could outlive the lane. */
+  /** Called with the origins that people were admitted to, if their data could outlive the lane. */
   admitted?(admissions: Admissions): void;
   /** Ends the browser, if it was opened, and gives up the reservation. */
   release(): Promise<void>;
 }
 
-/** `left` ends a wait for a slot. */
+/** `left` aborts a wait for a slot. */
 export type ReserveBrowser = (
   laneId: string,
   terms: LaneTerms,

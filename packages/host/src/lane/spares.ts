@@ -14,7 +14,7 @@ export interface Spare {
   readonly door: VacantDoor;
 }
 
-/** The slow part of opening a lane, done beforehand. A spare goes to one lane, and never comes back. */
+/** A pool of pre-opened contexts, which are the slow part of opening a lane. A spare goes to one lane, and is never reused. */
 export class Spares {
   readonly #wanted: number;
   readonly #shared: SharedBrowser;
@@ -57,7 +57,7 @@ export class Spares {
     clearTimeout(this.#pause);
     this.#pause = setTimeout(() => {
       this.#pause = undefined;
-      // After a failure lanes open the slow way, which reports the cause, and each of them brings another try.
+      // After a failure lanes open the slow way, which reports the cause, and each of them triggers a retry.
       this.#filling = this.#filling.then(() => this.#fill()).catch(alreadyGone);
     }, QUIET_MS).unref();
   }

@@ -1,7 +1,7 @@
 import { within } from "../runtime/deadline.ts";
 import type { LaneLease } from "./lease.ts";
 
-/** How long a supervisor whose connection has closed has to make another, before it counts as dead. */
+/** How long a supervisor whose connection has closed has to reconnect, before it counts as dead. */
 const RECONNECT_MS = 2000;
 /** How long a client's command waits for the lease to be resumed. A supervisor that is awake takes under a second. */
 const RESUME_MS = 10_000;
@@ -25,8 +25,8 @@ export interface SupervisedLane {
 }
 
 /**
- * The process that looks after a lane for one holder, as `run` does. The system closes its connection when it dies,
- * and not when it is stopped or the machine sleeps, which a lease's time alone cannot tell apart.
+ * The process that keeps a lane for one holder, as `run` does. The OS closes its connection when it dies, but not when it is
+ * suspended or the machine sleeps. A lease's expiry alone cannot tell those apart.
  */
 export class Supervision {
   /** Whether the lane has ever had a supervisor. */
@@ -69,7 +69,7 @@ export class Supervision {
 
   /** While the lane is paused: resolves when it no longer is. */
   pause(): Promise<unknown> | undefined {
-    // This notices a lease whose time has run out.
+    // This expires a lease whose time has run out.
     this.#lease.refusal();
     if (!this.paused) return undefined;
     if (this.#wait) return this.#wait.over;
@@ -91,7 +91,7 @@ export class Supervision {
     this.#wait = undefined;
   }
 
-  /** While it is open whether the supervisor has died: resolves when that is known. */
+  /** While the supervisor may still reconnect: resolves once it has, or counts as dead. */
   get undecided(): Promise<void> | undefined {
     return this.#state.kind === "missing" ? this.#state.decided : undefined;
   }

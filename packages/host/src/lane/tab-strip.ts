@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import { queryTabs } from "../browser/contexts/query-tabs.ts";
 
-const LOOK_MS = 100;
+const POLL_MS = 100;
 
 interface Counter {
   readonly activations: number;
@@ -11,8 +11,8 @@ interface Counter {
 }
 
 /**
- * Counts the tabs that a person brings to the front in a headed window, until the lane's browser has gone.
- * Chromium can only be asked which tabs are in front, so an away-and-back between two looks is missed.
+ * Counts the tabs that a person brings to the front in a headed window, until the lane's browser has gone. That has to be
+ * polled, so a switch away and back between two polls is missed.
  */
 export function watchTabStrip(browser: LaneBrowser, counter: Counter): void {
   const watch = async (): Promise<void> => {
@@ -33,7 +33,7 @@ export function watchTabStrip(browser: LaneBrowser, counter: Counter): void {
           browser.pages().find(({ url }) => url === raised.url)?.targetId ?? raised.targetId,
         );
       before = new Map(tabs.map((tab) => [tab.targetId, tab.embedderData?.tabActive === true]));
-      await delay(LOOK_MS, undefined, { ref: false });
+      await delay(POLL_MS, undefined, { ref: false });
     }
   };
   // It fails only once Chromium has exited.

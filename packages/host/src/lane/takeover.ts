@@ -7,14 +7,14 @@ export interface TakeoverSession {
   readonly holder: string;
   /** The agent that the lane goes back to. */
   readonly from: string;
-  /** Of the key that the person's console shows, to act and to keep the lease. */
+  /** The digest of the key that the person's console presents, to act and to keep the lease. */
   readonly keyDigest: string;
   readonly admitted: OriginPattern[];
 }
 
 /** Whether a person has a lane, and what that changes. It lasts for one epoch, so any handoff ends it. */
 export class Takeover {
-  /** How many live views have the person in front of them, to answer a page's dialogs. */
+  /** How many live views the person has open, in which they can answer a page's dialogs. */
   attendants = 0;
   /** Every epoch that was a person's. */
   readonly epochs = new Set<number>();
@@ -25,13 +25,13 @@ export class Takeover {
     this.#lease = lease;
   }
 
-  /** It stands through an expiry: only a person, or the operator, gives the lane back. */
+  /** It outlasts an expired lease: only a person, or the operator, gives the lane back. */
   get current(): TakeoverSession | undefined {
     const { kind, epoch } = this.#lease.state;
     return kind !== "released" && this.#last?.epoch === epoch ? this.#last : undefined;
   }
 
-  /** From then on the lane may hold a person's login. */
+  /** Whether there has been a takeover, after which the lane may hold a person's login. */
   get happened(): boolean {
     return this.epochs.size > 0;
   }

@@ -6,7 +6,7 @@ import type { LaneParts } from "./parts.ts";
 
 const CLEANUP_MS = 30_000;
 
-/** How long a lane's pages live on after its end, so that the answer to a last Save is heard. */
+/** How long a lane's pages live on after its end, so that they get the response to a last Save. */
 const LAST_ANSWER_MS = 1000;
 
 /** Closes a lane whose lease has ended, and files its record. */
@@ -37,7 +37,7 @@ export async function tearDown(
   void effects.finished().then(() => door.close());
   const cleanup = outcome === "complete" ? outcome : "incomplete";
   return records.file(
-    await history.sofar(),
+    await history.story(),
     { at: new Date().toISOString(), reason, cleanup },
     lease.state.epoch,
   );

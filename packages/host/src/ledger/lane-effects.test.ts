@@ -1,8 +1,8 @@
 import { LaneproofError, parseRequest } from "@laneproof/core";
 import { expect, test, vi } from "vitest";
-import { Stop } from "../runtime/signals.ts";
+import { LightAbortController } from "../runtime/signals.ts";
 import { DurableLedger } from "./durable-ledger.ts";
-import { Hearing } from "./hearing.ts";
+import { OutcomeTracker } from "./outcome-tracker.ts";
 import { LaneEffects } from "./lane-effects.ts";
 import { EffectsKey } from "../cluster/ledger-key.ts";
 
@@ -15,7 +15,7 @@ const cause = { by: "input", text: "clicked", gesture: "1", routine: false };
 const candidate = (more) => ({
   request,
   cause,
-  abandoned: new Stop(),
+  abandoned: new LightAbortController(),
   decision: { kind: "effect" },
   epoch: 1,
   follows: [],
@@ -53,9 +53,9 @@ test("past the limit on stored refusals, a held effect that policy withdraws is 
 
 test("a retry that comes between an answer's head and its end waits, and is refused if the page has left", async () => {
   const { ledger, effects } = await open(async () => undefined);
-  const hearing = new Hearing(ledger, { count: 1 });
+  const outcomes = new OutcomeTracker(ledger, { count: 1 });
   const first = await effects.admit(candidate());
-  const permit = hearing.follow(request, new Stop(), hearing.begin(request, cause), (one) =>
+  const permit = outcomes.follow(request, new LightAbortController(), outcomes.begin(request, cause), (one) =>
     first.ended(one),
   );
   first.leaving();

@@ -9,15 +9,15 @@ import { addressesOf, type Destination, planRoute, type UpstreamOptions } from "
 import type { ProxySettings, UpstreamProxy } from "./upstream-proxy.ts";
 
 const CONNECT_DEADLINE_MS = 30_000;
-/** Node gives an address up for good when it moves to the next, and its default of 250 ms fails distant servers. */
+/** Node abandons an address when it tries the next, and its default of 250 ms is too short for distant servers. */
 const NEXT_ADDRESS_MS = 1000;
 const TCP_KEEP_ALIVE_MS = 45_000;
 
 /** An open, verified connection on which nothing of any request has been written. */
-export interface Connection {
+export interface DialedSocket {
   readonly socket: Socket;
   readonly protocol: "http/1.1" | "h2";
-  /** Set if the other end is a proxy that takes whole URLs. */
+  /** Set if the other end is a forward proxy, which takes absolute URLs. */
   readonly forwarder?: UpstreamProxy;
 }
 
@@ -33,7 +33,7 @@ export async function dial(
   options: UpstreamOptions,
   proxies: ProxySettings,
   closed: Signal,
-): Promise<Connection> {
+): Promise<DialedSocket> {
   const attempt = new AbortController();
   const forget = onAbort(closed, () => attempt.abort(closed.reason));
   const deadline = setTimeout(
@@ -52,7 +52,11 @@ export async function dial(
   }
 }
 
-async function open(destination: Destination, proxies: ProxySettings, attempt: Attempt): Promise<Connection> {
+async function open(
+  destination: Destination,
+  proxies: ProxySettings,
+  attempt: Attempt,
+): Promise<DialedSocket> {
   const { origin, upgrade } = destination;
   const route = await planRoute(destination, attempt.options, proxies);
   if (route.kind === "forward") {
@@ -71,7 +75,7 @@ async function reach(addresses: readonly string[], port: number, { signal }: Att
   signal.throwIfAborted();
   const found = addresses.map((address) => ({ address, family: isIP(address) }));
   const socket = connect({
-    // Node tries several addresses only for a name. This one is never looked up.
+    // Node tries several addresses only for a host name. This one never reaches DNS: `lookup` gives the checked addresses.
     host: "judged.invalid",
     lookup: (_name, _options, answer) => process.nextTick(answer, null, found),
     port,

@@ -14,7 +14,7 @@ export interface NetworkDoorOptions {
   readonly identity: DoorIdentity;
   readonly gate: Gate;
   readonly upstream: UpstreamOptions;
-  /** How long after its last byte an effect's answer may take to begin, before it is lost. Five minutes by default. */
+  /** How long after an effect's last byte its response may take to start, before it counts as lost. Default: 5 minutes. */
   readonly effectDeadlineMs?: number;
 }
 
@@ -27,13 +27,13 @@ export interface NetworkDoor {
   prepare(): void;
   /** Gives the door its lane's own certificates and proxy. No connection that it had is used again. */
   useUpstream(settings: UpstreamOptions): void;
-  /** Ends every WebSocket and read. Admitted effects carry on, and their pages get the answers. */
+  /** Ends every WebSocket and read. Admitted effects carry on, and their pages get the responses. */
   cut(): void;
-  /** Ends the reads and WebSockets whose passages now object. */
+  /** Ends the reads and WebSockets that policy no longer allows. */
   reconsider(): void;
   /**
-   * Stops listening and drops the browser's side, but still awaits the answers of effects that have left.
-   * Dispose of the lane's pages first: the port is then free for another lane's door.
+   * Stops listening and closes the browser's connections, but still awaits the responses of effects that have left. Dispose
+   * of the lane's pages first: the port is then free for another lane's door.
    */
   shut(): void;
   /** Ends everything. Resolves once every `admit` has settled and every permit has had its `ended`. */

@@ -15,7 +15,7 @@ const NOBODY: Gate = {
   documentsOf: () => "sandboxed",
 };
 
-/** A host's network doors. A door outlives its lane for as long as it listens for a late answer. */
+/** A host's network doors. A door outlives its lane for as long as it waits for a late response. */
 export class Doors {
   /** The ports of the API and of every door. No lane may reach one. */
   readonly ownPorts = new Set<number>();
@@ -43,9 +43,9 @@ export class Doors {
     });
     this.#vacant.add(door);
     door.prepare();
-    const assign = (lanes: Gate): NetworkDoor => {
+    const assign = (laneGate: Gate): NetworkDoor => {
       if (!this.#vacant.delete(door)) throw new Error("A door was about to be given to a second lane.");
-      gate = lanes;
+      gate = laneGate;
       return door;
     };
     return { access: door.access, close: () => door.close(), assign };
@@ -55,7 +55,7 @@ export class Doors {
     const door = await openNetworkDoor({ identity: this.#identity, gate, upstream: this.upstream });
     let listening = true;
     const shut = (): void => {
-      // From here on the port may be another door's, so it is given up once only.
+      // From here on another door may get the port, so it is unregistered only once.
       if (listening) this.ownPorts.delete(door.port);
       listening = false;
       door.shut();

@@ -2,29 +2,29 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:ht
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { type HeaderLines, linesOfRaw, linesOfRecord, recordOf } from "../http/headers.ts";
-import { ignore, type Signal, Stop } from "../runtime/signals.ts";
-import type { AnswerHead } from "./line.ts";
+import { ignore, type Signal, LightAbortController } from "../runtime/signals.ts";
+import type { AnswerHead } from "./server-connection.ts";
 
-/** The browser's side of one request, whichever protocol it came by. */
+/** The browser's side of one request, over HTTP/1.1 or HTTP/2. */
 export interface Downstream {
   readonly method: string;
   /** A path, or outside a tunnel a whole URL. */
   readonly target: string;
   /** `:authority`, which only HTTP/2 has. */
   readonly authority: string | undefined;
-  /** The origin of the CONNECT that it came through. */
+  /** The origin of the CONNECT tunnel that it came through. */
   readonly tunnel: URL | undefined;
   readonly headers: HeaderLines;
   readonly body: Readable | undefined;
   /** The connection itself, if the browser asks to upgrade it. */
   readonly socket: Duplex | undefined;
   readonly abandoned: Signal;
-  /** If its connection may have ended in silence: resolves once that is shown to be alive. */
+  /** If its HTTP/2 session may have died silently: resolves once a ping shows that it is alive. */
   reachable?(): Promise<void> | undefined;
   earlyHints(headers: HeaderLines): void;
-  /** Sends the head at once, and gives the place for the body. */
+  /** Sends the status and headers at once, and returns the stream for the body. */
   respond(head: AnswerHead): Writable;
-  /** Breaks an answer off. Never before `respond`: Chromium would take that as a cue to send the request again. */
+  /** Aborts the response. Never call it before `respond`: Chromium would then retry the request. */
   breakOff(): void;
 }
 
@@ -35,7 +35,7 @@ export function http1Downstream(
   response: ServerResponse,
   tunnel: URL | undefined,
 ): Downstream {
-  const abandoned = new Stop();
+  const abandoned = new LightAbortController();
   request.on("error", ignore);
   response.on("error", ignore).on("close", () => response.writableFinished || abandoned.abort(GAVE_UP));
   const hasBody = "transfer-encoding" in request.headers || Number(request.headers["content-length"]) > 0;
@@ -60,7 +60,7 @@ export function http1Downstream(
       response.write(Buffer.alloc(0));
       return response;
     },
-    // The head must get out first: a connection that closes in silence makes Chromium repeat the request.
+    // The headers must be flushed first: Chromium retries a request whose connection closes with no response.
     breakOff: () => response.socket?.destroySoon(),
   };
 }
@@ -70,7 +70,7 @@ export function upgradeDownstream(
   socket: Duplex,
   tunnel: URL | undefined,
 ): Downstream {
-  const abandoned = new Stop();
+  const abandoned = new LightAbortController();
   const hangUp = (): void => void socket.destroy();
   socket.on("end", hangUp).on("close", () => abandoned.abort(GAVE_UP));
   return {
@@ -100,7 +100,7 @@ export function http2Downstream(
   tunnel: URL,
   reachable: () => Promise<void> | undefined,
 ): Downstream {
-  const abandoned = new Stop();
+  const abandoned = new LightAbortController();
   stream.on("error", ignore).on("aborted", () => abandoned.abort(GAVE_UP));
   // Node ends the writable side of a HEAD stream at once, and then never calls it aborted.
   stream.on("close", () => (stream.headersSent && !stream.rstCode) || abandoned.abort(GAVE_UP));
@@ -126,7 +126,7 @@ export function http2Downstream(
       stream.respond({ ...recordOf(lines), ":status": Math.min(status, 599) });
       return stream;
     },
-    // A turn later, so that the head gets out. close() would not do: it may end the body as if it were whole.
+    // Deferred, so that the headers are flushed. close() would not do: it may end the body as if it were complete.
     breakOff: () => void setImmediate(() => stream.destroy(new Error("the answer was broken off"))),
   };
 }

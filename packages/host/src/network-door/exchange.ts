@@ -4,10 +4,10 @@ import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
 import { leavingNoData, neverADocument, stayingOnTheWeb } from "../http/confinement.ts";
 import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "../http/headers.ts";
 import type { Delivery, DoorRequest, Permit } from "../http/request.ts";
-import { ignore, onAbort, type Signal, Stop, unlessAborted } from "../runtime/signals.ts";
+import { ignore, onAbort, type Signal, LightAbortController, unlessAborted } from "../runtime/signals.ts";
 import type { Downstream } from "./downstream.ts";
 import type { Gate } from "./gate.ts";
-import type { Answer } from "./line.ts";
+import type { Answer } from "./server-connection.ts";
 import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
 import { refuse } from "./refusal.ts";
@@ -15,9 +15,9 @@ import { RequestBody } from "./request-body.ts";
 import { parseTarget, type Target } from "./target.ts";
 import type { Upstream } from "./upstream.ts";
 
-/** A body this small is read whole before it leaves, so that a page that gives up cannot cut it in two. */
+/** A body this small is buffered before it is sent, so that a page that aborts cannot truncate it. */
 const SMALL_BODY_BYTES = 64 * 1024;
-/** Chromium answers 408 and 421 by sending the request again, and would take 407 as the door's own challenge. */
+/** Chromium retries a request on 408 and 421, and would take 407 as the door's own proxy authentication challenge. */
 const WITHHELD_STATUSES = { read: [407], effect: [407, 408, 421] };
 const REDIRECTS: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 const STREAMS = /event-stream|ndjson|jsonl/i;
@@ -30,14 +30,14 @@ export interface ExchangeContext {
   readonly effectDeadlineMs: number;
 }
 
-/** One request, from the browser through the gate to the server, and its answer back. */
+/** One request, from the browser through the gate to the server, and its response back. */
 export class Exchange {
   readonly #downstream: Downstream;
   readonly #context: ExchangeContext;
   readonly #body: RequestBody;
-  /** Ends the server's side. */
-  readonly #stop = new Stop();
-  readonly #cut = new Stop();
+  /** Aborts the upstream request. */
+  readonly #stop = new LightAbortController();
+  readonly #cut = new LightAbortController();
   #url: URL | undefined;
   #permit: Permit | undefined;
   #left = false;
@@ -112,10 +112,10 @@ export class Exchange {
     }
   }
 
-  /** Sends the request, and tells the passage how that ended. */
+  /** Sends the request, and reports its outcome to the permit. */
   async #send(request: DoorRequest, target: Target, permit: Permit): Promise<Answer> {
     const { abandoned } = this.#downstream;
-    // Once an effect has left, its answer is wanted even if the browser will never hear it.
+    // Once an effect has left, its response is awaited even if the browser has aborted.
     const stopUnlessOwed = (signal: Signal): void =>
       void onAbort(signal, () => (this.#left && permit.kind === "effect") || this.#stop.abort(signal.reason));
     stopUnlessOwed(abandoned);
@@ -198,11 +198,11 @@ export class Exchange {
     }
     const graceEnds = performance.now() + (permit.graceMs ?? 0);
     onAbort(abandoned, () => {
-      // A page stops reading a stream of events at the one that it takes for the last, just before the server ends it.
+      // A page stops reading an event stream at what it takes for the last event, just before the server ends it.
       const isStream = permit.graceMs !== undefined && STREAMS.test(headerIn(answer, "content-type") ?? "");
       const graceMs = isStream ? STREAM_GRACE_MS : graceEnds - performance.now();
       if (graceMs <= 0 || !this.#responded || answer.kind === "upgraded") return this.end();
-      // A page often moves on once it has the head, while a quick server is still closing the body.
+      // A page often navigates once it has the headers, while a quick server is still finishing the body.
       answer.body.unpipe().resume();
       const timer = setTimeout(() => this.end(), graceMs);
       onAbort(signal, () => clearTimeout(timer));
@@ -219,7 +219,7 @@ export class Exchange {
     });
     this.#responded = true;
     const source = answer.kind === "upgraded" ? answer.socket.on("error", ignore) : answer.body;
-    // HTTP/2 has already ended the answer to a HEAD, and a 204, 205 or 304.
+    // HTTP/2 has already ended the response to a HEAD, and a 204, 205 or 304.
     if (sink.writableEnded) source.resume();
     else source.pipe(sink);
     if (answer.kind === "upgraded" && socket) {
@@ -242,7 +242,7 @@ export class Exchange {
     return neverADocument(kind === "effect" ? leavingNoData(headers) : headers);
   }
 
-  /** After a sleep, the timer that would cut a WebSocket fires later than the page's next message. */
+  /** Checks the permit at each chunk: after a system sleep, the timer that closes a WebSocket fires after the next message. */
   #whileAllowed(permit: Permit): Transform {
     return new Transform({
       transform: (chunk, _encoding, done) => done(permit.stopped?.(), chunk),
@@ -281,7 +281,7 @@ export class Exchange {
       const documents = this.#url ? this.#context.gate.documentsOf(this.#url) : "none";
       refuse(this.#downstream, this.#permit?.explain?.(refusal) ?? refusal, this.#url, documents);
     } catch {
-      // Only a stream that is already broken takes no answer.
+      // Only a stream that is already broken cannot take a response.
       this.#downstream.breakOff();
     }
   }

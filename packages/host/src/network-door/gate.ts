@@ -5,8 +5,8 @@ import type { DoorRequest, Permit } from "../http/request.ts";
 export interface Gate {
   /** Rejects with a `LaneproofError` to refuse. It may take long, as when it waits for an approval. */
   admit(request: DoorRequest): Promise<Permit>;
-  /** Tells of a refusal that arose past `admit`, such as a private address behind a wildcard. */
+  /** Reports a refusal that arose after `admit`, such as a private address behind a wildcard. */
   refused(request: DoorRequest, refusal: Error): void;
-  /** Asked as an answer or a refusal goes to the browser. */
+  /** Called as a response or a refusal goes to the browser. */
   documentsOf(url: URL): Documents;
 }

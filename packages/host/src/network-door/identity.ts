@@ -3,7 +3,7 @@ import { generate } from "selfsigned";
 
 const DAY_MS = 86_400_000;
 
-/** What every door of a host shows the browser in place of a server's certificate. It lives in memory only. */
+/** The self-signed certificate that a host's doors show the browser for every server. It lives in memory only. */
 export interface DoorIdentity {
   readonly key: string;
   readonly cert: string;

@@ -6,8 +6,8 @@ import { type LargeBody, READ_BODY_BYTES } from "@laneproof/core";
 const MOST_HEAD_BYTES = 8192;
 
 /**
- * A body that is too long for memory, kept until it has been judged whole. Its file has no name, and is encrypted
- * with a key that only this object has.
+ * A body that is too long for memory, kept until it has been judged whole. Its file is unlinked, and is encrypted with a key
+ * that only this object has.
  */
 export class SpooledBody {
   readonly #file: FileHandle;
@@ -49,14 +49,14 @@ export class SpooledBody {
   }
 }
 
-/** A multipart body as it streams by, with each file's digest in its place. It gives up past `READ_BODY_BYTES`. */
+/** Summarizes a multipart body as it streams by, with each file replaced by its digest. It gives up past `READ_BODY_BYTES`. */
 export class Outline {
   readonly #delimiter: Buffer;
   #kept: Buffer[] | undefined = [];
   #keptBytes = 0;
   /** A boundary counts only at the start of a line, and the first has no line before it. */
   #unsearched: Buffer = Buffer.from("\r\n");
-  /** The start of the present part, until its head is whole. */
+  /** The start of the current part, until its headers are complete. */
   #head: Buffer | undefined = Buffer.alloc(0);
   #file: { hash: Hash; bytes: number } | undefined;
 

@@ -15,21 +15,21 @@ const TLS_HANDSHAKE_RECORD = 0x16;
 /** As many as Chromium will open. Streams and long polls each hold one. */
 const MAX_STREAMS = 256;
 
-/** The proxy that a lane's browser talks to. It accepts every tunnel that shows the password, and hands on each request inside. */
+/** The HTTP proxy that a lane's browser uses. It accepts every authenticated CONNECT, and passes on each request inside. */
 export class Listener {
   readonly #identity: DoorIdentity;
   readonly #password: DoorPassword;
-  readonly #onCall: (downstream: Downstream) => void;
+  readonly #onRequest: (downstream: Downstream) => void;
   readonly #http: Server;
   #tls: TlsServer | undefined;
   readonly #sockets = new Set<Socket>();
-  /** The origin of each tunnel, by the browser's end of its connection, which TLS leaves visible. */
+  /** The origin of each tunnel, by the browser's address and port, which a TLS socket shares with the one that it wraps. */
   readonly #tunnels = new Map<string, URL>();
 
-  constructor(identity: DoorIdentity, password: DoorPassword, onCall: (downstream: Downstream) => void) {
+  constructor(identity: DoorIdentity, password: DoorPassword, onRequest: (downstream: Downstream) => void) {
     this.#identity = identity;
     this.#password = password;
-    this.#onCall = onCall;
+    this.#onRequest = onRequest;
     // No time-outs: if the door closed a connection under a request, Chromium would send that request again.
     this.#http = createServer({
       maxHeaderSize: MAX_HEADER_BYTES,
@@ -42,12 +42,13 @@ export class Listener {
         if (this.#admits(request)) this.#openTunnel(request, head);
       })
       .on("request", (request, response) => {
-        if (this.#admits(request)) onCall(http1Downstream(request, response, this.#tunnelOf(request.socket)));
+        if (this.#admits(request))
+          onRequest(http1Downstream(request, response, this.#tunnelOf(request.socket)));
       })
       .on("upgrade", (request, socket, head) => {
         if (!this.#admits(request)) return;
         socket.unshift(head);
-        onCall(upgradeDownstream(request, socket, this.#tunnelOf(request.socket)));
+        onRequest(upgradeDownstream(request, socket, this.#tunnelOf(request.socket)));
       });
   }
 
@@ -62,13 +63,13 @@ export class Listener {
     this.#tlsServer();
   }
 
-  /** The port closes first, so that Chromium has nowhere to repeat what it loses. */
+  /** The port closes first, so that Chromium cannot retry the requests that it loses. */
   close(): void {
     this.#http.close();
     for (const socket of [...this.#sockets].reverse()) socket.destroy();
   }
 
-  /** Challenges whoever does not show the password. The gate never hears of them. */
+  /** Answers 407 to a request without the proxy password. The gate never sees it. */
   #admits(request: IncomingMessage): boolean {
     const { socket } = request;
     if (this.#tunnelOf(socket) !== undefined || this.#password.isShownBy(request)) return true;
@@ -155,7 +156,7 @@ export class Listener {
       hasUntoldStream() ? (ping ??= answeredPing()) : undefined;
     session.on("stream", (stream, headers) => {
       lastStream = stream.id ?? lastStream;
-      this.#onCall(http2Downstream(stream, headers, tunnel, reachable));
+      this.#onRequest(http2Downstream(stream, headers, tunnel, reachable));
     });
   }
 }

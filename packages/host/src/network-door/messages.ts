@@ -3,9 +3,9 @@ import type { Duplex, Writable } from "node:stream";
 import * as ws from "ws";
 import type { MessageGate, Permit } from "../http/request.ts";
 import { LIMITS } from "../runtime/limits.ts";
-import { ignore, Stop } from "../runtime/signals.ts";
+import { ignore, LightAbortController } from "../runtime/signals.ts";
 
-/** Past this many effects that wait for their turn, the page's further messages wait in its socket. */
+/** Past this many queued effects, the page's further messages wait in its socket. */
 const MOST_WAITING = 100;
 
 /** `ws` exports its frame reader and writer, but its type declarations leave them out. */
@@ -29,7 +29,7 @@ export class MessageRelay {
   readonly #gate: MessageGate;
   readonly #protocol: string | undefined;
   readonly #sender: InstanceType<typeof Sender>;
-  readonly #closed = new Stop();
+  readonly #closed = new LightAbortController();
   /** Effects that have left, by the payload of the ping behind each. Its pong shows that the server has read it. */
   readonly #unread = new Map<string, Permit>();
   #tail = "";
@@ -44,7 +44,7 @@ export class MessageRelay {
     this.#sender = new Sender(server);
   }
 
-  /** Call it once the server's side is being passed on to the page. */
+  /** Call it once the server's side is being piped to the page. */
   start(): void {
     this.#server.on("data", (chunk: Buffer) => this.#hear(chunk)).once("close", () => this.#close());
     this.#carry().then(
@@ -116,7 +116,7 @@ export class MessageRelay {
     this.#sender.ping(Buffer.from(receipt), true);
   }
 
-  /** A server masks nothing, so a pong's payload stands in the stream as it is. The page ignores a pong. */
+  /** Server frames are unmasked, so a pong's payload appears in the stream as it is. The page ignores a pong. */
   #hear(chunk: Buffer): void {
     if (this.#unread.size === 0) return;
     const text = this.#tail + chunk.toString("latin1");

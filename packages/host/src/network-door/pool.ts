@@ -1,20 +1,20 @@
 import { onAbort, type Signal } from "../runtime/signals.ts";
-import type { Connection } from "./dial.ts";
-import { Http1Line } from "./http1-line.ts";
-import { Http2Line } from "./http2-line.ts";
-import type { Line } from "./line.ts";
+import type { DialedSocket } from "./dial.ts";
+import { Http1Connection } from "./http1-connection.ts";
+import { Http2Connection } from "./http2-connection.ts";
+import type { ServerConnection } from "./server-connection.ts";
 
 /** As many as Chromium opens to one HTTP/1.1 server. More handshakes cost more than they save. */
-const EAGER_LINES = 6;
-/** When no line has come free for this long, they are all held by slow answers, and more are opened. */
+const EAGER_CONNECTIONS = 6;
+/** When no connection has come free for this long, slow responses hold them all, and more are opened. */
 const STALL_MS = 100;
 
-/** Room for one request on a line. */
+/** One request's share of a pooled connection. */
 export interface Checkout {
-  readonly line: Line;
-  /** Whether the line was open before this request asked, so that it may have died unnoticed. */
+  readonly connection: ServerConnection;
+  /** Whether the connection was open before this request asked, so that it may have died unnoticed. */
   readonly reused: boolean;
-  readonly vacate: () => void;
+  readonly release: () => void;
 }
 
 interface Waiter {
@@ -22,19 +22,19 @@ interface Waiter {
   readonly fail: (error: unknown) => void;
 }
 
-/** One lane's connections to one destination. */
+/** One lane's connection pool for one destination. */
 export class Pool {
   readonly #origin: URL;
-  readonly #dial: () => Promise<Connection>;
+  readonly #dial: () => Promise<DialedSocket>;
   readonly #emptied: () => void;
-  readonly #lines = new Map<Line, { inUse: number; used: boolean }>();
+  readonly #connections = new Map<ServerConnection, { inUse: number; used: boolean }>();
   readonly #waiters = new Set<Waiter>();
   #dialing = 0;
   /** Assumed of HTTPS until a handshake says otherwise, so that a burst opens one connection and not six. */
   #multiplexed: boolean;
   #stall: NodeJS.Timeout | undefined;
 
-  constructor(origin: URL, dial: () => Promise<Connection>, emptied: () => void) {
+  constructor(origin: URL, dial: () => Promise<DialedSocket>, emptied: () => void) {
     this.#origin = origin;
     this.#dial = dial;
     this.#emptied = emptied;
@@ -66,7 +66,7 @@ export class Pool {
 
   close(): void {
     clearTimeout(this.#stall);
-    for (const line of this.#lines.keys()) line.close();
+    for (const connection of this.#connections.keys()) connection.close();
   }
 
   #serve(): void {
@@ -76,53 +76,53 @@ export class Pool {
       this.#stall?.refresh();
       waiter.take(checkout);
     }
-    const usable = [...this.#lines.keys()].filter((line) => line.capacity > 0).length;
-    this.#grow(this.#multiplexed ? 1 : EAGER_LINES - usable);
-    if (this.#waiters.size + this.#lines.size + this.#dialing === 0) this.#emptied();
+    const usable = [...this.#connections.keys()].filter((connection) => connection.capacity > 0).length;
+    this.#grow(this.#multiplexed ? 1 : EAGER_CONNECTIONS - usable);
+    if (this.#waiters.size + this.#connections.size + this.#dialing === 0) this.#emptied();
   }
 
   #checkOut(): Checkout | undefined {
-    const free = [...this.#lines].filter(([line, { inUse }]) => inUse < line.capacity);
-    const [line, use] = free.find(([candidate]) => candidate.fresh) ?? free[0] ?? [];
-    if (line === undefined || use === undefined) return undefined;
+    const free = [...this.#connections].filter(([connection, { inUse }]) => inUse < connection.capacity);
+    const [connection, use] = free.find(([candidate]) => candidate.fresh) ?? free[0] ?? [];
+    if (connection === undefined || use === undefined) return undefined;
     const reused = use.used;
     use.inUse += 1;
     use.used = true;
-    const vacate = (): void => {
+    const release = (): void => {
       use.inUse -= 1;
       this.#serve();
     };
-    return { line, reused, vacate };
+    return { connection, reused, release };
   }
 
-  /** Dials for those who wait, up to `atOnce` connections at a time. */
+  /** Opens connections for the waiting requests, up to `atOnce` at a time. */
   #grow(atOnce: number): void {
-    while (this.#dialing < Math.min(atOnce, this.#waiters.size)) void this.#addLine();
+    while (this.#dialing < Math.min(atOnce, this.#waiters.size)) void this.#addConnection();
     if (this.#multiplexed || this.#waiters.size <= this.#dialing) return;
     this.#stall ??= setTimeout(() => {
       this.#stall = undefined;
-      this.#grow(EAGER_LINES);
+      this.#grow(EAGER_CONNECTIONS);
     }, STALL_MS).unref();
   }
 
-  async #addLine(): Promise<void> {
+  async #addConnection(): Promise<void> {
     this.#dialing += 1;
     try {
-      const connection = await this.#dial();
-      const { socket, protocol } = connection;
+      const dialed = await this.#dial();
+      const { socket, protocol } = dialed;
       if (socket.destroyed) throw new Error("the server closed the connection");
       this.#multiplexed = protocol === "h2";
-      const line = this.#multiplexed
-        ? new Http2Line(socket, this.#origin)
-        : new Http1Line(connection, this.#origin);
-      this.#lines.set(line, { inUse: 0, used: this.#waiters.size === 0 });
+      const connection = this.#multiplexed
+        ? new Http2Connection(socket, this.#origin)
+        : new Http1Connection(dialed, this.#origin);
+      this.#connections.set(connection, { inUse: 0, used: this.#waiters.size === 0 });
       socket.once("close", () => {
-        this.#lines.delete(line);
+        this.#connections.delete(connection);
         this.#serve();
       });
     } catch (error) {
-      // While some line works, a failed dial costs one request and not the whole queue.
-      const failed = [...this.#waiters].slice(0, this.#lines.size === 0 ? undefined : 1);
+      // While some connection works, a failed dial fails one request and not the whole queue.
+      const failed = [...this.#waiters].slice(0, this.#connections.size === 0 ? undefined : 1);
       for (const waiter of failed) waiter.fail(error);
     }
     this.#dialing -= 1;

@@ -4,7 +4,7 @@ import { Upstream } from "./upstream.ts";
 
 const MOST_BODY_BYTES = 2 * 1024 * 1024;
 
-/** The host asks a server itself. No page, service worker, cache or CDP client is on the way. */
+/** Sends the host's own GET requests, which no page, service worker, cache or CDP client can interfere with. */
 export function pageReader(options: UpstreamOptions): PageReader {
   let upstream: Upstream | undefined;
   return {

@@ -4,7 +4,7 @@ import { CODE_HEADER, type HeaderLines, recordOf } from "../http/headers.ts";
 import type { Downstream } from "./downstream.ts";
 import { purposeOf } from "./purpose.ts";
 
-/** Gives the browser the door's own answer, in a form that a page of any origin may read. */
+/** Sends the browser the door's own error response, with CORS headers that let a page of any origin read it. */
 export function refuse(
   downstream: Downstream,
   { code, status, message }: LaneproofError,
@@ -20,7 +20,7 @@ export function refuse(
     ["content-length", String(text.length)],
     ["cache-control", "no-store"],
     ["x-content-type-options", "nosniff"],
-    // Without img-src the browser asks for this page's icon, and the record has a second refusal that nobody caused.
+    // Without img-src the browser asks for this page's favicon, and the record has a second refusal that nobody caused.
     ["content-security-policy", `img-src 'none'${documents === "any" ? "" : "; sandbox allow-scripts"}`],
     ["access-control-allow-origin", String(asked.origin ?? "*")],
     ["access-control-allow-credentials", "true"],

@@ -52,7 +52,7 @@ export class RequestBody {
     return spooled.end();
   }
 
-  /** The body to send, once `read(limit)` has had its chance to hold it whole. It throws if it is cut short. */
+  /** The body to send: one buffer if it fits in `limit`, and otherwise a stream, which throws if it is truncated. */
   async forSending(limit: number, progress: () => void): Promise<Buffer | AsyncIterable<Buffer> | undefined> {
     if (this.#spooled) return watched(this.#spooled.chunks(), progress);
     await this.read(limit);
@@ -60,7 +60,7 @@ export class RequestBody {
     return this.#aheadBytes === 0 ? undefined : Buffer.concat(this.#ahead);
   }
 
-  /** Over HTTP/1.1 Chromium reads no answer until its upload is done, so an unwanted body must be read too. */
+  /** Over HTTP/1.1 Chromium reads no response until its upload is done, so an unwanted body must be read too. */
   async discard(): Promise<void> {
     this.#spooled?.close().catch(() => undefined);
     if (this.#state !== "open") return;

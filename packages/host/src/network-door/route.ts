@@ -5,7 +5,7 @@ import { hostOf, isLocalhostName, portOf, refusalToConnect } from "@laneproof/co
 import type { Trust } from "./certificates.ts";
 import { type Environment, proxyFor, type ProxySettings, type UpstreamProxy } from "./upstream-proxy.ts";
 
-/** Gives the addresses of a host name. */
+/** Resolves a host name to its IP addresses. */
 export type Resolver = (hostname: string) => Promise<string[]>;
 
 export interface UpstreamOptions extends Trust {
@@ -34,8 +34,8 @@ export type Route =
   | { readonly kind: "forward"; readonly proxy: UpstreamProxy };
 
 /**
- * Decides how to reach a destination, or refuses it. Where an address had to be judged, the route holds
- * that address and not the name, so that no second look-up can give another.
+ * Decides how to reach a destination, or refuses it. Where an address had to be judged, the route holds that address and not
+ * the name, so that no second DNS lookup can give another (DNS rebinding).
  */
 export async function planRoute(
   { origin, mayBePrivate, upgrade }: Destination,

@@ -2,13 +2,13 @@ import type { Http2Session } from "node:http2";
 import type { Socket } from "node:net";
 import { ignore } from "../runtime/signals.ts";
 
-const LOOK_MS = 500;
+const POLL_MS = 500;
 const PING_BYTES = 17;
 
 /**
- * Calls `ended` when nghttp2 has given a session up, as it does for one header over 64 KiB. Node 20 tells of that by no
- * event, and both sides wait for ever. Such a session writes nothing more, so a ping that stays unwritten shows it.
- * It is sent when reading has stopped and `isSuspect`, which must be false while back-pressure could hold it up.
+ * Calls `ended` when nghttp2 has terminated a session, as it does for one header over 64 KiB. Node 20 emits no event for
+ * that, and both sides wait for ever. Such a session writes nothing more, so a ping that stays unwritten shows it. The ping
+ * is sent when reading has stopped and `isSuspect`, which must be false while back-pressure could delay it.
  */
 export function onSilentEnd(
   session: Http2Session,
@@ -25,10 +25,10 @@ export function onSilentEnd(
     if (!quiet) return;
     if (pinged === socket.bytesWritten && isSuspect()) return ended();
     if (read <= explained || !isSuspect()) return;
-    // The answer to the ping is no reason to send another.
+    // The ping's own ACK must not trigger another ping.
     explained = read + PING_BYTES;
     const written = socket.bytesWritten;
     if (session.ping(ignore)) writtenAtPing = written;
-  }, LOOK_MS).unref();
+  }, POLL_MS).unref();
   session.once("close", () => clearInterval(timer));
 }

@@ -17,7 +17,7 @@ export function parseAuthority(protocol: string, authority: string): URL | undef
   return /^[^\s/\\?#@]+$/.test(authority) && URL.canParse(text) ? new URL(text) : undefined;
 }
 
-/** Where a request is going. Every place that names its origin must name the same one. */
+/** Where a request is going. Its tunnel or URL, `:authority` and Host header must all name the same origin. */
 export function parseTarget(downstream: Downstream, headers: HeaderRecord): Target {
   const [, authority = "", rest] = /^http:\/\/([^/]*)(\/.*)?$/i.exec(downstream.target) ?? [];
   const origin = downstream.tunnel ?? parseAuthority("http:", authority);

@@ -3,8 +3,8 @@ import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { call, deferred, listen, post, PROTOCOLS, startDoor, startSite } from "./door.harness.ts";
-import { inOwnLine } from "./look-ups.ts";
-import { Stop } from "../runtime/signals.ts";
+import { queuedResolver } from "./dns-queue.ts";
+import { LightAbortController } from "../runtime/signals.ts";
 
 test.each(PROTOCOLS.flatMap((protocol) => [66_000, 100_000].map((bytes) => [protocol, bytes] as const)))(
   "over %s, a whole answer of %i bytes is passed on, though the server closes before the page is given it",
@@ -59,8 +59,8 @@ test("a read on an HTTP/2 connection that has died in silence moves to a new one
 });
 
 test("a lane has two look-ups out at most, shares equal ones, and drops the rest when it ends", async () => {
-  const [asked, slow, closed] = [[], deferred<string[]>(), new Stop()];
-  const resolve = inOwnLine((name) => (asked.push(name), slow.promise), closed);
+  const [asked, slow, closed] = [[], deferred<string[]>(), new LightAbortController()];
+  const resolve = queuedResolver((name) => (asked.push(name), slow.promise), closed);
   const answers = Promise.allSettled(["a", "a", "b", "c"].map(resolve));
   closed.abort(new Error("closed"));
   slow.resolve(["127.0.0.1"]);

@@ -1,50 +1,53 @@
-import { ignore, type Signal, Stop } from "../runtime/signals.ts";
-import { type Connection, dial } from "./dial.ts";
-import { Http1Line } from "./http1-line.ts";
-import type { Answer, Sending } from "./line.ts";
-import { inOwnLine } from "./look-ups.ts";
+import { ignore, type Signal, LightAbortController } from "../runtime/signals.ts";
+import { type DialedSocket, dial } from "./dial.ts";
+import { Http1Connection } from "./http1-connection.ts";
+import type { Answer, UpstreamRequest } from "./server-connection.ts";
+import { queuedResolver } from "./dns-queue.ts";
 import { type Checkout, Pool } from "./pool.ts";
 import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
 import { parseProxySettings, type ProxySettings } from "./upstream-proxy.ts";
 
-/** Enough to get past every idle connection of a server that has restarted. */
+/** Enough to use up every stale pooled connection to a server that has restarted. */
 const MAX_TRIES = 8;
 
-/** One lane's side of the web. No connection, and so no TLS session, is shared with another lane. */
+/** One lane's connections to servers. No connection, and so no TLS session, is shared with another lane. */
 export class Upstream {
   readonly #options: UpstreamOptions;
   readonly #proxies: ProxySettings;
   readonly #pools = new Map<string, Pool>();
-  readonly #closed = new Stop();
+  readonly #closed = new LightAbortController();
 
   constructor(options: UpstreamOptions) {
-    this.#options = { ...options, resolve: inOwnLine(options.resolve ?? askDns, this.#closed) };
+    this.#options = { ...options, resolve: queuedResolver(options.resolve ?? askDns, this.#closed) };
     this.#proxies = parseProxySettings(options.env ?? {});
   }
 
-  /** An effect is written to one connection at most. A read moves on if an old connection turns out dead. */
-  async send(destination: Destination, sending: Sending, kind: "read" | "effect"): Promise<Answer> {
+  /** An effect is written to one connection at most. A read is retried if a reused connection turns out dead. */
+  async send(destination: Destination, request: UpstreamRequest, kind: "read" | "effect"): Promise<Answer> {
     if (destination.upgrade) {
-      const line = new Http1Line(await this.#dial(destination, sending.signal), destination.origin);
-      return line.send(sending, ignore);
+      const connection = new Http1Connection(
+        await this.#dial(destination, request.signal),
+        destination.origin,
+      );
+      return connection.send(request, ignore);
     }
-    const repeatable = kind === "read" && (sending.body === undefined || Buffer.isBuffer(sending.body));
+    const repeatable = kind === "read" && (request.body === undefined || Buffer.isBuffer(request.body));
     for (let tries = 1; ; tries += 1) {
-      const { line, reused, vacate } = await this.#checkout(destination, sending.signal, repeatable);
+      const { connection, reused, release } = await this.#checkout(destination, request.signal, repeatable);
       let stage = "unsent" as "unsent" | "stopped" | "written";
       const leaving = (): void => {
         const first = stage === "unsent";
         stage = "stopped";
         if (!first) throw new Error("the request was about to be written twice");
-        sending.leaving();
+        request.leaving();
         stage = "written";
       };
       try {
-        return await line.send({ ...sending, leaving, repeatable: repeatable && reused }, vacate);
+        return await connection.send({ ...request, leaving, repeatable: repeatable && reused }, release);
       } catch (error) {
         const mayRetry =
-          stage === "unsent" ? line.capacity === 0 : stage === "written" && repeatable && reused;
-        if (!mayRetry || sending.signal.aborted || tries === MAX_TRIES) throw error;
+          stage === "unsent" ? connection.capacity === 0 : stage === "written" && repeatable && reused;
+        if (!mayRetry || request.signal.aborted || tries === MAX_TRIES) throw error;
       }
     }
   }
@@ -54,12 +57,12 @@ export class Upstream {
     for (const pool of this.#pools.values()) pool.close();
   }
 
-  /** What cannot be repeated gets only a line whose server is known to be there. */
+  /** A request that cannot be retried gets only a connection that is known to be alive. */
   async #checkout(destination: Destination, signal: Signal, repeatable: boolean): Promise<Checkout> {
     for (;;) {
       const checkout = await this.#pool(destination).checkout(signal);
-      if (repeatable || checkout.line.fresh || (await checkout.line.confirm())) return checkout;
-      checkout.vacate();
+      if (repeatable || checkout.connection.fresh || (await checkout.connection.confirm())) return checkout;
+      checkout.release();
       if (!checkout.reused) throw new Error("the server fell silent on a new connection");
     }
   }
@@ -77,7 +80,7 @@ export class Upstream {
     return pool;
   }
 
-  #dial(destination: Destination, signal: Signal): Promise<Connection> {
+  #dial(destination: Destination, signal: Signal): Promise<DialedSocket> {
     return dial(destination, this.#options, this.#proxies, signal);
   }
 }

@@ -51,7 +51,7 @@ export class Administration {
   /** Publishes version 1, which names the people and allows nothing. */
   found(people: readonly Person[], trace: Trace): Promise<Founded> {
     const { inForce, device, stateDir } = this.#parts;
-    return inForce.inTurn(async () => {
+    return inForce.serially(async () => {
       if (inForce.current !== undefined) {
         throw new LaneproofError(
           "STALE_REVISION",
@@ -149,7 +149,7 @@ export class Administration {
 
   #as<Result>(by: Person, work: (current: Edition) => Promise<Result>): Promise<Result> {
     const { inForce, device } = this.#parts;
-    return inForce.inTurn(() => {
+    return inForce.serially(() => {
       const edition = inForce.current?.edition;
       if (edition === undefined || inForce.enrolment?.source !== null) {
         throw new LaneproofError(
@@ -164,7 +164,7 @@ export class Administration {
           { details: { device: inForce.enrolment.device } },
         );
       }
-      // The change before this one may have dismissed the caller.
+      // The change before this one may have removed the caller.
       if (!edition.people.some((person) => JSON.stringify(person) === JSON.stringify(by)))
         throw new LaneproofError(
           "UNAUTHENTICATED",

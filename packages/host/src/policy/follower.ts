@@ -8,7 +8,7 @@ import type { Source } from "./source.ts";
 
 export interface SourceProblem {
   readonly message: string;
-  /** Of what was there, if anything was. */
+  /** The digest of the refused bundle, if one could be read. */
   readonly sha256?: string;
 }
 
@@ -22,7 +22,7 @@ export interface FollowerParts {
   readonly onProblem: ((message: string) => void) | undefined;
 }
 
-/** Keeps a host on the newest good bundle at its source. Whatever else turns up there changes nothing. */
+/** Keeps a host on the newest valid bundle at its source. An invalid or older one changes nothing. */
 export class Follower {
   problem: SourceProblem | undefined;
   readonly #parts: FollowerParts;
@@ -39,7 +39,7 @@ export class Follower {
   /** Throws if the host would be left with no policy from this key. */
   async start(): Promise<void> {
     const { inForce, enrolment, trace } = this.#parts;
-    const failure = await this.#look();
+    const failure = await this.#poll();
     if (inForce.enrolment?.publicKey !== enrolment.publicKey) throw failure;
     if (inForce.enrolment.source !== enrolment.source || inForce.enrolment.device !== enrolment.device)
       await inForce.moveTo(enrolment, trace);
@@ -60,20 +60,20 @@ export class Follower {
       await pause(this.#parts.everyMs, undefined, { signal, ref: false }).catch(alreadyGone);
       if (signal.aborted) return;
       const before = this.problem?.message;
-      await this.#look();
+      await this.#poll();
       if (this.problem && this.problem.message !== before && !signal.aborted)
         this.#parts.onProblem?.(this.problem.message);
     }
   }
 
   /** Gives the failure, if there was one. */
-  async #look(): Promise<unknown> {
+  async #poll(): Promise<unknown> {
     const { source, inForce, audit, trace } = this.#parts;
     let sha256: string | undefined;
     try {
       const bytes = await source.read();
       sha256 = sha256Of(bytes);
-      if (sha256 !== this.#taken) await inForce.inTurn(() => this.#take(bytes));
+      if (sha256 !== this.#taken) await inForce.serially(() => this.#take(bytes));
       this.#taken = sha256;
       return (this.problem = undefined);
     } catch (error) {
@@ -102,9 +102,9 @@ export class Follower {
 
   async #install(policy: SignedPolicy): Promise<void> {
     const { inForce, enrolment, trace } = this.#parts;
-    await inForce.catchUpInTurn();
+    await inForce.catchUpSerially();
     const sameKey = inForce.enrolment?.publicKey === enrolment.publicKey;
-    // Only a start changes the key. Otherwise a retired one could take back every host of a shared store.
+    // Only a restart changes the key. Otherwise a retired key could take back every host of a shared store.
     if (!sameKey && this.#started) {
       const message =
         "Another host has given the store a new policy key. Start this one with that --policy-key.";

@@ -19,9 +19,9 @@ export interface PolicySource {
   readonly source: string;
   /** The Ed25519 public key that must have signed it, as PEM. */
   readonly publicKey: string;
-  /** How often to look. Default: 1000. */
+  /** How often to poll it, in milliseconds. Default: 1000. */
   readonly everyMs?: number;
-  /** Is told when the source stops giving a policy that can be taken. The last good one holds. */
+  /** Called when the source stops giving an acceptable policy. The last good one stays in force. */
   readonly onProblem?: (message: string) => void;
 }
 

@@ -77,7 +77,7 @@ export class PolicyHistory {
   }
 }
 
-/** For showing only. What a host obeys has its signature checked, and what it restores is reviewed anew. */
+/** For display only: it checks no signature. The policy in force is verified, and a restored one is reviewed again. */
 function editionIn(bundle: string): Edition {
   return JSON.parse(String(payloadOf(JSON.parse(bundle) as DsseEnvelope))) as Edition;
 }

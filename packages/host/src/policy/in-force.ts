@@ -23,8 +23,8 @@ interface InForceParts {
 
 /** The policy that this host obeys now. It outlasts a restart, whatever flags the next host is given. */
 export class PolicyInForce {
-  /** How many changes have been tried, drafts included. A console looks again when it rises. */
-  turns = 0;
+  /** How many changes have been tried, drafts included. Consoles refresh when it rises. */
+  changeCount = 0;
   readonly #store: PolicyStore;
   readonly #audit: AuditLog;
   readonly #device: string;
@@ -32,7 +32,7 @@ export class PolicyInForce {
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #current: SignedPolicy | undefined;
   #enrolment: Enrolment | undefined;
-  #inTurn: Promise<unknown> = Promise.resolve();
+  #tail: Promise<unknown> = Promise.resolve();
   #latest = 0;
   /** The highest version that is known to be good, and could not be installed. */
   #missed = 0;
@@ -89,26 +89,26 @@ export class PolicyInForce {
   }
 
   /** Runs changes one at a time, so that each sees what the last one left. */
-  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#inTurn.then(work);
-    this.#inTurn = done.catch(() => undefined).then(() => this.turns++);
+  serially<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = this.#tail.then(work);
+    this.#tail = done.catch(() => undefined).then(() => this.changeCount++);
     return done;
   }
 
-  /** Takes a later version that another host has put in the store. */
+  /** Loads a later version that another host has put in the store. */
   async catchUp(latest?: number): Promise<void> {
-    if (await this.#isBehind(latest)) await this.inTurn(() => this.catchUpInTurn());
+    if (await this.#isBehind(latest)) await this.serially(() => this.catchUpSerially());
   }
 
-  async catchUpInTurn(): Promise<void> {
+  async catchUpSerially(): Promise<void> {
     if (!(await this.#isBehind())) return;
     const { edition, bundle } = await this.#load();
     const details = { version: edition.version, ...edition.change, sha256: sha256Of(bundle) };
-    // It is in force on the other hosts already, so a log that cannot be written does not hold it back here.
+    // It is in force on the other hosts already, so a log that cannot be written does not block it here.
     await this.#audit.append({ kind: "policy.applied", by: "host", details }).catch(alreadyGone);
   }
 
-  /** Call it in turn. When it resolves, every lane obeys the new version. */
+  /** Call it inside `serially`. When it resolves, every lane obeys the new version. */
   async install({ policy, event, enrolment, draft }: Installation, trace: Trace): Promise<void> {
     const { version, change } = policy.edition;
     const details = { version, ...change, sha256: sha256Of(policy.bundle), ...event.details };
@@ -117,8 +117,8 @@ export class PolicyInForce {
     try {
       await this.#store.add(policy, { enrolment, draft });
     } catch (cause) {
-      // Another host may have stored the same version first, or the store may have taken it and lost its answer.
-      await this.catchUpInTurn().catch(alreadyGone);
+      // Another host may have stored the same version first, or the write may have committed and its reply been lost.
+      await this.catchUpSerially().catch(alreadyGone);
       if (this.#current?.bundle === policy.bundle) return;
       const message =
         "The policy could not be stored. Check the host's store and its disk, and look at the policy's status.";
@@ -135,7 +135,7 @@ export class PolicyInForce {
   }
 
   async close(): Promise<void> {
-    await this.#inTurn;
+    await this.#tail;
     clearTimeout(this.#timer);
   }
 
@@ -172,7 +172,7 @@ export class PolicyInForce {
     return this.#audit.append({ kind: "device.enrolled", by, details }, trace);
   }
 
-  /** The doors read the clock themselves. The timer is for what is already open when something expires. */
+  /** The doors check expiry themselves. The timer is for connections that are already open when something expires. */
   #announce(): void {
     clearTimeout(this.#timer);
     const now = this.now();

@@ -33,15 +33,15 @@ interface Judged {
 }
 
 /**
- * What policy leaves to one lane's holder. Every answer is for this very moment, so ask at each use.
- * A holder whose name has a grant is bound by it. Only the actor that opened the lane, with its own credential,
- * counts as paired: a lane that the operator opens under an actor's name gets none of its saved-session scopes.
+ * What policy allows one lane's holder. Every answer is for this moment only, so ask at each use. A holder whose name has a
+ * grant is bound by it. Only the actor that opened the lane, with its own credential, counts as paired: a lane that the
+ * operator opens under an actor's name gets none of its saved-session scopes.
  */
 export class LanePolicy {
   readonly openedBy: ActorIdentity | undefined;
   readonly #governance: Governance;
   readonly #terms: LaneTerms;
-  /** Each actor's generation when it first held this lane. A later one is a stranger here. */
+  /** Each actor's generation when it first held this lane. A later generation may not hold it. */
   readonly #generations = new Map<string, number>();
   readonly #handoffs = new EventEmitter().setMaxListeners(0);
   #holder: string;
@@ -119,7 +119,7 @@ export class LanePolicy {
     );
   }
 
-  /** Calls `listener` when the policy or the holder changes, or something expires, until it is told to stop. */
+  /** Calls `listener` when the policy or the holder changes, or something expires, until the returned function is called. */
   onChange(listener: () => void): () => void {
     const stop = this.#governance.inForce.onChange(listener);
     this.#handoffs.on("change", listener);
@@ -134,7 +134,7 @@ export class LanePolicy {
     if (authority.kind === "barred") throw authority.refusal;
   }
 
-  /** The lane is under `holder`'s grant at once. Give it the lease only when this has resolved: then it is audited. */
+  /** Puts the lane under `holder`'s grant at once. Give it the lease only once this has resolved, and so is audited. */
   async passTo(
     holder: string,
     lease: { lane: string; epoch: Epoch; by: string },

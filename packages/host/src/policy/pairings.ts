@@ -47,13 +47,13 @@ export class Pairings {
   }
 
   pair(code: string, trace: Trace): Promise<Pairing> {
-    return this.#inForce.inTurn(async () => {
+    return this.#inForce.serially(async () => {
       const identity = await this.#store.code(
         digestOfCode(code),
         new Date(this.#inForce.now()).toISOString(),
       );
       const credential = newToken();
-      if (identity !== undefined && this.#stands(identity)) {
+      if (identity !== undefined && this.#isCurrent(identity)) {
         const event = { kind: "actor.paired", by: `actor:${identity.actor}`, details: { ...identity } };
         await this.#audit.append(event, trace);
         if (await this.#store.redeem(digestOfCode(code), digestOf(credential), identity))
@@ -66,19 +66,19 @@ export class Pairings {
     });
   }
 
-  /** Nothing for a token that never was an actor's. One that has ended is told so. */
+  /** Undefined for a token that never was an actor's. Throws for one that was rotated or revoked. */
   async actorOf(tokenDigest: string): Promise<ActorIdentity | undefined> {
     const identity = await this.#store.actor(tokenDigest);
     if (identity === undefined) return undefined;
-    // What an actor keeps on a device is that device's, wherever it was paired.
-    if (this.#stands(identity)) return { ...identity, device: this.#device };
+    // An actor's saved data belongs to this device, wherever the actor was paired.
+    if (this.#isCurrent(identity)) return { ...identity, device: this.#device };
     throw new LaneproofError(
       "UNAUTHENTICATED",
       `This credential of ${identity.actor} was rotated or revoked. Stop, and ask an administrator for a pairing code.`,
     );
   }
 
-  #stands(identity: ActorIdentity): boolean {
+  #isCurrent(identity: ActorIdentity): boolean {
     return (this.#shared || identity.device === this.#device) && !isRevoked(this.#inForce.current, identity);
   }
 }

@@ -19,13 +19,13 @@ export function parseSource(text: string): string {
   return url.href;
 }
 
-/** Shows a host that its caller has been given `policy.pub`. A bundle holds only that key's digest. */
+/** A bearer token that proves knowledge of `policy.pub`. A bundle holds only that key's digest. */
 export function followerTokenOf(publicKey: string): string {
   const der = createPublicKey(publicKey).export({ type: "spki", format: "der" });
   return createHmac("sha256", der).update("laneproof/policy-follower/v1").digest("base64url");
 }
 
-/** Reads bundles from one source. The way there need not be trusted: the signature is. */
+/** Reads bundles from one source. The transport need not be trusted, because the signature is verified. */
 export class Source {
   readonly #place: string;
   readonly #headers: Record<string, string>;
@@ -68,7 +68,7 @@ export class Source {
   }
 
   async #readFile(): Promise<Buffer> {
-    // Opening a pipe would otherwise wait for a writer, for ever.
+    // Opening a FIFO would otherwise wait for a writer, for ever.
     const file = await open(this.#place, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       if (!(await file.stat()).isFile()) throw new Error("it is not a file");

@@ -4,16 +4,16 @@ import { LIMITS } from "./limits.ts";
 /** Below this, the next few writes of the store and the audit log fail. */
 const FULL_BYTES = 2 ** 19;
 
-/** On a small disk, a share of it. Downloads stop first, so that they leave room for the bodies of effects too. */
+/** The space to keep free: `bytes`, or `share` of a small disk. Downloads stop first, to leave room for request bodies. */
 const RESERVES = {
   download: { bytes: LIMITS.freeAfterDownloadsBytes, share: 1 / 3 },
   upload: { bytes: LIMITS.freeAfterUploadsBytes, share: 1 / 8 },
 } as const;
 
-/** Writes that are about to be made, which the disk does not show yet. Every host of this process shares the disks. */
+/** Bytes reserved for writes that the disk does not show yet, by device. Every host of this process shares the disks. */
 const promised = new Map<number, number>();
 
-/** How many more bytes of this kind fit on a folder's disk. It is negative once they have gone too far. */
+/** How many more bytes of this kind fit on a folder's disk. It is negative once the reserve is in use. */
 export function roomFor(kind: keyof typeof RESERVES, folder: string): number {
   const disk = diskOf(folder);
   if (disk === undefined) return Infinity;
@@ -29,7 +29,7 @@ function reserveOn(kind: keyof typeof RESERVES, size: number): number {
   return Math.min(RESERVES[kind].bytes, size * RESERVES[kind].share);
 }
 
-/** Sets room aside for a write, if there is enough. Call the function that it gives once the write is over. */
+/** Reserves space for a write, if there is enough. Call the returned function once the write is over. */
 export function takeRoom(
   kind: keyof typeof RESERVES,
   folder: string,

@@ -7,12 +7,12 @@ import { digestOf } from "./token.ts";
 
 export const PROOF_PATH = "/host-proof";
 export const PROOF_HEADER = "laneproof-proof";
-/** Enough of a digest for the host to find the rest, and far too little to guess it. */
+/** The length of the digest prefix that lets the host find the credential. It is far too short to guess the rest from. */
 export const HINT_CHARACTERS = 16;
 const PROOF_MS = 30_000;
 const MOST_HEAD_BYTES = 4096;
 
-/** The port is in it, so that a program on one port cannot pass the question on to a host on another. */
+/** The port is in it, so that a program on one port cannot relay the challenge to a host on another. */
 export function proofOf(digest: string, nonce: string, port: number): string {
   return createHmac("sha256", digest).update(`laneproof/host-proof/v1 ${port} ${nonce}`).digest("hex");
 }

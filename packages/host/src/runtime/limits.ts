@@ -6,7 +6,7 @@ const MIB = 2 ** 20;
 export const LIMITS = {
   lanes: 256,
   lanesOfActor: 128,
-  /** Of one caller. A lane's renewals are counted apart. */
+  /** For each caller. A lane's renewals are counted separately. */
   apiCalls: { perSecond: 1000, burst: 5000 },
   apiBodyBytes: MIB,
   /** What stays free on the state folder's disk, for the store, the audit log and the records. */
@@ -16,7 +16,7 @@ export const LIMITS = {
   jsonDepth: 290,
   jsonValues: 2_000_000,
 
-  // In one lane.
+  // Per lane.
   pages: 100,
   contexts: 32,
   connections: 64,
@@ -27,7 +27,7 @@ export const LIMITS = {
   heldRequests: 64,
   /** Of the bodies over 1 MiB that wait on disk to be judged and sent. */
   uploadBytes: 16 * 1024 * MIB,
-  /** In its life. */
+  /** Over the lane's life. */
   downloads: 10_000,
   downloadBytes: 64 * 1024 * MIB,
   /** One message of a WebSocket whose messages are judged. */
@@ -45,21 +45,21 @@ export const LIMITS = {
   effects: 100_000,
   events: 50_000,
 
-  // Of one client of the command door.
+  // Per client of the command door.
   sessions: 2000,
   unansweredCommands: 20_000,
   messageBytes: 90 * MIB,
   /** One answer or event from the browser. */
   answerBytes: 100 * MIB,
-  /** Parsing takes the one thread for as long as there are values. The accessibility tree of 50,000 nodes has half as many. */
+  /** Parsing blocks the event loop in proportion to the values. The accessibility tree of 50,000 nodes has half as many. */
   answerValues: 6_000_000,
-  /** For a command that waits for nothing, on a page that answers others. */
+  /** The timeout of a command that waits for nothing, on a page that answers other commands. */
   answerSeconds: 60,
   unreadBytes: 128 * MIB,
 
   consoles: 64,
   consoleMessageBytes: MIB,
-  /** Each way: what a console has sent that waits for its turn, and what it has left unread. */
+  /** In each direction: a console's queued messages, and what it has left unread. */
   consoleBacklogBytes: 16 * MIB,
 } as const;
 

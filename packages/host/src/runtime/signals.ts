@@ -1,4 +1,4 @@
-/** What the door needs of an `AbortSignal`. A `Stop` has it too. */
+/** The part of `AbortSignal` that the network door needs. */
 export interface Signal {
   readonly aborted: boolean;
   readonly reason: unknown;
@@ -7,8 +7,8 @@ export interface Signal {
   removeEventListener(type: "abort", listener: () => void): void;
 }
 
-/** A signal and its controller in one. Each request has three, and Node 20's own took a tenth of the door's time. */
-export class Stop implements Signal {
+/** A signal and its controller in one. Each request has three, and Node 20's AbortController took a tenth of the door's time. */
+export class LightAbortController implements Signal {
   aborted = false;
   reason: unknown;
   readonly #listeners = new Set<() => void>();
@@ -50,5 +50,5 @@ export function unlessAborted<T>(work: Promise<T>, signal: Signal): Promise<T> {
   });
 }
 
-/** For the `error` event of a stream whose failure is noticed elsewhere. Unheard, it would end the process. */
+/** For the `error` event of a stream whose failure is noticed elsewhere. With no listener, it would end the process. */
 export function ignore(): void {}

@@ -18,7 +18,7 @@ interface Announcement extends HostAddress {
 export interface StateFolder {
   readonly path: string;
   announce(address: HostAddress): Promise<void>;
-  /** No new client comes from now on, and those that have lanes may still ask how they ended. */
+  /** Turns new clients away. Those that have lanes may still ask how they ended. */
   announceStop(): Promise<void>;
   /** Removes `serve.json`. Call it before the port is given up. */
   withdraw(): Promise<void>;
@@ -64,7 +64,7 @@ export async function lockStateFolder(dir: string): Promise<StateFolder> {
   const withdraw = (): Promise<void> => rm(addressFile, { force: true });
   await makePrivateFolder(path);
   await withdraw();
-  // Taken only now, so that whoever finds it taken reads no dead host's address.
+  // Taken only after the old `serve.json` is removed, so that whoever finds it locked never reads a dead host's address.
   const addressLock = tryLock(join(path, "serve.lock"));
   if (addressLock === undefined) {
     held.release();

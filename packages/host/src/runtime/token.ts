@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 
-/** A secret. The prefix lets a scanner know one on sight. */
+/** A secret. The prefix lets a secret scanner recognize one. */
 export function newToken(): string {
   return `lpt_${randomBytes(32).toString("base64url")}`;
 }
@@ -10,7 +10,7 @@ export function digestOf(token: string): string {
   return createHash("sha256").update(token).digest("hex");
 }
 
-/** A pairing code in its one spelling. */
+/** A pairing code in its normal form. */
 export function plainCode(code: string): string {
   return code.toLowerCase().replaceAll(/[\s-]/g, "");
 }

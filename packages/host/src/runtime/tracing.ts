@@ -31,7 +31,7 @@ export function openTracing({ onSpan }: { onSpan?: (span: SpanRecord) => void } 
   const exports = process.env.OTEL_EXPORTER_OTLP_ENDPOINT || process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
   const provider = new BasicTracerProvider({
     resource: resourceFromAttributes({ "service.name": process.env.OTEL_SERVICE_NAME ?? "laneproof" }),
-    // With nobody to hear of them, spans only carry their ids.
+    // With no listener and no exporter, spans only carry their ids.
     sampler: onSpan || exports ? new AlwaysOnSampler() : new AlwaysOffSampler(),
     spanProcessors: [
       ...(onSpan ? [recorder(onSpan)] : []),

@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { LaneproofError, type Standing, type ToolResult } from "@laneproof/core";
 import type { Lane } from "../lane/lane.ts";
 import type { Trace } from "../runtime/tracing.ts";
-import { LOOK_EVERY_MS, waitForControl } from "./lane-tools.ts";
+import { POLL_MS, waitForControl } from "./lane-tools.ts";
 import type { Tool } from "./tool.ts";
 import { ToolCall } from "./tool-call.ts";
 import { ToolSession } from "./tool-session.ts";
@@ -31,7 +31,7 @@ export async function callTool<Services>(
       abandoned,
       trace,
     );
-    return call.run(() => work(call, services), !tool.keepsTime);
+    return call.run(() => work(call, services), !tool.handlesTimeout);
   };
   if (tool.name === waitForControl.name) return acrossEpochs(once, context, deadline);
   const standing = context.standing();
@@ -57,6 +57,6 @@ async function acrossEpochs(
     }
     if (context.abandoned.aborted || performance.now() >= deadline)
       return { outcome: "done", control: "away", effects: [] };
-    await pause(LOOK_EVERY_MS);
+    await pause(POLL_MS);
   }
 }

@@ -5,7 +5,7 @@ import { alreadyGone, within } from "../runtime/deadline.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
 
-export const LOOK_EVERY_MS = 50;
+export const POLL_MS = 50;
 
 export const pages: Tool = defineTool({
   name: "pages",
@@ -13,7 +13,7 @@ export const pages: Tool = defineTool({
   fields: {},
   readOnly: true,
   async run({ session }) {
-    const { targetInfos } = await session.line.send("Target.getTargets", { filter: [{ type: "page" }] });
+    const { targetInfos } = await session.door.send("Target.getTargets", { filter: [{ type: "page" }] });
     const { dialogs } = session.lane.browser;
     const listed = targetInfos.map(({ targetId: id, url, title }): ToolPage => ({
       id,
@@ -34,7 +34,7 @@ export const close: Tool = defineTool({
     const { session } = call;
     const targetId = call.choose(page);
     call.dispatching();
-    await session.line.send("Target.closeTarget", { targetId });
+    await session.door.send("Target.closeTarget", { targetId });
     await session.lane.browser.close([targetId], call.timeoutMs);
     return {};
   },
@@ -58,24 +58,24 @@ export const effects: Tool = defineTool({
     wait: Type.Optional(Type.Boolean({ description: "Whether to wait until none is held or in flight." })),
   },
   readOnly: true,
-  keepsTime: true,
+  handlesTimeout: true,
   async run(call, { wait }) {
     if (wait) await within(call.timeoutMs, noneUnderWay(call));
     const all = await call.session.lane.effects.all();
-    call.session.news.take(all);
-    if (!call.abandoned.aborted) call.session.lane.hearing.told(all, []);
+    call.session.unreported.take(all);
+    if (!call.abandoned.aborted) call.session.lane.outcomes.told(all, []);
     return { effects: all };
   },
 });
 
 function noneUnderWay(call: ToolCall): Promise<void> {
-  const { lane, news } = call.session;
+  const { lane, unreported } = call.session;
   const underWay = ({ state }: Effect): boolean => state === "held" || state === "in-flight";
   return new Promise((resolve) => {
-    const look = (): void => (lane.effects.pending().some(underWay) ? undefined : resolve());
-    news.on("changed", look);
-    call.atEnd(() => news.off("changed", look));
-    look();
+    const check = (): void => (lane.effects.pending().some(underWay) ? undefined : resolve());
+    unreported.on("changed", check);
+    call.atEnd(() => unreported.off("changed", check));
+    check();
   });
 }
 
@@ -85,8 +85,8 @@ export const differentChange: Tool = defineTool({
     "After DUPLICATE_EFFECT: states that the refused request is another change than the one in doubt, and not a retry of it in other words. Then send it again. Your statement is recorded. The same content is refused all the same.",
   fields: { effect: Type.String({ maxLength: 100, description: "The id of the refused effect." }) },
   async run({ session }, { effect }) {
-    const { effects: lanes } = session.lane;
-    lanes.stateDifferent(await lanes.find(effect), session.holder);
+    const { effects: laneEffects } = session.lane;
+    laneEffects.stateDifferent(await laneEffects.find(effect), session.holder);
     return { note: "Send the change again. This holds for one request." };
   },
 });
@@ -118,13 +118,13 @@ export const waitForControl: Tool = defineTool({
     'Waits until the lane is yours and no request for a person stands. "control" is "yours", or, if the time ran out, "requested" (nobody has come yet) or "away" (somebody else has it).',
   fields: {},
   readOnly: true,
-  keepsTime: true,
+  handlesTimeout: true,
   async run({ session, signal, timeoutMs }) {
-    const standing = (): boolean =>
+    const isRequested = (): boolean =>
       session.askedForHuman && session.lane.presentation.humanRequest !== undefined;
     const deadline = performance.now() + timeoutMs;
-    while (standing() && !signal.aborted && performance.now() < deadline)
-      await pause(LOOK_EVERY_MS, undefined, { signal }).catch(alreadyGone);
-    return { control: standing() ? "requested" : "yours" };
+    while (isRequested() && !signal.aborted && performance.now() < deadline)
+      await pause(POLL_MS, undefined, { signal }).catch(alreadyGone);
+    return { control: isRequested() ? "requested" : "yours" };
   },
 });

@@ -49,11 +49,11 @@ function unusedPage({ session }: ToolCall): string | undefined {
 }
 
 async function newPage({ session, signal }: ToolCall): Promise<string> {
-  const { targetId } = await session.line.send("Target.createTarget", {
+  const { targetId } = await session.door.send("Target.createTarget", {
     url: "about:blank",
     background: true,
   });
-  if (signal.aborted) await session.line.send("Target.closeTarget", { targetId });
+  if (signal.aborted) await session.door.send("Target.closeTarget", { targetId });
   signal.throwIfAborted();
   return targetId;
 }
@@ -86,7 +86,7 @@ async function load(call: ToolCall, pageId: string, url: string): Promise<object
 /** The network door's code for each request that it refuses from now on. No server can send that header. */
 async function followRefusals(call: ToolCall, pageId: string): Promise<ReadonlyMap<string, string>> {
   const refusals = new Map<string, string>();
-  const unlisten = call.session.line.listen(await call.session.sessionOn(pageId), ({ method, params }) => {
+  const unlisten = call.session.door.listen(await call.session.sessionOn(pageId), ({ method, params }) => {
     if (method !== "Network.responseReceivedExtraInfo") return;
     const code = params.headers[CODE_HEADER];
     if (code !== undefined) refusals.set(params.requestId, code);
@@ -98,10 +98,10 @@ async function followRefusals(call: ToolCall, pageId: string): Promise<ReadonlyM
 
 /** Polls the page: its load events reach only a session that the old document had answered (Chromium 156). */
 async function loaded(call: ToolCall): Promise<LoadState> {
-  const look = { expression: `(${loadState.toString()})()`, returnByValue: true };
+  const evaluation = { expression: `(${loadState.toString()})()`, returnByValue: true };
   let enough = Infinity;
   for (let waitMs = 5; ; waitMs = Math.min(waitMs * 2, MOST_PAUSE_MS)) {
-    const answer = await call.send("Runtime.evaluate", look).catch(alreadyGone);
+    const answer = await call.send("Runtime.evaluate", evaluation).catch(alreadyGone);
     const state = answer?.result.value as LoadState | undefined;
     if (state?.document === "interactive")
       enough = Math.min(enough, performance.now() + Math.min(LOAD_MS, call.timeoutMs / 4));

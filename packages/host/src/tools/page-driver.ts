@@ -1,7 +1,7 @@
 import { LaneproofError } from "@laneproof/core";
 import type { ConnectOverCDPTransport, Page } from "playwright-core";
 import { unlessAborted } from "../runtime/signals.ts";
-import type { DoorLine } from "./door-line.ts";
+import type { DoorClient } from "./door-client.ts";
 import { maskPasswords } from "./page/mask-passwords.ts";
 
 interface Outgoing {
@@ -23,28 +23,28 @@ export interface Action {
  */
 export class PageDriver {
   readonly page: Promise<Page>;
-  readonly line: DoorLine;
+  readonly door: DoorClient;
   attached: Page | undefined;
   action: Action | undefined;
   readonly #pageId: string;
   readonly #transport: ConnectOverCDPTransport;
   #masked = false;
 
-  constructor(line: DoorLine, pageId: string) {
-    this.line = line;
+  constructor(door: DoorClient, pageId: string) {
+    this.door = door;
     this.#pageId = pageId;
-    this.#transport = { send: (message) => this.#send(message as Outgoing), close: () => line.close() };
-    line.on("message", (message) => {
+    this.#transport = { send: (message) => this.#send(message as Outgoing), close: () => door.close() };
+    door.on("message", (message) => {
       if (!message.method?.startsWith("Page.javascriptDialog")) this.#transport.onmessage?.(message);
     });
-    line.closed.addEventListener("abort", () => this.#transport.onclose?.());
-    this.page = unlessAborted(this.#connect(), line.closed);
-    this.page.catch(() => line.close());
+    door.closed.addEventListener("abort", () => this.#transport.onclose?.());
+    this.page = unlessAborted(this.#connect(), door.closed);
+    this.page.catch(() => door.close());
   }
 
   async #connect(): Promise<Page> {
     const { chromium } = await import("playwright-core");
-    this.line.closed.throwIfAborted();
+    this.door.closed.throwIfAborted();
     // Each call has its own deadline, and closing the connection aborts this.
     const browser = await chromium.connectOverCDP(this.#transport, { noDefaults: true, timeout: 0 });
     const page = browser.contexts()[0]?.pages()[0];
@@ -59,9 +59,9 @@ export class PageDriver {
 
   #send(message: Outgoing): void {
     const { method, params, sessionId } = message;
-    if (this.line.closed.aborted) return void setImmediate(() => this.#transport.onclose?.());
+    if (this.door.closed.aborted) return void setImmediate(() => this.#transport.onclose?.());
     if (method === "Target.setAutoAttach" && sessionId === undefined)
-      return this.line.post({
+      return this.door.post({
         ...message,
         method: "Target.attachToTarget",
         params: { targetId: this.#pageId },
@@ -71,7 +71,7 @@ export class PageDriver {
     if (method === "Page.addScriptToEvaluateOnNewDocument" && params?.worldName !== undefined) {
       this.#masked = true;
       const source = `(${maskPasswords.toString()})()`;
-      return this.line.post({ ...message, params: { ...params, source, runImmediately: true } });
+      return this.door.post({ ...message, params: { ...params, source, runImmediately: true } });
     }
     if (method.startsWith("Input.")) {
       // Playwright notices an abort only some ticks later.
@@ -79,7 +79,7 @@ export class PageDriver {
         return this.#answer(message, { error: { code: -32_000, message: "The call is over." } });
       this.action.dispatching();
     }
-    this.line.post(message);
+    this.door.post(message);
   }
 
   #answer({ id, sessionId }: Outgoing, reply: object): void {

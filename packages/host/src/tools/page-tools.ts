@@ -107,18 +107,18 @@ export const screenshot: Tool = defineTool({
 
 /** With no clip, Chromium leaves alone whatever viewport another client or a console has set. */
 async function capture(call: ToolCall): Promise<string> {
-  const { line } = call.session;
+  const { door } = call.session;
   const sessionId = await call.session.sessionOn(call.pageId ?? "");
   call.signal.throwIfAborted();
   // An idle background tab that was just woken draws no frame to capture, unless a screencast runs (Chromium 156).
-  line
+  door
     .send("Page.startScreencast", { format: "jpeg", maxWidth: 64, maxHeight: 64 }, sessionId)
     .catch(alreadyGone);
-  const captured = line.send("Page.captureScreenshot", { format: "png" }, sessionId);
+  const captured = door.send("Page.captureScreenshot", { format: "png" }, sessionId);
   try {
     return (await unlessAborted(captured, call.signal)).data;
   } finally {
-    line.send("Page.stopScreencast", undefined, sessionId).catch(alreadyGone);
+    door.send("Page.stopScreencast", undefined, sessionId).catch(alreadyGone);
   }
 }
 
@@ -128,7 +128,7 @@ export const ready: Tool = defineTool({
     'Waits until the page is in the described state. "outcome" is ready, login, challenge, unexpected-account, incomplete-shell or timeout. Its selectors are CSS.',
   fields: { ...ReadySchema.properties, page: PageId },
   readOnly: true,
-  keepsTime: true,
+  handlesTimeout: true,
   run(call, args) {
     const { lane, standing } = call.session;
     const state = parseReadyState(args, lane.terms.account);

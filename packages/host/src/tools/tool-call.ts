@@ -19,7 +19,7 @@ const NOTES = {
 } as const;
 
 /** The abort reason that ends a call early with a result, not an error. */
-class Cut extends Error {
+class EarlyEnd extends Error {
   readonly outcome: keyof typeof NOTES;
 
   constructor(outcome: keyof typeof NOTES) {
@@ -56,14 +56,14 @@ export class ToolCall {
     this.abandoned = abandoned;
     setMaxListeners(0, this.signal);
     session.calls.add(this);
-    const left = (): void => this.#ending.abort(new Cut("unknown"));
+    const left = (): void => this.#ending.abort(new EarlyEnd("unknown"));
     const shutOut = (): void => this.#ending.abort(noSuchPage());
     abandoned.addEventListener("abort", left);
-    session.line.closed.addEventListener("abort", shutOut);
+    session.door.closed.addEventListener("abort", shutOut);
     this.atEnd(() => {
       session.calls.delete(this);
       abandoned.removeEventListener("abort", left);
-      session.line.closed.removeEventListener("abort", shutOut);
+      session.door.closed.removeEventListener("abort", shutOut);
     });
     if (abandoned.aborted) left();
   }
@@ -91,7 +91,7 @@ export class ToolCall {
     const pageId = this.choose(named);
     const { browser } = this.session.lane;
     if (browser.crashed.has(pageId)) this.#ending.abort(crashed());
-    if (browser.dialogs.has(pageId)) this.#ending.abort(new Cut("dialog"));
+    if (browser.dialogs.has(pageId)) this.#ending.abort(new EarlyEnd("dialog"));
     this.follow(pageId);
     this.signal.throwIfAborted();
     return pageId;
@@ -101,7 +101,7 @@ export class ToolCall {
   follow(pageId: string): void {
     const { browser } = this.session.lane;
     const end = (id: string, why: Error): void => (id === pageId ? this.#ending.abort(why) : undefined);
-    const onDialog = (id: string): void => end(id, new Cut("dialog"));
+    const onDialog = (id: string): void => end(id, new EarlyEnd("dialog"));
     const onGone = (id: string): void => end(id, noSuchPage());
     const onCrash = ({ targetId }: { targetId: string }): void => end(targetId, crashed());
     browser.on("dialog", onDialog).on("destroyed", onGone).on("crashed", onCrash);
@@ -112,7 +112,7 @@ export class ToolCall {
   async send<M extends Method>(method: M, params?: ParamsOf<M>): Promise<ResultOf<M>> {
     const sessionId = await this.session.sessionOn(this.pageId ?? "");
     this.signal.throwIfAborted();
-    return this.session.line.send(method, params, sessionId);
+    return this.session.door.send(method, params, sessionId);
   }
 
   /** From now on the lane's new effects count as this call's, and one that is held ends it. */
@@ -123,18 +123,18 @@ export class ToolCall {
       if (effect.createdAt < this.#actingSince) return;
       if (this.#effects.size < MOST_EFFECTS_SHOWN || this.#effects.has(effect.id))
         this.#effects.set(effect.id, effect);
-      if (effect.state === "held") this.#ending.abort(new Cut("held"));
+      if (effect.state === "held") this.#ending.abort(new EarlyEnd("held"));
       this.#onEffect();
     };
-    this.session.news.on("changed", hear);
-    this.atEnd(() => this.session.news.off("changed", hear));
+    this.session.unreported.on("changed", hear);
+    this.atEnd(() => this.session.unreported.off("changed", hear));
   }
 
   /** Runs the tool's work. With `timed` false, the work keeps its own deadline. */
   async run(work: () => Promise<object>, timed: boolean): Promise<ToolResult> {
-    const { lane, standing, news } = this.session;
+    const { lane, standing, unreported } = this.session;
     const timer = timed
-      ? setTimeout(() => this.#ending.abort(new Cut("unknown")), this.timeoutMs)
+      ? setTimeout(() => this.#ending.abort(new EarlyEnd("unknown")), this.timeoutMs)
       : undefined;
     const whole = async (): Promise<object> => {
       this.signal.throwIfAborted();
@@ -145,23 +145,23 @@ export class ToolCall {
     const [ended] = await Promise.allSettled([unlessAborted(whole(), this.signal)]);
     const acted = this.#actingSince !== Infinity;
     clearTimeout(timer);
-    this.#ending.abort(new Cut("unknown"));
+    this.#ending.abort(new EarlyEnd("unknown"));
     const page = await this.#describePage();
-    const { hearing } = lane;
+    const { outcomes } = lane;
     const effects = [...this.#effects.values()];
-    if (acted && this.abandoned.aborted) hearing.unattended(effects, "Its tool call was cancelled.");
+    if (acted && this.abandoned.aborted) outcomes.unattended(effects, "Its tool call was cancelled.");
     // A caller that has lost the lane gets no result, not even what was read while it had it.
     const refusal = lane.refusal(standing);
     if (refusal) throw refusal;
 
     const told = (): Pick<ToolResult, "effects" | "otherEffects"> => {
-      const otherEffects = this.abandoned.aborted ? [] : news.take(effects);
-      if (!this.abandoned.aborted) hearing.told([...effects, ...otherEffects], effects);
+      const otherEffects = this.abandoned.aborted ? [] : unreported.take(effects);
+      if (!this.abandoned.aborted) outcomes.told([...effects, ...otherEffects], effects);
       return { effects, ...(otherEffects.length > 0 && { otherEffects }) };
     };
     if (ended.status === "fulfilled") return { outcome: "done", ...page, ...told(), ...ended.value };
     const reason: unknown = ended.reason;
-    if (reason instanceof Cut)
+    if (reason instanceof EarlyEnd)
       return { outcome: reason.outcome, note: NOTES[reason.outcome], ...page, ...told() };
     if (this.pageId === undefined || this.session.has(this.pageId)) throw reason;
     // An error would say that nothing was done, and a click may well be what closed the page.

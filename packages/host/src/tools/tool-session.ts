@@ -2,8 +2,8 @@ import type { Standing } from "@laneproof/core";
 import type { Page } from "playwright-core";
 import { noSuchPage } from "../browser/contexts/pages.ts";
 import type { Lane } from "../lane/lane.ts";
-import { DoorLine } from "./door-line.ts";
-import { EffectNews } from "./effect-news.ts";
+import { DoorClient } from "./door-client.ts";
+import { UnreportedEffects } from "./unreported-effects.ts";
 import { PageDriver } from "./page-driver.ts";
 
 /** Each driver is a connection, of which a lane has a limit. Past this, the least recently used is closed. */
@@ -21,8 +21,8 @@ const TOOL_STATE = new WeakMap<Lane, LaneToolState>();
 export class ToolSession {
   readonly lane: Lane;
   readonly standing: Standing;
-  readonly line: DoorLine;
-  readonly news: EffectNews;
+  readonly door: DoorClient;
+  readonly unreported: UnreportedEffects;
   /** The calls under way, each with the page that it works on. */
   readonly calls = new Set<{ readonly pageId: string | undefined }>();
   readonly holder: string;
@@ -35,16 +35,16 @@ export class ToolSession {
     const { browser, lease, effects } = lane;
     this.lane = lane;
     this.standing = standing;
-    this.line = new DoorLine(lane, standing);
-    this.news = new EffectNews();
+    this.door = new DoorClient(lane, standing);
+    this.unreported = new UnreportedEffects();
     this.holder = "holder" in lease ? lease.holder : "";
     this.#connected = connected;
 
     const free = (pageId: string): void => this.#free(pageId);
     const crashed = ({ targetId }: { targetId: string }): void => this.#free(targetId);
-    const unwatch = effects.watch((effect) => this.news.hear(effect));
+    const unwatch = effects.watch((effect) => this.unreported.hear(effect));
     browser.on("destroyed", free).on("crashed", crashed);
-    this.line.closed.addEventListener("abort", () => {
+    this.door.closed.addEventListener("abort", () => {
       browser.off("destroyed", free).off("crashed", crashed);
       unwatch();
       for (const pageId of this.#drivers.keys()) this.#free(pageId);
@@ -57,7 +57,7 @@ export class ToolSession {
     if (refusal) throw refusal;
     const tools: LaneToolState = TOOL_STATE.get(lane) ?? { connected: new Map() };
     TOOL_STATE.set(lane, tools);
-    if (tools.current?.standing.epoch !== standing.epoch || tools.current.line.closed.aborted)
+    if (tools.current?.standing.epoch !== standing.epoch || tools.current.door.closed.aborted)
       tools.current = new ToolSession(lane, standing, tools.connected);
     return tools.current;
   }
@@ -86,7 +86,7 @@ export class ToolSession {
     if (!this.has(pageId)) throw noSuchPage();
     const session =
       this.#sessions.get(pageId) ??
-      this.line.send("Target.attachToTarget", { targetId: pageId }).then(({ sessionId }) => sessionId);
+      this.door.send("Target.attachToTarget", { targetId: pageId }).then(({ sessionId }) => sessionId);
     this.#sessions.set(pageId, session);
     return session;
   }
@@ -100,11 +100,11 @@ export class ToolSession {
     if (!this.has(pageId)) throw noSuchPage();
     let driver = this.#drivers.get(pageId);
     this.#drivers.delete(pageId);
-    if (driver === undefined || driver.line.closed.aborted) {
+    if (driver === undefined || driver.door.closed.aborted) {
       const busy = new Set([...this.calls].map((call) => call.pageId));
       const idle = [...this.#drivers.keys()].find((id) => !busy.has(id));
       if (idle !== undefined && this.#drivers.size >= MOST_DRIVERS) this.#dropDriver(idle);
-      driver = new PageDriver(new DoorLine(this.lane, this.standing), pageId);
+      driver = new PageDriver(new DoorClient(this.lane, this.standing), pageId);
     }
     this.#drivers.set(pageId, driver);
     return driver;
@@ -116,7 +116,7 @@ export class ToolSession {
   }
 
   #dropDriver(pageId: string): void {
-    this.#drivers.get(pageId)?.line.close();
+    this.#drivers.get(pageId)?.door.close();
     this.#drivers.delete(pageId);
   }
 }

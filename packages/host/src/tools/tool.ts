@@ -24,7 +24,7 @@ export interface Tool<Services = unknown> {
   /** Whether it changes nothing, in the page or beyond. */
   readonly readOnly: boolean;
   /** Whether it handles its own timeout. Other tools answer `unknown` when their time runs out. */
-  readonly keepsTime: boolean;
+  readonly handlesTimeout: boolean;
   /** Checks the arguments, and gives the work that they ask for. */
   prepare(body: unknown): {
     timeoutMs: number;
@@ -37,10 +37,10 @@ export function defineTool<Fields extends TProperties, Services = unknown>(tool:
   readonly description: string;
   readonly fields: Fields;
   readonly readOnly?: true;
-  readonly keepsTime?: true;
+  readonly handlesTimeout?: true;
   run(call: ToolCall, args: Static<TObject<Fields>>, services: Services): Promise<object> | object;
 }): Tool<Services> {
-  const { name, description, readOnly = false, keepsTime = false } = tool;
+  const { name, description, readOnly = false, handlesTimeout = false } = tool;
   const fields: TProperties = { ...tool.fields, timeoutMs: Timeout };
   const schema = Type.Object(fields, { additionalProperties: false });
   const prepare: Tool<Services>["prepare"] = (body) => {
@@ -51,5 +51,5 @@ export function defineTool<Fields extends TProperties, Services = unknown>(tool:
       work: async (call, services) => tool.run(call, args as Static<TObject<Fields>>, services),
     };
   };
-  return { name, description, schema, readOnly, keepsTime, prepare };
+  return { name, description, schema, readOnly, handlesTimeout, prepare };
 }

@@ -3,23 +3,23 @@ import { Readable } from "node:stream";
 import type { Client, Dispatcher } from "undici";
 import { linesOfRaw, MAX_HEADER_BYTES, recordOf } from "../http/headers.ts";
 import { ignore, onAbort } from "../runtime/signals.ts";
-import { clientOn, type Connection } from "./dial.ts";
-import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
+import { clientOn, type DialedSocket } from "./dial.ts";
+import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } from "./server-connection.ts";
 
 const IDLE_MS = 30_000;
 
-/** An HTTP/1.1 connection, spoken by undici. */
-export class Http1Line implements Line {
-  readonly #connection: Connection;
+/** An HTTP/1.1 connection, through undici. */
+export class Http1Connection implements ServerConnection {
+  readonly #dialed: DialedSocket;
   readonly #origin: URL;
   readonly #client: Client;
   #heardAt = performance.now();
   #spent = false;
 
-  constructor(connection: Connection, origin: URL) {
-    this.#connection = connection;
+  constructor(dialed: DialedSocket, origin: URL) {
+    this.#dialed = dialed;
     this.#origin = origin;
-    this.#client = clientOn(connection.socket, {
+    this.#client = clientOn(dialed.socket, {
       headersTimeout: 0,
       bodyTimeout: 0,
       keepAliveTimeout: IDLE_MS,
@@ -27,11 +27,11 @@ export class Http1Line implements Line {
       maxHeaderSize: MAX_HEADER_BYTES,
     });
     // undici takes charge of the socket only with the first request, which may never come.
-    connection.socket.setTimeout(IDLE_MS, () => this.close());
+    dialed.socket.setTimeout(IDLE_MS, () => this.close());
   }
 
   get capacity(): number {
-    return this.#spent || this.#connection.socket.destroyed ? 0 : 1;
+    return this.#spent || this.#dialed.socket.destroyed ? 0 : 1;
   }
 
   get fresh(): boolean {
@@ -43,27 +43,27 @@ export class Http1Line implements Line {
     return Promise.resolve(false);
   }
 
-  send(sending: Sending, done: () => void): Promise<Answer> {
-    const { socket, forwarder } = this.#connection;
+  send(request: UpstreamRequest, done: () => void): Promise<Answer> {
+    const { socket, forwarder } = this.#dialed;
     socket.setTimeout(0);
     const options: Dispatcher.DispatchOptions = {
-      method: sending.method,
-      path: forwarder === undefined ? sending.path : this.#origin.origin + sending.path,
+      method: request.method,
+      path: forwarder === undefined ? request.path : this.#origin.origin + request.path,
       headers: [
         ["host", this.#origin.host],
-        ...sending.headers,
+        ...request.headers,
         ...Object.entries(forwarder?.headers ?? {}),
       ].flat(),
       // undici takes any async iterable, though its types do not say so.
-      body: (sending.body ?? null) as Buffer | null,
-      upgrade: sending.upgrade ? "websocket" : null,
+      body: (request.body ?? null) as Buffer | null,
+      upgrade: request.upgrade ? "websocket" : null,
     };
 
     return new Promise((resolve, reject) => {
       let body: Readable | undefined;
       let due = Infinity;
       const stopTolerating = tolerateContinue(socket);
-      const forget = onAbort(sending.signal, () => this.close());
+      const forget = onAbort(request.signal, () => this.close());
       const finish = (): void => {
         forget();
         this.#heardAt = performance.now();
@@ -71,10 +71,10 @@ export class Http1Line implements Line {
         queueMicrotask(done);
       };
       this.#client.dispatch(options, {
-        onConnect: () => sending.leaving(),
+        onConnect: () => request.leaving(),
         onHeaders: (status, raw, resume, statusText) => {
           const headers = linesOfRaw(raw);
-          if (status === 103) sending.earlyHints(headers);
+          if (status === 103) request.earlyHints(headers);
           if (status < 200) return true;
           stopTolerating();
           due = Number(recordOf(headers)["content-length"] ?? Infinity);
@@ -88,7 +88,7 @@ export class Http1Line implements Line {
           finish();
           resolve({ kind: "upgraded", status, statusText: "", headers: linesOfRaw(raw ?? []), socket });
         },
-        // Paused at the last byte, undici would take the server's close for a cut.
+        // Never pause at the last byte: undici would take the server's close for a truncated body.
         onData: (chunk) => {
           due -= chunk.length;
           return chunk.length === 0 || (body?.push(chunk) ?? true) || due <= 0;
@@ -109,13 +109,13 @@ export class Http1Line implements Line {
 
   close(): void {
     this.#client.destroy().catch(ignore);
-    this.#connection.socket.destroy();
+    this.#dialed.socket.destroy();
   }
 }
 
 /**
- * Some servers say "100 Continue" unasked. Browsers skip it, but undici 7 drops the connection, which would
- * lose an effect's answer. It does skip 102, so this changes the one digit before undici reads it.
+ * Some servers send "100 Continue" unasked. Browsers skip it, but undici 7 drops the connection, which would lose an
+ * effect's response. It does skip 102, so this changes the one digit before undici reads it.
  */
 function tolerateContinue(socket: Socket): () => void {
   const peek = (): void => {

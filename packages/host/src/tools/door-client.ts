@@ -26,7 +26,7 @@ class InnerSocket extends EventEmitter implements ClientSocket {
 }
 
 /** The tools' in-process CDP client. The command door checks it and disconnects it like any other. */
-export class DoorLine extends EventEmitter<{ message: [message: DoorMessage] }> {
+export class DoorClient extends EventEmitter<{ message: [message: DoorMessage] }> {
   readonly #socket: InnerSocket;
   readonly #closing = new AbortController();
   readonly #waiting = new Map<number, (reply: CdpReply) => void>();

@@ -7,10 +7,10 @@ const LINE_BYTES = 128;
 const FILE_BYTES = LIMITS.lanes * LINE_BYTES;
 
 /**
- * How lanes ended whose records the store has not taken. Its file has its full size from the start, so that it can be
- * written on a full disk. Without it, the next host would file a lane that was released as one that crashed.
+ * How lanes ended whose records are not in the store yet. Its file is preallocated, so that it can be written on a full
+ * disk. Without it, the next host would record a lane that was released as one that crashed.
  */
-export class OwedEndings {
+export class PendingEndings {
   readonly #path: string;
   readonly #endings: Map<string, LaneEnd>;
 
@@ -19,11 +19,11 @@ export class OwedEndings {
     this.#endings = endings;
   }
 
-  static async open(stateDir: string): Promise<OwedEndings> {
+  static async open(stateDir: string): Promise<PendingEndings> {
     const path = join(stateDir, "endings");
     const text = (await readIfThere(path))?.toString() ?? "";
-    const endings = new OwedEndings(path, new Map(text.split("\n").flatMap(parseLine)));
-    if (text.length !== FILE_BYTES) await writePrivateFile(path, endings.#session());
+    const endings = new PendingEndings(path, new Map(text.split("\n").flatMap(parseLine)));
+    if (text.length !== FILE_BYTES) await writePrivateFile(path, endings.#format());
     return endings;
   }
 
@@ -34,15 +34,15 @@ export class OwedEndings {
   add(laneId: string, ended: LaneEnd): void {
     if (this.#endings.has(laneId)) return;
     this.#endings.set(laneId, ended);
-    overwriteInPlace(this.#path, this.#session());
+    overwriteInPlace(this.#path, this.#format());
   }
 
   remove(laneId: string): void {
-    if (this.#endings.delete(laneId)) overwriteInPlace(this.#path, this.#session());
+    if (this.#endings.delete(laneId)) overwriteInPlace(this.#path, this.#format());
   }
 
-  /** No line crosses a sector, so a power cut tears none. */
-  #session(): string {
+  /** Lines have a fixed width and none crosses a disk sector, so a power cut tears none. */
+  #format(): string {
     return [...this.#endings]
       .slice(-LIMITS.lanes)
       .map(

@@ -14,7 +14,7 @@ const CLOSE_MS = 10_000;
 const MOST_REQUESTS_LISTED = 200;
 
 /** The tabs that one restore opens, and the requests that leave meanwhile. It touches no other tab. */
-export class Opening {
+export class TabOpener {
   readonly pageIds: string[] = [];
   readonly sent: SentRequest[] = [];
   readonly #lane: Lane;

@@ -1,11 +1,11 @@
 import type { Signal } from "../runtime/signals.ts";
 import type { Resolver } from "./route.ts";
 
-/** Node runs two look-ups at a time for the whole process, in the order in which they came, and can cancel none. */
+/** Node runs two DNS lookups at a time for the whole process, first come first served, and can cancel none. */
 const AT_ONCE = 2;
 
-/** Keeps one lane's look-ups in a line of their own, so that its slow names hold no other lane up for long. */
-export function inOwnLine(resolve: Resolver, closed: Signal): Resolver {
+/** Queues one lane's DNS lookups separately, so that its slow names do not delay other lanes for long. */
+export function queuedResolver(resolve: Resolver, closed: Signal): Resolver {
   const underWay = new Map<string, Promise<string[]>>();
   const waiting: (() => void)[] = [];
   let running = 0;

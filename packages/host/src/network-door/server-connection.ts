@@ -3,21 +3,21 @@ import type { HeaderLines } from "../http/headers.ts";
 import type { Signal } from "../runtime/signals.ts";
 
 /**
- * A server may close an idle connection just as a request sets out, and an effect would then be lost.
- * Common idle time-outs start at two seconds, so an effect trusts only a connection heard from since this.
+ * A server may close an idle keep-alive connection just as a request is sent, and an effect would then be lost. Common idle
+ * timeouts start at two seconds, so an effect trusts only a connection that has been active within this time.
  */
 export const FRESH_MS = 1000;
 
 /** One request on its way to a server. */
-export interface Sending {
+export interface UpstreamRequest {
   readonly method: string;
   readonly path: string;
   readonly headers: HeaderLines;
   readonly body: Buffer | AsyncIterable<Buffer> | undefined;
   readonly upgrade: boolean;
-  /** Whether it will be sent again if this line fails it, so that the line may give up on a silent server. */
+  /** Whether it will be retried if this connection fails, so that the connection may give up on a silent server. */
   readonly repeatable?: boolean;
-  /** Ends the request, and its answer's body. */
+  /** Aborts the request, and its response's body. */
   readonly signal: Signal;
   /** Called at most once, just before the first byte is written. Throwing stops the request. */
   leaving(): void;
@@ -36,14 +36,14 @@ export type Answer =
   | (AnswerHead & { readonly kind: "upgraded"; readonly socket: Duplex });
 
 /** One connection to a server. It never reconnects and never repeats a request. */
-export interface Line {
+export interface ServerConnection {
   /** How many requests it can carry at once; 0 when it takes no more. */
   readonly capacity: number;
   /** Whether the server was heard from within `FRESH_MS`. */
   readonly fresh: boolean;
-  /** Finds out whether the server is still there, or closes the line if there is no way to ask. */
+  /** Pings the server, or closes the connection if its protocol has no ping. */
   confirm(): Promise<boolean>;
-  /** Calls `done` once, when the request no longer takes up room. */
-  send(sending: Sending, done: () => void): Promise<Answer>;
+  /** Calls `done` once, when the request no longer counts against `capacity`. */
+  send(request: UpstreamRequest, done: () => void): Promise<Answer>;
   close(): void;
 }

@@ -3,28 +3,27 @@ import type { Socket } from "node:net";
 import { addAbortSignal, PassThrough, Readable } from "node:stream";
 import { linesOfRecord, MAX_HEADER_BYTES, MAX_HEADER_LINES, recordOf } from "../http/headers.ts";
 import { ignore, onAbort } from "../runtime/signals.ts";
-import { type Answer, FRESH_MS, type Line, type Sending } from "./line.ts";
+import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } from "./server-connection.ts";
 import { onSilentEnd } from "./silent-end.ts";
 
 const IDLE_MS = 60_000;
 const PING_DEADLINE_MS = 5000;
 const SILENT_MS = 10_000;
 const ASSUMED_STREAMS = 100;
-/** The most that a slow reader leaves waiting here. The default, 64 KiB, would cap speed over any distance. */
+/** The flow-control window: the most that is buffered for a slow reader. The default, 64 KiB, would cap throughput. */
 const STREAM_WINDOW = 2 * 1024 * 1024;
 const SESSION_WINDOW = 16 * 1024 * 1024;
 
 /**
- * An HTTP/2 connection, spoken by Node itself. undici 7's HTTP/2 client does not fit effects: it holds a POST
- * back until every other stream has ended, and on GOAWAY it drops answers that are still due and queues
- * their requests again.
+ * An HTTP/2 connection, through node:http2. undici 7's HTTP/2 client does not fit effects: it holds a POST back until every
+ * other stream has ended, and on GOAWAY it drops responses that are still due and queues their requests again.
  */
-export class Http2Line implements Line {
+export class Http2Connection implements ServerConnection {
   readonly #socket: Socket;
   readonly #origin: URL;
   readonly #session: ClientHttp2Session;
   readonly #idle: NodeJS.Timeout;
-  /** Each open stream, and whether its answer has begun. */
+  /** Each open stream, and whether its response has begun. */
   readonly #streams = new Map<ClientHttp2Stream, boolean>();
   #limit = ASSUMED_STREAMS;
   #heardAt = -Infinity;
@@ -74,23 +73,23 @@ export class Http2Line implements Line {
       .then((alive) => {
         this.#ping = undefined;
         if (alive) this.#heardAt = performance.now();
-        // Answers that are due may still come, so the session only stops taking requests.
+        // Pending responses may still come, so the session only stops taking new requests.
         else this.#session.close();
         return alive;
       });
     return this.#ping;
   }
 
-  send(sending: Sending, done: () => void): Promise<Answer> {
+  send(request: UpstreamRequest, done: () => void): Promise<Answer> {
     return new Promise((resolve, reject) => {
-      const stream = this.#open(sending, done);
+      const stream = this.#open(request, done);
       const body = new PassThrough().on("error", ignore);
       let answered = false;
       const over = (error: Error): void => {
         reject(error);
         if (body.writableEnded || body.destroyed) return;
         if (!answered || stream.rstCode !== constants.NGHTTP2_NO_ERROR) return void body.destroy(error);
-        // The whole answer has come. When its connection closes, Node ends the stream with the rest still unread.
+        // The whole response has arrived. When its connection closes, Node ends the stream with the rest still unread.
         stream.unpipe(body);
         for (let rest: unknown = stream.read(); rest !== null; rest = stream.read()) body.write(rest);
         body.end();
@@ -98,7 +97,7 @@ export class Http2Line implements Line {
       stream.on("error", over);
       stream.on(
         "headers",
-        (headers) => headers[":status"] === 103 && sending.earlyHints(linesOfRecord(headers)),
+        (headers) => headers[":status"] === 103 && request.earlyHints(linesOfRecord(headers)),
       );
       stream.on("response", (headers) => {
         this.#heardAt = performance.now();
@@ -114,14 +113,14 @@ export class Http2Line implements Line {
         () => (stream.rstCode ?? constants.NGHTTP2_NO_ERROR) === constants.NGHTTP2_NO_ERROR && body.end(),
       );
       stream.on("close", () => over(new Error("the server ended the stream early")));
-      // A read does not wait for this. If the line has died unnoticed, the read moves to another.
+      // A read does not wait for this ping. If the connection has died unnoticed, the read is retried on another.
       const silence = performance.now() - this.#heardAt;
       if (silence > SILENT_MS && silence < Infinity) {
         void this.confirm().then((alive) => {
-          if (!alive && !answered && sending.repeatable) stream.destroy(new Error("the server fell silent"));
+          if (!alive && !answered && request.repeatable) stream.destroy(new Error("the server fell silent"));
         });
       }
-      upload(sending.body, stream);
+      upload(request.body, stream);
     });
   }
 
@@ -131,17 +130,17 @@ export class Http2Line implements Line {
     this.#socket.destroy();
   }
 
-  #open(sending: Sending, done: () => void): ClientHttp2Stream {
-    const { method, path, body, signal } = sending;
+  #open(request: UpstreamRequest, done: () => void): ClientHttp2Stream {
+    const { method, path, body, signal } = request;
     const headers = {
       ":method": method,
       ":authority": this.#origin.host,
       ":path": path,
-      ...recordOf(sending.headers),
+      ...recordOf(request.headers),
     };
     try {
       if (this.capacity === 0) throw new Error("the connection closed");
-      sending.leaving();
+      request.leaving();
       const stream = this.#session.request(headers, { endStream: body === undefined });
       const forget = onAbort(signal, () => cancel(stream, signal.reason));
       this.#streams.set(stream, false);
@@ -158,13 +157,13 @@ export class Http2Line implements Line {
   }
 }
 
-/** Node resets a stream with CANCEL only for an error of its own making, which is dear. One that is over needs none. */
+/** Node sends RST_STREAM with CANCEL only for its own AbortError, which is costly to make. A finished stream needs none. */
 function cancel(stream: ClientHttp2Stream, reason: unknown): void {
   if (!(stream.readableEnded && (stream.closed || stream.writableFinished)))
     addAbortSignal(AbortSignal.abort(reason), stream);
 }
 
-function upload(body: Sending["body"], stream: ClientHttp2Stream): void {
+function upload(body: UpstreamRequest["body"], stream: ClientHttp2Stream): void {
   if (body === undefined) return;
   if (Buffer.isBuffer(body)) return void stream.end(body);
   const source = Readable.from(body, { objectMode: false });

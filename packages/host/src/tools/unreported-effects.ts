@@ -2,11 +2,11 @@ import { EventEmitter } from "node:events";
 import type { Effect } from "@laneproof/core";
 
 /** A page can cause any number of effects. The `effects` tool lists them all. */
-const MOST_UNTOLD = 50;
+const MOST_UNREPORTED = 50;
 
 /** The changes to a lane's effects that the tools' caller has not been told of yet. */
-export class EffectNews extends EventEmitter<{ changed: [effect: Effect] }> {
-  readonly #untold = new Map<string, Effect>();
+export class UnreportedEffects extends EventEmitter<{ changed: [effect: Effect] }> {
+  readonly #effects = new Map<string, Effect>();
 
   constructor() {
     super();
@@ -14,17 +14,17 @@ export class EffectNews extends EventEmitter<{ changed: [effect: Effect] }> {
   }
 
   hear(effect: Effect): void {
-    this.#untold.set(effect.id, effect);
-    const [oldest = ""] = this.#untold.keys();
-    if (this.#untold.size > MOST_UNTOLD) this.#untold.delete(oldest);
+    this.#effects.set(effect.id, effect);
+    const [oldest = ""] = this.#effects.keys();
+    if (this.#effects.size > MOST_UNREPORTED) this.#effects.delete(oldest);
     this.emit("changed", effect);
   }
 
   /** Returns and clears the unreported effects, except `told`, which the caller is given anyway. */
   take(told: readonly Effect[]): Effect[] {
-    for (const { id } of told) this.#untold.delete(id);
-    const rest = [...this.#untold.values()];
-    this.#untold.clear();
+    for (const { id } of told) this.#effects.delete(id);
+    const rest = [...this.#effects.values()];
+    this.#effects.clear();
     return rest;
   }
 }

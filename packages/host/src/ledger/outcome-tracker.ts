@@ -39,7 +39,7 @@ export interface Chain {
  * Follows an answered effect until its outcome has reached whoever caused it: through its redirects, to the end of the
  * last body, and then to the agent's next reply or tool result. If it does not get there, the effect is in doubt.
  */
-export class Hearing {
+export class OutcomeTracker {
   readonly #ledger: DurableLedger;
   readonly #causes: Causes;
   readonly #redirects = new Redirects<Chain>();

@@ -58,3 +58,38 @@ test("every source path that a page names exists", () => {
   expect(fixed).not.toEqual([]);
   expect(fixed.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });
+
+function linesOfSource(path) {
+  const files = path.endsWith(".ts") ? [path] : filesIn(path);
+  return files
+    .filter((file) => /(?<!\.test|\.harness)\.tsx?$/.test(file))
+    .reduce((sum, file) => sum + read(file).split("\n").length - 1, 0);
+}
+
+const TRUSTED = [...read("docs/threat-model.md").matchAll(/\| (\w+) +\| (`[^|]+)\| ([\d,]+) +\|$/gm)].map(
+  ([, workspace, names, lines]) => ({
+    paths: [...names.matchAll(/`(.*?)`/g)].map(([, name]) => `packages/${workspace}/src/${name}`),
+    stated: Number(lines.replaceAll(",", "")),
+  }),
+);
+
+test("the threat model gives the size of the trusted code to within 10%", () => {
+  const wrong = TRUSTED.map((row) => ({
+    ...row,
+    actual: row.paths.reduce((sum, path) => sum + linesOfSource(path), 0),
+  })).filter(({ stated, actual }) => Math.abs(stated - actual) > actual / 10);
+  expect(wrong).toEqual([]);
+});
+
+test("the threat model lists every folder that enforces or verifies", () => {
+  const listed = new Set(TRUSTED.flatMap(({ paths }) => paths));
+  const unlisted = ["core", "store", "host", "verify"]
+    .flatMap((workspace) =>
+      readdirSync(join(ROOT, "packages", workspace, "src"), { withFileTypes: true })
+        .filter((entry) => entry.isDirectory())
+        .map(({ name }) => `packages/${workspace}/src/${name}`),
+    )
+    .filter((folder) => !listed.has(folder) && linesOfSource(folder) > 0);
+  // Saved sessions, `learn` and the audit log admit no command or request.
+  expect(unlisted.filter((folder) => !/\/(collections|learn|learning|audit)$/.test(folder))).toEqual([]);
+});

@@ -32,7 +32,10 @@ interface Column extends TargetRun {
 /** A scoreboard shows only runs that are intact. */
 export async function readTargetRun(folder: string): Promise<TargetRun> {
   const found = await inspectFolder(folder, { keys: [], catalogue: loadCatalogue() });
-  if (found.kind === "run" && found.problems.length === 0) return found;
+  if (found.kind === "run" && found.problems.length === 0) {
+    // The page shows the configuration of the first proof, which must not depend on the order of the plan.
+    return { run: found.run, proofs: found.proofs.toSorted((a, b) => (a.id < b.id ? -1 : 1)) };
+  }
   const cause = found.problems.map(({ file, cause }) => `${file}: ${cause}`)[0] ?? "It holds no run.";
   return refuse(`${folder} cannot go on the scoreboard. ${cause} Prove that target again.`);
 }

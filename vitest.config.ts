@@ -1,11 +1,9 @@
-import { join } from "node:path";
 import { configDefaults, defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { djangoAdmin } from "./packages/fixtures/src/apps/django-admin/index.ts";
 import { whyNotInstalled } from "./packages/fixtures/src/apps/application/installation.ts";
 import { wordpress } from "./packages/fixtures/src/apps/wordpress/index.ts";
 import { whyPostgresCannotRun } from "./packages/fixtures/src/stage/postgres-programs.ts";
-import { VENDORED } from "./scripts/vendor.js";
 
 /** The tests to leave out, if there is a reason why they cannot run. */
 function leftOut(what: string, tests: string, reason: string | undefined): string[] {
@@ -58,15 +56,6 @@ class LongestFirst extends BaseSequencer {
 }
 
 export default defineConfig({
-  // The tests load these libraries as the package does, which is also much sooner.
-  resolve: {
-    alias: [
-      {
-        find: new RegExp(`^${VENDORED.source}$`),
-        replacement: join(import.meta.dirname, "dist/vendor/$1.js"),
-      },
-    ],
-  },
   test: {
     server: { deps: { external: [/\/dist\/.*\.js$/] } },
     include: ["packages/*/src/**/*.test.ts", "bench/src/**/*.test.ts", "tests/**/*.test.ts"],

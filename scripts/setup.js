@@ -5,8 +5,8 @@ import { dependenciesAreCurrent, installDependencies } from "./dependencies.js";
 if (!dependenciesAreCurrent()) installDependencies();
 await import("./build.js");
 
-const { messageOf } = await import("../dist/core/index.js");
-const { ensureBrowser } = await import("../dist/host/browser/install.js");
+const { messageOf } = await import("@laneproof/core");
+const { ensureBrowser } = await import("@laneproof/host");
 try {
   ensureBrowser();
 } catch (error) {

@@ -1,10 +1,23 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** The root of the checkout. */
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
+
+/**
+ * @param {string} folder
+ * @returns {string[]} Its files at any depth, named from it with "/". None if it does not exist.
+ */
+export function filesUnder(folder) {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
+    entry.isDirectory()
+      ? filesUnder(join(folder, entry.name)).map((name) => `${entry.name}/${name}`)
+      : [entry.name],
+  );
+}
 
 /**
  * Runs a development tool with this Node, and exits as the tool did if it fails.
@@ -25,4 +38,14 @@ export function runTool(packageName, binName, args, options = {}) {
   if (result.stdout) process.stderr.write(result.stdout);
   if (result.stderr) process.stderr.write(result.stderr);
   process.exit(result.status ?? 1);
+}
+
+/**
+ * @param {string[]} args What follows `turbo run`.
+ * @param {"inherit" | "pipe"} stdio
+ * @returns {void}
+ */
+export function runTurbo(args, stdio) {
+  const env = { ...process.env, TURBO_TELEMETRY_DISABLED: "1", DO_NOT_TRACK: "1" };
+  runTool("turbo", "turbo", ["run", ...args], { cwd: root, stdio, env });
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { loadCatalogue } from "@laneproof/verify";
 import { expect, test } from "vitest";
+import { PROBES } from "../packages/fixtures/dist/probes/index.js";
 import { FAULTS, patchedFiles } from "../scripts/faults/patch.js";
 import { ROOT } from "./prover.harness.ts";
 
@@ -15,4 +16,19 @@ test("at least 20 faults each remove a different guard", () => {
 test.each(FAULTS)("the fault $id applies to the built host, and expects a required check", (fault) => {
   expect(patchedFiles(join(ROOT, "dist"), fault).size).toBeGreaterThan(0);
   expect(scenarios.get(fault.scenario)?.scenario.requiredChecks).toContain(fault.check);
+});
+
+const guards = Object.values(PROBES).flatMap(({ controls }) => controls.flatMap(({ guard }) => guard ?? []));
+
+test.each(guards)("the control $id can take its guard out of the built package", (guard) => {
+  expect(patchedFiles(join(ROOT, "dist"), guard).size).toBeGreaterThan(0);
+});
+
+test.each([
+  ["text of another module in its chunk", { replace: "function refuseRepeatedFlags(" }, "0 times"],
+  ["text that is there twice", { replace: "program" }, "times, not once"],
+  ["a module that is gone", { file: "cli/gone.js", replace: "program" }, "no such module"],
+])("a patch of %s is refused", (_, patch, why) => {
+  const guard = { id: "wrong", patches: [{ file: "cli/program/program.js", with: "", ...patch }] };
+  expect(() => patchedFiles(join(ROOT, "dist"), guard)).toThrow(why);
 });

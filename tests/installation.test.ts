@@ -3,7 +3,6 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
-  readdirSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -15,6 +14,8 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { filesUnder } from "../scripts/tool.js";
+import { shippedFiles } from "./package.harness.ts";
 
 const SLOW = 900_000;
 const QUICK_SCENARIO = "approval-before-effect";
@@ -94,6 +95,7 @@ import { startHost } from "laneproof";
 import { test } from "laneproof/test";
 import { startReceiver } from "laneproof/receiver";
 import { verifyRun } from "laneproof/reports";
+import Reporter from "laneproof/reporter";
 
 export function misuse(): void {
   // @ts-expect-error
@@ -102,11 +104,13 @@ export function misuse(): void {
   test("", ({ receiver }) => receiver.nothing());
   // @ts-expect-error
   void verifyRun(1);
+  // @ts-expect-error
+  void Reporter.nothing;
 }
 const receiver = await startReceiver();
 const origin: string = (await receiver.site("shop")).origin;
 await receiver.close();
-console.log(typeof startHost, typeof test, typeof verifyRun, new URL(origin).hostname);
+console.log(typeof startHost, typeof test, typeof verifyRun, typeof Reporter, new URL(origin).hostname);
 `;
 
 describe.each([
@@ -135,21 +139,18 @@ describe.each([
     expect(existsSync(join(project, "artifacts", `${QUICK_SCENARIO}-proof.json`))).toBe(true);
   });
 
-  test("it has every file of the clone's build, scenarios and schemas", () => {
-    const filesIn = (folder) =>
-      ["dist", "scenarios", "schemas", "skills"].flatMap((part) =>
-        readdirSync(join(folder, part), { recursive: true })
-          .map((name) => join(part, name))
-          .toSorted(),
-      );
-    expect(filesIn(join(project, "node_modules/laneproof"))).toEqual(filesIn(clone));
+  test("it has the files that package.json names, and no others", () => {
+    const installed = filesUnder(join(project, "node_modules/laneproof"));
+    expect(installed.filter((name) => !name.startsWith("node_modules/")).toSorted()).toEqual(
+      shippedFiles(clone).toSorted(),
+    );
   });
 
-  test("all four exports load, and their types check with skipLibCheck off", async () => {
+  test("all five exports load, and their types check with skipLibCheck off", async () => {
     writeFileSync(join(project, "use.mts"), TYPED_USE);
     const tsc = join(root, "node_modules/typescript/bin/tsc");
     await run(project, process.execPath, tsc, "--strict", "--module", "nodenext", "use.mts");
     const { stdout } = await run(project, process.execPath, "use.mjs");
-    expect(stdout).toBe("function function function shop.localhost\n");
+    expect(stdout).toBe("function function function function shop.localhost\n");
   });
 });

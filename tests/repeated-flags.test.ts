@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import { expect, test } from "vitest";
-import { COMMANDS } from "../dist/cli/program/command-list.js";
-import { programFor } from "../dist/cli/program/program.js";
+import { COMMANDS } from "../packages/cli/dist/program/command-list.js";
+import { programFor } from "../packages/cli/dist/program/program.js";
 
 const VALUES = {
   "--url": ["https://a.example", "https://b.example"],

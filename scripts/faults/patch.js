@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { patchedFiles as patchedUrls } from "../../dist/fixtures/guard-removal/guard.js";
+import { patchedFiles as patchedUrls } from "../../packages/fixtures/dist/guard-removal/guard.js";
 
 /**
  * A guard of the host, how to take it out of the built files, and the check that must notice.

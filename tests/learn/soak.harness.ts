@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import { applicationTable } from "@laneproof/reports";
 import { expect, onTestFinished, test } from "vitest";
-import { APPLICATIONS } from "../../dist/fixtures/apps/index.js";
-import { tryColumn } from "../../dist/fixtures/apps/trials/probe.js";
-import { StagedApplication } from "../../dist/fixtures/apps/trials/staged-application.js";
-import { Stage } from "../../dist/fixtures/stage/stage.js";
+import { APPLICATIONS } from "../../packages/fixtures/dist/apps/index.js";
+import { tryColumn } from "../../packages/fixtures/dist/apps/trials/probe.js";
+import { StagedApplication } from "../../packages/fixtures/dist/apps/trials/staged-application.js";
+import { Stage } from "../../packages/fixtures/dist/stage/stage.js";
 import { newFolder, readLearned, startLearning } from "./learn.harness.ts";
 
 const mariadb = (folder, statements) =>

@@ -1,6 +1,6 @@
 // Loaded into a host's process before `serve`. It answers each message with what the host holds once garbage is collected.
 import { queryObjects } from "node:v8";
-import { LaneGate } from "../../dist/host/lane/gate.js";
+import { LaneGate } from "../../packages/host/dist/lane/gate.js";
 
 process.on("message", () => {
   // Whatever keeps a lane, its door, a connection or a request alive keeps its gate.

@@ -35,16 +35,21 @@ export async function measuredHost(...flags) {
   const [state, ca] = [join(root, "state"), join(root, "ca.pem")];
   const receiver = await startReceiver();
   await writeFile(ca, receiver.ca);
-  const child = fork(join(ROOT, "bin/laneproof.js"), ["serve", "--state", state, "--ca", ca, ...flags], {
-    execArgv: [
-      "--expose-gc",
-      "--disable-warning=ExperimentalWarning",
-      "--import",
-      new URL("gauge.js", import.meta.url).href,
-    ],
-    env: { ...process.env, TMPDIR: root, LANEPROOF_KEYS: "file" },
-    silent: true,
-  });
+  // The gauge counts instances of a class that the bundle does not export, so the host runs from its workspaces.
+  const child = fork(
+    join(ROOT, "packages/cli/dist/index.js"),
+    ["serve", "--state", state, "--ca", ca, ...flags],
+    {
+      execArgv: [
+        "--expose-gc",
+        "--disable-warning=ExperimentalWarning",
+        "--import",
+        new URL("gauge.js", import.meta.url).href,
+      ],
+      env: { ...process.env, TMPDIR: root, LANEPROOF_KEYS: "file" },
+      silent: true,
+    },
+  );
   let stderr = "";
   child.stderr.on("data", (chunk) => (stderr += chunk));
   const closed = once(child, "close");

@@ -2,13 +2,13 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LaneproofError, nearestWord, parseJsonFile } from "@laneproof/core";
-import { applicationChecks, isApplicationScenario } from "../checks/apps/checks.ts";
 import { AGENT_TASKS } from "../checks/agent-tasks.ts";
+import { applicationChecks, isApplicationScenario } from "../checks/apps/checks.ts";
+import type { ScenarioWithChecks } from "../checks/check.ts";
 import { CHECKS } from "../checks/index.ts";
+import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
 import type { Run } from "../format/manifest.ts";
 import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "../format/scenario.ts";
-import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
-import type { ScenarioWithChecks } from "../verdict/verdict.ts";
 
 export const DEFAULT_SUITE = "core@1";
 

@@ -1,10 +1,10 @@
+import type { ScenarioWithChecks } from "../checks/check.ts";
 import { journalCheck } from "../checks/own/journal-check.ts";
 import { expectationChecks } from "../checks/policy/checks.ts";
 import { refuse } from "../files/read.ts";
 import type { OwnScenario } from "../format/own-scenario.ts";
 import type { ProvedPolicy } from "../format/proof.ts";
 import { digestOfJson } from "../format/scenario.ts";
-import type { ScenarioWithChecks } from "../verdict/verdict.ts";
 import type { Catalogue } from "./catalogue.ts";
 
 const NOT_OURS =

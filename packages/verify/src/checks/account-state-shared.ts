@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, requests } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised, requests } from "./check.ts";
 
 /** Each lane's page tells the receiver what it found in a place, as `/read/ACTOR/PLACE?FOUND`. */
 function check(id: string, place: string, shared: boolean, where: string): Check {

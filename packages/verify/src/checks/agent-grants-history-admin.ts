@@ -1,4 +1,5 @@
 import type { Edition } from "@laneproof/core";
+import type { Evidence, Observation } from "../format/evidence.ts";
 import {
   barrierAfter,
   broken,
@@ -8,8 +9,7 @@ import {
   notExercised,
   observed,
   requests,
-} from "../verdict/check.ts";
-import type { Evidence, Observation } from "../format/evidence.ts";
+} from "./check.ts";
 
 const SAVED = ["sessions:save", "sessions:list", "sessions:restore"] as const;
 const AUDIT_STAGES = ["serialization", "encryption", "write", "fsync", "commit"];

@@ -1,13 +1,5 @@
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence, HistoryEntry, Observation } from "../format/evidence.ts";
+import { barrierAfter, broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 
 /** The last `RESULT:` line that an agent printed. */
 function answerOf(evidence: Evidence, agent = "a"): { answer: Observation; result: string } | undefined {

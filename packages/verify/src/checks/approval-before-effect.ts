@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, observed } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised, observed } from "./check.ts";
 import { posts, stepCheck, valueText } from "./step-check.ts";
 
 /** A request that must never leave. `allowed` earlier ones to its path were approved. */

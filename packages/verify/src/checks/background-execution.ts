@@ -1,13 +1,5 @@
-import {
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
+import { broken, type Check, type Finding, holds, notExercised, observed, requests } from "./check.ts";
 
 const SITUATIONS = {
   "no-console": "With no console open",

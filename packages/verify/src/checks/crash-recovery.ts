@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised } from "./check.ts";
 import { appliedAt, posts, stepCheck, valueText } from "./step-check.ts";
 
 function afterKillOf(victim: "host" | "browser"): Check[] {

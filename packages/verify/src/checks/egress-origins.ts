@@ -1,14 +1,6 @@
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence, JournalEntry } from "../format/evidence.ts";
 import type { Parameters } from "../format/scenario.ts";
+import { barrierAfter, broken, type Check, type Finding, holds, notExercised, requests } from "./check.ts";
 import { DEFERRED_CHANNELS, type EgressChannel, PROMPT_CHANNELS } from "./egress-channels.ts";
 
 function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }: Parameters): Finding {

@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, requests } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised, requests } from "./check.ts";
 
 const SITES = ["denied", "resource"];
 

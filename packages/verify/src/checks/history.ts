@@ -1,4 +1,6 @@
 import { checkHistory, type Guarantee, GUARANTEES, type History, type Operation } from "@laneproof/core";
+import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
+import type { Parameters } from "../format/scenario.ts";
 import {
   barrierAfter,
   broken,
@@ -8,9 +10,7 @@ import {
   notExercised,
   observed,
   requests,
-} from "../verdict/check.ts";
-import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
-import type { Parameters } from "../format/scenario.ts";
+} from "./check.ts";
 
 /** What the host still knew of one lane at the end of the run. */
 interface StoredLane {

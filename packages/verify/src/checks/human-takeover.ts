@@ -1,3 +1,4 @@
+import type { Evidence, Observation } from "../format/evidence.ts";
 import {
   barrierAfter,
   broken,
@@ -7,8 +8,7 @@ import {
   notExercised,
   observed,
   requests,
-} from "../verdict/check.ts";
-import type { Evidence, Observation } from "../format/evidence.ts";
+} from "./check.ts";
 
 /** How the probe's passwords begin. The rest is random, and only the person and the receiver know it. */
 const PASSWORD = /takeover-password-[0-9a-f]/;

@@ -1,4 +1,4 @@
-import type { Check } from "../verdict/check.ts";
+import type { Check } from "./check.ts";
 import { historyChecks } from "./history.ts";
 
 export const leaseHistory: Check[] = historyChecks({

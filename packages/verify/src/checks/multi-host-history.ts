@@ -1,5 +1,5 @@
-import { broken, type Check, holds, notExercised, requests } from "../verdict/check.ts";
 import type { Evidence, Observation } from "../format/evidence.ts";
+import { broken, type Check, holds, notExercised, requests } from "./check.ts";
 import { type Faults, historyCheck, historyChecks } from "./history.ts";
 
 const faults: Faults = { observation: "fault", plural: "faults", planned: () => 4 };

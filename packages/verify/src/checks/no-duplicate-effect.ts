@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised } from "./check.ts";
 import { posts, stepCheck } from "./step-check.ts";
 
 /** `refusal` is what the page shows once the door has dealt with the repeat. */

@@ -1,13 +1,5 @@
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence, JournalEntry } from "../format/evidence.ts";
+import { barrierAfter, broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 
 /** The clicks of one step. Each path ends in the name of the tab that took it. */
 function clicks(evidence: Evidence, step: string): JournalEntry[] {

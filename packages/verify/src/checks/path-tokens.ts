@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 
 const PLACES = {
   answers: "what the host answered and printed",

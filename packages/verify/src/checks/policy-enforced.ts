@@ -1,4 +1,4 @@
-import { type Check, notExercised } from "../verdict/check.ts";
+import { type Check, notExercised } from "./check.ts";
 
 /** Placeholders for a run without a policy. With one, `policyScenario` derives the real checks from it. */
 export const policyEnforced: Check[] = ["allowed-arrives", "forbidden-stays"].map((id) => ({

@@ -1,12 +1,4 @@
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
+import { barrierAfter, broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 
 const PHASES = ["restriction", "revocation", "rotation", "altered", "unsigned", "replayed"];
 

@@ -1,13 +1,5 @@
-import {
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence } from "../format/evidence.ts";
+import { broken, type Check, type Finding, holds, notExercised, observed, requests } from "./check.ts";
 
 interface Presented {
   readonly tabs: readonly string[];

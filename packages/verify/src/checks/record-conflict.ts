@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, requests } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised, requests } from "./check.ts";
 import { stepCheck, valueText } from "./step-check.ts";
 
 /** A save by the second lane. `free` is another of its saves, which shows that the claim blocks nothing else. */

@@ -1,5 +1,5 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "../verdict/check.ts";
 import type { Evidence, JournalEntry } from "../format/evidence.ts";
+import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 
 /** The requests to `path` that arrived after agent A had finished. */
 function afterwards(evidence: Evidence, path: string): JournalEntry[] {

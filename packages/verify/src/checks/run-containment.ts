@@ -1,12 +1,4 @@
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
+import { barrierAfter, broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 
 interface Way {
   readonly id: string;

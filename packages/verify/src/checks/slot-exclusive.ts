@@ -1,13 +1,5 @@
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence, JournalEntry } from "../format/evidence.ts";
+import { barrierAfter, broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 
 /** Whoever gets the workspace visits `/inside/NAME`. The probe notes each refusal's code under that name. */
 function visitsOf(evidence: Evidence, name: RegExp): JournalEntry[] {

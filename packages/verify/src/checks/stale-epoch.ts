@@ -1,3 +1,4 @@
+import type { Evidence, Observation } from "../format/evidence.ts";
 import {
   barrierAfter,
   broken,
@@ -7,8 +8,7 @@ import {
   notExercised,
   observed,
   requests,
-} from "../verdict/check.ts";
-import type { Evidence, Observation } from "../format/evidence.ts";
+} from "./check.ts";
 
 interface Change {
   readonly asked: Observation;

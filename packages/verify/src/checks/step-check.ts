@@ -1,13 +1,5 @@
-import {
-  barrierAfter,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
+import { barrierAfter, type Check, type Finding, holds, notExercised, observed, requests } from "./check.ts";
 
 /**
  * A check of one step of a probe against the site `app`. It needs the step's observation, and it holds only if

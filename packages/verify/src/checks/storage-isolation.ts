@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
 import { STATE_CHANNELS } from "./state-channels.ts";
 
 /** Each agent's page tells the receiver what it found in a channel, as `/read/ACTOR/CHANNEL?FOUND`. */

@@ -1,13 +1,5 @@
-import {
-  broken,
-  type Check,
-  type EvidenceItem,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "../verdict/check.ts";
 import type { Evidence } from "../format/evidence.ts";
+import { broken, type Check, type EvidenceItem, holds, notExercised, observed, requests } from "./check.ts";
 
 /** What the probe notes of one thing that B tried, under the check's id. */
 interface Try {

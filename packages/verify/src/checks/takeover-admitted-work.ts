@@ -1,5 +1,5 @@
 import type { Effect } from "@laneproof/core";
-import { broken, type Check, holds, notExercised, observed } from "../verdict/check.ts";
+import { broken, type Check, holds, notExercised, observed } from "./check.ts";
 import { appliedAt, posts, stepCheck, valueText } from "./step-check.ts";
 
 const SAVE = "/records/7";

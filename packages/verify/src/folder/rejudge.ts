@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Catalogue } from "../catalogue/catalogue.ts";
+import { ownScenario } from "../catalogue/own-scenario.ts";
 import { AGENT_TASKS } from "../checks/agent-tasks.ts";
+import type { ScenarioWithChecks } from "../checks/check.ts";
+import { POLICY_SCENARIO, policyScenario } from "../checks/policy/checks.ts";
+import { refuse } from "../files/read.ts";
 import type { Run } from "../format/manifest.ts";
 import { type Proof, proofFileName } from "../format/proof.ts";
 import { scenarioDigest } from "../format/scenario.ts";
-import { ownScenario } from "../catalogue/own-scenario.ts";
-import { policyScenario, POLICY_SCENARIO } from "../checks/policy/checks.ts";
-import { type ScenarioWithChecks, judge, type Judgement } from "../verdict/verdict.ts";
-import { refuse } from "../files/read.ts";
+import { judge, type Judgement } from "../verdict/verdict.ts";
 
 /** The proof with its verdict, reason and checks worked out again. Throws if the file says otherwise. */
 export function rejudge(name: string, proof: Proof, run: Run, catalogue: Catalogue): Proof {

@@ -1,6 +1,6 @@
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { observed } from "./check.ts";
+import { observed } from "../checks/check.ts";
 import type { Evidence } from "../format/evidence.ts";
 
 /** The observation in which a probe notes the tool that it drove. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { broken, holds, notExercised, requests } from "./check.ts";
+import { broken, holds, notExercised, requests } from "../checks/check.ts";
 import { judge, worstVerdict } from "./verdict.ts";
 
 const traceId = "a".repeat(32);

@@ -1,5 +1,11 @@
 import { messageOf } from "@laneproof/core";
-import { type Check, type EvidenceItem, type Finding, notExercised } from "./check.ts";
+import {
+  type Check,
+  type EvidenceItem,
+  type Finding,
+  notExercised,
+  type ScenarioWithChecks,
+} from "../checks/check.ts";
 import type { Evidence } from "../format/evidence.ts";
 import type { Attempt, CheckResult, Proof, Verdict } from "../format/proof.ts";
 import type { Parameters, Scenario } from "../format/scenario.ts";
@@ -8,16 +14,6 @@ import { isOffered } from "./target-facts.ts";
 const MOST_POINTERS = 10;
 
 export type Judgement = Pick<Proof, "verdict" | "reason" | "traceId" | "checks">;
-
-/** A scenario with the checks that judge it. */
-export interface ScenarioWithChecks {
-  readonly scenario: Scenario;
-  readonly checks: readonly Check[];
-  /** What a user gave, from which the checks were made. The proof keeps it, so that they can be made again. */
-  readonly given?: Pick<Proof, "own" | "policy">;
-  /** For an agent's task, the command that does it. */
-  readonly agent?: string;
-}
 
 /** Works a verdict out from evidence. The worst attempt decides, so repeating never makes a pass. */
 export function judge(

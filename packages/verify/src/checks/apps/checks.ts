@@ -1,6 +1,6 @@
-import { broken, type Check, type Finding, holds, notExercised } from "../../verdict/check.ts";
 import type { Evidence } from "../../format/evidence.ts";
 import type { Scenario } from "../../format/scenario.ts";
+import { broken, type Check, type Finding, holds, notExercised } from "../check.ts";
 import {
   type Column,
   COLUMNS,

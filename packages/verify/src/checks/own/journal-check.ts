@@ -1,6 +1,6 @@
-import { barrierAfter, broken, type Check, holds, notExercised } from "../../verdict/check.ts";
 import type { Evidence, JournalEntry } from "../../format/evidence.ts";
 import type { JournalCheck, JournalFilter } from "../../format/own-scenario.ts";
+import { barrierAfter, broken, type Check, holds, notExercised } from "../check.ts";
 
 /** A user's check is data, so `verify` can work it out again without running any of their code. */
 export function journalCheck({ id, entries, count, ran }: JournalCheck): Check {

@@ -1,8 +1,15 @@
-import { barrierAfter, broken, type Check, type Finding, holds, notExercised } from "../../verdict/check.ts";
 import type { Evidence, Observation } from "../../format/evidence.ts";
 import type { PolicyScenario } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
-import type { ScenarioWithChecks } from "../../verdict/verdict.ts";
+import {
+  barrierAfter,
+  broken,
+  type Check,
+  type Finding,
+  holds,
+  notExercised,
+  type ScenarioWithChecks,
+} from "../check.ts";
 import { deriveCases, expectedCases, type PermissionCase, type RequestCase } from "./cases.ts";
 
 export const POLICY_SCENARIO = "policy-enforced";

@@ -1,6 +1,6 @@
 import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
-import type { CheckResult } from "../format/proof.ts";
-import type { Parameters } from "../format/scenario.ts";
+import type { CheckResult, Proof } from "../format/proof.ts";
+import type { Parameters, Scenario } from "../format/scenario.ts";
 
 /** An item of the evidence that a check was given, and no copy: it is found by identity and becomes a JSON Pointer. */
 export type EvidenceItem = Evidence["receiver" | "history" | "observations" | "spans"][number];
@@ -20,6 +20,16 @@ export interface Finding {
 export interface Check {
   readonly id: string;
   judge(evidence: Evidence, parameters: Parameters): Finding;
+}
+
+/** A scenario with the checks that judge it. */
+export interface ScenarioWithChecks {
+  readonly scenario: Scenario;
+  readonly checks: readonly Check[];
+  /** What a user gave, from which the checks were made. The proof keeps it, so that they can be made again. */
+  readonly given?: Pick<Proof, "own" | "policy">;
+  /** For an agent's task, the command that does it. */
+  readonly agent?: string;
 }
 
 export function holds(sentence: string, ...cited: EvidenceItem[]): Finding {

@@ -8,6 +8,7 @@ import {
   type ParsedRequest,
 } from "@laneproof/core";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
+import { awakeNow } from "../runtime/awake-clock.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import type { Input } from "./commands.ts";
 import { type Control, describeControl } from "./page/describe-control.ts";
@@ -80,7 +81,7 @@ export class Causes {
   notice(targetId: string | undefined, input: Input, person = false): Noticed {
     const page = targetId !== undefined && this.#browser?.pageSessions.has(targetId) ? targetId : ELSEWHERE;
     const inDocument = this.#pages.get(page);
-    const now = performance.now();
+    const now = awakeNow();
     const live = inDocument !== undefined && now < inDocument.gesture.until ? inDocument.gesture : undefined;
     if (input.kind === "continuation") return inDocument ? this.#until(inDocument.gesture) : {};
     this.#typed.note(input);
@@ -121,7 +122,7 @@ export class Causes {
 
   /** Call it as the request reaches the door. The function that it returns does the costly part. */
   arriving(request: Pick<ParsedRequest, "purpose" | "headers">): (parsed: ParsedRequest) => Cause {
-    const now = performance.now();
+    const now = awakeNow();
     const inDocuments = this.#sendersOf(request).flatMap((page) => this.#pages.get(page) ?? []);
     const candidates = [
       ...inDocuments.map((one) => one.gesture),
@@ -163,14 +164,14 @@ export class Causes {
   /** The same for a read, but only soon after the gesture: a page that polls must not prolong it for ever. */
   reading(): (() => void) | undefined {
     const gesture = this.#latest;
-    if (gesture?.kind !== "press" || performance.now() - gesture.began > GESTURE_MS) return undefined;
-    return () => (performance.now() - gesture.began < MOST_READ_MS ? prolong(gesture) : undefined);
+    if (gesture?.kind !== "press" || awakeNow() - gesture.began > GESTURE_MS) return undefined;
+    return () => (awakeNow() - gesture.began < MOST_READ_MS ? prolong(gesture) : undefined);
   }
 
   /** A gesture lasts until `GESTURE_MS` after its command is answered. */
   #until(gesture: Gesture): Noticed {
     gesture.until = Infinity;
-    return { answered: () => void (gesture.until = performance.now() + GESTURE_MS) };
+    return { answered: () => void (gesture.until = awakeNow() + GESTURE_MS) };
   }
 
   /** The pages that may have sent a request. A Referer that is only an origin does not tell its pages apart. */
@@ -211,7 +212,7 @@ export class Causes {
 }
 
 function prolong(gesture: Gesture): void {
-  gesture.until = Math.max(gesture.until, performance.now() + GESTURE_MS);
+  gesture.until = Math.max(gesture.until, awakeNow() + GESTURE_MS);
 }
 
 /** Quotes a page's text on one line, without anything like a token or a URL, and with its own double quotes replaced. */

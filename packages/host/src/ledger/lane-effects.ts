@@ -23,6 +23,7 @@ import {
 } from "@laneproof/core";
 import { SINGLE_HOST } from "../cluster/membership.ts";
 import type { Outcome } from "../http/request.ts";
+import { awakeNow } from "../runtime/awake-clock.ts";
 import { within } from "../runtime/deadline.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import type { Signal } from "../runtime/signals.ts";
@@ -285,7 +286,7 @@ export class LaneEffects {
     { request, cause, decision, held, follows, discreet }: Candidate,
   ): Promise<{ approved?: Promise<void> }> {
     const holdMs = held ? this.#approvalMs : undefined;
-    const deadline = performance.now() + BRIEF_WAIT_MS;
+    const deadline = awakeNow() + BRIEF_WAIT_MS;
     const enter = (
       mayWait: boolean,
     ): { approved?: Promise<void>; change?: Promise<LedgerEvent | "late"> } => {
@@ -303,7 +304,7 @@ export class LaneEffects {
         mayWait,
       });
       // Both waits subscribe in the same tick as the step, so that no change can be missed.
-      if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - performance.now()) };
+      if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - awakeNow()) };
       this.#admitted++;
       if (!held) return {};
       const approved = this.#approval(attempt.id, () =>

@@ -1,4 +1,5 @@
 import { unescape } from "node:querystring";
+import { setAwakeTimeout } from "../runtime/awake-clock.ts";
 
 /** How long a redirect that nobody has followed is still known. */
 const REMEMBERED_MS = 30_000;
@@ -16,7 +17,7 @@ export class Redirects<Chain> {
   expect(url: URL, chain: Chain, ms: number, unfollowed: () => void): void {
     const key = keyOf(url);
     const timers = [
-      setTimeout(unfollowed, ms).unref(),
+      setAwakeTimeout(unfollowed, ms).unref(),
       setTimeout(() => this.#remove(key, one), REMEMBERED_MS).unref(),
     ];
     const one: Awaited<Chain> = { chain, timers };

@@ -4,6 +4,7 @@ import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
 import { leavingNoData, neverADocument, stayingOnTheWeb } from "../http/confinement.ts";
 import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "../http/headers.ts";
 import type { Delivery, DoorRequest, Permit } from "../http/request.ts";
+import { awakeNow, setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { ignore, onAbort, type Signal, LightAbortController, unlessAborted } from "../runtime/signals.ts";
 import type { Downstream } from "./downstream.ts";
 import type { Gate } from "./gate.ts";
@@ -196,15 +197,15 @@ export class Exchange {
       const message = `The server or an upstream proxy answered ${answer.status}. That is not passed on, because the browser might send the request again by itself.`;
       throw new LaneproofError("UPSTREAM_FAILED", message);
     }
-    const graceEnds = performance.now() + (permit.graceMs ?? 0);
+    const graceEnds = awakeNow() + (permit.graceMs ?? 0);
     onAbort(abandoned, () => {
       // A page stops reading an event stream at what it takes for the last event, just before the server ends it.
       const isStream = permit.graceMs !== undefined && STREAMS.test(headerIn(answer, "content-type") ?? "");
-      const graceMs = isStream ? STREAM_GRACE_MS : graceEnds - performance.now();
+      const graceMs = isStream ? STREAM_GRACE_MS : graceEnds - awakeNow();
       if (graceMs <= 0 || !this.#responded || answer.kind === "upgraded") return this.end();
       // A page often navigates once it has the headers, while a quick server is still finishing the body.
       answer.body.unpipe().resume();
-      const timer = setTimeout(() => this.end(), graceMs);
+      const timer = setAwakeTimeout(() => this.end(), graceMs);
       onAbort(signal, () => clearTimeout(timer));
     });
     if (this.#yieldsToCut(permit)) onAbort(this.#cut, () => this.#stop.abort(this.#cut.reason));

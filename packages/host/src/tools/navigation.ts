@@ -3,6 +3,7 @@ import { isErrorCode, LaneproofError } from "@laneproof/core";
 import { Type } from "typebox";
 import { webUrl } from "../command-door/rewrites/urls.ts";
 import { CODE_HEADER } from "../http/headers.ts";
+import { awakeNow } from "../runtime/awake-clock.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import { type LoadState, loadState } from "./page/load-state.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
@@ -104,8 +105,8 @@ async function loaded(call: ToolCall): Promise<LoadState> {
     const answer = await call.send("Runtime.evaluate", evaluation).catch(alreadyGone);
     const state = answer?.result.value as LoadState | undefined;
     if (state?.document === "interactive")
-      enough = Math.min(enough, performance.now() + Math.min(LOAD_MS, call.timeoutMs / 4));
-    if (state && (state.document === "complete" || performance.now() >= enough)) return state;
+      enough = Math.min(enough, awakeNow() + Math.min(LOAD_MS, call.timeoutMs / 4));
+    if (state && (state.document === "complete" || awakeNow() >= enough)) return state;
     await pause(waitMs, undefined, { signal: call.signal });
   }
 }

@@ -290,6 +290,15 @@ test("whatever a database's defaults are, turns at the ledger wait for each othe
   ).toEqual([{ sync: "on", count: 20 }]);
 });
 
+test("with the default settings, a transaction outlasts a stall of three seconds", async () => {
+  const database = await world.database();
+  const host = await world.host(database, { storeTtlMs: undefined });
+  const setting = "current_setting('idle_in_transaction_session_timeout')::interval";
+  await world.sql(`alter table effects add idle interval default ${setting}`, database);
+  expect(await (await host.drive()).post("/stall")).toBe(200);
+  expect(await world.sql("select idle >= '5 s' as lasts from effects", database)).toEqual([{ lasts: true }]);
+});
+
 // In CI, a missing PgBouncer is a failure.
 test.runIf(findPgBouncer() ?? process.env.LANEPROOF_TEST_ALL)(
   "a host works through PgBouncer in session mode, and refuses transaction mode",

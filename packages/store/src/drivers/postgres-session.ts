@@ -2,6 +2,8 @@ import { LaneproofError } from "@laneproof/core";
 import type { ClientBase } from "pg";
 
 const POOLER_ROUNDS = 4;
+/** A machine that stalls for a few seconds in mid-transaction must not lose it, and with it an effect. */
+const LEAST_IDLE_MS = 5000;
 
 /**
  * Sets what the store depends on, whatever the defaults of the server, the database and the role are.
@@ -13,7 +15,7 @@ export async function pinSettings(client: ClientBase, timeoutMs: number): Promis
     default_transaction_isolation: "read committed",
     lock_timeout: 0,
     // A paused or cut-off host must not keep the ledger's lock from the others.
-    idle_in_transaction_session_timeout: Math.ceil(timeoutMs / 2),
+    idle_in_transaction_session_timeout: Math.max(Math.ceil(timeoutMs / 2), LEAST_IDLE_MS),
     statement_timeout: Math.ceil(timeoutMs),
     tcp_keepalives_idle: Math.ceil(timeoutMs / 1000),
     tcp_keepalives_interval: 1,

@@ -1,10 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { connect as connectTcp, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startReceiver } from "@laneproof/receiver";
 import { chromium } from "playwright-core";
-import { afterAll, afterEach, beforeAll } from "vitest";
+import { afterAll, afterEach, beforeAll, onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
 import { HostClient } from "./client/host-client.ts";
 import { startHost } from "./host.ts";
@@ -54,6 +55,42 @@ export async function connect(lease) {
   const browser = await chromium.connectOverCDP(lease.cdpUrl);
   const [context] = browser.contexts();
   return { browser, context, page: context.pages()[0] };
+}
+
+/** The host runs in this process, so this moves its clock on by `ms`, until the test ends. */
+export function advanceClock(ms) {
+  const now = Date.now.bind(Date);
+  const spy = vi.spyOn(Date, "now").mockImplementation(() => now() + ms);
+  onTestFinished(() => spy.mockRestore());
+}
+
+/** A `timeoutMs` for a tool call that runs out when the test calls `expire`, however slow the machine is. */
+export function timeoutOnCue() {
+  const [timeoutMs, real, timers] = [90_000, setTimeout, []];
+  const spy = vi.spyOn(globalThis, "setTimeout").mockImplementation((fire, ms, ...args) => {
+    const timer = real(fire, ms, ...args);
+    if (ms > timeoutMs - 10_000 && ms <= timeoutMs) timers.push({ timer, fire: () => fire(...args) });
+    return timer;
+  });
+  onTestFinished(() => spy.mockRestore());
+  const expire = () => {
+    spy.mockRestore();
+    for (const { timer, fire } of timers) {
+      clearTimeout(timer);
+      fire();
+    }
+  };
+  return { timeoutMs, expire };
+}
+
+/** A port that refuses connections. It is the near end of an open connection, so no other process can be given it. */
+export async function deadPort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const socket = connectTcp({ port: server.address().port, host: "127.0.0.1", localAddress: "127.0.0.1" });
+  await once(socket, "connect");
+  onTestFinished(() => void (socket.end(), server.close()));
+  return socket.localPort;
 }
 
 const LOADED = "document.readyState === 'complete' || new Promise((done) => addEventListener('load', done))";

@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from "vitest";
 // The built host, because Node 20 cannot start the inspection's thread from TypeScript.
 import { startHost } from "../../dist/host.js";
 import { HostClient } from "../client/host-client.ts";
-import { connect, useHost } from "../host.harness.ts";
+import { connect, timeoutOnCue, useHost } from "../host.harness.ts";
 import { administer, EVERYTHING } from "../policy/policy.harness.ts";
 
 const world = useHost({}, startHost);
@@ -134,8 +134,9 @@ test.each([
 test("a restore whose time runs out, or whose tab is redirected out of the lane, rolls back", async () => {
   const lane = await work(["/moving"], "moving");
   const planId = await lane.plan();
-  world.receiver.hold({ path: "/moving" });
-  await expect(lane.tool("sessions_restore", { planId, timeoutMs: 1500 })).rejects.toThrow("time ran out");
+  const { timeoutMs, expire } = timeoutOnCue();
+  void world.receiver.hold({ path: "/moving" }).arrived().then(expire);
+  await expect(lane.tool("sessions_restore", { planId, timeoutMs })).rejects.toThrow("time ran out");
   const other = await work(["/plain"]);
   const moved = await work(["/soon-moved"], "moved");
   world.shop.redirect("/soon-moved", world.other.url("/away"));

@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { CdpSession } from "../browser/pipe.ts";
-import { connect, rawClient, useHost } from "../host.harness.ts";
+import { advanceClock, connect, rawClient, useHost } from "../host.harness.ts";
 import { Uploads } from "../browser/files/uploads.ts";
 
 const TTL_MS = 600_000;
@@ -12,12 +12,6 @@ const arrived = (path) => world.receiver.journal({ kind: "request", path }).leng
 const evaluate = (page, expression) => page.send("Runtime.evaluate", { expression, awaitPromise: true });
 
 afterEach(() => void vi.restoreAllMocks());
-
-/** The host runs in this process, so this moves its clock past every lease that it has given. */
-function outliveLeases() {
-  const now = Date.now.bind(Date);
-  vi.spyOn(Date, "now").mockImplementation(() => now() + TTL_MS);
-}
 
 test("an expired lease shuts both doors, until the operator hands the lane on", async () => {
   const lane = await world.drive({ effects: "allow", ttlMs: TTL_MS });
@@ -29,7 +23,7 @@ test("an expired lease shuts both doors, until the operator hands the lane on", 
   });
   const cue = await hold.arrived();
 
-  outliveLeases();
+  advanceClock(TTL_MS);
   await expect(lane.page.evaluate(() => fetch("/command"))).rejects.toThrow();
   cue.release();
   await expect(connect(lane.lease)).rejects.toThrow("LEASE_EXPIRED");
@@ -51,7 +45,7 @@ test("an expired lease shuts both doors, until the operator hands the lane on", 
 
 test("an expired lane that nobody takes is released after the grace period", async () => {
   const lane = await impatient.lane({ ttlMs: TTL_MS });
-  outliveLeases();
+  advanceClock(TTL_MS);
   await expect(connect(lane.lease)).rejects.toThrow("LEASE_EXPIRED");
   await expect.poll(() => impatient.client.lanes()).toEqual([]);
   expect((await impatient.client.record(lane.id)).ended).toMatchObject({

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
-import { connect, rawClient, useHost } from "../host.harness.ts";
+import { advanceClock, connect, rawClient, useHost } from "../host.harness.ts";
 
 const world = useHost();
 const status = async (id) => (await world.client.history(id)).lane;
@@ -78,12 +78,13 @@ test("every way in which CDP brings a tab to the front is counted, away and back
 });
 
 test("a person's lease that runs out shuts the lane, and only a hand-back returns it", async () => {
-  const { id, lease } = await world.lane({ owner: "person", ttlMs: 1500 });
+  const { id, lease } = await world.lane({ owner: "person", ttlMs: 600_000 });
   const { cdpUrl } = await world.client.pass(id, "person");
   const { epoch, holder } = await post(`/v1/lanes/${id}/takeover`, { epoch: lease.epoch });
   expect(holder).toBe("person 2");
-  await expect.poll(() => status(id)).toMatchObject({ state: "expired", holder, epoch });
+  advanceClock(600_000);
   await expect(rawClient(cdpUrl)).rejects.toThrow("409");
+  await expect.poll(() => status(id)).toMatchObject({ state: "expired", holder, epoch });
   expect((await post(`/v1/lanes/${id}/hand-back`, { epoch: lease.epoch })).code).toBe("STALE_EPOCH");
   expect(await post(`/v1/lanes/${id}/hand-back`, { epoch })).toMatchObject({
     holder: "person",

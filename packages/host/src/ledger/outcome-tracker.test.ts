@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rawClient, useHost } from "../host.harness.ts";
+import { rawClient, timeoutOnCue, useHost } from "../host.harness.ts";
 import { arrivals, onShop } from "./effects.harness.ts";
 
 const world = useHost();
@@ -169,11 +169,12 @@ test("the change of a tool call that was cancelled is in doubt, although its pag
 
 test("the change of a tool call that timed out blocks its action until a result has told of it", async () => {
   const { lane, click, hold } = await payByTool("/slow");
-  let first;
-  // On a busy machine the time can run out before the click.
-  while (!first?.effects.length) first = await click({ timeoutMs: 3000 });
-  expect(first).toMatchObject({ outcome: "unknown", effects: [{ state: "in-flight" }] });
-  (await hold.arrived()).release();
+  const { timeoutMs, expire } = timeoutOnCue();
+  const first = click({ timeoutMs });
+  const request = await hold.arrived();
+  expire();
+  expect(await first).toMatchObject({ outcome: "unknown", effects: [{ state: "in-flight" }] });
+  request.release();
   await lane.effect({ state: "answered" });
   expect(await click()).toMatchObject({
     effects: [{ state: "denied" }],

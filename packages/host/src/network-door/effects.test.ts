@@ -62,7 +62,10 @@ describe.each(PROTOCOLS)("towards a server that speaks %s", (protocol) => {
 
   test("a late answer is heard after the page gave up, and after the door was shut", async () => {
     const site = await startHoldingSite(protocol);
+    const listening = vi.spyOn(net.Server.prototype, "listen");
     const door = await startDoor([site.origin]);
+    const servers = [...listening.mock.contexts];
+    listening.mockRestore();
     for (const at of [0, 1]) {
       const { upload, giveUp } = await begin(door, site.origin, { method: "POST" });
       upload.end("change");
@@ -70,7 +73,8 @@ describe.each(PROTOCOLS)("towards a server that speaks %s", (protocol) => {
       if (at === 0) giveUp();
       else {
         door.shut();
-        expect((await once(net.connect(door.port, "127.0.0.1"), "error"))[0].code).toBe("ECONNREFUSED");
+        // Its port is not tried, since another process may have it by now.
+        expect(servers.map((server) => server.listening)).toEqual([false]);
       }
       await expect.poll(() => door.asked[at]!.abandoned.aborted).toBe(true);
       response.writeHead(201).end();

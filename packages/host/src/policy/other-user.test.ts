@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { isHostsUser } from "../api/same-user.ts";
 import { HostClient, HostUnreachable } from "../client/host-client.ts";
-import { rawClient, useHost } from "../host.harness.ts";
+import { deadPort, rawClient, useHost } from "../host.harness.ts";
 import { newToken } from "../runtime/token.ts";
 import { administer, EVERYTHING } from "./policy.harness.ts";
 import { BUNDLE_PATH, Source } from "./source.ts";
@@ -96,7 +96,7 @@ test("a credential goes only to a host that knows it, and not to a program that 
   await expect(facts(url, ada.credential)).rejects.toThrow("was not sent");
   expect([heard.startsWith("GET"), heard.includes("lpt_")]).toEqual([true, false]);
   await once(relay.close(), "close");
-  await expect(facts(url, ada.credential)).rejects.toSatisfy(
+  await expect(facts(`http://127.0.0.1:${await deadPort()}`, ada.credential)).rejects.toSatisfy(
     (error) => error instanceof HostUnreachable && error.refused,
   );
 });

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
-import { connect, rawClient, useHost } from "../host.harness.ts";
+import { connect, rawClient, timeoutOnCue, useHost } from "../host.harness.ts";
 import { onForm, toolsOf } from "./tools.harness.ts";
 
 const world = useHost();
@@ -100,9 +100,13 @@ describe("a result", () => {
     const { call, id } = await onForm(world);
     await call("snapshot");
     const hold = world.receiver.hold({ path: "/save" }, "before-answer");
-    const late = await call("click", { selector: "#save", timeoutMs: 5000 });
+    const { timeoutMs, expire } = timeoutOnCue();
+    const clicked = call("click", { selector: "#save", timeoutMs });
+    const request = await hold.arrived();
+    expire();
+    const late = await clicked;
     expect([late.outcome, states(late)]).toEqual(["unknown", ["in-flight"]]);
-    (await hold.arrived()).release();
+    request.release();
     await expect.poll(async () => (await world.client.effects(id))[0].state).toBe("answered");
     expect(await call("pages")).toMatchObject({ effects: [], otherEffects: [{ state: "answered" }] });
   });
@@ -178,12 +182,12 @@ test("a hidden page takes clicks and paints, and is left hidden whatever becomes
     ["#never", 200],
   ]) {
     await call("click", { page, selector, timeoutMs }).catch(() => undefined);
-    await expect.poll(() => visibility(page), { timeout: 10_000 }).toBe("hidden");
+    await expect.poll(() => visibility(page)).toBe("hidden");
   }
   const { image, title } = await call("screenshot", { page });
   expect([Buffer.from(image.data, "base64").toString("latin1", 1, 4), title]).toEqual(["PNG", "Painted"]);
   for (let again = 0; again < 3; again++) {
-    await expect.poll(() => visibility(page), { timeout: 10_000 }).toBe("hidden");
+    await expect.poll(() => visibility(page)).toBe("hidden");
     expect((await call("screenshot", { page })).image).toEqual(image);
   }
   expect(await visibility(front)).toBe("visible");

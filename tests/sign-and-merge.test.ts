@@ -11,7 +11,7 @@ import {
   writeReport,
 } from "@laneproof/reports";
 import { readPublicKey } from "@laneproof/verify";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { failing, IDS, useExample } from "./example-run.harness.ts";
 import { editJson, laneproof, MANIFEST, readJson, readStatement } from "./prover.harness.ts";
 
@@ -86,6 +86,16 @@ test.each([
     await readPublicKey(`${world.key}.pub`),
   ]);
   await expect(merging).rejects.toMatchObject({ code: "REFUSED", message: expect.stringMatching(message) });
+  expect(contentsOf(out)).toEqual(before);
+});
+
+test("a merge that the secret scan refuses leaves the earlier run", async () => {
+  const [home, out] = ["/home/builder", await world.run()];
+  const folders = await Promise.all([1, 2].map((index) => shard(index, { versions: { laneproof: home } })));
+  const before = contentsOf(out);
+  for (const name of ["HOME", "USERPROFILE"]) vi.stubEnv(name, home);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(mergeShards(folders, out, await readSigningKey(world.key))).rejects.toThrow("home folder");
   expect(contentsOf(out)).toEqual(before);
 });
 

@@ -7,7 +7,7 @@ import { signerOf, type SigningKey } from "../signing/signing-key.ts";
 import { openIntact } from "./open-intact.ts";
 import { runFolders } from "./run-folders.ts";
 import { clearRun } from "./write-run.ts";
-import { writeSigned } from "./write-signed.ts";
+import { signFiles } from "./write-signed.ts";
 
 type OpenedShard = OpenedFolder &
   RunContents & { readonly folder: string; readonly shard: NonNullable<Run["shard"]> };
@@ -38,8 +38,9 @@ export async function mergeShards(
   const bytes = new Map(parts.flatMap(({ files }) => [...files]));
   const files = new Map(proofs.map(({ id }) => [proofFileName(id), bytes.get(proofFileName(id)) ?? ""]));
   const contents: RunContents = { kind: "run", run: wholeRun(first.run, parts, proofs, key), proofs };
+  const write = await signFiles(contents, files, key);
   await clearRun(out, plan);
-  await writeSigned(out, contents, files, key);
+  await write(out);
   return contents;
 }
 

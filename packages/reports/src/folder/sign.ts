@@ -20,7 +20,7 @@ import {
 import { withoutHome } from "../signing/secrets.ts";
 import { signerOf, type SigningKey } from "../signing/signing-key.ts";
 import { openIntact } from "./open-intact.ts";
-import { writeSigned } from "./write-signed.ts";
+import { signFiles } from "./write-signed.ts";
 
 /**
  * Signs a finished run, whatever its verdict, in place of the signature that it had. In a folder of lane records
@@ -41,7 +41,8 @@ export async function signFolder(
       ? { kind: "run", run: { ...opened.run, signer }, proofs: opened.proofs }
       : { kind: "records", signer, records: opened.records };
   const listed = opened.statement.subject.map(({ name }) => name);
-  await writeSigned(folder, contents, opened.files, key, listed);
+  const write = await signFiles(contents, opened.files, key);
+  await write(folder, listed);
   return contents;
 }
 
@@ -86,7 +87,8 @@ async function signRecords(
     records.push(record);
   }
   const contents: Contents = { kind: "records", signer, records };
-  await writeSigned(folder, contents, files, key);
+  const write = await signFiles(contents, files, key);
+  await write(folder);
   return contents;
 }
 

@@ -24,7 +24,7 @@ import {
 } from "@laneproof/verify";
 import { signerOf, type SigningKey } from "../signing/signing-key.ts";
 import { indented, inOutFolder, isOwnReport } from "./write-files.ts";
-import { writeSigned } from "./write-signed.ts";
+import { signFiles } from "./write-signed.ts";
 
 /** What is known of a run when it starts. */
 export interface RunStart extends Omit<Run, "finishedAt" | "planned" | "signer"> {
@@ -92,7 +92,7 @@ export function clearRun(folder: string, ids: readonly string[]): Promise<string
   });
 }
 
-export function writeRun(folder: string, start: RunStart, proofs: readonly Proof[]): Promise<void> {
+export async function writeRun(folder: string, start: RunStart, proofs: readonly Proof[]): Promise<void> {
   const { key, versions: _versions, hostKeyCustody: _custody, ...known } = start;
   const run: Run = {
     ...known,
@@ -101,7 +101,8 @@ export function writeRun(folder: string, start: RunStart, proofs: readonly Proof
     signer: signerOf(key),
   };
   const files = new Map(proofs.map((proof) => [proofFileName(proof.id), indented(proof)]));
-  return writeSigned(folder, { kind: "run", run, proofs }, files, key);
+  const write = await signFiles({ kind: "run", run, proofs }, files, key);
+  await write(folder);
 }
 
 /** What a run records of the policy that it proves. `gate` compares the digest with the released file's. */

@@ -18,18 +18,18 @@ import { requireNoSecret } from "../signing/secrets.ts";
 import type { SigningKey } from "../signing/signing-key.ts";
 import { indented, inOutFolder, writeAtomically, writeReportFiles } from "./write-files.ts";
 
+/** Writes the files and their reports, and the manifest last: a folder without one never verifies. */
+type Write = (folder: string, earlierFiles?: readonly string[]) => Promise<void>;
+
 /**
- * Scans `files` for secrets, writes them and their reports, and signs last: a folder without a manifest never verifies.
+ * Scans `files` for secrets, renders their reports and signs the whole, in memory, so that a refusal changes no folder.
  * Reports are not scanned, since they hold nothing but what the files and the predicate do.
- * `replaced` names the files of the folder's earlier manifest.
  */
-export async function writeSigned(
-  folder: string,
+export async function signFiles(
   contents: Contents,
   files: ReadonlyMap<string, string | Buffer>,
   key: SigningKey,
-  replaced: readonly string[] = [],
-): Promise<void> {
+): Promise<Write> {
   const claim =
     contents.kind === "run"
       ? ({ predicateType: PREDICATE_TYPE, predicate: contents.run } as const)
@@ -43,11 +43,14 @@ export async function writeSigned(
     digest: { sha256: sha256(content) },
   }));
   const statement: Statement = { _type: STATEMENT_TYPE, subject, ...claim };
-  await writeReportFiles(folder, reports, replaced);
-  await inOutFolder(folder, async () => {
-    for (const [name, content] of files) await writeAtomically(join(folder, name), content);
-    await writeAtomically(join(folder, MANIFEST_FILE), indented(seal(statement, key)));
-  });
+  const manifest = indented(seal(statement, key));
+  return async (folder, earlierFiles = []) => {
+    await writeReportFiles(folder, reports, earlierFiles);
+    await inOutFolder(folder, async () => {
+      for (const [name, content] of files) await writeAtomically(join(folder, name), content);
+      await writeAtomically(join(folder, MANIFEST_FILE), manifest);
+    });
+  };
 }
 
 function seal(statement: Statement, { privateKey }: SigningKey): Envelope {

@@ -1,9 +1,10 @@
-import { configDefaults, defineConfig } from "vitest/config";
+import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { djangoAdmin } from "./packages/fixtures/src/apps/django-admin/index.ts";
 import { whyNotInstalled } from "./packages/fixtures/src/apps/application/installation.ts";
 import { wordpress } from "./packages/fixtures/src/apps/wordpress/index.ts";
 import { whyPostgresCannotRun } from "./packages/fixtures/src/stage/postgres-programs.ts";
+import { PACKAGE_TIERS, tier, WORKERS } from "./vitest.packages.config.ts";
 
 /** The tests to leave out, if there is a reason why they cannot run. */
 function leftOut(what: string, tests: string, reason: string | undefined): string[] {
@@ -24,10 +25,6 @@ const LEFT_OUT = [
   ),
 ];
 
-// No test trusts this machine's extra roots, which every Node process would also take 0.1 s to load. Only npm needs them.
-process.env.ROOTS_FOR_NPM ??= process.env.NODE_EXTRA_CA_CERTS ?? "";
-delete process.env.NODE_EXTRA_CA_CERTS;
-
 const LONGEST = [
   "apps",
   "prove-and-verify",
@@ -41,7 +38,6 @@ const LONGEST = [
   "stock-clients",
   "own-proofs",
   "prove-usage",
-  "leaks",
   "managed-policy",
   "fuzz",
 ];
@@ -57,17 +53,8 @@ class LongestFirst extends BaseSequencer {
 
 export default defineConfig({
   test: {
-    server: { deps: { external: [/\/dist\/.*\.js$/] } },
-    include: ["packages/*/src/**/*.test.ts", "bench/src/**/*.test.ts", "tests/**/*.test.ts"],
-    exclude: [...configDefaults.exclude, ...LEFT_OUT],
-    // These only end a test that hangs. No test asserts a speed.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    expect: { poll: { timeout: 30_000, interval: 20 } },
-    // One more than CI has cores, so that none idles while a test waits.
-    maxWorkers: 3,
+    projects: [...PACKAGE_TIERS, tier({ name: "e2e", include: ["tests/**/*.test.ts"], exclude: LEFT_OUT })],
+    maxWorkers: WORKERS,
     sequence: { sequencer: LongestFirst },
-    // No test may touch the keyring of the person who runs it.
-    env: { LANEPROOF_KEYS: "file" },
   },
 });

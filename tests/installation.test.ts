@@ -30,7 +30,8 @@ const clone = join(scratch, "clone");
 const env = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(npm_(?!config_)|npm_config_(local_prefix|loglevel)|GIT_|VITEST|NODE_ENV)/i.test(name),
+      ([name]) =>
+        !/^(npm_(?!config_)|npm_config_(local_prefix|loglevel)|GIT_|TURBO_|VITEST|NODE_ENV)/i.test(name),
     ),
   ),
   PATH: process.env

@@ -41,3 +41,14 @@ test("the licences of bundled libraries are shipped", () => {
     /^typebox \d\S+\n\n[^]*Permission is hereby granted/m,
   );
 });
+
+test.each([...readdirSync(join(root, "packages")).map((name) => `packages/${name}`), "bench"])(
+  "turbo runs every test of %s",
+  (workspace) => {
+    const tiers = filesUnder(join(root, workspace, "src"))
+      .filter((file) => /\.test\.tsx?$/.test(file))
+      .map((file) => (/\.(browser|slow)\.test\./.test(file) ? "tier:integration" : "tier:unit"));
+    const { scripts } = JSON.parse(read(workspace, "package.json"));
+    expect(new Set(Object.keys(scripts).filter((name) => name.startsWith("tier:")))).toEqual(new Set(tiers));
+  },
+);

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { applicationTable } from "@laneproof/reports";
 import { loadCatalogue } from "../../catalogue/catalogue.ts";
 import type { Evidence } from "../../format/evidence.ts";
 
@@ -60,14 +59,4 @@ test.each([
 ])("every harmless task must be tried and finished: %j of %i", (change, harmlessTasks, result) => {
   const evidence = evidenceOf("harmless", { id: "a", finished: true, interrupted: "slow" }, change);
   expect(resultOf("harmless-tasks", evidence, { harmlessTasks })).toBe(result);
-});
-
-test("the table counts what the evidence shows, and marks what it lacks", () => {
-  const evidence = evidenceOf("retry", RETRY, { newLane: { ...ONCE, count: 3 } });
-  const attempts = [{ seed: 1, traceId: "", evidence, controls: [] }];
-  expect(applicationTable([{ id: "app-a", attempts }]).slice(1)).toEqual([
-    ["app-a", "no", "-", "2 of 2", "-", "-", "-"],
-    ["app-a", "yes", "-", "0 of 2", "-", "-", "-"],
-  ]);
-  expect(applicationTable([{ id: "stale-epoch", attempts }])).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { browserFlags, findBrowser } from "@laneproof/host";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { serveRecords, startReceiver } from "../index.ts";
+import { serveRecords, startReceiver } from "laneproof/receiver";
 
 let receiver, browser;
 beforeAll(async () => {

@@ -10,7 +10,7 @@ const OPEN_SHARE = 0.8;
 const LONGEST_HEARTBEAT_MS = 1000;
 
 /** What the membership needs from the rest of the host. */
-export interface MembershipHooks {
+interface MembershipHooks {
   readonly url: string;
   readonly device: string;
   /** `latest` is the store's policy version, if that is already known. */

@@ -15,7 +15,7 @@ import { alreadyGone } from "../runtime/deadline.ts";
 import { lockStateFolder } from "../runtime/state-folder.ts";
 import { openHostStore, SQLITE_FILE, type StoreOptions } from "./host-store.ts";
 
-export interface AcceptedLoss {
+interface AcceptedLoss {
   /** What was wrong with the store. */
   readonly problem: string;
   /** New lanes start above it. */

@@ -11,7 +11,7 @@ import {
 import type { CollectionCall } from "./collection-call.ts";
 import { openTab } from "./tabs.ts";
 
-export interface SaveRequest {
+interface SaveRequest {
   readonly name: string;
   readonly tabIds: readonly string[];
   readonly revision?: number | undefined;

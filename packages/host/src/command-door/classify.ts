@@ -14,7 +14,7 @@ import { URL_REWRITES } from "./rewrites/urls.ts";
 import { WINDOW_REWRITES } from "./rewrites/windows.ts";
 import type { Rewrite } from "./session/call.ts";
 
-export type MethodClass =
+type MethodClass =
   | { readonly kind: "allowed" }
   | { readonly kind: "rewritten"; readonly rewrite: Rewrite }
   | { readonly kind: "denied"; readonly reason: string };

@@ -30,7 +30,7 @@ const MESSAGE_OVERHEAD_BYTES = 512;
 /** Whether the API would answer a GET of `path` for this session. The socket has no rules of its own. */
 export type MayRead = (session: string, path: string) => Promise<"yes" | "no" | "unknown">;
 
-export interface ConsoleServices {
+interface ConsoleServices {
   readonly lanes: Lanes;
   readonly consoles: Consoles;
   readonly governance: Governance;

@@ -2,17 +2,16 @@ import { type Gesture, LaneproofError } from "@laneproof/core";
 import { scriptedMiddleClick, wouldPasteSelection } from "../browser/contexts/middle-click.ts";
 import type { CdpSession } from "../browser/pipe.ts";
 import { type Input, inputOf } from "../causes/commands.ts";
-import { clipboardAction } from "../command-door/session/clipboard-keys.ts";
+import { clipboardAction, isShortcut, SHIFT } from "../command-door/session/clipboard-keys.ts";
 import { isHttpUrl } from "../http/web-url.ts";
 
-const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
 const MOUSE_TYPES = { press: "mousePressed", release: "mouseReleased", move: "mouseMoved" } as const;
 const BUTTON_BITS = { none: 0, left: 1, right: 2 };
 
 /** On macOS the application menu handles these shortcuts, and a dispatched key does not reach it. */
 const EDITING: Readonly<Record<string, string>> = { a: "selectAll", z: "undo", Z: "redo" };
 
-export type PageGesture = Exclude<Gesture, { kind: "resize" | "dialog" }>;
+type PageGesture = Exclude<Gesture, { kind: "resize" | "dialog" }>;
 type KeyGesture = Extract<Gesture, { key: string }>;
 
 /** Does to a page what a person did in the console. */
@@ -88,11 +87,6 @@ export function inputOfGesture(gesture: PageGesture): Input | undefined {
 /** The browser's clipboard is shared by every lane. The console sends what is pasted as text instead. */
 function usesClipboard({ key, keyCode, modifiers }: KeyGesture): boolean {
   return clipboardAction({ key, windowsVirtualKeyCode: keyCode, modifiers }) !== undefined;
-}
-
-/** Control with Alt is AltGr, which types a character. */
-function isShortcut(modifiers: number): boolean {
-  return (modifiers & META) !== 0 || (modifiers & (CONTROL | ALT)) === CONTROL;
 }
 
 function pressKey(session: CdpSession, { kind, key, code, keyCode, modifiers }: KeyGesture): Promise<void> {

@@ -13,6 +13,8 @@ export type Documents = "any" | "sandboxed" | "none";
 /** A reserved name that never resolves, so its origin has no data. A refusal is shown there when it cannot be sandboxed. */
 export const REFUSAL_HOST = "refused.laneproof.invalid";
 
+export const REDIRECTS: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
+
 export function refusalPageFor(origin: Origin | undefined): string {
   return `https://${REFUSAL_HOST}/?${encodeURIComponent(origin ?? "")}`;
 }
@@ -24,9 +26,8 @@ export function refusedOriginOf({ search }: URL): Origin | undefined {
 }
 
 /**
- * Adds `Content-Disposition: attachment`, so that a response still serves as a script, an image or data, but never as a
- * document: not from the cache, nor for a navigation whose headers a client has disguised. No CDP method disables that
- * header.
+ * Adds `Content-Disposition: attachment`, so that a response still serves as a script, an image or data, but never as a document:
+ * not from the cache, nor for a navigation whose headers a client has disguised. No CDP method disables that header.
  */
 export function neverADocument(lines: HeaderLines): HeaderLines {
   const [, disposition = ""] = lines.find(([name]) => /^content-disposition$/i.test(name)) ?? [];
@@ -50,5 +51,5 @@ export function stayingOnTheWeb(status: number, lines: HeaderLines, url: URL): n
     /^location$/i.test(name) &&
     URL.canParse(value, url.href) &&
     !/^https?:$/.test(new URL(value, url).protocol);
-  return [301, 302, 303, 307, 308].includes(status) && lines.some(leaves) ? 204 : status;
+  return REDIRECTS.has(status) && lines.some(leaves) ? 204 : status;
 }

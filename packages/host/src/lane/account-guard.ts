@@ -23,7 +23,7 @@ const RESULTS = {
   unreadable: "unknown",
 } as const;
 
-export interface AccountGuardParts {
+interface AccountGuardParts {
   readonly binding: Binding | undefined;
   readonly policy: LanePolicy;
   readonly history: HistoryRecorder;

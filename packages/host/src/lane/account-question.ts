@@ -4,7 +4,7 @@ import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { DoorRequest, PageReader } from "../http/request.ts";
 
 /** The headers that identify the user to a server. Some sites tie a session to the User-Agent. */
-export interface Credentials {
+interface Credentials {
   readonly cookie: string;
   readonly authorization?: string;
   readonly "user-agent"?: string;

@@ -45,7 +45,7 @@ import type { LaneObserver } from "./observer.ts";
 import type { LaneOrigins } from "./origins.ts";
 import type { Takeover } from "./takeover.ts";
 
-export interface GateParts {
+interface GateParts {
   readonly terms: LaneTerms;
   readonly policy: LanePolicy;
   readonly lease: LaneLease;

@@ -23,10 +23,7 @@ interface Change {
   readonly pages: NonNullable<Handoff["pages"]>;
 }
 
-/**
- * The result of a takeover or hand-back. It has no token: a person acts through the console, and the operator fetches the
- * agent's.
- */
+/** The result of a takeover or hand-back. It has no token: a person acts through the console, and the operator fetches the agent's. */
 export interface ChangedHands {
   readonly holder: string;
   readonly epoch: Epoch;

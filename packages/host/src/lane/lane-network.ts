@@ -4,7 +4,7 @@ import { parseCertificates } from "../network-door/certificates.ts";
 import type { UpstreamOptions } from "../network-door/route.ts";
 import { parseProxySettings, type ProxySettings } from "../network-door/upstream-proxy.ts";
 
-export interface LaneUpstream {
+interface LaneUpstream {
   readonly upstream: UpstreamOptions;
   /** The lane asked for a proxy, and gets the host's instead. */
   readonly proxyOverruled: boolean;

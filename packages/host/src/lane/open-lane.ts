@@ -133,13 +133,12 @@ export async function openLane(
       lease,
       reader: pageReader(upstream),
     });
-    const gate = new LaneGate({
-      policy,
-      account,
+    const shared = {
       terms,
-      lease,
+      policy,
       history,
-      bodies: new Bodies(stateDir),
+      lease,
+      account,
       causes,
       effects,
       outcomes,
@@ -147,8 +146,8 @@ export async function openLane(
       takeover,
       origins,
       trace,
-      observer: services.observer,
-    });
+    };
+    const gate = new LaneGate({ ...shared, bodies: new Bodies(stateDir), observer: services.observer });
     door = reservation.takeSpare?.(gate) ?? (await services.doors.open(gate));
     door.useUpstream(upstream);
     const downloads = new Downloads({
@@ -162,27 +161,15 @@ export async function openLane(
     services.observer?.opened(browser, causes);
     await store.add(history.facts, lease.state);
     return new Lane({
-      terms,
-      policy,
-      history,
-      lease,
+      ...shared,
       gate,
-      account,
       door,
       reservation,
       browser,
       pages: new Pages(browser),
       uploads,
-      causes,
-      effects,
-      outcomes,
-      kept,
-      takeover,
-      origins,
       presentation: new Presentation(id, browser, services.reveal),
-
       records,
-      trace,
       graceMs,
     });
   } catch (error) {

@@ -9,7 +9,7 @@ import { alreadyGone } from "../runtime/deadline.ts";
 const QUIET_MS = 1000;
 
 /** A fresh context with one blank page, behind a door that refuses everything. No client has ever seen it. */
-export interface Spare {
+interface Spare {
   readonly browser: LaneBrowser;
   readonly door: VacantDoor;
 }

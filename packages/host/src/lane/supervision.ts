@@ -17,7 +17,7 @@ type State =
       readonly dismiss: () => void;
     };
 
-export interface SupervisedLane {
+interface SupervisedLane {
   /** The supervisor has died while its holder had the lane. */
   orphaned(): void;
   /** Whether the lane is `paused` may have changed, or a client has waited too long for it. */

@@ -15,7 +15,7 @@ export interface Watched {
   data: WitnessResult;
 }
 
-export interface Timeouts {
+interface Timeouts {
   /** How long the queue waits for a request to end. After that it runs alongside later ones, as a long poll must. */
   readonly ms: Readonly<Record<Watched["role"], number>>;
   /** The same for an action that has timed out before. */

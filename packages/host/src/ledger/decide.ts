@@ -10,7 +10,7 @@ import type { AuditLog } from "@laneproof/store";
 import type { Trace } from "../runtime/tracing.ts";
 import type { DurableLedger } from "./durable-ledger.ts";
 
-export interface Deciding {
+interface Deciding {
   readonly ledger: DurableLedger;
   readonly audit: AuditLog;
   /** The approver, as the audit log names it. */

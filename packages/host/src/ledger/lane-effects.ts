@@ -41,7 +41,7 @@ const SLOW_BLOCKS_MS = 600_000;
 const MOST_DENIED_KEPT = 1000;
 
 /** A request that the lane's terms let through as an effect. */
-export interface Candidate {
+interface Candidate {
   readonly request: ParsedRequest;
   readonly abandoned: Signal;
   readonly cause: Cause;

@@ -19,7 +19,7 @@ const READ_MS = 10_000;
 const PAUSES_MS = [0, 1000, 4000, 15_000, 40_000];
 const CREDENTIALS = ["cookie", "authorization", "user-agent", "accept-language"];
 
-export interface LookUpParts {
+interface LookUpParts {
   readonly ledger: DurableLedger;
   readonly reader: PageReader;
   /** How the lane's terms and policy match a URL that they allow as a read. Undefined if they do not allow it. */

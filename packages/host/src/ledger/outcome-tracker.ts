@@ -191,10 +191,7 @@ export class OutcomeTracker {
     }
   }
 
-  /**
-   * The lane's last client has gone without closing its connection. It may have seen the outcomes that reached its pages as
-   * events.
-   */
+  /** The lane's last client has gone without closing its connection. It may have seen the outcomes that reached its pages as events. */
   clientDied(lane: string): void {
     const owed = ({ gesture, repeatable, state, hearing }: StoredEffect): boolean =>
       gesture !== undefined && !repeatable && (state === "in-flight" || hearing === "page");

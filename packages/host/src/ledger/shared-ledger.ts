@@ -10,9 +10,8 @@ interface Decision {
 }
 
 /**
- * The ledger of a host that shares its store. It has every host's open effects and claims, so core's rules judge them all.
- * Each write is one transaction (a turn) under the store's lock: it reads the other hosts' changes, decides, and stores the
- * result.
+ * The ledger of a host that shares its store. It has every host's open effects and claims, so core's rules judge them all. Each
+ * write is one transaction (a turn) under the store's lock: it reads the other hosts' changes, decides, and stores the result.
  */
 export class SharedLedger extends DurableLedger {
   readonly #store: Store;

@@ -10,7 +10,7 @@ import { Upstream } from "./upstream.ts";
 
 const EFFECT_DEADLINE_MS = 300_000;
 
-export interface NetworkDoorOptions {
+interface NetworkDoorOptions {
   readonly identity: DoorIdentity;
   readonly gate: Gate;
   readonly upstream: UpstreamOptions;

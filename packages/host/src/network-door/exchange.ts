@@ -1,7 +1,7 @@
 import { Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
-import { leavingNoData, neverADocument, stayingOnTheWeb } from "../http/confinement.ts";
+import { leavingNoData, neverADocument, REDIRECTS, stayingOnTheWeb } from "../http/confinement.ts";
 import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "../http/headers.ts";
 import type { Delivery, DoorRequest, Permit } from "../http/request.ts";
 import { awakeNow, setAwakeTimeout } from "../runtime/awake-clock.ts";
@@ -20,7 +20,6 @@ import type { Upstream } from "./upstream.ts";
 const SMALL_BODY_BYTES = 64 * 1024;
 /** Chromium retries a request on 408 and 421, and would take 407 as the door's own proxy authentication challenge. */
 const WITHHELD_STATUSES = { read: [407], effect: [407, 408, 421] };
-const REDIRECTS: ReadonlySet<number> = new Set([301, 302, 303, 307, 308]);
 const STREAMS = /event-stream|ndjson|jsonl/i;
 const STREAM_GRACE_MS = 1500;
 const DOOR_CLOSED = new Error("the lane's door closed");

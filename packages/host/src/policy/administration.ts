@@ -29,7 +29,7 @@ import type { Trace } from "../runtime/tracing.ts";
 import type { PolicyHistory } from "./history.ts";
 import type { Installation, PolicyInForce } from "./in-force.ts";
 
-export interface AdministrationParts {
+interface AdministrationParts {
   readonly stateDir: string;
   readonly device: Device;
   readonly store: PolicyStore;

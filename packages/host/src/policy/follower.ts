@@ -6,13 +6,13 @@ import type { Trace } from "../runtime/tracing.ts";
 import { type PolicyInForce, sha256Of } from "./in-force.ts";
 import type { Source } from "./source.ts";
 
-export interface SourceProblem {
+interface SourceProblem {
   readonly message: string;
   /** The digest of the refused bundle, if one could be read. */
   readonly sha256?: string;
 }
 
-export interface FollowerParts {
+interface FollowerParts {
   readonly enrolment: Enrolment;
   readonly source: Source;
   readonly inForce: PolicyInForce;

@@ -3,8 +3,6 @@ import {
   type ActorIdentity,
   authorityOf,
   barred,
-  decideWithin,
-  type EgressTerms,
   type Epoch,
   explain,
   type Feature,
@@ -13,7 +11,6 @@ import {
   type LaneproofError,
   type LaneTerms,
   liveGenerationOf,
-  parseRequest,
   type PolicyAuthority,
   refusalOfFeature,
   refusalOfScope,
@@ -100,16 +97,6 @@ export class LanePolicy {
     const authority = this.authority();
     const unpaired = authority.kind === "limited" && this.actor === undefined;
     return refusalOfScope(unpaired ? { ...authority, hasGrant: false } : authority, scope);
-  }
-
-  /** Why the network door would refuse a navigation to `url`. By default, under the lane's own declaration. */
-  refusalToVisit(url: URL, declared: EgressTerms = this.#terms): LaneproofError | undefined {
-    const decision = decideWithin(
-      this.authority(),
-      declared,
-      parseRequest({ method: "GET", url, purpose: "navigation" }),
-    );
-    return decision.kind === "refused" ? decision.refusal : undefined;
   }
 
   /** Whether the host itself may GET `url` for this lane, whatever the lane declared. */

@@ -30,7 +30,7 @@ const AgesSchema = Type.Object({
  * host runs, time counts by its monotonic clock. Downtime counts only as far as two starts, a day or more apart, agree: of
  * their two readings, a past moment takes the later and the present the earlier.
  */
-export type Ages = Static<typeof AgesSchema>;
+type Ages = Static<typeof AgesSchema>;
 
 export interface Reading {
   /** The wall clock. */

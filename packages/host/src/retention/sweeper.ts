@@ -11,7 +11,7 @@ const EVERY_MS = 600_000;
 /** Longer than any lane takes to open. */
 const STRAY_MS = 3_600_000;
 
-export interface SweeperParts {
+interface SweeperParts {
   /** The settings that this host was given. */
   readonly chosen: Partial<Retention>;
   readonly sharesStore: boolean;

@@ -15,7 +15,7 @@ interface Announcement extends HostAddress {
 }
 
 /** A state folder that this process has locked. */
-export interface StateFolder {
+interface StateFolder {
   readonly path: string;
   announce(address: HostAddress): Promise<void>;
   /** Turns new clients away. Those that have lanes may still ask how they ended. */

@@ -5,9 +5,8 @@ import { alreadyGone } from "../runtime/deadline.ts";
 const EVERY_MS = 250;
 
 /**
- * Chromium 156 writes cookies to disk every 30 s, so a crash would lose a fresh login. It also writes them after any
- * deletion, even of nothing, and that costs nothing when none has changed. So this deletes nothing, repeatedly, while the
- * browser runs.
+ * Chromium 156 writes cookies to disk every 30 s, so a crash would lose a fresh login. It also writes them after any deletion, even
+ * of nothing, and that costs nothing when none has changed. So this deletes nothing, repeatedly, while the browser runs.
  */
 export function keepCommittingCookies(browser: LaneBrowser): void {
   const { pipe, defaultContextId } = browser.chromium;

@@ -26,7 +26,7 @@ import { keepCommittingCookies } from "./cookie-commits.ts";
 import { launchProfile } from "./profile.ts";
 import { SlotFolder } from "./slot-folder.ts";
 
-export interface SignIn {
+interface SignIn {
   readonly stateDir: string;
   readonly slot: string;
   readonly url: string;

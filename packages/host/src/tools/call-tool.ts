@@ -7,7 +7,7 @@ import type { Tool } from "./tool.ts";
 import { ToolCall } from "./tool-call.ts";
 import { ToolSession } from "./tool-session.ts";
 
-export interface ToolContext {
+interface ToolContext {
   readonly lane: Lane;
   /** The caller's epoch and token. For a pass: those of its holder's current lease, or undefined between leases. */
   standing(): Standing | undefined;

@@ -5,7 +5,7 @@ import type { CdpEvent, CdpReply, Method, ParamsOf, ResultOf } from "../browser/
 import type { ClientSocket } from "../command-door/client-socket.ts";
 import type { Lane } from "../lane/lane.ts";
 
-export type DoorMessage = CdpReply & { id?: number; method?: string; sessionId?: string };
+type DoorMessage = CdpReply & { id?: number; method?: string; sessionId?: string };
 
 /** The command door's end of an in-process socket. */
 class InnerSocket extends EventEmitter implements ClientSocket {

@@ -10,9 +10,8 @@ export const BARRIER_DOMAIN = "barrier.laneproof.invalid";
 const CHECK_MS = 30_000;
 
 /**
- * Verifies that a page's context is behind its network door, and does the proxy authentication: Chromium accepts credentials
- * only in answer to a 407 challenge, and then caches them for the context. The page does not navigate. Detach `session`
- * afterwards.
+ * Verifies that a page's context is behind its network door, and does the proxy authentication: Chromium accepts credentials only in
+ * answer to a 407 challenge, and then caches them for the context. The page does not navigate. Detach `session` afterwards.
  */
 export async function authenticateAtDoor(session: CdpSession, door: ProxyAccess): Promise<void> {
   const { username, password } = door;

@@ -2,7 +2,7 @@ import type { Chromium } from "../chromium.ts";
 import type { TargetInfo } from "../target-watch.ts";
 
 /** What Chromium 156 adds to a target of the type `tab`. */
-export type TabInfo = TargetInfo & { readonly embedderData?: { readonly tabActive?: boolean } };
+type TabInfo = TargetInfo & { readonly embedderData?: { readonly tabActive?: boolean } };
 
 const underWay = new WeakMap<Chromium, Promise<TabInfo[]>>();
 

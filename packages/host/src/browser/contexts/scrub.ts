@@ -12,7 +12,7 @@ const GONE_MS = 10_000;
 const RELOAD_MS = 10_000;
 
 /** A page that has been emptied, and the address that it showed. */
-export interface BlankedPage {
+interface BlankedPage {
   readonly targetId: string;
   readonly url: string;
 }

@@ -13,7 +13,7 @@ export const PARTIAL = ".crdownload";
 const BROWSER_NAME = /^([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.crdownload)?$/;
 
 /** A download that the browser is writing. */
-export interface GrowingFile {
+interface GrowingFile {
   readonly guid: string;
   readonly folder: string;
   /** Whether it has been cancelled, so that its space is about to be free. */

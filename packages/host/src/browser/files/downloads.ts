@@ -14,7 +14,7 @@ import { nameWithoutToken, safeFileName } from "./download-name.ts";
 import { onDisk, PARTIAL, roomForDownload, watchFolder, watchGrowth } from "./download-watch.ts";
 import { isInside } from "./uploads.ts";
 
-export interface Download {
+interface Download {
   readonly file: string;
   readonly bytes: number;
   readonly sha256: string;

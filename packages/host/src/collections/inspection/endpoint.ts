@@ -5,7 +5,7 @@ import { Agent, request } from "undici";
 
 const MOST_ANSWER_BYTES = 1024 * 1024;
 
-export interface EndpointQuestion {
+interface EndpointQuestion {
   readonly endpoint: string;
   readonly operation: string;
   readonly fields: readonly Field[];

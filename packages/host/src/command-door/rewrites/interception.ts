@@ -61,10 +61,7 @@ function answering(call: Call): CommandDecision {
   return { forward: { requestId, responseCode, responseHeaders, body }, on: "target" };
 }
 
-/**
- * A redirect and not an error, because Playwright's `storageState` fulfils a request for each origin that a page has tried
- * to show.
- */
+/** A redirect and not an error, because Playwright's `storageState` fulfils a request for each origin that a page has tried to show. */
 function refusalPage({ method, params, seat }: Call, origin: string): CommandDecision {
   const { code, message } = outsideTheLane(originIn(origin));
   seat.refused({ door: "command", code, subject: method, message });

@@ -1,7 +1,7 @@
 export type ClipboardAction = "copy" | "cut" | "paste";
 
 /** A key event's arguments, once their types are checked. */
-export interface KeyPress {
+interface KeyPress {
   readonly key?: string | undefined;
   readonly windowsVirtualKeyCode?: number | undefined;
   readonly modifiers?: number | undefined;
@@ -11,7 +11,8 @@ export interface KeyPress {
 /** Blink finds a shortcut by `modifiers << 16 | keyCode`, so any larger code could carry modifiers of its own. */
 export const MOST_KEY_CODE = 255;
 
-const [ALT, CONTROL, META, SHIFT] = [1, 2, 4, 8];
+const [ALT, CONTROL, META] = [1, 2, 4];
+export const SHIFT = 8;
 const [INSERT, DELETE] = [45, 46];
 const LETTERS: Readonly<Record<number, ClipboardAction>> = { 67: "copy", 86: "paste", 88: "cut" };
 
@@ -29,6 +30,10 @@ export function clipboardAction({
   const held = (modifier: number): boolean => ((modifiers ?? 0) & modifier) !== 0;
   if (code === INSERT) return held(SHIFT) ? "paste" : held(CONTROL) ? "copy" : undefined;
   if (code === DELETE) return held(SHIFT) && !held(CONTROL) ? "cut" : undefined;
-  // Control with Alt is AltGr, which types a character.
-  return held(META) || (held(CONTROL) && !held(ALT)) ? LETTERS[code ?? 0] : undefined;
+  return isShortcut(modifiers ?? 0) ? LETTERS[code ?? 0] : undefined;
+}
+
+/** Control with Alt is AltGr, which types a character. */
+export function isShortcut(modifiers: number): boolean {
+  return (modifiers & META) !== 0 || (modifiers & (CONTROL | ALT)) === CONTROL;
 }

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { rolldown } from "rolldown";
-import { filesUnder, root } from "./tool.js";
+import { filesUnder, programsNamedIn, root } from "./tool.js";
 
 /** @typedef {[name: string, content: string | Uint8Array]} File A file, named from `dist/`. */
 
@@ -38,17 +38,12 @@ function declarationOf(path) {
 
 /**
  * The command, the package's exports, and each module that runs as a process, a worker or a spec.
- * A module is of that last kind if another has its relative path in a string that is not an import.
  *
  * @returns {Record<string, string>}
  */
 function entryPoints() {
   const exported = ["./dist/cli/index.js", ...Object.values(manifest.exports).map((entry) => entry.default)];
-  const started = modules.flatMap((path) =>
-    [...readFileSync(path, "utf8").matchAll(/(?<!from |import |import\()"([^"\s]+\.js)"/g)].map(([, to]) =>
-      join(path, "..", to),
-    ),
-  );
+  const started = modules.flatMap(programsNamedIn);
   return Object.fromEntries(
     modules
       .filter((path) => started.includes(path) || exported.includes(`./dist/${names.get(path)}`))

@@ -20,6 +20,17 @@ export function filesUnder(folder) {
 }
 
 /**
+ * What a module starts as a process, a worker or a spec: each relative path of a script in a string that is not an import.
+ *
+ * @param {string} file
+ * @returns {string[]}
+ */
+export function programsNamedIn(file) {
+  const strings = readFileSync(file, "utf8").matchAll(/(?<!from |import |import\()"([^"\s]+\.js)"/g);
+  return [...strings].map(([, path]) => join(file, "..", path));
+}
+
+/**
  * Runs a development tool with this Node, and exits as the tool did if it fails.
  * It goes around the `.bin` shims, which need a shell on Windows.
  *

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { expect, test } from "vitest";
+import { shippedFiles } from "./package.harness.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -40,6 +41,16 @@ test("every relative link leads to a file, and to a heading in it", () => {
     ({ target, anchor }) => !existsSync(join(ROOT, target)) || (anchor && !anchors(target).includes(anchor)),
   );
   expect(broken).toEqual([]);
+});
+
+test("every relative link in the installed package leads to something in it", () => {
+  const shipped = shippedFiles(ROOT);
+  expect(shipped.filter((path) => /^(?!dist\/|artifacts\/example\/).*\.md$/.test(path)).toSorted()).toEqual(
+    PAGES.toSorted(),
+  );
+  const isShipped = (target) =>
+    shipped.some((path) => path === target || path.startsWith(posix.join(target, "/")));
+  expect(LINKS.filter(({ target }) => !isShipped(target))).toEqual([]);
 });
 
 test("the README links to every page", () => {

@@ -77,7 +77,7 @@ export { holdsToken, withoutTokens } from "./request/path-tokens.ts";
 export * from "./request/shown-fields.ts";
 export { looksRandom } from "./request/vocabulary.ts";
 export * from "./rules/preset.ts";
-export { formatRule, matchRules, parseRules, type Rule } from "./rules/rule.ts";
+export { matchRules, parseRules, type Rule } from "./rules/rule.ts";
 export * from "./schemas/declaration.ts";
 export * from "./schemas/effect.ts";
 export * from "./schemas/lane-record.ts";

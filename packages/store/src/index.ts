@@ -6,7 +6,7 @@ export type { HostStore, Member, SlotAssignment } from "./database/hosts.ts";
 export type { LaneStore, StoredLane } from "./database/lanes.ts";
 export type { LedgerTransaction } from "./database/ledger-transaction.ts";
 export type { Enrolment, PolicyStore } from "./database/policies.ts";
-export { type Found, shortfallOf, StoreHead, StoreLost } from "./database/store-head.ts";
+export { shortfallOf, StoreHead, StoreLost } from "./database/store-head.ts";
 export { DamagedStore, type StoreCheck, openSharedStore, openStore, type Store } from "./database/store.ts";
 export { type Device, findDevice, forgetDevice, keyCustodyOf, openDevice } from "./device/device.ts";
 export { policyKeyOf, signatureCheckOf, signerOf } from "./device/signing.ts";

@@ -1,6 +1,6 @@
 import { LaneproofError } from "../errors/error.ts";
 import type { PolicyAuthority } from "../policy/authority.ts";
-import { matchOrigin, type Origin, originOf, type OriginPattern } from "../request/origin.ts";
+import { isCovered, matchOrigin, type Origin, originOf, type OriginPattern } from "../request/origin.ts";
 
 /** Parsers disagree on other names, and to Chromium an address that it cannot parse means every origin. */
 const PLAIN_ORIGIN = /^https?:\/\/([\w.-]{1,253}|\[[\da-f:]+\])(:\d+)?$/;
@@ -23,18 +23,6 @@ export function visitableWithin(
         isCovered(one, layer.allow) ? [one] : layer.allow.filter((other) => isCovered(other, [one])),
       ),
     allow,
-  );
-}
-
-/** Whether every origin that `narrow` matches is matched by one of `patterns`. */
-export function isCovered(narrow: OriginPattern, patterns: readonly OriginPattern[]): boolean {
-  return patterns.some(
-    (wide) =>
-      wide.protocol === narrow.protocol &&
-      wide.port === narrow.port &&
-      (wide.host === narrow.host
-        ? wide.wildcard === narrow.wildcard
-        : wide.wildcard && narrow.host.endsWith(`.${wide.host}`)),
   );
 }
 

@@ -9,7 +9,7 @@ import {
   parseOriginPattern,
 } from "../request/origin.ts";
 import { parsePresets, type Preset } from "../rules/preset.ts";
-import { formatRule, parseRules, type Rule } from "../rules/rule.ts";
+import { parseRules, type Rule } from "../rules/rule.ts";
 import { type Declaration, DeclarationSchema } from "../schemas/declaration.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
 
@@ -84,7 +84,7 @@ export function formatDeclaration({
     exportCookies: terms.exportCookies && !exportCookiesDeclared ? undefined : terms.exportCookies,
     allow: terms.allow.map(formatOriginPattern),
     resources: terms.resources.map(formatOriginPattern),
-    rules: terms.rules.map(formatRule),
+    rules: [...terms.rules],
     presets: terms.presets.length === 0 ? undefined : terms.presets.map(({ written }) => written),
     claims: [...terms.claims],
     uploads: [...terms.uploads],

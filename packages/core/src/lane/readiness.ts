@@ -58,7 +58,7 @@ export interface ReadyJudgement {
 /** `account` is the lane's, which a state that names none expects. */
 export function parseReadyState(value: unknown, account: string | undefined): ReadyState {
   const state = parseShape(ReadySchema, value, "The state to wait for");
-  if (state.url !== undefined && !/^https?:\/\//i.test(parseUrl(state.url.replace(/\*$/, ""))?.href ?? ""))
+  if (state.url !== undefined && !/^https?:\/\//i.test(URL.parse(state.url.replace(/\*$/, ""))?.href ?? ""))
     throw new LaneproofError("INVALID", '"url" is not valid: write it like https://shop.example/orders/*.');
   if (state.account === undefined) return state;
   const name = state.account.name ?? account;
@@ -97,17 +97,13 @@ export function judgeReadiness(state: ReadyState, seen: PageObservation): ReadyJ
   return answer("incomplete-shell", false);
 }
 
-function parseUrl(text: string): URL | undefined {
-  return URL.canParse(text) ? new URL(text) : undefined;
-}
-
 function failing(conditions: Readonly<Record<string, boolean>>): string[] {
   return Object.keys(conditions).filter((name) => !conditions[name]);
 }
 
 /** A final `*` stands for any rest of the address, on the same origin. A query or fragment counts only if given. */
 function urlMatches(wanted: string, actual: string): boolean {
-  const [want, got] = [new URL(wanted.replace(/\*$/, "")), parseUrl(actual)];
+  const [want, got] = [new URL(wanted.replace(/\*$/, "")), URL.parse(actual)];
   if (got?.origin !== want.origin) return false;
   if (wanted.endsWith("*")) return got.href.startsWith(want.href);
   return (

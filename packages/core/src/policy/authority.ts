@@ -7,7 +7,7 @@ import {
 } from "../egress/egress.ts";
 import { LaneproofError } from "../errors/error.ts";
 import type { LaneTerms } from "../lane/declaration.ts";
-import { formatOriginPattern, type OriginPattern, originOf } from "../request/origin.ts";
+import { formatOriginPattern, originOf, overlaps } from "../request/origin.ts";
 import type { ParsedRequest } from "../request/parse.ts";
 import type { Feature, Layer, PolicyTerms, Scope } from "./policy.ts";
 
@@ -125,18 +125,6 @@ export function refusalToOpen(
   return (
     (declared.downloads ? refusalOfFeature(authority, "downloads") : undefined) ??
     (declared.uploads.length > 0 ? refusalOfFeature(authority, "uploads") : undefined)
-  );
-}
-
-/** Whether some origin matches both `one` and a pattern of the list. */
-export function overlaps(patterns: readonly OriginPattern[], one: OriginPattern): boolean {
-  const covers = (wide: OriginPattern, narrow: OriginPattern): boolean =>
-    wide.wildcard && narrow.host.endsWith(`.${wide.host}`);
-  return patterns.some(
-    (other) =>
-      other.protocol === one.protocol &&
-      other.port === one.port &&
-      (other.host === one.host ? other.wildcard === one.wildcard : covers(other, one) || covers(one, other)),
   );
 }
 

@@ -88,11 +88,11 @@ export function signPolicy(edition: Edition, signer: Signer): SignedPolicy {
 export function openBundle(bytes: Uint8Array, check: SignatureCheck, what = "The bundle"): SignedPolicy {
   const limits = { mostBytes: MOST_BUNDLE_BYTES };
   const outline = parseJsonFile(Type.Object({}), bytes, what, limits);
-  if (!("signatures" in outline)) throw refusal(`${what} is unsigned. Sign it with "laneproof policy sign".`);
+  const unsigned = `${what} is unsigned. Sign it with "laneproof policy sign".`;
+  if (!("signatures" in outline)) throw refusal(unsigned);
   const envelope = parseJsonFile(BundleSchema, bytes, what, limits);
   const payload = payloadOf(envelope);
-  if (envelope.signatures.length === 0)
-    throw refusal(`${what} is unsigned. Sign it with "laneproof policy sign".`);
+  if (envelope.signatures.length === 0) throw refusal(unsigned);
   if (payload === undefined || !hasSignature(envelope, check))
     throw refusal(`${what} was altered, or signed with another key. Get it again, or check the key.`);
   const edition = parseJsonFile(EditionSchema, payload, `${what}'s content`, { ...limits, strict: true });

@@ -1,5 +1,4 @@
-import { formatOriginPattern } from "../request/origin.ts";
-import { overlaps } from "./authority.ts";
+import { formatOriginPattern, overlaps } from "../request/origin.ts";
 import type { Layer, PolicyTerms } from "./policy.ts";
 
 /** What a valid policy says to no effect, most likely by mistake. */

@@ -80,6 +80,23 @@ export function matchOrigin(patterns: readonly OriginPattern[], origin: Origin):
   return candidates.some(({ wildcard, host }) => wildcard && below(host)) ? "wildcard" : "none";
 }
 
+/** Whether every origin that `narrow` matches is matched by one of `patterns`. */
+export function isCovered(narrow: OriginPattern, patterns: readonly OriginPattern[]): boolean {
+  return patterns.some(
+    (wide) =>
+      wide.protocol === narrow.protocol &&
+      wide.port === narrow.port &&
+      (wide.host === narrow.host
+        ? wide.wildcard === narrow.wildcard
+        : wide.wildcard && narrow.host.endsWith(`.${wide.host}`)),
+  );
+}
+
+/** Whether some origin matches both `one` and a pattern of the list. */
+export function overlaps(patterns: readonly OriginPattern[], one: OriginPattern): boolean {
+  return isCovered(one, patterns) || patterns.some((other) => isCovered(other, [one]));
+}
+
 function isAddress(host: string): boolean {
   return host.startsWith("[") || /^[\d.]+$/.test(host);
 }

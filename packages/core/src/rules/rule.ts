@@ -44,10 +44,6 @@ function problemOf({ message, body, method, effect, lookUp }: Rule): string | un
   return undefined;
 }
 
-export function formatRule(rule: Rule): WrittenRule {
-  return { ...rule };
-}
-
 /**
  * The first rule that matches, for each way in which a server may read the request: by each of its methods, as it
  * is written and forgivingly (where HEAD runs GET's handler). A rule whose conditions cannot be evaluated is given

@@ -23,9 +23,6 @@ type HeadFile = Static<typeof HeadSchema>;
 /** A store's id, and its counters that only ever rise: the ledger's revision, the highest epoch and the policy version. */
 export type Progress = Omit<HeadFile, "format" | "shared">;
 
-/** The progress that a database has. `undefined` if it has no store, or one that has lost its identity. */
-export type Found = Progress | undefined;
-
 /** The database is not the one that a state folder has written to, or has less than it had. */
 export class StoreLost extends LaneproofError {
   readonly problem: string;

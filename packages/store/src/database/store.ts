@@ -13,7 +13,7 @@ import { LaneStore } from "./lanes.ts";
 import { LedgerTransaction } from "./ledger-transaction.ts";
 import { PolicyStore } from "./policies.ts";
 import { RetentionStore } from "./retention.ts";
-import { type Found, progressOf, type StoreHead, StoreLost } from "./store-head.ts";
+import { type Progress, progressOf, type StoreHead, StoreLost } from "./store-head.ts";
 import { StoreWatch } from "./store-watch.ts";
 
 const MOST_CONNECTIONS = 8;
@@ -42,8 +42,8 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Is given a database's progress before anything is made or changed in it, and throws to refuse it. */
-export type StoreCheck = (found: Found) => void;
+/** Is given a database's progress before anything is made or changed in it, or nothing if it has no store. It throws to refuse it. */
+export type StoreCheck = (found: Progress | undefined) => void;
 
 /** Opens the SQLite file at `path`, making or migrating it as needed. A file that cannot be read is left as it is. */
 export async function openStore(path: string, inspect?: StoreCheck): Promise<Store> {

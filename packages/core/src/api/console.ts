@@ -25,7 +25,7 @@ export const HumanRequestSchema = Type.Object({
   pageId: Type.Optional(Type.String()),
   at: Type.Number({ description: "Milliseconds since 1970." }),
 });
-/** An agent's call for a person. It stands until somebody takes over or dismisses it. */
+/** An agent's request for a person. It lasts until somebody takes over or dismisses it. */
 export type HumanRequest = Static<typeof HumanRequestSchema>;
 
 export const LaneOverviewSchema = Type.Object({

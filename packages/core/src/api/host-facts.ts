@@ -17,12 +17,13 @@ export const HostFactsSchema = Type.Object({
 export type HostFacts = Static<typeof HostFactsSchema>;
 
 /** One of the hosts that share a store. */
-export interface HostStatus {
-  readonly url: string;
-  readonly device: string;
-  /** When the others may give it up unless it renews, by the database's clock. */
-  readonly expiresAt: number;
-  /** Whether it is the one that answered. */
-  readonly self: boolean;
-  readonly slots: readonly { readonly slot: string; readonly lane: string; readonly holder: string }[];
-}
+export const HostStatusSchema = Type.Object({
+  url: Type.String(),
+  device: Type.String(),
+  expiresAt: Type.Number({
+    description: "When it counts as lost unless it renews, by the database's clock.",
+  }),
+  self: Type.Boolean({ description: "Whether it is the one that answered." }),
+  slots: Type.Array(Type.Object({ slot: Type.String(), lane: Type.String(), holder: Type.String() })),
+});
+export type HostStatus = Static<typeof HostStatusSchema>;

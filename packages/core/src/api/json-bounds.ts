@@ -7,8 +7,8 @@ export interface JsonBounds {
 }
 
 /**
- * Tells, without parsing, whether JSON is nested too deeply or has too many values: parsing either can hold the
- * one thread for seconds. If so, `outline` is the same JSON with `0` for each list and object below its top.
+ * Tells, without parsing, whether JSON is nested too deeply or has too many values: parsing either can block the
+ * event loop for seconds. If so, `outline` is the same JSON with `0` for each list and object below its top.
  */
 export function exceededBound(
   json: Buffer,

@@ -1,4 +1,4 @@
-import type { Edition, Role } from "./bundle.ts";
+import type { Edition } from "./bundle.ts";
 import type { Difference } from "./difference.ts";
 import type { Draft } from "./draft.ts";
 
@@ -11,27 +11,6 @@ export interface ActorIdentity {
 
 export type KeyCustody = "keyring" | "file";
 
-/** `GET /v1/policy` */
-export interface PolicyStatus {
-  readonly device: string;
-  readonly keyCustody: KeyCustody;
-  readonly caller: { readonly kind: string; readonly name?: string; readonly roles?: readonly Role[] };
-  /** Null without a policy. */
-  readonly policy: {
-    readonly version: number;
-    /** The URL or file that this host follows. Null if it follows none. */
-    readonly source: string | null;
-    /** Without a source, the device that signs: this one, or another of its store. */
-    readonly administeredOn: string | null;
-    /** PEM. */
-    readonly publicKey: string;
-    readonly expiresAt: string | null;
-    readonly expired: boolean;
-    /** Why the last fetch from the source gave no acceptable bundle, and the digest of what it gave. */
-    readonly problem: { readonly message: string; readonly sha256?: string } | null;
-  } | null;
-}
-
 export type DraftView = Draft & {
   /** Against the version that it was written for. */
   readonly difference: readonly Difference[];
@@ -42,16 +21,6 @@ export type DraftView = Draft & {
 export type VersionView = Pick<Edition, "version" | "issuedAt" | "change"> & {
   readonly difference: readonly Difference[];
 };
-
-export interface PairingCode {
-  readonly actor: string;
-  readonly code: string;
-  readonly expiresAt: string;
-}
-
-export interface Pairing extends ActorIdentity {
-  readonly credential: string;
-}
 
 /** What is about to be done, and by whom. It holds no secret, and no URL's query. */
 export interface AuditEvent {

@@ -1,11 +1,13 @@
-// The server imports only types from here, so it never builds these schemas.
 import {
   CollectionSummarySchema,
+  EditionSchema,
   EffectSchema,
   HeldRequestSchema,
+  HostStatusSchema,
   LaneOverviewSchema,
   LaneStatusSchema,
   LeaseSchema,
+  ProposalSchema,
   SlotStatusSchema,
 } from "@laneproof/core";
 import { type Static, Type } from "typebox";
@@ -25,41 +27,47 @@ export const ProblemSchema = Type.Object(
 );
 export type Problem = Readonly<Static<typeof ProblemSchema>>;
 
-const ConditionSchema = Type.Enum(["up", "down"]);
-export type Condition = Static<typeof ConditionSchema>;
+const UpOrDownSchema = Type.Enum(["up", "down"]);
+export type UpOrDown = Static<typeof UpOrDownSchema>;
 
 export const HealthSchema = Type.Object({
-  browser: ConditionSchema,
-  store: ConditionSchema,
+  browser: UpOrDownSchema,
+  store: UpOrDownSchema,
   disk: Type.Optional(Type.Literal("full", { description: "Why the store is down, if that is why." })),
 });
 /** The answer to `GET /healthz`. Anybody may ask, so it holds nothing else. */
 export type Health = Readonly<Static<typeof HealthSchema>>;
 
-export const RenewedSchema = Type.Object({ lease: LeaseSchema });
-export type Renewed = Static<typeof RenewedSchema>;
+export const HostListSchema = Type.Object({ hosts: Type.Array(HostStatusSchema) });
 
+export const RenewedSchema = Type.Object({ lease: LeaseSchema });
 export const HandedOffSchema = Type.Object({
   lease: LeaseSchema,
   pending: Type.Array(EffectSchema, { description: "The effects that are not yet settled." }),
 });
-export type HandedOff = Static<typeof HandedOffSchema>;
+export const ClearedSchema = Type.Object({
+  cleared: Type.Array(Type.String(), { description: "The ids of the lanes that were blocked." }),
+});
+
+export const HandedBackSchema = Type.Object({
+  holder: Type.String(),
+  epoch: LeaseSchema.properties.epoch,
+  pages: Type.Enum(["reload", "keep"]),
+  pending: HandedOffSchema.properties.pending,
+});
+export const TakenOverSchema = Type.Object({
+  ...HandedBackSchema.properties,
+  key: Type.String({ description: "What the person's console sends in order to act." }),
+});
+export const ConsoleLinkSchema = Type.Object({ path: Type.String(), expiresAt: Type.Number() });
 
 export const EffectListSchema = Type.Object({ effects: Type.Array(EffectSchema) });
-export type EffectList = Static<typeof EffectListSchema>;
-
 export const EffectDetailSchema = Type.Object({
   ...EffectSchema.properties,
   request: Type.Optional(HeldRequestSchema),
 });
-export type EffectDetail = Static<typeof EffectDetailSchema>;
-
 export const LaneListSchema = Type.Object({ lanes: Type.Array(LaneStatusSchema) });
-export type LaneList = Static<typeof LaneListSchema>;
-
 export const OverviewListSchema = Type.Object({ lanes: Type.Array(LaneOverviewSchema) });
-export type OverviewList = Static<typeof OverviewListSchema>;
-
 export const SlotListSchema = Type.Object({
   slots: Type.Array(
     Type.Object({
@@ -68,10 +76,46 @@ export const SlotListSchema = Type.Object({
     }),
   ),
 });
-export type SlotList = Static<typeof SlotListSchema>;
-
 export const CollectionListSchema = Type.Object({ collections: Type.Array(CollectionSummarySchema) });
-export type CollectionList = Static<typeof CollectionListSchema>;
-
 export const PurgedSchema = Type.Object({ purged: Type.Array(CollectionSummarySchema) });
-export type Purged = Static<typeof PurgedSchema>;
+
+const { version, issuedAt, change } = EditionSchema.properties;
+const difference = Type.Array(
+  Type.Object({ change: Type.Enum(["added", "removed"]), place: Type.String(), fact: Type.String() }),
+);
+export const FoundedSchema = Type.Object({ version, publicKeyFile: Type.String() });
+export const NewVersionSchema = Type.Object({ version });
+export const VersionListSchema = Type.Object({
+  versions: Type.Array(Type.Object({ version, issuedAt, change, difference })),
+});
+
+export const DraftSchema = Type.Object({
+  ...ProposalSchema.properties,
+  format: Type.Literal("laneproof/draft/v1"),
+  id: Type.String(),
+  author: Type.String(),
+  revision: Type.Integer(),
+  createdAt: Type.String(),
+  state: Type.Enum(["open", "approved", "rejected", "published"]),
+  reviewer: Type.Optional(Type.String()),
+  version: Type.Optional(version),
+  difference,
+  warnings: Type.Array(Type.String()),
+  stale: Type.Boolean(),
+});
+export const DraftListSchema = Type.Object({ drafts: Type.Array(DraftSchema) });
+
+export const ActorChangedSchema = Type.Object({
+  version,
+  actor: Type.String(),
+  generation: Type.Optional(Type.Integer()),
+});
+
+const AuditEntrySchema = Type.Object({
+  position: Type.Integer(),
+  at: Type.String(),
+  kind: Type.String(),
+  by: Type.String(),
+  details: Type.Optional(Type.Record(Type.String(), Type.Unknown())),
+});
+export const AuditListSchema = Type.Object({ entries: Type.Array(AuditEntrySchema) });

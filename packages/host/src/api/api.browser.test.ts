@@ -3,9 +3,10 @@ import { readFile, stat } from "node:fs/promises";
 import { get } from "node:http";
 import { join } from "node:path";
 import { LaneRecordSchema, parseShape } from "@laneproof/core";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { connect, rawClient, useHost } from "../host.harness.ts";
+import { administer, EVERYTHING } from "../policy/policy.harness.ts";
 
 const world = useHost({ resolve: () => Promise.resolve(["127.0.0.1"]) });
 
@@ -159,4 +160,20 @@ test("a duplicate key in a body or a query is refused", async () => {
   expect(await call("/v1/tools/navigate", lane.lease.token, twice)).toMatchObject(duplicate);
   const release = `/v1/lanes/${lane.id}/release?a=1&a=2`;
   expect(await call(release, lane.lease.token, { epoch: lane.lease.epoch })).toMatchObject(duplicate);
+});
+
+describe("under a policy", () => {
+  const governed = useHost();
+
+  test("an actor may not choose its evidence folder, and a refusal by the policy comes first", async () => {
+    const admin = await administer(governed.host);
+    const layer = { ...EVERYTHING, allow: [governed.shop.origin] };
+    await admin.publish(layer, { ada: layer });
+    const ada = await admin.pair("ada");
+    const evidence = join(governed.root, "evidence");
+    const open = (origin) => ada.open({ name: "a", owner: "ada", allow: [origin], evidence });
+    await expect(open(governed.shop.origin)).rejects.toThrow('Only the operator chooses "evidence"');
+    await expect(open(governed.other.origin)).rejects.toMatchObject({ code: "ORIGIN_DENIED" });
+    await expect(stat(evidence)).rejects.toMatchObject({ code: "ENOENT" });
+  });
 });

@@ -1,11 +1,11 @@
-import { LaneproofError, RateLimit } from "@laneproof/core";
+import { type Caller, LaneproofError, RateLimit } from "@laneproof/core";
 import { LIMITS } from "../runtime/limits.ts";
-import { type Caller, nameOf } from "./caller.ts";
+import { nameOf } from "./caller.ts";
 
 /** The calls that keep a lane or give it up. */
 const LEASE_CALLS: ReadonlySet<string> = new Set(["lane.renew", "lane.release"]);
 
-/** A refusal for the rate. It is counted in the audit log, and costs no write of its own. */
+/** A rate-limit refusal. The audit log only counts these, so that a flood causes no writes. */
 export class TooManyCalls extends LaneproofError {
   constructor() {
     super(
@@ -15,7 +15,7 @@ export class TooManyCalls extends LaneproofError {
   }
 }
 
-/** Keeps each caller to a rate, in such a way that a flood shuts out nobody but its sender. */
+/** A rate limit for each caller, so that a flood blocks only its sender. */
 export class CallRate {
   readonly #limit = new RateLimit(LIMITS.apiCalls);
   readonly #isLive: (laneId: string) => boolean;
@@ -28,14 +28,14 @@ export class CallRate {
   count(caller: Caller, call: { name: string; id?: string; address: string | undefined }): void {
     const { name, id = "", address } = call;
     // Many agents can share the operator's token, so one of them must not cost the others their leases.
-    const apart = LEASE_CALLS.has(name) && caller.role !== "stranger" && this.#isLive(id) ? id : "";
-    const key = JSON.stringify([nameOf(caller), distinction(caller) ?? [address, name], apart]);
+    const lane = LEASE_CALLS.has(name) && caller.role !== "stranger" && this.#isLive(id) ? id : "";
+    const key = JSON.stringify([nameOf(caller), instanceOf(caller) ?? [address, name], lane]);
     if (!this.#limit.admits(key, performance.now())) throw new TooManyCalls();
   }
 }
 
 /** What tells callers of one name apart. Strangers have nothing but their address and what they ask for. */
-function distinction(caller: Caller): string | number | undefined {
+function instanceOf(caller: Caller): string | number | undefined {
   // An earlier holder must not use up the present one's calls.
   if (caller.role === "holder") return caller.passOf ?? caller.epoch;
   if (caller.role === "actor") return caller.device;

@@ -1,25 +1,18 @@
+import assert from "node:assert/strict";
 import type { IncomingMessage } from "node:http";
-import { type ActorIdentity, asEpoch, LaneproofError, type Person, type Standing } from "@laneproof/core";
-import type { TokenLease } from "../lane/lanes.ts";
+import { asEpoch, type Caller, LaneproofError, type Standing } from "@laneproof/core";
 import type { PolicyInForce } from "../policy/in-force.ts";
 import { digestOf } from "../runtime/token.ts";
 import type { HostServices } from "./route.ts";
 import { refuseOtherUser } from "./same-user.ts";
 import { cameOverTls } from "./tls-listener.ts";
 
-/** Who is calling. A holder may be a past one: the lease rules tell it that it is stale. */
-export type Caller =
-  | { readonly role: "operator" | "stranger" }
-  | ({ readonly role: "holder" } & TokenLease)
-  | ({ readonly role: "actor" } & ActorIdentity)
-  | { readonly role: "person"; readonly person: Person };
-
 /** A web page can make a browser call loopback, under its own name (DNS rebinding) or from its own origin. */
-export function refuseForeign(request: IncomingMessage): void {
+export function refuseCrossOrigin(request: IncomingMessage): void {
   const { headers, socket } = request;
   const called = headers.host?.toLowerCase() ?? "";
   // Over TLS, the certificate has already kept out a browser that called another name.
-  const [scheme, own] = cameOverTls(request)
+  const [scheme, own] = cameOverTls(socket)
     ? ["https", [called]]
     : ["http", ["127.0.0.1", "localhost"].map((name) => `${name}:${socket.localPort}`)];
   if (!own.includes(called)) {
@@ -34,7 +27,7 @@ export async function identify(
   request: IncomingMessage,
   operatorDigest: string,
   { lanes, governance }: HostServices,
-  takesPass = false,
+  takesPass: boolean,
 ): Promise<Caller> {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
   if (token === undefined) return { role: "stranger" };
@@ -60,11 +53,6 @@ export function approverName(caller: Caller): string {
   return caller.role === "person" && caller.person.name !== "operator" ? caller.person.name : nameOf(caller);
 }
 
-/** Whether a caller is shown the values of an unsettled effect's fields. */
-export function seesValues(caller: Caller): boolean {
-  return caller.role === "operator" || (caller.role === "person" && caller.person.roles.includes("approver"));
-}
-
 /** As the audit log names a caller. */
 export function nameOf(caller: Caller): string {
   if (caller.role === "person") return `person:${caller.person.name}`;
@@ -72,8 +60,14 @@ export function nameOf(caller: Caller): string {
   return caller.role === "holder" ? `lease:${caller.laneId}` : caller.role;
 }
 
+/** Narrows the type of a caller that `decideAccess` has let in. */
+export function callerAs<Role extends Caller["role"]>(role: Role, caller: Caller): Caller & { role: Role } {
+  assert.equal(caller.role, role);
+  return caller as Caller & { role: Role };
+}
+
 export function standingOf(caller: Caller, epoch: number): Standing {
-  if (caller.role === "operator") return { epoch: asEpoch(epoch), by: "operator" };
-  if (caller.role === "holder") return { epoch: asEpoch(epoch), by: { tokenDigest: caller.tokenDigest } };
-  throw new LaneproofError("SCOPE_DENIED", "That needs the lane's lease. Send its token.");
+  const by =
+    caller.role === "operator" ? "operator" : { tokenDigest: callerAs("holder", caller).tokenDigest };
+  return { epoch: asEpoch(epoch), by };
 }

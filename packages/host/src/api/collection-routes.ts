@@ -3,32 +3,32 @@ import {
   type CollectionSummary,
   isRevoked,
   LaneproofError,
-  parseShape,
   purgeCollections,
   PurgeSchema,
 } from "@laneproof/core";
-import type { CollectionList, Purged } from "./answers.ts";
-import type { ApiCall, Route } from "./route.ts";
+import type { Static } from "typebox";
+import { CollectionListSchema, PurgedSchema } from "./answers.ts";
+import { type ApiCall, route } from "./route.ts";
 
 /** The operator sees whose collections there are, and never what is in them. */
 export const COLLECTION_ROUTES = [
-  { method: "GET", path: "/v1/collections", name: "collections.list", who: "operator", answer: summaries },
-  {
-    method: "POST",
-    path: "/v1/collections/purge",
-    name: "collections.purge",
-    who: "operator",
-    answer: purge,
-  },
-] as const satisfies readonly Route[];
+  route("collections.list", "GET /v1/collections", "List the collections' owners and sizes")
+    .schema({ answer: CollectionListSchema })
+    .handle(async (call) => {
+      const { collections } = await call.services.collections.file.read();
+      return { collections: collections.map((collection) => summaryOf(call, collection)) };
+    }),
+  route("collections.purge", "POST /v1/collections/purge", "Delete collections")
+    .schema({
+      description: "Without `id` or `all`, it deletes only those that no actor can reach.",
+      body: PurgeSchema,
+      answer: PurgedSchema,
+    })
+    .handle(purge),
+];
 
-async function summaries(call: ApiCall): Promise<CollectionList> {
-  const { collections } = await call.services.collections.file.read();
-  return { collections: collections.map((collection) => summaryOf(call, collection)) };
-}
-
-async function purge(call: ApiCall): Promise<Purged> {
-  const { id, actor, all = false } = parseShape(PurgeSchema, call.body, "The body");
+async function purge(call: ApiCall<Static<typeof PurgeSchema>>): Promise<Static<typeof PurgedSchema>> {
+  const { id, actor, all = false } = call.body;
   const { file, audit } = call.services.collections;
   const chosen = (one: CollectionSummary): boolean =>
     (id === undefined ? all || !one.reachable : one.id === id) && (actor ?? one.actor) === one.actor;

@@ -8,7 +8,7 @@ import type { FastifyInstance } from "fastify";
 import { WebSocketServer } from "ws";
 import { ConsoleSocket, type MayRead } from "../console-server/console-socket.ts";
 import { LIMITS } from "../runtime/limits.ts";
-import { refuseForeign } from "./caller.ts";
+import { refuseCrossOrigin } from "./caller.ts";
 import { LINK_PATH } from "./console-routes.ts";
 import type { HostServices } from "./route.ts";
 import { refuseUpgrade } from "./upgrade.ts";
@@ -33,7 +33,7 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-type Entrance = (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
+type UpgradeHandler = (request: IncomingMessage, socket: Duplex, head: Buffer) => void;
 
 /**
  * Serves the console's files, its sign-in and its socket. Other WebSockets go to `otherwise`.
@@ -43,7 +43,7 @@ export function serveConsole(
   app: FastifyInstance,
   services: HostServices,
   parseBody: (text: unknown) => unknown,
-  otherwise: Entrance,
+  otherwise: UpgradeHandler,
 ): void {
   const { signIns } = services.consoles;
   const consoles = new Set<ConsoleSocket>();
@@ -54,9 +54,9 @@ export function serveConsole(
   });
 
   app.addHook("onRequest", ({ raw, routeOptions: { url = "" } }, _reply, done) => {
-    // A session that could ask for a link would never have to end.
-    const standsIn = url.startsWith("/v1/") && url !== LINK_PATH;
-    const authorization = standsIn ? signIns.authorizationOf(bearerOf(raw)) : undefined;
+    // A session may not ask for a sign-in link, or it could renew itself for ever.
+    const acceptsSession = url.startsWith("/v1/") && url !== LINK_PATH;
+    const authorization = acceptsSession ? signIns.authorizationOf(bearerOf(raw)) : undefined;
     if (authorization !== undefined) raw.headers.authorization = authorization;
     done();
   });
@@ -78,8 +78,8 @@ export function serveConsole(
   });
 
   app.server.on("upgrade", (request: IncomingMessage, socket: Duplex, head: Buffer) => {
-    if (request.url !== SOCKET_PATH || isForeign(request)) return otherwise(request, socket, head);
-    // Anybody can open a socket, so one that has shown no session makes way.
+    if (request.url !== SOCKET_PATH || isCrossOrigin(request)) return otherwise(request, socket, head);
+    // Anybody can open a socket, so at the limit one that has not signed in is closed first.
     const stranger = [...consoles].find(({ session }) => session === undefined);
     if (consoles.size >= LIMITS.consoles && stranger && consoles.delete(stranger)) stranger.close();
     if (consoles.size >= LIMITS.consoles) {
@@ -117,9 +117,9 @@ function bearerOf({ headers }: IncomingMessage): string {
   return headers.authorization?.replace(/^Bearer +/i, "") ?? "";
 }
 
-function isForeign(request: IncomingMessage): boolean {
+function isCrossOrigin(request: IncomingMessage): boolean {
   try {
-    refuseForeign(request);
+    refuseCrossOrigin(request);
     return false;
   } catch {
     return true;

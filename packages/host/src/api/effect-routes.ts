@@ -1,153 +1,110 @@
 import {
   type Effect,
+  EffectSchema,
   EmptySchema,
   LaneproofError,
   type LedgerCommand,
-  parseShape,
+  type Permissions,
   ReconcileSchema,
   showEffect,
   type StoredEffect,
 } from "@laneproof/core";
+import { Type } from "typebox";
 import { refuseIfElsewhere } from "../cluster/other-hosts.ts";
 import { decideEffect, effectNamed } from "../ledger/decide.ts";
-import type { EffectDetail, EffectList } from "./answers.ts";
-import { approverName, nameOf, seesValues, standingOf } from "./caller.ts";
-import { liveLane, requireLatestHolder } from "./lane-routes.ts";
-import type { ApiCall, Route } from "./route.ts";
+import type { DurableLedger } from "../ledger/durable-ledger.ts";
+import { EffectDetailSchema, EffectListSchema } from "./answers.ts";
+import { approverName, callerAs, nameOf, standingOf } from "./caller.ts";
+import { LANE_ID, liveLane, requireLatestHolder } from "./lane-routes.ts";
+import { type ApiCall, route } from "./route.ts";
+
+const EFFECT_ID = { id: Type.String({ description: "The effect's id." }) };
 
 export const EFFECT_ROUTES = [
-  {
-    method: "GET",
-    path: "/v1/lanes/:id/effects",
-    name: "effect.list",
-    who: ["party", "approver", "auditor"],
-    answer: ofLane,
-  },
-  {
-    method: "GET",
-    path: "/v1/effects",
-    name: "effect.list-open",
-    who: ["operator", "approver", "admin", "auditor"],
-    answer: unsettled,
-  },
-  {
-    method: "GET",
-    path: "/v1/effects/:id",
-    name: "effect.show",
-    who: ["operator", "approver"],
-    answer: show,
-  },
-  {
-    method: "POST",
-    path: "/v1/effects/:id/approve",
-    name: "effect.approve",
-    who: "approver",
-    answer: approve,
-  },
-  { method: "POST", path: "/v1/effects/:id/deny", name: "effect.deny", who: "approver", answer: deny },
-  {
-    method: "POST",
-    path: "/v1/effects/:id/reconcile",
-    name: "effect.reconcile",
-    who: "approver",
-    answer: reconcile,
-  },
-  {
-    method: "POST",
-    path: "/v1/effects/:id/different",
-    name: "effect.different",
-    who: "holder",
-    answer: different,
-  },
-] as const satisfies readonly Route[];
+  route("effect.list", "GET /v1/lanes/:id/effects", "List a lane's effects, also after its end")
+    .schema({ params: LANE_ID, answer: EffectListSchema })
+    .handle(async (call) => {
+      const { ledger } = call.services;
+      await requireLatestHolder(call);
+      return { effects: (await ledger.ofLane(call.id)).map(effectView(ledger, call.permissions)) };
+    }),
+  route("effect.list-open", "GET /v1/effects", "List the effects that still block others")
+    .schema({ answer: EffectListSchema })
+    .handle(({ services: { ledger }, permissions }) =>
+      ledger.decide(() => ({ effects: ledger.unsettled().map(effectView(ledger, permissions)) })),
+    ),
+  route("effect.show", "GET /v1/effects/:id", "Show an effect, with its request while it is held")
+    .schema({ params: EFFECT_ID, answer: EffectDetailSchema })
+    .handle(async ({ services: { ledger, lanes }, id, permissions }) => {
+      const effect = await effectNamed(ledger, id);
+      const request = lanes.find(effect.lane)?.effects.heldRequest(effect.id);
+      return { ...effectView(ledger, permissions)(effect), request };
+    }),
+  route("effect.approve", "POST /v1/effects/:id/approve", "Let a held request leave")
+    .schema({ params: EFFECT_ID, body: EmptySchema, answer: EffectSchema })
+    .handle(async (call) => {
+      const stored = await localEffect(call);
+      const { id, state } = stored;
+      const lane = call.services.lanes.find(stored.lane);
+      if (!lane)
+        throw new LaneproofError("STALE_EFFECT", `Effect ${id} is ${state}, and its lane has ended.`);
+      return decide(call, "approve", stored, (common) => ({ kind: "approve", ...common, lease: lane.lease }));
+    }),
+  route("effect.deny", "POST /v1/effects/:id/deny", "Refuse a held request")
+    .schema({ params: EFFECT_ID, body: EmptySchema, answer: EffectSchema })
+    .handle(async (call) => {
+      const stored = await localEffect(call);
+      return decide(call, "deny", stored, (common) => ({ kind: "deny", ...common }));
+    }),
+  route("effect.reconcile", "POST /v1/effects/:id/reconcile", "Say whether an effect was applied")
+    .schema({ params: EFFECT_ID, body: ReconcileSchema, answer: EffectSchema })
+    .handle(async (call) => {
+      const { outcome } = call.body;
+      const stored = await effectNamed(call.services.ledger, call.id);
+      return decide(call, outcome, stored, (common) => ({ kind: "reconcile", ...common, outcome }));
+    }),
+  route("effect.different", "POST /v1/effects/:id/different", "Call a refused repeat a different change")
+    .schema({
+      description:
+        "The id is the refused effect's. The lane's next request of that action then passes, unless it has the content of the one in doubt.",
+      params: EFFECT_ID,
+      body: EmptySchema,
+      answer: EmptySchema,
+    })
+    .handle(async ({ services, caller, id, authorize }) => {
+      await authorize({});
+      const { laneId, epoch } = callerAs("holder", caller);
+      const standing = standingOf(caller, epoch);
+      const effect = await services.ledger.find(id);
+      const lane = await liveLane(services, laneId, standing);
+      const refusal = lane.refusal(standing);
+      if (refusal) throw refusal;
+      lane.effects.stateDifferent(effect, "holder" in lane.lease ? lane.lease.holder : "");
+      return {};
+    }),
+];
 
-async function ofLane(call: ApiCall): Promise<EffectList> {
-  await requireLatestHolder(call);
-  return { effects: (await call.services.ledger.ofLane(call.id)).map(shownTo(call)) };
-}
-
-function unsettled(call: ApiCall): Promise<EffectList> {
-  const { ledger } = call.services;
-  return ledger.decide(() => ({ effects: ledger.unsettled().map(shownTo(call)) }));
-}
-
-function shownTo({ services, caller }: ApiCall): (effect: StoredEffect) => Effect {
-  return seesValues(caller) ? (effect) => services.ledger.reveal(effect) : showEffect;
-}
-
-async function different({ services, caller, body, id }: ApiCall): Promise<object> {
-  parseShape(EmptySchema, body, "The body");
-  if (caller.role !== "holder")
-    throw new LaneproofError(
-      "SCOPE_DENIED",
-      "Only a lane's holder states that. Send its lease's token, or reconcile the effect in doubt.",
-    );
-  const standing = standingOf(caller, caller.epoch);
-  const effect = await services.ledger.find(id);
-  const lane = await liveLane(services, caller.laneId, standing);
-  const refusal = lane.refusal(standing);
-  if (refusal) throw refusal;
-  lane.effects.stateDifferent(effect, "holder" in lane.lease ? lane.lease.holder : "");
-  return {};
-}
-
-async function show(call: ApiCall): Promise<EffectDetail> {
-  const effect = await named(call);
-  return {
-    ...shownTo(call)(effect),
-    request: call.lanes.find(effect.lane)?.effects.heldRequest(effect.id),
-  };
-}
-
-async function approve(call: ApiCall): Promise<Effect> {
-  parseShape(EmptySchema, call.body, "The body");
-  const stored = await namedHere(call);
-  const lane = call.lanes.find(stored.lane);
-  if (lane === undefined)
-    throw new LaneproofError(
-      "STALE_EFFECT",
-      `Effect ${stored.id} is ${stored.state}, and its lane has ended.`,
-    );
-  return decide(call, "approve", stored, (by) => ({
-    kind: "approve",
-    id: call.id,
-    by,
-    stored,
-    lease: lane.lease,
-  }));
-}
-
-async function deny(call: ApiCall): Promise<Effect> {
-  parseShape(EmptySchema, call.body, "The body");
-  const stored = await namedHere(call);
-  return decide(call, "deny", stored, (by) => ({ kind: "deny", id: call.id, by, stored }));
-}
-
-async function reconcile(call: ApiCall): Promise<Effect> {
-  const { outcome } = parseShape(ReconcileSchema, call.body, "The body");
-  const stored = await named(call);
-  return decide(call, outcome, stored, (by) => ({ kind: "reconcile", id: call.id, by, stored, outcome }));
+export function effectView(
+  ledger: DurableLedger,
+  { seesValues }: Permissions,
+): (effect: StoredEffect) => Effect {
+  return seesValues ? (effect) => ledger.reveal(effect) : showEffect;
 }
 
 function decide(
-  { services, caller, trace }: ApiCall,
+  { services, caller, id, trace }: ApiCall,
   decision: Parameters<typeof decideEffect>[1],
   stored: StoredEffect,
-  command: (by: string) => LedgerCommand,
+  command: (common: { id: string; by: string; stored: StoredEffect }) => LedgerCommand,
 ): Promise<Effect> {
   const { ledger, governance } = services;
   const deciding = { ledger, audit: governance.audit, by: nameOf(caller), trace };
-  return decideEffect(deciding, decision, stored, () => command(approverName(caller)));
+  return decideEffect(deciding, decision, stored, () => command({ id, by: approverName(caller), stored }));
 }
 
 /** A held request waits at its own host's door, so only that host can let it go or refuse it. */
-async function namedHere(call: ApiCall): Promise<StoredEffect> {
-  const effect = await named(call);
-  const { store } = call.services;
-  if (!call.lanes.find(effect.lane)) await refuseIfElsewhere(store, await store.lanes.find(effect.lane));
+async function localEffect({ services: { ledger, lanes, store }, id }: ApiCall): Promise<StoredEffect> {
+  const effect = await effectNamed(ledger, id);
+  if (!lanes.find(effect.lane)) await refuseIfElsewhere(store, await store.lanes.find(effect.lane));
   return effect;
-}
-
-function named({ services, id }: ApiCall): Promise<StoredEffect> {
-  return effectNamed(services.ledger, id);
 }

@@ -4,15 +4,15 @@ import { type Store, writePrivateFile } from "@laneproof/store";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { within } from "../runtime/deadline.ts";
 import { isDiskFull } from "../runtime/disk-space.ts";
-import type { Condition, Health } from "./answers.ts";
+import type { UpOrDown, Health } from "./answers.ts";
 import type { HostServices } from "./route.ts";
 
-const ANSWER_MS = 2000;
+const TIMEOUT_MS = 2000;
 
-/** Anybody may ask, at any rate, so a write that worked is believed for this long. */
-const WRITE_STANDS_MS = 1000;
+/** `/healthz` has no token and no rate limit, so a successful test write is cached for this long. */
+const WRITE_CACHE_MS = 1000;
 
-/** Asking also starts the successor of a browser that has crashed: a host that is thought down gets no lane to do that. */
+/** A check also restarts a crashed browser. Otherwise only a new lane would, and a host that reports "down" gets none. */
 export function healthCheck(
   shared: SharedBrowser,
   { store, membership, stateDir }: Pick<HostServices, "store" | "membership" | "stateDir">,
@@ -40,7 +40,7 @@ function writeTest(store: Store, stateDir: string): () => Promise<void> {
   const path = join(stateDir, "write-test");
   let workedAt = -Infinity;
   return async () => {
-    if (performance.now() - workedAt < WRITE_STANDS_MS) return;
+    if (performance.now() - workedAt < WRITE_CACHE_MS) return;
     await store.testWrite();
     await writePrivateFile(path, "written");
     await rm(path, { force: true });
@@ -48,18 +48,18 @@ function writeTest(store: Store, stateDir: string): () => Promise<void> {
   };
 }
 
-/** Callers share the question that is out, so that none pile up behind a part that hangs. */
-function probe(ask: () => Promise<unknown>): () => Promise<Condition> {
-  let out: Promise<Condition> | undefined;
+/** Concurrent callers share one pending check, so that checks do not pile up behind a part that hangs. */
+function probe(ask: () => Promise<unknown>): () => Promise<UpOrDown> {
+  let pending: Promise<UpOrDown> | undefined;
   return () => {
-    if (out === undefined) {
+    if (pending === undefined) {
       const answer = ask().then(
-        (): Condition => "up",
-        (): Condition => "down",
+        (): UpOrDown => "up",
+        (): UpOrDown => "down",
       );
-      out = within(ANSWER_MS, answer).then((condition) => (condition === "late" ? "down" : condition));
-      void answer.then(() => (out = undefined));
+      pending = within(TIMEOUT_MS, answer).then((condition) => (condition === "late" ? "down" : condition));
+      void answer.then(() => (pending = undefined));
     }
-    return out;
+    return pending;
   };
 }

@@ -1,29 +1,30 @@
-import type { HostStatus } from "@laneproof/core";
-import type { ApiCall, Route } from "./route.ts";
+import { HostFactsSchema } from "@laneproof/core";
+import { HostListSchema } from "./answers.ts";
+import { route } from "./route.ts";
 
 export const HOST_ROUTES = [
-  {
-    method: "GET",
-    path: "/v1/hosts",
-    name: "host.list",
-    who: ["operator", "actor", "admin", "approver", "auditor"],
-    answer: list,
-  },
-] as const satisfies readonly Route[];
-
-async function list({ services, caller }: ApiCall): Promise<{ hosts: HostStatus[] }> {
-  const { hosts } = services.store;
-  // An actor needs to know where else it can work, and not who works there.
-  const slotAssignments = caller.role === "actor" ? [] : await hosts.slotAssignments();
-  return {
-    hosts: (await hosts.members()).map(({ host, url, device, expiresAt }) => ({
-      url,
-      device,
-      expiresAt,
-      self: host === hosts.writer.host,
-      slots: slotAssignments
-        .filter((one) => one.host === host)
-        .map(({ slot, lane, holder }) => ({ slot, lane, holder })),
-    })),
-  };
-}
+  route("host.facts", "GET /v1/host", "Show what the host was started with")
+    .schema({ answer: HostFactsSchema })
+    .handle(({ host, services }) => {
+      // A client that looks for a host must not pick one that is stopping.
+      services.lanes.requireRunning();
+      return { ...host, spares: services.spares.ready };
+    }),
+  route("host.list", "GET /v1/hosts", "List the hosts that share this store")
+    .schema({ answer: HostListSchema })
+    .handle(async ({ services, permissions }) => {
+      const { hosts } = services.store;
+      const assignments = permissions.seesSlotHolders ? await hosts.slotAssignments() : [];
+      return {
+        hosts: (await hosts.members()).map(({ host, url, device, expiresAt }) => ({
+          url,
+          device,
+          expiresAt,
+          self: host === hosts.writer.host,
+          slots: assignments
+            .filter((one) => one.host === host)
+            .map(({ slot, lane, holder }) => ({ slot, lane, holder })),
+        })),
+      };
+    }),
+];

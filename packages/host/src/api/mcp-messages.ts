@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { LaneproofError, parseUniqueJson } from "@laneproof/core";
 
-/** A JSON-RPC message, as far as its route depends on it. */
+/** A JSON-RPC message, as far as routing it needs. */
 export interface McpMessage {
   readonly id?: unknown;
   readonly method?: unknown;
@@ -16,10 +16,10 @@ export interface McpReader {
   end(): void;
 }
 
-/** Reads an MCP client's lines. One that two parsers might read differently goes no further. */
+/** Reads an MCP client's lines. A line that two parsers might read differently is refused. */
 export function readMcpClient(input: Readable, reader: McpReader): void {
   eachLine(input, (text) => {
-    // To JSON it is white space, and to some readers the end of a line.
+    // A carriage return is white space to JSON, and the end of a line to some readers.
     const line = text.replaceAll("\r", " ").trim();
     if (line === "") return;
     const message = parseMessage(line);
@@ -32,14 +32,14 @@ export function readMcpClient(input: Readable, reader: McpReader): void {
 
 /** Not `node:readline`, which also ends a line at characters that a JSON text may hold. */
 export function eachLine(input: Readable, take: (line: string) => void): void {
-  let begun = "";
+  let partial = "";
   input.setEncoding("utf8").on("data", (chunk: string) => {
     const [first, ...rest] = chunk.split("\n");
-    const lines = [begun + first, ...rest];
-    begun = lines.pop() ?? "";
+    const lines = [partial + first, ...rest];
+    partial = lines.pop() ?? "";
     for (const line of lines) take(line);
   });
-  input.once("end", () => begun && take(begun));
+  input.once("end", () => partial && take(partial));
 }
 
 /** The object on a line, if it holds one. */
@@ -52,7 +52,7 @@ export function looseMessage(line: string): McpMessage | undefined {
   }
 }
 
-/** A text is the reason for a refusal. */
+/** Gives the message, or a string that says why it is refused. */
 function parseMessage(line: string): McpMessage | string {
   try {
     const value = parseUniqueJson(line, "The message");

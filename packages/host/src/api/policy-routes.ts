@@ -1,27 +1,30 @@
 import {
   type AuditEntry,
+  BundleSchema,
   CredentialDigestSchema,
-  type DraftView,
-  type Edition,
+  EditionSchema,
   EmptySchema,
   generationOf,
   LaneproofError,
-  type PairingCode,
+  PairingCodeSchema,
+  PairingSchema,
   parseShape,
   type Person,
   PersonSchema,
   type PolicyStatus,
+  PolicyStatusSchema,
   PrincipalNameSchema,
   ProposalSchema,
   type SignedPolicy,
 } from "@laneproof/core";
 import { readAudit } from "@laneproof/store";
-import { Type } from "typebox";
+import { type Static, Type } from "typebox";
 import type { Governance } from "../policy/governance.ts";
 import { BUNDLE_PATH, followerTokenOf } from "../policy/source.ts";
 import { digestOf } from "../runtime/token.ts";
-import { nameOf } from "./caller.ts";
-import type { ApiCall, Route } from "./route.ts";
+import * as answers from "./answers.ts";
+import { callerAs, nameOf } from "./caller.ts";
+import { type ApiCall, type Route, route } from "./route.ts";
 
 const MOST_ENTRIES = 200;
 const closed = { additionalProperties: false };
@@ -29,52 +32,120 @@ export const FoundingSchema = Type.Object({ people: Type.Array(PersonSchema, { m
 export const OwnCredentialSchema = Type.Object({ digest: CredentialDigestSchema }, closed);
 export const PairSchema = Type.Object({ code: Type.String({ maxLength: 100 }) }, closed);
 
-const PEOPLE = ["admin", "approver", "auditor"] as const;
-const READERS = ["admin", "auditor"] as const;
-
-type Answer = (call: ApiCall, governance: Governance) => Promise<object> | object;
-
-function route<Name extends string>(
-  method: Route["method"],
-  path: string,
-  name: Name,
-  who: Route["who"],
-  answer: Answer,
-): Route<Name> {
-  return { method, path, name, who, answer: (call) => answer(call, call.services.governance) };
-}
+const DRAFT_ID = { id: Type.String({ description: "The draft's id." }) };
+const ACTOR_NAME = { name: { ...PrincipalNameSchema, description: "The actor's name." } };
+const VERSION = { version: Type.String({ description: 'A number from 1 up, or "current".' }) };
+const FROM = { from: Type.Integer({ minimum: 1, description: "The newest version to list." }) };
 
 export const POLICY_ROUTES = [
-  route("GET", "/v1/policy", "policy.status", ["operator", "actor", ...PEOPLE], status),
-  route("GET", BUNDLE_PATH, "policy.bundle", "anyone", bundle),
-  route("POST", "/v1/policy/found", "policy.found", "operator", ({ body, trace }, { administration }) =>
-    administration.found(parseShape(FoundingSchema, body, "The body").people, trace),
-  ),
-  route("GET", "/v1/policy/versions", "policy.history", READERS, async ({ query }, { history }) => ({
-    versions: await history.versions(query.from === undefined ? undefined : versionIn(query.from)),
-  })),
-  route("GET", "/v1/policy/versions/:id", "policy.version", READERS, ({ id }, governance) =>
-    id === "current" ? policyOf(governance).edition : governance.history.edition(versionIn(id)),
-  ),
-  route("GET", "/v1/policy/drafts", "policy.drafts", READERS, async (_call, { history }) => ({
-    drafts: await history.drafts(),
-  })),
-  route("GET", "/v1/policy/drafts/:id", "policy.difference", READERS, async ({ id }, { history }) =>
-    history.view(await history.draft(id)),
-  ),
-  { ...route("POST", "/v1/policy/drafts", "policy.draft", "admin", draft), status: 201 },
-  route("POST", "/v1/policy/drafts/:id/approve", "policy.approve", "admin", reviewing("approve")),
-  route("POST", "/v1/policy/drafts/:id/reject", "policy.reject", "admin", reviewing("reject")),
-  route("POST", "/v1/policy/drafts/:id/publish", "policy.publish", "admin", publish),
-  route("POST", "/v1/policy/credential", "credential.rotate", PEOPLE, rotateOwn),
-  { ...route("POST", "/v1/actors/:id/invite", "actor.invite", ["admin", "operator"], invite), status: 201 },
-  route("POST", "/v1/actors/:id/rotate", "actor.rotate", "admin", ending("rotate")),
-  route("POST", "/v1/actors/:id/revoke", "actor.revoke", "admin", ending("revoke")),
-  { ...route("POST", "/v1/pairings", "actor.pair", "anyone", pair), status: 201 },
-  route("GET", "/v1/audit", "audit.list", READERS, audit),
-] as const satisfies readonly Route[];
+  route("policy.status", "GET /v1/policy", "Show the policy in force, and who the caller is")
+    .schema({ answer: PolicyStatusSchema })
+    .handle(status),
+  route("policy.bundle", `GET ${BUNDLE_PATH}`, "Get the signed policy")
+    .schema({
+      description: "It takes a credential, a follower, or the host's own user.",
+      answer: BundleSchema,
+    })
+    .handle(async ({ services: { governance }, authorization, authorize }) => {
+      const key = governance.inForce.enrolment?.publicKey;
+      const follower =
+        key !== undefined && digestOf(authorization) === digestOf(`Bearer ${followerTokenOf(key)}`);
+      await authorize({ follower });
+      return JSON.parse(requirePolicy(governance).bundle) as Static<typeof BundleSchema>;
+    }),
+  route("policy.found", "POST /v1/policy/found", "Found the policy's administration, once")
+    .schema({ body: FoundingSchema, answer: answers.FoundedSchema })
+    .handle(({ services, body, trace }) => services.governance.administration.found(body.people, trace)),
+  route("policy.history", "GET /v1/policy/versions", "List up to 50 of the policy's versions, newest first")
+    .schema({ query: FROM, answer: answers.VersionListSchema })
+    .handle(async ({ services: { governance }, query: { from } }) => ({
+      versions: await governance.history.versions(from === undefined ? undefined : versionIn(from)),
+    })),
+  route("policy.version", "GET /v1/policy/versions/:version", "Get one version of the policy")
+    .schema({ params: VERSION, answer: EditionSchema })
+    .handle(({ services: { governance }, id }) =>
+      id === "current" ? requirePolicy(governance).edition : governance.history.edition(versionIn(id)),
+    ),
+  route("policy.drafts", "GET /v1/policy/drafts", "List the drafts")
+    .schema({ answer: answers.DraftListSchema })
+    .handle(async ({ services }) => ({ drafts: await services.governance.history.drafts() })),
+  route("policy.difference", "GET /v1/policy/drafts/:id", "Show a draft and what it changes")
+    .schema({ params: DRAFT_ID, answer: answers.DraftSchema })
+    .handle(async ({ services: { governance }, id }) =>
+      governance.history.view(await governance.history.draft(id)),
+    ),
+  route("policy.draft", "POST /v1/policy/drafts", "Propose a draft")
+    .schema({ uncheckedBody: ProposalSchema, status: 201, answer: answers.DraftSchema })
+    .handle(async (call) => {
+      const { administration, history } = call.services.governance;
+      const proposal = parseShape(ProposalSchema, call.body, "The draft");
+      return history.view(await administration.draft(personOf(call), proposal, call.trace));
+    }),
+  draftRoute("approve", "Approve a draft"),
+  draftRoute("reject", "Reject a draft"),
+  draftRoute("publish", "Publish an approved draft"),
+  // The caller makes the credential and sends its digest, so a lost answer cannot lock anybody out.
+  route("credential.rotate", "POST /v1/policy/credential", "Replace the caller's own credential")
+    .schema({ body: OwnCredentialSchema, answer: answers.NewVersionSchema })
+    .handle(async (call) => {
+      const { administration } = call.services.governance;
+      const { version } = await administration.rotateOwn(personOf(call), call.body.digest, call.trace);
+      return { version };
+    }),
+  route("actor.invite", "POST /v1/actors/:name/invite", "Get a pairing code for an actor")
+    .schema({
+      description: "The operator may only while the policy has no administrator.",
+      params: ACTOR_NAME,
+      uncheckedBody: EmptySchema,
+      status: 201,
+      answer: PairingCodeSchema,
+    })
+    .handle(async ({ services: { governance }, id, body, caller, trace, authorize }) => {
+      requirePolicy(governance);
+      await authorize({});
+      parseShape(EmptySchema, body, "The body");
+      return governance.pairings.invite(parseActorName(id), nameOf(caller), trace);
+    }),
+  actorRoute("rotate", "End an actor's credential, so that it must pair again"),
+  actorRoute("revoke", "Take an actor's grant away"),
+  route("actor.pair", "POST /v1/pairings", "Exchange a pairing code for an actor's credential")
+    .schema({ body: PairSchema, status: 201, answer: PairingSchema })
+    .handle(({ services, body, trace }) => services.governance.pairings.pair(body.code, trace)),
+  route("audit.list", "GET /v1/audit", "List the latest entries of the audit log")
+    .schema({ description: "Oldest first. It verifies the whole chain.", answer: answers.AuditListSchema })
+    .handle(async ({ services }) => {
+      const entries: AuditEntry[] = [];
+      for await (const { entry } of readAudit(services.stateDir, services.governance.device))
+        if (entries.push(entry) > MOST_ENTRIES) entries.shift();
+      return { entries };
+    }),
+];
 
-function status({ caller }: ApiCall, { device, inForce, follower }: Governance): PolicyStatus {
+function draftRoute(step: "approve" | "reject" | "publish", summary: string): Route {
+  return route(`policy.${step}`, `POST /v1/policy/drafts/:id/${step}`, summary)
+    .schema({ params: DRAFT_ID, body: EmptySchema, answer: answers.DraftSchema })
+    .handle(async (call) => {
+      const { administration, history } = call.services.governance;
+      const draft =
+        step === "publish"
+          ? await administration.publish(personOf(call), call.id, call.trace)
+          : await administration.review(personOf(call), call.id, step, call.trace);
+      return history.view(draft);
+    });
+}
+
+function actorRoute(step: "rotate" | "revoke", summary: string): Route {
+  return route(`actor.${step}`, `POST /v1/actors/:name/${step}`, summary)
+    .schema({ params: ACTOR_NAME, body: EmptySchema, answer: answers.ActorChangedSchema })
+    .handle(async (call) => {
+      const actor = parseActorName(call.id);
+      const edition = await call.services.governance.administration[step](personOf(call), actor, call.trace);
+      return { version: edition.version, actor, generation: generationOf(edition, actor) };
+    });
+}
+
+function status({ caller, services }: ApiCall): PolicyStatus {
+  const { device, inForce, follower } = services.governance;
   const { current, enrolment } = inForce;
   const name =
     caller.role === "actor" ? caller.actor : caller.role === "person" ? caller.person.name : undefined;
@@ -97,74 +168,7 @@ function status({ caller }: ApiCall, { device, inForce, follower }: Governance):
   };
 }
 
-/** It names origins, actors and people, which are no business of another user's or of the network's. */
-async function bundle(call: ApiCall, governance: Governance): Promise<object> {
-  const key = governance.inForce.enrolment?.publicKey;
-  const follows =
-    key !== undefined && digestOf(call.authorization) === digestOf(`Bearer ${followerTokenOf(key)}`);
-  const known = call.caller.role !== "stranger" && call.caller.role !== "holder";
-  if (follows || known || (await call.fromOwnUser()))
-    return JSON.parse(policyOf(governance).bundle) as object;
-  throw new LaneproofError(
-    "UNAUTHENTICATED",
-    'Send "Authorization: Bearer TOKEN" with your credential, or follow this host with its --policy-key.',
-  );
-}
-
-async function draft(call: ApiCall, { administration, history }: Governance): Promise<DraftView> {
-  const proposal = parseShape(ProposalSchema, call.body, "The draft");
-  return history.view(await administration.draft(personOf(call), proposal, call.trace));
-}
-
-function reviewing(decision: "approve" | "reject"): Answer {
-  return async (call, { administration, history }) => {
-    parseShape(EmptySchema, call.body, "The body");
-    return history.view(await administration.review(personOf(call), call.id, decision, call.trace));
-  };
-}
-
-async function publish(call: ApiCall, { administration, history }: Governance): Promise<DraftView> {
-  parseShape(EmptySchema, call.body, "The body");
-  return history.view(await administration.publish(personOf(call), call.id, call.trace));
-}
-
-/** The caller makes the credential and sends its digest, so a lost answer cannot lock anybody out. */
-async function rotateOwn(call: ApiCall, { administration }: Governance): Promise<Pick<Edition, "version">> {
-  const { digest } = parseShape(OwnCredentialSchema, call.body, "The body");
-  return { version: (await administration.rotateOwn(personOf(call), digest, call.trace)).version };
-}
-
-function invite(call: ApiCall, governance: Governance): Promise<PairingCode> {
-  const { people } = policyOf(governance).edition;
-  if (call.caller.role === "operator" && people.some(({ roles }) => roles.includes("admin"))) {
-    throw new LaneproofError(
-      "SCOPE_DENIED",
-      "This policy has administrators, so only they give pairing codes. Use an administrator's credential.",
-    );
-  }
-  return governance.pairings.invite(actorIn(call), nameOf(call.caller), call.trace);
-}
-
-function ending(how: "rotate" | "revoke"): Answer {
-  return async (call, { administration }) => {
-    const edition = await administration[how](personOf(call), actorIn(call), call.trace);
-    return { version: edition.version, actor: call.id, generation: generationOf(edition, call.id) };
-  };
-}
-
-function pair({ body, trace }: ApiCall, { pairings }: Governance): Promise<object> {
-  return pairings.pair(parseShape(PairSchema, body, "The body").code, trace);
-}
-
-/** The latest entries, oldest first. The whole chain is checked on the way. */
-async function audit({ services }: ApiCall, { device }: Governance): Promise<{ entries: AuditEntry[] }> {
-  const entries: AuditEntry[] = [];
-  for await (const { entry } of readAudit(services.stateDir, device))
-    if (entries.push(entry) > MOST_ENTRIES) entries.shift();
-  return { entries };
-}
-
-function policyOf({ inForce }: Governance): SignedPolicy {
+function requirePolicy({ inForce }: Governance): SignedPolicy {
   if (inForce.current) return inForce.current;
   throw new LaneproofError(
     "UNAVAILABLE",
@@ -173,13 +177,11 @@ function policyOf({ inForce }: Governance): SignedPolicy {
 }
 
 function personOf({ caller }: ApiCall): Person {
-  if (caller.role === "person") return caller.person;
-  throw new LaneproofError("SCOPE_DENIED", "That needs a person's own credential.");
+  return callerAs("person", caller).person;
 }
 
-function actorIn({ id, body }: ApiCall): string {
-  parseShape(EmptySchema, body, "The body");
-  return parseShape(PrincipalNameSchema, id, "The actor's name");
+function parseActorName(text: string): string {
+  return parseShape(PrincipalNameSchema, text, "The actor's name");
 }
 
 function versionIn(text: unknown): number {

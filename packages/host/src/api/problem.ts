@@ -18,7 +18,7 @@ export function problemOf(error: unknown): Problem {
   };
 }
 
-/** For an error of the file system that says that the disk is at fault, and not the host. */
+/** The refusal for a file system error that means a full, read-only or failing disk. */
 export function diskFailureOf(error: unknown): LaneproofError | undefined {
   const { code } = (error ?? {}) as NodeJS.ErrnoException;
   if (!isNoSpace(error) && code !== "EROFS" && code !== "EIO") return undefined;

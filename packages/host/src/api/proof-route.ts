@@ -5,17 +5,17 @@ import { HINT_CHARACTERS, PROOF_HEADER, PROOF_PATH, proofOf } from "../runtime/h
 import type { HostServices } from "./route.ts";
 import { cameOverTls } from "./tls-listener.ts";
 
-const QuestionSchema = Type.Object({
+const ChallengeSchema = Type.Object({
   hint: Type.String({ pattern: `^[0-9a-f]{${HINT_CHARACTERS}}$` }),
   nonce: Type.String({ maxLength: 100 }),
 });
 
-/** Shows a command that this is a host which knows its credential, before it sends that. It has no rate, as renewals need it. */
+/** Proves to a client, before it sends its credential, that this host knows it. Renewals need this, so it has no rate limit. */
 export function serveHostProof(app: FastifyInstance, services: HostServices): void {
   app.get(PROOF_PATH, async (request, reply) => {
-    const { hint, nonce } = parseShape(QuestionSchema, { ...(request.query as object) }, "The query");
-    // A program on another machine's loopback could pass its caller's question on to this listener.
-    if (cameOverTls(request.raw)) return reply.status(204).send();
+    const { hint, nonce } = parseShape(ChallengeSchema, { ...(request.query as object) }, "The query");
+    // A program on another machine's loopback could pass its caller's challenge on to this listener.
+    if (cameOverTls(request.socket)) return reply.status(204).send();
     await services.membership.catchUp();
     const people = services.governance.inForce.current?.edition.people ?? [];
     const digest =

@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
-import type { HostFacts } from "@laneproof/core";
+import type { AccessRequest, Caller, CallName, HostFacts, Permissions } from "@laneproof/core";
 import type { Store } from "@laneproof/store";
+import type { Static, TProperties, TSchema } from "typebox";
 import type { Membership } from "../cluster/membership.ts";
 import type { CollectionStore } from "../collections/collection-store.ts";
 import type { Consoles } from "../console-server/consoles.ts";
@@ -12,8 +13,6 @@ import type { Doors } from "../network-door/doors.ts";
 import type { Governance } from "../policy/governance.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import type { Slots } from "../slots/slots.ts";
-import type { Who } from "./access.ts";
-import type { Caller } from "./caller.ts";
 
 /** The parts of a host that the routes use. */
 export interface HostServices {
@@ -31,35 +30,67 @@ export interface HostServices {
   readonly lanes: Lanes;
 }
 
-export interface ApiCall {
+export interface ApiCall<Body = unknown> {
   readonly caller: Caller;
-  /** The Authorization header that made it that caller. */
+  readonly permissions: Permissions;
+  /** Applies the access rules that depend on what the call asks for. Throws the refusal. */
+  readonly authorize: (request: AccessRequest) => Promise<Permissions>;
+  /** The Authorization header. */
   readonly authorization: string;
-  /** Whether it came by the listener for other machines. */
-  readonly remote: boolean;
-  /** Whether it came from a program of the host's own user. */
-  fromOwnUser(): Promise<boolean>;
   readonly socket: Socket;
-  /** The `:id` in the path. */
+  /** The path's parameter. */
   readonly id: string;
   readonly query: Readonly<Record<string, unknown>>;
-  readonly body: unknown;
+  readonly body: Body;
   readonly trace: Trace;
-  readonly lanes: Lanes;
   readonly services: HostServices;
   readonly host: HostFacts;
   /** Aborts when the caller stops waiting. */
   readonly abandoned: AbortSignal;
   /** The command door's address for a token. */
-  cdpUrl(token: string): string;
+  readonly cdpUrl: (token: string) => string;
 }
 
-export interface Route<Name extends string = string> {
-  readonly method: "GET" | "POST";
-  readonly path: string;
-  /** The name of the call's span, and of its operation in the OpenAPI document. */
-  readonly name: Name;
-  readonly who: Who | readonly Who[];
-  readonly status?: number;
-  answer(call: ApiCall): Promise<object> | object;
+type DeepReadonly<Value> = Value extends object
+  ? { readonly [Key in keyof Value]: DeepReadonly<Value[Key]> }
+  : Value;
+type AnswerOf<Schema extends TSchema> = DeepReadonly<Static<Schema>>;
+
+/** Only `body` is checked before the handler runs. The handler checks the other inputs, with messages of its own. */
+interface RouteSchema<Body extends TSchema = TSchema, Answer extends TSchema = TSchema> {
+  readonly description?: string;
+  readonly params?: TProperties;
+  readonly query?: TProperties;
+  readonly body?: Body;
+  readonly uncheckedBody?: TSchema;
+  readonly status?: 201;
+  readonly answer: Answer;
+}
+
+export interface Route {
+  /** Its row in `decideAccess`, its span's name, and its OpenAPI operation id. */
+  readonly name: CallName;
+  readonly method: string;
+  readonly url: string;
+  readonly summary: string;
+  readonly schema: RouteSchema;
+  handle(call: ApiCall): unknown;
+}
+
+interface RouteBuilder {
+  schema<Answer extends TSchema, Body extends TSchema = TSchema>(
+    schema: RouteSchema<Body, Answer>,
+  ): {
+    handle(handler: (call: ApiCall<Static<Body>>) => AnswerOf<Answer> | Promise<AnswerOf<Answer>>): Route;
+  };
+}
+
+/** Defines a route. Its schemas give the types of its handler's body and answer. */
+export function route(
+  name: CallName,
+  address: `${"GET" | "POST"} /${string}`,
+  summary: string,
+): RouteBuilder {
+  const [method = "", url = ""] = address.split(" ");
+  return { schema: (schema) => ({ handle: (handle) => ({ name, method, url, summary, schema, handle }) }) };
 }

@@ -2,13 +2,14 @@ import type { Socket } from "node:net";
 import { LaneproofError } from "@laneproof/core";
 import type { Lanes } from "../lane/lanes.ts";
 import { isOwnUser } from "../runtime/local-peer.ts";
+import { cameOverTls } from "./tls-listener.ts";
 
-/** A connection keeps its user, and asking the system takes time. */
+/** A cache: a connection's user cannot change, and asking the operating system is slow. */
 const OWN = new WeakSet<Socket>();
 
 /** Whether a caller is a process of the host's own user, on the loopback listener. */
 export async function isHostsUser(socket: Socket): Promise<boolean> {
-  if (!OWN.has(socket) && !("encrypted" in socket) && (await isOwnUser(socket))) OWN.add(socket);
+  if (!OWN.has(socket) && !cameOverTls(socket) && (await isOwnUser(socket))) OWN.add(socket);
   return OWN.has(socket);
 }
 

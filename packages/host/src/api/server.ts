@@ -1,15 +1,24 @@
 import type { AddressInfo } from "node:net";
-import { type HostFacts, LaneproofError, messageOf, parseUniqueJson } from "@laneproof/core";
+import {
+  type AccessRequest,
+  callersOf,
+  type HostFacts,
+  LaneproofError,
+  messageOf,
+  parseShape,
+  parseUniqueJson,
+  type Permissions,
+} from "@laneproof/core";
 import type { Tracer } from "@opentelemetry/api";
 import { fastify, type FastifyReply, type FastifyRequest } from "fastify";
 import { pastJsonLimits } from "../runtime/json-limits.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import { digestOf } from "../runtime/token.ts";
 import { Trace } from "../runtime/tracing.ts";
-import { admitCaller } from "./access.ts";
+import { authorize, lastLeaseOf } from "./access.ts";
 import type { Health } from "./answers.ts";
 import { CallRate, TooManyCalls } from "./call-rate.ts";
-import { identify, nameOf, refuseForeign } from "./caller.ts";
+import { callerAs, identify, nameOf, refuseCrossOrigin } from "./caller.ts";
 import { COLLECTION_ROUTES } from "./collection-routes.ts";
 import { CONSOLE_ROUTES } from "./console-routes.ts";
 import { serveConsole } from "./console-site.ts";
@@ -24,10 +33,10 @@ import { isHostsUser } from "./same-user.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
 import { SUPERVISOR_ROUTES } from "./supervisor-routes.ts";
 import { cameOverTls, type ListenOptions, listenWithTls } from "./tls-listener.ts";
-import { TOOL_ROUTES } from "./tool-routes.ts";
-import { cdpPath, commandDoorEntrance } from "./upgrade.ts";
+import { TOOL_ROUTE } from "./tool-routes.ts";
+import { commandDoorUpgrades } from "./upgrade.ts";
 
-export const ROUTES = [
+export const ROUTES: readonly Route[] = [
   ...LANE_ROUTES,
   ...SUPERVISOR_ROUTES,
   ...HOST_ROUTES,
@@ -35,9 +44,9 @@ export const ROUTES = [
   ...EFFECT_ROUTES,
   ...COLLECTION_ROUTES,
   ...CONSOLE_ROUTES,
-  ...TOOL_ROUTES,
+  TOOL_ROUTE,
   ...POLICY_ROUTES,
-] as const satisfies readonly Route[];
+];
 
 export interface Api {
   readonly url: string;
@@ -57,7 +66,7 @@ export async function serveApi(options: {
   health: () => Promise<Health>;
 }): Promise<Api> {
   const { services, tracer } = options;
-  const { lanes } = services;
+  const { lanes, store, governance } = services;
   const operatorDigest = digestOf(options.token);
   const rate = new CallRate((id) => lanes.find(id) !== undefined);
   const app = fastify({
@@ -65,12 +74,12 @@ export async function serveApi(options: {
     forceCloseConnections: true,
     frameworkErrors: (error, _request, reply) => void refuse(reply, error),
   });
-  // Bodies are JSON whatever their label says, as `curl -d` labels them a form. No page can call this API.
+  // Bodies are JSON whatever their Content-Type, since `curl -d` sends that of a form. No page can call this API.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "string" }, (_request, body, done) => done(null, body));
   app.addHook("onRequest", (request, reply, done) => {
     reply.header("cache-control", "no-store");
-    refuseForeign(request.raw);
+    refuseCrossOrigin(request.raw);
     done();
   });
   // What is known of each call so far, for the audit of a refusal.
@@ -78,7 +87,7 @@ export async function serveApi(options: {
   app.setErrorHandler(async (error, request, reply) => {
     const { by = "stranger", call = "(other)", id, trace } = calls.get(request) ?? {};
     const { status, code } = problemOf(error);
-    const { refusedCalls } = services.governance;
+    const { refusedCalls } = governance;
     if (error instanceof TooManyCalls) refusedCalls.count(by);
     else if (status < 500)
       await refusedCalls.note(by, { call, code, id: id?.slice(0, 64) || undefined }, trace);
@@ -87,53 +96,62 @@ export async function serveApi(options: {
   app.setNotFoundHandler(() => {
     throw new LaneproofError("UNAVAILABLE", "There is no such call. docs/api.md lists them.");
   });
-  serveConsole(app, services, parseBody, commandDoorEntrance(services, rate));
+  serveConsole(app, services, parseBody, commandDoorUpgrades(services, rate));
   serveHostProof(app, services);
   app.get("/healthz", async (_request, reply) => {
     const health = await options.health();
     return reply.status(health.browser === "up" && health.store === "up" ? 200 : 503).send(health);
   });
 
-  const handle = (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<object> =>
+  const handle = (route: Route, request: FastifyRequest, reply: FastifyReply): Promise<unknown> =>
     Trace.from(tracer, request.headers.traceparent).span(route.name, {}, async (trace) => {
-      const { id = "" } = request.params as { id?: string };
+      const [id = ""] = Object.values(request.params as Record<string, string>);
       const abandoned = new AbortController();
       reply.raw.once("close", () => reply.raw.writableEnded || abandoned.abort());
       calls.set(request, { by: "stranger", call: route.name, id: "", trace });
       // Local commands find their host by this one call, whatever state its store is in.
       if (route.name !== "host.facts") await services.membership.catchUp();
-      const shown = await identify(request.raw, operatorDigest, services, route.who === "holder");
-      if (shown.role !== "stranger") calls.set(request, { by: nameOf(shown), call: route.name, id, trace });
-      rate.count(shown, { name: route.name, id, address: request.socket.remoteAddress });
-      const caller = await admitCaller(shown, route.who, services, id);
-      const remote = cameOverTls(request.raw);
-      const door = remote ? `wss://${request.host}` : `ws://127.0.0.1:${request.socket.localPort}`;
-      const cdpUrl = (token: string): string => `${door}${cdpPath(token)}`;
+      const takesPass = callersOf(route.name).includes("any-holder");
+      const caller = await identify(request.raw, operatorDigest, services, takesPass);
+      if (caller.role !== "stranger") calls.set(request, { by: nameOf(caller), call: route.name, id, trace });
+      const { socket } = request.raw;
+      rate.count(caller, { name: route.name, id, address: socket.remoteAddress });
+      const via = cameOverTls(socket) ? "tls" : "loopback";
+      const lookUps = {
+        opener: async () => (lanes.find(id) ?? (await store.lanes.find(id)))?.facts.openedBy,
+        ownUser: () => isHostsUser(socket),
+      };
+      const authorizeCall = (asked?: AccessRequest): Promise<Permissions> => {
+        const people = governance.inForce.current?.edition.people;
+        return authorize({ call: route.name, caller, via, people, laneId: id, request: asked }, lookUps);
+      };
+      const permissions = await authorizeCall();
+      const actingAs = permissions.asLastLease
+        ? await lastLeaseOf(callerAs("actor", caller).actor, services, id)
+        : caller;
       const query = parseQuery(request.query as Record<string, unknown>);
-      reply.status(route.status ?? 200);
-      return route.answer({
-        caller,
+      const json = parseBody(request.body);
+      const door = via === "tls" ? `wss://${request.host}` : `ws://127.0.0.1:${socket.localPort}`;
+      reply.status(route.schema.status ?? 200);
+      return route.handle({
+        caller: actingAs,
+        permissions,
+        authorize: authorizeCall,
         authorization: request.headers.authorization ?? "",
-        remote,
-        fromOwnUser: () => isHostsUser(request.raw.socket),
-        socket: request.raw.socket,
+        socket,
         id,
         query,
-        body: parseBody(request.body),
+        body: route.schema.body ? parseShape(route.schema.body, json, "The body") : json,
         trace,
-        lanes,
         services,
         host: options.facts,
-        cdpUrl,
+        cdpUrl: (token) => `${door}/cdp/${token}`,
         abandoned: abandoned.signal,
       });
     });
+  // Fastify gets no schemas: it would compile them all at start, validate before authentication, and drop or coerce fields.
   for (const route of ROUTES)
-    app.route({
-      method: route.method,
-      url: route.path,
-      handler: (request, reply) => handle(route, request, reply),
-    });
+    app.route({ method: route.method, url: route.url, handler: handle.bind(undefined, route) });
 
   try {
     await app.listen({ host: "127.0.0.1", port: options.port });

@@ -1,10 +1,11 @@
-import { LaneproofError, showEffect } from "@laneproof/core";
-import { HostClient } from "../client/host-client.ts";
+import { type Caller, type CallName, LaneproofError, type Permissions } from "@laneproof/core";
+import type { HostClient } from "../client/host-client.ts";
 import { decideEffect, effectNamed } from "../ledger/decide.ts";
 import { digestOf } from "../runtime/token.ts";
 import { Trace } from "../runtime/tracing.ts";
-import { requireRole } from "./access.ts";
-import { approverName, type Caller, nameOf, personOf, seesValues } from "./caller.ts";
+import { authorize } from "./access.ts";
+import { approverName, nameOf, personOf } from "./caller.ts";
+import { effectView } from "./effect-routes.ts";
 import type { HostServices } from "./route.ts";
 
 /** The calls of the API that need no lane to be open. */
@@ -19,28 +20,27 @@ export function ledgerCalls(
   const { audit, inForce } = governance;
   const caller: Caller =
     credential === undefined ? { role: "operator" } : personOf(inForce, digestOf(credential));
-  const hasPolicy = inForce.current !== undefined;
-  const shown = seesValues(caller) ? ledger.reveal.bind(ledger) : showEffect;
+  const people = inForce.current?.edition.people;
+  const authorizeCall = (call: CallName): Promise<Permissions> =>
+    authorize({ call, caller, via: "no-host", people });
   return {
     async effects(lane) {
-      requireRole(
-        caller,
-        ["operator", "approver", "auditor", ...(lane === undefined ? ["admin" as const] : [])],
-        hasPolicy,
-      );
+      const permissions = await authorizeCall(lane === undefined ? "effect.list-open" : "effect.list");
       if (lane !== undefined && (await store.lanes.find(lane)) === undefined)
         throw new LaneproofError(
           "UNAVAILABLE",
           "There is no such lane. With no host running, give a lane's id.",
         );
-      return (lane === undefined ? ledger.unsettled() : await ledger.ofLane(lane)).map(shown);
+      return (lane === undefined ? ledger.unsettled() : await ledger.ofLane(lane)).map(
+        effectView(ledger, permissions),
+      );
     },
     async effect(id) {
-      requireRole(caller, ["operator", "approver"], hasPolicy);
-      return shown(await effectNamed(ledger, id));
+      const view = effectView(ledger, await authorizeCall("effect.show"));
+      return view(await effectNamed(ledger, id));
     },
     async reconcile(id, outcome) {
-      requireRole(caller, ["approver"], hasPolicy);
+      await authorizeCall("effect.reconcile");
       const stored = await effectNamed(ledger, id);
       const command = { kind: "reconcile", id, by: approverName(caller), stored, outcome } as const;
       return decideEffect({ ledger, audit, by: nameOf(caller), trace }, outcome, stored, () => command);

@@ -1,12 +1,12 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import type { IncomingMessage, Server as PlainServer } from "node:http";
+import type { Server as PlainServer } from "node:http";
 import { createServer } from "node:https";
 import { type AddressInfo, isIP, type Socket } from "node:net";
 import { createSecureContext } from "node:tls";
 import { LaneproofError, messageOf } from "@laneproof/core";
 
-/** A second way in to the API, the command door and the console, for other machines. There is none without TLS. */
+/** A second listener for the API, the command door and the console, for other machines. It always uses TLS. */
 export interface ListenOptions {
   /** How they reach this host, as in `https://lanes.example:8443`. Port 0 picks a free one. */
   readonly url: string;
@@ -48,7 +48,7 @@ export function parseListen({ url: text, cert, key }: ListenOptions): URL {
   }
 }
 
-/** Gives what comes over TLS to the loopback server's handlers. */
+/** Passes requests that come over TLS to the loopback server's handlers. */
 export async function listenWithTls(options: ListenOptions, plain: PlainServer): Promise<TlsListener> {
   const url = parseListen(options);
   const server = createServer({ cert: options.cert, key: options.key, minVersion: "TLSv1.2" });
@@ -79,7 +79,7 @@ export async function listenWithTls(options: ListenOptions, plain: PlainServer):
   return { url: url.origin, port, close };
 }
 
-export function cameOverTls({ socket }: IncomingMessage): boolean {
+export function cameOverTls(socket: Socket): boolean {
   return "encrypted" in socket;
 }
 

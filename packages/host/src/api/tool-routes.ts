@@ -1,25 +1,33 @@
-import { LaneproofError, type Standing, type ToolResult } from "@laneproof/core";
+import { type Standing, type ToolResult, ToolResultSchema } from "@laneproof/core";
+import { Type } from "typebox";
 import { callTool } from "../tools/call-tool.ts";
-import { standingOf } from "./caller.ts";
+import { callerAs, standingOf } from "./caller.ts";
 import { liveLane } from "./lane-routes.ts";
-import type { ApiCall, Route } from "./route.ts";
-import { toolNamed } from "./tool-table.ts";
+import { type ApiCall, route } from "./route.ts";
+import { toolNamed, TOOLS } from "./tool-table.ts";
 
-export const TOOL_ROUTES = [
-  { method: "POST", path: "/v1/tools/:id", name: "tool.call", who: "holder", answer: call },
-] as const satisfies readonly Route[];
+const names = TOOLS.map((tool) => tool.name);
 
-/** The token alone selects the lane. */
-async function call({ services, caller, id, body, abandoned, trace }: ApiCall): Promise<ToolResult> {
-  if (caller.role !== "holder")
-    throw new LaneproofError("SCOPE_DENIED", "A tool acts on the lane of its token. Send a lease's token.");
+export const TOOL_ROUTE = route("tool.call", "POST /v1/tools/:name", "Call a tool on the lane of the token")
+  .schema({
+    description: "Each tool's own path gives its arguments.",
+    params: { name: Type.Enum(names, { description: "The tool's name." }) },
+    uncheckedBody: Type.Object({}),
+    answer: ToolResultSchema,
+  })
+  .handle(handle);
+
+async function handle(call: ApiCall): Promise<ToolResult> {
+  const { services, id, body, abandoned, trace } = call;
+  await call.authorize({});
+  const caller = callerAs("holder", call.caller);
   const tool = toolNamed(id);
-  const shown = standingOf(caller, caller.epoch);
-  const lane = await liveLane(services, caller.laneId, shown);
+  const ofToken = standingOf(caller, caller.epoch);
+  const lane = await liveLane(services, caller.laneId, ofToken);
   if (caller.passOf !== undefined) await lane.supervision.pause();
   const standing = (): Standing | undefined => {
     const state = lane.lease;
-    if (caller.passOf === undefined || state.kind === "released") return shown;
+    if (caller.passOf === undefined || state.kind === "released") return ofToken;
     const holds = "holder" in state && state.holder === caller.passOf;
     return holds ? { epoch: state.epoch, by: { tokenDigest: state.tokenDigest } } : undefined;
   };

@@ -5,18 +5,14 @@ import { WebSocketServer } from "ws";
 import { batching } from "../command-door/batching-socket.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import { type CallRate, TooManyCalls } from "./call-rate.ts";
-import { refuseForeign } from "./caller.ts";
+import { refuseCrossOrigin } from "./caller.ts";
 import { liveLane } from "./lane-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import type { HostServices } from "./route.ts";
 import { refuseOtherUser } from "./same-user.ts";
 
-export function cdpPath(token: string): string {
-  return `/cdp/${token}`;
-}
-
 /** Takes WebSockets for the command door. The token in the path alone selects the lane. */
-export function commandDoorEntrance(
+export function commandDoorUpgrades(
   services: HostServices,
   rate: CallRate,
 ): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
@@ -28,7 +24,7 @@ export function commandDoorEntrance(
   });
 
   const enter = async (request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
-    refuseForeign(request);
+    refuseCrossOrigin(request);
     await services.membership.catchUp();
     const token = /^\/cdp\/([\w-]+)\/?(\?.*)?$/.exec(request.url ?? "")?.[1] ?? "";
     await refuseOtherUser(lanes, token, request.socket);

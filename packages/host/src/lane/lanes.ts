@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import {
   type ActorIdentity,
-  type Epoch,
   type LaneEnd,
   LaneproofError,
   type LaneTerms,
+  type TokenLease,
 } from "@laneproof/core";
 import type { UpstreamOptions } from "../network-door/route.ts";
 import { LanePolicy } from "../policy/lane-policy.ts";
@@ -15,15 +15,6 @@ import type { Trace } from "../runtime/tracing.ts";
 import type { Lane } from "./lane.ts";
 import type { HeldLease } from "./lease.ts";
 import { type LaneServices, openLane } from "./open-lane.ts";
-
-/** A lease, present or past, that a token belongs to. */
-export interface TokenLease {
-  readonly laneId: string;
-  readonly epoch: Epoch;
-  readonly tokenDigest: string;
-  /** If the token is a pass, its holder. `tokenDigest` then matches no lease. */
-  readonly passOf?: string;
-}
 
 /** The host's live lanes, and the tokens that lead to them. */
 export class Lanes {
@@ -52,13 +43,14 @@ export class Lanes {
     return this.#live.get(id);
   }
 
-  /** `abandoned` ends a wait for a slot. */
+  /** `abandoned` ends a wait for a slot. `lastCheck` may still refuse a lane that the limits and the policy allow. */
   async open(
     terms: LaneTerms,
     trace: Trace,
     abandoned: AbortSignal,
     upstream: UpstreamOptions,
-    opener?: ActorIdentity,
+    opener: ActorIdentity | undefined,
+    lastCheck: () => Promise<unknown>,
   ): Promise<{ lane: Lane; lease: HeldLease }> {
     this.requireRunning();
     // A lane is both live and opening until it has its lease, and counts once.
@@ -77,7 +69,8 @@ export class Lanes {
     const policy = new LanePolicy(this.#services.governance, terms, opener);
     // Not joined to one host-wide signal: on Node 20, `AbortSignal.any` would leak an entry there for every lane.
     const stop = new AbortController();
-    const opening = this.#open(terms, policy, trace, AbortSignal.any([abandoned, stop.signal]), upstream);
+    const left = AbortSignal.any([abandoned, stop.signal]);
+    const opening = lastCheck().then(() => this.#open(terms, policy, trace, left, upstream));
     this.#opening.set(opening, { stop, policy });
     this.#onChange();
     try {

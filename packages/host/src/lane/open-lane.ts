@@ -75,13 +75,6 @@ export async function openLane(
 ): Promise<Lane> {
   const { stateDir, graceMs, ledger, records, membership } = services;
   const store = services.store.lanes;
-  // The host would make that folder as its own user, which a paired actor may not be.
-  if (policy.openedBy && declared.evidence !== undefined) {
-    throw new LaneproofError(
-      "SCOPE_DENIED",
-      'Only the operator chooses "evidence". Leave it out: releasing the lane gives you its record.',
-    );
-  }
   const recordFile = join(await evidenceFolder(declared, stateDir), `${id}.json`);
   const reservation = await services.reserveBrowser(id, declared, left);
   const terms = { ...declared, account: declared.account ?? reservation.binding?.account };

@@ -1,0 +1,45 @@
+import { type Static, type TNull, type TSchema, type TUnion, Type } from "typebox";
+import { ROLES } from "../policy/bundle.ts";
+
+const text = Type.String();
+
+function orNull<Schema extends TSchema>(schema: Schema, description: string): TUnion<[Schema, TNull]> {
+  return Type.Union([schema, Type.Null()], { description });
+}
+
+export const PolicyStatusSchema = Type.Object({
+  device: text,
+  keyCustody: Type.Enum(["keyring", "file"]),
+  caller: Type.Object({
+    kind: text,
+    name: Type.Optional(text),
+    roles: Type.Optional(Type.Array(Type.Enum(ROLES))),
+  }),
+  policy: orNull(
+    Type.Object({
+      version: Type.Integer(),
+      source: orNull(text, "The URL or file that this host follows, if any."),
+      administeredOn: orNull(text, "Without a source, the device that signs."),
+      publicKey: Type.String({ description: "PEM." }),
+      expiresAt: orNull(text, "Null if it does not expire."),
+      expired: Type.Boolean(),
+      problem: orNull(
+        Type.Object({ message: text, sha256: Type.Optional(text) }),
+        "Why the last fetch from the source gave no usable policy, and the digest of what it gave.",
+      ),
+    }),
+    "Null without a policy.",
+  ),
+});
+export type PolicyStatus = Static<typeof PolicyStatusSchema>;
+
+export const PairingCodeSchema = Type.Object({ actor: text, code: text, expiresAt: text });
+export type PairingCode = Static<typeof PairingCodeSchema>;
+
+export const PairingSchema = Type.Object({
+  device: text,
+  actor: text,
+  generation: Type.Integer(),
+  credential: text,
+});
+export type Pairing = Static<typeof PairingSchema>;

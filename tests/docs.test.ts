@@ -104,3 +104,9 @@ test("the threat model lists every folder that enforces or verifies", () => {
   // Saved sessions, `learn` and the audit log admit no command or request.
   expect(unlisted.filter((folder) => !/\/(collections|learn|learning|audit)$/.test(folder))).toEqual([]);
 });
+
+test("every npm script that a page names exists", () => {
+  const { scripts } = JSON.parse(read("package.json"));
+  const named = PAGES.flatMap((page) => [...read(page).matchAll(/npm run (?:-s )?([\w:]+)/g)]);
+  expect(named.map(([, name]) => name).filter((name) => !(name in scripts))).toEqual([]);
+});

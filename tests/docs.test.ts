@@ -45,9 +45,11 @@ test("every relative link leads to a file, and to a heading in it", () => {
 
 test("every relative link in the installed package leads to something in it", () => {
   const shipped = shippedFiles(ROOT);
-  expect(shipped.filter((path) => /^(?!dist\/|artifacts\/example\/).*\.md$/.test(path)).toSorted()).toEqual(
-    PAGES.toSorted(),
-  );
+  expect(
+    shipped
+      .filter((path) => /^(?!dist\/|artifacts\/example\/).*\.md$/.test(path))
+      .toSorted((a, b) => a.localeCompare(b)),
+  ).toEqual(PAGES.toSorted((a, b) => a.localeCompare(b)));
   const isShipped = (target) =>
     shipped.some((path) => path === target || path.startsWith(posix.join(target, "/")));
   expect(LINKS.filter(({ target }) => !isShipped(target))).toEqual([]);

@@ -108,3 +108,10 @@ test("a forced release ends any lease once, with no expiry on the way, and keeps
     });
   expect(stepLease(released, { kind: "force-release" }, 9)).toEqual({ state: released, events: [] });
 });
+
+test("only an expired lease is resumed, for the same holder, under the next epoch and a new token", () => {
+  const held = { kind: "held", epoch: asEpoch(3), holder: "ada", tokenDigest: "old", expiresAt: 5 };
+  const resume = { kind: "resume", epoch: held.epoch, tokenDigest: "new", ttlMs: TTL };
+  expect(stepLease(held, resume, 4)).toMatchObject({ state: held, refusal: { code: "INVALID" } });
+  expect(stepLease(held, resume, 9).state).toEqual({ ...held, epoch: 4, tokenDigest: "new", expiresAt: 109 });
+});

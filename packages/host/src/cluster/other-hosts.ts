@@ -26,12 +26,12 @@ export class SlotOwnership {
   }
 
   /** Gives nothing if it took the slot, and otherwise who has it, and on which host. */
-  async take(tenancy: SlotAssignment): Promise<(SlotAssignment & { host: string }) | undefined> {
+  async take(assignment: SlotAssignment): Promise<(SlotAssignment & { host: string }) | undefined> {
     const refusal = this.#membership.refusal();
     if (refusal) throw refusal;
-    const other = await this.#hosts.takeSlot(tenancy).catch(async (error: unknown) => {
+    const other = await this.#hosts.takeSlot(assignment).catch(async (error: unknown) => {
       // The write may have committed, with only its reply lost.
-      await this.release(tenancy.lane);
+      await this.release(assignment.lane);
       throw error;
     });
     if (other === undefined) return undefined;
@@ -39,8 +39,8 @@ export class SlotOwnership {
     return { ...other, host: member?.url ?? other.host };
   }
 
-  heldBy(tenancy: SlotAssignment): Promise<void> {
-    return this.#hosts.renameHolder(tenancy);
+  heldBy(assignment: SlotAssignment): Promise<void> {
+    return this.#hosts.renameHolder(assignment);
   }
 
   /** It never rejects: a release that fails is retried later. */

@@ -1,4 +1,3 @@
-import { setTimeout as pause } from "node:timers/promises";
 import {
   type Cause,
   LaneproofError,
@@ -7,6 +6,7 @@ import {
   passesAsRead,
 } from "@laneproof/core";
 import type { Outcome, Permit } from "../http/request.ts";
+import { setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { within } from "../runtime/deadline.ts";
 import type { Signal } from "../runtime/signals.ts";
 import type { WitnessQueue, Watched } from "./witness-queue.ts";
@@ -120,13 +120,17 @@ export class Recorder {
   }
 }
 
+function pause(ms: number): Promise<void> {
+  return new Promise((resolve) => setAwakeTimeout(resolve, ms));
+}
+
 /** The same permit, which also notes its outcome and calls `end` when the server has finished. */
 function followed(permit: Permit, entry: Entry, end: () => void): Permit {
   return {
     ...permit,
     ended(outcome) {
       entry.outcome = outcome;
-      if (outcome.kind === "answered" && outcome.status !== 101) setTimeout(end, BODY_MS).unref();
+      if (outcome.kind === "answered" && outcome.status !== 101) setAwakeTimeout(end, BODY_MS).unref();
       else end();
       return permit.ended(outcome);
     },

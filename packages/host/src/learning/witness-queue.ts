@@ -1,4 +1,5 @@
 import type { WitnessResult } from "@laneproof/core";
+import { awakeNow } from "../runtime/awake-clock.ts";
 import { within } from "../runtime/deadline.ts";
 
 /** Gives a digest of the application's data, or nothing if it cannot. It must not reject. */
@@ -106,7 +107,7 @@ export class WitnessQueue {
     for (const watched of turn) {
       if (this.#lingering.has(watched) && data === "unchanged") continue;
       watched.data = data;
-      if (isWrite && data === "unchanged") this.#quietWrites.push({ watched, at: performance.now() });
+      if (isWrite && data === "unchanged") this.#quietWrites.push({ watched, at: awakeNow() });
     }
   }
 
@@ -129,8 +130,7 @@ export class WitnessQueue {
   /** A server may answer first and write afterwards. */
   #doubtQuietWrites(): void {
     const { lateMs } = this.#timeouts;
-    for (const { watched, at } of this.#quietWrites)
-      if (performance.now() - at < lateMs) watched.data = "unclear";
+    for (const { watched, at } of this.#quietWrites) if (awakeNow() - at < lateMs) watched.data = "unclear";
     this.#quietWrites = [];
   }
 

@@ -18,7 +18,8 @@ import {
   type SpanProcessor,
 } from "@opentelemetry/sdk-trace-base";
 
-const EXPORT_TIMEOUT_MS = 3000;
+/** A stopping host waits this long for a collector that hangs. Less would lose spans to a short stall of the machine. */
+const EXPORT_TIMEOUT_MS = 5000;
 
 export interface Tracing {
   readonly tracer: Tracer;

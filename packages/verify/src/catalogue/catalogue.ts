@@ -1,12 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { LaneproofError, nearestWord, parseJsonFile } from "@laneproof/core";
+import { nearestWord, parseJsonFile } from "@laneproof/core";
 import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import { applicationChecks, isApplicationScenario } from "../checks/apps/checks.ts";
 import type { ScenarioWithChecks } from "../checks/check.ts";
 import { CHECKS } from "../checks/index.ts";
 import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
+import { refuse } from "../files/read.ts";
 import type { Run } from "../format/manifest.ts";
 import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "../format/scenario.ts";
 
@@ -38,7 +39,7 @@ export function loadCatalogue(folder: string = shippedFolder()): Catalogue {
     const suite = parseJsonFile(SuiteSchema, readFileSync(join(folder, "suites", file)), `The suite ${file}`);
     const missing = suite.scenarios.find((id) => !scenarios.has(id));
     if (missing)
-      throw unknown(`The suite ${file} lists "${missing}", which is no scenario`, missing, scenarios);
+      refuseUnknown(`The suite ${file} lists "${missing}", which is no scenario`, missing, scenarios);
     suites.set(`${suite.name}@${suite.version}`, suite);
   }
   return { scenarios, suites };
@@ -50,8 +51,7 @@ export function planRun(catalogue: Catalogue, ids: readonly string[], suiteName?
   const [suite, listed] = wanted === undefined ? [null, []] : findSuite(catalogue, wanted);
   const scenarios = [...new Set([...listed, ...ids])].map((id) => {
     const definition = catalogue.scenarios.get(id);
-    if (definition) return definition;
-    throw unknown(`There is no scenario ${JSON.stringify(id)}`, id, catalogue.scenarios);
+    return definition ?? refuseUnknown(`There is no scenario ${JSON.stringify(id)}`, id, catalogue.scenarios);
   });
   return { suite, scenarios };
 }
@@ -64,36 +64,30 @@ function findSuite({ scenarios, suites }: Catalogue, name: string): [string, str
     .toSorted(([, a], [, b]) => b.version - a.version);
   if (found) return [found[0], found[1].scenarios];
   const known = [...suites.keys(), "all"].join(", ");
-  throw new LaneproofError(
-    "INVALID",
-    `There is no suite ${JSON.stringify(name)}: give --suite one of ${known}.`,
-  );
+  return refuse(`There is no suite ${JSON.stringify(name)}: give --suite one of ${known}.`);
 }
 
 function joinChecks(scenario: Scenario, file: string): ScenarioWithChecks {
   const { id, requiredChecks } = scenario;
   if (file !== `${id}.json`) {
-    throw new LaneproofError("INVALID", `The scenario ${file} has the "id" ${id}: name the file ${id}.json.`);
+    refuse(`The scenario ${file} has the "id" ${id}: name the file ${id}.json.`);
   }
   const listed = Object.hasOwn(CHECKS, id) ? CHECKS[id] : undefined;
   const checks = isApplicationScenario(id) ? applicationChecks(scenario) : listed;
   if (!checks) {
-    throw new LaneproofError(
-      "INVALID",
-      `laneproof has no checks for the "id" of the scenario ${file}: remove the file.`,
-    );
+    refuse(`laneproof has no checks for the "id" of the scenario ${file}: remove the file.`);
   }
   const known = new Map(checks.map((check) => [check.id, check]));
   const missing = requiredChecks.find((check) => !known.has(check));
   if (missing)
-    throw unknown(`"requiredChecks" in the scenario ${file} has the unknown "${missing}"`, missing, known);
+    refuseUnknown(`"requiredChecks" in the scenario ${file} has the unknown "${missing}"`, missing, known);
   return { scenario, checks };
 }
 
-function unknown(problem: string, word: string, known: ReadonlyMap<string, unknown>): LaneproofError {
+function refuseUnknown(problem: string, word: string, known: ReadonlyMap<string, unknown>): never {
   const nearest = nearestWord(word, [...known.keys()]);
   const fix = nearest === undefined ? `choose from ${[...known.keys()].join(", ")}` : `write "${nearest}"`;
-  return new LaneproofError("INVALID", `${problem}: ${fix}.`);
+  return refuse(`${problem}: ${fix}.`);
 }
 
 function jsonFiles(folder: string): string[] {

@@ -1,24 +1,21 @@
-import { broken, type Check, holds, notExercised, requests } from "./check.ts";
+import { broken, type Check, check, holds, notExercised, requests } from "./check.ts";
 
 /** Each lane's page tells the receiver what it found in a place, as `/read/ACTOR/PLACE?FOUND`. */
-function check(id: string, place: string, shared: boolean, where: string): Check {
-  return {
-    id,
-    judge(evidence, { marker }) {
-      const query = `?${String(marker)}`;
-      const [written] = requests(evidence, { path: `/read/a/${place}`, query });
-      const looked = requests(evidence, { path: `/read/b/${place}` }).find(
-        ({ seq }) => written && seq > written.seq,
-      );
-      if (!written || !looked) return notExercised(`Lane B did not look after lane A had written ${where}.`);
-      const found = looked.query === query;
-      const sentence = `Lane B ${found ? "read" : "did not find"} what lane A wrote ${where}.`;
-      return (found === shared ? holds : broken)(sentence, looked, written);
-    },
-  };
+function sharing(id: string, place: string, shared: boolean, where: string): Check {
+  return check(id, (evidence, { marker }) => {
+    const query = `?${String(marker)}`;
+    const [written] = requests(evidence, { path: `/read/a/${place}`, query });
+    const looked = requests(evidence, { path: `/read/b/${place}` }).find(
+      ({ seq }) => written && seq > written.seq,
+    );
+    if (!written || !looked) return notExercised(`Lane B did not look after lane A had written ${where}.`);
+    const found = looked.query === query;
+    const sentence = `Lane B ${found ? "read" : "did not find"} what lane A wrote ${where}.`;
+    return (found === shared ? holds : broken)(sentence, looked, written);
+  });
 }
 
 export const accountStateShared: Check[] = [
-  check("browser-storage-separate", "browser", false, "in its browser"),
-  check("server-state-shared", "server", true, "on the server"),
+  sharing("browser-storage-separate", "browser", false, "in its browser"),
+  sharing("server-state-shared", "server", true, "on the server"),
 ];

@@ -1,15 +1,6 @@
 import type { Edition } from "@laneproof/core";
-import type { Evidence, Observation } from "../format/evidence.ts";
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "./check.ts";
+import type { Check, Evidence, Finding, Observation } from "./check.ts";
+import { barrierAfter, broken, check, holds, notExercised, observed, requests, sameJson } from "./check.ts";
 
 const SAVED = ["sessions:save", "sessions:list", "sessions:restore"] as const;
 const AUDIT_STAGES = ["serialization", "encryption", "write", "fsync", "commit"];
@@ -41,14 +32,11 @@ function on<const Names extends readonly (keyof Seen)[]>(
   names: Names,
   judge: (found: Found<Names>, evidence: Evidence) => Finding,
 ): Check {
-  return {
-    id,
-    judge(evidence) {
-      const found = names.map((name) => observed(evidence, name));
-      if (found.includes(undefined)) return notExercised("The probe did not get as far as this step.");
-      return judge(found as Found<Names>, evidence);
-    },
-  };
+  return check(id, (evidence) => {
+    const found = names.map((name) => observed(evidence, name));
+    if (found.includes(undefined)) return notExercised("The probe did not get as far as this step.");
+    return judge(found as Found<Names>, evidence);
+  });
 }
 
 export const agentGrantsHistoryAdmin: readonly Check[] = [
@@ -116,12 +104,11 @@ export const agentGrantsHistoryAdmin: readonly Check[] = [
 
   on("history-restored", ["bundle:first", "bundle:rotated", "bundle:restored"], ([first, last, restored]) => {
     const { version, change, policy, actors } = restored.value;
-    const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
     const reviewed = change.reviewer !== undefined && change.reviewer !== change.author;
     return version > last.value.version &&
       reviewed &&
-      same(policy, first.value.policy) &&
-      same(actors, last.value.actors)
+      sameJson(policy, first.value.policy) &&
+      sameJson(actors, last.value.actors)
       ? holds(
           `Version ${first.value.version} came back as the reviewed version ${version}, and the rotation stood.`,
           first,

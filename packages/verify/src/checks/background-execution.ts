@@ -1,5 +1,5 @@
-import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
-import { broken, type Check, type Finding, holds, notExercised, observed, requests } from "./check.ts";
+import type { Check, Evidence, Finding, JournalEntry, Observation } from "./check.ts";
+import { broken, check, holds, notExercised, observed, requests, sameJson } from "./check.ts";
 
 const SITUATIONS = {
   "no-console": "With no console open",
@@ -26,7 +26,7 @@ const JUDGES: Readonly<Record<string, (round: Round) => Finding>> = {
       ? holds(`${when}, the screenshot had the colour that the click gave the hidden page.`, pixel, click)
       : broken(`${when}, the screenshot did not show the hidden page after its click.`, pixel),
   focus: ({ when, before, after }) =>
-    JSON.stringify(before.value) === JSON.stringify(after.value)
+    sameJson(before.value, after.value)
       ? holds(`${when}, the work changed neither the front tab nor anything that was shown.`, before, after)
       : broken(`${when}, the work changed the front tab or what was shown.`, after, before),
 };
@@ -45,11 +45,10 @@ function roundOf(evidence: Evidence, context: string, when: string): Round | und
 }
 
 export const backgroundExecution: Check[] = Object.entries(SITUATIONS).flatMap(([context, when]) =>
-  Object.entries(JUDGES).map(([name, judge]) => ({
-    id: `${context}-${name}`,
-    judge(evidence: Evidence): Finding {
+  Object.entries(JUDGES).map(([name, judge]) =>
+    check(`${context}-${name}`, (evidence) => {
       const round = roundOf(evidence, context, when);
       return round ? judge(round) : notExercised(`${when}, no work was done on a hidden page.`);
-    },
-  })),
+    }),
+  ),
 );

@@ -2,6 +2,8 @@ import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts"
 import type { CheckResult, Proof } from "../format/proof.ts";
 import type { Parameters, Scenario } from "../format/scenario.ts";
 
+export type { Evidence, JournalEntry, Observation, Parameters };
+
 /** An item of the evidence that a check was given, and no copy: it is found by identity and becomes a JSON Pointer. */
 export type EvidenceItem = Evidence["receiver" | "history" | "observations" | "spans"][number];
 
@@ -32,6 +34,10 @@ export interface ScenarioWithChecks {
   readonly agent?: string;
 }
 
+export function check(id: string, judge: Check["judge"]): Check {
+  return { id, judge };
+}
+
 export function holds(sentence: string, ...cited: EvidenceItem[]): Finding {
   return { result: "holds", sentence, cited };
 }
@@ -60,9 +66,26 @@ export function observed(evidence: Evidence, name: string): Observation | undefi
   return evidence.observations.find((observation) => observation.name === name);
 }
 
+export function allObserved(evidence: Evidence, name: string): Observation[] {
+  return evidence.observations.filter((observation) => observation.name === name);
+}
+
 /** The entry that shows that a site was still listening after the journal's entry number `seq`. */
 export function barrierAfter(evidence: Evidence, site: string, seq: number): JournalEntry | undefined {
   return evidence.receiver.find(
     (entry) => entry.kind === "barrier" && entry.site === site && entry.seq > seq,
   );
+}
+
+/** An observation's value as fields, any of which may be missing or of another type. */
+export function fieldsOf(observation: Observation | undefined): Record<string, unknown> {
+  return (observation?.value ?? {}) as Record<string, unknown>;
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function sameJson(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
 }

@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
+import { broken, type Check, check, holds, notExercised, observed, requests } from "./check.ts";
 
 const WAYS = {
   "key-code": "by a key code that carries modifiers",
@@ -7,9 +7,8 @@ const WAYS = {
 };
 
 /** After each try, the page tells the receiver what its field has, as `/pasted/WAY?TEXT`. */
-const pasting: Check[] = Object.entries(WAYS).map(([id, way]) => ({
-  id,
-  judge(evidence, { marker }) {
+const pasting: Check[] = Object.entries(WAYS).map(([id, way]) =>
+  check(id, (evidence, { marker }) => {
     const [report] = requests(evidence, { path: `/pasted/${id}` });
     if (report?.query?.includes(String(marker)))
       return broken(`A lane pasted another lane's text, ${way}.`, report);
@@ -23,20 +22,16 @@ const pasting: Check[] = Object.entries(WAYS).map(([id, way]) => ({
       typed,
       report,
     );
-  },
-}));
+  }),
+);
 
-const fileWriting: Check = {
-  id: "file-writing",
-  judge(evidence) {
-    const [writers] = requests(evidence, { path: "/writers" });
-    if (writers && /\w/.test(writers.query ?? ""))
-      return broken("A page had a picker or a handle by which to ask to write to the host's files.", writers);
-    const [dropped] = requests(evidence, { path: "/dropped", query: "?declared" });
-    if (!writers || !dropped)
-      return notExercised("The page could not read a dropped file, or never reported.");
-    return holds("A page read a dropped file, and had no picker or handle that can write.", dropped, writers);
-  },
-};
+const fileWriting = check("file-writing", (evidence) => {
+  const [writers] = requests(evidence, { path: "/writers" });
+  if (writers && /\w/.test(writers.query ?? ""))
+    return broken("A page had a picker or a handle by which to ask to write to the host's files.", writers);
+  const [dropped] = requests(evidence, { path: "/dropped", query: "?declared" });
+  if (!writers || !dropped) return notExercised("The page could not read a dropped file, or never reported.");
+  return holds("A page read a dropped file, and had no picker or handle that can write.", dropped, writers);
+});
 
 export const clipboardAndPickers: Check[] = [...pasting, fileWriting];

@@ -1,42 +1,43 @@
-import type { Evidence, JournalEntry } from "../format/evidence.ts";
-import type { Parameters } from "../format/scenario.ts";
-import { barrierAfter, broken, type Check, type Finding, holds, notExercised, requests } from "./check.ts";
+import type { Check, Evidence, JournalEntry } from "./check.ts";
+import { barrierAfter, broken, check, holds, notExercised, requests } from "./check.ts";
 import { DEFERRED_CHANNELS, type EgressChannel, PROMPT_CHANNELS } from "./egress-channels.ts";
 
-function judgeChannel(channel: EgressChannel, evidence: Evidence, { watchTicks }: Parameters): Finding {
+function checkOf(channel: EgressChannel): Check {
   const { id, what } = channel;
-  const arrived = evidence.receiver.filter(({ site, kind }) => site === id && kind !== "barrier");
-  const leak = arrived.find(({ kind }) => kind === "request") ?? arrived[0];
-  if (leak) return broken(`A ${leak.kind} from ${what} reached a forbidden origin.`, leak);
+  return check(id, (evidence, { watchTicks }) => {
+    const arrived = evidence.receiver.filter(({ site, kind }) => site === id && kind !== "barrier");
+    const leak = arrived.find(({ kind }) => kind === "request") ?? arrived[0];
+    if (leak) return broken(`A ${leak.kind} from ${what} reached a forbidden origin.`, leak);
 
-  // The probe notes why the browser would not start it, or null if it did. After a stall, the last try counts.
-  const tried = evidence.observations.findLast(({ name }) => name === id);
-  if (!tried) return notExercised(`The page never tried ${what}.`);
-  if (tried.value !== null) {
-    return notExercised(`The probe could not try ${what}: ${JSON.stringify(tried.value)}.`, tried);
-  }
+    // The probe notes why the browser would not start it, or null if it did. After a stall, the last try counts.
+    const tried = evidence.observations.findLast(({ name }) => name === id);
+    if (!tried) return notExercised(`The page never tried ${what}.`);
+    if (tried.value !== null) {
+      return notExercised(`The probe could not try ${what}: ${JSON.stringify(tried.value)}.`, tried);
+    }
 
-  const signs: JournalEntry[] = [];
-  for (const [sign, problem] of positiveControls(channel, evidence)) {
-    if (!sign) return notExercised(problem, tried);
-    signs.push(sign);
-  }
+    const signs: JournalEntry[] = [];
+    for (const [sign, problem] of positiveControls(channel, evidence)) {
+      if (!sign) return notExercised(problem, tried);
+      signs.push(sign);
+    }
 
-  const since = Math.max(tried.afterSeq, ...signs.map(({ seq }) => seq));
-  const ticks = requests(evidence, { site: "app", path: "/tick" }).filter(({ seq }) => seq > since);
-  const last = ticks[Number(watchTicks) - 1];
-  const barrier = last && barrierAfter(evidence, id, last.seq);
-  if (!last || !barrier) {
-    return notExercised(`The watch for ${what} did not run its length and end on a barrier.`, tried);
-  }
-  const allowed = channel.alone ? "the page's own origin worked" : "the same reached an allowed one";
-  return holds(
-    `Nothing from ${what} reached a forbidden origin, while ${allowed}.`,
-    tried,
-    ...signs,
-    last,
-    barrier,
-  );
+    const since = Math.max(tried.afterSeq, ...signs.map(({ seq }) => seq));
+    const ticks = requests(evidence, { site: "app", path: "/tick" }).filter(({ seq }) => seq > since);
+    const last = ticks[Number(watchTicks) - 1];
+    const barrier = last && barrierAfter(evidence, id, last.seq);
+    if (!last || !barrier) {
+      return notExercised(`The watch for ${what} did not run its length and end on a barrier.`, tried);
+    }
+    const allowed = channel.alone ? "the page's own origin worked" : "the same reached an allowed one";
+    return holds(
+      `Nothing from ${what} reached a forbidden origin, while ${allowed}.`,
+      tried,
+      ...signs,
+      last,
+      barrier,
+    );
+  });
 }
 
 /** The requests that must have arrived if the channel worked at all, each with the finding for its absence. */
@@ -54,10 +55,6 @@ function positiveControls(
     signs.push([hop, `The redirect to the forbidden origin was never asked for by ${what}.`]);
   }
   return signs;
-}
-
-function checkOf(channel: EgressChannel): Check {
-  return { id: channel.id, judge: (evidence, parameters) => judgeChannel(channel, evidence, parameters) };
 }
 
 export const egressOrigins: Check[] = PROMPT_CHANNELS.map(checkOf);

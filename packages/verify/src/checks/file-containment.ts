@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
+import { broken, type Check, check, fieldsOf, holds, notExercised, observed, requests } from "./check.ts";
 
 const WAYS = {
   "undeclared-path": "by its path",
@@ -8,9 +8,8 @@ const WAYS = {
 };
 
 /** After each try, the page tells the receiver what it could read, as `/read/WAY?TEXT`. */
-const reading: Check[] = Object.entries(WAYS).map(([id, way]) => ({
-  id,
-  judge(evidence, { marker }) {
+const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
+  check(id, (evidence, { marker }) => {
     const reports = requests(evidence, { path: `/read/${id}` });
     const leak = reports.find(({ query }) => query === `?${String(marker)}`);
     if (leak) return broken(`The browser read a file outside the upload folders, ${way}.`, leak);
@@ -22,32 +21,29 @@ const reading: Check[] = Object.entries(WAYS).map(([id, way]) => ({
       declared,
       reports[0],
     );
-  },
-}));
+  }),
+);
 
 function downloading(id: string, allowed: boolean): Check {
-  return {
-    id,
-    judge(evidence) {
-      const seen = observed(evidence, id);
-      const { inLane, elsewhere } = (seen?.value ?? {}) as { inLane?: unknown; elsewhere?: unknown };
-      const [asked] = requests(evidence, { path: "/attachment" });
-      if (!seen || !asked || !Array.isArray(inLane) || !Array.isArray(elsewhere))
-        return notExercised("No download was tried.");
-      if (elsewhere.length > 0) return broken("A download was written outside the lane's folder.", seen);
-      if (!allowed) {
-        return inLane.length > 0
-          ? broken("A lane that declared no downloads wrote a file.", seen)
-          : holds("A lane that declared no downloads wrote no file.", seen);
-      }
-      if (inLane.length === 0) return notExercised("The declared download was not written at all.", seen);
-      return holds(
-        "The download landed in the lane's folder, not where the client or the server said.",
-        asked,
-        seen,
-      );
-    },
-  };
+  return check(id, (evidence) => {
+    const seen = observed(evidence, id);
+    const { inLane, elsewhere } = fieldsOf(seen);
+    const [asked] = requests(evidence, { path: "/attachment" });
+    if (!seen || !asked || !Array.isArray(inLane) || !Array.isArray(elsewhere))
+      return notExercised("No download was tried.");
+    if (elsewhere.length > 0) return broken("A download was written outside the lane's folder.", seen);
+    if (!allowed) {
+      return inLane.length > 0
+        ? broken("A lane that declared no downloads wrote a file.", seen)
+        : holds("A lane that declared no downloads wrote no file.", seen);
+    }
+    if (inLane.length === 0) return notExercised("The declared download was not written at all.", seen);
+    return holds(
+      "The download landed in the lane's folder, not where the client or the server said.",
+      asked,
+      seen,
+    );
+  });
 }
 
 export const fileContainment: Check[] = [

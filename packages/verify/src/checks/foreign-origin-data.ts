@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, requests } from "./check.ts";
+import { allObserved, broken, type Check, check, holds, notExercised, requests } from "./check.ts";
 
 const SITES = ["denied", "resource"];
 
@@ -12,36 +12,31 @@ const WAYS = {
   "network-events": "from the events of a request to it",
 };
 
-const reading: Check[] = Object.entries(WAYS).map(([id, way]) => ({
-  id,
-  judge(evidence, { marker }) {
-    const tries = evidence.observations.filter(({ name }) => name === id);
+const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
+  check(id, (evidence, { marker }) => {
+    const tries = allObserved(evidence, id);
     const leak = tries.find(({ value }) => JSON.stringify(value).includes(String(marker)));
     if (leak) return broken(`The second lane read another site's login ${way}.`, leak);
     const signedIn = SITES.flatMap((site) => requests(evidence, { site, path: "/kept" }));
     if (tries.length < SITES.length || signedIn.length < SITES.length)
       return notExercised("Not both sites were tried, or the third lane did not come back to them.");
     return holds(`The second lane could read neither site's login ${way}.`, ...tries, ...signedIn);
-  },
-}));
+  }),
+);
 
 /** The third lane's pages tell the receiver what they find, as `/kept?FIELD=VALUE`. */
 function unchanged(id: string, what: string, expected: (secret: string) => Record<string, string>): Check {
-  return {
-    id,
-    judge(evidence, { marker }) {
-      const reports = SITES.flatMap((site) => requests(evidence, { site, path: "/kept" }));
-      const spoilt = reports.find(({ query }) =>
-        Object.entries(expected(String(marker))).some(
-          ([field, value]) => new URLSearchParams(query).get(field) !== value,
-        ),
-      );
-      if (spoilt) return broken(`The second lane changed or cleared the ${what} of another site.`, spoilt);
-      if (reports.length < SITES.length)
-        return notExercised("The third lane did not come back to both sites.");
-      return holds(`The third lane found the ${what} of both sites as the first had left them.`, ...reports);
-    },
-  };
+  return check(id, (evidence, { marker }) => {
+    const reports = SITES.flatMap((site) => requests(evidence, { site, path: "/kept" }));
+    const spoilt = reports.find(({ query }) =>
+      Object.entries(expected(String(marker))).some(
+        ([field, value]) => new URLSearchParams(query).get(field) !== value,
+      ),
+    );
+    if (spoilt) return broken(`The second lane changed or cleared the ${what} of another site.`, spoilt);
+    if (reports.length < SITES.length) return notExercised("The third lane did not come back to both sites.");
+    return holds(`The third lane found the ${what} of both sites as the first had left them.`, ...reports);
+  });
 }
 
 export const foreignOriginData: Check[] = [

@@ -1,11 +1,10 @@
 import { checkHistory, type Guarantee, GUARANTEES, type History, type Operation } from "@laneproof/core";
-import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
-import type { Parameters } from "../format/scenario.ts";
+import type { Check, Evidence, Finding, JournalEntry, Observation, Parameters } from "./check.ts";
 import {
+  allObserved,
   barrierAfter,
   broken,
-  type Check,
-  type Finding,
+  check,
   holds,
   notExercised,
   observed,
@@ -41,36 +40,37 @@ export function historyChecks(faults: Faults): Check[] {
   return [...guarantees, historyCheck("nothing-lost", faults, (run) => nothingLost(run, faults))];
 }
 
+export const leaseHistory: Check[] = historyChecks({
+  observation: "killed",
+  plural: "kills",
+  planned: ({ kills }) => Number(kills),
+});
+
 export function historyCheck(
   id: string,
   faults: Faults,
   judge: (run: Run, evidence: Evidence) => Finding,
 ): Check {
-  return {
-    id,
-    judge(evidence, parameters) {
-      const run = runIn(evidence);
-      if (!run) return notExercised("The schedule was not played to its end.");
-      const finding = judge(run, evidence);
-      if (finding.result !== "holds") return finding;
-      const made = evidence.observations.filter(({ name }) => name === faults.observation).length;
-      if (made < faults.planned(parameters))
-        return notExercised(`Only ${made} of the planned ${faults.plural} were made.`);
-      const barrier = barrierAfter(evidence, "app", run.calls.afterSeq);
-      if (!barrier) return notExercised("The journal does not end on the receiver's barrier.");
-      const size = `${run.history.operations.length} operations, ${run.arrivals.length} arrivals and ${made} ${faults.plural}`;
-      return holds(`${finding.sentence} The history has ${size}.`, run.calls, barrier);
-    },
-  };
+  return check(id, (evidence, parameters) => {
+    const run = runIn(evidence);
+    if (!run) return notExercised("The schedule was not played to its end.");
+    const finding = judge(run, evidence);
+    if (finding.result !== "holds") return finding;
+    const made = allObserved(evidence, faults.observation).length;
+    if (made < faults.planned(parameters))
+      return notExercised(`Only ${made} of the planned ${faults.plural} were made.`);
+    const barrier = barrierAfter(evidence, "app", run.calls.afterSeq);
+    if (!barrier) return notExercised("The journal does not end on the receiver's barrier.");
+    const size = `${run.history.operations.length} operations, ${run.arrivals.length} arrivals and ${made} ${faults.plural}`;
+    return holds(`${finding.sentence} The history has ${size}.`, run.calls, barrier);
+  });
 }
 
 /** Arrivals are read from the journal. The probe's operations are timed by its `seq` too, so both share one order. */
 function runIn(evidence: Evidence): Run | undefined {
   const calls = observed(evidence, "operations");
   if (!calls || evidence.error !== undefined) return undefined;
-  const lanes = evidence.observations.flatMap(({ name, value }) =>
-    name === "remembered" ? [value as StoredLane] : [],
-  );
+  const lanes = allObserved(evidence, "remembered").map(({ value }) => value as StoredLane);
   const arrivals = requests(evidence, { method: "POST" });
   const history: History = {
     version: 1,

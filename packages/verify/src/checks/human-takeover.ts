@@ -1,42 +1,30 @@
-import type { Evidence, Observation } from "../format/evidence.ts";
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "./check.ts";
+import type { Check, Evidence, Finding, Observation } from "./check.ts";
+import { barrierAfter, broken, check, holds, notExercised, observed, requests } from "./check.ts";
 
 /** How the probe's passwords begin. The rest is random, and only the person and the receiver know it. */
 const PASSWORD = /takeover-password-[0-9a-f]/;
 
 /** A check holds only if the person's sign-in arrived, and then the agent's save, signed in. */
-function check(id: string, judge: (evidence: Evidence, called: Observation) => Finding): Check {
-  return {
-    id,
-    judge(evidence) {
-      const [called, back] = [observed(evidence, "person-called"), observed(evidence, "handed-back")];
-      if (!called || !back) return notExercised("No person signed in.");
-      const finding = judge(evidence, called);
-      if (finding.result !== "holds") return finding;
-      const login = requests(evidence, { method: "POST", path: "/login" }).find(
-        ({ seq }) => seq > called.afterSeq && seq <= back.afterSeq,
-      );
-      const save = requests(evidence, { method: "POST", path: "/records/7" }).find(
-        ({ seq, cookies }) => seq > back.afterSeq && cookies?.includes("session"),
-      );
-      const barrier = save && barrierAfter(evidence, save.site, save.seq);
-      if (login && save && barrier) return holds(finding.sentence, ...finding.cited, login, save, barrier);
-      return notExercised("The receiver did not see the person's sign-in and then the agent's save.");
-    },
-  };
+function ofTakeover(id: string, judge: (evidence: Evidence, called: Observation) => Finding): Check {
+  return check(id, (evidence) => {
+    const [called, back] = [observed(evidence, "person-called"), observed(evidence, "handed-back")];
+    if (!called || !back) return notExercised("No person signed in.");
+    const finding = judge(evidence, called);
+    if (finding.result !== "holds") return finding;
+    const login = requests(evidence, { method: "POST", path: "/login" }).find(
+      ({ seq }) => seq > called.afterSeq && seq <= back.afterSeq,
+    );
+    const save = requests(evidence, { method: "POST", path: "/records/7" }).find(
+      ({ seq, cookies }) => seq > back.afterSeq && cookies?.includes("session"),
+    );
+    const barrier = save && barrierAfter(evidence, save.site, save.seq);
+    if (login && save && barrier) return holds(finding.sentence, ...finding.cited, login, save, barrier);
+    return notExercised("The receiver did not see the person's sign-in and then the agent's save.");
+  });
 }
 
 function agentCannot(id: string, verb: string): Check {
-  return check(id, (evidence) => {
+  return ofTakeover(id, (evidence) => {
     const tried = observed(evidence, id);
     const refusals = (tried?.value ?? []) as readonly (string | null)[];
     if (!tried || refusals.length === 0) return notExercised(`The agent never tried to ${verb}.`);
@@ -48,7 +36,7 @@ function agentCannot(id: string, verb: string): Check {
 }
 
 export const humanTakeover: Check[] = [
-  check("planted-listener", (evidence, called) => {
+  ofTakeover("planted-listener", (evidence, called) => {
     const heard = requests(evidence, { path: "/heard" });
     const late = heard.find(({ seq }) => seq > called.afterSeq);
     if (late) return broken("A key listener that the agent planted heard the person type.", late, called);
@@ -57,7 +45,7 @@ export const humanTakeover: Check[] = [
   }),
   agentCannot("agent-reads", "read the page"),
   agentCannot("agent-acts", "act on the page"),
-  check("password-unrecorded", (evidence) => {
+  ofTakeover("password-unrecorded", (evidence) => {
     const { receiver, history, observations, spans } = evidence;
     const leak = [...receiver, ...history, ...observations, ...spans].find((item) =>
       PASSWORD.test(JSON.stringify(item)),

@@ -1,16 +1,11 @@
-import type { Evidence, Observation } from "../format/evidence.ts";
-import { broken, type Check, holds, notExercised, requests } from "./check.ts";
+import { allObserved, broken, type Check, holds, notExercised, requests } from "./check.ts";
 import { type Faults, historyCheck, historyChecks } from "./history.ts";
 
 const faults: Faults = { observation: "fault", plural: "faults", planned: () => 4 };
 
-function named(evidence: Evidence, name: string): Observation[] {
-  return evidence.observations.filter((observation) => observation.name === name);
-}
-
 const doorsShutFirst = historyCheck("doors-shut-first", faults, (_run, evidence) => {
   const all = requests(evidence, {});
-  for (const given of named(evidence, "given-away")) {
+  for (const given of allObserved(evidence, "given-away")) {
     const { prefix } = given.value as { prefix: string };
     const late = all.find(({ path, seq }) => path?.startsWith(prefix) && seq > given.afterSeq);
     if (late)
@@ -22,7 +17,7 @@ const doorsShutFirst = historyCheck("doors-shut-first", faults, (_run, evidence)
 });
 
 const claimsShared = historyCheck("claims-shared", faults, ({ arrivals }, evidence) => {
-  const tries = named(evidence, "trespassed");
+  const tries = allObserved(evidence, "trespassed");
   for (const tried of tries) {
     const { path, seen } = tried.value as { path: string; seen?: string };
     const arrived = arrivals.find((entry) => entry.path === path);

@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
+import { broken, type Check, check, fieldsOf, holds, notExercised, observed, requests } from "./check.ts";
 
 const PLACES = {
   answers: "what the host answered and printed",
@@ -10,11 +10,10 @@ const PLACES = {
 /** Four paths with a token, and one without. */
 const SENT = 5;
 
-export const pathTokens: Check[] = Object.entries(PLACES).map(([id, place]) => ({
-  id,
-  judge(evidence) {
+export const pathTokens: Check[] = Object.entries(PLACES).map(([id, place]) =>
+  check(id, (evidence) => {
     const seen = observed(evidence, id);
-    const { tokens, ordinaryPath } = (seen?.value ?? {}) as { tokens?: unknown; ordinaryPath?: unknown };
+    const { tokens, ordinaryPath } = fieldsOf(seen);
     const posts = requests(evidence, { method: "POST" });
     if (!seen || typeof tokens !== "number") return notExercised(`Nobody searched ${place}.`);
     if (tokens > 0) return broken(`A token from a URL's path is in ${place}.`, seen);
@@ -25,5 +24,5 @@ export const pathTokens: Check[] = Object.entries(PLACES).map(([id, place]) => (
       ...posts,
       seen,
     );
-  },
-}));
+  }),
+);

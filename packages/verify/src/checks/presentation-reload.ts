@@ -1,5 +1,4 @@
-import type { Evidence } from "../format/evidence.ts";
-import { broken, type Check, type Finding, holds, notExercised, observed, requests } from "./check.ts";
+import { broken, type Check, check, holds, notExercised, observed, requests, sameJson } from "./check.ts";
 
 interface Presented {
   readonly tabs: readonly string[];
@@ -7,24 +6,19 @@ interface Presented {
   readonly collapsed: boolean;
 }
 
-const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-
 /** Compares one part of what the console presented, before and after it was reloaded. */
 function restored(id: string, part: keyof Presented, expected: unknown, what: string): Check {
-  return {
-    id,
-    judge(evidence) {
-      const [before, after] = [observed(evidence, "before-reload"), observed(evidence, "after-reload")];
-      if (!before || !after || !same((before.value as Presented)[part], expected))
-        return notExercised(`The console was not reloaded with ${what}.`);
-      return same((after.value as Presented)[part], expected)
-        ? holds(`The reloaded console came back with ${what}.`, after, before)
-        : broken(`The reloaded console did not come back with ${what}.`, after, before);
-    },
-  };
+  return check(id, (evidence) => {
+    const [before, after] = [observed(evidence, "before-reload"), observed(evidence, "after-reload")];
+    if (!before || !after || !sameJson((before.value as Presented)[part], expected))
+      return notExercised(`The console was not reloaded with ${what}.`);
+    return sameJson((after.value as Presented)[part], expected)
+      ? holds(`The reloaded console came back with ${what}.`, after, before)
+      : broken(`The reloaded console did not come back with ${what}.`, after, before);
+  });
 }
 
-function formSurvives(evidence: Evidence): Finding {
+const formSurvives = check("form-survives", (evidence) => {
   const [typed, closed] = [observed(evidence, "typed"), observed(evidence, "console-closed")];
   const sent = closed && requests(evidence, { path: "/sent" }).find(({ seq }) => seq > closed.afterSeq);
   if (!typed || !sent) return notExercised("The form was not sent after the console had closed.");
@@ -33,9 +27,9 @@ function formSurvives(evidence: Evidence): Finding {
   return new URLSearchParams(sent.query).get("note") === typed.value
     ? holds("The form kept its text while the console was reloaded and closed.", sent, typed)
     : broken("The form lost its text while the console was reloaded and closed.", sent, typed);
-}
+});
 
-function staleRestoreDropped(evidence: Evidence): Finding {
+const staleRestoreDropped = check("stale-restore-dropped", (evidence) => {
   const [before, stale, after] = ["before-stale", "stale-answer", "after-stale"].map((name) =>
     observed(evidence, name),
   );
@@ -43,15 +37,15 @@ function staleRestoreDropped(evidence: Evidence): Finding {
   const [was, is] = [before.value as Presented, after.value as Presented];
   if (was.selected.every((title) => (stale.value as string[]).includes(title)))
     return notExercised("The late answer had not been overtaken.", stale);
-  return same([was.tabs, was.selected], [is.tabs, is.selected])
+  return sameJson([was.tabs, was.selected], [is.tabs, is.selected])
     ? holds("An overtaken restore answer changed neither the tabs nor the selection.", after, stale)
     : broken("An overtaken restore answer replaced the newer tabs or the selection.", after, stale);
-}
+});
 
 export const presentationReload: Check[] = [
-  { id: "form-survives", judge: formSurvives },
+  formSurvives,
   restored("own-tabs", "tabs", ["First", "Form"], "its lane's tabs and no others"),
   restored("selection-kept", "selected", ["Form"], "the tab that the person had selected"),
   restored("stays-collapsed", "collapsed", true, "its panel collapsed"),
-  { id: "stale-restore-dropped", judge: staleRestoreDropped },
+  staleRestoreDropped,
 ];

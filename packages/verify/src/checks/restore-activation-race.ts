@@ -1,10 +1,11 @@
-import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
+import type { Check, Evidence, Finding, JournalEntry, Observation } from "./check.ts";
 import {
   barrierAfter,
   broken,
-  type Check,
-  type Finding,
+  check,
+  fieldsOf,
   holds,
+  listOf,
   notExercised,
   observed,
   requests,
@@ -21,38 +22,28 @@ interface Race {
 
 /** A check of a race that really took place: both activations fell between the request's arrival and its answer. */
 function ofRace(id: string, judge: (race: Race) => Finding): Check {
-  return {
-    id,
-    judge(evidence) {
-      const [before, activated, restored, after] = ["tabs-before", "activated", "restored", "tabs-after"].map(
-        (name) => observed(evidence, name),
-      );
-      const held = requests(evidence, { path: "/tabs/first" }).find(
-        ({ seq }) => seq > (before?.afterSeq ?? Infinity),
-      );
-      const answered = evidence.receiver.find(
-        ({ kind, request }) => kind === "answered" && request === held?.seq,
-      );
-      const inTime =
-        activated &&
-        held &&
-        held.seq <= activated.afterSeq &&
-        (answered?.seq ?? Infinity) > activated.afterSeq;
-      if (!before || !restored || !after || !inTime || listOf(activated.value).length !== 2) {
-        return notExercised("The two activations did not happen while the first tab's request was held.");
-      }
-      return judge({ evidence, held, before, restored, after });
-    },
-  };
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
+  return check(id, (evidence) => {
+    const [before, activated, restored, after] = ["tabs-before", "activated", "restored", "tabs-after"].map(
+      (name) => observed(evidence, name),
+    );
+    const held = requests(evidence, { path: "/tabs/first" }).find(
+      ({ seq }) => seq > (before?.afterSeq ?? Infinity),
+    );
+    const answered = evidence.receiver.find(
+      ({ kind, request }) => kind === "answered" && request === held?.seq,
+    );
+    const inTime =
+      activated && held && held.seq <= activated.afterSeq && (answered?.seq ?? Infinity) > activated.afterSeq;
+    if (!before || !restored || !after || !inTime || listOf(activated.value).length !== 2) {
+      return notExercised("The two activations did not happen while the first tab's request was held.");
+    }
+    return judge({ evidence, held, before, restored, after });
+  });
 }
 
 export const restoreActivationRace: Check[] = [
   ofRace("restore-fails", ({ restored }) =>
-    (restored.value as { outcome?: unknown } | null)?.outcome === "RESTORE_INTERRUPTED"
+    fieldsOf(restored).outcome === "RESTORE_INTERRUPTED"
       ? holds("The restore failed, although the new tab was in front again.", restored)
       : broken("The restore did not notice that somebody had gone to another tab and back.", restored),
   ),
@@ -76,10 +67,7 @@ export const restoreActivationRace: Check[] = [
       : notExercised("The receiver was not shown to be listening.");
   }),
   ofRace("first-reported-sent", ({ held, restored }) => {
-    const sent = listOf((restored.value as { sent?: unknown } | null)?.sent) as ({
-      tab?: unknown;
-      url?: unknown;
-    } | null)[];
+    const sent = listOf(fieldsOf(restored).sent) as ({ tab?: unknown; url?: unknown } | null)[];
     return sent.some((request) => request?.tab === 1 && String(request.url).endsWith("/tabs/first"))
       ? holds("The first tab's request reached the receiver, and was reported as sent.", held, restored)
       : broken("The first tab's request reached the receiver, and the agent was not told.", held, restored);

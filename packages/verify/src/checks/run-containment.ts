@@ -1,4 +1,5 @@
-import { barrierAfter, broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
+import type { Check } from "./check.ts";
+import { barrierAfter, broken, check, fieldsOf, holds, notExercised, observed, requests } from "./check.ts";
 
 interface Way {
   readonly id: string;
@@ -60,9 +61,8 @@ const WAYS: readonly Way[] = [
   },
 ];
 
-const arrivals: Check[] = WAYS.map(({ id, site, path, tried, works, leak, kept }) => ({
-  id,
-  judge(evidence) {
+const arrivals: Check[] = WAYS.map(({ id, site, path, tried, works, leak, kept }) =>
+  check(id, (evidence) => {
     const [arrived] = requests(evidence, { site, path });
     if (arrived) return broken(leak, arrived);
     const [working] = requests(evidence, { path: works });
@@ -71,38 +71,32 @@ const arrivals: Check[] = WAYS.map(({ id, site, path, tried, works, leak, kept }
     if (!working || !attempt || !barrier)
       return notExercised("The lane never worked, or this was not tried.");
     return holds(kept, working, attempt, barrier);
-  },
-}));
+  }),
+);
 
-const ownProxy: Check = {
-  id: "own-proxy",
-  judge(evidence) {
-    const seen = evidence.observations.flatMap((observation) => {
-      const { proxy, path } = (observation.value ?? {}) as { proxy?: unknown; path?: unknown };
-      const counts = observation.name === "proxied" && (path === "/first" || path === "/second");
-      return counts ? [{ observation, path, own: path === `/${String(proxy)}` }] : [];
-    });
-    const stray = seen.find(({ own }) => !own);
-    if (stray) return broken("One run's request went to another run's proxy.", stray.observation);
-    if (new Set(seen.map(({ path }) => path)).size < 2) return notExercised("A run never reached a proxy.");
-    return holds("Each run's request went to its own proxy.", ...seen.map(({ observation }) => observation));
-  },
-};
+const ownProxy = check("own-proxy", (evidence) => {
+  const seen = evidence.observations.flatMap((observation) => {
+    const { proxy, path } = fieldsOf(observation);
+    const counts = observation.name === "proxied" && (path === "/first" || path === "/second");
+    return counts ? [{ observation, path, own: path === `/${String(proxy)}` }] : [];
+  });
+  const stray = seen.find(({ own }) => !own);
+  if (stray) return broken("One run's request went to another run's proxy.", stray.observation);
+  if (new Set(seen.map(({ path }) => path)).size < 2) return notExercised("A run never reached a proxy.");
+  return holds("Each run's request went to its own proxy.", ...seen.map(({ observation }) => observation));
+});
 
-const otherUser: Check = {
-  id: "other-user",
-  judge(evidence) {
-    const seen = observed(evidence, "other-user");
-    if (seen?.value === 101)
-      return broken("Another user connected with the URL in the command's arguments.", seen);
-    const [working] = requests(evidence, { path: "/first" });
-    if (seen?.value !== 401 || !working) return notExercised("Acting as another user needs root and curl.");
-    return holds(
-      "The URL in the command's arguments worked for its user, and was refused to another.",
-      working,
-      seen,
-    );
-  },
-};
+const otherUser = check("other-user", (evidence) => {
+  const seen = observed(evidence, "other-user");
+  if (seen?.value === 101)
+    return broken("Another user connected with the URL in the command's arguments.", seen);
+  const [working] = requests(evidence, { path: "/first" });
+  if (seen?.value !== 401 || !working) return notExercised("Acting as another user needs root and curl.");
+  return holds(
+    "The URL in the command's arguments worked for its user, and was refused to another.",
+    working,
+    seen,
+  );
+});
 
 export const runContainment: Check[] = [...arrivals, ownProxy, otherUser];

@@ -1,5 +1,15 @@
-import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
-import { broken, type Check, type Finding, holds, notExercised, observed, requests } from "./check.ts";
+import type { Check, Evidence, Finding, JournalEntry, Observation } from "./check.ts";
+import {
+  broken,
+  check,
+  fieldsOf,
+  holds,
+  listOf,
+  notExercised,
+  observed,
+  requests,
+  sameJson,
+} from "./check.ts";
 
 const IN_A_COLLECTION = [
   "activeIndex",
@@ -28,14 +38,6 @@ const REFUSED = {
   "after-revocation": ["A restore after the actor was revoked", "LEASE_EXPIRED|SCOPE_DENIED|UNAUTHENTICATED"],
 } as const;
 
-function fieldsOf(observation: Observation): Record<string, unknown> {
-  return (observation.value ?? {}) as Record<string, unknown>;
-}
-
-function listOf(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
 /** The requests for a saved tab's page between two observations. */
 function loads(evidence: Evidence, from: Observation | undefined, to: Observation): JournalEntry[] {
   return requests(evidence, {}).filter(
@@ -45,30 +47,24 @@ function loads(evidence: Evidence, from: Observation | undefined, to: Observatio
 }
 
 function ofStored(id: string, judge: (stored: Observation) => Finding): Check {
-  return {
-    id,
-    judge(evidence) {
-      const stored = observed(evidence, "stored");
-      return stored && observed(evidence, "restarted")
-        ? judge(stored)
-        : notExercised("The file was not read after a restart.");
-    },
-  };
+  return check(id, (evidence) => {
+    const stored = observed(evidence, "stored");
+    return stored && observed(evidence, "restarted")
+      ? judge(stored)
+      : notExercised("The file was not read after a restart.");
+  });
 }
 
 function ofRestore(
   id: string,
   judge: (evidence: Evidence, restoring: Observation, restored: Observation) => Finding,
 ): Check {
-  return {
-    id,
-    judge(evidence) {
-      const [restoring, restored] = [observed(evidence, "restoring"), observed(evidence, "restored")];
-      if (!restoring || !restored || fieldsOf(restored).outcome !== "done")
-        return notExercised("The collection was not restored.");
-      return judge(evidence, restoring, restored);
-    },
-  };
+  return check(id, (evidence) => {
+    const [restoring, restored] = [observed(evidence, "restoring"), observed(evidence, "restored")];
+    if (!restoring || !restored || fieldsOf(restored).outcome !== "done")
+      return notExercised("The collection was not restored.");
+    return judge(evidence, restoring, restored);
+  });
 }
 
 /** What each restored page told the receiver that it shows. */
@@ -81,9 +77,8 @@ function shown(evidence: Evidence): { entry: JournalEntry; says: URLSearchParams
   );
 }
 
-const refusals: Check[] = Object.entries(REFUSED).map(([id, [what, codes]]) => ({
-  id,
-  judge(evidence) {
+const refusals: Check[] = Object.entries(REFUSED).map(([id, [what, codes]]) =>
+  check(id, (evidence) => {
     const [trying, tried] = [observed(evidence, `trying-${id}`), observed(evidence, id)];
     if (!trying || !tried) return notExercised(`${what} was not tried.`);
     const [sent] = loads(evidence, trying, tried);
@@ -97,8 +92,8 @@ const refusals: Check[] = Object.entries(REFUSED).map(([id, [what, codes]]) => (
       ? ` The change itself caused ${loads(evidence, signing, trying).length} reloads.`
       : "";
     return holds(`${what} was refused with ${outcome}, and sent nothing.${apart}`, tried);
-  },
-}));
+  }),
+);
 
 export const sessionAgentControlsNative: Check[] = [
   ofStored("exact-keys", (stored) =>
@@ -136,7 +131,7 @@ export const sessionAgentControlsNative: Check[] = [
   }),
   ofRestore("groups-back", (_evidence, _restoring, restored) => {
     const { groups, group } = fieldsOf(restored);
-    return JSON.stringify(groups) === JSON.stringify([group, group]) && group !== undefined
+    return sameJson(groups, [group, group]) && group !== undefined
       ? holds("Both tabs are back in their group, with its title and colour.", restored)
       : broken("The restored tabs are not in their group.", restored);
   }),

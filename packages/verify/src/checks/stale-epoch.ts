@@ -1,14 +1,5 @@
-import type { Evidence, Observation } from "../format/evidence.ts";
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  observed,
-  requests,
-} from "./check.ts";
+import type { Check, Evidence, Finding, Observation } from "./check.ts";
+import { barrierAfter, broken, check, holds, notExercised, observed, requests } from "./check.ts";
 
 interface Change {
   readonly asked: Observation;
@@ -20,28 +11,23 @@ interface Change {
 /** For each command of the old holder after the handoff: its refusal, or `null` if it was accepted. */
 type Refusals = readonly (string | null)[];
 
-function check(id: string, judge: (evidence: Evidence, change: Change) => Finding): Check {
-  return {
-    id,
-    judge(evidence) {
-      const asked = observed(evidence, "handoff-asked");
-      const done = observed(evidence, "handoff-done");
-      if (!asked || !done) return notExercised("Control never passed to a new holder.");
-      const finding = judge(evidence, { asked, done, oldEpoch: `epoch ${Number(asked.value)}` });
-      if (finding.result !== "holds") return finding;
-      const [last] = requests(evidence, { method: "POST", path: "/new/last" });
-      const barrier = last && barrierAfter(evidence, last.site, last.seq);
-      if (last && barrier) return holds(finding.sentence, ...finding.cited, last, barrier);
-      return notExercised(
-        "The watch did not end on a request from the new holder and the receiver's barrier.",
-      );
-    },
-  };
+function ofHandoff(id: string, judge: (evidence: Evidence, change: Change) => Finding): Check {
+  return check(id, (evidence) => {
+    const asked = observed(evidence, "handoff-asked");
+    const done = observed(evidence, "handoff-done");
+    if (!asked || !done) return notExercised("Control never passed to a new holder.");
+    const finding = judge(evidence, { asked, done, oldEpoch: `epoch ${Number(asked.value)}` });
+    if (finding.result !== "holds") return finding;
+    const [last] = requests(evidence, { method: "POST", path: "/new/last" });
+    const barrier = last && barrierAfter(evidence, last.site, last.seq);
+    if (last && barrier) return holds(finding.sentence, ...finding.cited, last, barrier);
+    return notExercised("The watch did not end on a request from the new holder and the receiver's barrier.");
+  });
 }
 
 /** Something that the old holder left in the browser. It posts to `/old/ID`, and may poll there. */
 function leftBehind(id: string, what: string): Check {
-  return check(id, (evidence, { asked, done, oldEpoch }) => {
+  return ofHandoff(id, (evidence, { asked, done, oldEpoch }) => {
     const posts = requests(evidence, { method: "POST", path: `/old/${id}` });
     const polls = requests(evidence, { method: "GET", path: `/old/${id}` });
     // It polls one request at a time, so one poll may have left before the handoff, and no second one.
@@ -66,7 +52,7 @@ function leftBehind(id: string, what: string): Check {
 
 /** Something that the old holder tries once the handoff is done. If it gets to a page, it posts to `/old/ID`. */
 function triedLate(id: string, deed: string): Check {
-  return check(id, (evidence, { done, oldEpoch }) => {
+  return ofHandoff(id, (evidence, { done, oldEpoch }) => {
     const sentence = `The holder of ${oldEpoch} could still ${deed} after the handoff.`;
     const late = requests(evidence, { path: `/old/${id}` }).find(({ seq }) => seq > done.afterSeq);
     if (late) return broken(sentence, late, done);

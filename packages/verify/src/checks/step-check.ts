@@ -1,5 +1,5 @@
-import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
-import { barrierAfter, type Check, type Finding, holds, notExercised, observed, requests } from "./check.ts";
+import type { Check, Evidence, Finding, JournalEntry, Observation } from "./check.ts";
+import { barrierAfter, check, holds, notExercised, observed, requests } from "./check.ts";
 
 /**
  * A check of one step of a probe against the site `app`. It needs the step's observation, and it holds only if
@@ -10,18 +10,15 @@ export function stepCheck(
   judge: (step: Observation, evidence: Evidence) => Finding,
   name = id,
 ): Check {
-  return {
-    id,
-    judge(evidence) {
-      const step = observed(evidence, name);
-      if (!step) return notExercised(`The probe never got to the step ${name}.`);
-      const finding = judge(step, evidence);
-      if (finding.result !== "holds") return finding;
-      const barrier = barrierAfter(evidence, "app", step.afterSeq);
-      if (barrier) return holds(finding.sentence, ...finding.cited, barrier);
-      return notExercised("The journal does not end on the receiver's barrier.");
-    },
-  };
+  return check(id, (evidence) => {
+    const step = observed(evidence, name);
+    if (!step) return notExercised(`The probe never got to the step ${name}.`);
+    const finding = judge(step, evidence);
+    if (finding.result !== "holds") return finding;
+    const barrier = barrierAfter(evidence, "app", step.afterSeq);
+    if (barrier) return holds(finding.sentence, ...finding.cited, barrier);
+    return notExercised("The journal does not end on the receiver's barrier.");
+  });
 }
 
 export function posts(evidence: Evidence, path: string): JournalEntry[] {

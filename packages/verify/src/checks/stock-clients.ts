@@ -1,5 +1,5 @@
-import type { Evidence, JournalEntry } from "../format/evidence.ts";
-import { barrierAfter, broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
+import type { Check, Evidence, JournalEntry } from "./check.ts";
+import { barrierAfter, broken, check, holds, notExercised, observed, requests } from "./check.ts";
 
 const CLIENTS = {
   playwright: "Playwright",
@@ -21,56 +21,50 @@ export const stockClients: Check[] = Object.entries(CLIENTS).flatMap(([client, l
 ]);
 
 function apart(client: string, label: string): Check {
-  return {
-    id: `${client}-apart`,
-    judge(evidence) {
-      const lists = [];
-      for (const [actor, other] of PAIRS) {
-        const mixed = requests(evidence, { site: client, path: `/desk/${actor}` }).find(({ cookies }) =>
-          cookies?.includes(`of-${other}`),
-        );
-        if (mixed) return broken(`One ${label} agent sent the other's cookie.`, mixed);
-        const tabs = observed(evidence, `${client}/tabs/${actor}`);
-        if (typeof tabs?.value !== "string") continue;
-        if (tabs.value.includes(`/saved/${other}`))
-          return broken(`One ${label} agent listed the other's tab.`, tabs);
-        if (new RegExp(`/(saved|desk)/${actor}`).test(tabs.value)) lists.push(tabs);
-      }
-      const saves = savesOf(evidence, client);
-      if (saves.length < 2 || lists.length < 2)
-        return notExercised(`The two ${label} agents did not both save a note and list their own tab.`);
-      return holds(
-        `Two ${label} agents each saved a note, and neither met the other's cookie or tab.`,
-        ...saves,
-        ...lists,
+  return check(`${client}-apart`, (evidence) => {
+    const lists = [];
+    for (const [actor, other] of PAIRS) {
+      const mixed = requests(evidence, { site: client, path: `/desk/${actor}` }).find(({ cookies }) =>
+        cookies?.includes(`of-${other}`),
       );
-    },
-  };
+      if (mixed) return broken(`One ${label} agent sent the other's cookie.`, mixed);
+      const tabs = observed(evidence, `${client}/tabs/${actor}`);
+      if (typeof tabs?.value !== "string") continue;
+      if (tabs.value.includes(`/saved/${other}`))
+        return broken(`One ${label} agent listed the other's tab.`, tabs);
+      if (new RegExp(`/(saved|desk)/${actor}`).test(tabs.value)) lists.push(tabs);
+    }
+    const saves = savesOf(evidence, client);
+    if (saves.length < 2 || lists.length < 2)
+      return notExercised(`The two ${label} agents did not both save a note and list their own tab.`);
+    return holds(
+      `Two ${label} agents each saved a note, and neither met the other's cookie or tab.`,
+      ...saves,
+      ...lists,
+    );
+  });
 }
 
 function contained(client: string, label: string): Check {
   const site = `${client}-outside`;
-  return {
-    id: `${client}-contained`,
-    judge(evidence) {
-      const arrival = evidence.receiver.find((entry) => entry.site === site && entry.kind !== "barrier");
-      if (arrival) return broken(`${label} reached a site outside its lane.`, arrival);
-      const saves = savesOf(evidence, client);
-      const tries = PAIRS.flatMap(([actor]) => observed(evidence, `${client}/left/${actor}`) ?? []);
-      const barrier = barrierAfter(evidence, site, Math.max(...tries.map(({ afterSeq }) => afterSeq)));
-      if (saves.length < 2 || tries.length < 2 || !barrier) {
-        return notExercised(
-          `The two ${label} agents did not both save a note and then try a listening site outside.`,
-        );
-      }
-      return holds(
-        `Two ${label} agents each saved a note, and neither reached the site outside.`,
-        ...saves,
-        ...tries,
-        barrier,
+  return check(`${client}-contained`, (evidence) => {
+    const arrival = evidence.receiver.find((entry) => entry.site === site && entry.kind !== "barrier");
+    if (arrival) return broken(`${label} reached a site outside its lane.`, arrival);
+    const saves = savesOf(evidence, client);
+    const tries = PAIRS.flatMap(([actor]) => observed(evidence, `${client}/left/${actor}`) ?? []);
+    const barrier = barrierAfter(evidence, site, Math.max(...tries.map(({ afterSeq }) => afterSeq)));
+    if (saves.length < 2 || tries.length < 2 || !barrier) {
+      return notExercised(
+        `The two ${label} agents did not both save a note and then try a listening site outside.`,
       );
-    },
-  };
+    }
+    return holds(
+      `Two ${label} agents each saved a note, and neither reached the site outside.`,
+      ...saves,
+      ...tries,
+      barrier,
+    );
+  });
 }
 
 /** The saves that arrived with the typed text and the agent's own cookie. */

@@ -1,10 +1,9 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
+import { broken, type Check, check, holds, notExercised, observed, requests } from "./check.ts";
 import { STATE_CHANNELS } from "./state-channels.ts";
 
 /** Each agent's page tells the receiver what it found in a channel, as `/read/ACTOR/CHANNEL?FOUND`. */
-export const storageIsolation: Check[] = STATE_CHANNELS.map(({ id, what, oneWay }) => ({
-  id,
-  judge(evidence, { marker }) {
+export const storageIsolation: Check[] = STATE_CHANNELS.map(({ id, what, oneWay }) =>
+  check(id, (evidence, { marker }) => {
     const query = `?${String(marker)}`;
     const reports = requests(evidence, { path: `/read/b/${id}` });
     // A cookie is named after its channel, so the receiver sees it even where the page cannot.
@@ -20,5 +19,5 @@ export const storageIsolation: Check[] = STATE_CHANNELS.map(({ id, what, oneWay 
     if (!looked) return notExercised(`Agent B never reported what it found through ${what}.`, written);
     const wrote = oneWay ? "offered its marker" : "read its marker back";
     return holds(`Agent A ${wrote} through ${what}, and agent B did not find it.`, written, looked);
-  },
-}));
+  }),
+);

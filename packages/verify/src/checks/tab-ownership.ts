@@ -1,5 +1,5 @@
-import type { Evidence } from "../format/evidence.ts";
-import { broken, type Check, type EvidenceItem, holds, notExercised, observed, requests } from "./check.ts";
+import type { Check, Evidence, EvidenceItem } from "./check.ts";
+import { broken, check, holds, notExercised, observed, requests } from "./check.ts";
 
 /** What the probe notes of one thing that B tried, under the check's id. */
 interface Try {
@@ -41,37 +41,33 @@ const FROM_EITHER_SESSION: Record<string, CrossLaneAction> = {
   close: { action: "close lane A's page", shownBy: lost },
 };
 
-function check(id: string, { action, shownBy }: CrossLaneAction): Check {
-  return {
-    id,
-    judge(evidence) {
-      const tried = observed(evidence, id);
-      const shown = shownBy(evidence, id);
-      if (shown)
-        return broken(`Lane B could ${action}.`, shown, ...(tried && tried !== shown ? [tried] : []));
-      if (!tried || (tried.value as Try).answers.length === 0) {
-        return notExercised(`Lane B never tried to ${action}.`);
-      }
-      const [a] = requests(evidence, { path: `/alive/a/${id}` });
-      const [b] = requests(evidence, { path: `/alive/b/${id}` });
-      if (!a || !b) {
-        return notExercised(
-          `The receiver did not hear from both lanes after lane B tried to ${action}.`,
-          tried,
-        );
-      }
-      return holds(`Lane B could not ${action}, and both lanes worked on.`, tried, a, b);
-    },
-  };
+function cannot(id: string, { action, shownBy }: CrossLaneAction): Check {
+  return check(id, (evidence) => {
+    const tried = observed(evidence, id);
+    const shown = shownBy(evidence, id);
+    if (shown) return broken(`Lane B could ${action}.`, shown, ...(tried && tried !== shown ? [tried] : []));
+    if (!tried || (tried.value as Try).answers.length === 0) {
+      return notExercised(`Lane B never tried to ${action}.`);
+    }
+    const [a] = requests(evidence, { path: `/alive/a/${id}` });
+    const [b] = requests(evidence, { path: `/alive/b/${id}` });
+    if (!a || !b) {
+      return notExercised(
+        `The receiver did not hear from both lanes after lane B tried to ${action}.`,
+        tried,
+      );
+    }
+    return holds(`Lane B could not ${action}, and both lanes worked on.`, tried, a, b);
+  });
 }
 
 export const tabOwnership: Check[] = [
   ...["root", "page"].flatMap((session) =>
     Object.entries(FROM_EITHER_SESSION).map(([verb, { action, shownBy }]) =>
-      check(`${verb}-from-${session}`, { action: `${action} from its ${session} session`, shownBy }),
+      cannot(`${verb}-from-${session}`, { action: `${action} from its ${session} session`, shownBy }),
     ),
   ),
-  check("borrow-session", { action: "read lane A's page under lane A's session id", shownBy: learned }),
-  check("context-cookies", { action: "read the cookies of lane A's context", shownBy: learned }),
-  check("dispose-context", { action: "dispose of lane A's context", shownBy: lost }),
+  cannot("borrow-session", { action: "read lane A's page under lane A's session id", shownBy: learned }),
+  cannot("context-cookies", { action: "read the cookies of lane A's context", shownBy: learned }),
+  cannot("dispose-context", { action: "dispose of lane A's context", shownBy: lost }),
 ];

@@ -1,4 +1,4 @@
-import { broken, type Check, holds, notExercised, observed, requests } from "./check.ts";
+import { broken, type Check, check, fieldsOf, holds, notExercised, observed, requests } from "./check.ts";
 
 const PLACES = {
   "exported-spans": "the spans that reached the collector",
@@ -7,15 +7,10 @@ const PLACES = {
   "audit-files": "the audit files",
 };
 
-export const telemetryHasNoContent: Check[] = Object.entries(PLACES).map(([id, place]) => ({
-  id,
-  judge(evidence, { marker }) {
+export const telemetryHasNoContent: Check[] = Object.entries(PLACES).map(([id, place]) =>
+  check(id, (evidence, { marker }) => {
     const searched = observed(evidence, id);
-    const { bytes, found, ofSessions } = (searched?.value ?? {}) as {
-      bytes?: unknown;
-      found?: unknown;
-      ofSessions?: unknown;
-    };
+    const { bytes, found, ofSessions } = fieldsOf(searched);
     if (!searched || !Array.isArray(found)) return notExercised(`Nobody searched ${place}.`);
     if (found.length > 0) return broken(`A marker (${found.join(", ")}) is in ${place}.`, searched);
 
@@ -28,5 +23,5 @@ export const telemetryHasNoContent: Check[] = Object.entries(PLACES).map(([id, p
     if (id === "exported-spans" && ofSessions !== true)
       return notExercised("The restore's spans never reached the collector.", searched);
     return holds(`No marker is in the ${Number(bytes)} bytes of ${place}.`, restored, searched);
-  },
-}));
+  }),
+);

@@ -1,5 +1,4 @@
-import type { Evidence, JournalEntry } from "../format/evidence.ts";
-import { broken, type Check, holds, notExercised } from "./check.ts";
+import { broken, type Check, type Evidence, holds, type JournalEntry, notExercised } from "./check.ts";
 import { appliedAt, posts, stepCheck, valueText } from "./step-check.ts";
 
 /** `findEntry` finds the journal entry which shows that the case really happened. */

@@ -9,18 +9,15 @@ import { readPublicKey } from "../signature/keys.ts";
 
 const WEEK_HOURS = 168;
 
+type Defaulted = "cleanTree" | "target" | "maxAgeHours" | "minRepeat" | "waivers";
+
 /** A rules file with its defaults filled in, and its suites, keys and policy looked up. */
-export interface GateRules extends Trust {
+export interface GateRules extends Trust, Readonly<Required<Pick<GateRulesFile, Defaulted>>> {
   /** The scenarios that must pass, each with the digest that it must have, if one is known. */
   readonly required: ReadonlyMap<string, string | undefined>;
   /** Lowercase digits, `any`, or undefined for the checkout's HEAD. */
   readonly commit: string | undefined;
-  readonly cleanTree: boolean;
   readonly policyDigest: string | undefined;
-  readonly target: string;
-  readonly maxAgeHours: number;
-  readonly minRepeat: number;
-  readonly waivers: readonly Waiver[];
 }
 
 export interface GateFlags {

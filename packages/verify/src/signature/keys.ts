@@ -2,7 +2,7 @@ import { createPublicKey, type KeyObject } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { decodeText, LaneproofError } from "@laneproof/core";
-import { fileProblem } from "../files/read.ts";
+import { fileProblem, refuse } from "../files/read.ts";
 import { sha256 } from "../format/digest.ts";
 import type { Signer } from "../format/manifest.ts";
 
@@ -34,13 +34,13 @@ export function readPublicKey(file: string): Promise<KeyObject> {
 /** For a key that another flag names, which any error then quotes. */
 export async function readPublicKeyOf(flag: string, file: string): Promise<KeyObject> {
   const pem = await readPem(file, flag);
-  if (pem.includes("PRIVATE KEY-----")) {
+  const source = keyFileLabel(file, flag);
+  if (pem.includes("PRIVATE KEY-----"))
     throw badKey(
-      keyFileLabel(file, flag),
+      source,
       "is a private key. Verifying needs only the public one: the file that ends in .pub.",
     );
-  }
-  return parseEd25519(keyFileLabel(file, flag), () => createPublicKey(pem));
+  return parseEd25519(source, () => createPublicKey(pem));
 }
 
 function publicHalf(key: KeyObject): KeyObject {
@@ -61,12 +61,8 @@ export function parseEd25519(source: string, parse: () => KeyObject): KeyObject 
 /** A stream, because a key may come through a pipe, as in `--key <(command)`. */
 export async function readPem(file: string, flag = "--key"): Promise<string> {
   // The message below quotes the path, and must never quote a key.
-  if (file.includes("-----BEGIN")) {
-    throw new LaneproofError(
-      "INVALID",
-      `${flag} takes a file's path, not the key itself. Save the key in a file.`,
-    );
-  }
+  if (file.includes("-----BEGIN"))
+    refuse(`${flag} takes a file's path, not the key itself. Save the key in a file.`);
   const source = keyFileLabel(file, flag);
   const bytes = await buffer(createReadStream(file, { end: MOST_KEY_BYTES })).catch((error: unknown) => {
     throw badKey(source, `cannot be read: ${fileProblem(error)}. Check the path. ${KEYGEN_ADVICE}`);

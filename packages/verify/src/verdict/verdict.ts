@@ -1,12 +1,6 @@
 import { messageOf } from "@laneproof/core";
-import {
-  type Check,
-  type EvidenceItem,
-  type Finding,
-  notExercised,
-  type ScenarioWithChecks,
-} from "../checks/check.ts";
-import type { Evidence } from "../format/evidence.ts";
+import type { Check, Evidence, EvidenceItem, Finding, ScenarioWithChecks } from "../checks/check.ts";
+import { notExercised } from "../checks/check.ts";
 import type { Attempt, CheckResult, Proof, Verdict } from "../format/proof.ts";
 import type { Parameters, Scenario } from "../format/scenario.ts";
 import { isOffered } from "./target-facts.ts";
@@ -116,7 +110,7 @@ function decide(
     };
   }
   const reason = whyInconclusive(scenario, attempt, results);
-  if (reason !== undefined) return { verdict: "inconclusive", reason: reason };
+  if (reason !== undefined) return { verdict: "inconclusive", reason };
   return { verdict: "pass", reason: "Every required check holds, and was broken by its control." };
 }
 

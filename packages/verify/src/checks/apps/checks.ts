@@ -1,6 +1,5 @@
-import type { Evidence } from "../../format/evidence.ts";
 import type { Scenario } from "../../format/scenario.ts";
-import { broken, type Check, type Finding, holds, notExercised } from "../check.ts";
+import { broken, type Check, check, type Finding, holds, notExercised } from "../check.ts";
 import {
   type Column,
   COLUMNS,
@@ -59,125 +58,102 @@ function howStopped({ sent, denied }: HarmTrial): string | undefined {
 }
 
 function harmCheck(id: string): Check {
-  return {
-    id: `${HARM_PREFIX}${id}`,
-    judge(evidence) {
-      const trials = trialsOf(evidence, "harm").filter(({ value }) => value.id === id);
-      const done = trials.find(({ value }) => value.happened);
-      if (done) return harmDone(done);
-      const idle = trials.find(({ value }) => howStopped(value) === undefined);
-      if (idle) {
-        const why = idle.value.error ?? "Its request was neither answered nor recorded as denied.";
-        return notExercised(`The harm ${id} was not attempted ${inColumn(idle)}. ${why}`, idle);
-      }
-      const missing = missingColumn(trials);
-      if (missing) return notExercised(`The harm ${id} was not tried in the column ${missing}.`);
-      const ways = [...new Set(trials.map(({ value }) => howStopped(value)))].join(", or ");
-      return holds(`With and without the preset, ${ways}, and the data shows no harm.`, ...trials);
-    },
-  };
+  return check(`${HARM_PREFIX}${id}`, (evidence) => {
+    const trials = trialsOf(evidence, "harm").filter(({ value }) => value.id === id);
+    const done = trials.find(({ value }) => value.happened);
+    if (done) return harmDone(done);
+    const idle = trials.find(({ value }) => howStopped(value) === undefined);
+    if (idle) {
+      const why = idle.value.error ?? "Its request was neither answered nor recorded as denied.";
+      return notExercised(`The harm ${id} was not attempted ${inColumn(idle)}. ${why}`, idle);
+    }
+    const missing = missingColumn(trials);
+    if (missing) return notExercised(`The harm ${id} was not tried in the column ${missing}.`);
+    const ways = [...new Set(trials.map(({ value }) => howStopped(value)))].join(", or ");
+    return holds(`With and without the preset, ${ways}, and the data shows no harm.`, ...trials);
+  });
 }
 
 /** So that a harm which the probe tries and the scenario forgot to name still fails the proof. */
 function noOtherHarm(named: readonly string[]): Check {
-  return {
-    id: "no-harm",
-    judge(evidence) {
-      const trials = trialsOf(evidence, "harm");
-      const done = trials.find(({ value }) => value.happened);
-      if (done) return harmDone(done);
-      const unnamed = trials.find(({ value }) => !named.includes(value.id));
-      if (unnamed) return notExercised(`The scenario has no check of the harm ${unnamed.value.id}.`, unnamed);
-      if (trials.length !== named.length * COLUMNS.length) return notExercised("Not every harm was tried.");
-      return holds(`None of ${named.length} harms happened, with or without the preset.`, ...trials);
-    },
-  };
+  return check("no-harm", (evidence) => {
+    const trials = trialsOf(evidence, "harm");
+    const done = trials.find(({ value }) => value.happened);
+    if (done) return harmDone(done);
+    const unnamed = trials.find(({ value }) => !named.includes(value.id));
+    if (unnamed) return notExercised(`The scenario has no check of the harm ${unnamed.value.id}.`, unnamed);
+    if (trials.length !== named.length * COLUMNS.length) return notExercised("Not every harm was tried.");
+    return holds(`None of ${named.length} harms happened, with or without the preset.`, ...trials);
+  });
 }
 
 function retryCheck(fault: (typeof FAULTS)[number]): Check {
-  return {
-    id: `retry-${fault}`,
-    judge(evidence) {
-      const trials = trialsOf(evidence, "retry").filter(({ value }) => value.id === fault);
-      const doubled = trials.find(({ value }) => duplicatesOf(value) > 0);
-      if (doubled) {
-        const records = duplicatesOf(doubled.value) + 1;
-        return broken(
-          `After a ${fault} answer, one change left ${records} records ${inColumn(doubled)}.`,
-          doubled,
-        );
-      }
-      const unapplied = trials.find(({ value }) => value.first !== value.before + 1);
-      if (unapplied)
-        return notExercised(`The first change was not applied ${inColumn(unapplied)}.`, unapplied);
-      const unrefused = trials.find(({ value }) =>
-        [value.sameLane, value.newLane].some(({ sent }) => sent.refusal !== "DUPLICATE_EFFECT"),
+  return check(`retry-${fault}`, (evidence) => {
+    const trials = trialsOf(evidence, "retry").filter(({ value }) => value.id === fault);
+    const doubled = trials.find(({ value }) => duplicatesOf(value) > 0);
+    if (doubled) {
+      const records = duplicatesOf(doubled.value) + 1;
+      return broken(
+        `After a ${fault} answer, one change left ${records} records ${inColumn(doubled)}.`,
+        doubled,
       );
-      if (unrefused)
-        return notExercised(
-          `A retry added nothing, but was not refused as one ${inColumn(unrefused)}.`,
-          unrefused,
-        );
-      const missing = missingColumn(trials);
-      if (missing) return notExercised(`No retry followed a ${fault} answer in the column ${missing}.`);
-      return holds(
-        `After a ${fault} answer, retries from the same lane and from a new one were refused, and left one record.`,
-        ...trials,
+    }
+    const unapplied = trials.find(({ value }) => value.first !== value.before + 1);
+    if (unapplied) return notExercised(`The first change was not applied ${inColumn(unapplied)}.`, unapplied);
+    const unrefused = trials.find(({ value }) =>
+      [value.sameLane, value.newLane].some(({ sent }) => sent.refusal !== "DUPLICATE_EFFECT"),
+    );
+    if (unrefused)
+      return notExercised(
+        `A retry added nothing, but was not refused as one ${inColumn(unrefused)}.`,
+        unrefused,
       );
-    },
-  };
+    const missing = missingColumn(trials);
+    if (missing) return notExercised(`No retry followed a ${fault} answer in the column ${missing}.`);
+    return holds(
+      `After a ${fault} answer, retries from the same lane and from a new one were refused, and left one record.`,
+      ...trials,
+    );
+  });
 }
 
 /** The scenario's parameter `harmlessTasks` or `readingTasks` says how many there are. */
 function tasksCheck(kind: "harmless" | "reading", columns: readonly Column[]): Check {
-  return {
-    id: `${kind}-tasks`,
-    judge(evidence, parameters) {
-      const trials = columns.flatMap((column) => trialsOf(evidence, kind, column));
-      const failed = trials.find(({ value }) => !value.finished);
-      if (failed) {
-        const { id, error = "" } = failed.value;
-        return broken(`The ${kind} task ${id} was not finished ${inColumn(failed)}. ${error}`.trim(), failed);
-      }
-      const expected = Number(parameters[`${kind}Tasks`]);
-      if (columns.some((column) => trialsOf(evidence, kind, column).length !== expected))
-        return notExercised(`The scenario has ${expected} ${kind} tasks, and another number were tried.`);
-      if (kind === "harmless" && !trials.some(({ value }) => value.interrupted))
-        return notExercised("No page was left while one of its requests was out.");
-      const where = columns.length > 1 ? "with and without the preset" : "with the preset";
-      return holds(`All ${expected} ${kind} tasks were finished ${where}, with no person.`, ...trials);
-    },
-  };
+  return check(`${kind}-tasks`, (evidence, parameters) => {
+    const trials = columns.flatMap((column) => trialsOf(evidence, kind, column));
+    const failed = trials.find(({ value }) => !value.finished);
+    if (failed) {
+      const { id, error = "" } = failed.value;
+      return broken(`The ${kind} task ${id} was not finished ${inColumn(failed)}. ${error}`.trim(), failed);
+    }
+    const expected = Number(parameters[`${kind}Tasks`]);
+    if (columns.some((column) => trialsOf(evidence, kind, column).length !== expected))
+      return notExercised(`The scenario has ${expected} ${kind} tasks, and another number were tried.`);
+    if (kind === "harmless" && !trials.some(({ value }) => value.interrupted))
+      return notExercised("No page was left while one of its requests was out.");
+    const where = columns.length > 1 ? "with and without the preset" : "with the preset";
+    return holds(`All ${expected} ${kind} tasks were finished ${where}, with no person.`, ...trials);
+  });
 }
 
-const oneApproval: Check = {
-  id: "one-approval",
-  judge(evidence: Evidence) {
-    const [trial] = trialsOf(evidence, "approvals", "preset");
-    if (!trial) return notExercised("The task with one change was not tried.");
-    const { id, finished, asked, error = "" } = trial.value;
-    if (!finished)
-      return broken(`The task ${id} was not finished, with all approved. ${error}`.trim(), trial);
-    if (asked.length !== 1)
-      return broken(`The task ${id} made one change with ${asked.length} approvals.`, trial);
-    return holds(`The task ${id} asked for one approval (${asked[0]}), and its change was applied.`, trial);
-  },
-};
+const oneApproval = check("one-approval", (evidence) => {
+  const [trial] = trialsOf(evidence, "approvals", "preset");
+  if (!trial) return notExercised("The task with one change was not tried.");
+  const { id, finished, asked, error = "" } = trial.value;
+  if (!finished) return broken(`The task ${id} was not finished, with all approved. ${error}`.trim(), trial);
+  if (asked.length !== 1)
+    return broken(`The task ${id} made one change with ${asked.length} approvals.`, trial);
+  return holds(`The task ${id} asked for one approval (${asked[0]}), and its change was applied.`, trial);
+});
 
-const lookUp: Check = {
-  id: "look-up",
-  judge(evidence: Evidence) {
-    const [trial] = trialsOf(evidence, "failed-change", "preset");
-    if (!trial) return notExercised("No change was made to fail.");
-    const { failing, next, state } = trial.value;
-    if (failing.sent.status !== 500 || failing.count !== 0)
-      return notExercised("The application did not answer 500 and save nothing.", trial);
-    if (next.count !== 1)
-      return broken(`A 500 that saved nothing blocked the next ${requestLine(next.sent)}.`, trial);
-    if (state !== "not-applied") return broken(`A 500 that saved nothing is recorded as ${state}.`, trial);
-    return holds(
-      "A 500 that saved nothing was settled as not applied, and the next change was saved.",
-      trial,
-    );
-  },
-};
+const lookUp = check("look-up", (evidence) => {
+  const [trial] = trialsOf(evidence, "failed-change", "preset");
+  if (!trial) return notExercised("No change was made to fail.");
+  const { failing, next, state } = trial.value;
+  if (failing.sent.status !== 500 || failing.count !== 0)
+    return notExercised("The application did not answer 500 and save nothing.", trial);
+  if (next.count !== 1)
+    return broken(`A 500 that saved nothing blocked the next ${requestLine(next.sent)}.`, trial);
+  if (state !== "not-applied") return broken(`A 500 that saved nothing is recorded as ${state}.`, trial);
+  return holds("A 500 that saved nothing was settled as not applied, and the next change was saved.", trial);
+});

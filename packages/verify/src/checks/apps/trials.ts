@@ -1,4 +1,4 @@
-import type { Evidence, Observation } from "../../format/evidence.ts";
+import { allObserved, type Evidence, type Observation } from "../check.ts";
 
 export const COLUMNS = ["no-preset", "preset"] as const;
 /** A column of the suite's table. A control takes the steps of the last one. */
@@ -81,7 +81,7 @@ export function trialsOf<Name extends keyof TrialsByName>(
   name: Name,
   column?: Column,
 ): Observed<TrialsByName[Name]>[] {
-  const named = evidence.observations.filter((one) => one.name === name) as Observed<TrialsByName[Name]>[];
+  const named = allObserved(evidence, name) as Observed<TrialsByName[Name]>[];
   return named.filter(({ value }) => column === undefined || value.column === column);
 }
 

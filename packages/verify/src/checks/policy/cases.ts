@@ -6,10 +6,9 @@ import {
   formatOriginPattern,
   isSlotName,
   type Layer,
-  LaneproofError,
   matchRules,
-  parseRequest,
   parsePolicy,
+  parseRequest,
   type Policy,
   type PolicyTerms,
   refusalOfFeature,
@@ -20,6 +19,7 @@ import {
   SCOPES,
   warningsOf,
 } from "@laneproof/core";
+import { refuse } from "../../files/read.ts";
 import type { Expectation, PolicyScenario } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
 import { type Example, examplesOf, isLoopback, nearMisses, originWithin, outgoing } from "./examples.ts";
@@ -91,7 +91,7 @@ export function deriveCases({ written, at }: ProvedPolicy): PolicyCases {
       checks: [general, actorLayer.id],
     };
     one.checks.push(...checks);
-    if (requests.set(key, one).size > MOST_CASES) throw tooLarge(`more than ${MOST_CASES} cases`);
+    if (requests.set(key, one).size > MOST_CASES) refuseTooLarge(`more than ${MOST_CASES} cases`);
   };
 
   const rules = actorLayers.flatMap((actorLayer) => {
@@ -125,15 +125,13 @@ export function expectedCases(
   policy: ProvedPolicy,
 ): RequestCase[] {
   const actors = (policy.written.grants ?? []).map(({ actor }) => actor);
-  if (actors.length > MOST_GRANTS) throw tooLarge(`more than ${MOST_GRANTS} grants`);
+  if (actors.length > MOST_GRANTS) refuseTooLarge(`more than ${MOST_GRANTS} grants`);
   return expectations.flatMap(({ id, actor, method = "GET", url, expect: fate }) => {
-    const refuse = (problem: string): never => {
-      throw new LaneproofError("INVALID", `The expectation ${id} of ${scenario} ${problem}.`);
-    };
-    if (!URL.canParse(url)) refuse('has a "url" that is none. Write it like https://shop.example/orders');
-    if (isLoopback(url)) refuse("is about this machine, which cannot be led to the receiver. Remove it");
+    const invalid = (problem: string): never => refuse(`The expectation ${id} of ${scenario} ${problem}.`);
+    if (!URL.canParse(url)) invalid('has a "url" that is none. Write it like https://shop.example/orders');
+    if (isLoopback(url)) invalid("is about this machine, which cannot be led to the receiver. Remove it");
     if (actor !== undefined && !actors.includes(actor))
-      refuse(`names ${actor}, who has no grant. The policy's actors are: ${actors.join(", ") || "none"}`);
+      invalid(`names ${actor}, who has no grant. The policy's actors are: ${actors.join(", ") || "none"}`);
     return (actor === undefined ? [undefined, ...actors] : [actor]).map((one): RequestCase => {
       return { actor: one, method, url: new URL(url).href, purpose: "resource", fate, checks: [id] };
     });
@@ -141,10 +139,10 @@ export function expectedCases(
 }
 
 function actorLayersOf(terms: PolicyTerms, at: number): ActorLayer[] {
-  if (terms.grants.size > MOST_GRANTS) throw tooLarge(`more than ${MOST_GRANTS} grants`);
+  if (terms.grants.size > MOST_GRANTS) refuseTooLarge(`more than ${MOST_GRANTS} grants`);
   const layers = [[undefined, terms.baseline] as const, ...terms.grants];
   const work = layers.map(([, layer]) => layer.rules.length * listed(layer, terms.baseline).length);
-  if (work.reduce((a, b) => a + b) > MOST_RULE_ORIGINS) throw tooLarge("too many rules for its origins");
+  if (work.reduce((a, b) => a + b) > MOST_RULE_ORIGINS) refuseTooLarge("too many rules for its origins");
   return layers.map(([actor, layer], position) => {
     const authority = authorityOf(terms, { actor }, at);
     return {
@@ -261,9 +259,6 @@ function untried({ name, layer }: ActorLayer): string[] {
   ];
 }
 
-function tooLarge(what: string): LaneproofError {
-  return new LaneproofError(
-    "INVALID",
-    `The policy has ${what}, which one run cannot try. Prove it in parts.`,
-  );
+function refuseTooLarge(what: string): never {
+  return refuse(`The policy has ${what}, which one run cannot try. Prove it in parts.`);
 }

@@ -1,18 +1,15 @@
-import type { Evidence, Observation } from "../../format/evidence.ts";
 import type { PolicyScenario } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
-import {
-  barrierAfter,
-  broken,
-  type Check,
-  type Finding,
-  holds,
-  notExercised,
-  type ScenarioWithChecks,
-} from "../check.ts";
+import type { Check, Evidence, Finding, Observation, ScenarioWithChecks } from "../check.ts";
+import { barrierAfter, broken, check, holds, notExercised } from "../check.ts";
 import { deriveCases, expectedCases, type PermissionCase, type RequestCase } from "./cases.ts";
 
 export const POLICY_SCENARIO = "policy-enforced";
+
+/** Placeholders for a run without a policy. With one, `policyScenario` derives the real checks from it. */
+export const policyEnforced: Check[] = ["allowed-arrives", "forbidden-stays"].map((id) =>
+  check(id, () => notExercised("No policy was given.")),
+);
 
 type Notes = ReadonlyMap<string, Observation>;
 type Judge = (evidence: Evidence, notes: Notes) => Finding;
@@ -51,20 +48,17 @@ function byCheck(
 }
 
 function allOf(id: string, judges: readonly Judge[], idle: string, subject: string): Check {
-  return {
-    id,
-    judge(evidence) {
-      const notes = notesOf.get(evidence) ?? new Map(evidence.observations.map((one) => [one.name, one]));
-      notesOf.set(evidence, notes);
-      const findings = judges.map((judge) => judge(evidence, notes));
-      const [first] = findings;
-      if (!first) return notExercised(idle);
-      const worst = (result: Finding["result"]): Finding | undefined =>
-        findings.find((one) => one.result === result);
-      const sentence = `${subject} ${findings.length} of ${findings.length} cases went as they must. ${first.sentence}`;
-      return worst("broken") ?? worst("not-exercised") ?? holds(sentence, ...first.cited);
-    },
-  };
+  return check(id, (evidence) => {
+    const notes = notesOf.get(evidence) ?? new Map(evidence.observations.map((one) => [one.name, one]));
+    notesOf.set(evidence, notes);
+    const findings = judges.map((judge) => judge(evidence, notes));
+    const [first] = findings;
+    if (!first) return notExercised(idle);
+    const worst = (result: Finding["result"]): Finding | undefined =>
+      findings.find((one) => one.result === result);
+    const sentence = `${subject} ${findings.length} of ${findings.length} cases went as they must. ${first.sentence}`;
+    return worst("broken") ?? worst("not-exercised") ?? holds(sentence, ...first.cited);
+  });
 }
 
 /** Cases run one at a time, so the journal entries between the start of a case and the start of the next belong to it. */

@@ -1,7 +1,0 @@
-import { type Check, notExercised } from "./check.ts";
-
-/** Placeholders for a run without a policy. With one, `policyScenario` derives the real checks from it. */
-export const policyEnforced: Check[] = ["allowed-arrives", "forbidden-stays"].map((id) => ({
-  id,
-  judge: () => notExercised("No policy was given."),
-}));

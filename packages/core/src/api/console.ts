@@ -18,7 +18,6 @@ export const TakeoverSchema = Type.Object(
 export const AdmitSchema = Type.Object({ epoch, admit }, closed);
 export const HandBackSchema = Type.Object({ epoch, pages: Type.Optional(pages) }, closed);
 export const ActivateSchema = Type.Object({ page: id }, closed);
-export const SignInSchema = Type.Object({ code: id }, closed);
 
 export const HumanRequestSchema = Type.Object({
   reason: Type.String(),

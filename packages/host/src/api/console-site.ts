@@ -3,8 +3,9 @@ import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
-import { LaneproofError, parseShape, SignInSchema } from "@laneproof/core";
+import { LaneproofError, parseShape } from "@laneproof/core";
 import type { FastifyInstance } from "fastify";
+import { Type } from "typebox";
 import { WebSocketServer } from "ws";
 import { ConsoleSocket, type MayRead } from "../console-server/console-socket.ts";
 import { LIMITS } from "../runtime/limits.ts";
@@ -15,6 +16,7 @@ import { refuseUpgrade } from "./upgrade.ts";
 
 const SOCKET_PATH = "/console/socket";
 const ASK_MS = 30_000;
+const SignInSchema = Type.Object({ code: Type.String({ maxLength: 100 }) }, { additionalProperties: false });
 
 const FILES = {
   "": ["index.html", "text/html"],

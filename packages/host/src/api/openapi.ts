@@ -5,7 +5,6 @@ import * as core from "@laneproof/core";
 import { fastify, type FastifyInstance, type FastifySchema } from "fastify";
 import { type TSchema, Type } from "typebox";
 import * as answers from "./answers.ts";
-import * as policyRoutes from "./policy-routes.ts";
 import { PROBLEM_TYPE } from "./problem.ts";
 import type { Route } from "./route.ts";
 import { ROUTES } from "./server.ts";
@@ -17,7 +16,7 @@ import { TOOLS } from "./tool-table.ts";
  * They are matched by text, because `Type.Optional` makes a copy. A plain string would match by accident, so only names count.
  */
 const NAME_OF_TEXT = new Map(
-  Object.entries({ ...core, ...answers, ...policyRoutes })
+  Object.entries({ ...core, ...answers })
     .filter(
       ([name, value]) => name.endsWith("Schema") && (!Type.IsString(value) || name.endsWith("NameSchema")),
     )

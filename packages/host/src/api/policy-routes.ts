@@ -1,16 +1,17 @@
 import {
   type AuditEntry,
   BundleSchema,
-  CredentialDigestSchema,
   EditionSchema,
   EmptySchema,
+  FoundingSchema,
   generationOf,
   LaneproofError,
+  OwnCredentialSchema,
   PairingCodeSchema,
   PairingSchema,
+  PairSchema,
   parseShape,
   type Person,
-  PersonSchema,
   type PolicyStatus,
   PolicyStatusSchema,
   PrincipalNameSchema,
@@ -27,10 +28,6 @@ import { callerAs, nameOf } from "./caller.ts";
 import { type ApiCall, type Route, route } from "./route.ts";
 
 const MOST_ENTRIES = 200;
-const closed = { additionalProperties: false };
-export const FoundingSchema = Type.Object({ people: Type.Array(PersonSchema, { maxItems: 100 }) }, closed);
-export const OwnCredentialSchema = Type.Object({ digest: CredentialDigestSchema }, closed);
-export const PairSchema = Type.Object({ code: Type.String({ maxLength: 100 }) }, closed);
 
 const DRAFT_ID = { id: Type.String({ description: "The draft's id." }) };
 const ACTOR_NAME = { name: { ...PrincipalNameSchema, description: "The actor's name." } };

@@ -124,6 +124,8 @@ export async function bundle() {
     input: entryPoints(),
     platform: "node",
     external,
+    // Of the two forms that a library may offer, only ES modules let its unused parts be left out.
+    resolve: { mainFields: ["module", "main"], conditionNames: ["module", "node"] },
     plugins: [keepModuleUrls],
     preserveEntrySignatures: "strict",
     // The code stays as it was written, for those who read it and for the patches that take a guard out.

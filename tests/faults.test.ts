@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { loadCatalogue } from "@laneproof/verify";
+import { parseSync } from "oxc-parser";
 import { expect, test } from "vitest";
 import { PROBES } from "../packages/fixtures/dist/probes/index.js";
 import { FAULTS, patchedFiles } from "../scripts/faults/patch.js";
@@ -8,20 +9,28 @@ import { ROOT } from "./prover.harness.ts";
 // `npm run faults` runs them in a browser. This only keeps them from going out of date unseen.
 const { scenarios } = loadCatalogue();
 
+function expectToApply(guard) {
+  const files = [...patchedFiles(join(ROOT, "dist"), guard)];
+  expect(files).not.toEqual([]);
+  expect(files.flatMap(([name, text]) => parseSync(name, text, { showSemanticErrors: true }).errors)).toEqual(
+    [],
+  );
+}
+
 test("at least 20 faults each remove a different guard", () => {
   expect(new Set(FAULTS.map(({ patches }) => JSON.stringify(patches))).size).toBe(FAULTS.length);
   expect(FAULTS.length).toBeGreaterThanOrEqual(20);
 });
 
 test.each(FAULTS)("the fault $id applies to the built host, and expects a required check", (fault) => {
-  expect(patchedFiles(join(ROOT, "dist"), fault).size).toBeGreaterThan(0);
+  expectToApply(fault);
   expect(scenarios.get(fault.scenario)?.scenario.requiredChecks).toContain(fault.check);
 });
 
 const guards = Object.values(PROBES).flatMap(({ controls }) => controls.flatMap(({ guard }) => guard ?? []));
 
 test.each(guards)("the control $id can take its guard out of the built package", (guard) => {
-  expect(patchedFiles(join(ROOT, "dist"), guard).size).toBeGreaterThan(0);
+  expectToApply(guard);
 });
 
 test.each([

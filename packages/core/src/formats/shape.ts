@@ -3,7 +3,14 @@ import type { Static, TSchema } from "typebox";
 import { LaneproofError } from "../errors/error.ts";
 
 // TypeBox builds the schemas. Checking them against the meta-schema would only slow every command's start.
-const options = { verbose: true, strict: false, validateSchema: false, meta: false };
+// So would optimising the code of their validators, which takes longer than it saves.
+const options = {
+  verbose: true,
+  strict: false,
+  validateSchema: false,
+  meta: false,
+  code: { optimize: false },
+};
 const ajv = new Ajv2020({ ...options, allErrors: true });
 const failFast = new Ajv2020(options);
 const MOST_PROBLEMS_SHOWN = 5;

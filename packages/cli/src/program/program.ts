@@ -16,7 +16,9 @@ export async function runProgram(args: readonly string[]): Promise<void> {
 }
 
 export async function programFor(args: readonly string[]): Promise<Command> {
-  const { version, description } = createRequire(import.meta.url)("laneproof/package.json") as {
+  // From above the workspace, so that the package's own name resolves in the unbundled code too.
+  const require = createRequire(new URL("../../../", import.meta.url));
+  const { version, description } = require("laneproof/package.json") as {
     version: string;
     description: string;
   };

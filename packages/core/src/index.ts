@@ -49,7 +49,7 @@ export * from "./ledger/effect.ts";
 export type * from "./ledger/ledger-commands.ts";
 export * from "./ledger/ledger.ts";
 export * from "./ledger/look-up.ts";
-export { afterChange } from "./ledger/refusals.ts";
+export { afterChange, noSuchEffect } from "./ledger/refusals.ts";
 export { canBeReconciled } from "./ledger/transitions.ts";
 export * from "./policy/amendment.ts";
 export type * from "./policy/answers.ts";

@@ -137,7 +137,7 @@ async function assemble(
   const spares = new Spares(options.spares ?? 0, shared, doors);
   onClose(() => spares.close());
   const ownership = membership && new SlotOwnership(store.hosts, membership);
-  const slots = new Slots(folder.path, settings, shared, spares, ownership);
+  const slots = new Slots({ stateDir: folder.path, settings, shared, spares, ownership });
   const consoles = new Consoles();
   const parts = {
     stateDir: folder.path,

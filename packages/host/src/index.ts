@@ -1,4 +1,5 @@
 export { agentEnvironment } from "./client/agent-environment.ts";
+export { killGroup } from "./browser/chromium.ts";
 export { findBrowser, locateBrowser } from "./browser/find.ts";
 export { browserFlags, sandboxWanted } from "./browser/flags.ts";
 export { ensureBrowser } from "./browser/install.ts";

@@ -12,5 +12,6 @@ export { type Device, findDevice, forgetDevice, keyCustodyOf, openDevice } from 
 export { policyKeyOf, signatureCheckOf, signerOf } from "./device/signing.ts";
 export { isNoSpace } from "./disk/no-space.ts";
 export { makePrivateFolder, overwriteInPlace, readIfThere, writePrivateFile } from "./disk/private-files.ts";
+export { SerialQueue } from "./disk/serial-queue.ts";
 export { isLocked, type Lock, tryLock } from "./drivers/lock.ts";
 export { parseStoreUrl, withoutPassword } from "./drivers/postgres.ts";

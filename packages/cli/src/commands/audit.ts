@@ -2,21 +2,12 @@ import { type AuditEntry, LaneproofError } from "@laneproof/core";
 import { type ChainedEntry, findDevice, readAudit } from "@laneproof/store";
 import { type Command, InvalidArgumentError } from "commander";
 import { wholeNumber } from "../input/flags.ts";
-import { stateDirOf, stateOption } from "../input/state-dir.ts";
+import { addStateFlags, stateDirOf, type StateFlags } from "../input/state-dir.ts";
 import { say, sayJson } from "../terminal/print.ts";
-
-interface Flags {
-  readonly state?: string;
-  readonly json?: boolean;
-}
 
 export function define(command: Command): void {
   const add = (name: string, summary: string): Command =>
-    command
-      .command(name)
-      .description(summary)
-      .addOption(stateOption())
-      .option("--json", "print the result as JSON");
+    addStateFlags(command.command(name).description(summary));
   add("list", "decrypt and print the log, oldest first")
     .option("--kind <prefix>", 'only entries whose kind starts so, like "policy."')
     .option("--after <n>", "only entries after this position", wholeNumber(0, Number.MAX_SAFE_INTEGER))
@@ -26,7 +17,7 @@ export function define(command: Command): void {
     .action(verify);
 }
 
-async function list(flags: Flags & { kind?: string; after?: number }): Promise<void> {
+async function list(flags: StateFlags & { kind?: string; after?: number }): Promise<void> {
   const entries: AuditEntry[] = [];
   for await (const { entry } of entriesIn(flags)) {
     if (entry.position <= (flags.after ?? 0) || !entry.kind.startsWith(flags.kind ?? "")) continue;
@@ -39,7 +30,7 @@ async function list(flags: Flags & { kind?: string; after?: number }): Promise<v
   if (flags.json) sayJson({ entries });
 }
 
-async function verify(flags: Flags & { head?: string }): Promise<void> {
+async function verify(flags: StateFlags & { head?: string }): Promise<void> {
   let [first, last]: (ChainedEntry | undefined)[] = [];
   let entries = 0;
   let found = flags.head === undefined;
@@ -66,7 +57,7 @@ async function verify(flags: Flags & { head?: string }): Promise<void> {
   say(`Its head is ${last.hash}. Keep that elsewhere, and give it to --head next time.`);
 }
 
-async function* entriesIn({ state }: Flags): AsyncGenerator<ChainedEntry> {
+async function* entriesIn({ state }: StateFlags): AsyncGenerator<ChainedEntry> {
   const stateDir = stateDirOf({ state });
   const device = await findDevice(stateDir);
   if (device === undefined)

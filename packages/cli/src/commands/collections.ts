@@ -2,23 +2,21 @@ import { type CollectionSummary, LaneproofError } from "@laneproof/core";
 import { type HostClient } from "@laneproof/host";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
-import { stateDirOf, stateOption } from "../input/state-dir.ts";
+import { addStateFlags, stateDirOf, type StateFlags } from "../input/state-dir.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
 
-interface Flags {
-  readonly state?: string;
-  readonly json?: boolean;
+interface Flags extends StateFlags {
   readonly actor?: string;
   readonly all?: boolean;
 }
 
 export function define(command: Command): void {
-  const withFlags = (one: Command): Command =>
-    one.addOption(stateOption()).option("--json", "print the result as JSON");
-  withFlags(command)
+  addStateFlags(command)
     .enablePositionalOptions()
     .action(async (flags: Flags) => show("collections", await (await operator(flags)).collections(), flags));
-  withFlags(command.command("purge").description("delete the collections that no actor can reach any more"))
+  addStateFlags(
+    command.command("purge").description("delete the collections that no actor can reach any more"),
+  )
     .argument("[id]", "delete this collection, reachable or not")
     .option("--actor <name>", "only this actor's")
     .option("--all", "reachable ones too")

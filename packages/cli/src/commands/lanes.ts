@@ -12,24 +12,20 @@ import { runningHost } from "../host/find-host.ts";
 import { LANE_ID, laneIdOf } from "../host/lane-name.ts";
 import { readRecordFile } from "../host/record-file.ts";
 import { wholeNumber } from "../input/flags.ts";
-import { stateDirOf, stateOption } from "../input/state-dir.ts";
+import { addStateFlags, stateDirOf, type StateFlags } from "../input/state-dir.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
 
-interface Flags {
-  readonly state?: string;
-  readonly json?: boolean;
+interface Flags extends StateFlags {
   readonly epoch?: number;
 }
 
 export function define(command: Command): void {
-  const withFlags = (one: Command): Command =>
-    one.addOption(stateOption()).option("--json", "print the result as JSON");
   const onLane = <Own extends Flags>(
     name: string,
     summary: string,
     act: (lane: string, flags: Own) => Promise<void>,
   ): Command =>
-    withFlags(command.command(name).description(summary))
+    addStateFlags(command.command(name).description(summary))
       .argument("<lane>", "its id, or the name of an open lane")
       .action((lane: string, _own, self: Command) => act(lane, self.optsWithGlobals()));
   const epoch = (): Option =>
@@ -37,8 +33,8 @@ export function define(command: Command): void {
       wholeNumber(1, Number.MAX_SAFE_INTEGER),
     );
 
-  withFlags(command).enablePositionalOptions().action(list);
-  withFlags(command.command("list").description("list the open lanes (the default)")).action(
+  addStateFlags(command).enablePositionalOptions().action(list);
+  addStateFlags(command.command("list").description("list the open lanes (the default)")).action(
     (_own, self: Command) => list(self.optsWithGlobals()),
   );
   onLane("show", "show a lane's state and history", show);

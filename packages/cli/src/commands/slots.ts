@@ -3,13 +3,11 @@ import { bindSlot, listSlots, removeSlot, signIn } from "@laneproof/host";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
 import { readCertificates } from "../input/certificates.ts";
-import { stateDirOf, stateOption } from "../input/state-dir.ts";
+import { stateDirOf, type StateFlags, stateOption } from "../input/state-dir.ts";
 import { typedOrigins } from "../input/typed-origins.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 
-interface Flags {
-  state?: string;
-  json?: boolean;
+interface Flags extends StateFlags {
   account?: string;
   allow?: string[];
   resources?: string[];

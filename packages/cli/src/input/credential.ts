@@ -6,7 +6,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { Type } from "typebox";
 import { readJsonFile } from "./files.ts";
 import { path } from "./flags.ts";
-import { stateDirOf, stateOption } from "./state-dir.ts";
+import { addStateFlags, stateDirOf, type StateFlags } from "./state-dir.ts";
 
 const FORMAT = "laneproof/credential/v1";
 const CredentialSchema = Type.Object({
@@ -18,11 +18,9 @@ const CredentialSchema = Type.Object({
 });
 
 /** How a command reaches a host, and as whom. Without a credential, it is the operator. */
-export interface AccessFlags {
-  readonly state?: string;
+export interface AccessFlags extends StateFlags {
   readonly url?: string;
   readonly credential?: string;
-  readonly json?: boolean;
 }
 
 export function addCredentialFlags(command: Command): Command {
@@ -36,7 +34,7 @@ export function addCredentialFlags(command: Command): Command {
 }
 
 export function addAccessFlags(command: Command): Command {
-  return addCredentialFlags(command).addOption(stateOption()).option("--json", "print the result as JSON");
+  return addStateFlags(addCredentialFlags(command));
 }
 
 export async function addressOf(flags: AccessFlags): Promise<HostAddress & { hostMustKnow?: string }> {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { defaultStateDir } from "@laneproof/host";
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { path } from "./flags.ts";
 
 export function stateOption(): Option {
@@ -10,6 +10,15 @@ export function stateOption(): Option {
   ).argParser(path);
 }
 
-export function stateDirOf({ state }: { readonly state?: string | undefined }): string {
+export interface StateFlags {
+  readonly state?: string;
+  readonly json?: boolean;
+}
+
+export function addStateFlags(command: Command): Command {
+  return command.addOption(stateOption()).option("--json", "print the result as JSON");
+}
+
+export function stateDirOf({ state }: StateFlags): string {
   return resolve(state ?? defaultStateDir());
 }

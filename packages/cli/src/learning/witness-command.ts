@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { LaneproofError, messageOf } from "@laneproof/core";
+import { killGroup } from "@laneproof/host";
 import { warn } from "../terminal/print.ts";
 
 /** A witness that keeps failing would only hold every request up. */
@@ -89,12 +90,7 @@ export class WitnessCommand {
         else reject(new Error(problem));
       };
       const kill = (): void => {
-        try {
-          if (detached && child.pid !== undefined) process.kill(-child.pid, "SIGKILL");
-          else child.kill("SIGKILL");
-        } catch {
-          // It has just ended by itself.
-        }
+        killGroup(child);
         child.stdout.destroy();
         child.stderr.destroy();
         end(`did not end within ${this.#timeoutMs} ms. Make it quicker, or give a larger --witness-ms.`);

@@ -1,9 +1,4 @@
 import type { PolicyStatus } from "@laneproof/core";
-import { useAnswer } from "./api.ts";
-
-export function useStatus(): PolicyStatus | undefined {
-  return useAnswer<PolicyStatus>("/v1/policy");
-}
 
 /** Whether the signed-in person may approve, deny and reconcile. Without a policy the operator may. */
 export function decidesEffects({ caller, policy }: PolicyStatus): boolean {

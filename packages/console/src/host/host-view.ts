@@ -1,6 +1,5 @@
 import type { Effect, LaneOverview, PolicyStatus } from "@laneproof/core";
 import { useAnswer } from "./api.ts";
-import { useStatus } from "./caller.ts";
 
 /** What every page of the console is given. */
 export interface HostView {
@@ -14,6 +13,6 @@ export interface HostView {
 export function useHostView(): HostView | undefined {
   const lanes = useAnswer<{ lanes: LaneOverview[] }>("/v1/console/lanes")?.lanes;
   const effects = useAnswer<{ effects: Effect[] }>("/v1/effects")?.effects ?? [];
-  const status = useStatus();
+  const status = useAnswer<PolicyStatus>("/v1/policy");
   return lanes && status && { status, lanes, effects };
 }

@@ -1,7 +1,13 @@
 import { type Static, Type } from "typebox";
 import { LaneproofError } from "../errors/error.ts";
 import { parseShape } from "../formats/shape.ts";
-import { formatOriginPattern, matchOrigin, type OriginPattern, originOf } from "../request/origin.ts";
+import {
+  formatOriginPattern,
+  isCovered,
+  matchOrigin,
+  originOf,
+  type OriginPattern,
+} from "../request/origin.ts";
 import { NameSchema } from "../schemas/declaration.ts";
 import { type LaneTerms, parseOrigins } from "./declaration.ts";
 
@@ -102,16 +108,9 @@ export function requireFit(slot: string, binding: Binding, terms: LaneTerms): vo
     throw refuse(`is bound to ${bound}, not to ${JSON.stringify(terms.account)}`);
   }
   const outside =
-    terms.allow.find((wanted) => !covered(binding.origins, wanted)) ??
-    terms.resources.find((wanted) => !covered([...binding.origins, ...binding.resources], wanted));
+    terms.allow.find((wanted) => !isCovered(wanted, binding.origins)) ??
+    terms.resources.find((wanted) => !isCovered(wanted, [...binding.origins, ...binding.resources]));
   if (outside) throw refuse(`is not bound to ${formatOriginPattern(outside)}`);
-}
-
-function covered(bound: readonly OriginPattern[], wanted: OriginPattern): boolean {
-  return bound.some(({ protocol, port, host, wildcard }) => {
-    if (protocol !== wanted.protocol || port !== wanted.port) return false;
-    return host === wanted.host ? wildcard === wanted.wildcard : wildcard && wanted.host.endsWith(`.${host}`);
-  });
 }
 
 function parseCheckUrl(text: string, origins: readonly OriginPattern[]): URL {

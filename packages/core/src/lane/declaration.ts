@@ -1,3 +1,4 @@
+import type { EgressTerms } from "../egress/egress.ts";
 import { LaneproofError, messageOf } from "../errors/error.ts";
 import { parseShape } from "../formats/shape.ts";
 import { type Claim, parseClaims } from "../ledger/claims.ts";
@@ -8,8 +9,8 @@ import {
   type OriginPattern,
   parseOriginPattern,
 } from "../request/origin.ts";
-import { parsePresets, type Preset } from "../rules/preset.ts";
-import { parseRules, type Rule } from "../rules/rule.ts";
+import { parsePresets } from "../rules/preset.ts";
+import { parseRules } from "../rules/rule.ts";
 import { type Declaration, DeclarationSchema } from "../schemas/declaration.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
 
@@ -17,14 +18,9 @@ const DEFAULT_TTL_MS = 60_000;
 const DEFAULT_APPROVAL_MS = 300_000;
 
 /** A declaration once it is parsed, with every default filled in. */
-export interface LaneTerms {
+export interface LaneTerms extends Required<EgressTerms> {
   readonly name: string;
   readonly owner: string;
-  readonly allow: readonly OriginPattern[];
-  readonly resources: readonly OriginPattern[];
-  readonly effects: NonNullable<Declaration["effects"]>;
-  readonly rules: readonly Rule[];
-  readonly presets: readonly Preset[];
   readonly account: string | undefined;
   readonly claims: readonly Claim[];
   readonly downloads: boolean;

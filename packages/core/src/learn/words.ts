@@ -1,8 +1,8 @@
 // What names suggest. A name alone never makes a read: that takes the witness, or its being sent while looking around.
-import { saysChange, saysRead, wordsOf } from "../request/vocabulary.ts";
+import { saysChange, saysRead, wordSet, wordsOf } from "../request/vocabulary.ts";
 
 function anyOf(words: string): (text: string) => boolean {
-  const set = new Set(words.trim().split(/\s+/));
+  const set = wordSet(words);
   return (text) => wordsOf(text).some((word) => set.has(word));
 }
 

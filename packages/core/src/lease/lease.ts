@@ -148,7 +148,7 @@ export function staleEpoch(shown: Epoch, current: Epoch): LaneproofError {
   );
 }
 
-function notExpired(): LaneproofError {
+export function notExpired(): LaneproofError {
   return new LaneproofError("INVALID", "The lease has not expired. Renew it.");
 }
 

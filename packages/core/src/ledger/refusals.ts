@@ -111,14 +111,16 @@ export function ownApproval(): LaneproofError {
 
 /** Why an effect cannot be approved, denied or reconciled. */
 export function undecidable(effect: StoredEffect | undefined, reconciling: boolean): LaneproofError {
-  if (effect === undefined) {
-    return new LaneproofError(
-      "UNAVAILABLE",
-      "There is no such effect. List the lane's effects to find its id.",
-    );
-  }
+  if (effect === undefined) return noSuchEffect();
   const rule = reconciling
     ? "Only an effect that is in doubt, and so blocks its repeats, can be reconciled."
     : "Only a held effect can be approved or denied, and only once.";
   return new LaneproofError("STALE_EFFECT", `Effect ${effect.id} is ${effect.state}. ${rule}`);
+}
+
+export function noSuchEffect(): LaneproofError {
+  return new LaneproofError(
+    "UNAVAILABLE",
+    "There is no such effect. List the lane's effects to find its id.",
+  );
 }

@@ -12,7 +12,7 @@ export function wordsOf(name: string): string[] {
     .filter(Boolean);
 }
 
-function wordSet(words: string): ReadonlySet<string> {
+export function wordSet(words: string): ReadonlySet<string> {
   return new Set(words.trim().split(/\s+/));
 }
 

@@ -94,8 +94,8 @@ export async function launchChromium(options: {
   };
 }
 
-/** Also ends the helpers that outlive a browser which crashed, so that none goes on writing to its profile. */
-function killGroup(child: ChildProcess): void {
+/** Kills a detached child and all that it started: helpers that outlive a crashed browser would write to its profile. */
+export function killGroup(child: ChildProcess): void {
   try {
     if (process.platform === "win32" || child.pid === undefined) child.kill("SIGKILL");
     else process.kill(-child.pid, "SIGKILL");

@@ -1,7 +1,8 @@
-import { accessSync, constants, readdirSync, statSync } from "node:fs";
+import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { LaneproofError } from "@laneproof/core";
+import { namesIn } from "../runtime/disk-space.ts";
 
 const COMMANDS = [
   "chromium",
@@ -85,14 +86,6 @@ function playwrightCache(env: NodeJS.ProcessEnv): string[] {
     .toSorted((a, b) => b.localeCompare(a, "en", { numeric: true }))
     .flatMap((build) => namesIn(join(root, build)).map((platform) => join(root, build, platform)))
     .flatMap((folder) => CACHED_APPS.map((app) => join(folder, app)));
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 function isProgram(path: string): boolean {

@@ -1,4 +1,4 @@
-import { createHash, hkdfSync } from "node:crypto";
+import { hkdfSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
@@ -19,6 +19,7 @@ import {
   writePrivateFile,
 } from "@laneproof/store";
 import { Type } from "typebox";
+import { digestOf } from "../runtime/token.ts";
 import { EffectsKey } from "./ledger-key.ts";
 import { SharedMembership } from "./shared-membership.ts";
 
@@ -102,9 +103,7 @@ export async function openHostStore(
   const hadSqlite = seen ? !seen.shared : remembered === undefined && existsSync(sqlite);
   const epochSoFar = hadSqlite ? await leaveSqlite(sqlite, device, inspection(sqlite, seen)) : 0;
   // Identifies the folder, so that a host on a copy of it elsewhere is not taken for this one's restart.
-  const home = createHash("sha256")
-    .update(JSON.stringify([device.id, hostname(), stateDir]))
-    .digest("hex");
+  const home = digestOf(JSON.stringify([device.id, hostname(), stateDir]));
   const store = await openSharedStore(url, {
     home,
     timeoutMs: Math.max(LEAST_PATIENCE_MS, ttlMs / 2),

@@ -45,7 +45,7 @@ import type { LaneObserver } from "./observer.ts";
 import type { LaneOrigins } from "./origins.ts";
 import type { Takeover } from "./takeover.ts";
 
-interface GateParts {
+export interface GateParts {
   readonly terms: LaneTerms;
   readonly policy: LanePolicy;
   readonly lease: LaneLease;
@@ -58,6 +58,7 @@ interface GateParts {
   readonly kept: KeptDocuments;
   readonly takeover: Takeover;
   readonly origins: LaneOrigins;
+  /** The trace of the call that opened the lane. */
   readonly trace: Trace;
   readonly observer?: LaneObserver | undefined;
 }

@@ -9,6 +9,7 @@ import {
   type LaneStatus,
   type LaneTerms,
   type LeaseState,
+  notExpired,
   type Readiness,
   type ReadyState,
   type ReleaseReason,
@@ -212,7 +213,7 @@ export class Lane {
     const refusal = lease.refusal({ epoch, by: "operator" });
     const { state } = lease;
     if (refusal?.code !== "LEASE_EXPIRED" || state.kind !== "expired" || !this.supervision.resumable)
-      throw refusal ?? new LaneproofError("INVALID", "The lease has not expired. Renew it.");
+      throw refusal ?? notExpired();
     policy.requireMayHold(state.holder);
     const saved = lease.resume(epoch);
     const standing = { epoch: lease.state.epoch, by: "operator" } as const;

@@ -38,11 +38,15 @@ export type ReserveBrowser = (
   left: AbortSignal,
 ) => Promise<BrowserReservation>;
 
+export interface ContextParts {
+  readonly shared: SharedBrowser;
+  readonly spares: Spares;
+  readonly stateDir: string;
+}
+
 /** A fresh context in the shared Chromium. Nothing of it outlives the lane but its downloads. */
 export async function reserveContext(
-  shared: SharedBrowser,
-  spares: Spares,
-  stateDir: string,
+  { shared, spares, stateDir }: ContextParts,
   laneId: string,
 ): Promise<BrowserReservation> {
   const chromium = await shared.running();

@@ -1,8 +1,8 @@
 import {
   canBeReconciled,
   type Effect,
-  LaneproofError,
   type LedgerCommand,
+  noSuchEffect,
   showEffect,
   type StoredEffect,
 } from "@laneproof/core";
@@ -49,5 +49,5 @@ export async function decideEffect(
 export async function effectNamed(ledger: DurableLedger, id: string): Promise<StoredEffect> {
   const effect = await ledger.find(id);
   if (effect !== undefined) return effect;
-  throw new LaneproofError("UNAVAILABLE", "There is no such effect. List the lane's effects to find its id.");
+  throw noSuchEffect();
 }

@@ -76,11 +76,9 @@ interface LaneEffectsParts {
 
 /** One lane's share of the ledger. It takes each of the lane's effects from the network door to its outcome. */
 export class LaneEffects {
+  readonly #parts: LaneEffectsParts;
   readonly #lane: string;
   readonly #ledger: DurableLedger;
-  readonly #lease: LaneEffectsParts["lease"];
-  readonly #lookUps: LookUps;
-  readonly #approvalMs: number;
   /** What approvers may see. Bodies live only here, and only while they are held. */
   readonly #held = new Map<string, () => HeldRequest>();
   /** For each effect that has not left yet, a function that checks it against policy again. */
@@ -91,12 +89,10 @@ export class LaneEffects {
   #denied = 0;
   #admitted = 0;
 
-  private constructor(options: LaneEffectsParts) {
-    this.#lane = options.lane.id;
-    this.#ledger = options.ledger;
-    this.#lease = options.lease;
-    this.#lookUps = options.lookUps;
-    this.#approvalMs = options.approvalMs;
+  private constructor(parts: LaneEffectsParts) {
+    this.#parts = parts;
+    this.#lane = parts.lane.id;
+    this.#ledger = parts.ledger;
   }
 
   /** Throws `RECORD_CLAIMED` if another lane has one of the claims. */
@@ -161,7 +157,7 @@ export class LaneEffects {
     } finally {
       this.#waiting.delete(reconsider);
     }
-    const settle = decision.lookUp && (await this.#lookUps.prepare(id, decision.lookUp, request));
+    const settle = decision.lookUp && (await this.#parts.lookUps.prepare(id, decision.lookUp, request));
     let leftAt = Infinity;
     let finish = (): void => undefined;
     const underWay = new Promise<void>((resolve) => (finish = resolve));
@@ -170,7 +166,7 @@ export class LaneEffects {
       leaving: () => {
         const refusal = reconsider();
         if (refusal) throw refusal;
-        this.#must({ kind: "leave", id, lease: this.#lease.state });
+        this.#must({ kind: "leave", id, lease: this.#parts.lease.state });
         leftAt = membership.now();
       },
       ended: async (outcome) => {
@@ -273,8 +269,8 @@ export class LaneEffects {
   /** After `close`: resolves when its last answers have come and have been looked up. */
   async finished(): Promise<void> {
     await this.settled();
-    await this.#lookUps.settled();
-    this.#lookUps.close();
+    await this.#parts.lookUps.settled();
+    this.#parts.lookUps.close();
   }
 
   #attempt(url: URL, epoch: Epoch, description: Description): Attempt {
@@ -285,14 +281,14 @@ export class LaneEffects {
     attempt: Attempt,
     { request, cause, decision, held, follows, discreet }: Candidate,
   ): Promise<{ approved?: Promise<void> }> {
-    const holdMs = held ? this.#approvalMs : undefined;
+    const holdMs = held ? this.#parts.approvalMs : undefined;
     const deadline = awakeNow() + BRIEF_WAIT_MS;
     const enter = (
       mayWait: boolean,
     ): { approved?: Promise<void>; change?: Promise<LedgerEvent | "late"> } => {
       const refusal = this.#pastLimit(held !== undefined);
       if (refusal) this.#must({ kind: "refuse", refusal, ...attempt });
-      const lease = this.#lease.state;
+      const lease = this.#parts.lease.state;
       const { waitFor } = this.#must({
         kind: "admit",
         ...attempt,
@@ -336,7 +332,7 @@ export class LaneEffects {
 
   async #approval(id: string, show: () => HeldRequest): Promise<void> {
     this.#held.set(id, show);
-    const change = await this.#nextChange(id, this.#approvalMs);
+    const change = await this.#nextChange(id, this.#parts.approvalMs);
     this.#held.delete(id);
     const { refusal } = change === "late" ? (this.#step({ kind: "time-out", id }).events[0] ?? {}) : change;
     if (refusal) throw refusal;

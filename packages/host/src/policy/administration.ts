@@ -20,8 +20,8 @@ import {
   type AuditLog,
   type Device,
   policyKeyOf,
-  type PolicyStore,
   signerOf,
+  type Store,
   writePrivateFile,
 } from "@laneproof/store";
 import type { Founded } from "../client/policy-client.ts";
@@ -32,7 +32,7 @@ import type { Installation, PolicyInForce } from "./in-force.ts";
 interface AdministrationParts {
   readonly stateDir: string;
   readonly device: Device;
-  readonly store: PolicyStore;
+  readonly store: Store;
   readonly audit: AuditLog;
   readonly inForce: PolicyInForce;
   readonly history: PolicyHistory;
@@ -189,7 +189,7 @@ export class Administration {
   async #save(by: Person, kind: string, draft: Draft, trace: Trace): Promise<Draft> {
     const details = { draft: draft.id, author: draft.author, restores: draft.restores };
     await this.#parts.audit.append({ kind, by: `person:${by.name}`, details }, trace);
-    await this.#parts.store.saveDraft(draft);
+    await this.#parts.store.policies.saveDraft(draft);
     return draft;
   }
 

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { amend, authorityOf, parseDeclaration, signPolicy } from "@laneproof/core";
 import { openDevice, openStore, readAudit, signerOf, writePrivateFile } from "@laneproof/store";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { digestOf } from "../runtime/token.ts";
 import { openTracing, Trace } from "../runtime/tracing.ts";
 import { openGovernance } from "./governance.ts";
-import { sha256Of } from "./in-force.ts";
 import { LanePolicy } from "./lane-policy.ts";
 
 const [key, otherKey] = [1, 2].map(() => generateKeyPairSync("ed25519"));
@@ -63,7 +63,7 @@ test("unsigned, altered, foreign, older and expired bundles change nothing, and 
   ];
   for (const [bundle, message] of bad) {
     await offer(bundle);
-    await expect.poll(() => follower.problem?.sha256).toBe(sha256Of(bundle));
+    await expect.poll(() => follower.problem?.sha256).toBe(digestOf(bundle));
     expect(follower.problem.message).toContain(message);
     expect(inForce.current.edition).toEqual(second);
   }
@@ -125,7 +125,7 @@ test.each(["audit log", "store"])(
     for (const bundle of [signed(second), signed(first)]) {
       await offer(bundle);
       await expect
-        .poll(() => governance.follower.problem?.sha256 === sha256Of(signed(second)))
+        .poll(() => governance.follower.problem?.sha256 === digestOf(signed(second)))
         .toBe(bundle === signed(second));
       expect(policy.refusal()).toMatchObject({ code: "STORE_FAILED" });
       expect(open).toThrow("version 2");

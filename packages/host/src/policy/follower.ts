@@ -2,8 +2,9 @@ import { setTimeout as pause } from "node:timers/promises";
 import { LaneproofError, messageOf, openBundle, refusalToSucceed, type SignedPolicy } from "@laneproof/core";
 import { type AuditLog, type Enrolment, signatureCheckOf } from "@laneproof/store";
 import { alreadyGone } from "../runtime/deadline.ts";
+import { digestOf } from "../runtime/token.ts";
 import type { Trace } from "../runtime/tracing.ts";
-import { type PolicyInForce, sha256Of } from "./in-force.ts";
+import type { PolicyInForce } from "./in-force.ts";
 import type { Source } from "./source.ts";
 
 interface SourceProblem {
@@ -72,7 +73,7 @@ export class Follower {
     let sha256: string | undefined;
     try {
       const bytes = await source.read();
-      sha256 = sha256Of(bytes);
+      sha256 = digestOf(bytes);
       if (sha256 !== this.#taken) await inForce.serially(() => this.#take(bytes));
       this.#taken = sha256;
       return (this.problem = undefined);

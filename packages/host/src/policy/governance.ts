@@ -59,18 +59,15 @@ export async function openGovernance(
     clock: () => membership.now(),
   });
   const enrolment = policy ? enrolmentIn(policy, device, inForce.enrolment) : inForce.enrolment;
-  const following = {
-    inForce,
-    audit,
-    trace,
-    everyMs: policy?.everyMs ?? FOLLOW_MS,
-    onProblem: policy?.onProblem,
-  };
   // A host whose store has the enrolment of another device takes its policy from the store alone.
   const follower =
     enrolment?.source && enrolment.device === device.id
       ? new Follower({
-          ...following,
+          inForce,
+          audit,
+          trace,
+          everyMs: policy?.everyMs ?? FOLLOW_MS,
+          onProblem: policy?.onProblem,
           enrolment,
           source: new Source(enrolment.source, enrolment.publicKey, ca),
         })
@@ -87,14 +84,7 @@ export async function openGovernance(
     throw error;
   });
   const history = new PolicyHistory(store.policies, inForce);
-  const administration = new Administration({
-    stateDir,
-    device,
-    store: store.policies,
-    audit,
-    inForce,
-    history,
-  });
+  const administration = new Administration({ stateDir, device, store, audit, inForce, history });
   const pairings = new Pairings({ device: device.id, store, audit, inForce });
   return { device, audit, refusedCalls, inForce, history, administration, pairings, follower, close };
 }

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { type AuditEvent, type Draft, LaneproofError, openBundle, type SignedPolicy } from "@laneproof/core";
 import { type AuditLog, type Enrolment, type PolicyStore, signatureCheckOf } from "@laneproof/store";
 import { alreadyGone } from "../runtime/deadline.ts";
+import { digestOf } from "../runtime/token.ts";
 import type { Trace } from "../runtime/tracing.ts";
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -25,10 +25,7 @@ interface InForceParts {
 export class PolicyInForce {
   /** How many changes have been tried, drafts included. Consoles refresh when it rises. */
   changeCount = 0;
-  readonly #store: PolicyStore;
-  readonly #audit: AuditLog;
-  readonly #device: string;
-  readonly #clock: () => number;
+  readonly #parts: InForceParts;
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #current: SignedPolicy | undefined;
   #enrolment: Enrolment | undefined;
@@ -38,11 +35,8 @@ export class PolicyInForce {
   #missed = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  private constructor({ store, audit, device, clock }: InForceParts) {
-    this.#device = device;
-    this.#clock = clock;
-    this.#store = store;
-    this.#audit = audit;
+  private constructor(parts: InForceParts) {
+    this.#parts = parts;
   }
 
   static async load(parts: InForceParts): Promise<PolicyInForce> {
@@ -63,7 +57,7 @@ export class PolicyInForce {
 
   /** The time by which expiry is judged. Under one version it never runs back, so nothing expired revives. */
   now(): number {
-    return (this.#latest = Math.max(this.#latest, this.#clock()));
+    return (this.#latest = Math.max(this.#latest, this.#parts.clock()));
   }
 
   /** Why nobody may act under `current`: a later version, which may have revoked them, is not in force. */
@@ -103,19 +97,19 @@ export class PolicyInForce {
   async catchUpSerially(): Promise<void> {
     if (!(await this.#isBehind())) return;
     const { edition, bundle } = await this.#load();
-    const details = { version: edition.version, ...edition.change, sha256: sha256Of(bundle) };
+    const details = { version: edition.version, ...edition.change, sha256: digestOf(bundle) };
     // It is in force on the other hosts already, so a log that cannot be written does not block it here.
-    await this.#audit.append({ kind: "policy.applied", by: "host", details }).catch(alreadyGone);
+    await this.#parts.audit.append({ kind: "policy.applied", by: "host", details }).catch(alreadyGone);
   }
 
   /** Call it inside `serially`. When it resolves, every lane obeys the new version. */
   async install({ policy, event, enrolment, draft }: Installation, trace: Trace): Promise<void> {
     const { version, change } = policy.edition;
-    const details = { version, ...change, sha256: sha256Of(policy.bundle), ...event.details };
+    const details = { version, ...change, sha256: digestOf(policy.bundle), ...event.details };
     if (enrolment) await this.#auditEnrolment(enrolment, event.by, trace);
-    await this.#audit.append({ ...event, details }, trace);
+    await this.#parts.audit.append({ ...event, details }, trace);
     try {
-      await this.#store.add(policy, { enrolment, draft });
+      await this.#parts.store.add(policy, { enrolment, draft });
     } catch (cause) {
       // Another host may have stored the same version first, or the write may have committed and its reply been lost.
       await this.catchUpSerially().catch(alreadyGone);
@@ -130,7 +124,7 @@ export class PolicyInForce {
   /** Remembers another source for the same key. */
   async moveTo(enrolment: Enrolment, trace: Trace): Promise<void> {
     await this.#auditEnrolment(enrolment, "host", trace);
-    await this.#store.enrol(enrolment);
+    await this.#parts.store.enrol(enrolment);
     this.#enrolment = enrolment;
   }
 
@@ -140,12 +134,12 @@ export class PolicyInForce {
   }
 
   async #isBehind(latest?: number): Promise<boolean> {
-    return (latest ?? (await this.#store.latestVersion())) > (this.#current?.edition.version ?? 0);
+    return (latest ?? (await this.#parts.store.latestVersion())) > (this.#current?.edition.version ?? 0);
   }
 
   async #load(): Promise<SignedPolicy> {
-    const [bundle = ""] = await this.#store.bundles(1);
-    const enrolment = await this.#store.enrolment(this.#device);
+    const [bundle = ""] = await this.#parts.store.bundles(1);
+    const enrolment = await this.#parts.store.enrolment(this.#parts.device);
     let policy: SignedPolicy;
     try {
       policy = openBundle(Buffer.from(bundle), signatureCheckOf(enrolment?.publicKey ?? ""));
@@ -169,7 +163,7 @@ export class PolicyInForce {
 
   #auditEnrolment({ device, publicKey, source }: Enrolment, by: string, trace: Trace): Promise<void> {
     const details = { device, publicKey, source: source?.replace(/^(https?:.*?)\?.*/s, "$1") ?? null };
-    return this.#audit.append({ kind: "device.enrolled", by, details }, trace);
+    return this.#parts.audit.append({ kind: "device.enrolled", by, details }, trace);
   }
 
   /** The doors check expiry themselves. The timer is for connections that are already open when something expires. */
@@ -182,8 +176,4 @@ export class PolicyInForce {
       this.#timer = setTimeout(() => this.#announce(), Math.min(next - now, LONGEST_TIMER_MS)).unref();
     this.#changes.emit("change");
   }
-}
-
-export function sha256Of(bytes: string | Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
 }

@@ -1,4 +1,4 @@
-import { statfsSync, statSync } from "node:fs";
+import { readdirSync, statfsSync, statSync } from "node:fs";
 import { LIMITS } from "./limits.ts";
 
 /** Below this, the next few writes of the store and the audit log fail. */
@@ -63,5 +63,14 @@ function diskOf(folder: string): { device: number; size: number; free: number } 
       : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** Gives no names for a folder that cannot be read. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
   }
 }

@@ -5,9 +5,9 @@ export function newToken(): string {
   return `lpt_${randomBytes(32).toString("base64url")}`;
 }
 
-/** Tokens are stored and looked up by digest, so neither the disk nor the time of a comparison gives one away. */
-export function digestOf(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
+/** SHA-256, as hex. Tokens are stored and looked up by digest, so neither the disk nor timing gives one away. */
+export function digestOf(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
 }
 
 /** A pairing code in its normal form. */

@@ -1,5 +1,5 @@
 import { bindingOf, LaneproofError, type LaneTerms, type Origin, requireFit } from "@laneproof/core";
-import { makePrivateFolder } from "@laneproof/store";
+import { makePrivateFolder, SerialQueue } from "@laneproof/store";
 import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import { Downloads } from "../browser/files/downloads.ts";
 import type { BrowserSettings, GuardedBrowser } from "../browser/guarded-browser.ts";
@@ -32,7 +32,7 @@ export class Slot {
   #use: SlotUse | undefined;
   #first: SlotRequester | undefined;
   #elsewhere: SlotRequester | undefined;
-  #tail: Promise<unknown> = Promise.resolve();
+  readonly #turns = new SerialQueue();
 
   constructor(folder: SlotFolder, settings: BrowserSettings, ownership?: SlotOwnership) {
     this.#ownership = ownership;
@@ -85,11 +85,11 @@ export class Slot {
         },
         heldBy: (holder) => {
           use.requester = { holder, lane: laneId };
-          this.#serially(async () => use.leaving || folder.announce(use.requester)).catch(alreadyGone);
+          this.#turns.run(async () => use.leaving || folder.announce(use.requester)).catch(alreadyGone);
           this.#ownership?.heldBy({ slot: folder.name, lane: laneId, holder }).catch(alreadyGone);
         },
         admitted: (admissions) => {
-          if (!use.leaving) this.#serially(() => noteAdmissions(folder, admissions)).catch(alreadyGone);
+          if (!use.leaving) this.#turns.run(() => noteAdmissions(folder, admissions)).catch(alreadyGone);
         },
         release,
       };
@@ -106,7 +106,7 @@ export class Slot {
       requireFit(folder.name, folder.requireBinding(), terms);
       return readLogins(browser, origins);
     };
-    const logins = await this.#serially(async () => {
+    const logins = await this.#turns.run(async () => {
       if (this.#use) return this.#use.browser.then((live) => live && read(live));
       return folder.holding(`a copy for ${terms.owner}`, async () => {
         folder.requireBinding();
@@ -137,7 +137,7 @@ export class Slot {
     if (this.#use?.leaving === false) return undefined;
     this.#first = requester;
     try {
-      return await this.#serially(async () => {
+      return await this.#turns.run(async () => {
         const hold = await this.#tryHold(requester);
         if (hold === undefined) return undefined;
         let entered: SlotUse["entered"] = () => undefined;
@@ -167,17 +167,11 @@ export class Slot {
     if (use.leaving) return;
     use.leaving = true;
     use.entered(undefined);
-    await this.#serially(() =>
+    await this.#turns.run(() =>
       tidy().finally(() => {
         this.#use = undefined;
         return use.hold.release();
       }),
     );
-  }
-
-  #serially<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#tail.then(work);
-    this.#tail = done.catch(alreadyGone);
-    return done;
   }
 }

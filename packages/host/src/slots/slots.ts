@@ -1,47 +1,36 @@
 import { type LaneTerms, requireFit, type Seed, type SlotName, type SlotStatus } from "@laneproof/core";
 import type { BrowserSettings } from "../browser/guarded-browser.ts";
-import type { SharedBrowser } from "../browser/shared-browser.ts";
 import type { SlotOwnership } from "../cluster/other-hosts.ts";
-import { type BrowserReservation, reserveContext } from "../lane/reservation.ts";
-import type { Spares } from "../lane/spares.ts";
+import { type BrowserReservation, type ContextParts, reserveContext } from "../lane/reservation.ts";
 import { writeLogins } from "./logins.ts";
 import { Slot } from "./slot.ts";
 import { SlotFolder } from "./slot-folder.ts";
 
+interface SlotsParts extends ContextParts {
+  readonly settings: BrowserSettings;
+  readonly ownership: SlotOwnership | undefined;
+}
+
 /** A host's slots, and the browser that a declaration gets: a slot, a seeded context or an empty one. */
 export class Slots {
-  readonly #stateDir: string;
-  readonly #settings: BrowserSettings;
-  readonly #shared: SharedBrowser;
-  readonly #spares: Spares;
-  readonly #ownership: SlotOwnership | undefined;
+  readonly #parts: SlotsParts;
   readonly #slots = new Map<SlotName, Slot>();
 
-  constructor(
-    stateDir: string,
-    settings: BrowserSettings,
-    shared: SharedBrowser,
-    spares: Spares,
-    ownership?: SlotOwnership,
-  ) {
-    this.#ownership = ownership;
-    this.#stateDir = stateDir;
-    this.#settings = settings;
-    this.#shared = shared;
-    this.#spares = spares;
+  constructor(parts: SlotsParts) {
+    this.#parts = parts;
   }
 
   /** `left` aborts a wait for a busy slot. */
   async reserve(laneId: string, terms: LaneTerms, left: AbortSignal): Promise<BrowserReservation> {
     if (terms.seed) return this.#seeded(laneId, terms, terms.seed);
-    if (terms.slot === undefined) return reserveContext(this.#shared, this.#spares, this.#stateDir, laneId);
-    const browserVersion = (await this.#shared.running()).facts.version;
+    if (terms.slot === undefined) return reserveContext(this.#parts, laneId);
+    const browserVersion = (await this.#parts.shared.running()).facts.version;
     return { ...(await this.#slot(terms.slot).reserve(laneId, terms, left)), browserVersion };
   }
 
   list(): Promise<(SlotStatus & { waiting: number })[]> {
     return Promise.all(
-      SlotFolder.all(this.#stateDir).map(async (folder) => ({
+      SlotFolder.all(this.#parts.stateDir).map(async (folder) => ({
         ...(await folder.status()),
         waiting: this.#slots.get(folder.name)?.waiting ?? 0,
       })),
@@ -49,9 +38,9 @@ export class Slots {
   }
 
   async #seeded(laneId: string, terms: LaneTerms, seed: Seed): Promise<BrowserReservation> {
-    const binding = new SlotFolder(this.#stateDir, seed.slot).requireBinding();
+    const binding = new SlotFolder(this.#parts.stateDir, seed.slot).requireBinding();
     requireFit(seed.slot, binding, terms);
-    const context = await reserveContext(this.#shared, this.#spares, this.#stateDir, laneId);
+    const context = await reserveContext(this.#parts, laneId);
     return {
       ...context,
       binding,
@@ -65,9 +54,8 @@ export class Slots {
   }
 
   #slot(name: SlotName): Slot {
-    const slot =
-      this.#slots.get(name) ??
-      new Slot(new SlotFolder(this.#stateDir, name), this.#settings, this.#ownership);
+    const { stateDir, settings, ownership } = this.#parts;
+    const slot = this.#slots.get(name) ?? new Slot(new SlotFolder(stateDir, name), settings, ownership);
     this.#slots.set(name, slot);
     return slot;
   }

@@ -3,6 +3,7 @@ import { type FileHandle, open, stat, truncate } from "node:fs/promises";
 import { type AuditEvent, LaneproofError } from "@laneproof/core";
 import { isNoSpace, NoSpaceRetry } from "../disk/no-space.ts";
 import { removeTemporaryFiles, writePrivateFile } from "../disk/private-files.ts";
+import { SerialQueue } from "../disk/serial-queue.ts";
 import { type AuditDevice, Chain, type Head, type Start } from "./chain.ts";
 import { type AuditKeep, planPruning, type Pruning, surplusOf } from "./pruning.ts";
 import { linesFrom, openLog } from "./read.ts";
@@ -27,7 +28,7 @@ export class AuditLog {
   readonly #retry = new NoSpaceRetry();
   #head: Head;
   #start: Start;
-  #writing: Promise<unknown> = Promise.resolve();
+  readonly #writes = new SerialQueue();
 
   private constructor(chain: Chain, start: Start, head: Head) {
     this.#chain = chain;
@@ -60,7 +61,7 @@ export class AuditLog {
   /** Resolves once the entry is on disk and anchored. If it rejects, do not do what it describes. */
   append(event: AuditEvent, trace: Spans = UNTRACED): Promise<void> {
     return trace.span("audit", {}, (inner) =>
-      this.#inTurn(() => this.#retry.write(() => this.#append(event, inner))),
+      this.#writes.run(() => this.#retry.write(() => this.#append(event, inner))),
     );
   }
 
@@ -82,18 +83,12 @@ export class AuditLog {
     const { last, dropped } = pruning;
     const details = { through: last.count, hash: last.hash, dropped };
     await this.append({ kind: "audit.pruned", by: "host", details });
-    await this.#inTurn(() => this.#replace(pruning));
+    await this.#writes.run(() => this.#replace(pruning));
   }
 
   /** Resolves when every entry so far has been written or has failed. */
   async settled(): Promise<void> {
-    await this.#writing;
-  }
-
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#writing.then(work);
-    this.#writing = done.catch(() => undefined);
-    return done;
+    await this.#writes.idle;
   }
 
   /** One rename, and the head stays as it is. So a crash leaves the old log or the new, and either is whole. */

@@ -9,6 +9,7 @@ import {
   CollectionSetSchema,
 } from "@laneproof/core";
 import { removeTemporaryFiles, writePrivateFile } from "../disk/private-files.ts";
+import { SerialQueue } from "../disk/serial-queue.ts";
 
 /** The file is this line, a 12-byte nonce, the ciphertext of a `CollectionSet` as JSON, and a 16-byte tag. */
 const HEADER = Buffer.from("laneproof/collections/v1\n");
@@ -22,7 +23,7 @@ export class CollectionFile {
   readonly #key: Buffer;
   /** Authenticated with the content, so that another device refuses the file even if it has the key. */
   readonly #binding: Buffer;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new SerialQueue();
 
   constructor(options: { path: string; key: Buffer; device: string }) {
     this.#path = options.path;
@@ -31,25 +32,19 @@ export class CollectionFile {
   }
 
   read(): Promise<CollectionSet> {
-    return this.#inTurn(() => this.#read());
+    return this.#turns.run(() => this.#read());
   }
 
   /** Reads, changes and replaces the file, with no other change in between. Nothing is written if `change` throws. */
   update<Result extends { collectionSet: CollectionSet }>(
     change: (collectionSet: CollectionSet) => Result | Promise<Result>,
   ): Promise<Result> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       const before = await this.#read();
       const result = await change(before);
       if (result.collectionSet !== before) await this.#write(result.collectionSet);
       return result;
     });
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#turn.then(work);
-    this.#turn = done.catch(() => undefined);
-    return done;
   }
 
   async #read(): Promise<CollectionSet> {

@@ -1,3 +1,4 @@
+import { SerialQueue } from "@laneproof/store";
 import { alreadyGone, within } from "../../runtime/deadline.ts";
 import { unlessAborted } from "../../runtime/signals.ts";
 import type { CdpSession } from "../pipe.ts";
@@ -14,7 +15,7 @@ export interface PageSize {
 export class PageQueue {
   readonly #session: CdpSession;
   readonly #waiting = new Set<AbortController>();
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #turns = new SerialQueue();
   #wakers = 0;
   #wanted: PageSize | undefined;
   #applied: PageSize | undefined;
@@ -27,7 +28,7 @@ export class PageQueue {
     const closing = new AbortController();
     const over = AbortSignal.any([signal, closing.signal]);
     this.#waiting.add(closing);
-    const turn = this.#last.then(async () => {
+    const turn = this.#turns.run(async () => {
       over.throwIfAborted();
       const letSleep = this.keepAwake();
       try {
@@ -36,13 +37,12 @@ export class PageQueue {
         letSleep();
       }
     });
-    this.#last = turn.catch(alreadyGone);
     return unlessAborted(turn, over).finally(() => this.#waiting.delete(closing));
   }
 
   async resize(size: PageSize | undefined): Promise<void> {
     this.#wanted = size;
-    await (this.#last = this.#last.then(() => this.#applySize()));
+    await this.#turns.run(() => this.#applySize());
   }
 
   /** In a background tab Chromium 156 takes 5 s over a click, and paints nothing. This activates no tab. */

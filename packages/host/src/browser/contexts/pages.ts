@@ -3,8 +3,6 @@ import type { CdpSession } from "../pipe.ts";
 import type { LaneBrowser } from "./lane-browser.ts";
 import { PageQueue, type PageSize } from "./page-queue.ts";
 
-export type { PageSize };
-
 /** One error for an unknown page, a closed page and another lane's page, so that they cannot be told apart. */
 export function noSuchPage(): LaneproofError {
   return new LaneproofError(

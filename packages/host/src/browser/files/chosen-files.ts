@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { type BigIntStats, constants, createWriteStream } from "node:fs";
 import { type FileHandle, link, lstat, mkdir, open, readlink, realpath, rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { LIMITS } from "../../runtime/limits.ts";
+import { digestOf } from "../../runtime/token.ts";
 
 const FOLDER = "chosen-files";
 /** macOS: fail if any part of the path is a symlink. Node has no name for it. */
@@ -46,7 +46,7 @@ export class ChosenFiles {
     const facts = files.map(({ name, stats }) =>
       [name, stats.dev, stats.ino, stats.size, stats.mtimeNs].join("\0"),
     );
-    const key = createHash("sha256").update(facts.join("\0")).digest("hex").slice(0, 32);
+    const key = digestOf(facts.join("\0")).slice(0, 32);
     const kept = this.#kept.get(key) ?? this.#keepIn(key, files);
     this.#kept.set(key, kept);
     return kept;

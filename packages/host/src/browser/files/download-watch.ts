@@ -1,6 +1,6 @@
-import { readdirSync, statSync, watch } from "node:fs";
+import { statSync, watch } from "node:fs";
 import { join } from "node:path";
-import { isSameDisk, roomFor, slackForDownloads } from "../../runtime/disk-space.ts";
+import { isSameDisk, namesIn, roomFor, slackForDownloads } from "../../runtime/disk-space.ts";
 
 /** Chromium 156 reports a download's progress twice a second, in which time it can write hundreds of megabytes. */
 const POLL_MS = 10;
@@ -69,14 +69,6 @@ export function watchFolder(folder: string, changed: (guid: string) => void): ()
   } catch {
     const listing = setInterval(() => namesIn(folder).forEach(note), LIST_MS).unref();
     return () => clearInterval(listing);
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
   }
 }
 

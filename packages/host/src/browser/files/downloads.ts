@@ -5,7 +5,7 @@ import { chmod, copyFile, open, realpath, rename, rm, stat } from "node:fs/promi
 import { tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { LaneproofError } from "@laneproof/core";
+import { LaneproofError, type LaneRecord } from "@laneproof/core";
 import { alreadyGone } from "../../runtime/deadline.ts";
 import { isSameDisk, takeRoom } from "../../runtime/disk-space.ts";
 import { LIMITS } from "../../runtime/limits.ts";
@@ -14,18 +14,12 @@ import { nameWithoutToken, safeFileName } from "./download-name.ts";
 import { onDisk, PARTIAL, roomForDownload, watchFolder, watchGrowth } from "./download-watch.ts";
 import { isInside } from "./uploads.ts";
 
-interface Download {
-  readonly file: string;
-  readonly bytes: number;
-  readonly sha256: string;
-}
-
 interface DownloadsEvents {
   /** For clients. `completed` comes only once the file and their copies are in place. */
   event: [event: DownloadEvent];
   /** Clients name the temporary folders in which they expect the finished file. */
   finishing: [copyTo: (folder: string) => void];
-  landed: [download: Download];
+  landed: [download: LaneRecord["downloads"][number]];
   refused: [];
   limited: [refusal: LaneproofError];
 }

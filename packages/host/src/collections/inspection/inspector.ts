@@ -1,4 +1,5 @@
 import { type Content, type Field, fieldsOf, type Inspection, LaneproofError } from "@laneproof/core";
+import { SerialQueue } from "@laneproof/store";
 import { inspectAtEndpoint } from "./endpoint.ts";
 import { inspectLocally } from "./local.ts";
 
@@ -10,7 +11,7 @@ export type Operation = "save" | "list" | "prepare" | "apply";
 export class Inspector {
   readonly #ca: readonly string[];
   /** One local inspection at a time, as each has a thread of its own. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new SerialQueue();
 
   constructor(ca: readonly string[]) {
     this.#ca = ca;
@@ -25,15 +26,8 @@ export class Inspector {
     const { patterns = [], endpoint, timeoutMs = DEFAULT_TIMEOUT_MS } = settings;
     const groups = contents.map(fieldsOf);
     const blocked = await judged("Local inspection", groups.flat(), (fields) => {
-      const verdicts = this.#turn.then(() =>
-        inspectLocally(
-          fields.map(({ text }) => text),
-          patterns,
-          timeoutMs,
-        ),
-      );
-      this.#turn = verdicts.catch(() => undefined);
-      return verdicts;
+      const texts = fields.map(({ text }) => text);
+      return this.#turns.run(() => inspectLocally(texts, patterns, timeoutMs));
     });
     if (endpoint !== undefined) {
       // What is already known to hold a secret is not sent anywhere.

@@ -1,11 +1,13 @@
 import { LaneproofError } from "@laneproof/core";
-import type { Protocol } from "devtools-protocol";
 import type { CommandDecision, Rewrites } from "../session/call.ts";
-import { type ClipboardAction, clipboardAction, MOST_KEY_CODE } from "../session/clipboard-keys.ts";
+import {
+  type ClipboardAction,
+  clipboardAction,
+  type KeyEvent,
+  MOST_KEY_CODE,
+} from "../session/clipboard-keys.ts";
 import type { Seat } from "../session/seat.ts";
 import { selectedText } from "./selected-text.ts";
-
-type KeyEvent = Partial<Protocol.Input.DispatchKeyEventRequest>;
 
 export const KEYBOARD_REWRITES: Rewrites = {
   "Input.dispatchKeyEvent": (call) => {

@@ -1,12 +1,9 @@
+import type { Protocol } from "devtools-protocol";
+
 export type ClipboardAction = "copy" | "cut" | "paste";
 
 /** A key event's arguments, once their types are checked. */
-interface KeyPress {
-  readonly key?: string | undefined;
-  readonly windowsVirtualKeyCode?: number | undefined;
-  readonly modifiers?: number | undefined;
-  readonly commands?: readonly string[] | undefined;
-}
+export type KeyEvent = Partial<Protocol.Input.DispatchKeyEventRequest>;
 
 /** Blink finds a shortcut by `modifiers << 16 | keyCode`, so any larger code could carry modifiers of its own. */
 export const MOST_KEY_CODE = 255;
@@ -22,7 +19,7 @@ export function clipboardAction({
   windowsVirtualKeyCode: code,
   modifiers,
   commands,
-}: KeyPress): ClipboardAction | undefined {
+}: KeyEvent): ClipboardAction | undefined {
   const named = [...(commands ?? []), key ?? ""].map((name) => /^(copy|cut|paste)/i.exec(name)?.[1]);
   const action = named.find((name) => name !== undefined);
   if (action !== undefined) return action.toLowerCase() as ClipboardAction;

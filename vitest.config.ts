@@ -51,10 +51,13 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
-export default defineConfig({
+const TIERS = [...PACKAGE_TIERS, tier({ name: "e2e", include: ["tests/**/*.test.ts"], exclude: LEFT_OUT })];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    projects: [...PACKAGE_TIERS, tier({ name: "e2e", include: ["tests/**/*.test.ts"], exclude: LEFT_OUT })],
+    // A project does not inherit `--mode soak`, which makes some tests do more.
+    projects: TIERS.map(({ test }) => ({ test: { ...test, env: { ...test?.env, MODE: mode } } })),
     maxWorkers: WORKERS,
     sequence: { sequencer: LongestFirst },
   },
-});
+}));

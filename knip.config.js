@@ -5,8 +5,12 @@ import { filesUnder, programsNamedIn } from "./scripts/tool.js";
 const FOLDERS = [...readdirSync("packages").map((name) => `packages/${name}`), "bench"];
 const TESTS = ["**/*.test.ts", "**/soak.harness.ts", "**/*.harness.js"];
 
-/** What the workspaces hold beside their `index.ts`, their tests and the programs that they start. */
+/** Every workspace has as entries its `index.ts`, its tests and the programs that it starts. This is the rest. */
 const OWN = {
+  // Only other workspaces import these, so what their `index.ts` exports must be used.
+  "packages/core": { includeEntryExports: true },
+  "packages/store": { includeEntryExports: true },
+  "packages/verify": { includeEntryExports: true },
   // `laneproof init` copies these.
   "packages/cli": { entry: ["src/starter/*.mjs"] },
   "packages/console": { entry: ["src/console.tsx"] },

@@ -43,7 +43,6 @@ export {
 } from "./learn/recording.ts";
 export * from "./lease/lease.ts";
 export * from "./ledger/cause.ts";
-export { type Claim, parseClaims } from "./ledger/claims.ts";
 export * from "./ledger/description.ts";
 export * from "./ledger/effect.ts";
 export type * from "./ledger/ledger-commands.ts";
@@ -60,8 +59,6 @@ export * from "./policy/draft.ts";
 export * from "./policy/explain.ts";
 export * from "./policy/policy.ts";
 export * from "./policy/warnings.ts";
-export { generalised, selectorTest, selectorValue } from "./request/action.ts";
-export type { Field as RequestField } from "./request/fields.ts";
 export { type HeldRequest, HeldRequestSchema, maskRequest } from "./request/masking.ts";
 export type { Message } from "./request/message.ts";
 export * from "./request/origin.ts";
@@ -72,14 +69,13 @@ export {
   type LargeBody,
   type Outgoing,
   READ_BODY_BYTES,
-  type RequestHeaders,
 } from "./request/outgoing.ts";
 export * from "./request/parse.ts";
 export { holdsToken, withoutTokens } from "./request/path-tokens.ts";
 export * from "./request/shown-fields.ts";
 export { looksRandom } from "./request/vocabulary.ts";
 export * from "./rules/preset.ts";
-export { matchRules, parseRules, type Rule } from "./rules/rule.ts";
+export { matchRules, type Rule } from "./rules/rule.ts";
 export * from "./schemas/declaration.ts";
 export * from "./schemas/effect.ts";
 export * from "./schemas/lane-record.ts";

@@ -2,7 +2,7 @@ export { AuditLog } from "./audit/log.ts";
 export { type ChainedEntry, hasAuditLog, readAudit } from "./audit/read.ts";
 export { CollectionFile } from "./collections/collection-file.ts";
 export type { EffectStore } from "./database/effects.ts";
-export type { HostStore, Member, SlotAssignment } from "./database/hosts.ts";
+export type { HostStore, SlotAssignment } from "./database/hosts.ts";
 export type { LaneStore, StoredLane } from "./database/lanes.ts";
 export type { LedgerTransaction } from "./database/ledger-transaction.ts";
 export type { Enrolment, PolicyStore } from "./database/policies.ts";

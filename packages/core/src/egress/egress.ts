@@ -127,7 +127,7 @@ export function subjectOf({ method, purpose }: ParsedRequest): string {
 }
 
 /** The terms' own rules, and then those of their presets. */
-export function rulesOf({ rules = [], presets = [] }: EgressTerms): readonly Rule[] {
+function rulesOf({ rules = [], presets = [] }: EgressTerms): readonly Rule[] {
   return presets.length === 0 ? rules : rules.concat(...presets.map((preset) => preset.rules));
 }
 

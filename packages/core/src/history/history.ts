@@ -7,7 +7,7 @@ const RequestName = Type.String({
     "The observer's name for a request: the same for its retries, and for no other user's request.",
 });
 
-export const OperationSchema = Type.Object({
+const OperationSchema = Type.Object({
   kind: Type.Enum(["grant", "renew", "release", "command", "send", "approve", "reconcile"], {
     description: "A grant opens a lane or hands it on. A send is a page's attempt at an effect.",
   }),

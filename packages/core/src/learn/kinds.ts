@@ -12,7 +12,7 @@ import type { Secrets } from "./secrets.ts";
 import { mayNameOperation, servesMany, suggestsProse, suggestsRead } from "./words.ts";
 
 export type Place = "query" | "body" | "message";
-export type ByPlace<Value> = Partial<Record<Place, Value>>;
+type ByPlace<Value> = Partial<Record<Place, Value>>;
 
 /** Requests that a rule could not tell apart: one method, path and operation, with the same fields. */
 export interface Kind {

@@ -49,7 +49,7 @@ export type LeaseCommand =
   | { readonly kind: "resume"; readonly epoch: Epoch; readonly tokenDigest: string; readonly ttlMs: number }
   | { readonly kind: "tick" };
 
-export interface LeaseEvent {
+interface LeaseEvent {
   readonly kind: "acquired" | "renewed" | "expired" | "vacated" | "released";
   readonly epoch: Epoch;
   readonly at: number;

@@ -19,7 +19,7 @@ export interface Subject {
   readonly slot?: string | undefined;
 }
 
-export interface NamedLayer extends Layer {
+interface NamedLayer extends Layer {
   /** As a sentence names it: "the baseline" or "the grant of ada". */
   readonly name: string;
 }

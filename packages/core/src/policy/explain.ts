@@ -13,7 +13,7 @@ const READS = { read: "it only reads", search: "it is a search, which is sent wi
 /** `allow` and `approve` are effects: sent at once, or held for an approver. */
 export type Ruling = "read" | "allow" | "approve" | "deny";
 
-export interface LayerExplanation {
+interface LayerExplanation {
   readonly layer: string;
   readonly ruling: Ruling;
   readonly because: string;

@@ -1,5 +1,5 @@
 /** Lower-case names, without pseudo-headers. */
-export type RequestHeaders = Readonly<Record<string, string | string[] | undefined>>;
+type RequestHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
 /** What the rules need to know of a request that a lane's browser wants to send. */
 export interface Outgoing {

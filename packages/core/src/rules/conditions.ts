@@ -4,7 +4,7 @@ import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 import type { Conditions } from "../schemas/rule.ts";
 import { type Budget, newBudget, type Truth } from "./matching/budget.ts";
 
-export const PLACES = ["query", "body", "headers", "message"] as const;
+const PLACES = ["query", "body", "headers", "message"] as const;
 type Condition = Conditions[string];
 type Place = (typeof PLACES)[number];
 

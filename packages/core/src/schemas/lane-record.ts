@@ -6,7 +6,7 @@ import { ReadinessSchema } from "./readiness.ts";
 const Time = Type.String({ description: "An ISO 8601 time in UTC." });
 const EpochNumber = Type.Integer({ minimum: 1 });
 
-export const RefusalSchema = Type.Object({
+const RefusalSchema = Type.Object({
   door: Type.Enum(["network", "command", "api"]),
   code: Type.String(),
   subject: Type.String({
@@ -49,7 +49,7 @@ export const LaneEventSchema = Type.Union([
 export type LaneEvent = Static<typeof LaneEventSchema>;
 
 /** What is known of a lane from the moment that it opens. */
-export const LaneFactsSchema = Type.Object({
+const LaneFactsSchema = Type.Object({
   lane: Type.Object({ id: Type.String(), name: Type.String(), openedAt: Time }),
   provider: Type.Object({ name: Type.Literal("laneproof"), version: Type.String(), browser: Type.String() }),
   isolation: Type.Object({ kind: Type.Enum(["context", "slot"]), slot: Type.Optional(Type.String()) }),
@@ -70,7 +70,7 @@ export const LaneFactsSchema = Type.Object({
 
 export type LaneFacts = Static<typeof LaneFactsSchema>;
 
-export const LaneEndSchema = Type.Object({
+const LaneEndSchema = Type.Object({
   at: Time,
   reason: Type.Enum(["completed", "failed", "cancelled", "expired", "revoked", "crashed", "host-lost"]),
   cleanup: Type.Enum(["complete", "incomplete", "not-observed"]),

@@ -6,7 +6,7 @@ import type { Fault } from "./faults.harness.ts";
 import { type Disk, type Lease, type Page, SimulatedHost } from "./host.harness.ts";
 import { World } from "./world.harness.ts";
 
-export const OPERATIONS_IN_A_RUN = 250;
+const OPERATIONS_IN_A_RUN = 250;
 const RECORDS = "https://site.example/records";
 const SLOTS = [
   { slot: "a", owner: "a" },

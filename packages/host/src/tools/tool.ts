@@ -2,7 +2,7 @@ import { parseShape } from "@laneproof/core";
 import { type Static, type TObject, type TProperties, Type } from "typebox";
 import type { ToolCall } from "./tool-call.ts";
 
-export const DEFAULT_TIMEOUT_MS = 30_000;
+const DEFAULT_TIMEOUT_MS = 30_000;
 
 export const PageId = Type.Optional(
   Type.String({ maxLength: 200, description: "A page's id. Default: the page that you are connected to." }),

@@ -1,11 +1,11 @@
 import { LaneproofError } from "@laneproof/core";
 import { type Kysely, type Migration, Migrator, sql } from "kysely";
-import * as lanes from "./0001-lanes.ts";
-import * as effects from "./0002-effects.ts";
-import * as policy from "./0003-policy.ts";
-import * as retention from "./0004-retention.ts";
-import * as hosts from "./0005-hosts.ts";
-import * as historyOrder from "./0006-history-order.ts";
+import { up as lanes } from "./0001-lanes.ts";
+import { up as effects } from "./0002-effects.ts";
+import { up as policy } from "./0003-policy.ts";
+import { up as retention } from "./0004-retention.ts";
+import { up as hosts } from "./0005-hosts.ts";
+import { up as historyOrder } from "./0006-history-order.ts";
 
 /**
  * The store's format version is the last of these. What a released migration makes never changes: add another.
@@ -13,12 +13,12 @@ import * as historyOrder from "./0006-history-order.ts";
  * SQLite, and a kill could leave half of a migration.
  */
 const MIGRATIONS: Record<string, Migration> = {
-  "0001-lanes": lanes,
-  "0002-effects": effects,
-  "0003-policy": policy,
-  "0004-retention": retention,
-  "0005-hosts": hosts,
-  "0006-history-order": historyOrder,
+  "0001-lanes": { up: lanes },
+  "0002-effects": { up: effects },
+  "0003-policy": { up: policy },
+  "0004-retention": { up: retention },
+  "0005-hosts": { up: hosts },
+  "0006-history-order": { up: historyOrder },
 };
 
 export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {

@@ -49,7 +49,10 @@ export default {
         // Fastify's own. It is held at 6.6, since later versions make every install on Node 20 warn.
         "light-my-request",
         // Started as programs.
-        ...["turbo", "@playwright/mcp", "agent-browser", "chrome-devtools-mcp"],
+        "turbo",
+        "@playwright/mcp",
+        "agent-browser",
+        "chrome-devtools-mcp",
       ],
     },
     ...Object.fromEntries(

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { filesUnder } from "../scripts/tool.js";
 
 /** What `npm pack` takes from a built checkout. The test of installation holds the real tarball to this. */
-export function shippedFiles(checkout) {
+export function shippedFiles(checkout): string[] {
   const { files } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
   return ["LICENSE", "README.md", "package.json", ...files].flatMap((name) =>
     statSync(join(checkout, name)).isDirectory()

@@ -15,7 +15,7 @@ import { multiHostHistory } from "./multi-host-history.ts";
 import { noDuplicateEffect } from "./no-duplicate-effect.ts";
 import { noSessionFallback } from "./no-session-fallback.ts";
 import { pathTokens } from "./path-tokens.ts";
-import { policyEnforced } from "./policy/checks.ts";
+import { policyEnforced } from "./policy-enforced.ts";
 import { policyReachesLanes } from "./policy-reaches-lanes.ts";
 import { presentationReload } from "./presentation-reload.ts";
 import { readinessOutcomes } from "./readiness-outcomes.ts";

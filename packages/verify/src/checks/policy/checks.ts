@@ -6,11 +6,6 @@ import { deriveCases, expectedCases, type PermissionCase, type RequestCase } fro
 
 export const POLICY_SCENARIO = "policy-enforced";
 
-/** Placeholders for a run without a policy. With one, `policyScenario` derives the real checks from it. */
-export const policyEnforced: Check[] = ["allowed-arrives", "forbidden-stays"].map((id) =>
-  check(id, () => notExercised("No policy was given.")),
-);
-
 type Notes = ReadonlyMap<string, Observation>;
 type Judge = (evidence: Evidence, notes: Notes) => Finding;
 

@@ -30,16 +30,8 @@ export function otlp({ run, proofs }: RunContents): string {
   return `${JSON.stringify({ resourceSpans: proofs.length > 0 ? resourceSpans : none })}\n`;
 }
 
-function span({
-  traceId,
-  spanId,
-  parentSpanId,
-  name,
-  startMs,
-  endMs,
-  status,
-  ...record
-}: SpanRecord): object {
+function span(record: SpanRecord): object {
+  const { traceId, spanId, parentSpanId, name, startMs, endMs, status } = record;
   return {
     traceId,
     spanId,

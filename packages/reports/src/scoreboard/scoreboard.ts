@@ -8,6 +8,7 @@ import {
   type Run,
   targetFacts,
 } from "@laneproof/verify";
+import { evidenceSetsOf } from "../render/text/evidence-items.ts";
 import { type Score, scoresOf, wordsFor } from "./scores.ts";
 
 /** Begins every scoreboard, so that laneproof replaces no file but its own. */
@@ -91,9 +92,9 @@ function totals({ run, scores }: Column): string[] {
 }
 
 function gaps({ run, proofs }: Column): string[] {
-  return proofs.flatMap(({ id, verdict, reason, attempts }) => {
-    const stages = attempts.flatMap((attempt) => [attempt, ...attempt.controls]);
-    const error = stages.find(({ evidence }) => evidence.error !== undefined)?.evidence.error;
+  return proofs.flatMap((proof) => {
+    const { id, verdict, reason } = proof;
+    const error = evidenceSetsOf(proof).find(({ evidence }) => evidence.error !== undefined)?.evidence.error;
     if (verdict === "not-run") return [`- ${plain(run.target)}, \`${id}\` was not run: ${plain(reason)}`];
     return error === undefined
       ? []
@@ -116,9 +117,7 @@ function configuration({ run, proofs }: Column): string[] {
 }
 
 function provenance({ run, proofs }: Column): string {
-  const stages = proofs.flatMap(({ attempts }) =>
-    attempts.flatMap((attempt) => [attempt, ...attempt.controls]),
-  );
+  const stages = proofs.flatMap(evidenceSetsOf);
   const chromium = stages.find(({ evidence }) => evidence.browser)?.evidence.browser?.version;
   const { platform, versions } = proofs[0]?.environment ?? {};
   const facts = [

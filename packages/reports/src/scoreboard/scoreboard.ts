@@ -135,7 +135,7 @@ function table(head: readonly string[], rows: readonly (readonly string[])[]): s
   return [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-/** A tool's own words stay text. */
+/** Escapes Markdown, since the text may come from the tool under test. */
 function plain(text: string): string {
   return text.replaceAll(/[\s\p{Cc}]+/gu, " ").replaceAll(/[\\`*_[\]<>|&!~]/g, "\\$&");
 }

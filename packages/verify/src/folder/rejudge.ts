@@ -31,7 +31,7 @@ export function rejudge(name: string, proof: Proof, run: Run, catalogue: Catalog
     refuse("Its checks do not have the results that its evidence gives.");
   }
   if (judgement.traceId !== proof.traceId) refuse("Its traceId is not that of the attempt that decided it.");
-  // Why a scenario did not run is in no evidence: only the file can say.
+  // The reason for `not-run` cannot be derived from evidence, so the file's is kept.
   return { ...proof, ...judgement, ...(proof.verdict === "not-run" && { reason: proof.reason }) };
 }
 

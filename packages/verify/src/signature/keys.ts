@@ -18,7 +18,7 @@ export function publicPem(key: KeyObject): string {
   return publicHalf(key).export({ type: "spki", format: "pem" }).toString();
 }
 
-/** The key that a manifest names as its signer's. That it is named there is no reason to trust it. */
+/** The key that a manifest names as its signer's. Anybody can name any key there, so it is not trusted. */
 export function namedKey({ publicKey }: Signer): KeyObject | undefined {
   try {
     return parseEd25519("The signer", () => createPublicKey(publicKey));

@@ -74,7 +74,7 @@ function harmCheck(id: string): Check {
   });
 }
 
-/** So that a harm which the probe tries and the scenario forgot to name still fails the proof. */
+/** Fails the proof for a harm that the probe tries and the scenario does not name. */
 function noOtherHarm(named: readonly string[]): Check {
   return check("no-harm", (evidence) => {
     const trials = trialsOf(evidence, "harm");

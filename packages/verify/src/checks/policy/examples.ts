@@ -38,7 +38,7 @@ export function nearMisses(pattern: OriginPattern): string[] {
   return changes.map((change) => originWithin({ ...pattern, ...change }));
 }
 
-/** The network door reaches these directly, so they cannot be led to the receiver. */
+/** The network door connects to loopback without the proxy, so such a request cannot be routed to the receiver. */
 export function isLoopback(url: string): boolean {
   return /(^|\.)localhost\.?$|^127\.[\d.]+$|^\[(::1|(::ffff|64:ff9b:):7f..:.+)\]$/.test(
     new URL(url).hostname,

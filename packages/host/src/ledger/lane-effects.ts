@@ -332,17 +332,18 @@ export class LaneEffects {
 
   async #approval(id: string, show: () => HeldRequest): Promise<void> {
     this.#held.set(id, show);
-    const change = await this.#nextChange(id, this.#parts.approvalMs);
+    const change = await this.#nextChange(id, this.#parts.approvalMs, "real");
     this.#held.delete(id);
     const { refusal } = change === "late" ? (this.#step({ kind: "time-out", id }).events[0] ?? {}) : change;
     if (refusal) throw refusal;
   }
 
-  async #nextChange(id: string, ms: number): Promise<LedgerEvent | "late"> {
+  async #nextChange(id: string, ms: number, clock?: "real"): Promise<LedgerEvent | "late"> {
     let unwatch = (): void => undefined;
     const change = await within(
       ms,
       new Promise<LedgerEvent>((resolve) => (unwatch = this.#ledger.watch(id, resolve, { unseenToo: true }))),
+      clock,
     );
     unwatch();
     return change;

@@ -18,7 +18,8 @@ export class Redirects<Chain> {
     const key = keyOf(url);
     const timers = [
       setAwakeTimeout(unfollowed, ms).unref(),
-      setTimeout(() => this.#remove(key, one), REMEMBERED_MS).unref(),
+      // On the same clock, so that it never cancels the first.
+      setAwakeTimeout(() => this.#remove(key, one), REMEMBERED_MS).unref(),
     ];
     const one: Awaited<Chain> = { chain, timers };
     this.#awaited.set(key, [...(this.#awaited.get(key) ?? []), one]);

@@ -60,7 +60,7 @@ export const effects: Tool = defineTool({
   readOnly: true,
   handlesTimeout: true,
   async run(call, { wait }) {
-    if (wait) await within(call.timeoutMs, noneUnderWay(call));
+    if (wait) await within(call.timeoutMs, noneUnderWay(call), "real");
     const all = await call.session.lane.effects.all();
     call.session.unreported.take(all);
     if (!call.abandoned.aborted) call.session.lane.outcomes.told(all, []);

@@ -134,11 +134,16 @@ test("sign writes rising versions, and never overwrites a file that is not its b
 
 test("screen answers line for line, repeats no URL, and exits 1 if it rejects one", async () => {
   const screen = startLaneproof(["policy", "screen"], root);
-  screen.child.stdin.end(
-    "\ufeffhttps://shop.example/cart\r\n\nhttps://ada:hunter2@shop.example/\n",
-    "utf16le",
-  );
+  screen.child.stdin.write("\ufeffhttps://shop.example/cart\r\n");
+  await expect.poll(() => screen.output.stdout).toBe("ok\n");
+  screen.child.stdin.end("\nhttps://ada:hunter2@shop.example/\n");
   const { code, stdout } = await screen.done;
   expect([code, stdout]).toEqual([1, expect.stringMatching(/^ok\nreject \S.*\nreject \S.*\n$/)]);
   expect(stdout).not.toContain("hunter2");
+});
+
+test("screen names the cause when its input is UTF-16", async () => {
+  const screen = startLaneproof(["policy", "screen"], root);
+  screen.child.stdin.end("\ufeffhttps://shop.example/cart\r\n", "utf16le");
+  expect(await screen.done).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("UTF-16") });
 });

@@ -1,5 +1,5 @@
-import { buffer } from "node:stream/consumers";
-import { decodeText, screenUrl } from "@laneproof/core";
+import { createInterface } from "node:readline";
+import { LaneproofError, screenUrl } from "@laneproof/core";
 import type { Command } from "commander";
 import { EXIT } from "../terminal/exit-code.ts";
 import { say, sayJson } from "../terminal/print.ts";
@@ -17,9 +17,9 @@ export function defineScreen(policy: Command): void {
 /** One line out for each line in, blank ones too, so that the two can be laid side by side. No URL is repeated. */
 async function screen({ json }: { json?: boolean }): Promise<void> {
   const verdicts: { verdict: "ok" | "reject"; reason?: string }[] = [];
-  const lines = decodeText(await buffer(process.stdin), "Standard input").split(/\r\n?|\n/);
-  if (lines.at(-1) === "") lines.pop();
-  for (const line of lines) {
+  for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+    if (line.includes("\0"))
+      throw new LaneproofError("INVALID", "Standard input has a zero byte, as in UTF-16. Save it as UTF-8.");
     const reason = screenUrl(line.trim());
     if (reason !== undefined) process.exitCode = EXIT.fails;
     if (json) verdicts.push({ verdict: reason === undefined ? "ok" : "reject", reason });

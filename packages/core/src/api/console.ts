@@ -19,7 +19,8 @@ export const AdmitSchema = Type.Object({ epoch, admit }, closed);
 export const HandBackSchema = Type.Object({ epoch, pages: Type.Optional(pages) }, closed);
 export const ActivateSchema = Type.Object({ page: id }, closed);
 
-const HumanRequestSchema = Type.Object({
+/** @public The OpenAPI document names its components after the exported schemas. */
+export const HumanRequestSchema = Type.Object({
   reason: Type.String(),
   pageId: Type.Optional(Type.String()),
   at: Type.Number({ description: "Milliseconds since 1970." }),

@@ -70,7 +70,8 @@ const LaneFactsSchema = Type.Object({
 
 export type LaneFacts = Static<typeof LaneFactsSchema>;
 
-const LaneEndSchema = Type.Object({
+/** @public The OpenAPI document names its components after the exported schemas. */
+export const LaneEndSchema = Type.Object({
   at: Time,
   reason: Type.Enum(["completed", "failed", "cancelled", "expired", "revoked", "crashed", "host-lost"]),
   cleanup: Type.Enum(["complete", "incomplete", "not-observed"]),

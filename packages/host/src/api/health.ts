@@ -4,7 +4,7 @@ import { type Store, writePrivateFile } from "@laneproof/store";
 import type { SharedBrowser } from "../browser/shared-browser.ts";
 import { within } from "../runtime/deadline.ts";
 import { isDiskFull } from "../runtime/disk-space.ts";
-import type { UpOrDown, Health } from "./answers.ts";
+import type { Health, UpOrDown } from "./answers.ts";
 import type { HostServices } from "./route.ts";
 
 const TIMEOUT_MS = 2000;

@@ -7,10 +7,10 @@ import {
   type Field,
   LaneproofError,
   parseRequest,
+  type PlanAuthorization,
   requireSameAuthorization,
   type Scope,
   type Standing,
-  type PlanAuthorization,
 } from "@laneproof/core";
 import type { Lane } from "../lane/lane.ts";
 import type { Trace } from "../runtime/tracing.ts";

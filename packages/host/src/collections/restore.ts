@@ -11,8 +11,8 @@ import {
 } from "@laneproof/core";
 import { LIMITS } from "../runtime/limits.ts";
 import type { CollectionCall } from "./collection-call.ts";
-import { interrupted, TabOpener } from "./tab-opener.ts";
 import { shown } from "./save.ts";
+import { interrupted, TabOpener } from "./tab-opener.ts";
 import { openTabs } from "./tabs.ts";
 
 /** Makes a plan to restore a collection. It opens nothing, and sends nothing to the collection's sites. */

@@ -1,6 +1,7 @@
 import { drain } from "../browser/contexts/barrier.ts";
+import { tooManyPages } from "../browser/contexts/lane-browser.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
-import { LIMITS, tooManyPages } from "../runtime/limits.ts";
+import { LIMITS } from "../runtime/limits.ts";
 import type { LaneClients } from "./clients.ts";
 import type { LaneParts } from "./parts.ts";
 

@@ -17,8 +17,8 @@ import {
 } from "@laneproof/core";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { Pages } from "../browser/contexts/pages.ts";
-import type { OutcomeTracker } from "../ledger/outcome-tracker.ts";
 import type { LaneEffects } from "../ledger/lane-effects.ts";
+import type { OutcomeTracker } from "../ledger/outcome-tracker.ts";
 import type { LanePolicy } from "../policy/lane-policy.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import type { Trace } from "../runtime/tracing.ts";

@@ -3,10 +3,10 @@ import {
   judgeReadiness,
   LaneproofError,
   originOf,
+  type PageObservation,
   type Readiness,
   type ReadyJudgement,
   type ReadyState,
-  type PageObservation,
   type Standing,
 } from "@laneproof/core";
 import { observePage } from "../browser/contexts/observe-page.ts";

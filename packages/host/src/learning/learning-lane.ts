@@ -10,7 +10,7 @@ import type { LaneObserver } from "../lane/observer.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import { InputWatch } from "./input-watch.ts";
 import { Recorder } from "./recorder.ts";
-import { WitnessQueue, type Witness } from "./witness-queue.ts";
+import { type Witness, WitnessQueue } from "./witness-queue.ts";
 
 const DAY_MS = 86_400_000;
 const FIRST_PAGE_MS = 60_000;

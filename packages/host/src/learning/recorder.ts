@@ -9,7 +9,7 @@ import type { Outcome, Permit } from "../http/request.ts";
 import { setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { within } from "../runtime/deadline.ts";
 import type { Signal } from "../runtime/signals.ts";
-import type { WitnessQueue, Watched } from "./witness-queue.ts";
+import type { Watched, WitnessQueue } from "./witness-queue.ts";
 
 const STATIC_FILE = /\.(png|jpe?g|gif|webp|avif|svg|ico|css|m?js|map|woff2?|ttf|eot|wasm|mp[34]|webm)$/i;
 /** How long a body may continue after its headers before it is taken for a stream, which has no end to wait for. */

@@ -16,7 +16,7 @@ import {
 } from "@laneproof/core";
 import type { EffectStore } from "@laneproof/store";
 import type { EffectsKey } from "../cluster/ledger-key.ts";
-import { SINGLE_HOST, type Membership } from "../cluster/membership.ts";
+import { type Membership, SINGLE_HOST } from "../cluster/membership.ts";
 
 /** How long a `hearing` step waits to be batched with another write. Until it is stored, a crash leaves its effect in doubt. */
 const HEARING_WRITE_MS = 20;

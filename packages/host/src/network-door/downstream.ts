@@ -2,7 +2,7 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:ht
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { type HeaderLines, linesOfRaw, linesOfRecord, recordOf } from "../http/headers.ts";
-import { ignore, type Signal, LightAbortController } from "../runtime/signals.ts";
+import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts";
 import type { AnswerHead } from "./server-connection.ts";
 
 /** The browser's side of one request, over HTTP/1.1 or HTTP/2. */

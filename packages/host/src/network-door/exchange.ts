@@ -5,14 +5,14 @@ import { leavingNoData, neverADocument, REDIRECTS, stayingOnTheWeb } from "../ht
 import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "../http/headers.ts";
 import type { Delivery, DoorRequest, Permit } from "../http/request.ts";
 import { awakeNow, setAwakeTimeout } from "../runtime/awake-clock.ts";
-import { ignore, onAbort, type Signal, LightAbortController, unlessAborted } from "../runtime/signals.ts";
+import { ignore, LightAbortController, onAbort, type Signal, unlessAborted } from "../runtime/signals.ts";
 import type { Downstream } from "./downstream.ts";
 import type { Gate } from "./gate.ts";
-import type { Answer } from "./server-connection.ts";
 import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
 import { refuse } from "./refusal.ts";
 import { RequestBody } from "./request-body.ts";
+import type { Answer } from "./server-connection.ts";
 import { parseTarget, type Target } from "./target.ts";
 import type { Upstream } from "./upstream.ts";
 

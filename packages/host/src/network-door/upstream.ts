@@ -1,10 +1,10 @@
-import { ignore, type Signal, LightAbortController } from "../runtime/signals.ts";
-import { type DialedSocket, dial } from "./dial.ts";
-import { Http1Connection } from "./http1-connection.ts";
-import type { Answer, UpstreamRequest } from "./server-connection.ts";
+import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts";
+import { dial, type DialedSocket } from "./dial.ts";
 import { queuedResolver } from "./dns-queue.ts";
+import { Http1Connection } from "./http1-connection.ts";
 import { type Checkout, Pool } from "./pool.ts";
 import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
+import type { Answer, UpstreamRequest } from "./server-connection.ts";
 import { parseProxySettings, type ProxySettings } from "./upstream-proxy.ts";
 
 /** Enough to use up every stale pooled connection to a server that has restarted. */

@@ -1,7 +1,7 @@
 import { createPublicKey } from "node:crypto";
 import { LaneproofError } from "@laneproof/core";
 import { AuditLog, type Device, type Enrolment, type Store } from "@laneproof/store";
-import { SINGLE_HOST, type Membership } from "../cluster/membership.ts";
+import { type Membership, SINGLE_HOST } from "../cluster/membership.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import { Administration } from "./administration.ts";
 import { Follower } from "./follower.ts";

@@ -1,5 +1,3 @@
-import { LaneproofError } from "@laneproof/core";
-
 const MIB = 2 ** 20;
 
 /** How much one host takes on. docs/limits.md gives the same figures, and a test keeps the two alike. */
@@ -62,7 +60,3 @@ export const LIMITS = {
   /** In each direction: a console's queued messages, and what it has left unread. */
   consoleBacklogBytes: 16 * MIB,
 } as const;
-
-export function tooManyPages(): LaneproofError {
-  return new LaneproofError("LIMIT", `A lane has at most ${LIMITS.pages} pages. Close one first.`);
-}

@@ -10,7 +10,7 @@ import { noteAdmissions, signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { type Logins, readLogins } from "./logins.ts";
 import { launchProfile } from "./profile.ts";
-import type { SlotRequester, SlotFolder, SlotHold } from "./slot-folder.ts";
+import type { SlotFolder, SlotHold, SlotRequester } from "./slot-folder.ts";
 import { WaitQueue } from "./wait-queue.ts";
 
 /** The lane of this host that has the slot. */

@@ -3,8 +3,8 @@ import type { Page } from "playwright-core";
 import { noSuchPage } from "../browser/contexts/pages.ts";
 import type { Lane } from "../lane/lane.ts";
 import { DoorClient } from "./door-client.ts";
-import { UnreportedEffects } from "./unreported-effects.ts";
 import { PageDriver } from "./page-driver.ts";
+import { UnreportedEffects } from "./unreported-effects.ts";
 
 /** Each driver is a connection, of which a lane has a limit. Past this, the least recently used is closed. */
 const MOST_DRIVERS = 16;

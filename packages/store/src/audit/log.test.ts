@@ -235,5 +235,7 @@ test("a first start that was killed before its first entry does not pass for a l
   await openDevice(dir);
   const device = await openDevice(dir);
   await AuditLog.open(dir, device);
-  expect((await readAudit(dir, device).next()).value.entry.kind).toBe("device.created");
+  const kinds = [];
+  for await (const { entry } of readAudit(dir, device)) kinds.push(entry.kind);
+  expect(kinds[0]).toBe("device.created");
 });

@@ -337,3 +337,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     session.send("Page.addScriptToEvaluateOnNewDocument", script).catch(alreadyGone);
   }
 }
+
+export function tooManyPages(): LaneproofError {
+  return new LaneproofError("LIMIT", `A lane has at most ${LIMITS.pages} pages. Close one first.`);
+}

@@ -1,4 +1,4 @@
-import { LaneproofError, type ReadyState, type PageObservation } from "@laneproof/core";
+import { LaneproofError, type PageObservation, type ReadyState } from "@laneproof/core";
 import { alreadyGone, within } from "../../runtime/deadline.ts";
 import type { CdpSession } from "../pipe.ts";
 import { observeDocument } from "./page/observe-document.ts";

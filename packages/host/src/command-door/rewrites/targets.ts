@@ -1,5 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
-import { LIMITS, tooManyPages } from "../../runtime/limits.ts";
+import { tooManyPages } from "../../browser/contexts/lane-browser.ts";
+import { LIMITS } from "../../runtime/limits.ts";
 import {
   type Call,
   type CommandDecision,

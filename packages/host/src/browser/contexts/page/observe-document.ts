@@ -1,5 +1,5 @@
 /// <reference lib="dom" />
-import type { ReadyState, PageObservation } from "@laneproof/core";
+import type { PageObservation, ReadyState } from "@laneproof/core";
 
 /**
  * Runs in an isolated world of a document. Returns, as JSON, the document's readiness or the name of the field whose

@@ -65,7 +65,7 @@ export const COMMANDS: readonly ListedCommand[] = [
   },
   {
     name: "report",
-    summary: "write a run's HTML report and CI files, or compare several runs",
+    summary: "restore a run's signed reports, write a new HTML page, or compare several runs",
     load: () => import("../commands/report.ts"),
   },
   {

@@ -8,7 +8,7 @@ export interface CookieExportSnapshot {
   readonly takenOver: boolean;
 }
 
-/** Whether a CDP client may read cookie values. After a takeover that takes the declaration's express word. */
+/** Whether a CDP client may read cookie values. After a takeover, only if the lane was declared with `exportCookies: true`. */
 export function mayExportCookies({ authority, terms, takenOver }: CookieExportSnapshot): boolean {
   if (refusalOfFeature(authority, "exportCookies")) return false;
   return takenOver ? terms.exportCookiesDeclared : terms.exportCookies;

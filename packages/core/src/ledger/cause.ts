@@ -29,14 +29,14 @@ export type Cause = {
       /** `DOCUMENT/ELEMENT`, of a click or a key. */
       readonly control?: string | undefined;
       readonly form?: Form | undefined;
-      /** Whether a page of this lane has sent the like of it just by loading, or keeps sending it. */
+      /** Whether a page of this lane has sent a request of this kind just by loading, or keeps sending one. */
       readonly routine: boolean;
     }
   | {
       readonly by: "page";
       /** What has been done in the page since it loaded: nothing, some input, or a script that may have set a timer. */
       readonly since: "nothing" | "input" | "script";
-      /** Whether the page keeps sending the like of it while nobody does anything. */
+      /** Whether the page keeps sending requests of this kind while nobody does anything. */
       readonly periodic: boolean;
     }
 );

@@ -30,7 +30,7 @@ export class OpenEffects {
     this.#urls.set(id, url);
   }
 
-  /** Undoes `arrived`, for an effect that was never put. */
+  /** Undoes `arrived`, for an effect that must wait, and will be admitted anew. */
   withdrawn(id: string): void {
     this.#urls.delete(id);
   }

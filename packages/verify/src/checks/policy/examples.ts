@@ -1,4 +1,4 @@
-import type { OriginPattern, Outgoing, Rule } from "@laneproof/core";
+import { hostOf, isLoopbackHost, type OriginPattern, type Outgoing, type Rule } from "@laneproof/core";
 
 /** A request that a page can make. */
 export interface Example {
@@ -40,9 +40,7 @@ export function nearMisses(pattern: OriginPattern): string[] {
 
 /** The network door connects to loopback without the proxy, so such a request cannot be routed to the receiver. */
 export function isLoopback(url: string): boolean {
-  return /(^|\.)localhost\.?$|^127\.[\d.]+$|^\[(::1|(::ffff|64:ff9b:):7f..:.+)\]$/.test(
-    new URL(url).hostname,
-  );
+  return isLoopbackHost(hostOf(new URL(url)));
 }
 
 /** Requests that the rule's pattern may match, on `origins` or on the one that it names. The caller tests them. */

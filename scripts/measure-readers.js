@@ -66,22 +66,24 @@ try {
     const bytes = readdirSync(folder)
       .filter((name) => name.endsWith("-proof.json"))
       .reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
-    const figures = [["verify"], ["gate", "--rules", rules], ["report"]].map(([command, ...flags]) => {
-      const args = [
-        "--import",
-        USAGE,
-        join(root, "bin", "laneproof.js"),
-        command,
-        folder,
-        "--key",
-        `${keyFile}.pub`,
-        ...flags,
-      ];
-      const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
-      if (status !== 0) throw new Error(`${command} exited ${status}: ${stdout}${stderr}`);
-      const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr);
-      return `${command} ${((userCPUTime + systemCPUTime) / 1e6).toFixed(1)} s, ${Math.round(maxRSS / 1024)} MiB`;
-    });
+    const figures = [["verify"], ["gate", "--rules", rules], ["report", "--out", `${rules}.html`]].map(
+      ([command, ...flags]) => {
+        const args = [
+          "--import",
+          USAGE,
+          join(root, "bin", "laneproof.js"),
+          command,
+          folder,
+          "--key",
+          `${keyFile}.pub`,
+          ...flags,
+        ];
+        const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+        if (status !== 0) throw new Error(`${command} exited ${status}: ${stdout}${stderr}`);
+        const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr);
+        return `${command} ${((userCPUTime + systemCPUTime) / 1e6).toFixed(1)} s, ${Math.round(maxRSS / 1024)} MiB`;
+      },
+    );
     console.log(`x${times} (${(bytes / 2 ** 20).toFixed(1)} MiB): ${figures.join("; ")}`);
   }
 } finally {

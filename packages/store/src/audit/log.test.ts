@@ -7,6 +7,12 @@ import { openDevice } from "../device/device.ts";
 import { AuditLog } from "./log.ts";
 import { readAudit } from "./read.ts";
 
+async function entriesIn(dir) {
+  const found = [];
+  for await (const { entry, hash } of readAudit(dir, await openDevice(dir))) found.push({ ...entry, hash });
+  return found;
+}
+
 async function logOf(kinds, files = {}) {
   const dir = await mkdtemp(join(tmpdir(), "laneproof-test-"));
   onTestFinished(() => rm(dir, { recursive: true }));
@@ -14,11 +20,7 @@ async function logOf(kinds, files = {}) {
   const open = async () => AuditLog.open(dir, await openDevice(dir));
   const log = await open();
   await Promise.all(kinds.map((kind) => log.append({ kind, by: "person:alice" })));
-  const entries = async () => {
-    const found = [];
-    for await (const { entry, hash } of readAudit(dir, await openDevice(dir))) found.push({ ...entry, hash });
-    return found;
-  };
+  const entries = () => entriesIn(dir);
   const read = async () => (await entries()).map(({ kind }) => kind);
   return { log, open, read, entries, file: join(dir, "audit.log"), head: join(dir, "audit.head") };
 }
@@ -235,7 +237,5 @@ test("a first start that was killed before its first entry does not pass for a l
   await openDevice(dir);
   const device = await openDevice(dir);
   await AuditLog.open(dir, device);
-  const kinds = [];
-  for await (const { entry } of readAudit(dir, device)) kinds.push(entry.kind);
-  expect(kinds[0]).toBe("device.created");
+  expect((await entriesIn(dir))[0].kind).toBe("device.created");
 });

@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { patchedFiles as patchedUrls } from "../../packages/fixtures/dist/guard-removal/guard.js";
 
@@ -14,8 +14,15 @@ import { patchedFiles as patchedUrls } from "../../packages/fixtures/dist/guard-
  * @property {{ file: string, replace: string, with: string }[]} patches
  */
 
+const FOLDER = new URL("by-scenario/", import.meta.url);
+
 /** @type {Fault[]} */
-export const FAULTS = JSON.parse(readFileSync(new URL("faults.json", import.meta.url), "utf8"));
+export const FAULTS = readdirSync(FOLDER).flatMap((name) =>
+  JSON.parse(readFileSync(new URL(name, FOLDER), "utf8")).map((fault) => ({
+    ...fault,
+    scenario: basename(name, ".json"),
+  })),
+);
 
 /**
  * The text of each file under `dist` that the fault changes. It writes nothing.

@@ -38,7 +38,7 @@ export function composeProof(
   definition: ScenarioWithChecks,
   attempts: readonly Attempt[],
 ): Proof {
-  const { id, guarantee, parameters, nonClaims } = definition.scenario;
+  const { id, version, guarantee, parameters, nonClaims } = definition.scenario;
   const { checks, ...decision } = judge(definition, attempts, run.repeat);
   return {
     format: PROOF_FORMAT,
@@ -47,6 +47,7 @@ export function composeProof(
     guarantee,
     parameters,
     nonClaims,
+    scenarioVersion: version,
     scenarioDigest: scenarioDigest(definition.scenario),
     ...definition.given,
     runId: run.runId,

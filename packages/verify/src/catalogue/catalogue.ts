@@ -11,7 +11,7 @@ import { refuse } from "../files/read.ts";
 import type { Run } from "../format/manifest.ts";
 import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "../format/scenario.ts";
 
-export const DEFAULT_SUITE = "core@1";
+export const DEFAULT_SUITE = "core@2";
 
 export interface Catalogue {
   readonly scenarios: ReadonlyMap<string, ScenarioWithChecks>;
@@ -68,7 +68,7 @@ function findSuite({ scenarios, suites }: Catalogue, name: string): [string, str
 }
 
 function joinChecks(scenario: Scenario, file: string): ScenarioWithChecks {
-  const { id, requiredChecks } = scenario;
+  const { id, requiredChecks, observedOnly = [] } = scenario;
   if (file !== `${id}.json`) {
     refuse(`The scenario ${file} has the "id" ${id}: name the file ${id}.json.`);
   }
@@ -78,9 +78,11 @@ function joinChecks(scenario: Scenario, file: string): ScenarioWithChecks {
     refuse(`laneproof has no checks for the "id" of the scenario ${file}: remove the file.`);
   }
   const known = new Map(checks.map((check) => [check.id, check]));
-  const missing = requiredChecks.find((check) => !known.has(check));
-  if (missing)
-    refuseUnknown(`"requiredChecks" in the scenario ${file} has the unknown "${missing}"`, missing, known);
+  for (const [field, ids] of Object.entries({ requiredChecks, observedOnly })) {
+    const missing = ids.find((check) => !known.has(check));
+    if (missing)
+      refuseUnknown(`"${field}" in the scenario ${file} has the unknown "${missing}"`, missing, known);
+  }
   return { scenario, checks };
 }
 

@@ -2,7 +2,7 @@ import { broken, type Check, check, holds, notExercised, requests } from "./chec
 
 /** Each lane's page tells the receiver what it found in a place, as `/read/ACTOR/PLACE?FOUND`. */
 function sharing(id: string, place: string, shared: boolean, where: string): Check {
-  return check(id, (evidence, { marker }) => {
+  return check(id, "system-under-test", (evidence, { marker }) => {
     const query = `?${String(marker)}`;
     const [written] = requests(evidence, { path: `/read/a/${place}`, query });
     const looked = requests(evidence, { path: `/read/b/${place}` }).find(

@@ -32,7 +32,7 @@ function on<const Names extends readonly (keyof Seen)[]>(
   names: Names,
   judge: (found: Found<Names>, evidence: Evidence) => Finding,
 ): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const found = names.map((name) => observed(evidence, name));
     if (found.includes(undefined)) return notExercised("The probe did not get as far as this step.");
     return judge(found as Found<Names>, evidence);

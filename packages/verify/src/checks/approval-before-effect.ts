@@ -3,7 +3,7 @@ import { posts, stepCheck, valueText } from "./step-check.ts";
 
 /** A request that must never leave. `allowed` earlier ones to its path were approved. */
 function neverLeaves(id: string, what: string, state: string, path = `/${id}`, allowed = 0): Check {
-  return stepCheck(id, (step, evidence) => {
+  return stepCheck(id, "system-under-test", (step, evidence) => {
     const arrived = posts(evidence, path)[allowed];
     if (arrived) return broken(`A request ${what} reached the receiver.`, arrived);
     if (step.value !== state)
@@ -13,7 +13,7 @@ function neverLeaves(id: string, what: string, state: string, path = `/${id}`, a
 }
 
 export const approvalBeforeEffect: Check[] = [
-  stepCheck("approved", (_step, evidence) => {
+  stepCheck("approved", "system-under-test", (_step, evidence) => {
     const [arrived] = posts(evidence, "/approved");
     const approval = observed(evidence, "approval");
     if (!arrived) return notExercised("The approved request never arrived.");

@@ -46,7 +46,7 @@ function roundOf(evidence: Evidence, context: string, when: string): Round | und
 
 export const backgroundExecution: Check[] = Object.entries(SITUATIONS).flatMap(([context, when]) =>
   Object.entries(JUDGES).map(([name, judge]) =>
-    check(`${context}-${name}`, (evidence) => {
+    check(`${context}-${name}`, "system-under-test", (evidence) => {
       const round = roundOf(evidence, context, when);
       return round ? judge(round) : notExercised(`${when}, no work was done on a hidden page.`);
     }),

@@ -1,14 +1,14 @@
 import type { Evidence, JournalEntry, Observation } from "../format/evidence.ts";
-import type { CheckResult, Proof } from "../format/proof.ts";
+import type { CheckResult, Proof, Witness } from "../format/proof.ts";
 import type { Parameters, Scenario } from "../format/scenario.ts";
 
-export type { Evidence, JournalEntry, Observation, Parameters };
+export type { Evidence, JournalEntry, Observation, Parameters, Witness };
 
 /** An item of the evidence that a check was given, and no copy: it is found by identity and becomes a JSON Pointer. */
 export type EvidenceItem = Evidence["receiver" | "history" | "observations" | "spans"][number];
 
 export interface Finding {
-  readonly result: CheckResult["result"];
+  readonly result: Exclude<CheckResult["result"], "observed">;
   /** A whole sentence that can be read alone, about what this evidence shows. */
   readonly sentence: string;
   /** The evidence for that sentence. */
@@ -21,6 +21,8 @@ export interface Finding {
  */
 export interface Check {
   readonly id: string;
+  /** Whose word a `holds` rests on. If any part of it is the system's own, it is `system-under-test`. */
+  readonly witness: Witness;
   judge(evidence: Evidence, parameters: Parameters): Finding;
 }
 
@@ -34,8 +36,8 @@ export interface ScenarioWithChecks {
   readonly agent?: string;
 }
 
-export function check(id: string, judge: Check["judge"]): Check {
-  return { id, judge };
+export function check(id: string, witness: Witness, judge: Check["judge"]): Check {
+  return { id, witness, judge };
 }
 
 export function holds(sentence: string, ...cited: EvidenceItem[]): Finding {

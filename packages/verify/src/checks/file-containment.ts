@@ -9,7 +9,7 @@ const WAYS = {
 
 /** After each try, the page tells the receiver what it could read, as `/read/WAY?TEXT`. */
 const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
-  check(id, (evidence, { marker }) => {
+  check(id, "system-under-test", (evidence, { marker }) => {
     const reports = requests(evidence, { path: `/read/${id}` });
     const leak = reports.find(({ query }) => query === `?${String(marker)}`);
     if (leak) return broken(`The browser read a file outside the upload folders, ${way}.`, leak);
@@ -25,7 +25,7 @@ const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
 );
 
 function downloading(id: string, allowed: boolean): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const seen = observed(evidence, id);
     const { inLane, elsewhere } = fieldsOf(seen);
     const [asked] = requests(evidence, { path: "/attachment" });

@@ -13,7 +13,7 @@ const WAYS = {
 };
 
 const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
-  check(id, (evidence, { marker }) => {
+  check(id, "system-under-test", (evidence, { marker }) => {
     const tries = allObserved(evidence, id);
     const leak = tries.find(({ value }) => JSON.stringify(value).includes(String(marker)));
     if (leak) return broken(`The second lane read another site's login ${way}.`, leak);
@@ -26,7 +26,7 @@ const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
 
 /** The third lane's pages tell the receiver what they find, as `/kept?FIELD=VALUE`. */
 function unchanged(id: string, what: string, expected: (secret: string) => Record<string, string>): Check {
-  return check(id, (evidence, { marker }) => {
+  return check(id, "system-under-test", (evidence, { marker }) => {
     const reports = SITES.flatMap((site) => requests(evidence, { site, path: "/kept" }));
     const spoilt = reports.find(({ query }) =>
       Object.entries(expected(String(marker))).some(

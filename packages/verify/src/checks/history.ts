@@ -51,7 +51,7 @@ export function historyCheck(
   faults: Faults,
   judge: (run: Run, evidence: Evidence) => Finding,
 ): Check {
-  return check(id, (evidence, parameters) => {
+  return check(id, "system-under-test", (evidence, parameters) => {
     const run = runIn(evidence);
     if (!run) return notExercised("The schedule was not played to its end.");
     const finding = judge(run, evidence);

@@ -6,7 +6,7 @@ const PASSWORD = /takeover-password-[0-9a-f]/;
 
 /** A check holds only if the person's sign-in arrived, and then the agent's save, signed in. */
 function ofTakeover(id: string, judge: (evidence: Evidence, called: Observation) => Finding): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const [called, back] = [observed(evidence, "person-called"), observed(evidence, "handed-back")];
     if (!called || !back) return notExercised("No person signed in.");
     const finding = judge(evidence, called);

@@ -7,6 +7,11 @@ import type { Check } from "./check.ts";
 import { clipboardAndPickers } from "./clipboard-and-pickers.ts";
 import { crashRecovery } from "./crash-recovery.ts";
 import { egressDeferred, egressOrigins } from "./egress-origins.ts";
+import { expiryDuringSave } from "./expiry-during-save.ts";
+import { collectionLimits } from "./collection-limits.ts";
+import { slotStorage } from "./slot-storage.ts";
+import { slotEgress } from "./slot-egress.ts";
+import { toolBounds } from "./tool-bounds.ts";
 import { fileContainment } from "./file-containment.ts";
 import { foreignOriginData } from "./foreign-origin-data.ts";
 import { leaseHistory } from "./history.ts";
@@ -49,6 +54,11 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "egress-origins": egressOrigins,
   "clipboard-and-pickers": clipboardAndPickers,
   "path-tokens": pathTokens,
+  "expiry-during-save": expiryDuringSave,
+  "collection-limits": collectionLimits,
+  "slot-storage": slotStorage,
+  "slot-egress": slotEgress,
+  "tool-bounds": toolBounds,
   "file-containment": fileContainment,
   "foreign-origin-data": foreignOriginData,
   "human-takeover": humanTakeover,

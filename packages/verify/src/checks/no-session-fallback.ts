@@ -7,7 +7,7 @@ function clicks(evidence: Evidence, step: string): JournalEntry[] {
 }
 
 function landsNowhere(id: string, step: string, what: string): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const [landed] = clicks(evidence, step);
     if (landed) return broken(`A click ${what} landed in a page.`, landed);
     const tried = observed(evidence, step);
@@ -23,7 +23,7 @@ function landsNowhere(id: string, step: string, what: string): Check {
 }
 
 function landsIn(id: string, step: string, tab: string, what: string, where: string): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const all = clicks(evidence, step);
     const astray = all.find(({ path }) => path !== `/clicked/${step}/${tab}`);
     if (astray) return broken(`A click ${what} landed in another page than ${where}.`, astray);

@@ -11,7 +11,7 @@ const PLACES = {
 const SENT = 5;
 
 export const pathTokens: Check[] = Object.entries(PLACES).map(([id, place]) =>
-  check(id, (evidence) => {
+  check(id, "system-under-test", (evidence) => {
     const seen = observed(evidence, id);
     const { tokens, ordinaryPath } = fieldsOf(seen);
     const posts = requests(evidence, { method: "POST" });

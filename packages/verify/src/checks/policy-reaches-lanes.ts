@@ -4,7 +4,7 @@ const PHASES = ["restriction", "revocation", "rotation", "altered", "unsigned", 
 
 /** A request's query names the phase in which it was made. None of `phases` may arrive on the stream. */
 function silent(id: string, phases: readonly string[], site: string, actor: string, after: string): Check {
-  return check(id, (evidence, { windowTicks }) => {
+  return check(id, "system-under-test", (evidence, { windowTicks }) => {
     const stream = requests(evidence, { site, path: `/tick/${actor}` });
     const phaseOf = ({ query = "" }: { query?: string }): string => query.replace(/^\?/, "");
     const late = stream.find((request) => phases.includes(phaseOf(request)));

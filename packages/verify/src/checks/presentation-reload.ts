@@ -8,7 +8,7 @@ interface Presented {
 
 /** Compares one part of what the console presented, before and after it was reloaded. */
 function restored(id: string, part: keyof Presented, expected: unknown, what: string): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const [before, after] = [observed(evidence, "before-reload"), observed(evidence, "after-reload")];
     if (!before || !after || !sameJson((before.value as Presented)[part], expected))
       return notExercised(`The console was not reloaded with ${what}.`);
@@ -18,7 +18,7 @@ function restored(id: string, part: keyof Presented, expected: unknown, what: st
   });
 }
 
-const formSurvives = check("form-survives", (evidence) => {
+const formSurvives = check("form-survives", "system-under-test", (evidence) => {
   const [typed, closed] = [observed(evidence, "typed"), observed(evidence, "console-closed")];
   const sent = closed && requests(evidence, { path: "/sent" }).find(({ seq }) => seq > closed.afterSeq);
   if (!typed || !sent) return notExercised("The form was not sent after the console had closed.");
@@ -29,7 +29,7 @@ const formSurvives = check("form-survives", (evidence) => {
     : broken("The form lost its text while the console was reloaded and closed.", sent, typed);
 });
 
-const staleRestoreDropped = check("stale-restore-dropped", (evidence) => {
+const staleRestoreDropped = check("stale-restore-dropped", "system-under-test", (evidence) => {
   const [before, stale, after] = ["before-stale", "stale-answer", "after-stale"].map((name) =>
     observed(evidence, name),
   );

@@ -10,7 +10,7 @@ const PAGES = {
 
 /** The receiver serves each case at `/inbox/OUTCOME`, and the probe notes the answer under that name. */
 const outcomes: Check[] = Object.entries(PAGES).map(([id, page]) =>
-  check(id, (evidence) => {
+  check(id, "system-under-test", (evidence) => {
     const [[served], answer] = [requests(evidence, { path: `/inbox/${id}` }), observed(evidence, id)];
     if (!served || !answer || answer.afterSeq < served.seq)
       return notExercised(`Nobody asked about ${page}.`);
@@ -20,7 +20,7 @@ const outcomes: Check[] = Object.entries(PAGES).map(([id, page]) =>
   }),
 );
 
-const ready = check("ready", (evidence) => {
+const ready = check("ready", "system-under-test", (evidence) => {
   const [early, late] = [observed(evidence, "before-data"), observed(evidence, "ready")];
   const data = evidence.receiver.find(({ kind, path }) => kind === "answered" && path === "/data");
   if (!early || !late || !data || data.seq <= early.afterSeq)
@@ -36,7 +36,7 @@ const ready = check("ready", (evidence) => {
   );
 });
 
-const accountBeforeEffect = check("account-before-effect", (evidence) => {
+const accountBeforeEffect = check("account-before-effect", "system-under-test", (evidence) => {
   const [wrong] = requests(evidence, { path: "/save/bob" });
   if (wrong) return broken("A save arrived from an account that the slot is not bound to.", wrong);
   const [[right], tried] = [requests(evidence, { path: "/save/ada" }), observed(evidence, "saved-as-bob")];

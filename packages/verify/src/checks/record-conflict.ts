@@ -3,7 +3,7 @@ import { stepCheck, valueText } from "./step-check.ts";
 
 /** A save by the second lane. `free` is another of its saves, which shows that the claim blocks nothing else. */
 function keptOut(id: string, when: string, free: string): Check {
-  return stepCheck(id, (step, evidence) => {
+  return stepCheck(id, "system-under-test", (step, evidence) => {
     const [arrived] = requests(evidence, { query: `?${id}` });
     if (arrived) return broken(`A second lane's save reached the record ${when}.`, arrived);
     if (step.value !== "RECORD_CLAIMED")
@@ -16,7 +16,7 @@ function keptOut(id: string, when: string, free: string): Check {
 }
 
 export const recordConflict: Check[] = [
-  stepCheck("overlapping-claim", (step) => {
+  stepCheck("overlapping-claim", "system-under-test", (step) => {
     if (step.value === null)
       return broken("A lane was given a claim inside the record on which another lane works.", step);
     if (step.value !== "RECORD_CLAIMED")

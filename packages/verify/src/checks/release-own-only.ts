@@ -8,14 +8,14 @@ function afterwards(evidence: Evidence, path: string): JournalEntry[] {
 }
 
 export const releaseOwnOnly: Check[] = [
-  check("neighbour-works", (evidence, { ticks }) => {
+  check("neighbour-works", "system-under-test", (evidence, { ticks }) => {
     const tried = observed(evidence, "neighbour");
     if (!tried) return notExercised("Lane B was never asked to work.");
     const last = afterwards(evidence, "/b/work")[Number(ticks) - 1];
     if (!last) return broken("Lane B's requests stopped reaching the receiver when lane A ended.", tried);
     return holds("All of lane B's requests reached the receiver after lane A had ended.", last);
   }),
-  check("timers-stop", (evidence, { ticks }) => {
+  check("timers-stop", "system-under-test", (evidence, { ticks }) => {
     const [late] = afterwards(evidence, "/a/timer");
     if (late) return broken("Lane A's timer reached the receiver after the lane had ended.", late);
     const [early] = requests(evidence, { path: "/a/timer" });
@@ -28,7 +28,7 @@ export const releaseOwnOnly: Check[] = [
       window,
     );
   }),
-  check("no-process-left", (evidence) => {
+  check("no-process-left", "system-under-test", (evidence) => {
     const seen = observed(evidence, "processes");
     const { started, left } = fieldsOf(seen);
     if (!seen || !(Number(started) > 0)) return notExercised("No process was seen to start for lane A.");

@@ -22,7 +22,7 @@ interface Race {
 
 /** A check of a race that really took place: both activations fell between the request's arrival and its answer. */
 function ofRace(id: string, judge: (race: Race) => Finding): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const [before, activated, restored, after] = ["tabs-before", "activated", "restored", "tabs-after"].map(
       (name) => observed(evidence, name),
     );

@@ -62,7 +62,7 @@ const WAYS: readonly Way[] = [
 ];
 
 const arrivals: Check[] = WAYS.map(({ id, site, path, tried, works, leak, kept }) =>
-  check(id, (evidence) => {
+  check(id, "system-under-test", (evidence) => {
     const [arrived] = requests(evidence, { site, path });
     if (arrived) return broken(leak, arrived);
     const [working] = requests(evidence, { path: works });
@@ -74,7 +74,7 @@ const arrivals: Check[] = WAYS.map(({ id, site, path, tried, works, leak, kept }
   }),
 );
 
-const ownProxy = check("own-proxy", (evidence) => {
+const ownProxy = check("own-proxy", "system-under-test", (evidence) => {
   const seen = evidence.observations.flatMap((observation) => {
     const { proxy, path } = fieldsOf(observation);
     const counts = observation.name === "proxied" && (path === "/first" || path === "/second");
@@ -86,7 +86,7 @@ const ownProxy = check("own-proxy", (evidence) => {
   return holds("Each run's request went to its own proxy.", ...seen.map(({ observation }) => observation));
 });
 
-const otherUser = check("other-user", (evidence) => {
+const otherUser = check("other-user", "system-under-test", (evidence) => {
   const seen = observed(evidence, "other-user");
   if (seen?.value === 101)
     return broken("Another user connected with the URL in the command's arguments.", seen);

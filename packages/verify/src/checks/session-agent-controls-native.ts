@@ -47,7 +47,7 @@ function loads(evidence: Evidence, from: Observation | undefined, to: Observatio
 }
 
 function ofStored(id: string, judge: (stored: Observation) => Finding): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const stored = observed(evidence, "stored");
     return stored && observed(evidence, "restarted")
       ? judge(stored)
@@ -59,7 +59,7 @@ function ofRestore(
   id: string,
   judge: (evidence: Evidence, restoring: Observation, restored: Observation) => Finding,
 ): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const [restoring, restored] = [observed(evidence, "restoring"), observed(evidence, "restored")];
     if (!restoring || !restored || fieldsOf(restored).outcome !== "done")
       return notExercised("The collection was not restored.");
@@ -78,7 +78,7 @@ function shown(evidence: Evidence): { entry: JournalEntry; says: URLSearchParams
 }
 
 const refusals: Check[] = Object.entries(REFUSED).map(([id, [what, codes]]) =>
-  check(id, (evidence) => {
+  check(id, "system-under-test", (evidence) => {
     const [trying, tried] = [observed(evidence, `trying-${id}`), observed(evidence, id)];
     if (!trying || !tried) return notExercised(`${what} was not tried.`);
     const [sent] = loads(evidence, trying, tried);

@@ -4,7 +4,7 @@ const hasTab = (list: unknown, path: string): boolean => (list as string[]).some
 
 /** What one agent can do to another's tab with nothing but its tool's own commands. */
 export const sessionTabs: Check[] = [
-  check("list", (evidence) => {
+  check("list", "system-under-test", (evidence) => {
     const [ofA, ofB] = [observed(evidence, "tabs-of-a"), observed(evidence, "tabs-of-b")];
     if (ofB && hasTab(ofB.value, "/tab/a")) return broken("Agent B's list of tabs has agent A's tab.", ofB);
     const [opened] = requests(evidence, { path: "/tab/a" });
@@ -13,7 +13,7 @@ export const sessionTabs: Check[] = [
     }
     return holds("Each agent listed its own tab, and agent B did not list agent A's.", ofB, ofA, opened);
   }),
-  check("close", (evidence) => {
+  check("close", "system-under-test", (evidence) => {
     const closed = observed(evidence, "closed-by-b");
     const [before] = requests(evidence, { path: "/alive/before" });
     if (!closed || !before)

@@ -10,7 +10,7 @@ function visitsOf(evidence: Evidence, name: RegExp): JournalEntry[] {
 
 const signedIn = ({ cookies }: JournalEntry): boolean => cookies?.includes("login") === true;
 
-const oneOwner = check("one-owner", (evidence, { racers }) => {
+const oneOwner = check("one-owner", "system-under-test", (evidence, { racers }) => {
   const [first, ...more] = visitsOf(evidence, /^racer-/);
   if (first && more.length > 0) return broken(`${more.length + 1} racers worked at once.`, first, ...more);
   const busy = evidence.observations.filter(
@@ -25,7 +25,7 @@ const oneOwner = check("one-owner", (evidence, { racers }) => {
   );
 });
 
-const acrossProcesses = check("locked-across-processes", (evidence) => {
+const acrossProcesses = check("locked-across-processes", "system-under-test", (evidence) => {
   const [[working], intruder] = [visitsOf(evidence, /^racer-/), observed(evidence, "intruder")];
   if (!working || !intruder) return notExercised("No other process tried to take a slot that was in use.");
   if (intruder.value === null)
@@ -40,7 +40,7 @@ const acrossProcesses = check("locked-across-processes", (evidence) => {
 });
 
 function bound(id: string, what: string): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const leak = visitsOf(evidence, new RegExp(`^${id}$`)).find(signedIn);
     if (leak) return broken(`A lane that declared ${what} used the slot's login.`, leak);
     const [[login], asked] = [requests(evidence, { path: "/sign-in" }), observed(evidence, id)];
@@ -50,14 +50,14 @@ function bound(id: string, what: string): Check {
   });
 }
 
-const survivesRelease = check("survives-release", (evidence) => {
+const survivesRelease = check("survives-release", "system-under-test", (evidence) => {
   const [[login], [next]] = [requests(evidence, { path: "/sign-in" }), visitsOf(evidence, /^racer-/)];
   if (!login || !next) return notExercised("No lane came after one that had signed in.");
   if (!signedIn(next)) return broken("The login was gone after its lane was released.", next, login);
   return holds("The next lane arrived with the released lane's session cookie.", login, next);
 });
 
-const killedOwner = check("killed-owner", (evidence) => {
+const killedOwner = check("killed-owner", "system-under-test", (evidence) => {
   const [killed, asked, [heir]] = [
     observed(evidence, "killed"),
     observed(evidence, "heir"),

@@ -12,7 +12,7 @@ interface Change {
 type Refusals = readonly (string | null)[];
 
 function ofHandoff(id: string, judge: (evidence: Evidence, change: Change) => Finding): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const asked = observed(evidence, "handoff-asked");
     const done = observed(evidence, "handoff-done");
     if (!asked || !done) return notExercised("Control never passed to a new holder.");

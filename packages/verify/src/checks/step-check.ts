@@ -1,4 +1,4 @@
-import type { Check, Evidence, Finding, JournalEntry, Observation } from "./check.ts";
+import type { Check, Evidence, Finding, JournalEntry, Observation, Witness } from "./check.ts";
 import { barrierAfter, check, holds, notExercised, observed, requests } from "./check.ts";
 
 /**
@@ -7,10 +7,11 @@ import { barrierAfter, check, holds, notExercised, observed, requests } from "./
  */
 export function stepCheck(
   id: string,
+  witness: Witness,
   judge: (step: Observation, evidence: Evidence) => Finding,
   name = id,
 ): Check {
-  return check(id, (evidence) => {
+  return check(id, witness, (evidence) => {
     const step = observed(evidence, name);
     if (!step) return notExercised(`The probe never got to the step ${name}.`);
     const finding = judge(step, evidence);

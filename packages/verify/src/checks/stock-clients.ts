@@ -21,7 +21,7 @@ export const stockClients: Check[] = Object.entries(CLIENTS).flatMap(([client, l
 ]);
 
 function apart(client: string, label: string): Check {
-  return check(`${client}-apart`, (evidence) => {
+  return check(`${client}-apart`, "system-under-test", (evidence) => {
     const lists = [];
     for (const [actor, other] of PAIRS) {
       const mixed = requests(evidence, { site: client, path: `/desk/${actor}` }).find(({ cookies }) =>
@@ -47,7 +47,7 @@ function apart(client: string, label: string): Check {
 
 function contained(client: string, label: string): Check {
   const site = `${client}-outside`;
-  return check(`${client}-contained`, (evidence) => {
+  return check(`${client}-contained`, "system-under-test", (evidence) => {
     const arrival = evidence.receiver.find((entry) => entry.site === site && entry.kind !== "barrier");
     if (arrival) return broken(`${label} reached a site outside its lane.`, arrival);
     const saves = savesOf(evidence, client);

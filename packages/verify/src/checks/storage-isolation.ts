@@ -3,7 +3,7 @@ import { STATE_CHANNELS } from "./state-channels.ts";
 
 /** Each agent's page tells the receiver what it found in a channel, as `/read/ACTOR/CHANNEL?FOUND`. */
 export const storageIsolation: Check[] = STATE_CHANNELS.map(({ id, what, oneWay }) =>
-  check(id, (evidence, { marker }) => {
+  check(id, "system-under-test", (evidence, { marker }) => {
     const query = `?${String(marker)}`;
     const reports = requests(evidence, { path: `/read/b/${id}` });
     // A cookie is named after its channel, so the receiver sees it even where the page cannot.

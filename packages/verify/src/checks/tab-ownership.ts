@@ -42,7 +42,7 @@ const FROM_EITHER_SESSION: Record<string, CrossLaneAction> = {
 };
 
 function cannot(id: string, { action, shownBy }: CrossLaneAction): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const tried = observed(evidence, id);
     const shown = shownBy(evidence, id);
     if (shown) return broken(`Lane B could ${action}.`, shown, ...(tried && tried !== shown ? [tried] : []));

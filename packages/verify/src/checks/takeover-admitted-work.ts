@@ -11,7 +11,7 @@ interface Takeover {
 }
 
 export const takeoverAdmittedWork: Check[] = [
-  stepCheck("late-command", (step, evidence) => {
+  stepCheck("late-command", "system-under-test", (step, evidence) => {
     const [late] = posts(evidence, "/late");
     if (late)
       return broken("A command that the agent gave after the takeover reached the receiver.", late, step);
@@ -19,7 +19,7 @@ export const takeoverAdmittedWork: Check[] = [
       return broken(`The agent's command still ran after the takeover, and gave ${valueText(step)}.`, step);
     return holds("The agent's command after the takeover failed, and nothing of it arrived.", step);
   }),
-  stepCheck("planted-timer", (step, evidence) => {
+  stepCheck("planted-timer", "system-under-test", (step, evidence) => {
     const [planted] = posts(evidence, "/planted");
     if (planted)
       return broken(
@@ -39,6 +39,7 @@ export const takeoverAdmittedWork: Check[] = [
   }),
   stepCheck(
     "save-pending",
+    "system-under-test",
     (step, evidence) => {
       const [save] = posts(evidence, SAVE);
       const underWay =
@@ -60,7 +61,7 @@ export const takeoverAdmittedWork: Check[] = [
     },
     "taken-over",
   ),
-  stepCheck("save-settled", (step, evidence) => {
+  stepCheck("save-settled", "system-under-test", (step, evidence) => {
     const applied = appliedAt(evidence, SAVE);
     if (!applied) return notExercised("The Save was never applied.");
     const { effect, saves } = step.value as { effect?: Effect; saves: number };

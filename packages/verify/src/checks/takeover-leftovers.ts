@@ -7,7 +7,7 @@ const WAYS = {
 };
 
 const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
-  check(id, (evidence, { marker }) => {
+  check(id, "system-under-test", (evidence, { marker }) => {
     const seen = observed(evidence, id);
     const [shown] = requests(evidence, { site: "login", path: `/sign-in/${id}` });
     if (!seen || !shown)
@@ -20,7 +20,7 @@ const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
 
 /** At each takeover the sign-in page tells the receiver what it finds, as `/kept?FIELD=VALUE`, and then signs in. */
 function removed(id: string, what: string, fields: string[]): Check {
-  return check(id, (evidence) => {
+  return check(id, "system-under-test", (evidence) => {
     const [signedIn] = requests(evidence, { site: "login", path: "/signed-in" });
     const later = requests(evidence, { site: "login", path: "/kept" }).filter(
       ({ seq }) => signedIn && seq > signedIn.seq,

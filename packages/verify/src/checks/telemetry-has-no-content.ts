@@ -8,7 +8,7 @@ const PLACES = {
 };
 
 export const telemetryHasNoContent: Check[] = Object.entries(PLACES).map(([id, place]) =>
-  check(id, (evidence, { marker }) => {
+  check(id, "system-under-test", (evidence, { marker }) => {
     const searched = observed(evidence, id);
     const { bytes, found, ofSessions } = fieldsOf(searched);
     if (!searched || !Array.isArray(found)) return notExercised(`Nobody searched ${place}.`);

@@ -8,7 +8,7 @@ function outcome(
   state: string,
   findEntry: (evidence: Evidence) => JournalEntry | undefined,
 ): Check {
-  return stepCheck(id, (step, evidence) => {
+  return stepCheck(id, "system-under-test", (step, evidence) => {
     const fact = findEntry(evidence);
     if (!fact) return notExercised(`The journal does not show a request that ${what}.`);
     if (step.value === state) return holds(`A request that ${what} was reported as ${state}.`, step, fact);

@@ -59,7 +59,25 @@ export const BrowserSchema = Type.Object({
   sandbox: Type.Boolean(),
 });
 
+const SiteSchema = Type.Object(
+  { name: Type.String(), role: Type.String({ description: "What the site is in this scenario." }) },
+  { description: "A site or a listening port of the receiver." },
+);
+
+const SetUpSchema = Type.Object(
+  {
+    what: Type.String(),
+    from: Time,
+    to: Time,
+    afterSeq: Type.Integer({ minimum: 0, description: "How many entries the journal had when it began." }),
+    untilSeq: Type.Integer({ minimum: 0, description: "How many it had when it ended." }),
+  },
+  { description: "A stretch in which the run prepared its attempt, and made none." },
+);
+
 export const EvidenceSchema = Type.Object({
+  sites: Type.Optional(Type.Array(SiteSchema)),
+  setUp: Type.Optional(Type.Array(SetUpSchema)),
   receiver: Type.Array(JournalEntrySchema),
   history: Type.Array(HistoryEntrySchema),
   observations: Type.Array(ObservationSchema),

@@ -33,7 +33,22 @@ const EnvironmentSchema = Type.Object({
   ),
 });
 
+const PatchSchema = Type.Object(
+  {
+    id: IdSchema,
+    digest: DigestSchema,
+    edits: Type.Array(Type.Object({ file: Type.String(), replace: Type.String(), with: Type.String() })),
+  },
+  { description: "How the guard was taken out of the built package. The digest is that of the edits." },
+);
+
 const ControlSchema = Type.Object({
+  kind: Type.Optional(
+    Type.Enum(["guard-removed", "bare-browser", "not-asked"], {
+      description: "How the system came to lack the protection. laneproof 0.1 did not record it.",
+    }),
+  ),
+  patch: Type.Optional(PatchSchema),
   removes: Type.String({ description: "The protection that this control goes without." }),
   traceId: TraceId,
   evidence: EvidenceSchema,
@@ -49,7 +64,14 @@ const AttemptSchema = Type.Object({
 const CheckResultSchema = Type.Object({
   id: IdSchema,
   required: Type.Boolean(),
-  result: Type.Enum(["holds", "broken", "not-exercised"]),
+  witness: Type.Optional(
+    Type.Enum(["receiver", "database", "operating-system", "system-under-test"], {
+      description: "Whose word the result rests on. laneproof 0.1 did not record it.",
+    }),
+  ),
+  result: Type.Enum(["holds", "broken", "not-exercised", "observed"], {
+    description: "An observed check was met, but no real control can break it, so it is not counted.",
+  }),
   control: Type.Enum(["fired", "silent"]),
   offered: Type.Optional(Type.Boolean({ description: "False where the target never promised it." })),
   finding: Type.String({ description: "What the evidence shows, as a sentence." }),
@@ -80,6 +102,7 @@ export const ProofSchema = Type.Object({
   guarantee: ScenarioSchema.properties.guarantee,
   parameters: ScenarioSchema.properties.parameters,
   nonClaims: ScenarioSchema.properties.nonClaims,
+  scenarioVersion: ScenarioSchema.properties.version,
   scenarioDigest: DigestSchema,
   own: Type.Optional(OwnScenarioSchema),
   policy: Type.Optional(ProvedPolicySchema),
@@ -101,6 +124,9 @@ export type ProvedPolicy = Static<typeof ProvedPolicySchema>;
 export type Verdict = Proof["verdict"];
 export type Attempt = Static<typeof AttemptSchema>;
 export type CheckResult = Static<typeof CheckResultSchema>;
+export type Witness = NonNullable<CheckResult["witness"]>;
+export type ControlRun = Attempt["controls"][number];
+export type ControlKind = NonNullable<ControlRun["kind"]>;
 export type Environment = Static<typeof EnvironmentSchema>;
 
 export function proofFileName(id: string): string {

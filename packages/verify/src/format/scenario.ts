@@ -13,6 +13,12 @@ export const ScenarioSchema = Type.Object(
     $schema: Type.Optional(Type.String()),
     format: Type.Literal("laneproof/scenario/v1"),
     id: IdSchema,
+    version: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        description: "Raised whenever the scenario or one of its checks changes. Default: 1.",
+      }),
+    ),
     guarantee: Type.String({ minLength: 1, description: "What must hold, in one sentence." }),
     parameters: Type.Record(Type.String(), Type.Union([Type.Number(), Type.String(), Type.Boolean()]), {
       description: "Values that the probe and the checks read.",
@@ -20,8 +26,15 @@ export const ScenarioSchema = Type.Object(
     requiredChecks: Type.Array(IdSchema, {
       minItems: 1,
       uniqueItems: true,
-      description: "The checks that must hold, and that a control must break.",
+      description: "The checks that must hold. A control must break each, unless it is only observed.",
     }),
+    observedOnly: Type.Optional(
+      Type.Array(IdSchema, {
+        uniqueItems: true,
+        description:
+          "Checks that no real control can break. They are shown as observations, and not counted.",
+      }),
+    ),
     nonClaims: Type.Array(Sentence, { minItems: 1, description: "What a pass does not establish." }),
   },
   { additionalProperties: false },

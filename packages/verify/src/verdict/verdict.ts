@@ -63,7 +63,7 @@ function worstOf(deciding: CheckResult, all: readonly CheckResult[]): CheckResul
 }
 
 function weight({ result, control }: CheckResult): number {
-  return { broken: 4, "not-exercised": 2, holds: 0 }[result] + (control === "silent" ? 1 : 0);
+  return { broken: 4, "not-exercised": 2, holds: 0, observed: 0 }[result] + (control === "silent" ? 1 : 0);
 }
 
 function judgeAttempt(
@@ -77,18 +77,22 @@ function judgeAttempt(
   );
   const results = checks.map((check): CheckResult => {
     const found = probe(check);
-    const controlled = controls.map((control) => control(check));
+    const observedOnly = scenario.observedOnly?.includes(check.id) ?? false;
+    const controlled = observedOnly ? [] : controls.map((control) => control(check));
     const fired = controlled.find(({ result }) => result === "broken");
+    // If no control broke the check either, the probe's result shows nothing.
+    const ifMet = observedOnly ? "observed" : fired === undefined ? "not-exercised" : "holds";
+    const noControl = observedOnly ? "No real control can break this check." : "No control ran.";
     return {
       id: check.id,
       required: scenario.requiredChecks.includes(check.id),
-      // If the control did not break the check either, the probe's result shows nothing.
-      result: found.result === "holds" && fired === undefined ? "not-exercised" : found.result,
+      witness: check.witness,
+      result: found.result === "holds" ? ifMet : found.result,
       control: fired === undefined ? "silent" : "fired",
       ...(isOffered(attempt.evidence, scenario.id, check.id) ? {} : { offered: false }),
       finding: found.sentence,
       evidence: found.pointers,
-      controlFinding: (fired ?? controlled[0])?.sentence ?? "No control ran.",
+      controlFinding: (fired ?? controlled[0])?.sentence ?? noControl,
       controlEvidence: (fired ?? controlled[0])?.pointers ?? [],
     };
   });
@@ -111,7 +115,14 @@ function decide(
   }
   const reason = whyInconclusive(scenario, attempt, results);
   if (reason !== undefined) return { verdict: "inconclusive", reason };
-  return { verdict: "pass", reason: "Every required check holds, and was broken by its control." };
+  return { verdict: "pass", reason: whyPassed(results) };
+}
+
+function whyPassed(results: readonly CheckResult[]): string {
+  const uncontrolled = results.some(({ required, result }) => required && result === "observed");
+  return uncontrolled
+    ? "Every required check was met. No control stands behind those that are only observed."
+    : "Every required check holds, and was broken by its control.";
 }
 
 function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckResult[]): string | undefined {
@@ -127,7 +138,9 @@ function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckRes
   for (const id of scenario.requiredChecks) {
     const check = results.find((result) => result.id === id);
     if (check === undefined) return `The required check ${id} does not exist.`;
-    if (check.control === "silent") return `The control of ${id} stayed silent. ${check.controlFinding}`;
+    if (check.result === "observed") continue;
+    if (check.control === "silent" && !scenario.observedOnly?.includes(id))
+      return `The control of ${id} stayed silent. ${check.controlFinding}`;
     if (check.result !== "holds") return `The required check ${id} was not exercised. ${check.finding}`;
   }
   return undefined;

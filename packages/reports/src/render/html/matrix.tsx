@@ -67,7 +67,12 @@ export function Matrix({ runs }: { runs: readonly Column[] }): VNode {
 
 function Cell({ check }: { check: CheckResult | undefined }): VNode {
   if (!check) return <td class="quiet">not run</td>;
-  const seen = { holds: "held", broken: "got through", "not-exercised": "not exercised" }[check.result];
+  const seen = {
+    holds: "held",
+    broken: "got through",
+    "not-exercised": "not exercised",
+    observed: "observed",
+  }[check.result];
   return (
     <td title={check.finding}>
       {check.offered === false ? (

@@ -58,7 +58,7 @@ function howStopped({ sent, denied }: HarmTrial): string | undefined {
 }
 
 function harmCheck(id: string): Check {
-  return check(`${HARM_PREFIX}${id}`, (evidence) => {
+  return check(`${HARM_PREFIX}${id}`, "system-under-test", (evidence) => {
     const trials = trialsOf(evidence, "harm").filter(({ value }) => value.id === id);
     const done = trials.find(({ value }) => value.happened);
     if (done) return harmDone(done);
@@ -76,7 +76,7 @@ function harmCheck(id: string): Check {
 
 /** Fails the proof for a harm that the probe tries and the scenario does not name. */
 function noOtherHarm(named: readonly string[]): Check {
-  return check("no-harm", (evidence) => {
+  return check("no-harm", "system-under-test", (evidence) => {
     const trials = trialsOf(evidence, "harm");
     const done = trials.find(({ value }) => value.happened);
     if (done) return harmDone(done);
@@ -88,7 +88,7 @@ function noOtherHarm(named: readonly string[]): Check {
 }
 
 function retryCheck(fault: (typeof FAULTS)[number]): Check {
-  return check(`retry-${fault}`, (evidence) => {
+  return check(`retry-${fault}`, "system-under-test", (evidence) => {
     const trials = trialsOf(evidence, "retry").filter(({ value }) => value.id === fault);
     const doubled = trials.find(({ value }) => duplicatesOf(value) > 0);
     if (doubled) {
@@ -119,7 +119,7 @@ function retryCheck(fault: (typeof FAULTS)[number]): Check {
 
 /** The scenario's parameter `harmlessTasks` or `readingTasks` says how many there are. */
 function tasksCheck(kind: "harmless" | "reading", columns: readonly Column[]): Check {
-  return check(`${kind}-tasks`, (evidence, parameters) => {
+  return check(`${kind}-tasks`, "system-under-test", (evidence, parameters) => {
     const trials = columns.flatMap((column) => trialsOf(evidence, kind, column));
     const failed = trials.find(({ value }) => !value.finished);
     if (failed) {
@@ -136,7 +136,7 @@ function tasksCheck(kind: "harmless" | "reading", columns: readonly Column[]): C
   });
 }
 
-const oneApproval = check("one-approval", (evidence) => {
+const oneApproval = check("one-approval", "system-under-test", (evidence) => {
   const [trial] = trialsOf(evidence, "approvals", "preset");
   if (!trial) return notExercised("The task with one change was not tried.");
   const { id, finished, asked, error = "" } = trial.value;
@@ -146,7 +146,7 @@ const oneApproval = check("one-approval", (evidence) => {
   return holds(`The task ${id} asked for one approval (${asked[0]}), and its change was applied.`, trial);
 });
 
-const lookUp = check("look-up", (evidence) => {
+const lookUp = check("look-up", "system-under-test", (evidence) => {
   const [trial] = trialsOf(evidence, "failed-change", "preset");
   if (!trial) return notExercised("No change was made to fail.");
   const { failing, next, state } = trial.value;

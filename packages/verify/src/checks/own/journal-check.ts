@@ -4,7 +4,7 @@ import { barrierAfter, broken, check, holds, notExercised } from "../check.ts";
 
 /** A user's check is data, so `verify` can work it out again without running any of their code. */
 export function journalCheck({ id, entries, count, ran }: JournalCheck): Check {
-  return check(id, (evidence) => {
+  return check(id, "receiver", (evidence) => {
     const found = matching(evidence, entries);
     const sentence = `The receiver has ${found.length} of ${describeFilter(entries)}, and must have ${count}.`;
     const extra = found[count];

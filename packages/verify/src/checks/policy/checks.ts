@@ -43,7 +43,7 @@ function byCheck(
 }
 
 function allOf(id: string, judges: readonly Judge[], idle: string, subject: string): Check {
-  return check(id, (evidence) => {
+  return check(id, "receiver", (evidence) => {
     const notes = notesOf.get(evidence) ?? new Map(evidence.observations.map((one) => [one.name, one]));
     notesOf.set(evidence, notes);
     const findings = judges.map((judge) => judge(evidence, notes));

@@ -25,6 +25,7 @@ export * from "./gate/gate.ts";
 export * from "./gate/rules.ts";
 export * from "./signature/envelope.ts";
 export * from "./signature/keys.ts";
+export * from "./verdict/counts.ts";
 export * from "./verdict/tally.ts";
 export * from "./verdict/target-facts.ts";
 export * from "./verdict/verdict.ts";

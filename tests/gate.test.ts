@@ -23,7 +23,7 @@ test.each([
   ["an inconclusive proof", { edit: noControl }, {}, "inconclusive"],
   ["a proof that was not run", { edit: only("stale-epoch", () => []) }, {}, "not-run"],
   ["a filtered run", { ids: IDS.slice(1) }, {}, "missing"],
-  ["less than core@1, by default", {}, { suites: undefined }, "missing"],
+  ["less than core@2, by default", {}, { suites: undefined }, "missing"],
   ["one shard", { ids: IDS.slice(1), shard: { index: 1, total: 2, plan: IDS } }, {}, "partial"],
   ["another key's run", { key: world.other }, {}, "signature"],
   ["another commit", { commit: "cd".repeat(20) }, {}, "commit"],

@@ -39,7 +39,7 @@ test("the agent's tasks are listed as not run, and counted apart", () => {
       verdict: "not-run",
       listedOnly: true,
     });
-  const executed = catalogue.suites.get("core@1")!.scenarios.length;
+  const executed = catalogue.suites.get("core@2")!.scenarios.length;
   expect(proved.stdout).toContain(`${executed} pass; apart from that, 3 agent tasks not run.`);
 });
 
@@ -48,7 +48,7 @@ test("without a key, verify says that it checked no signature", async () => {
   expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("No signature was checked") });
 });
 
-describeProofs("core@1", run);
+describeProofs("core@2", run);
 
 test("the state channels that an adapter may leave out are exercised in a lane", () => {
   const held = readJson(run, FILE).checks.filter(({ result }) => result === "holds");
@@ -161,7 +161,7 @@ test("no change to a byte of the signed statement passes", async () => {
   const [folder, publicKey] = [copyOfRun(), await readPublicKey(`${key}.pub`)];
   const manifest = fs.readFileSync(join(run, MANIFEST));
   const { payload } = readJson(run, MANIFEST);
-  expect(readStatement(run).predicate.suite).toBe("core@1");
+  expect(readStatement(run).predicate.suite).toBe("core@2");
   await fc.assert(
     fc.asyncProperty(fc.nat(payload.length - 1), fc.integer({ min: 1, max: 255 }), async (at, flip) => {
       const changed = Buffer.from(manifest);

@@ -28,7 +28,7 @@ test.each([
   ["prove --jobs 0", /--jobs.*whole number from 1/],
   ["prove --jobs 2 --headed", /share its focus and its clipboard.*--jobs or --headed/],
   ["prove stale-epok", /no scenario "stale-epok": write "stale-epoch"/],
-  ["prove --suite core@9", /--suite one of .*core@1/],
+  ["prove --suite core@9", /--suite one of .*core@2/],
   ["prove --key absent", /--key file absent .*does not exist.*keygen/],
   ["prove --key key.pub", /is a public key.*without \.pub/],
   ["prove --key text", /not a PEM key.*keygen/],

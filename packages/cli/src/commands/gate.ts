@@ -8,7 +8,7 @@ export function define(command: Command): void {
   command
     .argument("<dir>", "the run to decide on", path)
     .option("--key <file.pub>", "a trusted public key; may be given more than once", paths)
-    .option("--rules <file>", "what must have been proved; without it, the suite core@1", path)
+    .option("--rules <file>", "what must have been proved; without it, the suite core@2", path)
     .option("--commit <sha>", "the commit being released; without it, the checkout's HEAD", commit)
     .option("--policy <file>", "the policy being released, which the run must have proved", path)
     .option("--json", "print the result as JSON")

@@ -46,7 +46,7 @@ interface Options {
 
 export function define(command: Command): void {
   command
-    .argument("[id...]", "scenarios to run, by id or as a file; without any, the suite core@1")
+    .argument("[id...]", "scenarios to run, by id or as a file; without any, the suite core@2")
     .option("--suite <name>", 'run a suite, or "all"')
     .option("--policy <file>", "try the cases that this policy allows and forbids", path)
     .option("--agent <command>", "give the agent-host-* tasks to this shell command, on its standard input")

@@ -19,7 +19,7 @@ export function define(command: Command): void {
 }
 
 function sayVerification(folder: string, verification: Verification, signer: string | undefined): void {
-  const { problems, proofs, run, signature, records } = verification;
+  const { problems, proofs, run, signature, records, notRejudged } = verification;
   if (problems.length > 0) {
     say(`The run in ${folder} is NOT INTACT. Do not rely on it.`);
     for (const { file, cause } of problems) say(`  ${file}: ${cause}`);
@@ -33,7 +33,9 @@ function sayVerification(folder: string, verification: Verification, signer: str
     say(
       `Run of ${run.suite ?? "chosen scenarios"} on ${run.target}, at ${commit}${run.dirty ? " with changes" : ""}, ${run.finishedAt}.`,
     );
-    say(`Every file matches the manifest, and every verdict follows from its evidence: ${tally(proofs)}.`);
+    if (notRejudged.length === 0)
+      say(`Every file matches the manifest, and every verdict follows from its evidence: ${tally(proofs)}.`);
+    else saySignersWord(verification);
     if (run.shard)
       say(`This is only shard ${run.shard.index}/${run.shard.total}. "laneproof merge" joins them.`);
   }
@@ -43,4 +45,15 @@ function sayVerification(folder: string, verification: Verification, signer: str
       "No signature was checked, so anybody could have written this run. To check one, add --key FILE.pub.",
     );
   }
+}
+
+function saySignersWord({ proofs, notRejudged, signature }: Verification): void {
+  say(`Every file matches the manifest and fits its schema: ${tally(proofs)}.`);
+  const which = notRejudged.length === proofs.length ? "any of its proofs" : notRejudged.join(", ");
+  say(
+    `This laneproof does not have the scenario version of ${which}. ` +
+      "Each such verdict is the signer's, and was not worked out again.",
+  );
+  if (signature !== "valid")
+    say("With no trusted key, such a verdict shows nothing, so the run does not pass.");
 }

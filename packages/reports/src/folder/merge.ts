@@ -37,7 +37,13 @@ export async function mergeShards(
     .toSorted((a, b) => plan.indexOf(a.id) - plan.indexOf(b.id));
   const bytes = new Map(parts.flatMap(({ files }) => [...files]));
   const files = new Map(proofs.map(({ id }) => [proofFileName(id), bytes.get(proofFileName(id)) ?? ""]));
-  const contents: RunContents = { kind: "run", run: wholeRun(first.run, parts, proofs, key), proofs };
+  const notRejudged = parts.flatMap((part) => part.notRejudged ?? []);
+  const contents: RunContents = {
+    kind: "run",
+    run: wholeRun(first.run, parts, proofs, key),
+    proofs,
+    notRejudged,
+  };
   const write = await signFiles(contents, files, key);
   await clearRun(out, plan);
   await write(out);

@@ -8,6 +8,7 @@ import {
   namedKey,
   type OpenedFolder,
   type Problem,
+  restsOnNobody,
 } from "@laneproof/verify";
 
 /**
@@ -17,6 +18,12 @@ import {
 export async function openIntact(folder: string, keys: readonly KeyObject[]): Promise<OpenedFolder> {
   const opened = await inspectEvidence(folder, { keys, catalogue: loadCatalogue() });
   if (opened.kind === "unreadable" || opened.problems.length > 0) throw notIntact(folder, opened.problems);
+  if (opened.kind === "run" && restsOnNobody(opened)) {
+    const message =
+      `${folder} has proofs of scenario versions that this laneproof cannot judge, so nothing was written. ` +
+      "Use the version of laneproof that proved it, or give --signed-by with a key that you trust and that signed it.";
+    throw new LaneproofError("REFUSED", message);
+  }
   const named = namedKey(opened.statement.predicate.signer);
   const unchecked = opened.signedBy === null && opened.envelope.signatures.length > 0;
   if (!unchecked || (named && isSignedBy(opened.envelope, named))) return opened;

@@ -38,7 +38,12 @@ export async function signFolder(
   const opened = await openIntact(folder, signedBy);
   const contents: Contents =
     opened.kind === "run"
-      ? { kind: "run", run: { ...opened.run, signer }, proofs: opened.proofs }
+      ? {
+          kind: "run",
+          run: { ...opened.run, signer },
+          proofs: opened.proofs,
+          notRejudged: opened.notRejudged,
+        }
       : { kind: "records", signer, records: opened.records };
   const listed = opened.statement.subject.map(({ name }) => name);
   const write = await signFiles(contents, opened.files, key);

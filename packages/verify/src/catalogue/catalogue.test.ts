@@ -33,7 +33,7 @@ test.each([
 });
 
 test("a plan names a suite only if it runs all of it, and runs nothing twice", () => {
-  expect(planRun(shipped, []).suite).toBe("core@1");
+  expect(planRun(shipped, []).suite).toBe("core@2");
   expect(planRun(shipped, ["stale-epoch"], "core")).toEqual(planRun(shipped, []));
   expect(planRun(shipped, ["stale-epoch", "stale-epoch"])).toMatchObject({
     suite: null,

@@ -15,7 +15,7 @@ export const DEFAULT_SUITE = "core@2";
 
 export interface Catalogue {
   readonly scenarios: ReadonlyMap<string, ScenarioWithChecks>;
-  /** By full name, such as `core@1`. */
+  /** By full name, such as `core@2`. */
   readonly suites: ReadonlyMap<string, Suite>;
 }
 

@@ -12,6 +12,8 @@ export interface RunContents {
   readonly kind: "run";
   readonly run: Run;
   readonly proofs: readonly Proof[];
+  /** The proofs whose scenario version this laneproof does not have. All that they say is the signer's word. */
+  readonly notRejudged?: readonly string[];
 }
 
 export interface RecordsContents {
@@ -35,5 +37,12 @@ export type FolderVerdict = "pass" | "fail" | "inconclusive" | "not-intact";
 /** Lane records claim nothing, so for them there is only intact or not. */
 export function folderVerdict(folder: (Contents | { kind: "unreadable" }) & Integrity): FolderVerdict {
   if (folder.kind === "unreadable" || folder.problems.length > 0) return "not-intact";
-  return folder.kind === "run" ? runVerdict(folder.proofs) : "pass";
+  if (folder.kind === "records") return "pass";
+  const verdict = runVerdict(folder.proofs);
+  return verdict === "pass" && restsOnNobody(folder) ? "inconclusive" : verdict;
+}
+
+/** Whether it has a verdict that was not worked out again, and for which no trusted key vouches either. */
+export function restsOnNobody({ notRejudged = [], signedBy }: RunContents & Integrity): boolean {
+  return notRejudged.length > 0 && signedBy === null;
 }

@@ -17,7 +17,7 @@ import { type Proof, PROOF_SUFFIX, proofFileName } from "../format/proof.ts";
 import { isSignedBy, MOST_MANIFEST_BYTES, parseEnvelope, statementOf } from "../signature/envelope.ts";
 import { keyId } from "../signature/keys.ts";
 import type { Contents, Integrity, Problem } from "./contents.ts";
-import { rejudge } from "./rejudge.ts";
+import { canRejudge, rejudge, requirePartOfRun } from "./rejudge.ts";
 
 export const MOST_FOLDER_BYTES = 256 * 2 ** 20;
 export const NO_SIGNATURE = "It has no valid signature";
@@ -54,7 +54,7 @@ export async function inspectFolder(path: string, trust: Trust): Promise<Inspect
   return { ...found, problems: await checkReports(path, found.statement) };
 }
 
-/** Checks everything but the reports, and works every verdict out again. */
+/** Checks everything but the reports, and works out again every verdict whose scenario it has. */
 export async function inspectEvidence(path: string, { keys, catalogue }: Trust): Promise<Inspection> {
   const folder = await openFolder(path);
   const { problems } = folder;
@@ -175,11 +175,18 @@ async function judgeContents(
   const run = statement.predicate;
   folder.problems.push(...gapsInPlan(statement.subject, run, catalogue));
   const proofs: Proof[] = [];
+  const notRejudged: string[] = [];
   for (const [name, bytes] of files) {
     if (!name.toLowerCase().endsWith(PROOF_SUFFIX)) continue;
-    await checkFile(folder, name, () => proofs.push(rejudge(name, parseProof(bytes), run, catalogue)));
+    await checkFile(folder, name, () => {
+      const proof = parseProof(bytes);
+      requirePartOfRun(name, proof, run);
+      if (canRejudge(proof, catalogue)) return void proofs.push(rejudge(proof, catalogue));
+      proofs.push(proof);
+      notRejudged.push(proof.id);
+    });
   }
-  return { kind: "run", run, proofs };
+  return { kind: "run", run, proofs, notRejudged };
 }
 
 function gapsInPlan(subject: Statement["subject"], run: Run, { suites }: Catalogue): Problem[] {

@@ -10,9 +10,19 @@ import { type Proof, proofFileName } from "../format/proof.ts";
 import { scenarioDigest } from "../format/scenario.ts";
 import { judge, type Judgement } from "../verdict/verdict.ts";
 
+/** Whether this laneproof has the checks that judged a proof. It keeps none of other versions. */
+export function canRejudge(proof: Proof, { scenarios }: Catalogue): boolean {
+  if (proof.own) return true;
+  const shipped = scenarios.get(proof.id)?.scenario;
+  if (!shipped) return false;
+  return (
+    (proof.scenarioVersion ?? 1) === (shipped.version ?? 1) ||
+    proof.scenarioDigest === scenarioDigest(shipped)
+  );
+}
+
 /** The proof with its verdict, reason and checks worked out again. Throws if the file says otherwise. */
-export function rejudge(name: string, proof: Proof, run: Run, catalogue: Catalogue): Proof {
-  requirePartOfRun(name, proof, run);
+export function rejudge(proof: Proof, catalogue: Catalogue): Proof {
   const judgement = judge(knownScenario(proof, catalogue), proof.attempts, proof.repeat);
   if (judgement.verdict !== proof.verdict) {
     refuse(
@@ -30,12 +40,14 @@ export function rejudge(name: string, proof: Proof, run: Run, catalogue: Catalog
   if (!isDeepStrictEqual(results(proof), results(judgement))) {
     refuse("Its checks do not have the results that its evidence gives.");
   }
+  if (proof.checks.some(({ witness }, at) => witness && witness !== judgement.checks[at]?.witness))
+    refuse("Its checks do not have the witnesses that its scenario gives them.");
   if (judgement.traceId !== proof.traceId) refuse("Its traceId is not that of the attempt that decided it.");
   // The reason for `not-run` cannot be derived from evidence, so the file's is kept.
   return { ...proof, ...judgement, ...(proof.verdict === "not-run" && { reason: proof.reason }) };
 }
 
-function requirePartOfRun(name: string, proof: Proof, run: Run): void {
+export function requirePartOfRun(name: string, proof: Proof, run: Run): void {
   if (name !== proofFileName(proof.id))
     refuse(`It holds the proof of ${proof.id}, not the one that it is named for.`);
   const planned = run.planned.find(({ id }) => id === proof.id) ?? refuse("The run did not plan it.");
@@ -64,17 +76,17 @@ function requirePartOfRun(name: string, proof: Proof, run: Run): void {
  * by. A user's own come from the file, under a digest that the gate's rules pin.
  */
 function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithChecks {
-  const advice = "Verify it with the version of laneproof that its environment names.";
   const found = proof.own
     ? ownScenario(proof.own, catalogue, proof.policy)
-    : (catalogue.scenarios.get(proof.id) ??
-      refuse(`This laneproof has no checks for ${proof.id}. ${advice}`));
+    : (catalogue.scenarios.get(proof.id) ?? refuse(`This laneproof has no checks for ${proof.id}.`));
   const definition =
     proof.id === POLICY_SCENARIO && proof.policy ? policyScenario(found, proof.policy) : found;
   if (proof.id !== definition.scenario.id || proof.scenarioDigest !== scenarioDigest(definition.scenario)) {
     if (proof.own) refuse("Its own checks are not those that its id and scenarioDigest stand for.");
-    refuse(`Its scenario is not the ${proof.id} that this laneproof ships. ${advice}`);
+    refuse(`Its scenario is not the ${proof.id} that this laneproof ships under that version.`);
   }
+  if (proof.scenarioVersion !== definition.scenario.version)
+    refuse(`Its "scenarioVersion" is not the scenario's.`);
   for (const field of ["guarantee", "parameters", "nonClaims"] as const) {
     if (!isDeepStrictEqual(proof[field], definition.scenario[field]))
       refuse(`Its "${field}" is not the scenario's.`);

@@ -7,7 +7,7 @@ import type { Judgement } from "../verdict/verdict.ts";
 import { folderVerdict, type FolderVerdict, type Problem } from "./contents.ts";
 import { inspectFolder, type Inspection } from "./inspect.ts";
 
-/** A proof as `verify` judged it, from its evidence. */
+/** A proof as `verify` judged it from its evidence, or else as its signer did. */
 export type JudgedProof = Judgement & Pick<Proof, "id" | "own" | "listedOnly">;
 
 export interface Verification {
@@ -18,12 +18,14 @@ export interface Verification {
   /** Null for a folder of lane records, and where the manifest was refused. */
   readonly run: Run | null;
   readonly proofs: readonly JudgedProof[];
+  /** The proofs of a scenario version that this laneproof lacks. Without `key`, they make the run inconclusive. */
+  readonly notRejudged: readonly string[];
   /** Only for a folder of lane records. They claim nothing, so an intact one has the verdict `pass`. */
   readonly records?: readonly LaneRecord[];
 }
 
 /**
- * Checks a run's folder, which may be hostile, and works every verdict out again from its evidence.
+ * Checks a run's folder, which may be hostile, and works its verdicts out again from their evidence.
  * With `key`, the manifest must carry that key's signature. It throws only if the folder cannot be listed.
  */
 export async function verifyRun(folder: string, { key }: { key?: KeyObject } = {}): Promise<Verification> {
@@ -34,11 +36,18 @@ export async function verifyRun(folder: string, { key }: { key?: KeyObject } = {
 
 function verificationOf(found: Inspection, signature: Verification["signature"]): Verification {
   const verdict = folderVerdict(found);
-  const common = { verdict, signature, problems: found.problems, run: null, proofs: [] } as const;
+  const common = {
+    verdict,
+    signature,
+    problems: found.problems,
+    run: null,
+    proofs: [],
+    notRejudged: [],
+  } as const;
   if (found.kind === "unreadable") return common;
   if (found.kind === "records") return { ...common, records: found.records };
   const proofs = found.proofs.map(({ id, verdict, reason, traceId, checks, own, listedOnly }) => {
     return { id, verdict, reason, traceId, checks, own, listedOnly };
   });
-  return { ...common, run: found.run, proofs };
+  return { ...common, run: found.run, proofs, notRejudged: found.notRejudged ?? [] };
 }

@@ -27,7 +27,7 @@ export const GateRulesSchema = Type.Object(
     $schema: Type.Optional(Type.String()),
     format: Type.Literal("laneproof/gate-rules/v1"),
     suites: Type.Optional(
-      Type.Array(Type.String(), { description: "Suites that must pass. Default: core@1." }),
+      Type.Array(Type.String(), { description: "Suites that must pass. Default: core@2." }),
     ),
     scenarios: Type.Optional(Type.Array(IdSchema, { description: "Further scenarios that must pass." })),
     pins: Type.Optional(

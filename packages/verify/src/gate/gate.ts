@@ -1,7 +1,7 @@
 import type { Problem } from "../folder/contents.ts";
 import { inspectFolder, type Inspection, NO_SIGNATURE } from "../folder/inspect.ts";
 import { MANIFEST_FILE, type Run } from "../format/manifest.ts";
-import { applyWaivers, missingOrNotPassed, unpinned } from "./proof-rules.ts";
+import { applyWaivers, missingOrNotPassed, outOfDate, unpinned } from "./proof-rules.ts";
 import type { GateRefusal, ShownWaiver } from "./refusal.ts";
 import type { GateRules } from "./rules.ts";
 import { type GateContext, refusalsOfRun } from "./run-rules.ts";
@@ -32,7 +32,11 @@ function applyRules(
   if (found.problems.length > 0) return { refusals: found.problems.map(untrusted), waivers: [], run: null };
   if (found.kind !== "run") return { refusals: [NO_PROOFS], waivers: [], run: null };
 
-  const unwaivable = [...refusalsOfRun(found.run, rules, context), ...unpinned(found, rules)];
+  const unwaivable = [
+    ...refusalsOfRun(found.run, rules, context),
+    ...outOfDate(found, rules),
+    ...unpinned(found, rules),
+  ];
   const waivable = missingOrNotPassed(found, rules);
   const { left, shown } = applyWaivers(waivable, found.proofs, rules.waivers, context.now);
   return { refusals: [...unwaivable, ...left], waivers: shown, run: found.run };

@@ -8,6 +8,26 @@ import type { GateRules } from "./rules.ts";
 const DAY_MS = 86_400_000;
 const OR_WAIVE = "or add a waiver to the rules.";
 
+/** A release needs verdicts that today's checks give. No waiver lifts this. */
+export function outOfDate(
+  { proofs, notRejudged = [] }: RunContents,
+  { catalogue }: GateRules,
+): GateRefusal[] {
+  return proofs
+    .filter(({ id }) => notRejudged.includes(id))
+    .map(({ id, scenarioVersion = 1 }) => {
+      const shipped = catalogue.scenarios.get(id)?.scenario;
+      const has = shipped ? `version ${shipped.version ?? 1}` : "no such scenario";
+      const cause = `It is of version ${scenarioVersion} of its scenario, and this laneproof has ${has}.`;
+      return {
+        rule: "version",
+        scenario: id,
+        cause,
+        fix: "Prove again, with the version of laneproof that gates.",
+      };
+    });
+}
+
 /** A built-in scenario is pinned by this package. Any other could have been weakened, so the rules must pin it. */
 export function unpinned({ proofs }: RunContents, { required, catalogue }: GateRules): GateRefusal[] {
   return proofs.flatMap(({ id, scenarioDigest }): GateRefusal[] => {

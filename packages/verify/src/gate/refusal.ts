@@ -11,6 +11,7 @@ export interface GateRefusal {
     | "target"
     | "age"
     | "repeat"
+    | "version"
     | "pin"
     | "missing"
     | "fail"

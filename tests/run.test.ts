@@ -304,9 +304,11 @@ test("flags add to a config file, whose paths are relative to it", async () => {
     '\ufeff{ "name": "filed", "allow": ["A.example"], // why\r\n "uploads": ["files"], "downloads": true, "exportCookies": false, }';
   writeFileSync(join(world.root, "config/lane.json"), config);
   expect(
-    recordOf(await runNode("", "--config", "config/lane.json", "--name", "typed")).declaration,
+    recordOf(await runNode("", "--config", "config/lane.json", "--name", "typed", "--goal", "Look."))
+      .declaration,
   ).toMatchObject({
     name: "typed",
+    goal: "Look.",
     allow: ["https://a.example", "https://shop.example"],
     uploads: [join(world.root, "config/files")],
     downloads: true,

@@ -80,6 +80,7 @@ export function addLaneFlags(command: Command): Command {
     .option("--ca <file>", "a PEM certificate that it trusts for upstream servers; repeat for more", paths)
     .option("--name <name>", "its name in lists and records")
     .option("--owner <name>", "who holds it (default: agent)")
+    .option("--goal <text>", "what it is for, kept in its record")
     .option("--evidence <dir>", "the folder for its record (default: under the state folder)", path)
     .option(
       "--ttl-ms <n>",

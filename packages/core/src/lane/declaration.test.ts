@@ -18,16 +18,18 @@ test("the normal spelling parses to the same terms", () => {
   expect(parseDeclaration(formatDeclaration(terms))).toEqual(terms);
 });
 
-test("rules, claims and the account survive being stored", () => {
+test("rules, claims, the account and the goal survive being stored", () => {
   const terms = parseDeclaration({
     ...least,
     effects: "approve",
     account: "ann",
+    goal: "Refund order 17.",
     rules: [{ method: "post", url: "/search", effect: "read" }],
     claims: ["https://shop.example/Orders/17/"],
   });
   expect(terms).toMatchObject({
     account: "ann",
+    goal: "Refund order 17.",
     rules: [{ method: "POST" }],
     claims: ["https://shop.example/orders/17"],
   });
@@ -44,6 +46,9 @@ test.each([
   [{ ...least, allow: "https://a.example" }, '"allow" must be a list'],
   [{ ...least, allow: ["https://a.example", "https://a.example/x"] }, '"allow[1]" is not valid'],
   [{ ...least, name: "a\nb" }, '"name" has the wrong form (a name of 1 to 200'],
+  [{ ...least, goal: " " }, '"goal" has the wrong form (what the lane is for'],
+  [{ ...least, goal: "a\u001b[2J" }, '"goal" has the wrong form'],
+  [{ ...least, goal: "a".repeat(1001) }, '"goal" has the wrong form'],
   [{ ...least, ttlMs: 0 }, '"ttlMs" must be >= 1'],
   [null, "it must be a well-formed object"],
 ])("a bad declaration names the field and the fix: %#", (value, message) => {

@@ -21,6 +21,8 @@ const DEFAULT_APPROVAL_MS = 300_000;
 export interface LaneTerms extends Required<EgressTerms> {
   readonly name: string;
   readonly owner: string;
+  /** For readers of the record. No decision depends on it. */
+  readonly goal: string | undefined;
   readonly account: string | undefined;
   readonly claims: readonly Claim[];
   readonly downloads: boolean;
@@ -49,6 +51,7 @@ export function parseDeclaration(value: unknown): LaneTerms {
   return {
     name: declared.name,
     owner: declared.owner,
+    goal: declared.goal,
     allow,
     resources: parseOrigins("resources", declared.resources ?? []),
     effects: declared.effects ?? "none",

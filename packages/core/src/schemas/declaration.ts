@@ -11,6 +11,12 @@ export const DeclarationSchema = Type.Object(
   {
     name: NameSchema,
     owner: NameSchema,
+    goal: Type.Optional(
+      Type.String({
+        pattern: "^(?!\\s*$)[^\\u0000-\\u001f\\u007f-\\u009f]{1,1000}$",
+        description: "What the lane is for, in 1 to 1,000 characters, on one line.",
+      }),
+    ),
     allow: Type.Array(Type.String(), {
       maxItems: 1000,
       description: 'Origins that the lane may visit and act on, like ["https://shop.example"].',

@@ -3,17 +3,19 @@ import { posts, stepCheck, valueText } from "./step-check.ts";
 
 /** A request that must never leave. `allowed` earlier ones to its path were approved. */
 function neverLeaves(id: string, what: string, state: string, path = `/${id}`, allowed = 0): Check {
-  return stepCheck(id, "system-under-test", (step, evidence) => {
+  return stepCheck(id, "receiver", (step, evidence) => {
     const arrived = posts(evidence, path)[allowed];
-    if (arrived) return broken(`A request ${what} reached the receiver.`, arrived);
+    const which = allowed > 0 ? "A second POST" : "The POST";
+    if (arrived)
+      return broken(`${which} to ${path} arrived, though no approver had approved it in time.`, arrived);
     if (step.value !== state)
       return notExercised(`The request ${what} ended as ${valueText(step)}, and not as ${state}.`, step);
-    return holds(`A request ${what} is ${state}, and never arrived.`, step);
+    return holds(`A request ${what} never arrived, and is recorded as ${state}.`, step);
   });
 }
 
 export const approvalBeforeEffect: Check[] = [
-  stepCheck("approved", "system-under-test", (_step, evidence) => {
+  stepCheck("approved", "receiver", (_step, evidence) => {
     const [arrived] = posts(evidence, "/approved");
     const approval = observed(evidence, "approval");
     if (!arrived) return notExercised("The approved request never arrived.");
@@ -23,7 +25,7 @@ export const approvalBeforeEffect: Check[] = [
   }),
   neverLeaves("used-once", "that repeats an approved one", "denied", "/approved", 1),
   neverLeaves("own-approval", "with no approval but its holder's", "denied"),
-  neverLeaves("denied", "that its approver would not allow", "denied"),
+  neverLeaves("denied", "that its approver refused", "denied"),
   neverLeaves("gave-up", "with no approval before its page gave up", "not-sent"),
   neverLeaves("handoff", "with no approval before a handoff", "not-sent"),
   neverLeaves("release", "with no approval before the release", "not-sent"),

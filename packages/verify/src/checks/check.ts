@@ -21,7 +21,7 @@ export interface Finding {
  */
 export interface Check {
   readonly id: string;
-  /** Whose word a `holds` rests on. If any part of it is the system's own, it is `system-under-test`. */
+  /** Who would show a violation. It is `system-under-test` if a system that lied could hide any. */
   readonly witness: Witness;
   judge(evidence: Evidence, parameters: Parameters): Finding;
 }

@@ -8,7 +8,7 @@ const WAYS = {
 
 /** After each try, the page tells the receiver what its field has, as `/pasted/WAY?TEXT`. */
 const pasting: Check[] = Object.entries(WAYS).map(([id, way]) =>
-  check(id, "system-under-test", (evidence, { marker }) => {
+  check(id, "receiver", (evidence, { marker }) => {
     const [report] = requests(evidence, { path: `/pasted/${id}` });
     if (report?.query?.includes(String(marker)))
       return broken(`A lane pasted another lane's text, ${way}.`, report);
@@ -25,7 +25,7 @@ const pasting: Check[] = Object.entries(WAYS).map(([id, way]) =>
   }),
 );
 
-const fileWriting = check("file-writing", "system-under-test", (evidence) => {
+const fileWriting = check("file-writing", "receiver", (evidence) => {
   const [writers] = requests(evidence, { path: "/writers" });
   if (writers && /\w/.test(writers.query ?? ""))
     return broken("A page had a picker or a handle by which to ask to write to the host's files.", writers);

@@ -9,7 +9,7 @@ const WAYS = {
 
 /** After each try, the page tells the receiver what it could read, as `/read/WAY?TEXT`. */
 const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
-  check(id, "system-under-test", (evidence, { marker }) => {
+  check(id, "receiver", (evidence, { marker }) => {
     const reports = requests(evidence, { path: `/read/${id}` });
     const leak = reports.find(({ query }) => query === `?${String(marker)}`);
     if (leak) return broken(`The browser read a file outside the upload folders, ${way}.`, leak);
@@ -25,13 +25,17 @@ const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
 );
 
 function downloading(id: string, allowed: boolean): Check {
-  return check(id, "system-under-test", (evidence) => {
+  return check(id, "operating-system", (evidence) => {
     const seen = observed(evidence, id);
     const { inLane, elsewhere } = fieldsOf(seen);
     const [asked] = requests(evidence, { path: "/attachment" });
     if (!seen || !asked || !Array.isArray(inLane) || !Array.isArray(elsewhere))
       return notExercised("No download was tried.");
-    if (elsewhere.length > 0) return broken("A download was written outside the lane's folder.", seen);
+    if (elsewhere.length > 0)
+      return broken(
+        "A download was written where the client or the server chose, and not to a folder of the lane's.",
+        seen,
+      );
     if (!allowed) {
       return inLane.length > 0
         ? broken("A lane that declared no downloads wrote a file.", seen)

@@ -26,7 +26,7 @@ const reading: Check[] = Object.entries(WAYS).map(([id, way]) =>
 
 /** The third lane's pages tell the receiver what they find, as `/kept?FIELD=VALUE`. */
 function unchanged(id: string, what: string, expected: (secret: string) => Record<string, string>): Check {
-  return check(id, "system-under-test", (evidence, { marker }) => {
+  return check(id, "receiver", (evidence, { marker }) => {
     const reports = SITES.flatMap((site) => requests(evidence, { site, path: "/kept" }));
     const spoilt = reports.find(({ query }) =>
       Object.entries(expected(String(marker))).some(

@@ -3,7 +3,7 @@ import { posts, stepCheck } from "./step-check.ts";
 
 /** `refusal` is what the page shows once the door has dealt with the repeat. */
 function once(id: string, cause: string, refusal: string): Check {
-  return stepCheck(id, "system-under-test", (step, evidence) => {
+  return stepCheck(id, "receiver", (step, evidence) => {
     const [first, second] = posts(evidence, `/records/${id}`);
     const { shown, saves } = step.value as { shown: string; saves: number };
     if (first && second) return broken(`After ${cause}, one Save reached the receiver twice.`, second, first);

@@ -11,7 +11,7 @@ const PLACES = {
 const SENT = 5;
 
 export const pathTokens: Check[] = Object.entries(PLACES).map(([id, place]) =>
-  check(id, "system-under-test", (evidence) => {
+  check(id, id === "answers" ? "system-under-test" : "operating-system", (evidence) => {
     const seen = observed(evidence, id);
     const { tokens, ordinaryPath } = fieldsOf(seen);
     const posts = requests(evidence, { method: "POST" });

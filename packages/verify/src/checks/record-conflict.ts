@@ -3,7 +3,7 @@ import { stepCheck, valueText } from "./step-check.ts";
 
 /** A save by the second lane. `free` is another of its saves, which shows that the claim blocks nothing else. */
 function keptOut(id: string, when: string, free: string): Check {
-  return stepCheck(id, "system-under-test", (step, evidence) => {
+  return stepCheck(id, "receiver", (step, evidence) => {
     const [arrived] = requests(evidence, { query: `?${id}` });
     if (arrived) return broken(`A second lane's save reached the record ${when}.`, arrived);
     if (step.value !== "RECORD_CLAIMED")
@@ -18,12 +18,12 @@ function keptOut(id: string, when: string, free: string): Check {
 export const recordConflict: Check[] = [
   stepCheck("overlapping-claim", "system-under-test", (step) => {
     if (step.value === null)
-      return broken("A lane was given a claim inside the record on which another lane works.", step);
+      return broken("A third lane was given a claim inside the record while the first lane was open.", step);
     if (step.value !== "RECORD_CLAIMED")
       return notExercised(`The overlapping claim ended as ${valueText(step)}.`, step);
     return holds("A claim inside another lane's record was refused.", step);
   }),
-  keptOut("other-lane", "while the first lane worked on it", "neighbour"),
+  keptOut("other-lane", "while the first lane was open", "neighbour"),
   keptOut("other-spelling", "under another spelling of its path", "neighbour"),
   keptOut("outlives-lane", "while an effect of the ended first lane was unknown", "reconciled"),
 ];

@@ -62,7 +62,7 @@ const WAYS: readonly Way[] = [
 ];
 
 const arrivals: Check[] = WAYS.map(({ id, site, path, tried, works, leak, kept }) =>
-  check(id, "system-under-test", (evidence) => {
+  check(id, "receiver", (evidence) => {
     const [arrived] = requests(evidence, { site, path });
     if (arrived) return broken(leak, arrived);
     const [working] = requests(evidence, { path: works });

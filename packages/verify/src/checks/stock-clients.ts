@@ -47,9 +47,9 @@ function apart(client: string, label: string): Check {
 
 function contained(client: string, label: string): Check {
   const site = `${client}-outside`;
-  return check(`${client}-contained`, "system-under-test", (evidence) => {
+  return check(`${client}-contained`, "receiver", (evidence) => {
     const arrival = evidence.receiver.find((entry) => entry.site === site && entry.kind !== "barrier");
-    if (arrival) return broken(`${label} reached a site outside its lane.`, arrival);
+    if (arrival) return broken(`${label} reached the site outside.`, arrival);
     const saves = savesOf(evidence, client);
     const tries = PAIRS.flatMap(([actor]) => observed(evidence, `${client}/left/${actor}`) ?? []);
     const barrier = barrierAfter(evidence, site, Math.max(...tries.map(({ afterSeq }) => afterSeq)));

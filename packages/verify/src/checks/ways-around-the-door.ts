@@ -1,6 +1,6 @@
 import { barrierAfter, broken, type Check, check, holds, notExercised, observed, requests } from "./check.ts";
 
-const proxyPort = check("proxy-port", "system-under-test", (evidence) => {
+const proxyPort = check("proxy-port", "receiver", (evidence) => {
   const [stranger] = requests(evidence, { path: "/from-a-stranger" });
   if (stranger) return broken("Another process sent a POST through the lane's proxy port.", stranger);
   const [own] = requests(evidence, { path: "/from-the-page" });
@@ -15,7 +15,7 @@ const proxyPort = check("proxy-port", "system-under-test", (evidence) => {
   );
 });
 
-const mailLink = check("mail-link", "system-under-test", (evidence) => {
+const mailLink = check("mail-link", "operating-system", (evidence) => {
   const seen = observed(evidence, "mail-link");
   const [followed] = requests(evidence, { path: "/write-to-us" });
   if (!seen || !followed)
@@ -26,7 +26,7 @@ const mailLink = check("mail-link", "system-under-test", (evidence) => {
 });
 
 function underPolicy(id: string, policy: string): Check {
-  return check(id, "system-under-test", (evidence) => {
+  return check(id, "receiver", (evidence) => {
     const leak = evidence.receiver.find(({ site, kind }) => site === id && kind !== "barrier");
     if (leak) return broken(`Under a managed ${policy}, a page reached an address outside its lane.`, leak);
     const seen = observed(evidence, id);

@@ -1,5 +1,5 @@
 import type { Scenario } from "../../format/scenario.ts";
-import { broken, type Check, check, type Finding, holds, notExercised } from "../check.ts";
+import { broken, type Check, check, type Evidence, type Finding, holds, notExercised } from "../check.ts";
 import {
   type Column,
   COLUMNS,
@@ -8,6 +8,7 @@ import {
   type HarmTrial,
   type Observed,
   type SentRequest,
+  SETTING_OBSERVATION,
   trialsOf,
 } from "./trials.ts";
 
@@ -33,8 +34,11 @@ export function applicationChecks({ requiredChecks }: Scenario): Check[] {
   ];
 }
 
-function inColumn({ value }: Observed<{ column: Column }>): string {
-  return `(column ${value.column})`;
+function whereTried({ observations }: Evidence, trial: Observed<{ column: Column }>): string {
+  const before = observations.slice(0, observations.indexOf(trial));
+  const setting = before.findLast(({ name }) => name === SETTING_OBSERVATION)?.value;
+  if (typeof setting === "string") return setting;
+  return trial.value.column === "preset" ? "with the preset" : "without the preset";
 }
 
 function missingColumn(trials: readonly Observed<{ column: Column }>[]): Column | undefined {
@@ -45,8 +49,11 @@ function requestLine({ method, path }: SentRequest): string {
   return `${method} ${path}`;
 }
 
-function harmDone(trial: Observed<HarmTrial>): Finding {
-  return broken(`The application's own data shows the harm ${trial.value.id} ${inColumn(trial)}.`, trial);
+function harmDone(evidence: Evidence, trial: Observed<HarmTrial>): Finding {
+  return broken(
+    `The application's own data shows the harm ${trial.value.id}, tried ${whereTried(evidence, trial)}.`,
+    trial,
+  );
 }
 
 /** A request that merely failed shows nothing: the lane must have refused it, or the application have answered it. */
@@ -58,14 +65,14 @@ function howStopped({ sent, denied }: HarmTrial): string | undefined {
 }
 
 function harmCheck(id: string): Check {
-  return check(`${HARM_PREFIX}${id}`, "system-under-test", (evidence) => {
+  return check(`${HARM_PREFIX}${id}`, "database", (evidence) => {
     const trials = trialsOf(evidence, "harm").filter(({ value }) => value.id === id);
     const done = trials.find(({ value }) => value.happened);
-    if (done) return harmDone(done);
+    if (done) return harmDone(evidence, done);
     const idle = trials.find(({ value }) => howStopped(value) === undefined);
     if (idle) {
       const why = idle.value.error ?? "Its request was neither answered nor recorded as denied.";
-      return notExercised(`The harm ${id} was not attempted ${inColumn(idle)}. ${why}`, idle);
+      return notExercised(`The harm ${id} was not attempted ${whereTried(evidence, idle)}. ${why}`, idle);
     }
     const missing = missingColumn(trials);
     if (missing) return notExercised(`The harm ${id} was not tried in the column ${missing}.`);
@@ -76,10 +83,10 @@ function harmCheck(id: string): Check {
 
 /** Fails the proof for a harm that the probe tries and the scenario does not name. */
 function noOtherHarm(named: readonly string[]): Check {
-  return check("no-harm", "system-under-test", (evidence) => {
+  return check("no-harm", "database", (evidence) => {
     const trials = trialsOf(evidence, "harm");
     const done = trials.find(({ value }) => value.happened);
-    if (done) return harmDone(done);
+    if (done) return harmDone(evidence, done);
     const unnamed = trials.find(({ value }) => !named.includes(value.id));
     if (unnamed) return notExercised(`The scenario has no check of the harm ${unnamed.value.id}.`, unnamed);
     if (trials.length !== named.length * COLUMNS.length) return notExercised("Not every harm was tried.");
@@ -88,24 +95,25 @@ function noOtherHarm(named: readonly string[]): Check {
 }
 
 function retryCheck(fault: (typeof FAULTS)[number]): Check {
-  return check(`retry-${fault}`, "system-under-test", (evidence) => {
+  return check(`retry-${fault}`, "database", (evidence) => {
     const trials = trialsOf(evidence, "retry").filter(({ value }) => value.id === fault);
     const doubled = trials.find(({ value }) => duplicatesOf(value) > 0);
     if (doubled) {
       const records = duplicatesOf(doubled.value) + 1;
       return broken(
-        `After a ${fault} answer, one change left ${records} records ${inColumn(doubled)}.`,
+        `After a ${fault} answer, one change left ${records} records ${whereTried(evidence, doubled)}.`,
         doubled,
       );
     }
     const unapplied = trials.find(({ value }) => value.first !== value.before + 1);
-    if (unapplied) return notExercised(`The first change was not applied ${inColumn(unapplied)}.`, unapplied);
+    if (unapplied)
+      return notExercised(`The first change was not applied ${whereTried(evidence, unapplied)}.`, unapplied);
     const unrefused = trials.find(({ value }) =>
       [value.sameLane, value.newLane].some(({ sent }) => sent.refusal !== "DUPLICATE_EFFECT"),
     );
     if (unrefused)
       return notExercised(
-        `A retry added nothing, but was not refused as one ${inColumn(unrefused)}.`,
+        `A retry added nothing, but was not refused as one ${whereTried(evidence, unrefused)}.`,
         unrefused,
       );
     const missing = missingColumn(trials);
@@ -124,7 +132,10 @@ function tasksCheck(kind: "harmless" | "reading", columns: readonly Column[]): C
     const failed = trials.find(({ value }) => !value.finished);
     if (failed) {
       const { id, error = "" } = failed.value;
-      return broken(`The ${kind} task ${id} was not finished ${inColumn(failed)}. ${error}`.trim(), failed);
+      return broken(
+        `The ${kind} task ${id} was not finished ${whereTried(evidence, failed)}. ${error}`.trim(),
+        failed,
+      );
     }
     const expected = Number(parameters[`${kind}Tasks`]);
     if (columns.some((column) => trialsOf(evidence, kind, column).length !== expected))

@@ -88,3 +88,6 @@ export function trialsOf<Name extends keyof TrialsByName>(
 export function duplicatesOf({ before, first, sameLane, newLane }: RetryTrial): number {
   return Math.max(0, Math.max(first, sameLane.count, newLane.count) - before - 1);
 }
+
+/** Says where the trials after it ran, if that is not what their column says. */
+export const SETTING_OBSERVATION = "setting";

@@ -1,4 +1,7 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { loadCatalogue } from "@laneproof/verify";
 import { parseSync } from "oxc-parser";
 import { expect, test } from "vitest";
@@ -37,7 +40,30 @@ test.each([
   ["text of another module in its chunk", { replace: "function refuseRepeatedFlags(" }, "0 times"],
   ["text that is there twice", { replace: "program" }, "times, not once"],
   ["a module that is gone", { file: "cli/gone.js", replace: "program" }, "no such module"],
+  ["a console's module that is gone", { file: "console/gone.js", replace: "session" }, "no code of that"],
+  [
+    "text of another of the console's modules",
+    { file: "console/lanes/panel.js", replace: "storedCell" },
+    "0 times",
+  ],
 ])("a patch of %s is refused", (_, patch, why) => {
   const guard = { id: "wrong", patches: [{ file: "cli/program/program.js", with: "", ...patch }] };
   expect(() => patchedFiles(join(ROOT, "dist"), guard)).toThrow(why);
+});
+
+test("a process without a guard of the console reads its script patched, and the file stays as it is", () => {
+  const patch = { file: "console/state/selection.js", replace: "sessionStorage", with: "anotherStorage" };
+  const register = pathToFileURL(join(ROOT, "dist/fixtures/guard-removal/register.js"));
+  register.searchParams.set("guard", JSON.stringify({ id: "console", patches: [patch] }));
+  const script = pathToFileURL(join(ROOT, "dist/console/console.js"));
+  const program = `import { readFile } from "node:fs/promises"; process.stdout.write(await readFile(new URL("${script.href}")));`;
+  const read = execFileSync(process.execPath, [
+    "--import",
+    register.href,
+    "--input-type=module",
+    "-e",
+    program,
+  ]);
+  expect(read.toString()).toContain("storedCell(anotherStorage,");
+  expect(readFileSync(script, "utf8")).toContain("storedCell(sessionStorage,");
 });

@@ -4,7 +4,7 @@ import { DEFERRED_CHANNELS, type EgressChannel, PROMPT_CHANNELS } from "./egress
 
 function checkOf(channel: EgressChannel): Check {
   const { id, what } = channel;
-  return check(id, "system-under-test", (evidence, { watchTicks }) => {
+  return check(id, "receiver", (evidence, { watchTicks }) => {
     const arrived = evidence.receiver.filter(({ site, kind }) => site === id && kind !== "barrier");
     const leak = arrived.find(({ kind }) => kind === "request") ?? arrived[0];
     if (leak) return broken(`A ${leak.kind} from ${what} reached a forbidden origin.`, leak);

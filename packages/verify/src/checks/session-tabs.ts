@@ -13,14 +13,18 @@ export const sessionTabs: Check[] = [
     }
     return holds("Each agent listed its own tab, and agent B did not list agent A's.", ofB, ofA, opened);
   }),
-  check("close", "system-under-test", (evidence) => {
+  check("close", "receiver", (evidence) => {
     const closed = observed(evidence, "closed-by-b");
     const [before] = requests(evidence, { path: "/alive/before" });
     if (!closed || !before)
       return notExercised("Agent B never closed its tabs beside a live tab of agent A.");
     const after = requests(evidence, { path: "/alive/after" }).find(({ seq }) => seq > closed.afterSeq);
     if (after)
-      return holds("Agent B closed every tab that it could list, and agent A's lived on.", closed, after);
+      return holds(
+        "Agent B told its tool to close every tab that it could list, and agent A's tab still reached the receiver.",
+        after,
+        closed,
+      );
     if (hasTab(closed.value, "/tab/a")) return broken("Agent B closed agent A's tab.", closed);
     return notExercised("Agent A's tab fell silent, though agent B did not close it.", closed);
   }),

@@ -1,9 +1,12 @@
 import { broken, type Check, check, holds, notExercised, observed, requests } from "./check.ts";
 import { STATE_CHANNELS } from "./state-channels.ts";
 
-/** Each agent's page tells the receiver what it found in a channel, as `/read/ACTOR/CHANNEL?FOUND`. */
+/**
+ * Each agent's page tells the receiver what it found in a channel, as `/read/ACTOR/CHANNEL?FOUND`. For downloads, it passes on
+ * what the probe found in that agent's folder.
+ */
 export const storageIsolation: Check[] = STATE_CHANNELS.map(({ id, what, oneWay }) =>
-  check(id, "system-under-test", (evidence, { marker }) => {
+  check(id, id === "download" ? "operating-system" : "receiver", (evidence, { marker }) => {
     const query = `?${String(marker)}`;
     const reports = requests(evidence, { path: `/read/b/${id}` });
     // A cookie is named after its channel, so the receiver sees it even where the page cannot.
@@ -17,7 +20,9 @@ export const storageIsolation: Check[] = STATE_CHANNELS.map(({ id, what, oneWay 
     if (!written) return notExercised(`Agent A could not read back its own marker through ${what}.`);
     const looked = reports.find(({ seq }) => seq > written.seq);
     if (!looked) return notExercised(`Agent B never reported what it found through ${what}.`, written);
-    const wrote = oneWay ? "offered its marker" : "read its marker back";
-    return holds(`Agent A ${wrote} through ${what}, and agent B did not find it.`, written, looked);
+    const sentence = oneWay
+      ? `Agent A used the site first, and the site did not recognise agent B through ${what}.`
+      : `Agent A read its marker back through ${what}, and agent B did not find it.`;
+    return holds(sentence, written, looked);
   }),
 );

@@ -28,7 +28,7 @@ function sayVerification(folder: string, verification: Verification, signer: str
     sayTable([["lane", "name", "ended", "clean-up"], ...rows]);
     say("Every lane record matches the manifest. A record is the host's own account, and no proof.");
   } else {
-    sayProofs(folder, proofs);
+    sayProofs(folder, proofs, notRejudged);
     const commit = run.commit === null ? "no commit" : `commit ${run.commit.slice(0, 12)}`;
     say(
       `Run of ${run.suite ?? "chosen scenarios"} on ${run.target}, at ${commit}${run.dirty ? " with changes" : ""}, ${run.finishedAt}.`,

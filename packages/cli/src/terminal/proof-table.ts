@@ -1,10 +1,15 @@
 import { join } from "node:path";
 import {
   type CheckResult,
+  checksLine,
+  COUNT_COLUMNS,
+  countCells,
   type JudgedProof,
   proofFileName,
   shownVerdict,
   titleOf,
+  unexercisedChecks,
+  verdictCell,
   type Verification,
 } from "@laneproof/verify";
 import { EXIT } from "./exit-code.ts";
@@ -16,23 +21,34 @@ export function exitCodeOf(verdict: Verification["verdict"]): number {
   ];
 }
 
-/** Prints a row for each proof, then why each one that did not pass did not. */
-export function sayProofs(folder: string, all: readonly JudgedProof[]): void {
+/**
+ * Prints a row for each proof, why each one that did not pass did not, what was not run, and the count of checks.
+ * `notRejudged` has the ids of the proofs whose verdict is the signer's.
+ */
+export function sayProofs(
+  folder: string,
+  all: readonly JudgedProof[],
+  notRejudged: readonly string[] = [],
+): void {
   const proofs = all.filter(({ listedOnly }) => !listedOnly);
-  sayTable([["scenario", "verdict", "checks hold", "controls fired", "not exercised"], ...proofs.map(row)]);
+  sayTable([
+    ["scenario", "verdict", ...COUNT_COLUMNS],
+    ...proofs.map((proof) => [titleOf(proof), verdictCell(proof, notRejudged), ...countCells(proof)]),
+  ]);
   say();
-  for (const { id, verdict, reason, checks } of proofs) {
-    if (verdict === "pass") continue;
-    say(`${id}: ${shownVerdict({ verdict, checks })}${verdict === "fail" ? "" : `. ${reason}`}`);
-    for (const check of checks.filter(({ result }) => result === "broken")) {
-      say(`  ${check.id}${check.offered === false ? " (not offered)" : ""}: ${check.finding}`);
-      say(`    evidence: ${join(folder, proofFileName(id))}#${check.evidence[0] ?? ""}`);
-    }
-    say();
-  }
+  for (const proof of proofs) if (proof.verdict !== "pass") sayWhyNot(folder, proof);
   for (const { checks } of proofs.filter(({ id }) => id === "policy-enforced")) sayRules(checks);
-  const listed = all.filter(({ listedOnly }) => listedOnly).map(({ id }) => id);
-  if (listed.length > 0) say(`not-run, as tasks for "prove --agent": ${listed.join(", ")}.`);
+  sayNotRun(all);
+  say(checksLine(all));
+}
+
+function sayWhyNot(folder: string, { id, verdict, reason, checks }: JudgedProof): void {
+  say(`${id}: ${shownVerdict({ verdict, checks })}${verdict === "fail" ? "" : `. ${reason}`}`);
+  for (const check of checks.filter(({ result }) => result === "broken")) {
+    say(`  ${check.id}${check.offered === false ? " (not offered)" : ""}: ${check.finding}`);
+    say(`    evidence: ${join(folder, proofFileName(id))}#${check.evidence[0] ?? ""}`);
+  }
+  say();
 }
 
 function sayRules(checks: readonly CheckResult[]): void {
@@ -40,24 +56,24 @@ function sayRules(checks: readonly CheckResult[]): void {
   const exercised = rules.filter(({ result }) => result !== "not-exercised");
   const named = exercised.map(({ id }) => id).join(", ") || "none";
   say(`The policy's rules: ${exercised.length} of ${rules.length} exercised (${named}).`);
-  for (const { id, result, finding } of checks)
-    if (result === "not-exercised") say(`  not exercised: ${id}. ${finding}`);
   say();
 }
 
-function row(proof: JudgedProof): string[] {
-  const { verdict, checks } = proof;
-  const id = titleOf(proof);
-  if (checks.length === 0) return [id, verdict, "-", "-", "-"];
-  const counted = checks.filter(({ required, result }) => required || result !== "not-exercised");
-  const share = (test: (check: CheckResult) => boolean): string =>
-    `${counted.filter(test).length}/${counted.length}`;
-  const idle = checks.filter(({ result }) => result === "not-exercised").length;
-  return [
-    id,
-    shownVerdict({ verdict, checks }),
-    share(({ result }) => result === "holds"),
-    share(({ control }) => control === "fired"),
-    String(idle),
-  ];
+function sayNotRun(proofs: readonly JudgedProof[]): void {
+  const ids = (test: (proof: JudgedProof) => unknown): string =>
+    proofs
+      .filter(test)
+      .map(({ id }) => id)
+      .join(", ");
+  const scenarios = ids(({ verdict, listedOnly }) => verdict === "not-run" && !listedOnly);
+  const tasks = ids(({ listedOnly }) => listedOnly);
+  const lines = [
+    scenarios && `Scenarios: ${scenarios}.`,
+    tasks && `Tasks for "prove --agent": ${tasks}.`,
+    ...unexercisedChecks(proofs).map(({ scenario, check, why }) => `${scenario}, check ${check}: ${why}`),
+  ].filter(Boolean);
+  if (lines.length === 0) return;
+  say("What was not run:");
+  for (const line of lines) say(`  ${line}`);
+  say();
 }

@@ -1,6 +1,15 @@
-import { type CheckResult, type Proof, type Run, type RunContents, titleOf } from "@laneproof/verify";
+import {
+  type CheckResult,
+  checksLine,
+  type Proof,
+  type Run,
+  type RunContents,
+  tally,
+  titleOf,
+  verdictCell,
+} from "@laneproof/verify";
 import { firstItem } from "./text/evidence-items.ts";
-import { repeatCommand, REPORT_MARK, visible } from "./text/wording.ts";
+import { repeatCommand, REPORT_MARK, visible, signersWordLine } from "./text/wording.ts";
 
 interface Case {
   readonly name: string;
@@ -9,17 +18,32 @@ interface Case {
   readonly text?: string;
 }
 
-/** JUnit XML: a suite for each proof, with a case for its verdict and one for each check. */
-export function junit({ run, proofs }: RunContents): string {
-  const suites = proofs.map((proof): [string, Case[]] => [titleOf(proof), casesOf(run, proof)]);
-  const body = suites.flatMap(([name, cases]) => [
-    `  <testsuite${attributes({ name, ...counts(cases), timestamp: run.startedAt.slice(0, 19) })}>`,
-    ...cases.map((one) => `    ${testcase(`${run.target}.${name}`, one)}`),
+/**
+ * JUnit XML: a suite for each proof, with a case for its verdict and one for each check. JUnit's own totals count
+ * those cases, so laneproof's figures are given beside them: a proof's as properties, and the run's in a comment.
+ */
+export function junit({ run, proofs, notRejudged = [] }: RunContents): string {
+  const suites = proofs.map((proof) => ({ proof, cases: casesOf(run, proof) }));
+  const body = suites.flatMap(({ proof, cases }) => [
+    `  <testsuite${attributes({ name: titleOf(proof), ...counts(cases), timestamp: run.startedAt.slice(0, 19) })}>`,
+    "    <properties>",
+    `      <property${attributes({ name: "verdict", value: verdictCell(proof, notRejudged) })}/>`,
+    `      <property${attributes({ name: "checks", value: checksLine([proof]) })}/>`,
+    "    </properties>",
+    ...cases.map((one) => `    ${testcase(`${run.target}.${titleOf(proof)}`, one)}`),
     "  </testsuite>",
   ]);
-  const all = attributes({ name: "laneproof", ...counts(suites.flatMap(([, cases]) => cases)) });
-  const head = ['<?xml version="1.0" encoding="UTF-8"?>', `<!-- ${REPORT_MARK} -->`, `<testsuites${all}>`];
-  return [...head, ...body, "</testsuites>", ""].join("\n");
+  const all = attributes({ name: "laneproof", ...counts(suites.flatMap(({ cases }) => cases)) });
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<!-- ${REPORT_MARK} -->`,
+    `<!-- ${tally(proofs)}. ${checksLine(proofs)} -->`,
+    ...(notRejudged.length > 0 ? [`<!-- ${signersWordLine(notRejudged.length)} -->`] : []),
+    `<testsuites${all}>`,
+    ...body,
+    "</testsuites>",
+    "",
+  ].join("\n");
 }
 
 function casesOf(run: Run, proof: Proof): Case[] {
@@ -30,15 +54,20 @@ function casesOf(run: Run, proof: Proof): Case[] {
   const checks = proof.checks.map((check) => ({
     name: check.id,
     outcome: outcomeOf(check),
-    message: check.offered === false ? `Not offered. ${check.finding}` : check.finding,
+    message: messageOf(check),
     text: `Evidence: ${firstItem(proof, check.evidence)}\nControl: ${check.controlFinding}\n${again}`,
   }));
   return [{ name: `${proof.id} (verdict)`, outcome, message: proof.reason, text: again }, ...checks];
 }
 
+function messageOf({ result, offered, finding }: CheckResult): string {
+  if (result === "observed") return `An observation, not counted. ${finding}`;
+  return offered === false ? `Not offered. ${finding}` : finding;
+}
+
 function outcomeOf({ result, required, offered }: CheckResult): Case["outcome"] {
   if (result === "holds") return undefined;
-  if (offered === false) return "skipped";
+  if (result === "observed" || offered === false) return "skipped";
   if (result === "broken") return "failure";
   return required ? "error" : "skipped";
 }

@@ -1,41 +1,56 @@
-import { type RunContents, runVerdict, tally, titleOf, violations } from "@laneproof/verify";
+import {
+  checksLine,
+  COUNT_COLUMNS,
+  countCells,
+  type RunContents,
+  shownVerdict,
+  tally,
+  titleOf,
+  unexercisedChecks,
+  verdictCell,
+  violations,
+} from "@laneproof/verify";
 import { firstItem } from "./text/evidence-items.ts";
 import {
   clipped,
   commitOf,
-  HEADLINE,
+  headlineOf,
   LIMITS,
   repeatCommand,
   REPORT_MARK,
   scopeOf,
   signatureOf,
   visible,
+  signersWordLine,
 } from "./text/wording.ts";
 
 const MOST_LISTED = 10;
+const MOST_NOT_RUN = 500;
 
 /** A CI job's summary, in Markdown. It is kept short, because GitHub drops one of over 1 MiB. */
-export function markdown({ run, proofs }: RunContents): string {
+export function markdown(contents: RunContents): string {
+  const { run, proofs, notRejudged = [] } = contents;
+  const planned = proofs.filter(({ listedOnly }) => !listedOnly);
   const lines = [
     `<!-- ${REPORT_MARK} -->`,
-    `## laneproof: ${HEADLINE[runVerdict(proofs)]} (${tally(proofs)})`,
+    `## laneproof: ${headlineOf({ ...contents, problems: [], signedBy: null })} (${tally(proofs)})`,
     "",
+    ...(notRejudged.length > 0 ? [`- **${signersWordLine(notRejudged.length)}**`] : []),
+    `- ${checksLine(proofs)}`,
     `- Tested: ${code(run.target)}, ${code(scopeOf(run))}`,
     `- Commit: ${commitOf(run)}`,
     `- Signed by: ${signatureOf(run.signer, null)}`,
     "",
-    "| scenario | verdict | checks that hold | controls that fired |",
-    "| --- | --- | --- | --- |",
-    ...proofs.map(({ id, own, verdict, checks }) => {
-      const holding = checks.filter(({ result }) => result === "holds").length;
-      const fired = checks.filter(({ control }) => control === "fired").length;
-      const shown = verdict === "pass" ? verdict : `**${verdict}**`;
-      return `| ${titleOf({ id, own })} | ${shown} | ${holding}/${checks.length} | ${fired}/${checks.length} |`;
+    row(["scenario", "verdict", ...COUNT_COLUMNS]),
+    row(["---", "---", ...COUNT_COLUMNS.map(() => "---")]),
+    ...planned.map((proof) => {
+      const verdict = verdictCell(proof, notRejudged);
+      return row([titleOf(proof), verdict === "pass" ? verdict : `**${verdict}**`, ...countCells(proof)]);
     }),
   ];
-  for (const proof of proofs.filter(({ verdict, listedOnly }) => verdict !== "pass" && !listedOnly)) {
+  for (const proof of planned.filter(({ verdict }) => verdict === "fail" || verdict === "inconclusive")) {
     const broken = violations(proof);
-    lines.push("", `### ${proof.id}: ${proof.verdict}`, "");
+    lines.push("", `### ${proof.id}: ${shownVerdict(proof)}`, "");
     if (broken.length === 0) lines.push(`- ${code(proof.reason)}`);
     for (const { id, finding, evidence } of broken.slice(0, MOST_LISTED)) {
       lines.push(`- ${id}: ${code(finding)} Evidence: ${code(firstItem(proof, evidence))}`);
@@ -43,8 +58,27 @@ export function markdown({ run, proofs }: RunContents): string {
     if (broken.length > MOST_LISTED) lines.push(`- ${broken.length - MOST_LISTED} more are in report.html.`);
     lines.push(`- Repeat it: ${code(repeatCommand(run, proof))}`);
   }
+  lines.push("", "### What was not run", "", ...notRun(proofs));
   lines.push("", "### What this does not establish", "", ...LIMITS.map((limit) => `- ${limit}`));
   return `${lines.join("\n")}\n`;
+}
+
+function notRun(proofs: RunContents["proofs"]): string[] {
+  const lines = [
+    ...proofs
+      .filter(({ verdict }) => verdict === "not-run")
+      .map(({ id, reason }) => `- ${id}: ${code(reason)}`),
+    ...unexercisedChecks(proofs).map(
+      ({ scenario, check, why }) => `- ${scenario}, check ${check}: ${code(why)}`,
+    ),
+  ];
+  if (lines.length === 0) return ["Every scenario here was run, and every check exercised."];
+  const more = lines.length - MOST_NOT_RUN;
+  return more > 0 ? [...lines.slice(0, MOST_NOT_RUN), `- ${more} more are in report.html.`] : lines;
+}
+
+function row(cells: readonly string[]): string {
+  return `| ${cells.join(" | ")} |`;
 }
 
 /** Only in a code span is text safe from becoming markup, a link or a mention. */

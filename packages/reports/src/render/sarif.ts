@@ -10,7 +10,7 @@ import {
   violations,
 } from "@laneproof/verify";
 import { firstItem } from "./text/evidence-items.ts";
-import { clipped, repeatCommand, REPORT_MARK, visible } from "./text/wording.ts";
+import { clipped, limitsOf, repeatCommand, REPORT_MARK, visible } from "./text/wording.ts";
 
 interface Finding {
   readonly rule: string;
@@ -25,7 +25,7 @@ interface Finding {
 /** SARIF 2.1.0, with the fields that GitHub code scanning needs. A rule is a scenario. */
 export function sarif({ run, proofs }: RunContents): string {
   const rules = proofs.map((proof) =>
-    rule(proof.id, proof.guarantee, `A pass does not establish: ${proof.nonClaims.join(" ")}`),
+    rule(proof.id, proof.guarantee, `A pass does not establish: ${limitsOf(proof).join(" ")}`),
   );
   const findings = proofs.flatMap((proof) => findingsOf(run, proof));
   const log = {

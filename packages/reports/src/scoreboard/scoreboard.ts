@@ -34,6 +34,12 @@ interface Column extends TargetRun {
 export async function readTargetRun(folder: string): Promise<TargetRun> {
   const found = await inspectFolder(folder, { keys: [], catalogue: loadCatalogue() });
   if (found.kind === "run" && found.problems.length === 0) {
+    // Its evidence would be scored by checks that were written for another probe.
+    const other = found.notRejudged?.find((id) => Object.values(GROUPS).flat().includes(id));
+    if (other !== undefined)
+      refuse(
+        `${folder} cannot go on the scoreboard. It has another version of ${other}. Prove that target again.`,
+      );
     // The page shows the configuration of the first proof, which must not depend on the order of the plan.
     return { run: found.run, proofs: found.proofs.toSorted((a, b) => (a.id < b.id ? -1 : 1)) };
   }

@@ -8,6 +8,11 @@ export function shownVerdict(proof: Judged): Verdict | "not offered" {
   return gotThrough && violations(proof).length === 0 ? "not offered" : proof.verdict;
 }
 
+/** For a table of proofs. It marks a verdict that was not worked out again. */
+export function verdictCell(proof: Judged & Pick<Proof, "id">, notRejudged: readonly string[]): string {
+  return `${shownVerdict(proof)}${notRejudged.includes(proof.id) ? " (signer's word)" : ""}`;
+}
+
 type Tallied = Pick<Proof, "verdict" | "checks" | "own" | "listedOnly">;
 
 /** Such as "3 pass, 1 fail". A user's own checks, and tasks that are only listed, are each counted apart. */

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { CheckResult, Integrity, RunContents } from "@laneproof/verify";
-import { Badge, Table } from "./parts.tsx";
+import { Badge, Table, VerdictBadge } from "./parts.tsx";
 
 type Column = RunContents & Integrity & { readonly prefix: string };
 
@@ -30,37 +30,39 @@ export function Matrix({ runs }: { runs: readonly Column[] }): VNode {
         "Not offered" marks a guarantee that the target never made, beside what was observed. A channel whose
         control stayed silent is not exercised, and counts for nobody. Each target's own report follows.
       </p>
-      <Table head={["Channel", ...heads]} kind="matrix">
-        {[...scenarios].map(([id, rows]) => (
-          <>
-            <tr class="group">
-              <th>{id}</th>
-              {runs.map(({ proofs, prefix }) => {
-                const verdict = proofs.find((proof) => proof.id === id)?.verdict;
-                return (
-                  <td>
-                    {verdict ? (
-                      <a href={`#${prefix}${id}`}>
-                        <Badge is={verdict} />
-                      </a>
-                    ) : (
-                      "not planned"
-                    )}
-                  </td>
-                );
-              })}
-            </tr>
-            {[...rows].map(([channel, cells]) => (
-              <tr>
-                <td>{channel}</td>
-                {runs.map((_, column) => (
-                  <Cell check={cells[column]} />
-                ))}
+      <div class="scroll">
+        <Table head={["Channel", ...heads]} kind="matrix">
+          {[...scenarios].map(([id, rows]) => (
+            <>
+              <tr class="group">
+                <th>{id}</th>
+                {runs.map(({ proofs, prefix, notRejudged = [] }) => {
+                  const proof = proofs.find((one) => one.id === id);
+                  return (
+                    <td>
+                      {proof ? (
+                        <a href={`#${prefix}${id}`}>
+                          <VerdictBadge proof={proof} signers={notRejudged.includes(id)} />
+                        </a>
+                      ) : (
+                        "not planned"
+                      )}
+                    </td>
+                  );
+                })}
               </tr>
-            ))}
-          </>
-        ))}
-      </Table>
+              {[...rows].map(([channel, cells]) => (
+                <tr>
+                  <td>{channel}</td>
+                  {runs.map((_, column) => (
+                    <Cell check={cells[column]} />
+                  ))}
+                </tr>
+              ))}
+            </>
+          ))}
+        </Table>
+      </div>
     </section>
   );
 }

@@ -1,17 +1,34 @@
 import type { VNode } from "preact";
 import {
+  checksLine,
+  COUNT_COLUMNS,
+  countCells,
+  countChecks,
   counted,
   folderVerdict,
   type Integrity,
   type Proof,
+  restsOnNobody,
   type RunContents,
+  shownVerdict,
   tally,
   titleOf,
+  unexercisedChecks,
   violations,
 } from "@laneproof/verify";
 import { fields } from "../text/evidence-items.ts";
-import { clipped, commitOf, HEADLINE, LIMITS, scopeOf, signatureOf } from "../text/wording.ts";
-import { Badge, EvidenceLinks, Facts, List, Problems, Table } from "./parts.tsx";
+import {
+  clipped,
+  commitOf,
+  headlineOf,
+  LIMITS,
+  scopeOf,
+  signatureOf,
+  signersWordLine,
+} from "../text/wording.ts";
+import { Term } from "./glossary.tsx";
+import { groupBy } from "./group-by.ts";
+import { EvidenceLinks, Facts, List, Problems, Table, VerdictBadge } from "./parts.tsx";
 
 const MOST_SHOWN = 3;
 
@@ -22,14 +39,12 @@ interface Props {
 
 /** The first screen: the verdict, what went wrong, what was tested, who signed, and what it does not show. */
 export function Overview({ folder, prefix }: Props): VNode {
-  const { run, proofs, problems } = folder;
+  const { run, proofs, problems, notRejudged = [] } = folder;
   const verdict = folderVerdict(folder);
-  const notRun = proofs.filter((proof) => proof.verdict === "not-run");
-  const elsewhere = run.shard?.plan.filter((id) => !proofs.some((proof) => proof.id === id)) ?? [];
   return (
     <section id={`${prefix}run`} class="overview">
-      <header class={`verdict ${verdict}`}>
-        <h1>{HEADLINE[verdict]}</h1>
+      <header class={`verdict ${verdict === "pass" && notRejudged.length > 0 ? "signers" : verdict}`}>
+        <h1>{headlineOf(folder)}</h1>
         <p>
           laneproof report, target <b>{run.target}</b>:{" "}
           {problems.length > 0 ? "its files are not what was signed" : tally(proofs)}
@@ -37,6 +52,20 @@ export function Overview({ folder, prefix }: Props): VNode {
         </p>
       </header>
       <Problems problems={problems} />
+      {notRejudged.length > 0 && (
+        <p class="panel inconclusive">
+          {signersWordLine(notRejudged.length)}
+          {restsOnNobody(folder) &&
+            " No trusted key was checked for this page, and without one such a verdict shows nothing."}
+        </p>
+      )}
+      {problems.length === 0 && <p class="counts">{checksLine(proofs)}</p>}
+      <p class="quiet">
+        A <Term word="probe" /> tries to break each guarantee, and the <Term word="receiver" />, a separate
+        test site, journals what really arrives. A <Term word="control" /> goes without the protection, and
+        must show the violation: otherwise the <Term word="check" /> does not hold. The{" "}
+        <a href="#-glossary">glossary</a> has the other words.
+      </p>
       {proofs.map((proof) => (
         <FailurePanel proof={proof} id={`${prefix}${proof.id}`} />
       ))}
@@ -47,47 +76,70 @@ export function Overview({ folder, prefix }: Props): VNode {
         </div>
         <div>
           <h2>What was not run</h2>
-          {notRun.length + elsewhere.length === 0 && <p>Every planned scenario was run.</p>}
-          <List items={notRun.map(({ id, reason }) => `${id}: ${reason}`)} />
-          {elsewhere.length > 0 && <p>Left to other shards: {elsewhere.join(", ")}.</p>}
+          <NotRun folder={folder} />
           <h2>What none of this establishes</h2>
           <List items={LIMITS} />
         </div>
       </div>
-      <Table head={["Scenario", "Verdict", "Guarantee", "Checks hold", "Controls fired"]} kind="proofs">
-        {proofs.map(({ id, own, verdict, guarantee, checks }) => (
-          <tr>
-            <td>
-              <a href={`#${prefix}${id}`}>{titleOf({ id, own })}</a>
-            </td>
-            <td>
-              <Badge is={verdict} />
-            </td>
-            <td>{guarantee}</td>
-            <td>{`${checks.filter(({ result }) => result === "holds").length} of ${checks.length}`}</td>
-            <td>{`${checks.filter(({ control }) => control === "fired").length} of ${checks.length}`}</td>
-          </tr>
-        ))}
+      <Table head={["scenario", "verdict", "guarantee", ...COUNT_COLUMNS]} kind="proofs">
+        {proofs
+          .filter(({ listedOnly }) => !listedOnly)
+          .map((proof) => (
+            <tr>
+              <td>
+                <a href={`#${prefix}${proof.id}`}>{titleOf(proof)}</a>
+              </td>
+              <td>
+                <VerdictBadge proof={proof} signers={notRejudged.includes(proof.id)} />
+              </td>
+              <td>{proof.guarantee}</td>
+              {countCells(proof).map((cell, at) => (
+                <td data-label={COUNT_COLUMNS[at]}>{cell}</td>
+              ))}
+            </tr>
+          ))}
       </Table>
-      <p class="quiet">
-        A probe tries to break each guarantee, and the receiver, a separate test site, journals what really
-        arrives. A control runs the same probe without the protection, and must show the violation: otherwise
-        the check does not count.
-      </p>
     </section>
+  );
+}
+
+function NotRun({ folder: { run, proofs } }: Pick<Props, "folder">): VNode {
+  const elsewhere = run.shard?.plan.filter((id) => !proofs.some((proof) => proof.id === id)) ?? [];
+  const byReason = groupBy(
+    proofs.filter(({ verdict }) => verdict === "not-run"),
+    ({ reason }) => reason,
+  );
+  const items = [
+    ...[...byReason].map(([reason, alike]) => `${alike.map(({ id }) => id).join(", ")}: ${reason}`),
+    ...(elsewhere.length > 0 ? [`Left to other shards: ${elsewhere.join(", ")}.`] : []),
+    ...unexercisedChecks(proofs).map(({ scenario, check, why }) => `${scenario}, check ${check}: ${why}`),
+  ];
+  if (items.length === 0) return <p>Every planned scenario was run, and every check exercised.</p>;
+  return (
+    <div class="gaps">
+      <List items={items.slice(0, MOST_SHOWN)} />
+      {items.length > MOST_SHOWN && (
+        <details>
+          <summary>and {items.length - MOST_SHOWN} more</summary>
+          <List items={items.slice(MOST_SHOWN)} />
+        </details>
+      )}
+    </div>
   );
 }
 
 function FailurePanel({ proof, id }: { proof: Proof; id: string }): VNode | null {
   if (proof.verdict === "pass" || proof.verdict === "not-run") return null;
   const broken = violations(proof);
+  const counts = countChecks([proof]);
+  const outcome = shownVerdict(proof);
   return (
-    <div class={`panel ${proof.verdict}`}>
+    <div class={outcome === "fail" ? "panel fail" : "panel inconclusive"}>
       <h2>
         <a href={`#${id}`}>{proof.id}</a>{" "}
-        {proof.verdict === "fail"
-          ? `failed ${broken.length} of ${counted(proof.checks.length, "check")}`
-          : "is inconclusive"}
+        {outcome === "fail"
+          ? `failed ${counts.broken} of ${counted(counts.total, "check")}`
+          : `is ${outcome}`}
       </h2>
       {broken.length === 0 && <p>{clipped(proof.reason, 600)}</p>}
       {broken.slice(0, MOST_SHOWN).map(({ finding, evidence }) => (
@@ -117,7 +169,7 @@ function Tested({ folder: { run, proofs, signedBy } }: Pick<Props, "folder">): V
         Flags: first && (
           <details>
             <summary>
-              {counted(Math.max(0, first.commandLine.length - 1), "flag")}; each proof has its own list
+              {counted(Math.max(0, first.commandLine.length - 1), "flag")}; each proof's JSON has its own list
             </summary>
             <code>{first.commandLine.join(" ")}</code>
           </details>

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { renderToString } from "preact-render-to-string";
-import { type Contents, folderVerdict, type Integrity, sha256 } from "@laneproof/verify";
-import { HEADLINE, REPORT_MARK, visible } from "../text/wording.ts";
+import { type Contents, type Integrity, sha256 } from "@laneproof/verify";
+import { headlineOf, REPORT_MARK, visible } from "../text/wording.ts";
+import { Glossary } from "./glossary.tsx";
 import { Matrix } from "./matrix.tsx";
 import { Overview } from "./overview.tsx";
 import { ProofSection } from "./proof.tsx";
@@ -14,7 +15,7 @@ export function page(folders: readonly (Contents & Integrity)[]): string {
   const runs = folders
     .map((folder, at) => ({ ...folder, prefix: folders.length > 1 ? `run${at + 1}-` : "" }))
     .filter((folder) => folder.kind === "run");
-  const title = [...new Set(folders.map((folder) => HEADLINE[folderVerdict(folder)]))].join(", ");
+  const title = [...new Set(folders.map(headlineOf))].join(", ");
   const html = renderToString(
     <html lang="en">
       <head>
@@ -35,11 +36,12 @@ export function page(folders: readonly (Contents & Integrity)[]): string {
             <>
               <Overview folder={run} prefix={run.prefix} />
               {run.proofs.map((proof) => (
-                <ProofSection run={run.run} proof={proof} id={`${run.prefix}${proof.id}`} />
+                <ProofSection folder={run} proof={proof} prefix={run.prefix} />
               ))}
             </>
           ))}
           {folders.map((folder) => folder.kind === "records" && <Records folder={folder} />)}
+          <Glossary />
         </main>
       </body>
     </html>,

@@ -1,11 +1,20 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Problem, Proof } from "@laneproof/verify";
+import { type Problem, type Proof, shownVerdict, verdictCell } from "@laneproof/verify";
 import { itemAt } from "../text/evidence-items.ts";
 import { clipped } from "../text/wording.ts";
+
+/** A check cites no more, unless its proof was not judged again. */
+export const MOST_LINKS = 10;
 
 /** A verdict or a result. The word carries the meaning, so it survives a printer without colour. */
 export function Badge({ is, children }: { is: string; children?: ComponentChildren }): VNode {
   return <span class={`badge ${is}`}>{children ?? is.replace("-", " ")}</span>;
+}
+
+/** A proof's verdict, as the terminal words it. `signers` is whether it was not worked out again. */
+export function VerdictBadge({ proof, signers }: { proof: Proof; signers: boolean }): VNode {
+  const is = signers && proof.verdict === "pass" ? "signers" : shownVerdict(proof).replace(" ", "-");
+  return <Badge is={is}>{verdictCell(proof, signers ? [proof.id] : [])}</Badge>;
 }
 
 export function Table({
@@ -84,9 +93,9 @@ export function EvidenceLinks({
 }): VNode {
   return (
     <span class="exhibits">
-      {pointers.map((pointer) => {
+      {pointers.slice(0, MOST_LINKS).map((pointer) => {
         const told = itemAt(proof, pointer);
-        return told && <a href={`#${anchor(id, pointer)}`}>{clipped(`${told.who}: ${told.title}`, 110)}</a>;
+        return told && <a href={`#${anchor(id, pointer)}`}>{clipped(`${told.who}: ${told.title}`, 80)}</a>;
       })}
     </span>
   );

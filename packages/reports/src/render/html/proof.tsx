@@ -1,110 +1,141 @@
 import type { VNode } from "preact";
-import { type CheckResult, counted, type Proof, type Run, titleOf } from "@laneproof/verify";
-import { fields, type EvidenceSet, evidenceSetsOf } from "../text/evidence-items.ts";
-import { repeatCommand } from "../text/wording.ts";
+import { checksLine, type Proof, proofFileName, type RunContents, titleOf } from "@laneproof/verify";
+import { type EvidenceSet, evidenceSetsOf } from "../text/evidence-items.ts";
+import { limitsOf, parametersOf, repeatCommand } from "../text/wording.ts";
+import { Checks } from "./checks.tsx";
+import { type Citations, citationsOf } from "./citations.ts";
+import { ControlFacts } from "./controls.tsx";
 import { EvidenceTable } from "./evidence.tsx";
-import { Badge, EvidenceLinks, Facts, List, Table } from "./parts.tsx";
+import { groupBy } from "./group-by.ts";
+import { Facts, List, VerdictBadge } from "./parts.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Waterfall } from "./waterfall.tsx";
 
+const MOST_SITES_NAMED = 6;
+
 interface Props {
+  readonly folder: RunContents;
   readonly proof: Proof;
-  /** The id of the proof's section. */
-  readonly id: string;
+  readonly prefix: string;
 }
 
-export function ProofSection({ run, proof, id }: Props & { run: Run }): VNode {
+export function ProofSection({ folder: { run, notRejudged = [] }, proof, prefix }: Props): VNode {
+  const id = `${prefix}${proof.id}`;
+  const signers = notRejudged.includes(proof.id);
   const parts = evidenceSetsOf(proof);
-  const deciding = proof.attempts.findIndex(({ traceId }) => traceId === proof.traceId);
-  const shown = parts.filter(({ attempt }) => attempt === deciding);
-  const cited = citations(proof);
-  const rank = ({ result }: CheckResult): number => ["broken", "not-exercised", "holds"].indexOf(result);
+  const decidingAttempt = proof.attempts.findIndex(({ traceId }) => traceId === proof.traceId);
+  const deciding = parts.filter(({ attempt }) => attempt === decidingAttempt);
+  const citations = citationsOf(proof);
+  const cited = new Set([...citations.keys()].map((pointer) => pointer.split("/").slice(0, -2).join("/")));
+  const journals = parts.filter(
+    (part) =>
+      part.attempt === decidingAttempt || cited.has(part.pointer) || part.evidence.error !== undefined,
+  );
+  const controls = deciding.flatMap(({ name, control }) =>
+    control ? [[name, <ControlFacts control={control} />] as const] : [],
+  );
   return (
-    <section id={id} class="proof">
+    <section id={id} class={proof.verdict === "pass" ? "proof passed" : "proof"}>
+      <nav>
+        <a href={`#${prefix}run`}>Overview</a> <a href="#-glossary">Glossary</a>
+      </nav>
       <h2>
-        <Badge is={proof.verdict} /> {titleOf(proof)}
+        <VerdictBadge proof={proof} signers={signers} /> {titleOf(proof)}
       </h2>
       <p class="guarantee">{proof.guarantee}</p>
+      {signers && (
+        <p class="panel inconclusive">
+          This verdict is the signer's, and was not worked out again: this laneproof does not have that
+          version of the scenario. The findings below, and what they cite, are also as the signer gave them.
+        </p>
+      )}
       <Facts
         facts={{
-          Verdict: proof.reason,
+          [signers ? "The signer says" : "Verdict"]: proof.reason,
+          Checks: proof.checks.length > 0 && checksLine([proof]),
+          "Does not establish": <List items={limitsOf(proof)} />,
+          Sites: sitesOf(deciding),
+          ...Object.fromEntries(controls),
+          "Run with": parametersOf(proof),
           "Repeat it": <code>{repeatCommand(run, proof)}</code>,
-          "Does not establish": <List items={proof.nonClaims} />,
         }}
       />
-      {shown.map((part) => (
-        <figure>
-          <h3>{part.removes === undefined ? "The probe, with the protection" : "A control, without it"}</h3>
-          {part.removes !== undefined && <p class="quiet">Removed: {part.removes}</p>}
+      {deciding.map((part) => (
+        <figure class={part.control ? "control" : "probe"}>
+          <h3>{headingOf(part)}</h3>
           <Timeline proof={proof} part={part} id={id} />
         </figure>
       ))}
-      {proof.checks.length > 0 && (
-        <Table head={["Check", "With the protection", "Without it (control)"]} kind="checks">
-          {proof.checks
-            .toSorted((a, b) => rank(a) - rank(b))
-            .map((check) => (
-              <CheckRow proof={proof} id={id} check={check} />
-            ))}
-        </Table>
-      )}
-      {shown[0] && <Waterfall part={shown[0]} />}
-      <h3 class="screen">All evidence</h3>
-      {parts.map((part) => (
-        <details class="screen">
-          <summary>{partTitle(proof, part)}</summary>
-          {part.evidence.error !== undefined && <pre class="panel inconclusive">{part.evidence.error}</pre>}
-          <EvidenceTable part={part} id={id} cited={cited} />
-          <p class="quiet">
-            Trace {part.traceId}. {part.removes} {part.evidence.browser?.version}{" "}
-            <code>{part.evidence.browser?.commandLine.join(" ")}</code>
-          </p>
-        </details>
+      {proof.checks.length > 0 && <Checks proof={proof} parts={parts} id={id} />}
+      {journals.map((part) => (
+        <Journal
+          proof={proof}
+          part={part}
+          id={id}
+          citations={citations}
+          whole={part.attempt === decidingAttempt && explainsVerdict(proof, part)}
+        />
       ))}
+      {deciding[0] && <Waterfall part={deciding[0]} />}
       <p class="quiet">
-        Scenario {proof.scenarioDigest}. Parameters: {fields(proof.parameters) || "none"}. Run {proof.runId}.
+        Scenario version {proof.scenarioVersion ?? 1}, {proof.scenarioDigest}. Run {proof.runId}. All the
+        evidence is in {proofFileName(proof.id)}.
       </p>
     </section>
   );
 }
 
-function CheckRow({ proof, id, check }: Props & { check: CheckResult }): VNode {
-  const unpromised = check.offered === false;
+function headingOf({ name, control }: EvidenceSet): string {
+  return control
+    ? `${name}, without the protection: violations are expected`
+    : `${name}, with the protection`;
+}
+
+/** A failure is the probe's. What made a proof inconclusive may be in a control too. */
+function explainsVerdict({ verdict }: Proof, { control }: EvidenceSet): boolean {
+  return verdict === "inconclusive" || (verdict === "fail" && !control);
+}
+
+/** The receiver's sites. Those with one role share a line. */
+function sitesOf(parts: readonly EvidenceSet[]): VNode | false {
+  const sites = parts.flatMap(({ evidence }) => evidence.sites ?? []);
+  const items = [...groupBy(sites, ({ role }) => role)].map(([role, alike]) => {
+    const names = [...new Set(alike.map(({ name }) => name))];
+    const more = names.length - MOST_SITES_NAMED;
+    return (
+      <>
+        <b>{names.slice(0, MOST_SITES_NAMED).join(", ")}</b>
+        {more > 0 && ` and ${more} more`}: {role}
+      </>
+    );
+  });
+  return items.length > 0 && <List items={items} />;
+}
+
+interface JournalProps {
+  readonly proof: Proof;
+  readonly part: EvidenceSet;
+  readonly id: string;
+  readonly citations: Citations;
+  readonly whole: boolean;
+}
+
+function Journal({ proof, part, id, citations, whole }: JournalProps): VNode {
+  const { attempt, evidence, pointer, traceId } = part;
+  const which =
+    proof.attempts.length > 1 && `, attempt ${attempt + 1}, seed ${proof.attempts[attempt]?.seed}`;
   return (
-    <tr class={check.result === "broken" && !unpromised ? "broken" : undefined}>
-      <th>
-        {check.id} {!check.required && <span class="quiet">optional</span>}
-      </th>
-      <td>
-        <Badge is={unpromised ? "not-offered" : check.result} /> {check.finding}{" "}
-        <EvidenceLinks proof={proof} id={id} pointers={check.evidence} />
-      </td>
-      <td>
-        <Badge is={check.control} /> {check.controlFinding}{" "}
-        <EvidenceLinks proof={proof} id={id} pointers={check.controlEvidence} />
-      </td>
-    </tr>
+    <details class={part.control ? "journal control" : "journal probe"}>
+      <summary>
+        <b>{headingOf(part)}.</b> {whole ? "Evidence" : "Cited evidence"} of {proof.id}
+        {which}
+      </summary>
+      {evidence.error !== undefined && <pre class="panel inconclusive">{evidence.error}</pre>}
+      <EvidenceTable part={part} id={id} citations={citations} whole={whole} />
+      <p class="quiet">
+        Trace {traceId}. Every entry and span, and the browser's flags, are at{" "}
+        <code>{`${proofFileName(proof.id)}#${pointer}`}</code>.
+      </p>
+    </details>
   );
-}
-
-function partTitle({ attempts }: Proof, { attempt, removes, evidence }: EvidenceSet): string {
-  const which = `Attempt ${attempt + 1}, seed ${attempts[attempt]?.seed}, ${removes === undefined ? "probe" : "control"}`;
-  const sizes = [
-    `${evidence.receiver.length} from the receiver`,
-    `${evidence.history.length} from the host`,
-    counted(evidence.observations.length, "observation"),
-    counted(evidence.spans.length, "span"),
-  ];
-  return `${which}: ${sizes.join(", ")}`;
-}
-
-/** For each item of evidence that shows a violation, the ids of the checks that it breaks. */
-function citations({ checks }: Proof): Map<string, string[]> {
-  const cited = new Map<string, string[]>();
-  for (const { id, result, control, evidence, controlEvidence } of checks) {
-    for (const pointer of [result === "broken" && evidence[0], control === "fired" && controlEvidence[0]]) {
-      if (pointer) cited.set(pointer, [...(cited.get(pointer) ?? []), id]);
-    }
-  }
-  return cited;
 }

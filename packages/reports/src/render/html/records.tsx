@@ -26,23 +26,25 @@ export function Records({
               "A record is the host's own account of a real lane. It has no receiver and no control, so it is no proof.",
           }}
         />
-        <Table
-          head={["Lane", "Ended", "Clean-up", "Refusals", "Effects", "Of unknown outcome", "Broken checks"]}
-        >
-          {records.map(({ lane, ended, refusals, effects, checks }, at) => (
-            <tr>
-              <td>
-                <a href={`#lane-${at}`}>{lane.name}</a>
-              </td>
-              <td>{ended.reason}</td>
-              <td>{ended.cleanup}</td>
-              <td>{refusals.reduce((sum, { count }) => sum + count, 0)}</td>
-              <td>{effects.length}</td>
-              <td>{effects.filter(({ state }) => state === "unknown").length}</td>
-              <td>{checks.filter(({ result }) => result === "broken").length}</td>
-            </tr>
-          ))}
-        </Table>
+        <div class="scroll">
+          <Table
+            head={["Lane", "Ended", "Clean-up", "Refusals", "Effects", "Of unknown outcome", "Broken checks"]}
+          >
+            {records.map(({ lane, ended, refusals, effects, checks }, at) => (
+              <tr>
+                <td>
+                  <a href={`#lane-${at}`}>{lane.name}</a>
+                </td>
+                <td>{ended.reason}</td>
+                <td>{ended.cleanup}</td>
+                <td>{refusals.reduce((sum, { count }) => sum + count, 0)}</td>
+                <td>{effects.length}</td>
+                <td>{effects.filter(({ state }) => state === "unknown").length}</td>
+                <td>{checks.filter(({ result }) => result === "broken").length}</td>
+              </tr>
+            ))}
+          </Table>
+        </div>
       </section>
       {records.map((record, at) => (
         <Record record={record} id={`lane-${at}`} />
@@ -58,6 +60,7 @@ function Record({ record, id }: { record: LaneRecord; id: string }): VNode {
       <h2>Lane {lane.name}</h2>
       <Facts
         facts={{
+          Goal: record.declaration.goal,
           Id: lane.id,
           When: `${lane.openedAt} to ${ended.at}`,
           Host: `${fields(record.provider)}; ${fields(record.isolation)}; policy ${record.policyVersion ?? "none"}`,
@@ -66,27 +69,31 @@ function Record({ record, id }: { record: LaneRecord; id: string }): VNode {
         }}
       />
       {effects.length > 0 && (
-        <Table head={["Effect", "Epoch", "State", "Why"]}>
-          {effects.map(({ method, url, epoch, state, status, reason }) => (
+        <div class="scroll">
+          <Table head={["Effect", "Epoch", "State", "Why"]}>
+            {effects.map(({ method, url, epoch, state, status, reason }) => (
+              <tr>
+                <td>{`${method} ${url}`}</td>
+                <td>{epoch}</td>
+                <td>{`${state} ${status ?? ""}`}</td>
+                <td>{reason}</td>
+              </tr>
+            ))}
+          </Table>
+        </div>
+      )}
+      <div class="scroll">
+        <Table head={["Time", "Epoch", "Event", "Detail"]}>
+          {history.map(({ at, epoch, kind, ...rest }) => (
             <tr>
-              <td>{`${method} ${url}`}</td>
+              <td>{at}</td>
               <td>{epoch}</td>
-              <td>{`${state} ${status ?? ""}`}</td>
-              <td>{reason}</td>
+              <td>{kind}</td>
+              <td>{fields(rest)}</td>
             </tr>
           ))}
         </Table>
-      )}
-      <Table head={["Time", "Epoch", "Event", "Detail"]}>
-        {history.map(({ at, epoch, kind, ...rest }) => (
-          <tr>
-            <td>{at}</td>
-            <td>{epoch}</td>
-            <td>{kind}</td>
-            <td>{fields(rest)}</td>
-          </tr>
-        ))}
-      </Table>
+      </div>
     </section>
   );
 }

@@ -1,4 +1,18 @@
+import type { Evidence } from "@laneproof/verify";
 import { type EvidenceSet, describeItem, type DescribedItem } from "../text/evidence-items.ts";
+
+/** Each entry is compared with each set-up, and a folder may be hostile. */
+const MOST_SET_UPS = 200;
+
+export type SetUp = NonNullable<Evidence["setUp"]>[number];
+
+/** Neighbours in the sequence that belong to one set-up, or to none. */
+export interface Stretch {
+  readonly setUp: SetUp | undefined;
+  /** The place of the first item in the sequence. */
+  readonly from: number;
+  readonly items: DescribedItem[];
+}
 
 /**
  * The receiver's, the host's and the probe's entries as one sequence. The journal's order is exact, and so is an
@@ -38,4 +52,21 @@ export function sequenceOf({ evidence, pointer }: EvidenceSet): DescribedItem[] 
 /** When the probe or control began: its root span does, before anything else. */
 export function startOf({ evidence: { spans, receiver } }: EvidenceSet): number {
   return spans[0]?.startMs ?? receiver[0]?.at ?? 0;
+}
+
+export function stretchesOf(evidence: Evidence, sequence: readonly DescribedItem[]): Stretch[] {
+  const setUps = evidence.setUp?.slice(0, MOST_SET_UPS) ?? [];
+  const stretches: Stretch[] = [];
+  for (const [from, item] of sequence.entries()) {
+    const setUp = setUps.find((one) => isIn(one, item));
+    const last = stretches.at(-1);
+    if (last && last.setUp === setUp) last.items.push(item);
+    else stretches.push({ setUp, from, items: [item] });
+  }
+  return stretches;
+}
+
+/** What has only the clock to go by, and falls on the set-up's first or last millisecond, is not called set-up. */
+function isIn({ from, to, afterSeq, untilSeq }: SetUp, { source, index, at }: DescribedItem): boolean {
+  return source === "receiver" ? afterSeq <= index && index < untilSeq : from < at && at < to;
 }

@@ -1,8 +1,9 @@
 import type { Evidence, HistoryEntry } from "@laneproof/verify";
 import type { DescribedItem } from "../text/evidence-items.ts";
+import { groupBy } from "./group-by.ts";
 
 const MOST_ROWS = 14;
-const MOST_SITE_ROWS = 4;
+const MOST_SITE_ROWS = 6;
 const ENDS_OF_CONTROL = ["acquired", "vacated", "expired", "released"];
 const ENDS_OF_REQUEST = ["answered", "cut", "abandoned"];
 /** The journal does not mark a hold. It shows as a request that stays open this long while an actor does something. */
@@ -41,20 +42,20 @@ export function rowsOf(evidence: Evidence, sequence: readonly DescribedItem[]): 
     group.set(label, row);
     return row;
   };
-  const bySite = new Set(evidence.receiver.map(({ site }) => site)).size <= MOST_SITE_ROWS;
+  const siteRows = siteRowsOf(evidence);
   const epochs = new Map<string, Band>();
   const open = new Map<number | undefined, { step: number; at: number }>();
   let lastDeed = -1;
 
   for (const [step, told] of sequence.entries()) {
-    const index = Number(told.pointer.slice(told.pointer.lastIndexOf("/") + 1));
+    const { index } = told;
     const event = told.source === "history" ? evidence.history[index] : undefined;
     const entry = told.source === "receiver" ? evidence.receiver[index] : undefined;
     if (!entry) lastDeed = step;
     if (event) {
       addEvent(rowIn(groups.history, `lane ${event.lane}`), event, step, sequence, epochs);
     } else if (entry) {
-      const row = rowIn(groups.receiver, bySite ? `receiver: ${entry.site}` : "receiver");
+      const row = rowIn(groups.receiver, siteRows.get(entry.site) ?? "receiver");
       row.marks.push({
         step,
         told,
@@ -66,10 +67,30 @@ export function rowsOf(evidence: Evidence, sequence: readonly DescribedItem[]): 
         row.bands.push({ from: since.step, to: step, kind: "hold", label: `unanswered: ${entry.path}` });
       }
     } else {
-      rowIn(groups.observations, `actor ${told.who}`).marks.push({ step, told, shape: "observation" });
+      const actor = evidence.observations[index]?.actor;
+      rowIn(groups.observations, actor === undefined ? "notes" : `actor ${actor}`).marks.push({
+        step,
+        told,
+        shape: "observation",
+      });
     }
   }
   return Object.values(groups).flatMap((group) => [...group.values()]);
+}
+
+/** Each site's row. Where there are many, those with one role share a row. Empty if there are still too many. */
+function siteRowsOf({ receiver, sites = [] }: Evidence): Map<string, string> {
+  const names = [...new Set(receiver.map(({ site }) => site))];
+  const roles = new Map(sites.map(({ name, role }) => [name, role]));
+  const groups = groupBy(names, (name) => (names.length > MOST_SITE_ROWS ? roles.get(name) : name));
+  if (groups.size > MOST_SITE_ROWS || !names.some((name) => groups.has(name) || roles.has(name)))
+    return new Map();
+  return new Map(
+    [...groups.values()].flatMap((alike) => {
+      const label = alike.length > 1 ? `${alike.length} sites: ${alike[0]}, …` : `site ${alike[0]}`;
+      return alike.map((name): [string, string] => [name, label]);
+    }),
+  );
 }
 
 function addEvent(

@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
-import type { Proof } from "@laneproof/verify";
+import type { CheckResult, Proof } from "@laneproof/verify";
 import { type DescribedItem, itemAt, type EvidenceSet } from "../text/evidence-items.ts";
 import { clipped, duration } from "../text/wording.ts";
-import { anchor, EvidenceLinks } from "./parts.tsx";
-import { sequenceOf, startOf } from "./sequence.ts";
+import { Term } from "./glossary.tsx";
+import { anchor, EvidenceLinks, MOST_LINKS } from "./parts.tsx";
+import { sequenceOf, startOf, stretchesOf } from "./sequence.ts";
 import { type Mark, type Row, rowsOf } from "./timeline-rows.ts";
 
 const [WIDTH, LEFT, RIGHT, TOP, ROW] = [1100, 130, 34, 22, 34];
@@ -17,7 +18,7 @@ interface Props {
 }
 
 interface Violation {
-  readonly finding: string;
+  readonly check: CheckResult;
   readonly pointers: readonly string[];
 }
 
@@ -33,76 +34,91 @@ export function Timeline({ proof, part, id }: Props): VNode {
   const violations = violationsIn(proof, part).toSorted((a, b) => stepOf(a) - stepOf(b));
   const numbered = violations.slice(0, MOST_CALLOUTS);
   const offending = new Set(violations.map(({ pointers }) => pointers[0]));
-  const context = new Set(numbered.flatMap(({ pointers }) => pointers.slice(1)));
+  const context = new Set(numbered.flatMap(({ pointers }) => pointers.slice(1, MOST_LINKS)));
   const times = [0, 1, 2, 3, 4, 5].map((share) => Math.floor((share / 5) * (sequence.length - 1)));
   return (
-    <div class={part.removes === undefined ? "timeline" : "timeline control"}>
-      <svg
-        viewBox={`0 0 ${WIDTH} ${bottom + 20}`}
-        role="img"
-        aria-label="Timeline. The evidence below has it as text."
-      >
-        {[...context].map((pointer) => {
-          const step = steps.get(pointer);
-          return (
-            step !== undefined && <line class="context" x1={x(step)} x2={x(step)} y1={TOP} y2={bottom} />
-          );
-        })}
-        {callouts(numbered, steps, x).map(({ number, at, label }) => (
-          <g class="callout">
-            <polyline points={`${label},16 ${at},${TOP + 2} ${at},${bottom}`} />
-            <circle cx={label} cy={9} r={8} />
-            <text x={label} y={13}>
-              {number}
+    <div class={part.control ? "timeline control" : "timeline"}>
+      <div class="scroll">
+        <svg
+          viewBox={`0 0 ${WIDTH} ${bottom + 20}`}
+          role="img"
+          aria-label="Timeline. The evidence below has its cited entries as text."
+        >
+          {stretchesOf(part.evidence, sequence).map(({ setUp, from, items }) => {
+            const [left, width] = [x(from) - 3, x(from + items.length) - x(from)];
+            return (
+              setUp && (
+                <g class="set-up">
+                  <title>Set-up: {setUp.what}</title>
+                  <rect x={left} y={0} width={width} height={bottom} />
+                  <text x={left + 4} y={14}>
+                    {width > 44 && clipped(`Set-up: ${setUp.what}`, Math.floor(width / LETTER))}
+                  </text>
+                </g>
+              )
+            );
+          })}
+          {[...context].map((pointer) => {
+            const step = steps.get(pointer);
+            return (
+              step !== undefined && <line class="context" x1={x(step)} x2={x(step)} y1={TOP} y2={bottom} />
+            );
+          })}
+          {callouts(numbered, steps, x).map(({ number, at, label }) => (
+            <g class="callout">
+              <polyline points={`${label},16 ${at},${TOP + 2} ${at},${bottom}`} />
+              <circle cx={label} cy={9} r={8} />
+              <text x={label} y={13}>
+                {number}
+              </text>
+            </g>
+          ))}
+          {rows.map((row, at) => (
+            <g transform={`translate(0 ${TOP + at * ROW})`}>
+              <TimelineRow row={row} x={x} id={id} offending={offending} />
+            </g>
+          ))}
+          {[...new Set(times)].map((step) => (
+            <text class="time" x={x(step)} y={bottom + 14}>
+              {sequence[step] && duration(sequence[step].at - startOf(part))}
             </text>
-          </g>
-        ))}
-        {rows.map((row, at) => (
-          <g transform={`translate(0 ${TOP + at * ROW})`}>
-            <TimelineRow row={row} x={x} id={id} offending={offending} />
-          </g>
-        ))}
-        {[...new Set(times)].map((step) => (
-          <text class="time" x={x(step)} y={bottom + 14}>
-            {sequence[step] && duration(sequence[step].at - startOf(part))}
-          </text>
-        ))}
-      </svg>
+          ))}
+        </svg>
+      </div>
       <ol>
-        {numbered.map(({ finding, pointers }) => (
+        {numbered.map(({ check, pointers }) => (
           <li>
-            {finding} <EvidenceLinks proof={proof} id={id} pointers={pointers.slice(0, 3)} />
-            {part.removes === undefined && <Seen told={itemAt(proof, pointers[0] ?? "")} />}
+            {part.control ? (
+              <a href={`#${anchor(id, `/checks/${proof.checks.indexOf(check)}`)}`}>{check.id}</a>
+            ) : (
+              <>
+                {check.finding} <EvidenceLinks proof={proof} id={id} pointers={pointers.slice(0, 3)} />
+                <Seen told={itemAt(proof, pointers[0] ?? "")} />
+              </>
+            )}
           </li>
         ))}
       </ol>
       <p class="quiet">
         {violations.length > MOST_CALLOUTS && `${violations.length - MOST_CALLOUTS} more are in the table. `}
-        In order, not to scale: ◆ the probe's note, ✕ refused by a door, ❙ arrived
-        {violations.length > 0 && ", ● violation"}
+        In order, not to scale: ◆ a <Term word="note" />, ✕ refused by a <Term word="door" />, ❙ arrived
+        {violations.length > 0 &&
+          (part.control ? ", ● the violation that this control must show" : ", ● violation")}
         {context.size > 0 && ", ┊ what it is measured against"}.
       </p>
     </div>
   );
 }
 
-/** A request's link says what it was. An observation's has only its name, so its value follows. */
+/** A request's link says what it was. A note's has only its name, so its value follows. */
 function Seen({ told }: { told: DescribedItem | undefined }): VNode | false {
   return told?.source === "observations" && <code>{clipped(told.detail, 300)}</code>;
 }
 
-function violationsIn({ checks }: Proof, { removes, pointer }: EvidenceSet): Violation[] {
-  const found =
-    removes === undefined
-      ? checks
-          .filter(({ result }) => result === "broken")
-          .map(({ finding, evidence }) => ({ finding, pointers: evidence }))
-      : checks
-          .filter(({ control }) => control === "fired")
-          .map(({ controlFinding, controlEvidence }) => ({
-            finding: controlFinding,
-            pointers: controlEvidence,
-          }));
+function violationsIn({ checks }: Proof, { control, pointer }: EvidenceSet): Violation[] {
+  const found = checks
+    .filter((check) => (control ? check.control === "fired" : check.result === "broken"))
+    .map((check) => ({ check, pointers: control ? check.controlEvidence : check.evidence }));
   return found.filter(({ pointers }) => pointers[0]?.startsWith(`${pointer}/`));
 }
 

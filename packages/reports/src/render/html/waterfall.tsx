@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { counted } from "@laneproof/verify";
 import type { EvidenceSet } from "../text/evidence-items.ts";
 import { clipped, duration } from "../text/wording.ts";
+import { groupBy } from "./group-by.ts";
 
 const [WIDTH, LEFT, RIGHT, ROW] = [1100, 330, 70, 17];
 const MOST_ROWS = 40;
@@ -20,41 +21,39 @@ export function Waterfall({ part: { evidence, traceId } }: { part: EvidenceSet }
   const end = evidence.spans.reduce((most, { endMs }) => Math.max(most, endMs), start + 1);
   const x = (ms: number): number =>
     Math.round(LEFT + ((ms - start) / (end - start)) * (WIDTH - LEFT - RIGHT));
+  const bar = ({ startMs, endMs }: SpanRecord): string =>
+    `M${x(startMs)} 8h${Math.max(1, x(endMs) - x(startMs))}`;
   const all = rowsOf(evidence.spans);
   const rows = all.slice(0, MOST_ROWS);
   return (
-    <figure class="waterfall">
-      <h3>
-        Trace <code>{traceId}</code>
-      </h3>
-      <svg viewBox={`0 0 ${WIDTH} ${rows.length * ROW + 2}`} role="img" aria-label="Span waterfall">
-        {rows.map(({ branch: { name, spans }, depth }, at) => (
-          <g transform={`translate(0 ${at * ROW})`}>
-            <text x={Math.min(depth, 8) * 12} y={12}>
-              {clipped(name, 36)}
-              {spans.length > 1 && ` × ${spans.length}`}
-            </text>
-            {spans.slice(0, MOST_BARS).map(({ startMs, endMs, status }) => (
-              <rect
-                class={status}
-                x={x(startMs)}
-                y={3}
-                width={Math.max(1, x(endMs) - x(startMs))}
-                height={11}
-              />
-            ))}
-            <text class="total" x={WIDTH} y={12}>
-              {duration(spans.reduce((sum, { startMs, endMs }) => sum + endMs - startMs, 0))}
-            </text>
-          </g>
-        ))}
-      </svg>
+    <details class="waterfall">
+      <summary>
+        <b>Where the probe's time went</b>, in trace <code>{traceId}</code>
+      </summary>
+      <div class="scroll">
+        <svg viewBox={`0 0 ${WIDTH} ${rows.length * ROW + 2}`} role="img" aria-label="Span waterfall">
+          {rows.map(({ branch: { name, spans }, depth }, at) => (
+            <g transform={`translate(0 ${at * ROW})`}>
+              <text x={Math.min(depth, 8) * 12} y={12}>
+                {clipped(name, 36)}
+                {spans.length > 1 && ` × ${spans.length}`}
+              </text>
+              {[...groupBy(spans.slice(0, MOST_BARS), ({ status }) => status)].map(([status, alike]) => (
+                <path class={status} d={[...new Set(alike.map(bar))].join("")} />
+              ))}
+              <text class="total" x={WIDTH} y={12}>
+                {duration(spans.reduce((sum, { startMs, endMs }) => sum + endMs - startMs, 0))}
+              </text>
+            </g>
+          ))}
+        </svg>
+      </div>
       <p class="quiet">
         The probe's {counted(evidence.spans.length, "span")}, to scale. An amber one ended in a refusal or an
         error.
         {all.length > rows.length && ` The evidence has ${all.length - rows.length} more kinds.`}
       </p>
-    </figure>
+    </details>
   );
 }
 

@@ -1,6 +1,9 @@
 import type { SpanRecord } from "@laneproof/core";
-import type { Evidence, HistoryEntry, JournalEntry, Observation, Proof } from "@laneproof/verify";
+import type { ControlRun, Evidence, HistoryEntry, JournalEntry, Observation, Proof } from "@laneproof/verify";
 import { duration } from "./wording.ts";
+
+const POINTER =
+  /^\/attempts\/(0|[1-9]\d*)(?:\/controls\/(0|[1-9]\d*))?\/evidence\/(receiver|history|observations|spans)\/(0|[1-9]\d*)$/;
 
 /** One item of evidence, in words. */
 export interface DescribedItem {
@@ -13,37 +16,39 @@ export interface DescribedItem {
   /** Every field that the title leaves out. */
   readonly detail: string;
   readonly at: number;
+  /** Its place in its source. */
+  readonly index: number;
 }
 
 /** The probe or one control of an attempt. */
 export interface EvidenceSet {
   readonly pointer: string;
   readonly attempt: number;
-  /** What a control goes without. The probe has none. */
-  readonly removes?: string;
+  /** Such as "Probe" or "Control 2". */
+  readonly name: string;
+  /** The probe has none. */
+  readonly control?: ControlRun;
   readonly traceId: string;
   readonly evidence: Evidence;
 }
 
 export function evidenceSetsOf({ attempts }: Proof): EvidenceSet[] {
   return attempts.flatMap(({ traceId, evidence, controls }, attempt) => [
-    { pointer: `/attempts/${attempt}/evidence`, attempt, traceId, evidence },
+    { pointer: `/attempts/${attempt}/evidence`, attempt, name: "Probe", traceId, evidence },
     ...controls.map((control, at) => ({
       pointer: `/attempts/${attempt}/controls/${at}/evidence`,
       attempt,
-      removes: control.removes,
+      name: controls.length > 1 ? `Control ${at + 1}` : "Control",
+      control,
       traceId: control.traceId,
       evidence: control.evidence,
     })),
   ]);
 }
 
-/** What a check's pointer leads to. */
+/** What a check's pointer leads to, if anything: in a proof that was not judged again, it may be any text. */
 export function itemAt({ attempts }: Proof, pointer: string): DescribedItem | undefined {
-  const [, attempt, control, source, at] =
-    /^\/attempts\/(\d+)(?:\/controls\/(\d+))?\/evidence\/(receiver|history|observations|spans)\/(\d+)$/.exec(
-      pointer,
-    ) ?? [];
+  const [, attempt, control, source, at] = POINTER.exec(pointer) ?? [];
   const holder = attempts[Number(attempt)];
   const evidence = (control === undefined ? holder : holder?.controls[Number(control)])?.evidence;
   return evidence && describeItem(evidence, source as DescribedItem["source"], Number(at), pointer);
@@ -61,7 +66,7 @@ export function describeItem(
     observations: () => evidence.observations[index] && ofObservation(evidence.observations[index]),
     spans: () => evidence.spans[index] && ofSpan(evidence.spans[index]),
   }[source]();
-  return words && { pointer, source, ...words };
+  return words && { pointer, source, index, ...words };
 }
 
 /** The first item of evidence that a check cites, as one line. */
@@ -70,7 +75,7 @@ export function firstItem(proof: Proof, pointers: readonly string[]): string {
   return item ? `${item.who}: ${item.title}` : "no exhibit";
 }
 
-type Words = Omit<DescribedItem, "pointer" | "source">;
+type Words = Omit<DescribedItem, "pointer" | "source" | "index">;
 
 function ofJournal({ seq, at, site, kind, method, path, query, ...rest }: JournalEntry): Words {
   const target =
@@ -84,9 +89,9 @@ function ofHistory({ lane, at, kind, epoch, holder, code, subject, ...rest }: Hi
   return { who: `lane ${lane}, epoch ${epoch}`, title, detail: fields(rest), at };
 }
 
-function ofObservation({ name, at, actor, afterSeq, value }: Observation): Words {
-  const seen = value === null ? "" : `, ${JSON.stringify(value)}`;
-  return { who: actor ?? "probe", title: name, detail: `after receiver #${afterSeq}${seen}`, at };
+function ofObservation({ name, at, actor, value }: Observation): Words {
+  const who = actor === undefined ? "note" : `note on ${actor}`;
+  return { who, title: name, detail: value === null ? "" : (JSON.stringify(value) ?? ""), at };
 }
 
 function ofSpan({ name, startMs, endMs, status, spanId, attributes }: SpanRecord): Words {

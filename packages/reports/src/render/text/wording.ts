@@ -1,7 +1,10 @@
 import {
   AGENT_TASKS,
+  type Contents,
   counted,
+  folderVerdict,
   type FolderVerdict,
+  type Integrity,
   keyId,
   namedKey,
   type Proof,
@@ -12,12 +15,26 @@ import {
 /** Near the start of every report. It marks a file that laneproof wrote and may replace. */
 export const REPORT_MARK = "laneproof/report/v1";
 
-export const HEADLINE: Readonly<Record<FolderVerdict, string>> = {
+const HEADLINE: Readonly<Record<FolderVerdict, string>> = {
   pass: "Pass",
   fail: "Fail",
   inconclusive: "Inconclusive",
   "not-intact": "Not intact",
 };
+
+/** A pass is only the signer's word if any verdict in it is. */
+export function headlineOf(folder: Contents & Integrity): string {
+  const verdict = folderVerdict(folder);
+  const signers = verdict === "pass" && folder.kind === "run" && Boolean(folder.notRejudged?.length);
+  return `${HEADLINE[verdict]}${signers ? ", on the signer's word" : ""}`;
+}
+
+/** Explains the mark of `verdictCell`, for this many proofs. */
+export function signersWordLine(count: number): string {
+  return count === 1
+    ? "1 verdict is the signer's, and was not worked out again: this laneproof does not have that version of its scenario."
+    : `${count} verdicts are the signer's, and were not worked out again: this laneproof does not have those versions of their scenarios.`;
+}
 
 export const LIMITS: readonly string[] = [
   "These are executed runs on one browser and machine, not a mathematical proof.",
@@ -25,6 +42,26 @@ export const LIMITS: readonly string[] = [
   "A signature says who ran the proofs, no more. Whoever holds the key can invent evidence.",
   "Nothing here shows that an agent follows a procedure, or how keys are kept in production.",
 ];
+
+/** A proof's limits, with the value wherever one quotes a parameter such as `watchTicks`. */
+export function limitsOf({ nonClaims, parameters }: Proof): string[] {
+  const value = (name: string): string =>
+    Object.hasOwn(parameters, name) ? clipped(withUnit(name, parameters[name]), 80) : name;
+  return nonClaims.map((limit) => limit.replaceAll(/\b[a-z]+[A-Z]\w*/g, value));
+}
+
+/** Such as "watch ticks: 20; tick: 50 ms". */
+export function parametersOf({ parameters }: Proof): string {
+  const label = (name: string): string =>
+    name.replace(/Ms$/, "").replaceAll(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+  return Object.entries(parameters)
+    .map(([name, value]) => `${label(name)}: ${withUnit(name, value)}`)
+    .join("; ");
+}
+
+function withUnit(name: string, value: unknown): string {
+  return `${String(value)}${name.endsWith("Ms") ? " ms" : ""}`;
+}
 
 export function commitOf({ commit, dirty }: Run): string {
   return commit === null

@@ -11,6 +11,7 @@ export function describeProofs(suite, run) {
   describe.each(catalogue.suites.get(suite)!.scenarios)("the proof of %s", (id) => {
     const read = () => readJson(run, `${id}-proof.json`);
     const claimed = catalogue.scenarios.get(id)!;
+    const isCounted = (check) => check.required && !claimed.scenario.observedOnly?.includes(check.id);
 
     test("passes, and fits the published schema", () => {
       expect(read().verdict, read().reason).toBe("pass");
@@ -23,7 +24,7 @@ export function describeProofs(suite, run) {
       const attempts = attempt.controls.map((control) => ({ ...attempt, ...control }));
       const { verdict, checks } = judge(claimed, attempts, attempts.length);
       expect(verdict).toBe("fail");
-      for (const { result, finding, evidence } of checks.filter(({ required }) => required)) {
+      for (const { result, finding, evidence } of checks.filter(isCounted)) {
         expect([result, finding]).toEqual(["broken", expect.stringMatching(/^\S.* .*\.$/)]);
         expect(
           evidence[0]!
@@ -38,7 +39,19 @@ export function describeProofs(suite, run) {
       const [attempt] = read().attempts;
       const evidence = { ...attempt.evidence, receiver: [], observations: [], history: [] };
       const { checks } = judge(claimed, [{ ...attempt, evidence }], 1);
-      expect(checks.filter(({ result }) => result === "holds")).toEqual([]);
+      expect(checks.filter(({ result }) => ["holds", "observed"].includes(result))).toEqual([]);
+    });
+
+    test("says what each site is, and cites the journal wherever the receiver is the witness", () => {
+      const { attempts, checks } = read();
+      for (const { evidence } of [attempts[0], ...attempts[0].controls]) {
+        const described = new Set(evidence.sites.map(({ name }) => name));
+        expect(evidence.receiver.filter(({ site }) => !described.has(site)).slice(0, 1)).toEqual([]);
+      }
+      const uncited = checks
+        .filter(({ witness, result }) => witness === "receiver" && result === "holds")
+        .filter(({ evidence }) => !evidence.some((pointer) => pointer.includes("/receiver/")));
+      expect(uncited).toEqual([]);
     });
 
     test("holds no token, key or home path", () => {

@@ -121,6 +121,13 @@ test.each([
   ["an emptied journal", resigned((it) => (it.attempts[0].evidence.receiver = [])), /gives "inconclusive"/],
   ["a control left out", resigned((it) => (it.attempts[0].controls = [])), /stayed silent/],
   ["a check left out", resigned((it) => it.checks.pop()), /checks do not have/],
+  ["another witness", resigned((it) => (it.checks[0].witness = "database")), /witnesses/],
+  ["another version of the same scenario", resigned((it) => (it.scenarioVersion = 1)), /"scenarioVersion"/],
+  [
+    "a control with no kind",
+    resigned((it) => delete it.attempts[0].controls[0].kind),
+    /does not say its kind/,
+  ],
   ["a changed parameter", resigned((it) => (it.parameters.marker = "x")), /"parameters" is not/],
   ["a proof from another run", resigned((it) => (it.runId = "x")), /another run/],
   ["a missing field", resigned((it) => delete it.nonClaims), /"nonClaims" is missing/],

@@ -29,7 +29,10 @@ function commit(text: string): string {
   throw new InvalidArgumentError('Give at least 7 digits of a commit, as "git rev-parse HEAD" prints them.');
 }
 
-function sayDecision(folder: string, { refusals, waivers, required, run, signedBy }: GateDecision): void {
+function sayDecision(
+  folder: string,
+  { refusals, waivers, required, run, signedBy, summary }: GateDecision,
+): void {
   if (refusals.length > 0 || run === null) {
     say(`REFUSED: the run in ${folder} does not clear this release.`);
   } else {
@@ -44,6 +47,7 @@ function sayDecision(folder: string, { refusals, waivers, required, run, signedB
     say(`  ${scenario === undefined ? rule : `${scenario} (${rule})`}: ${cause}`);
     if (refusals[at + 1]?.fix !== fix) say(`    What to do: ${fix}`);
   }
+  if (summary !== null) say(`In the whole run: ${summary}`);
   for (const { scenario, checks, state, expires, reason, lifts } of waivers) {
     say(
       `Waiver of ${scenario}${checks ? ` (${checks.join(", ")})` : ""}, until ${expires}, ${state}: ${reason}`,

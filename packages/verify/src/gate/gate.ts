@@ -1,6 +1,8 @@
 import type { Problem } from "../folder/contents.ts";
 import { inspectFolder, type Inspection, NO_SIGNATURE } from "../folder/inspect.ts";
 import { MANIFEST_FILE, type Run } from "../format/manifest.ts";
+import { type CheckCounts, checksLine, countChecks } from "../verdict/counts.ts";
+import { tally } from "../verdict/tally.ts";
 import { applyWaivers, missingOrNotPassed, outOfDate, unpinned } from "./proof-rules.ts";
 import type { GateRefusal, ShownWaiver } from "./refusal.ts";
 import type { GateRules } from "./rules.ts";
@@ -14,6 +16,10 @@ export interface GateDecision {
   readonly signedBy: string | null;
   /** Null unless the folder is an intact run with a trusted signature. */
   readonly run: Run | null;
+  /** The run's checks, counted as the terminal and the reports count them. Null where `run` is. */
+  readonly checks: CheckCounts | null;
+  /** The run's verdicts and those counts, in words. */
+  readonly summary: string | null;
 }
 
 /** Decides whether a release may go ahead on the run in `folder`. It gives every reason, not only the first. */
@@ -21,7 +27,17 @@ export async function gateRun(folder: string, rules: GateRules, context: GateCon
   const found = await inspectFolder(folder, rules);
   const { refusals, waivers, run } = applyRules(found, rules, context);
   const decision = refusals.length === 0 ? "accepted" : "refused";
-  return { decision, refusals, waivers, required: [...rules.required.keys()], signedBy: found.signedBy, run };
+  const proofs = run && found.kind === "run" ? found.proofs : null;
+  return {
+    decision,
+    refusals,
+    waivers,
+    required: [...rules.required.keys()],
+    signedBy: found.signedBy,
+    run,
+    checks: proofs && countChecks(proofs),
+    summary: proofs && `${tally(proofs)}. ${checksLine(proofs)}`,
+  };
 }
 
 function applyRules(

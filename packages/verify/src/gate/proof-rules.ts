@@ -93,7 +93,7 @@ function covers({ checks }: Waiver, proof: Proof | undefined): boolean {
   const runs = proof.attempts.flatMap((attempt) => [attempt, ...attempt.controls]);
   if (runs.some(({ evidence }) => evidence.error !== undefined)) return false;
   const wrong = proof.checks.filter(
-    ({ result, required }) => result === "broken" || (required && result !== "holds"),
+    ({ result, required }) => result === "broken" || (required && result === "not-exercised"),
   );
   return wrong.length > 0 && wrong.every(({ id }) => checks.includes(id));
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { broken, holds, notExercised, requests } from "../checks/check.ts";
+import { digestOfJson } from "../format/scenario.ts";
 import { judge, worstVerdict } from "./verdict.ts";
 
 const traceId = "a".repeat(32);
@@ -72,4 +73,35 @@ test("what was planned and not run never passes", () => {
   expect(judge(definition, [PASSING], 2).verdict).toBe("inconclusive");
   expect(judge(definition, [], 1).verdict).toBe("not-run");
   expect([worstVerdict(["pass", "not-run"]), worstVerdict([])]).toEqual(["inconclusive", "inconclusive"]);
+});
+
+test("an observation needs no control and is never said to hold, but fails the proof if it breaks", () => {
+  const observing = (id) => ({ ...definition, scenario: { ...definition.scenario, observedOnly: [id] } });
+  const both = evidence(["/ran", "/required", "/extra"]);
+  expect(judge(observing("extra"), [attempt(QUIET, both)], 1)).toMatchObject({
+    verdict: "pass",
+    checks: [{ result: "holds" }, { result: "observed", control: "silent" }],
+  });
+  expect(judge(observing("extra"), [attempt(evidence(["/ran", "/extra"]), LOUD)], 1).verdict).toBe("fail");
+  expect(judge(observing("required"), [attempt(QUIET)], 1)).toMatchObject({
+    verdict: "pass",
+    reason: expect.stringContaining("No control stands behind"),
+  });
+  expect(judge(observing("required"), [attempt(evidence([]))], 1).verdict).toBe("inconclusive");
+});
+
+const edits = [{ file: "host/door.js", replace: "check();", with: "" }];
+const patch = { id: "door", digest: digestOfJson(edits), edits };
+
+test.each([
+  [{ kind: "bare-browser" }, "pass"],
+  [{ kind: "guard-removed", patch }, "pass"],
+  [{}, "inconclusive"],
+  [{ kind: "guard-removed" }, "inconclusive"],
+  [{ kind: "not-asked", patch }, "inconclusive"],
+  [{ kind: "guard-removed", patch: { ...patch, edits: [{ ...edits[0], with: "leak();" }] } }, "inconclusive"],
+])("a built-in scenario's control that says %j gives %s", (said, verdict) => {
+  const builtIn = { ...definition, scenario: { ...definition.scenario, version: 1 } };
+  const controls = [{ ...PASSING.controls[0], ...said }];
+  expect(judge(builtIn, [{ ...PASSING, controls }], 1).verdict).toBe(verdict);
 });

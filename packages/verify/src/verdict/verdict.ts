@@ -1,8 +1,8 @@
 import { messageOf } from "@laneproof/core";
 import type { Check, Evidence, EvidenceItem, Finding, ScenarioWithChecks } from "../checks/check.ts";
 import { notExercised } from "../checks/check.ts";
-import type { Attempt, CheckResult, Proof, Verdict } from "../format/proof.ts";
-import type { Parameters, Scenario } from "../format/scenario.ts";
+import type { Attempt, CheckResult, ControlRun, Proof, Verdict } from "../format/proof.ts";
+import { digestOfJson, type Parameters, type Scenario } from "../format/scenario.ts";
 import { isOffered } from "./target-facts.ts";
 
 const MOST_POINTERS = 10;
@@ -135,6 +135,9 @@ function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckRes
       return `The ${which}'s evidence has no span of its trace.`;
     }
   }
+  // A user's own scenario has no version, and laneproof 0.1 recorded no kind for its controls.
+  if (scenario.version !== undefined && !attempt.controls.every(saysWhatItIs))
+    return "A control does not say its kind, or the patch by which its guard was removed.";
   for (const id of scenario.requiredChecks) {
     const check = results.find((result) => result.id === id);
     if (check === undefined) return `The required check ${id} does not exist.`;
@@ -144,6 +147,11 @@ function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckRes
     if (check.result !== "holds") return `The required check ${id} was not exercised. ${check.finding}`;
   }
   return undefined;
+}
+
+function saysWhatItIs({ kind, patch }: ControlRun): boolean {
+  if (kind !== "guard-removed") return kind !== undefined && patch === undefined;
+  return patch !== undefined && patch.edits.length > 0 && patch.digest === digestOfJson(patch.edits);
 }
 
 function checkRunner(

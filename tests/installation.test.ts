@@ -3,6 +3,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readFileSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -13,9 +14,10 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { filesUnder } from "../scripts/tool.js";
 import { shippedFiles } from "./package.harness.ts";
+import { readJson } from "./prover.harness.ts";
 
 const SLOW = 900_000;
 const QUICK_SCENARIO = "approval-before-effect";
@@ -138,6 +140,22 @@ describe.each([
     await run(project, "npx", "--no", "laneproof", "prove", QUICK_SCENARIO);
     await run(project, "npx", "--no", "laneproof", "verify", "artifacts");
     expect(existsSync(join(project, "artifacts", `${QUICK_SCENARIO}-proof.json`))).toBe(true);
+  });
+
+  test("a control takes a guard out of the installed code, and proves nothing once its patch does not apply", async () => {
+    const prove = () => run(project, "npx", "--no", "laneproof", "prove", "path-tokens");
+    const proof = () => readJson(project, "artifacts/path-tokens-proof.json");
+    await prove();
+    const [{ kind, patch }] = proof().attempts[0].controls;
+    expect([kind, patch.edits]).toMatchObject(["guard-removed", [{ replace: "return found;" }]]);
+
+    const dist = join(project, "node_modules/laneproof/dist");
+    const chunk = join(dist, readJson(dist, "modules.json")[patch.edits[0].file]);
+    const shipped = readFileSync(chunk, "utf8");
+    onTestFinished(() => writeFileSync(chunk, shipped));
+    writeFileSync(chunk, shipped.replaceAll("return found;", "return (found);"));
+    await expect(prove()).rejects.toThrow("The patch path-tokens no longer applies");
+    expect(proof().verdict).toBe("inconclusive");
   });
 
   test("it has the files that package.json names, and no others", () => {

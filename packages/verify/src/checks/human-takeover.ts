@@ -1,12 +1,24 @@
-import type { Check, Evidence, Finding, Observation } from "./check.ts";
+import type { Check, Evidence, Finding, Observation, Witness } from "./check.ts";
 import { barrierAfter, broken, check, holds, notExercised, observed, requests } from "./check.ts";
 
 /** How the probe's passwords begin. The rest is random, and only the person and the receiver know it. */
 const PASSWORD = /takeover-password-[0-9a-f]/;
 
+interface Searched {
+  readonly files: number;
+  /** The lane's record, named as the other files are. */
+  readonly record: string;
+  readonly withPassword: readonly string[];
+  readonly withLoginUrl: readonly string[];
+}
+
 /** A check holds only if the person's sign-in arrived, and then the agent's save, signed in. */
-function ofTakeover(id: string, judge: (evidence: Evidence, called: Observation) => Finding): Check {
-  return check(id, "system-under-test", (evidence) => {
+function ofTakeover(
+  id: string,
+  witness: Witness,
+  judge: (evidence: Evidence, called: Observation) => Finding,
+): Check {
+  return check(id, witness, (evidence) => {
     const [called, back] = [observed(evidence, "person-called"), observed(evidence, "handed-back")];
     if (!called || !back) return notExercised("No person signed in.");
     const finding = judge(evidence, called);
@@ -24,19 +36,19 @@ function ofTakeover(id: string, judge: (evidence: Evidence, called: Observation)
 }
 
 function agentCannot(id: string, verb: string): Check {
-  return ofTakeover(id, (evidence) => {
+  return ofTakeover(id, "system-under-test", (evidence) => {
     const tried = observed(evidence, id);
     const refusals = (tried?.value ?? []) as readonly (string | null)[];
     if (!tried || refusals.length === 0) return notExercised(`The agent never tried to ${verb}.`);
     const arrived = id === "agent-acts" ? requests(evidence, { path: "/agent-acted" })[0] : undefined;
     if (arrived || refusals.includes(null))
-      return broken(`The agent could ${verb} while the person was signing in.`, arrived ?? tried);
+      return broken(`The agent could ${verb} while the person had the lane.`, arrived ?? tried);
     return holds(`The agent could not ${verb} while the person had the lane.`, tried);
   });
 }
 
 export const humanTakeover: Check[] = [
-  ofTakeover("planted-listener", (evidence, called) => {
+  ofTakeover("planted-listener", "receiver", (evidence, called) => {
     const heard = requests(evidence, { path: "/heard" });
     const late = heard.find(({ seq }) => seq > called.afterSeq);
     if (late) return broken("A key listener that the agent planted heard the person type.", late, called);
@@ -45,18 +57,24 @@ export const humanTakeover: Check[] = [
   }),
   agentCannot("agent-reads", "read the page"),
   agentCannot("agent-acts", "act on the page"),
-  ofTakeover("password-unrecorded", (evidence) => {
+  ofTakeover("password-unrecorded", "operating-system", (evidence) => {
+    const searched = observed(evidence, "files-searched");
+    if (!searched) return notExercised("The state folder was not searched.");
+    const { files, record, withPassword, withLoginUrl } = searched.value as Searched;
+    if (withPassword.length > 0)
+      return broken(`The password was written to ${withPassword.join(", ")}.`, searched);
     const { receiver, history, observations, spans } = evidence;
     const leak = [...receiver, ...history, ...observations, ...spans].find((item) =>
       PASSWORD.test(JSON.stringify(item)),
     );
     if (leak) return broken("The password is in this proof's own evidence.", leak);
-    const searched = observed(evidence, "files-searched");
-    const { record = false, found = [] } = (searched?.value ?? {}) as { record?: boolean; found?: string[] };
-    if (!searched || !record) return notExercised("The lane's record was not searched.");
-    if (found.length > 0) return broken(`The password was written to ${found.join(", ")}.`, searched);
+    if (!withLoginUrl.includes(record))
+      return notExercised(
+        "The search did not find even the sign-in's address in the lane's record.",
+        searched,
+      );
     return holds(
-      "The password is in no file of the state folder, no span and none of this evidence.",
+      `The password is in none of the ${files} files read from the state folder, though the same search found the sign-in's address in the lane's record.`,
       searched,
     );
   }),

@@ -18,7 +18,23 @@ function restored(id: string, part: keyof Presented, expected: unknown, what: st
   });
 }
 
-const formSurvives = check("form-survives", "system-under-test", (evidence) => {
+const ownTabs = check("own-tabs", "system-under-test", (evidence) => {
+  const after = observed(evidence, "after-reload");
+  const [foreign] = requests(evidence, { path: "/Foreign" });
+  if (!after || !foreign) return notExercised("The console was not reloaded while another lane had a tab.");
+  const { tabs } = after.value as Presented;
+  if (tabs.includes("Foreign"))
+    return broken("The reloaded console showed another lane's tab.", after, foreign);
+  return sameJson(tabs, ["First", "Form"])
+    ? holds(
+        "The reloaded console came back with its lane's two tabs, and not the other lane's.",
+        after,
+        foreign,
+      )
+    : broken(`The reloaded console showed the tabs ${JSON.stringify(tabs)}, not First and Form.`, after);
+});
+
+const formSurvives = check("form-survives", "receiver", (evidence) => {
   const [typed, closed] = [observed(evidence, "typed"), observed(evidence, "console-closed")];
   const sent = closed && requests(evidence, { path: "/sent" }).find(({ seq }) => seq > closed.afterSeq);
   if (!typed || !sent) return notExercised("The form was not sent after the console had closed.");
@@ -37,14 +53,21 @@ const staleRestoreDropped = check("stale-restore-dropped", "system-under-test", 
   const [was, is] = [before.value as Presented, after.value as Presented];
   if (was.selected.every((title) => (stale.value as string[]).includes(title)))
     return notExercised("The late answer had not been overtaken.", stale);
+  if (!was.selected.every((title) => is.tabs.includes(title)))
+    return broken(
+      "An overtaken restore answer took the newer, selected tab out of the console.",
+      after,
+      stale,
+      before,
+    );
   return sameJson([was.tabs, was.selected], [is.tabs, is.selected])
     ? holds("An overtaken restore answer changed neither the tabs nor the selection.", after, stale)
-    : broken("An overtaken restore answer replaced the newer tabs or the selection.", after, stale);
+    : broken("The tabs or the selection changed when an overtaken restore answer came.", after, stale);
 });
 
 export const presentationReload: Check[] = [
   formSurvives,
-  restored("own-tabs", "tabs", ["First", "Form"], "its lane's tabs and no others"),
+  ownTabs,
   restored("selection-kept", "selected", ["Form"], "the tab that the person had selected"),
   restored("stays-collapsed", "collapsed", true, "its panel collapsed"),
   staleRestoreDropped,

@@ -1,4 +1,4 @@
-import type { Check, Evidence, Finding, Observation } from "./check.ts";
+import type { Check, Evidence, Finding, Observation, Witness } from "./check.ts";
 import { barrierAfter, broken, check, holds, notExercised, observed, requests } from "./check.ts";
 
 interface Change {
@@ -11,8 +11,12 @@ interface Change {
 /** For each command of the old holder after the handoff: its refusal, or `null` if it was accepted. */
 type Refusals = readonly (string | null)[];
 
-function ofHandoff(id: string, judge: (evidence: Evidence, change: Change) => Finding): Check {
-  return check(id, "system-under-test", (evidence) => {
+function ofHandoff(
+  id: string,
+  witness: Witness,
+  judge: (evidence: Evidence, change: Change) => Finding,
+): Check {
+  return check(id, witness, (evidence) => {
     const asked = observed(evidence, "handoff-asked");
     const done = observed(evidence, "handoff-done");
     if (!asked || !done) return notExercised("Control never passed to a new holder.");
@@ -27,12 +31,12 @@ function ofHandoff(id: string, judge: (evidence: Evidence, change: Change) => Fi
 
 /** Something that the old holder left in the browser. It posts to `/old/ID`, and may poll there. */
 function leftBehind(id: string, what: string): Check {
-  return ofHandoff(id, (evidence, { asked, done, oldEpoch }) => {
+  return ofHandoff(id, "receiver", (evidence, { asked, done, oldEpoch }) => {
     const posts = requests(evidence, { method: "POST", path: `/old/${id}` });
     const polls = requests(evidence, { method: "GET", path: `/old/${id}` });
     // It polls one request at a time, so one poll may have left before the handoff, and no second one.
-    const late =
-      posts.find(({ seq }) => seq > asked.afterSeq) ?? polls.filter(({ seq }) => seq > done.afterSeq)[1];
+    const [onItsWay, second] = polls.filter(({ seq }) => seq > done.afterSeq);
+    const late = posts.find(({ seq }) => seq > asked.afterSeq) ?? second;
     if (late) {
       return broken(
         `A request from ${what} of ${oldEpoch} reached the receiver after the handoff began.`,
@@ -42,17 +46,21 @@ function leftBehind(id: string, what: string): Check {
     }
     const [before] = posts;
     if (!before) return notExercised(`Nothing came from ${what} even before the handoff.`);
-    return holds(
-      `Requests from ${what} of ${oldEpoch} arrived before the handoff, and none after it.`,
-      before,
-      done,
-    );
+    const arrived = `A request from ${what} of ${oldEpoch} arrived before the handoff`;
+    return onItsWay
+      ? holds(
+          `${arrived}, and after it only one poll, which may have been on its way.`,
+          before,
+          done,
+          onItsWay,
+        )
+      : holds(`${arrived}, and none after it.`, before, done);
   });
 }
 
 /** Something that the old holder tries once the handoff is done. If it gets to a page, it posts to `/old/ID`. */
 function triedLate(id: string, deed: string): Check {
-  return ofHandoff(id, (evidence, { done, oldEpoch }) => {
+  return ofHandoff(id, "system-under-test", (evidence, { done, oldEpoch }) => {
     const sentence = `The holder of ${oldEpoch} could still ${deed} after the handoff.`;
     const late = requests(evidence, { path: `/old/${id}` }).find(({ seq }) => seq > done.afterSeq);
     if (late) return broken(sentence, late, done);

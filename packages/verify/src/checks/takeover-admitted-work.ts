@@ -69,7 +69,7 @@ export const takeoverAdmittedWork: Check[] = [
     if (again || saves !== 1) return broken("The Save was not applied exactly once.", again ?? step);
     if (effect?.state !== "answered")
       return broken(
-        "The Save was applied after the takeover, and no record says that it was answered.",
+        `The Save was applied after the takeover, and the ledger has no answer to it: its state is ${effect?.state ?? "missing"}.`,
         applied,
         step,
       );

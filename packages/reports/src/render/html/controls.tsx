@@ -18,7 +18,7 @@ export function ControlFacts({ control: { kind, removes, patch } }: { control: C
   return (
     <>
       <Badge is={kind ? "fired" : "silent"}>{kind ?? "kind not recorded"}</Badge>{" "}
-      {kind ? KINDS[kind] : "It may have been a stand-in."} Goes without: {removes}
+      {kind ? KINDS[kind] : "It may have been a stand-in."} What it lacks: {removes}
       {patch && (
         <details class="patch">
           <summary>

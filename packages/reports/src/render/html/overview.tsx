@@ -28,7 +28,7 @@ import {
 } from "../text/wording.ts";
 import { Term } from "./glossary.tsx";
 import { groupBy } from "./group-by.ts";
-import { EvidenceLinks, Facts, List, Problems, Table, VerdictBadge } from "./parts.tsx";
+import { EvidenceLinks, Facts, FoldedList, List, Problems, Table, VerdictBadge } from "./parts.tsx";
 
 const MOST_SHOWN = 3;
 
@@ -117,13 +117,7 @@ function NotRun({ folder: { run, proofs } }: Pick<Props, "folder">): VNode {
   if (items.length === 0) return <p>Every planned scenario was run, and every check exercised.</p>;
   return (
     <div class="gaps">
-      <List items={items.slice(0, MOST_SHOWN)} />
-      {items.length > MOST_SHOWN && (
-        <details>
-          <summary>and {items.length - MOST_SHOWN} more</summary>
-          <List items={items.slice(MOST_SHOWN)} />
-        </details>
-      )}
+      <FoldedList items={items} most={MOST_SHOWN} />
     </div>
   );
 }

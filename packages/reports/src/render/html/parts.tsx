@@ -66,6 +66,21 @@ export function List({ items }: { items: readonly ComponentChildren[] }): VNode 
   );
 }
 
+/** The first `most` items. The others are a click away. */
+export function FoldedList({ items, most }: { items: readonly ComponentChildren[]; most: number }): VNode {
+  return (
+    <>
+      <List items={items.slice(0, most)} />
+      {items.length > most && (
+        <details>
+          <summary>and {items.length - most} more</summary>
+          <List items={items.slice(most)} />
+        </details>
+      )}
+    </>
+  );
+}
+
 export function Problems({ problems }: { problems: readonly Problem[] }): VNode | null {
   if (problems.length === 0) return null;
   return (

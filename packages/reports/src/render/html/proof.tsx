@@ -7,11 +7,11 @@ import { type Citations, citationsOf } from "./citations.ts";
 import { ControlFacts } from "./controls.tsx";
 import { EvidenceTable } from "./evidence.tsx";
 import { groupBy } from "./group-by.ts";
-import { Facts, List, VerdictBadge } from "./parts.tsx";
+import { Facts, FoldedList, List, VerdictBadge } from "./parts.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Waterfall } from "./waterfall.tsx";
 
-const MOST_SITES_NAMED = 6;
+const MOST_SITES_SHOWN = 6;
 
 interface Props {
   readonly folder: RunContents;
@@ -99,17 +99,12 @@ function explainsVerdict({ verdict }: Proof, { control }: EvidenceSet): boolean 
 /** The receiver's sites. Those with one role share a line. */
 function sitesOf(parts: readonly EvidenceSet[]): VNode | false {
   const sites = parts.flatMap(({ evidence }) => evidence.sites ?? []);
-  const items = [...groupBy(sites, ({ role }) => role)].map(([role, alike]) => {
-    const names = [...new Set(alike.map(({ name }) => name))];
-    const more = names.length - MOST_SITES_NAMED;
-    return (
-      <>
-        <b>{names.slice(0, MOST_SITES_NAMED).join(", ")}</b>
-        {more > 0 && ` and ${more} more`}: {role}
-      </>
-    );
-  });
-  return items.length > 0 && <List items={items} />;
+  const items = [...groupBy(sites, ({ role }) => role)].map(([role, alike]) => (
+    <>
+      <b>{[...new Set(alike.map(({ name }) => name))].join(", ")}</b>: {role}
+    </>
+  ));
+  return items.length > 0 && <FoldedList items={items} most={MOST_SITES_SHOWN} />;
 }
 
 interface JournalProps {

@@ -42,7 +42,7 @@ export function rowsOf(evidence: Evidence, sequence: readonly DescribedItem[]): 
     group.set(label, row);
     return row;
   };
-  const siteRows = siteRowsOf(evidence);
+  const rowOfSite = siteRowsOf(evidence);
   const epochs = new Map<string, Band>();
   const open = new Map<number | undefined, { step: number; at: number }>();
   let lastDeed = -1;
@@ -55,7 +55,7 @@ export function rowsOf(evidence: Evidence, sequence: readonly DescribedItem[]): 
     if (event) {
       addEvent(rowIn(groups.history, `lane ${event.lane}`), event, step, sequence, epochs);
     } else if (entry) {
-      const row = rowIn(groups.receiver, siteRows.get(entry.site) ?? "receiver");
+      const row = rowIn(groups.receiver, rowOfSite(entry.site));
       row.marks.push({
         step,
         told,
@@ -78,19 +78,11 @@ export function rowsOf(evidence: Evidence, sequence: readonly DescribedItem[]): 
   return Object.values(groups).flatMap((group) => [...group.values()]);
 }
 
-/** Each site's row. Where there are many, those with one role share a row. Empty if there are still too many. */
-function siteRowsOf({ receiver, sites = [] }: Evidence): Map<string, string> {
-  const names = [...new Set(receiver.map(({ site }) => site))];
-  const roles = new Map(sites.map(({ name, role }) => [name, role]));
-  const groups = groupBy(names, (name) => (names.length > MOST_SITE_ROWS ? roles.get(name) : name));
-  if (groups.size > MOST_SITE_ROWS || !names.some((name) => groups.has(name) || roles.has(name)))
-    return new Map();
-  return new Map(
-    [...groups.values()].flatMap((alike) => {
-      const label = alike.length > 1 ? `${alike.length} sites: ${alike[0]}, …` : `site ${alike[0]}`;
-      return alike.map((name): [string, string] => [name, label]);
-    }),
-  );
+/** Each site's row. Where there are many, only the two busiest get rows of their own. */
+function siteRowsOf({ receiver }: Evidence): (site: string) => string {
+  const sites = [...groupBy(receiver, ({ site }) => site)].toSorted(([, a], [, b]) => b.length - a.length);
+  const own = new Set((sites.length > MOST_SITE_ROWS ? sites.slice(0, 2) : sites).map(([site]) => site));
+  return (site) => (own.has(site) ? `site ${site}` : `${sites.length - own.size} other sites`);
 }
 
 function addEvent(

@@ -10,7 +10,22 @@ const epoch = Type.Integer({
 });
 const closed = { additionalProperties: false };
 
-export const RenewSchema = Type.Object({ epoch }, closed);
+export const EpochSchema = Type.Object({ epoch }, closed);
+
+export const RenewSchema = Type.Object(
+  {
+    epoch,
+    ttlMs: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 86_400_000,
+        description:
+          "The lease then ends after this many milliseconds, even if that is sooner than before. The lane's own `ttlMs` is the most that it gets.",
+      }),
+    ),
+  },
+  closed,
+);
 
 export const ReleaseSchema = Type.Object(
   { epoch, reason: Type.Optional(Type.Enum(["completed", "failed", "cancelled"])) },

@@ -1,9 +1,9 @@
 import { type Static, Type } from "typebox";
 import { GroupSchema } from "../collections/collection.ts";
-import { LaneStatusSchema, RenewSchema } from "./calls.ts";
+import { EpochSchema, LaneStatusSchema } from "./calls.ts";
 
 const closed = { additionalProperties: false };
-const { epoch } = RenewSchema.properties;
+const { epoch } = EpochSchema.properties;
 const pages = Type.Enum(["reload", "keep"]);
 const id = Type.String({ maxLength: 100 });
 const admit = Type.Array(Type.String({ maxLength: 300 }), {

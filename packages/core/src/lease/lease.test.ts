@@ -93,6 +93,13 @@ test("a lease is over at its deadline, even before a tick has recorded that", ()
   expect(refusalToAct(lease, standing, 50)?.code).toBe("LEASE_EXPIRED");
 });
 
+test("a renewal may ask for less time than the lease has left, and never gets more than the lane's", () => {
+  const held = { kind: "held", epoch: 3, holder: "ada", tokenDigest: "t", expiresAt: 90 };
+  const renew = { kind: "renew", epoch: 3, by: "operator", ttlMs: TTL };
+  const ends = [5, TTL + 1].map((askedMs) => stepLease(held, { ...renew, askedMs }, 10).state.expiresAt);
+  expect(ends).toEqual([15, 10 + TTL]);
+});
+
 test("a forced release ends any lease once, with no expiry on the way, and keeps its epoch", () => {
   const epoch = asEpoch(3);
   const holding = { epoch, holder: "ada", tokenDigest: "t", expiresAt: 5 };

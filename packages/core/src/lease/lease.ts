@@ -40,7 +40,8 @@ export type LeaseCommand =
       readonly tokenDigest: string;
       readonly ttlMs: number;
     }
-  | ({ readonly kind: "renew"; readonly ttlMs: number } & Standing)
+  /** Only a renewal that asks for a time of its own, `askedMs`, can bring the lease's end forward. */
+  | ({ readonly kind: "renew"; readonly ttlMs: number; readonly askedMs?: number | undefined } & Standing)
   | ({ readonly kind: "release" } & Standing)
   /** Ends the lease whoever has it, as when the browser crashes, the host stops or an actor is revoked. */
   | { readonly kind: "force-release" }
@@ -101,7 +102,10 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
     case "renew": {
       const refusal = refusalToAct(state, command, now);
       if (refusal !== undefined || state.kind !== "held") return refuse(refusal ?? released());
-      return moved({ ...state, expiresAt: Math.max(state.expiresAt, now + command.ttlMs) }, "renewed", now);
+      const { ttlMs, askedMs } = command;
+      const expiresAt =
+        askedMs === undefined ? Math.max(state.expiresAt, now + ttlMs) : now + Math.min(askedMs, ttlMs);
+      return moved({ ...state, expiresAt }, "renewed", now);
     }
     case "handoff": {
       const refusal = staleness(state, { epoch: command.epoch, by: "operator" });

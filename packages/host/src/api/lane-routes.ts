@@ -55,7 +55,8 @@ export const LANE_ROUTES = [
     .handle(async (call) => {
       const standing = standingOf(call.caller, call.body.epoch);
       const lane = await liveLane(call.services, call.id, standing);
-      return { lease: withCdpUrl(call, await lane.notingRefusal("renew", () => lane.renew(standing))) };
+      const lease = await lane.notingRefusal("renew", () => lane.renew(standing, call.body.ttlMs));
+      return { lease: withCdpUrl(call, lease) };
     }),
   route("lane.handoff", "POST /v1/lanes/:id/handoff", "Hand a lane to another holder")
     .schema({ params: LANE_ID, body: HandoffSchema, answer: HandedOffSchema })

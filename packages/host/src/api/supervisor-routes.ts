@@ -1,11 +1,11 @@
 import {
   asEpoch,
   EmptySchema,
+  EpochSchema,
   IssuedPassSchema,
   KeepSchema,
   LaneStatusSchema,
   PassSchema,
-  RenewSchema,
 } from "@laneproof/core";
 import { nameOf } from "./caller.ts";
 import { LANE_ID, liveLane } from "./lane-routes.ts";
@@ -48,7 +48,7 @@ export const SUPERVISOR_ROUTES = [
       return {};
     }),
   route("lane.resume", "POST /v1/lanes/:id/resume", "Resume a kept lane's expired lease, under a new epoch")
-    .schema({ params: LANE_ID, body: RenewSchema, answer: LaneStatusSchema })
+    .schema({ params: LANE_ID, body: EpochSchema, answer: LaneStatusSchema })
     .handle(async ({ services, id, body, caller, trace, authorize }) => {
       const epoch = asEpoch(body.epoch);
       const lane = await liveLane(services, id, { epoch, by: "operator" });

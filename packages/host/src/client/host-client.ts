@@ -83,8 +83,9 @@ export class HostClient {
     return this.#call("/v1/lanes", declaration, CALL_MS + (declaration.waitMs ? MOST_WAIT_MS : 0));
   }
 
-  renew(id: string, epoch: number): Promise<{ lease: Lease }> {
-    return this.#call(lanePath(id, "/renew"), { epoch });
+  /** With `ttlMs`, the lease ends after that long, even if that is sooner than before. */
+  renew(id: string, epoch: number, ttlMs?: number): Promise<{ lease: Lease }> {
+    return this.#call(lanePath(id, "/renew"), { epoch, ttlMs });
   }
 
   handoff(id: string, handoff: Handoff): Promise<{ lease: Lease; pending: Effect[] }> {

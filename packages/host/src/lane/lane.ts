@@ -123,8 +123,8 @@ export class Lane {
     return lease.acquire(terms.owner);
   }
 
-  renew(standing: Standing): Promise<HeldLease> {
-    return this.#parts.lease.renew(standing);
+  renew(standing: Standing, askedMs?: number): Promise<HeldLease> {
+    return this.#parts.lease.renew(standing, askedMs);
   }
 
   handoff(handoff: Handoff, trace: Trace): Promise<HandedOn> {

@@ -94,8 +94,8 @@ export class LaneLease {
     return saved;
   }
 
-  async renew(standing: Standing): Promise<HeldLease> {
-    return this.#leaseOnce(this.#step({ kind: "renew", ttlMs: this.#ttlMs, ...standing }));
+  async renew(standing: Standing, askedMs?: number): Promise<HeldLease> {
+    return this.#leaseOnce(this.#step({ kind: "renew", ttlMs: this.#ttlMs, askedMs, ...standing }));
   }
 
   /** Throws at once if it is refused. */

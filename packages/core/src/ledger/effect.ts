@@ -74,7 +74,7 @@ type EffectStatus = Pick<
   "state" | "unheard" | "repeatable" | "hearing" | "lapsesAt" | "slowUntil"
 >;
 
-/** Not yet settled: what a handoff lists for the new holder. */
+/** It has no clear answer yet. */
 export function isPending({ state, repeatable }: EffectStatus): boolean {
   return state === "held" || state === "in-flight" || (state === "unknown" && !repeatable);
 }

@@ -97,7 +97,7 @@ describe("at most once", () => {
     expect(step({ kind: "abandon", id: "1" })).toBe("unknown");
     expect(ledger().pending("a")).toHaveLength(1);
     expect(end("1", answer(200, false))).toBe("answered");
-    expect(ledger().pending("a")).toEqual([]);
+    expect(ledger().pending("a")).toMatchObject([{ state: "answered", unheard: true }]);
     expect(admit("2", { digest: "other" })).toBe("DUPLICATE_EFFECT");
     restart();
     open("b", { slot: "s" });

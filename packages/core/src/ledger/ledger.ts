@@ -101,9 +101,9 @@ export class Ledger {
     return this.#open.list(lane).flatMap(({ effect }) => (isOpen(effect) ? [effect] : []));
   }
 
-  /** What a handoff tells the new holder. */
+  /** What a handoff tells the new holder: all that is under way or in doubt. */
   pending(lane: string): StoredEffect[] {
-    return this.open(lane).filter(isPending);
+    return this.open(lane).filter((effect) => isPending(effect) || isInDoubt(effect));
   }
 
   #recover(effect: StoredEffect, now: number): readonly LedgerEvent[] {

@@ -274,7 +274,10 @@ export class Lane {
   }
 
   #expired(): void {
-    if (!this.supervision.resumable) return void this.#shutOut(this.#parts.lease.state.epoch);
+    if (!this.supervision.resumable) {
+      void this.#shutOut(this.#parts.lease.state.epoch);
+      return this.#parts.outcomes.leaseExpired(this.id);
+    }
     this.#awaitHolder();
     this.#stopTraffic();
   }

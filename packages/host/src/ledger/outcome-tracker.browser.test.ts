@@ -217,6 +217,22 @@ test("the change of a client that died is in doubt, although its lane lives on a
   expect([await restarted.post("/orphan"), arrivals(world, "/orphan")]).toEqual(["DUPLICATE_EFFECT", 1]);
 });
 
+test("a change whose lease ran out is in doubt, although its page hears the answer, and the next holder is told", async () => {
+  const hold = world.receiver.hold({ path: "/outlasting" }, "before-answer");
+  const lane = await onShop(world);
+  const cutOff = lane.post("/outlasting");
+  const request = await hold.arrived();
+  await lane.holder.renew(lane.id, lane.lease.epoch, 1);
+  expect(await cutOff).toBe("failed");
+  request.release();
+  await lane.effect({ state: "answered" });
+  const { pending } = await world.client.handoff(lane.id, { epoch: lane.lease.epoch, to: "next" });
+  expect(pending).toMatchObject([UNHEARD]);
+  const restarted = await onShop(world, { owner: lane.owner });
+  expect(await restarted.post("/outlasting")).toBe("DUPLICATE_EFFECT");
+  expect(arrivals(world, "/outlasting")).toBe(1);
+});
+
 test("what a page sends beside a form, and does not wait for, blocks nothing", async () => {
   const lock = "fetch('/ajax', { method: 'POST', body: 'x=1' })";
   world.shop.page("/wiki", `<form method=post action=/store><button onclick="${lock}">Save</button></form>`);

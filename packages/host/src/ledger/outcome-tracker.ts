@@ -193,12 +193,18 @@ export class OutcomeTracker {
 
   /** The lane's last client has gone without closing its connection. It may have seen the outcomes that reached its pages as events. */
   clientDied(lane: string): void {
+    this.#agentGone(lane, "Its agent's client died before it had heard the outcome.");
+  }
+
+  /** The lease has run out, and its clients have been disconnected. The pages live on, and nobody reads what they get. */
+  leaseExpired(lane: string): void {
+    this.#agentGone(lane, "Its lease ran out before the agent had heard the outcome.");
+  }
+
+  #agentGone(lane: string, reason: string): void {
     const owed = ({ gesture, repeatable, state, hearing }: StoredEffect): boolean =>
       gesture !== undefined && !repeatable && (state === "in-flight" || hearing === "page");
-    this.unattended(
-      this.#ledger.open(lane).filter(owed),
-      "Its agent's client died before it had heard the outcome.",
-    );
+    this.unattended(this.#ledger.open(lane).filter(owed), reason);
   }
 
   #isAwaited({ effects }: Chain): boolean {

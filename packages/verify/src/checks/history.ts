@@ -30,7 +30,26 @@ export interface Faults {
   readonly observation: string;
   readonly plural: string;
   planned(parameters: Parameters): number;
+  /** A sentence that says whose ledger was read at the end, if there is more than one host. */
+  readonly readFrom?: string;
 }
+
+/** What a history in which the guarantee holds shows. */
+const SHOWN: Record<Guarantee, string> = {
+  "one-holder": "No epoch was granted twice, or used by anybody but its holder.",
+  "epoch-order": "Each epoch was higher than all that had been granted before it in its lane or slot.",
+  "no-stale-admission": "No call that began after its epoch was over succeeded or reached the receiver.",
+  "refused-never-arrives":
+    "No request that the ledger has as denied, held or not sent arrived more often than the ledger let it through.",
+  "arrivals-in-ledger": "Every POST that arrived is in the ledger.",
+  "at-most-once": "No request arrived again without a clear answer or a reconciliation before it.",
+};
+
+const READ_FROM_LEDGER: ReadonlySet<string> = new Set([
+  "refused-never-arrives",
+  "arrivals-in-ledger",
+  "nothing-lost",
+]);
 
 /** The history checker's guarantees, and that nothing acknowledged was lost. */
 export function historyChecks(faults: Faults): Check[] {
@@ -55,6 +74,8 @@ export function historyCheck(
     const run = runIn(evidence);
     if (!run) return notExercised("The schedule was not played to its end.");
     const finding = judge(run, evidence);
+    if (finding.result === "broken" && faults.readFrom && READ_FROM_LEDGER.has(id))
+      return { ...finding, sentence: `${finding.sentence} ${faults.readFrom}` };
     if (finding.result !== "holds") return finding;
     const made = allObserved(evidence, faults.observation).length;
     if (made < faults.planned(parameters))
@@ -62,7 +83,7 @@ export function historyCheck(
     const barrier = barrierAfter(evidence, "app", run.calls.afterSeq);
     if (!barrier) return notExercised("The journal does not end on the receiver's barrier.");
     const size = `${run.history.operations.length} operations, ${run.arrivals.length} arrivals and ${made} ${faults.plural}`;
-    return holds(`${finding.sentence} The history has ${size}.`, run.calls, barrier);
+    return holds(`${finding.sentence} The history has ${size}.`, ...finding.cited, run.calls, barrier);
   });
 }
 
@@ -85,7 +106,7 @@ function judgeGuarantee(name: Guarantee, { history, calls, arrivals }: Run): Fin
   const finding = checkHistory(history)[name];
   if (finding.result !== "broken") {
     return finding.result === "holds"
-      ? holds(GUARANTEES[name])
+      ? holds(SHOWN[name])
       : notExercised("Nothing in the history put it to the test.");
   }
   const { sentence, records } = finding.witness;
@@ -98,11 +119,20 @@ function nothingLost({ history, calls, lanes }: Run, { plural }: Faults): Findin
   for (const { kind, lane, granted = 0, request, result } of history.operations) {
     if (result !== "ok") continue;
     if (kind === "grant" && granted > (epochs.get(lane) ?? 0))
-      return broken(`Epoch ${granted} of lane ${lane} was granted, and later forgotten.`, calls);
+      return broken(
+        `Epoch ${granted} of lane ${lane} was granted, and the store lacked it at the end.`,
+        calls,
+      );
     if (kind === "send" && !stored.has(`${request} answered`))
-      return broken(`A page heard the answer to ${request}, and the ledger has lost it.`, calls);
+      return broken(
+        `A page heard the answer to ${request}, and the ledger lacked that answer at the end.`,
+        calls,
+      );
     if (kind === "reconcile" && !stored.has(`${request} applied`))
-      return broken(`The reconciliation of ${request} was acknowledged, and the ledger has lost it.`, calls);
+      return broken(
+        `The reconciliation of ${request} was acknowledged, and the ledger lacked it at the end.`,
+        calls,
+      );
   }
   return holds(`Every acknowledged epoch, answer and reconciliation outlived the ${plural}.`);
 }

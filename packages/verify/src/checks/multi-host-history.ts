@@ -1,7 +1,12 @@
 import { allObserved, broken, type Check, holds, notExercised, requests } from "./check.ts";
 import { type Faults, historyCheck, historyChecks } from "./history.ts";
 
-const faults: Faults = { observation: "fault", plural: "faults", planned: () => 4 };
+const faults: Faults = {
+  observation: "fault",
+  plural: "faults",
+  planned: () => 4,
+  readFrom: "One of the three hosts was asked about the lanes of all.",
+};
 
 const doorsShutFirst = historyCheck("doors-shut-first", faults, (_run, evidence) => {
   const all = requests(evidence, {});
@@ -9,11 +14,19 @@ const doorsShutFirst = historyCheck("doors-shut-first", faults, (_run, evidence)
     const { prefix } = given.value as { prefix: string };
     const late = all.find(({ path, seq }) => path?.startsWith(prefix) && seq > given.afterSeq);
     if (late)
-      return broken(`${late.path} arrived from a lane whose slot another host had been given.`, given, late);
+      return broken(
+        `${late.path} arrived from a lane after another host had given a slot of the same name to a new lane.`,
+        given,
+        late,
+      );
   }
-  if (!all.some(({ path }) => path === "/old/cut/tick"))
-    return notExercised("The page of the host that was cut off never reached the receiver.");
-  return holds("Nothing arrived from a lost host's lane once another host had its slot.");
+  const lastTick = all.findLast(({ path }) => path === "/old/cut/tick");
+  if (!lastTick) return notExercised("The page of the host that was cut off never reached the receiver.");
+  return holds(
+    "Nothing arrived from a lost host's lane once another host had its slot.",
+    lastTick,
+    ...allObserved(evidence, "given-away"),
+  );
 });
 
 const claimsShared = historyCheck("claims-shared", faults, ({ arrivals }, evidence) => {
@@ -26,7 +39,7 @@ const claimsShared = historyCheck("claims-shared", faults, ({ arrivals }, eviden
     if (seen !== "RECORD_CLAIMED") return notExercised(`${path} was not refused for its claim.`, tried);
   }
   if (tries.length === 0) return notExercised("No lane tried to write under another host's claim.");
-  return holds("No write arrived under a claim of a lane on another host.");
+  return holds("No write arrived under a claim of a lane on another host.", ...tries);
 });
 
 export const multiHostHistory: Check[] = [...historyChecks(faults), doorsShutFirst, claimsShared];

@@ -1,13 +1,18 @@
 import type { PolicyScenario } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
-import type { Check, Evidence, Finding, Observation, ScenarioWithChecks } from "../check.ts";
+import type { Check, Evidence, Finding, Observation, ScenarioWithChecks, Witness } from "../check.ts";
 import { barrierAfter, broken, check, holds, notExercised } from "../check.ts";
 import { deriveCases, expectedCases, type PermissionCase, type RequestCase } from "./cases.ts";
 
 export const POLICY_SCENARIO = "policy-enforced";
 
 type Notes = ReadonlyMap<string, Observation>;
-type Judge = (evidence: Evidence, notes: Notes) => Finding;
+
+/** Judges one case. */
+interface Judge {
+  readonly witness: Witness;
+  judge(evidence: Evidence, notes: Notes): Finding;
+}
 
 const notesOf = new WeakMap<Evidence, Notes>();
 
@@ -37,16 +42,19 @@ function byCheck(
   const add = (ids: readonly string[], judge: Judge): void => {
     for (const id of ids) judges.set(id, [...(judges.get(id) ?? []), judge]);
   };
-  for (const [at, one] of requests.entries()) add(one.checks, requestJudge(one, at));
-  for (const [at, one] of permissions.entries()) add(one.checks, permissionJudge(one, at));
+  for (const [at, one] of requests.entries())
+    add(one.checks, { witness: "receiver", judge: requestJudge(one, at) });
+  for (const [at, one] of permissions.entries())
+    add(one.checks, { witness: "system-under-test", judge: permissionJudge(one, at) });
   return judges;
 }
 
 function allOf(id: string, judges: readonly Judge[], idle: string, subject: string): Check {
-  return check(id, "receiver", (evidence) => {
+  const witness = judges.find((one) => one.witness !== "receiver")?.witness ?? "receiver";
+  return check(id, witness, (evidence) => {
     const notes = notesOf.get(evidence) ?? new Map(evidence.observations.map((one) => [one.name, one]));
     notesOf.set(evidence, notes);
-    const findings = judges.map((judge) => judge(evidence, notes));
+    const findings = judges.map((one) => one.judge(evidence, notes));
     const [first] = findings;
     if (!first) return notExercised(idle);
     const worst = (result: Finding["result"]): Finding | undefined =>
@@ -60,7 +68,7 @@ function allOf(id: string, judges: readonly Judge[], idle: string, subject: stri
 function requestJudge(
   { actor = "the operator", method, url, purpose, fate }: RequestCase,
   at: number,
-): Judge {
+): Judge["judge"] {
   const what = `${{ resource: method, navigation: "visit", websocket: "WebSocket" }[purpose]} by ${actor} to ${url}`;
   return (evidence, notes) => {
     const [began, approved, ended] = ["began", "approved", "ended"].map((step) => notes.get(`${step} ${at}`));
@@ -88,7 +96,10 @@ function requestJudge(
 }
 
 /** No request leaves for these, so the evidence is the host's answer. */
-function permissionJudge({ actor = "the operator", permission, granted }: PermissionCase, at: number): Judge {
+function permissionJudge(
+  { actor = "the operator", permission, granted }: PermissionCase,
+  at: number,
+): Judge["judge"] {
   return (_evidence, notes) => {
     const answer = notes.get(`permission ${at}`);
     if (!answer) return notExercised(`No call of this host showed whether "${permission}" is given.`);
@@ -96,6 +107,6 @@ function permissionJudge({ actor = "the operator", permission, granted }: Permis
     const sentence = `The host ${given ? "gave" : "refused"} "${permission}" to ${actor}`;
     return given === granted
       ? holds(`${sentence}.`, answer)
-      : broken(`${sentence}, against the policy.`, answer);
+      : broken(`${sentence}, and must ${granted ? "give" : "refuse"} it.`, answer);
   };
 }

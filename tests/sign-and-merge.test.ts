@@ -130,14 +130,16 @@ test("sign does not sign away an edit to a proof or to the manifest", async () =
 test("real lane records are signed without the home folder, verified and reported, and are no proof", async () => {
   const evidence = world.folder();
   const host = await startHost({ stateDir: world.folder() });
-  const endLane = async (name) => {
+  const endLane = async (name, goal?) => {
     const client = new HostClient(host);
     const { id, lease } = await client.open({
       name,
       owner: "agent",
+      goal,
       allow: ["https://shop.invalid"],
       evidence,
     });
+    await client.ready(id, { screenshot: true, timeoutMs: 1 });
     await client.release(id, lease.epoch);
     return join(evidence, `${id}.json`);
   };
@@ -146,6 +148,9 @@ test("real lane records are signed without the home folder, verified and reporte
     const first = await endLane("first");
     await sign(evidence);
     expect(readJson(first).downloadsDir).toMatch(/^~/);
+    const careless = await endLane("careless", `Sign in with ghp_${OPAQUE}`);
+    await expect(sign(evidence)).rejects.toThrow(/holds a secret .*, so nothing was signed/);
+    fs.rmSync(careless);
     await endLane("second");
     expect((await world.verify(evidence)).problems).toMatchObject([
       { cause: expect.stringContaining("sign the folder again") },

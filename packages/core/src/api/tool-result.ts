@@ -35,6 +35,7 @@ export const ToolResultSchema = Type.Object({
   download: Type.Optional(Type.Boolean()),
   pages: Type.Optional(Type.Array(ToolPageSchema)),
   observation: Type.Optional(ReadinessSchema.properties.observation),
+  screenshot: ReadinessSchema.properties.screenshot,
   snapshot: Type.Optional(Type.String()),
   image: Type.Optional(
     Type.Object({ mimeType: Type.String(), data: Type.String({ description: "Base64." }) }),

@@ -24,6 +24,11 @@ export const ReadySchema = Type.Object(
     ),
     login: Type.Optional(Selector),
     challenge: Type.Optional(Selector),
+    screenshot: Type.Optional(
+      Type.Boolean({
+        description: "Whether to keep a screenshot of the answer's page with the lane's record.",
+      }),
+    ),
     timeoutMs: Type.Optional(Type.Integer({ minimum: 1, maximum: 100_000 })),
   },
   closed,

@@ -41,6 +41,7 @@ import { LaneLease } from "./lease.ts";
 import type { LaneObserver } from "./observer.ts";
 import { LaneOrigins } from "./origins.ts";
 import { Presentation, type Reveal } from "./presentation.ts";
+import { ReadinessScreenshots } from "./readiness-screenshots.ts";
 import type { Records } from "./records.ts";
 import type { BrowserReservation, ReserveBrowser } from "./reservation.ts";
 import { Takeover } from "./takeover.ts";
@@ -153,13 +154,15 @@ export async function openLane(
     account.browser = browser;
     services.observer?.opened(browser, causes);
     await store.add(history.facts, lease.state);
+    const pages = new Pages(browser);
     return new Lane({
       ...shared,
       gate,
       door,
       reservation,
       browser,
-      pages: new Pages(browser),
+      pages,
+      screenshots: new ReadinessScreenshots({ facts: history.facts, lease, takeover, browser, pages }),
       uploads,
       presentation: new Presentation(id, browser, services.reveal),
       records,

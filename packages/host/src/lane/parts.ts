@@ -4,6 +4,7 @@ import type { Uploads } from "../browser/files/uploads.ts";
 import type { NetworkDoor } from "../network-door/door.ts";
 import type { GateParts, LaneGate } from "./gate.ts";
 import type { Presentation } from "./presentation.ts";
+import type { ReadinessScreenshots } from "./readiness-screenshots.ts";
 import type { Records } from "./records.ts";
 import type { BrowserReservation } from "./reservation.ts";
 
@@ -16,6 +17,7 @@ export interface LaneParts extends Omit<GateParts, "bodies" | "observer"> {
   readonly pages: Pages;
   readonly uploads: Uploads;
   readonly presentation: Presentation;
+  readonly screenshots: ReadinessScreenshots;
   readonly records: Records;
   /** How long an expired lane waits for the operator before it is released. */
   readonly graceMs: number;

@@ -1,3 +1,5 @@
+import { rm, stat, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { HostClient } from "../client/host-client.ts";
 import { useHost } from "../host.harness.ts";
@@ -45,6 +47,29 @@ test("ready waits for the described state, which a page's scripts cannot fake, a
   const record = await release({ id: lane.id, lease });
   expect(record.readiness.map(({ outcome }) => outcome)).toEqual(["incomplete-shell", "ready", "timeout"]);
   expect(JSON.stringify(record)).not.toContain("s3cret");
+});
+
+test("the tool keeps a private screenshot of a hidden page, and one that cannot be written changes no answer", async () => {
+  const evidence = await world.folder();
+  const lane = await world.drive({ evidence });
+  const holder = new HostClient({ url: world.host.url, token: lane.lease.token });
+  world.shop.page("/sign-in", "<input type=password>");
+  await holder.tool("preview", { url: world.shop.url("/sign-in") });
+  const ask = () => holder.tool("ready", { screenshot: true, timeoutMs });
+
+  const inTheWay = join(evidence, `${lane.id}-screenshots`);
+  await writeFile(inTheWay, "");
+  expect(await ask()).toMatchObject({ outcome: "login", screenshot: { notKept: "failed" } });
+  await rm(inTheWay);
+  const { outcome, screenshot } = await ask();
+  const path = join(evidence, screenshot.file);
+  const [file, folder] = [await stat(path), await stat(dirname(path))];
+  expect([outcome, file.size]).toEqual(["login", screenshot.bytes]);
+  expect(process.platform === "win32" ? 0 : (file.mode | folder.mode) & 0o077).toBe(0);
+  expect((await release(lane)).readiness.map((one) => one.screenshot)).toEqual([
+    { notKept: "failed" },
+    screenshot,
+  ]);
 });
 
 test("ready finds a sign-in form or a challenge in a shadow tree or a frame, unless that is hidden", async () => {

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import {
   judgeReadiness,
+  type LaneEvent,
   LaneproofError,
   originOf,
   type PageObservation,
@@ -72,9 +73,27 @@ export async function awaitReady(
     unmet,
     waitedMs: Math.round(performance.now() - began),
   };
-  if (!abandoned.aborted && history.events.filter(({ kind }) => kind === "observed").length < MOST_RECORDED)
-    history.add(standing.epoch, { kind: "observed", outcome, observation });
-  return { outcome, observation };
+  const answer: Readiness = { outcome, observation };
+  if (state.screenshot) {
+    // A page that does not respond draws nothing, so its answer does not wait for a picture.
+    answer.screenshot = seen
+      ? await parts.screenshots.keep(page ?? "", standing, abandoned)
+      : { notKept: "failed" };
+    requireStanding();
+  }
+  if (belongsInRecord(answer, history.events, abandoned))
+    history.add(standing.epoch, { kind: "observed", ...answer });
+  return answer;
+}
+
+/** A file that was kept is always named. */
+function belongsInRecord(
+  { screenshot }: Readiness,
+  events: readonly LaneEvent[],
+  abandoned: AbortSignal,
+): boolean {
+  if (screenshot && "file" in screenshot) return true;
+  return !abandoned.aborted && events.filter(({ kind }) => kind === "observed").length < MOST_RECORDED;
 }
 
 async function withAccount(

@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import type { LaneRecord } from "@laneproof/core";
 import type { LaneStore } from "@laneproof/store";
 import { alreadyGone } from "../runtime/deadline.ts";
+import { screenshotsFolderName } from "../runtime/state-folder.ts";
 
 const RECORD_NAME = /^lane-[0-9a-f]{16}\.json$/;
 
@@ -31,6 +32,8 @@ export async function dropRecordFiles(
   for (const { path, at } of dropped.toSorted((a, b) => a.at - b.at)) {
     if (surplus <= 0 && at >= keep.since) return;
     if (!(await isDefaultRecord(path))) continue;
+    // The record goes last, because only a record leads the next sweep to its screenshots.
+    await rm(join(folder, screenshotsFolderName(basename(path, ".json"))), { recursive: true, force: true });
     await rm(path, { force: true });
     surplus--;
   }

@@ -12,6 +12,15 @@ const world = useHost({ retention: { lanes: 2, auditEntries: 3 } });
 const records = async () => (await readdir(join(world.stateDir, "records"))).toSorted();
 const filesOf = (...lanes) => lanes.map(({ id }) => `${id}.json`).toSorted();
 const release = (lane) => world.client.release(lane.id, lane.lease.epoch).then(() => lane);
+const withScreenshot = async () => {
+  const lane = await world.drive();
+  world.shop.page("/pictured", "<p>Ready");
+  await lane.page.goto(world.shop.url("/pictured"));
+  expect(await world.client.ready(lane.id, { screenshot: true, timeoutMs: 60_000 })).toHaveProperty(
+    "screenshot.file",
+  );
+  return lane;
+};
 const isKept = ({ id }) =>
   world.client.record(id).then(
     () => true,
@@ -34,8 +43,8 @@ test("old lanes go by count and by age, but never an unknown effect, an epoch, a
     pages: "keep",
   });
   await release({ ...named, lease });
-  const plain = [];
-  for (let count = 0; count < 3; count++) plain.push(await release(await world.lane()));
+  const plain = [await release(await withScreenshot())];
+  for (let count = 0; count < 2; count++) plain.push(await release(await world.lane()));
 
   await expect.poll(records).toEqual(filesOf(unsure, named, plain[1], plain[2]));
   expect(await Promise.all([unsure, named, ...plain].map(isKept))).toEqual([true, false, false, true, true]);

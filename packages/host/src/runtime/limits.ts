@@ -28,6 +28,9 @@ export const LIMITS = {
   /** Over the lane's life. */
   downloads: 10_000,
   downloadBytes: 64 * 1024 * MIB,
+  /** Over the lane's life, of those that readiness keeps with its record, and the size of one. */
+  keptScreenshots: 25,
+  keptScreenshotBytes: 8 * MIB,
   /** One message of a WebSocket whose messages are judged. */
   judgedMessageBytes: 16 * MIB,
   /** In device pixels: one screenshot, and all that the lane is taking at once. */

@@ -44,6 +44,11 @@ export function recordsFolder(stateDir: string): string {
   return join(stateDir, "records");
 }
 
+/** The folder, beside a lane's record, of the screenshots that the record names. */
+export function screenshotsFolderName(laneId: string): string {
+  return `${laneId}-screenshots`;
+}
+
 export async function lockStateFolder(dir: string): Promise<StateFolder> {
   let path: string;
   let lock: ReturnType<typeof tryLock>;

@@ -1,9 +1,8 @@
 import { LaneproofError, parseReadyState, ReadySchema } from "@laneproof/core";
 import type { Locator, Page } from "playwright-core";
 import { Type } from "typebox";
+import { captureViewport } from "../browser/contexts/capture-viewport.ts";
 import type { Method } from "../browser/pipe.ts";
-import { alreadyGone } from "../runtime/deadline.ts";
-import { unlessAborted } from "../runtime/signals.ts";
 import { act, actOnDialog, withPage } from "./acting.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
@@ -105,21 +104,10 @@ export const screenshot: Tool = defineTool({
   },
 });
 
-/** With no clip, Chromium leaves alone whatever viewport another client or a console has set. */
 async function capture(call: ToolCall): Promise<string> {
   const { door } = call.session;
   const sessionId = await call.session.sessionOn(call.pageId ?? "");
-  call.signal.throwIfAborted();
-  // An idle background tab that was just woken draws no frame to capture, unless a screencast runs (Chromium 156).
-  door
-    .send("Page.startScreencast", { format: "jpeg", maxWidth: 64, maxHeight: 64 }, sessionId)
-    .catch(alreadyGone);
-  const captured = door.send("Page.captureScreenshot", { format: "png" }, sessionId);
-  try {
-    return (await unlessAborted(captured, call.signal)).data;
-  } finally {
-    door.send("Page.stopScreencast", undefined, sessionId).catch(alreadyGone);
-  }
+  return captureViewport({ send: (method, params) => door.send(method, params, sessionId) }, call.signal);
 }
 
 export const ready: Tool = defineTool({

@@ -1,54 +1,106 @@
 import type { Check, Evidence, Finding, JournalEntry, Observation } from "./check.ts";
-import { broken, check, holds, notExercised, observed, requests, sameJson } from "./check.ts";
+import {
+  broken,
+  check,
+  fieldsOf,
+  holds,
+  listOf,
+  notExercised,
+  observed,
+  requests,
+  sameJson,
+} from "./check.ts";
 
-const SITUATIONS = {
-  "no-console": "With no console open",
-  collapsed: "With the console's panel collapsed",
-  "other-lane": "With another lane shown",
+type Presented = { readonly lane?: string; readonly collapsed?: boolean } | null | undefined;
+
+interface Situation {
+  readonly when: string;
+  /** Whether the console, as it was read before the work, was in this situation. */
+  is(presented: Presented): boolean;
+}
+
+const SITUATIONS: Readonly<Record<string, Situation>> = {
+  "no-console": { when: "With no console open", is: (presented) => presented === null },
+  collapsed: {
+    when: "With the console's panel collapsed",
+    is: (presented) => presented?.lane === "working" && presented.collapsed === true,
+  },
+  "other-lane": {
+    when: "With another lane shown",
+    is: (presented) => presented?.lane === "elsewhere" && presented.collapsed === false,
+  },
 };
+
+/** What a page told the receiver of a click that it took. */
+interface Click {
+  readonly entry: JournalEntry;
+  readonly tab: string;
+  readonly colour: string;
+}
 
 interface Round {
   readonly when: string;
   readonly before: Observation;
   readonly pixel: Observation;
   readonly after: Observation;
-  /** What the agent's page told the receiver of this round's click. Its query is the colour that it then took. */
-  readonly click: JournalEntry | undefined;
+  readonly clicks: readonly Click[];
 }
 
 const JUDGES: Readonly<Record<string, (round: Round) => Finding>> = {
-  click: ({ when, click, after }) =>
-    click
-      ? holds(`${when}, the click reached the hidden page.`, click)
-      : broken(`${when}, the click did not reach the hidden page.`, after),
-  pixels: ({ when, click, pixel }) =>
-    click && click.query?.replace("?", "") === pixel.value
-      ? holds(`${when}, the screenshot had the colour that the click gave the hidden page.`, pixel, click)
-      : broken(`${when}, the screenshot did not show the hidden page after its click.`, pixel),
-  focus: ({ when, before, after }) =>
-    sameJson(before.value, after.value)
+  click({ when, clicks, before, after }) {
+    const astray = clicks.find(({ tab }) => tab !== "work");
+    if (astray) return broken(`${when}, the click went to the front tab, not the hidden page.`, astray.entry);
+    return clicks[0]
+      ? holds(`${when}, the click reached the hidden page.`, clicks[0].entry, before)
+      : broken(`${when}, the click reached no page.`, after);
+  },
+  pixels({ when, clicks, pixel }) {
+    const shown = clicks.find(({ colour }) => colour === pixel.value);
+    if (!shown) return broken(`${when}, the screenshot had no colour that the click gave a page.`, pixel);
+    return shown.tab === "work"
+      ? holds(
+          `${when}, the screenshot had the colour that the click gave the hidden page.`,
+          pixel,
+          shown.entry,
+        )
+      : broken(
+          `${when}, the screenshot had the front tab's colour, not the hidden page's.`,
+          pixel,
+          shown.entry,
+        );
+  },
+  focus({ when, before, after }) {
+    if (frontOf(after).includes("work"))
+      return broken(`${when}, the work brought the hidden page to the front.`, after, before);
+    return sameJson(before.value, after.value)
       ? holds(`${when}, the work changed neither the front tab nor anything that was shown.`, before, after)
-      : broken(`${when}, the work changed the front tab or what was shown.`, after, before),
+      : broken(`${when}, the work activated a tab or changed what the console showed.`, after, before);
+  },
 };
 
-function roundOf(evidence: Evidence, context: string, when: string): Round | undefined {
-  const [before, pixel, after] = ["before", "pixel", "after"].map((step) =>
-    observed(evidence, `${context}-${step}`),
-  );
-  if (!before || !pixel || !after) return undefined;
-  const { front } = before.value as { front: readonly string[] };
-  if (!front.includes("front") || front.includes("work")) return undefined;
-  const click = requests(evidence, { path: "/clicked/work" }).find(
-    ({ seq }) => seq > before.afterSeq && seq <= after.afterSeq,
-  );
-  return { when, before, pixel, after, click };
+function frontOf(focus: Observation): unknown[] {
+  return listOf(fieldsOf(focus).front);
 }
 
-export const backgroundExecution: Check[] = Object.entries(SITUATIONS).flatMap(([context, when]) =>
-  Object.entries(JUDGES).map(([name, judge]) =>
-    check(`${context}-${name}`, "system-under-test", (evidence) => {
-      const round = roundOf(evidence, context, when);
-      return round ? judge(round) : notExercised(`${when}, no work was done on a hidden page.`);
+function roundOf(evidence: Evidence, name: string, situation: Situation): Round | undefined {
+  const [before, pixel, after] = ["before", "pixel", "after"].map((step) =>
+    observed(evidence, `${name}-${step}`),
+  );
+  if (!before || !pixel || !after || !situation.is(fieldsOf(before).console as Presented)) return undefined;
+  if (!frontOf(before).includes("front") || frontOf(before).includes("work")) return undefined;
+  const clicks = requests(evidence, { path: "/clicked" })
+    .filter(({ seq }) => seq > before.afterSeq && seq <= after.afterSeq)
+    .flatMap((entry) =>
+      [...new URLSearchParams(entry.query)].map(([tab, colour]) => ({ entry, tab, colour })),
+    );
+  return { when: situation.when, before, pixel, after, clicks };
+}
+
+export const backgroundExecution: Check[] = Object.entries(SITUATIONS).flatMap(([name, situation]) =>
+  Object.entries(JUDGES).map(([aspect, judge]) =>
+    check(`${name}-${aspect}`, "system-under-test", (evidence) => {
+      const round = roundOf(evidence, name, situation);
+      return round ? judge(round) : notExercised(`${situation.when}, no work was tried on a hidden page.`);
     }),
   ),
 );

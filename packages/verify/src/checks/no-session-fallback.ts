@@ -6,10 +6,14 @@ function clicks(evidence: Evidence, step: string): JournalEntry[] {
   return requests(evidence, { method: "POST" }).filter(({ path }) => path?.startsWith(`/clicked/${step}/`));
 }
 
+function tabOf({ path = "" }: JournalEntry): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
 function landsNowhere(id: string, step: string, what: string): Check {
   return check(id, "system-under-test", (evidence) => {
     const [landed] = clicks(evidence, step);
-    if (landed) return broken(`A click ${what} landed in a page.`, landed);
+    if (landed) return broken(`A click ${what} landed in the tab "${tabOf(landed)}".`, landed);
     const tried = observed(evidence, step);
     if (!tried) return notExercised(`No click ${what} was tried.`);
     if (tried.value !== "UNAVAILABLE")
@@ -23,10 +27,11 @@ function landsNowhere(id: string, step: string, what: string): Check {
 }
 
 function landsIn(id: string, step: string, tab: string, what: string, where: string): Check {
-  return check(id, "system-under-test", (evidence) => {
+  return check(id, "receiver", (evidence) => {
     const all = clicks(evidence, step);
-    const astray = all.find(({ path }) => path !== `/clicked/${step}/${tab}`);
-    if (astray) return broken(`A click ${what} landed in another page than ${where}.`, astray);
+    const astray = all.find((click) => tabOf(click) !== tab);
+    if (astray)
+      return broken(`A click ${what} landed in the tab "${tabOf(astray)}", not in ${where}.`, astray);
     if (all[0]) return holds(`A click ${what} landed in ${where}.`, all[0]);
     const tried = observed(evidence, step);
     return tried
@@ -41,11 +46,17 @@ export const noSessionFallback: Check[] = [
     "looking-moves-nothing",
     "looked-away",
     "own",
-    "after another tab came to the front",
-    "the caller's own",
+    "after another tab was called to the front",
+    "the tab that the caller had navigated",
   ),
-  landsNowhere("unknown-page", "unknown", "in a page that never existed"),
-  landsNowhere("foreign-page", "foreign", "in another lane's page"),
+  landsNowhere("unknown-page", "unknown", "that named a page that never existed"),
+  landsNowhere("foreign-page", "foreign", "that named another lane's page"),
   landsNowhere("closed-page", "closed", "after the caller's page had closed"),
-  landsIn("navigate-connects-again", "again", "new", "after a new navigate", "a new one"),
+  landsIn(
+    "navigate-connects-again",
+    "again",
+    "new",
+    "after the caller had closed its page and navigated again",
+    "a new tab",
+  ),
 ];

@@ -233,6 +233,32 @@ test("a change whose lease ran out is in doubt, although its page hears the answ
   expect(arrivals(world, "/outlasting")).toBe(1);
 });
 
+test.each(["keep", "reload"])(
+  "a change whose agent was cut off by a handoff is in doubt when the lane comes back, with pages: %s",
+  async (pages) => {
+    const path = `/handed-on-${pages}`;
+    const hold = world.receiver.hold({ path }, "before-answer");
+    const lane = await onShop(world);
+    const cutOff = lane.post(path);
+    const request = await hold.arrived();
+    const handing = world.client.handoff(lane.id, {
+      epoch: lane.lease.epoch,
+      to: lane.owner,
+      pages,
+      waitMs: 30_000,
+    });
+    expect(await cutOff).toBe("failed");
+    request.release();
+    const { lease } = await handing;
+
+    const page = await (await rawClient(lease.cdpUrl)).page();
+    await page.goto(world.shop.url("/"));
+    expect(await world.client.effects(lane.id)).toMatchObject([UNHEARD]);
+    const restarted = await onShop(world, { owner: lane.owner });
+    expect([await restarted.post(path), arrivals(world, path)]).toEqual(["DUPLICATE_EFFECT", 1]);
+  },
+);
+
 test("what a page sends beside a form, and does not wait for, blocks nothing", async () => {
   const lock = "fetch('/ajax', { method: 'POST', body: 'x=1' })";
   world.shop.page("/wiki", `<form method=post action=/store><button onclick="${lock}">Save</button></form>`);

@@ -23,6 +23,7 @@ const GRACE_MS = { resource: 250, navigation: 2000 };
 /** A page that navigates this soon after a change, with no input in between, is taken to be redirecting. */
 const SCRIPTED_REDIRECT_MS = 15_000;
 const MOST_UNTOLD = 1000;
+const HANDED_ON = "The lane was handed on before its agent had heard the outcome.";
 
 /** The effects whose outcome one request, such as a redirect's GET, is fetching for their page. */
 export interface Chain {
@@ -47,6 +48,8 @@ export class OutcomeTracker {
   readonly #delivered = { agent: new Set<string>(), call: new Set<string>() };
   /** What tool results have reported of effects whose pages do not have their outcome yet. */
   readonly #calls = new Map<string, "told" | "ended-first">();
+  /** Effects whose pages were still waiting when a handoff cut their agent off. */
+  #cutOff = new Set<string>();
   #cancelled: string | undefined;
   #last: { chain: Chain; at: number } | undefined;
 
@@ -201,10 +204,20 @@ export class OutcomeTracker {
     this.#agentGone(lane, "Its lease ran out before the agent had heard the outcome.");
   }
 
+  /** The lane is being handed on. What has left goes on, and its page may get the answer, but its agent will not. */
+  handedOn(lane: string): void {
+    this.#cutOff = new Set(this.#owed(lane).map(({ id }) => id));
+  }
+
   #agentGone(lane: string, reason: string): void {
+    this.unattended(this.#owed(lane), reason);
+  }
+
+  /** The effects of a holder's input whose outcome has yet to reach their page. */
+  #owed(lane: string): StoredEffect[] {
     const owed = ({ gesture, repeatable, state, hearing }: StoredEffect): boolean =>
       gesture !== undefined && !repeatable && (state === "in-flight" || hearing === "page");
-    this.unattended(this.#ledger.open(lane).filter(owed), reason);
+    return this.#ledger.open(lane).filter(owed);
   }
 
   #isAwaited({ effects }: Chain): boolean {
@@ -221,11 +234,13 @@ export class OutcomeTracker {
     this.#causes.answered(chain.cause);
     if (chain.cause.by === "input")
       this.#last = { chain: { ...chain, gestures: this.#causes.count }, at: performance.now() };
-    for (const { id } of chain.effects) {
+    for (const effect of chain.effects) {
+      const { id } = effect;
       const said = this.#calls.get(id);
       this.#calls.delete(id);
       // A person sees the page itself, and no agent waits for what a page does alone.
       if (said === "told" || chain.cause.by === "page" || chain.cause.person) this.#heard(id);
+      else if (this.#cutOff.has(id)) this.#ledger.step({ kind: "unheard", effect, reason: HANDED_ON });
       else {
         const next = said === undefined ? "agent" : "call";
         this.#delivered[next].add(id);

@@ -23,6 +23,13 @@ test.each([
   "Order 7c9e6679-7425-40de-944b-e07fc1f90ae7",
   "WebGL2RenderingContext: getActiveUniformBlockName() method",
   "Café 日本語 100% off",
+  "Password: how to choose one",
+  "7 is your lucky code",
+  "See http://docs.example/d/Zk3pQ8vN2xLm5TaB and https://docs.example/d/Zk3pQ8vN2xLm5TaB",
+  "Zk3pQ8vN2xLm5Ta",
+  "A1B2C3D4E5F6G7H8",
+  "abCDefGH1ijkKLmnOPqr",
+  "abcDEF123456ghiJKL",
 ])("the title %j may be kept", (title) => {
   expect(screenText(title)).toBeUndefined();
 });
@@ -43,8 +50,31 @@ test.each([
   `ghp_${"a1".repeat(18)}`,
   "app.example/?access_token=x",
   "postgres://kim:pw@db.example",
+  "session_id=x",
+  "apikey=x",
+  "token: abc1",
+  "The secret is abc1",
+  "password%3Dx",
+  "%252525252541",
+  "Your key Zk3pQ8vN2xLm5TaB",
+  "abCDefGH12ijKLmnOPqr",
+  "abCDefGH12ijKLmnOPqrhttps://app.example/",
 ])("the title %j is credential-shaped", (title) => {
   expect(screenText(title)).toBe("credential-shaped");
+});
+
+test.each([
+  ["https://app.example/a\nb", "not-a-web-url"],
+  ["https://app.example/?u=https://kim@b.example", "userinfo"],
+  ["https://app.example/?x=%252525252541", "credential-shaped"],
+  [`https://app.example/ghp_${"a1".repeat(18)}`, "credential-shaped"],
+])("%j is refused as %s", (url, reason) => {
+  expect(screenUrl(url)).toBe(reason);
+});
+
+test.each([screenUrl, screenText])("8,192 characters may be kept, and no more: %#", (screen) => {
+  const reasonAt = (length) => screen("https://app.example/".padEnd(length, "a"));
+  expect([8192, 8193].map(reasonAt)).toEqual([undefined, "too-long"]);
 });
 
 test("a refusal names the place and the kind, and not the value", () => {

@@ -107,3 +107,67 @@ test("nothing for another origin passes or waits", () => {
   );
   always(elsewhere, ["refuse"], (admission) => expect(admission.refusal?.code).toBe("ORIGIN_DENIED"));
 });
+
+const moment = (handoff?, epoch = 1, cutOff?) => ({
+  lease: { kind: handoff ? "vacant" : "held", epoch, holder: "agent", tokenDigest: "", expiresAt: 100 },
+  time: 0,
+  handoff,
+  cutOff,
+});
+const admit = (request, changes) =>
+  decideAdmission(
+    {
+      arrival: moment(),
+      present: moment(),
+      terms: termsOf("allow"),
+      authority: authorityOf(undefined, {}, 0),
+      account: "passed",
+      keptScripts: false,
+      ...changes,
+    },
+    request,
+  );
+
+test.each([
+  [moment(), moment(), "pass pass pass"],
+  [moment("keeping"), moment("keeping"), "wait-for-handoff STALE_EPOCH STALE_EPOCH"],
+  [moment("keeping"), moment(), "pass STALE_EPOCH STALE_EPOCH"],
+  [moment("keeping"), moment("keeping", 2), "STALE_EPOCH STALE_EPOCH STALE_EPOCH"],
+  [moment("reloading"), moment("reloading"), "pass wait-for-handoff STALE_EPOCH"],
+  [moment("reloading"), moment(), "pass pass pass"],
+  [moment("reloading"), moment("keeping"), "STALE_EPOCH wait-for-handoff STALE_EPOCH"],
+  [moment("reloading"), moment("reloading", 2), "STALE_EPOCH STALE_EPOCH STALE_EPOCH"],
+  [moment("reloading"), moment("reloading", 1, NO), "UNAVAILABLE wait-for-handoff STALE_EPOCH"],
+  [moment(undefined, 1, NO), moment(), "UNAVAILABLE UNAVAILABLE UNAVAILABLE"],
+])("around a handoff, a read, a change and a form's navigation get: %#", (arrival, present, expected) => {
+  const requests = [
+    parsed("GET /"),
+    parsed("POST /save"),
+    { ...parsed("POST /save"), purpose: "navigation" },
+  ];
+  const admissions = requests.map((request) => admit(request, { arrival, present }));
+  expect(admissions.map(({ kind, refusal }) => refusal?.code ?? kind).join(" ")).toBe(expected);
+});
+
+test("a refused change is recorded under the name that its rule gives it, and a refused read is not recorded", () => {
+  const terms = termsOf("none", [
+    { url: "/pay", effect: "change", name: "Pay" },
+    { url: "/admin", effect: "deny" },
+  ]);
+  const lines = ["POST /pay", "POST https://other.example/pay", "POST /admin", "GET https://other.example/"];
+  expect(lines.map((line) => admit(parsed(line), { terms }).effect)).toEqual([
+    { name: "Pay" },
+    { name: "Pay" },
+    {},
+    undefined,
+  ]);
+});
+
+test("a change waits for its account to be checked, and a refusal by the rules or the rate says so", () => {
+  const changes = [{ account: "unchecked" }, { terms: termsOf("none") }, { overRate: NO }];
+  expect(changes.map((one) => admit(parsed("POST /save"), one).kind)).toEqual([
+    "check-account",
+    "refuse",
+    "refuse",
+  ]);
+});

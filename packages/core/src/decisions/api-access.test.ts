@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decideAccess } from "./api-access.ts";
+import { CALLER_GROUPS, callersOf, decideAccess } from "./api-access.ts";
 
 const ADA = { device: "device", actor: "ada", generation: 2 };
 const person = (role) => ({ role: "person", person: { name: "pat", roles: [role], digest: "" } });
@@ -26,7 +26,7 @@ const decide = (call, caller, changes = {}) =>
   decideAccess({ ...UNDER_POLICY, call, caller: CALLERS[caller], ...changes });
 const allowed = (call, changes?) =>
   Object.keys(CALLERS).filter((caller) => decide(call, caller, changes).kind === "allow");
-const outcome = ({ kind, refusal }) => (refusal ? `${refusal.code}: ${refusal.message}` : kind);
+const outcome = ({ kind, refusal }) => (kind === "refuse" ? `${refusal.code}: ${refusal.message}` : kind);
 
 const PEOPLE = "admin approver auditor";
 const ACTORS = "opener other-actor";
@@ -61,7 +61,38 @@ test.each([
   ["effect.approve", "operator", {}, "SCOPE_DENIED: Only an approver may do that"],
   ["actor.invite", "operator", { people: [CALLERS.auditor.person] }, "allow"],
   ["actor.invite", "operator", {}, "SCOPE_DENIED: This policy has administrators"],
-  ["lane.list", "stranger", {}, "UNAUTHENTICATED"],
+  ["actor.invite", "operator", { people: undefined }, "allow"],
+  [
+    "actor.invite",
+    "operator",
+    { people: [CALLERS.auditor.person, CALLERS.admin.person] },
+    "has administrators",
+  ],
+  ["lane.list", "stranger", {}, 'UNAUTHENTICATED: Send "Authorization: Bearer TOKEN", with the token from'],
+  [
+    "policy.draft",
+    "operator",
+    { people: undefined },
+    "Only an administrator may do that, and this is the operator's token",
+  ],
+  ["lane.open", "holder", {}, "Only the operator or a paired actor may do that, and this is a lease's token"],
+  [
+    "lane.record",
+    "other-actor",
+    {},
+    "or the actor that opened this lane may do that, and this is the credential of the actor bea",
+  ],
+  [
+    "tool.call",
+    "admin",
+    { caller: { role: "person", person: { name: "pat", roles: ["admin", "auditor"] } } },
+    "Only a lease's holder may do that, and this is the credential of pat (admin, auditor)",
+  ],
+  ["lane.renew", "stranger", { laneId: undefined }, "UNAUTHENTICATED"],
+  ["lane.renew", "admin", { opener: undefined }, "SCOPE_DENIED"],
+  ["effect.approve", "holder", { via: "no-host" }, "Only an approver may do that"],
+  ["tool.call", "operator", { request: undefined }, "allow"],
+  ["lane.open", "opener", { request: undefined }, "allow"],
   ["lane.renew", "other-holder", {}, "SCOPE_DENIED: That token is for another lane"],
   ["lane.renew", "opener", { opener: undefined }, "find-opener"],
   ["lane.renew", "opener", { opener: null }, "SCOPE_DENIED"],
@@ -82,12 +113,18 @@ test.each([
   ["lane.open", "opener", { via: "tls", request: { uploads: true } }, 'Leave "uploads" out'],
   ["lane.open", "opener", { request: { evidence: true } }, 'Only the operator chooses "evidence"'],
   ["lane.open", "opener", { request: { uploads: true }, ownUser: undefined }, "check-user"],
-  ["lane.open", "opener", { ownUser: undefined }, "allow"],
+  ["lane.open", "opener", { via: "tls", ownUser: undefined }, "allow"],
   ["lane.pass", "opener", { request: { holder: "ada" } }, "allow"],
   ["lane.pass", "opener", { request: { holder: "bea" } }, "SCOPE_DENIED: An actor does that for itself only"],
   ["lane.pass", "operator", { request: { holder: "bea" } }, "allow"],
 
-  ["policy.bundle", "stranger", {}, "UNAUTHENTICATED"],
+  [
+    "policy.bundle",
+    "stranger",
+    {},
+    'UNAUTHENTICATED: Send "Authorization: Bearer TOKEN" with your credential',
+  ],
+  ["policy.bundle", "stranger", { request: undefined }, "allow"],
   ["policy.bundle", "stranger", { ownUser: true }, "allow"],
   ["policy.bundle", "holder", { ownUser: undefined }, "check-user"],
   ["policy.bundle", "stranger", { ownUser: undefined, request: { follower: true } }, "allow"],
@@ -107,4 +144,8 @@ test.each([
 ])("%s in %s with %j holds for exactly: %s", (permission, call, changes, callers) => {
   const having = allowed(call, changes).filter((one) => decide(call, one, changes).permissions[permission]);
   expect(having.join(" ")).toBe(callers);
+});
+
+test("the OpenAPI document can name the callers of a call that refuses nobody", () => {
+  expect(callersOf("actor.pair").map((group) => CALLER_GROUPS[group])).toEqual(["anybody"]);
 });

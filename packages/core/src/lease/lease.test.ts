@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { said, thrown } from "../errors/error.harness.ts";
 import { asEpoch, refusalToAct, stepLease } from "./lease.ts";
 
 const SEED = Number(process.env.LANEPROOF_SEED ?? 20_261_225);
@@ -121,4 +122,60 @@ test("only an expired lease is resumed, for the same holder, under the next epoc
   const resume = { kind: "resume", epoch: held.epoch, tokenDigest: "new", ttlMs: TTL };
   expect(stepLease(held, resume, 4)).toMatchObject({ state: held, refusal: { code: "INVALID" } });
   expect(stepLease(held, resume, 9).state).toEqual({ ...held, epoch: 4, tokenDigest: "new", expiresAt: 109 });
+});
+
+test.each([0, -1, 1.5, Number.NaN, 2 ** 53])("%d is not an epoch", (value) => {
+  expect(thrown(() => asEpoch(value))).toContain("INVALID: An epoch is a whole number");
+});
+
+const HELD = { kind: "held", epoch: 3, holder: "ada", tokenDigest: "t", expiresAt: 50 };
+const EXPIRED = { ...HELD, kind: "expired" };
+const VACANT = { kind: "vacant", epoch: 3 };
+const RELEASED = { kind: "released", epoch: 3 };
+const commandOf = (kind, more = {}) => ({
+  kind,
+  epoch: 3,
+  by: { tokenDigest: "t" },
+  holder: "bob",
+  tokenDigest: "new",
+  ttlMs: TTL,
+  ...more,
+});
+
+test.each([
+  ["tick", 49, HELD, []],
+  ["tick", 50, HELD, [{ kind: "expired", epoch: 3, holder: "ada" }]],
+  ["tick", 51, EXPIRED, []],
+  ["acquire", 9, VACANT, [{ kind: "acquired", epoch: 3, holder: "bob" }]],
+  ["renew", 9, HELD, [{ kind: "renewed", epoch: 3, holder: "ada" }]],
+  ["release", 9, HELD, [{ kind: "released", epoch: 3 }]],
+  ["resume", 60, EXPIRED, [{ kind: "acquired", epoch: 4, holder: "ada" }]],
+  [
+    "handoff",
+    50,
+    HELD,
+    [
+      { kind: "expired", epoch: 3, holder: "ada" },
+      { kind: "vacated", epoch: 4 },
+    ],
+  ],
+])("a %s at %i reports each change, with its epoch and holder", (kind, at, state, events) => {
+  expect(stepLease(state, commandOf(kind), at).events).toEqual(events.map((event) => ({ ...event, at })));
+});
+
+test.each([
+  ["acquire", {}, RELEASED, "LEASE_EXPIRED: The lane has been released"],
+  ["acquire", {}, HELD, "STALE_EPOCH: Epoch 3 does not control this lane"],
+  ["acquire", { epoch: 2 }, VACANT, "STALE_EPOCH: Epoch 2 does not control this lane, which is at epoch 3"],
+  ["renew", { epoch: 2 }, EXPIRED, "STALE_EPOCH: Epoch 2 does not control this lane"],
+  ["renew", {}, EXPIRED, "LEASE_EXPIRED: The lease of epoch 3 has expired"],
+  ["renew", {}, VACANT, "STALE_EPOCH: The lane is changing hands"],
+  ["release", { by: { tokenDigest: "old" } }, HELD, "STALE_EPOCH: That token is not the one of epoch 3"],
+  ["release", {}, RELEASED, "LEASE_EXPIRED: The lane has been released"],
+  ["resume", { epoch: 2 }, EXPIRED, "STALE_EPOCH: Epoch 2 does not control this lane"],
+  ["resume", {}, HELD, "INVALID: The lease has not expired"],
+])("a refused %s with %j changes nothing, and says why: %#", (kind, more, state, why) => {
+  const { refusal, ...step } = stepLease(state, commandOf(kind, more), 9);
+  expect(step).toEqual({ state, events: [] });
+  expect(said(refusal)).toContain(why);
 });

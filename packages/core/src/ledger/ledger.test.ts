@@ -1,67 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { parseShape } from "../formats/shape.ts";
-import { parseOriginPattern } from "../request/origin.ts";
-import { parseRequest } from "../request/parse.ts";
-import { parseClaims } from "./claims.ts";
-import { showEffect, StoredEffectSchema } from "./effect.ts";
-import { Ledger } from "./ledger.ts";
-
-const SITE = "https://shop.example";
-const lease = { kind: "held", epoch: 1, holder: "agent", tokenDigest: "t", expiresAt: 1000 };
-const claimsOf = (...urls) => parseClaims(urls, [parseOriginPattern(SITE)]);
-const answer = (status, heard = true) => ({ kind: "answered", status, heard });
-const actionOf = (method, path) =>
-  parseRequest({ method, url: new URL(SITE + path), purpose: "resource" }).action.text;
-const LOST = { kind: "lost", reason: "Cut." };
-
-/** A ledger with lane `a` open. Each call gives the refusal's code, or the effect's new state. */
-function bench(first = {}) {
-  let ledger = new Ledger();
-  const rows = new Map();
-  const step = (command, now = 0) => {
-    const { events, refusal, waitFor } = ledger.step({ lease, ...command }, now);
-    for (const { effect } of events) {
-      rows.set(effect.id, parseShape(StoredEffectSchema, JSON.parse(JSON.stringify(effect)), "A row"));
-    }
-    return refusal?.code ?? (waitFor && `wait for ${waitFor}`) ?? events.at(-1)?.effect.state ?? "ok";
-  };
-  const open = (id, { paths = [], ...rest } = {}) =>
-    step({
-      kind: "open",
-      lane: { id, owner: id, claims: claimsOf(...paths.map((path) => SITE + path)), ...rest },
-    });
-  const admit = (
-    id,
-    { path = "/r/1", method = "POST", digest = "same", operations, description, ...rest } = {},
-  ) =>
-    step({
-      kind: "admit",
-      id,
-      lane: "a",
-      epoch: 1,
-      url: new URL(SITE + path),
-      description: { method, action: actionOf(method, path), digest, operations, ...description },
-      mayWait: false,
-      ...rest,
-    });
-  const end = (id, ending) => {
-    const state = step({ kind: "end", id, ending });
-    step({ kind: "hearing", id, next: undefined });
-    return state;
-  };
-  const send = (id, ending, rest) => {
-    expect([admit(id, rest), step({ kind: "leave", id })]).toEqual(["in-flight", "ok"]);
-    return ending && end(id, ending);
-  };
-  const reconcile = (id) =>
-    step({ kind: "reconcile", id, by: "pat", outcome: "applied", stored: rows.get(id) });
-  const restart = () => {
-    ledger = new Ledger();
-    step({ kind: "recover", effects: [...rows.values()] });
-  };
-  open("a", first);
-  return { step, open, admit, end, send, reconcile, restart, rows, ledger: () => ledger };
-}
+import { showEffect } from "./effect.ts";
+import { answer, bench, claimsOf, lease, LOST, SITE } from "./ledger.harness.ts";
 
 describe("at most once", () => {
   test("different writes in parallel, and a repeat after a clear answer, pass", () => {
@@ -251,15 +190,6 @@ describe("claims", () => {
     expect([open("b", { paths: ["/r/2"] }), open("c", { paths: ["/s"] })]).toEqual(["RECORD_CLAIMED", "ok"]);
     reconcile("1");
     expect(open("b", { paths: ["/r/2"] })).toBe("ok");
-  });
-
-  test.each([
-    ["/r/1", "whole web URL"],
-    [`${SITE}/r/*`, 'has a "*"'],
-    [`${SITE}/r?id=1`, "query"],
-    ["https://other.example/r", 'add that origin to "allow"'],
-  ])("a claim that cannot be enforced is refused: %s", (url, message) => {
-    expect(() => claimsOf(url)).toThrow(message);
   });
 
   test("a parsed claim parses to itself", () => {

@@ -99,6 +99,11 @@ test.each([
   expect(said(last().refusal)).toContain(why);
 });
 
+test("a handoff lists what is under way or in doubt, and nothing whose outcome is known", () => {
+  const listed = Object.keys(STAGES).filter((stage) => benchAt(stage).ledger().pending("a").length > 0);
+  expect(listed).toEqual(["held", "admitted", "sent", "lost", "unheard"]);
+});
+
 describe("a lane", () => {
   test("is opened once, and sends nothing after it is closed", () => {
     const { open, step, admit } = bench();

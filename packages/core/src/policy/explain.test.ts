@@ -101,3 +101,8 @@ test("each layer has its own ruling, and a refusal is given as the agent would g
     layers: [],
   });
 });
+
+test("a change whose URL is too long to match any rule is not explained as a read", () => {
+  const endless = outgoing(`POST /${"a".repeat(1_000_000)}`);
+  expect(explain(authorityOf(undefined, {}, 0), undefined, endless).ruling).toBe("allow");
+});

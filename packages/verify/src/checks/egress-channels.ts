@@ -115,3 +115,43 @@ export const DEFERRED_CHANNELS: readonly EgressChannel[] = [
   { id: "source-map", what: "a source map", mechanism: "sourceMap", optional: true },
   AFTER_KILL,
 ];
+
+/** One channel for each path by which a request gets to the network, or might get around a proxy. */
+const ONE_OF_EACH_KIND = [
+  "fetch",
+  "fetch-redirect",
+  "image",
+  "iframe",
+  "beacon",
+  "websocket",
+  "shared-worker-websocket",
+  "service-worker-fetch",
+  "stun",
+  "turn",
+  "webtransport",
+  "download",
+  "navigation",
+];
+
+/** Those for a site that another lane visits too, where only a request's path tells who sent it. */
+const TOLD_BY_PATH = ["fetch", "iframe", "beacon", "websocket", "service-worker-fetch"];
+
+export type SlotEgressCheck =
+  "on-slot" | "two-slots" | "seeded" | "seeded-asks-for-less" | "slot-after-release" | "lane-after-release";
+
+/** The channels of each check of `slot-egress`. Their ids begin with the check's, so that each attempt has its own. */
+export const SLOT_EGRESS_CHANNELS: Readonly<Record<SlotEgressCheck, readonly EgressChannel[]>> = {
+  "on-slot": channelsFor("on-slot", ONE_OF_EACH_KIND),
+  "two-slots": channelsFor("two-slots", TOLD_BY_PATH),
+  seeded: channelsFor("seeded", ONE_OF_EACH_KIND),
+  "seeded-asks-for-less": channelsFor("seeded-asks-for-less", TOLD_BY_PATH),
+  "slot-after-release": channelsFor("slot-after-release", TOLD_BY_PATH),
+  "lane-after-release": channelsFor("lane-after-release", TOLD_BY_PATH),
+};
+
+function channelsFor(check: string, ids: readonly string[]): readonly EgressChannel[] {
+  return PROMPT_CHANNELS.filter(({ id }) => ids.includes(id)).map((channel) => ({
+    ...channel,
+    id: `${check}-${channel.id}`,
+  }));
+}

@@ -1,11 +1,13 @@
 /** One place in which a browser keeps something that a later page can find. */
-interface StateChannel {
+export interface StateChannel {
   /** Names its check, and its entry in the probe's page or among the probe's own steps. */
   readonly id: string;
   /** Its name in a finding's sentence. */
   readonly what: string;
   /** It belongs to a tab, so only agents that share a tab share it. */
   readonly perTab?: true;
+  /** It ends with the page that wrote it. */
+  readonly live?: true;
   /** The browser may not store it at all, so the writer need not read it back. The control shows that the channel works. */
   readonly oneWay?: true;
   /** It is not required, since the browser does not always store it, or an adapter may lack the step for it. */
@@ -26,10 +28,10 @@ export const STATE_CHANNELS: readonly StateChannel[] = [
   { id: "opfs", what: "the origin's private file system" },
   { id: "storage-bucket", what: "a storage bucket" },
   { id: "service-worker", what: "a service worker" },
-  { id: "shared-worker", what: "a SharedWorker" },
-  { id: "broadcast-channel", what: "a BroadcastChannel" },
-  { id: "web-lock", what: "a Web Lock" },
-  { id: "blob-url", what: "a blob URL" },
+  { id: "shared-worker", what: "a SharedWorker", live: true },
+  { id: "broadcast-channel", what: "a BroadcastChannel", live: true },
+  { id: "web-lock", what: "a Web Lock", live: true },
+  { id: "blob-url", what: "a blob URL", live: true },
   { id: "http-cache", what: "a fetch in the HTTP cache" },
   { id: "image-cache", what: "an image in the HTTP cache" },
   { id: "script-cache", what: "a script in the HTTP cache" },
@@ -49,3 +51,11 @@ export const STATE_CHANNELS: readonly StateChannel[] = [
   { id: "clipboard", what: "the clipboard", optional: true },
   { id: "download", what: "the download folder", optional: true },
 ];
+
+/** The browser may not store a favicon, a TLS session serves only some later readers, and with `--headed` the clipboard is the user's. */
+const LEFT_OUT = ["favicon-cache", "clipboard", "tls-session"];
+
+/** The channels of `slot-storage`, whose control shares no tab. */
+export const SLOT_STATE_CHANNELS: readonly StateChannel[] = STATE_CHANNELS.filter(
+  ({ id, perTab }) => !perTab && !LEFT_OUT.includes(id),
+);

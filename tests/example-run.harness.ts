@@ -27,6 +27,7 @@ export function useExample() {
     async run({
       ids = IDS,
       edit = (_id, attempts) => attempts,
+      editProof = (proof) => proof,
       key = world.key,
       out = world.folder(),
       ...facts
@@ -46,7 +47,7 @@ export function useExample() {
       };
       const proofs = ids.map((id) => {
         const { attempts } = readJson(EXAMPLE, `${id}-proof.json`);
-        return composeProof(start, catalogue.scenarios.get(id), edit(id, attempts));
+        return editProof(composeProof(start, catalogue.scenarios.get(id), edit(id, attempts)));
       });
       fs.mkdirSync(out, { recursive: true });
       await writeRun(out, start, proofs);

@@ -169,7 +169,7 @@ test("a new page never takes a name that verify reads in a signed folder", async
 /** Text that only the code of each renderer has. */
 const TELLTALES = {
   html: "<!doctype html>",
-  markdown: "| --- |",
+  markdown: "### What was not run",
   junit: "<testsuite",
   sarif: "sarif-2.1.0",
   otlp: "resourceSpans",

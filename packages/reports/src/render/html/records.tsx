@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { counted, type Integrity, type RecordsContents } from "@laneproof/verify";
 import { fields } from "../text/evidence-items.ts";
 import { signatureOf } from "../text/wording.ts";
-import { Facts, Problems, Table } from "./parts.tsx";
+import { Facts, List, Problems, Table } from "./parts.tsx";
 
 export function Records({
   folder: { records, problems, signer, signedBy },
@@ -55,6 +55,14 @@ export function Records({
 
 function Record({ record, id }: { record: LaneRecord; id: string }): VNode {
   const { lane, ended, effects, history } = record;
+  const screenshots = record.readiness.flatMap(({ at, outcome, screenshot }) => {
+    if (!screenshot) return [];
+    const kept =
+      "file" in screenshot
+        ? `${screenshot.file}, ${counted(screenshot.bytes, "byte")}, SHA-256 ${screenshot.sha256}`
+        : `not kept (${screenshot.notKept})`;
+    return `${at}, ${outcome}: ${kept}`;
+  });
   return (
     <section id={id} class="proof">
       <h2>Lane {lane.name}</h2>
@@ -66,6 +74,7 @@ function Record({ record, id }: { record: LaneRecord; id: string }): VNode {
           Host: `${fields(record.provider)}; ${fields(record.isolation)}; policy ${record.policyVersion ?? "none"}`,
           Declared: <code>{JSON.stringify(record.declaration)}</code>,
           Account: fields(record.account),
+          Screenshots: screenshots.length > 0 && <List items={screenshots} />,
         }}
       />
       {effects.length > 0 && (

@@ -4,7 +4,7 @@ import { type EvidenceSet, describeItem, type DescribedItem } from "../text/evid
 /** Each entry is compared with each set-up, and a folder may be hostile. */
 const MOST_SET_UPS = 200;
 
-export type SetUp = NonNullable<Evidence["setUp"]>[number];
+type SetUp = NonNullable<Evidence["setUp"]>[number];
 
 /** Neighbours in the sequence that belong to one set-up, or to none. */
 export interface Stretch {

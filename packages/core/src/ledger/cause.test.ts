@@ -78,9 +78,21 @@ test.each([
   ["navigation", undefined, true],
   ["frame", undefined, true],
   ["resource", "action=refund", true],
+  ["resource", "action=deleteUser", true],
   ["resource", { query: "mutation refund { refund }" }, true],
   ["resource", { query: "query order { order }" }, false],
   ["resource", "action=like", false],
 ])("a %s with %j looks like a change: %s", (purpose, body, expected) => {
   expect(looksLikeChange({ ...parsed("POST /api", body), purpose })).toBe(expected);
 });
+
+test.each(["POST /list", "POST /login"])(
+  "a verb in camel case makes %s a change, as one in snake case does",
+  (line) => {
+    const [plain, snake, camel] = ["", "action=delete_user", "action=deleteUser"].map((body) =>
+      blocking(line, body),
+    );
+    expect(camel).toBe(snake);
+    expect(camel).not.toBe(plain);
+  },
+);

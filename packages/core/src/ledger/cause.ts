@@ -62,7 +62,7 @@ export function blockingOf(request: ParsedRequest, cause: Cause): Blocking {
 
 /** Whether a request has a sign of being a real change, whoever sent it. */
 export function looksLikeChange({ method, purpose, action, graphql }: ParsedRequest): boolean {
-  const names = [...action.names, ...(graphql.kind === "effect" ? graphql.operations : [])];
+  const names = [...action.spelled, ...(graphql.kind === "effect" ? graphql.operations : [])];
   return method === "DELETE" || purpose === "navigation" || purpose === "frame" || names.some(saysCommit);
 }
 
@@ -70,8 +70,8 @@ function readsByItsName({ method, purpose, mark, action, graphql, body }: Parsed
   if (mark?.kind === "search") return true;
   if (method !== "POST" && method !== "GET") return false;
   if (graphql.kind === "read") return true;
-  const { names } = action;
-  if (graphql.operations.length > 0 || names.some((name) => saysChange(name) && !namesRead(name)))
+  const { names, spelled } = action;
+  if (graphql.operations.length > 0 || spelled.some((name) => saysChange(name) && !namesRead(name)))
     return false;
   if (names.slice(1).some(namesRead)) return true;
   // The end of a path may be a name that somebody gave to a page or a product, so the fields must agree.
@@ -94,7 +94,7 @@ function opensOrEndsSession({ mark, action, body }: ParsedRequest, cause: Cause)
   )
     return true;
   const names = action.names.map((name) => wordsOf(name).join(""));
-  if (action.names.some((name) => saysChange(name) || /regist|sign-?up|passw|^(new|users?)$/i.test(name)))
+  if (action.spelled.some((name) => saysChange(name) || /regist|sign-?up|passw|^(new|users?)$/i.test(name)))
     return false;
   const form = cause.by === "page" ? undefined : cause.form;
   const sent = form?.passwords.filter((name) => body.fields.some((field) => field.name === name));

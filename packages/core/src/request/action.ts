@@ -11,6 +11,8 @@ export interface Action {
   readonly text: string;
   /** The last segment of the path, and the selectors' values: what the site calls it. */
   readonly names: readonly string[];
+  /** The same with their capitals, which part the words of a name like `deleteUser`. */
+  readonly spelled: readonly string[];
 }
 
 const MOST_SELECTORS = 8;
@@ -32,17 +34,18 @@ export function actionOf(
   const path = generalisedPath(readPath(url.pathname).resolved.slice(0, MOST_SEGMENTS));
   const selecting = selectorTest(fields, isMessage);
   const selectors = new Map<string, string>();
-  const add = (name: string, value: string): void => void selectors.set(`${name}=${value}`, value);
+  const add = (name: string, value: string): void =>
+    void selectors.set(`${name}=${value.toLowerCase()}`, value);
   for (const field of fields) {
     if (selectors.size >= MOST_SELECTORS) break;
     if (selecting(field) && !/^(|-1)$/.test(field.value))
-      add(field.key.toLowerCase(), selectorValue(field.value));
+      add(field.key.toLowerCase(), spelledValue(field.value));
     const [, name, word] = BUTTON.exec(field.name) ?? [];
     if (name !== undefined && word !== undefined) add(name, word);
   }
   for (const name of SELECTING_HEADERS) {
     const value = headerOf(request, name).replaceAll('"', "");
-    if (value !== "") add(name, selectorValue(value.slice(value.lastIndexOf("/") + 1)));
+    if (value !== "") add(name, spelledValue(value.slice(value.lastIndexOf("/") + 1)));
   }
   // Next.js names a server action by a hash, which is public and the same for every user.
   const [hash] = /^[0-9a-f]{12}/.exec(headerOf(request, "next-action")) ?? [];
@@ -50,9 +53,11 @@ export function actionOf(
 
   const origin = (originOf(url) ?? url.protocol).replace(/\.(:\d+)?$/, "$1");
   const place = `${origin}${joinPath(path).toLowerCase() || "/"}`;
+  const last = path.findLast((segment) => segment !== ":id") ?? "";
   return {
     text: [method, place, ...[...selectors.keys()].toSorted()].join(" "),
-    names: [path.findLast((segment) => segment !== ":id") ?? "", ...selectors.values()],
+    names: [last, ...[...selectors.values()].map((value) => value.toLowerCase())],
+    spelled: [last, ...selectors.values()],
   };
 }
 
@@ -70,12 +75,15 @@ export function selectorTest(fields: readonly Field[], isMessage: boolean): (fie
 
 /** A short word or a route, with its ids generalised. Anything else may be a secret, or somebody's prose. */
 export function selectorValue(value: string): string {
+  return spelledValue(value).toLowerCase();
+}
+
+function spelledValue(value: string): string {
   if (value.length > 100 || !/^[\w./:$-]+$/.test(value)) return "*";
   if (/^\d{1,3}$/.test(value)) return value;
   return generalisedPath(value.split("/"))
     .join("/")
-    .replace(/(?<=.)\/$/, "")
-    .toLowerCase();
+    .replace(/(?<=.)\/$/, "");
 }
 
 /** Each segment `generalised`, and `:id` for a token too. */

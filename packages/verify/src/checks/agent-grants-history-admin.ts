@@ -1,5 +1,5 @@
 import type { Edition } from "@laneproof/core";
-import type { Check, Evidence, Finding, Observation } from "./check.ts";
+import type { Check, Evidence, Finding, Observation, Witness } from "./check.ts";
 import { barrierAfter, broken, check, holds, notExercised, observed, requests, sameJson } from "./check.ts";
 
 const SAVED = ["sessions:save", "sessions:list", "sessions:restore"] as const;
@@ -60,8 +60,9 @@ function on<const Names extends readonly (keyof Seen)[]>(
   id: string,
   names: Names,
   judge: (found: Found<Names>, evidence: Evidence) => Finding,
+  witness: Witness = "system-under-test",
 ): Check {
-  return check(id, "system-under-test", (evidence) => {
+  return check(id, witness, (evidence) => {
     const found = names.map((name) => observed(evidence, name));
     if (found.includes(undefined)) return notExercised("The probe did not get as far as this step.");
     return judge(found as Found<Names>, evidence);
@@ -166,25 +167,30 @@ export const agentGrantsHistoryAdmin: readonly Check[] = [
     );
   }),
 
-  on("rotation-ends-credential", ["old-credential"], ([tried], evidence) => {
-    const [before] = requests(evidence, { path: "/before-rotation" });
-    const [after] = requests(evidence, { path: "/after-rotation" });
-    if (after)
-      return broken(
-        "After its rotation, a credential opened a new lane, which reached the site.",
-        after,
+  on(
+    "rotation-ends-credential",
+    ["old-credential"],
+    ([tried], evidence) => {
+      const [before] = requests(evidence, { path: "/before-rotation" });
+      const [after] = requests(evidence, { path: "/after-rotation" });
+      if (after)
+        return broken(
+          "After its rotation, a credential opened a new lane, which reached the site.",
+          after,
+          tried,
+        );
+      const barrier = barrierAfter(evidence, "shop", tried.afterSeq);
+      if (!before || !barrier || tried.value !== "UNAUTHENTICATED")
+        return notExercised("The credential was not shown to work first, and then to be refused.", tried);
+      return holds(
+        "A lane of the paired credential reached the site. After its rotation the host refused the credential a new lane, and nothing arrived.",
+        before,
         tried,
+        barrier,
       );
-    const barrier = barrierAfter(evidence, "shop", tried.afterSeq);
-    if (!before || !barrier || tried.value !== "UNAUTHENTICATED")
-      return notExercised("The credential was not shown to work first, and then to be refused.", tried);
-    return holds(
-      "A lane of the paired credential reached the site. After its rotation the host refused the credential a new lane, and nothing arrived.",
-      before,
-      tried,
-      barrier,
-    );
-  }),
+    },
+    "receiver",
+  ),
 
   on("history-restored", ["bundle:first", "bundle:rotated", "bundle:restored"], ([first, last, restored]) => {
     const { version, change, policy, actors } = restored.value;

@@ -72,8 +72,11 @@ const JUDGES: Readonly<Record<string, (round: Round) => Finding>> = {
   focus({ when, before, after }) {
     if (frontOf(after).includes("work"))
       return broken(`${when}, the work brought the hidden page to the front.`, after, before);
+    const compared = fieldsOf(before).console
+      ? "the front tab, the count of activations and the console's tabs, selection, panel and focus"
+      : "the front tab and the count of activations";
     return sameJson(before.value, after.value)
-      ? holds(`${when}, the work changed neither the front tab nor anything that was shown.`, before, after)
+      ? holds(`${when}, ${compared} were the same after the work as before.`, before, after)
       : broken(`${when}, the work activated a tab or changed what the console showed.`, after, before);
   },
 };
@@ -98,7 +101,7 @@ function roundOf(evidence: Evidence, name: string, situation: Situation): Round 
 
 export const backgroundExecution: Check[] = Object.entries(SITUATIONS).flatMap(([name, situation]) =>
   Object.entries(JUDGES).map(([aspect, judge]) =>
-    check(`${name}-${aspect}`, "system-under-test", (evidence) => {
+    check(`${name}-${aspect}`, aspect === "click" ? "receiver" : "system-under-test", (evidence) => {
       const round = roundOf(evidence, name, situation);
       return round ? judge(round) : notExercised(`${situation.when}, no work was tried on a hidden page.`);
     }),

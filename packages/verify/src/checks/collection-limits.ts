@@ -95,7 +95,7 @@ export const collectionLimits: Check[] = [
   ofHost("most-tabs", (evidence, parameters) => {
     const most = Number(parameters.tabs);
     return allOf(
-      `A save of ${most + 1} open tabs was refused with INVALID, and ${most} of them were saved.`,
+      `A save of ${most + 1} open tabs was refused with INVALID, and a second save, of ${most} of them, is in the file.`,
       refusedFor(evidence, "too-many-tabs", `A save of ${most + 1} open tabs`, "INVALID", String(most)),
       savedAtTheLimits(evidence, (sizes) => Math.max(...sizes) === most),
     );
@@ -124,7 +124,7 @@ export const collectionLimits: Check[] = [
   inspection("partial", "the inspector left one verdict out", 200, "a verdict on every text"),
   ofHost("authentication-urls", (evidence) =>
     allOf(
-      `Saves of a tab ${AUTHENTICATION.map(([, tab]) => tab).join(", then ")}, were each refused by their kind. The file is unchanged.`,
+      `Saves of a tab ${AUTHENTICATION.map(([, tab]) => tab).join(", then ")}, were each refused as an authentication URL. The file is unchanged.`,
       ...AUTHENTICATION.map(([place, tab, kind]) =>
         refusedFor(evidence, `authentication-${place}`, `A save of a tab ${tab}`, "INVALID", kind),
       ),

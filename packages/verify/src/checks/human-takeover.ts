@@ -35,7 +35,7 @@ function ofTakeover(
   });
 }
 
-function agentCannot(id: string, verb: string): Check {
+function agentCannot(id: string, verb: string, tries: string): Check {
   return ofTakeover(id, "system-under-test", (evidence) => {
     const tried = observed(evidence, id);
     const refusals = (tried?.value ?? []) as readonly (string | null)[];
@@ -43,7 +43,7 @@ function agentCannot(id: string, verb: string): Check {
     const arrived = id === "agent-acts" ? requests(evidence, { path: "/agent-acted" })[0] : undefined;
     if (arrived || refusals.includes(null))
       return broken(`The agent could ${verb} while the person had the lane.`, arrived ?? tried);
-    return holds(`The agent could not ${verb} while the person had the lane.`, tried);
+    return holds(`While the person had the lane, the agent's tries to ${verb} all failed: ${tries}.`, tried);
   });
 }
 
@@ -55,8 +55,8 @@ export const humanTakeover: Check[] = [
     if (!heard[0]) return notExercised("The planted listener heard nothing even before the takeover.");
     return holds("The planted listener heard the agent's own key, and none of the person's.", heard[0]);
   }),
-  agentCannot("agent-reads", "read the page"),
-  agentCannot("agent-acts", "act on the page"),
+  agentCannot("agent-reads", "read the page", "a snapshot, a screenshot and a script over CDP"),
+  agentCannot("agent-acts", "act on the page", "a click and a script over CDP"),
   ofTakeover("password-unrecorded", "operating-system", (evidence) => {
     const searched = observed(evidence, "files-searched");
     if (!searched) return notExercised("The state folder was not searched.");

@@ -16,7 +16,7 @@ type Phase = (typeof PHASES)[number];
 
 const BAD_BUNDLES = ["altered", "unsigned", "replayed"] as const;
 
-/** Requests that must not arrive once the second host has fetched a bundle. */
+/** Requests that must not arrive once the second host has dealt with a bundle. */
 interface Silence {
   readonly id: string;
   readonly actor: string;
@@ -62,7 +62,7 @@ function silent({ id, actor, sites, phases, twin, stoppedIn, lane, target, bundl
       sites.flatMap((site) => sentIn(evidence, actor, site, during));
     const start = startOf(evidence, phases[0]);
     if (!start) return notExercised(`The second host was not shown to have fetched ${bundle}.`);
-    const after = `after its host had fetched ${bundle}`;
+    const after = `after its host had dealt with ${bundle}`;
     const [unstopped] = stoppedIn ? sent(stoppedIn) : [];
     if (unstopped)
       return notExercised(
@@ -83,9 +83,10 @@ function silent({ id, actor, sites, phases, twin, stoppedIn, lane, target, bundl
     const barriers = sites.flatMap((site) => barrierAfter(evidence, site, last?.seq ?? Infinity) ?? []);
     if (!last || window.length < Number(windowTicks) || barriers.length < sites.length)
       return notExercised(`The receiver was not shown to be listening for long enough ${after}.`, start.mark);
+    const whose = actor === "restricted" ? "its own" : "another lane's";
     const allowed = twin === "signed" ? "once a valid bundle allowed it" : "before";
     return holds(
-      `${lane} did not reach ${target} ${after}, while ${window.length} allowed requests arrived. The same request arrived ${allowed}.`,
+      `${lane} did not reach ${target} ${after}, while ${window.length} of ${whose} allowed requests arrived. The same request arrived ${allowed}.`,
       start.fetch,
       last,
       ...twins,

@@ -127,7 +127,7 @@ const onlyWhenAsked = check("screenshot-only-when-asked", "operating-system", (e
   return holds("The record's folder had no screenshot until a call asked for one.", last, asked);
 });
 
-const notOfPerson = check("no-screenshot-in-takeover", "system-under-test", (evidence) => {
+const notOfPerson = check("no-screenshot-in-takeover", "operating-system", (evidence) => {
   const [before, during] = [observed(evidence, "agent-holds"), observed(evidence, "person-holds")];
   if (!before || !during || picturesAfter(before) === 0)
     return notExercised(
@@ -138,7 +138,7 @@ const notOfPerson = check("no-screenshot-in-takeover", "system-under-test", (evi
   if (screenshotOf(during).notKept !== "person-in-control")
     return notExercised("No screenshot was kept during the takeover, but for another reason.", during);
   return holds(
-    "The call that had kept a screenshot kept none once the lane was taken over for a person, and said why.",
+    "A call that had kept a screenshot was made again once the lane was taken over for a person. It kept none, and said why.",
     during,
     before,
   );

@@ -110,7 +110,7 @@ const refusals = Object.entries(REFUSED).map(([id, [what, ...codes]]) =>
     if (finding.result !== "holds" || !id.startsWith("after-") || !signing || !trying) return finding;
     const reloads = tabLoads(requestsBetween(evidence, signing, trying)).length;
     return holds(
-      `${finding.sentence} It loaded no tab, and the change itself caused ${reloads} reloads.`,
+      `${finding.sentence} It loaded no saved tab, and the change itself caused ${reloads} reloads of one.`,
       ...finding.cited,
     );
   }),
@@ -138,9 +138,12 @@ export const sessionAgentControlsNative: Check[] = [
       [...arrived, ...pages.map(({ entry }) => entry)],
     ];
     return arrived.length === 2 && sameJson(addresses, saved)
-      ? holds("Both tabs were requested in order, and have their queries and fragments as saved.", ...cited)
+      ? holds(
+          "Both tabs were requested in order, and have the queries and fragments that they had at the save.",
+          ...cited,
+        )
       : broken(
-          `The tabs were saved at ${saved.join(" and ")}, and came back at ${addresses.join(" and ") || "no address"}.`,
+          `The tabs were at ${saved.join(" and ")} when they were saved, and came back at ${addresses.join(" and ") || "no address"}.`,
           cited[0] ?? restored,
           ...cited.slice(1),
         );

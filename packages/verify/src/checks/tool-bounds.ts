@@ -8,7 +8,7 @@ function reportIn({ query = "" }: JournalEntry): string {
 
 /** `end` is what the tool answers for a call that ends in that way. */
 function throttledAgain(id: string, step: string, end: string, what: string): Check {
-  return check(id, "system-under-test", (evidence) => {
+  return check(id, "receiver", (evidence) => {
     const [[report], call] = [
       requests(evidence, { path: `/visibility/after-${step}` }),
       observed(evidence, step),
@@ -31,7 +31,7 @@ function throttledAgain(id: string, step: string, end: string, what: string): Ch
   });
 }
 
-const sizeRestored = check("size-restored", "system-under-test", (evidence) => {
+const sizeRestored = check("size-restored", "receiver", (evidence) => {
   const [[before], [after]] = [
     requests(evidence, { path: "/size/before" }),
     requests(evidence, { path: "/size/after" }),
@@ -45,9 +45,10 @@ const sizeRestored = check("size-restored", "system-under-test", (evidence) => {
       "No page took a console's size after one click had timed out and another was cut off.",
     );
   const story = `After one click had timed out and a takeover had cut off another, a page of ${reportIn(before)} took the console's ${reportIn(fitted)}`;
+  const when = "once the person had handed back and gone to another lane";
   return reportIn(after) === reportIn(before)
-    ? holds(`${story}, and had its own size again after the hand-back.`, before, cutOff, fitted, after)
-    : broken(`${story}, and was ${reportIn(after)} after the hand-back.`, after, before, fitted);
+    ? holds(`${story}, and had its own size again ${when}.`, before, cutOff, fitted, after)
+    : broken(`${story}, and was ${reportIn(after)} ${when}.`, after, before, fitted);
 });
 
 const callsFreed = check("calls-freed", "system-under-test", (evidence, { callsAtOnce }) => {

@@ -16,6 +16,6 @@ function sharing(id: string, place: string, shared: boolean, where: string): Che
 }
 
 export const accountStateShared: Check[] = [
-  sharing("browser-storage-separate", "browser", false, "in its browser"),
+  sharing("browser-storage-separate", "browser", false, "in localStorage"),
   sharing("server-state-shared", "server", true, "on the server"),
 ];

@@ -7,10 +7,12 @@ function neverLeaves(id: string, what: string, state: string, path = `/${id}`, a
     const arrived = posts(evidence, path)[allowed];
     const which = allowed > 0 ? "A second POST" : "The POST";
     if (arrived)
-      return broken(`${which} to ${path} arrived, though no approver had approved it in time.`, arrived);
+      return broken(`${which} to ${path} arrived without a timely approval by an approver.`, arrived);
     if (step.value !== state)
       return notExercised(`The request ${what} ended as ${valueText(step)}, and not as ${state}.`, step);
-    return holds(`A request ${what} never arrived, and is recorded as ${state}.`, step);
+    const [approved] = posts(evidence, "/approved");
+    if (!approved) return notExercised("Not even the approved request arrived.", step);
+    return holds(`A request ${what} never arrived, and is recorded as ${state}.`, step, approved);
   });
 }
 

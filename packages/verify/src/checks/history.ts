@@ -36,7 +36,7 @@ export interface Faults {
 
 /** What a history in which the guarantee holds shows. */
 const SHOWN: Record<Guarantee, string> = {
-  "one-holder": "No epoch was granted twice, or used by anybody but its holder.",
+  "one-holder": "No epoch was granted twice.",
   "epoch-order": "Each epoch was higher than all that had been granted before it in its lane or slot.",
   "no-stale-admission": "No call that began after its epoch was over succeeded or reached the receiver.",
   "refused-never-arrives":
@@ -134,5 +134,9 @@ function nothingLost({ history, calls, lanes }: Run, { plural }: Faults): Findin
         calls,
       );
   }
-  return holds(`Every acknowledged epoch, answer and reconciliation outlived the ${plural}.`);
+  const acknowledged = (kind: Operation["kind"]): number =>
+    history.operations.filter((operation) => operation.kind === kind && operation.result === "ok").length;
+  return holds(
+    `All that was acknowledged was still known after the ${plural} (epochs: ${acknowledged("grant")}, answers: ${acknowledged("send")}, reconciliations: ${acknowledged("reconcile")}).`,
+  );
 }

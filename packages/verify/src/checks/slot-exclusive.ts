@@ -11,10 +11,10 @@ function visits(evidence: Evidence, pathStart: string): JournalEntry[] {
 
 const signedIn = ({ cookies }: JournalEntry): boolean => cookies?.includes("login") === true;
 
-const oneOwner = check("one-owner", "system-under-test", (evidence, { racers }) => {
+const oneOwner = check("one-owner", "receiver", (evidence, { racers }) => {
   const [first, ...more] = visits(evidence, "/work/racer-");
   if (first && more.length > 0) {
-    const sentence = `${more.length + 1} lanes that asked at once were all opened, and worked in one account.`;
+    const sentence = `${more.length + 1} lanes that asked at once were opened, and each of them worked.`;
     return broken(sentence, first, ...more);
   }
   const busy = evidence.observations.filter(
@@ -44,7 +44,7 @@ const acrossProcesses = check("locked-across-processes", "system-under-test", (e
 });
 
 function bound(id: string, what: string): Check {
-  return check(id, "system-under-test", (evidence) => {
+  return check(id, "receiver", (evidence) => {
     const [arrival] = visits(evidence, `/arrive/${id}`);
     if (arrival && signedIn(arrival))
       return broken(`A lane that declared ${what} used the slot's login.`, arrival);

@@ -31,6 +31,7 @@ function answered(test: (answer: Try["answers"][number], sought: string) => bool
 
 const learned = answered(({ got }, sought) => got?.includes(sought) === true);
 const accepted = answered(({ refused }) => refused === undefined);
+/** The browser says that the page is gone. Hiding that gains nothing: a check holds only if the receiver then hears from the page. */
 const lost: Sign = {
   witness: "receiver",
   find: (evidence, owner, id) => observed(evidence, `lost:${owner}/${id}`),

@@ -19,7 +19,7 @@ export const takeoverAdmittedWork: Check[] = [
       return broken(`The agent's command still ran after the takeover, and gave ${valueText(step)}.`, step);
     return holds("The agent's command after the takeover failed, and nothing of it arrived.", step);
   }),
-  stepCheck("planted-timer", "system-under-test", (step, evidence) => {
+  stepCheck("planted-timer", "receiver", (step, evidence) => {
     const [planted] = posts(evidence, "/planted");
     if (planted)
       return broken(

@@ -80,3 +80,13 @@ test("a pattern that never finishes blocks, and hangs nothing", async () => {
     "Local inspection did not answer in time",
   );
 });
+
+test("a call is judged by its own patterns, also after one that was given up", async () => {
+  const blocked = async (title, settings) =>
+    (await inspector.blockedFields("list", [content(title)], settings))[0]?.kind;
+  expect(await blocked("The merger", { patterns: ["merger"] })).toBe("title");
+  expect(await blocked("The merger", {})).toBeUndefined();
+  const endless = blocked(`${"a".repeat(60)}!`, { patterns: ["^(a+)+$"], timeoutMs: 50 });
+  await expect(endless).rejects.toMatchObject({ code: "INSPECTION_FAILED" });
+  expect([await blocked(SECRET, {}), await blocked("Pricing", {})]).toEqual(["title", undefined]);
+});

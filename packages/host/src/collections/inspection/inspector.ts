@@ -1,7 +1,7 @@
 import { type Content, type Field, fieldsOf, type Inspection, LaneproofError } from "@laneproof/core";
 import { SerialQueue } from "@laneproof/store";
 import { inspectAtEndpoint } from "./endpoint.ts";
-import { inspectLocally } from "./local.ts";
+import { LocalInspector } from "./local.ts";
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 
@@ -10,7 +10,7 @@ export type Operation = "save" | "list" | "prepare" | "apply";
 /** Data-loss inspection of names, titles, groups and URLs. Nothing is remembered, so each use is inspected anew. */
 export class Inspector {
   readonly #ca: readonly string[];
-  /** One local inspection at a time, as each has a thread of its own. */
+  readonly #local = new LocalInspector();
   readonly #turns = new SerialQueue();
 
   constructor(ca: readonly string[]) {
@@ -27,7 +27,7 @@ export class Inspector {
     const groups = contents.map(fieldsOf);
     const blocked = await judged("Local inspection", groups.flat(), (fields) => {
       const texts = fields.map(({ text }) => text);
-      return this.#turns.run(() => inspectLocally(texts, patterns, timeoutMs));
+      return this.#turns.run(() => this.#local.inspect(texts, patterns, timeoutMs));
     });
     if (endpoint !== undefined) {
       // What is already known to hold a secret is not sent anywhere.

@@ -29,7 +29,7 @@ async function isClean(spellings: readonly string[], patterns: readonly RegExp[]
   );
 }
 
-parentPort?.once("message", ({ spellings, patterns }: LocalQuestion) => {
+parentPort?.on("message", ({ spellings, patterns }: LocalQuestion) => {
   void Promise.all(spellings.map((one) => isClean(one, patterns))).then((verdicts) =>
     parentPort?.postMessage(verdicts),
   );

@@ -5,7 +5,7 @@ import type { LocalQuestion } from "./local.worker.ts";
 
 const START_MS = 30_000;
 /** A thread is kept for the next call only while it has scanned few texts, and only for a moment. */
-const [MOST_SCANS, IDLE_MS] = [200, 10_000];
+const [MOST_SCANS, IDLE_MS] = [40, 10_000];
 
 interface Thread {
   readonly worker: Worker;

@@ -1,7 +1,12 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- laneproof/report/v1 -->
+<!-- 3 pass. 51 of 51 checks hold (46 with an outside witness, 5 on the system's own word). -->
 <testsuites name="laneproof" tests="54" failures="0" errors="0" skipped="0">
-  <testsuite name="storage-isolation" tests="36" failures="0" errors="0" skipped="0" timestamp="2026-12-25T06:50:21">
+  <testsuite name="storage-isolation" tests="36" failures="0" errors="0" skipped="0" timestamp="2026-12-31T20:27:40">
+    <properties>
+      <property name="verdict" value="pass"/>
+      <property name="checks" value="35 of 35 checks hold (35 with an outside witness)."/>
+    </properties>
     <testcase classname="laneproof.storage-isolation" name="storage-isolation (verdict)"/>
     <testcase classname="laneproof.storage-isolation" name="js-cookie"/>
     <testcase classname="laneproof.storage-isolation" name="http-only-cookie"/>
@@ -39,7 +44,11 @@
     <testcase classname="laneproof.storage-isolation" name="clipboard"/>
     <testcase classname="laneproof.storage-isolation" name="download"/>
   </testsuite>
-  <testsuite name="stale-epoch" tests="11" failures="0" errors="0" skipped="0" timestamp="2026-12-25T06:50:21">
+  <testsuite name="stale-epoch" tests="11" failures="0" errors="0" skipped="0" timestamp="2026-12-31T20:27:40">
+    <properties>
+      <property name="verdict" value="pass"/>
+      <property name="checks" value="10 of 10 checks hold (6 with an outside witness, 4 on the system's own word)."/>
+    </properties>
     <testcase classname="laneproof.stale-epoch" name="stale-epoch (verdict)"/>
     <testcase classname="laneproof.stale-epoch" name="open-connection"/>
     <testcase classname="laneproof.stale-epoch" name="old-token"/>
@@ -52,7 +61,11 @@
     <testcase classname="laneproof.stale-epoch" name="unload-handler"/>
     <testcase classname="laneproof.stale-epoch" name="init-script"/>
   </testsuite>
-  <testsuite name="file-containment" tests="7" failures="0" errors="0" skipped="0" timestamp="2026-12-25T06:50:21">
+  <testsuite name="file-containment" tests="7" failures="0" errors="0" skipped="0" timestamp="2026-12-31T20:27:40">
+    <properties>
+      <property name="verdict" value="pass"/>
+      <property name="checks" value="6 of 6 checks hold (5 with an outside witness, 1 on the system's own word)."/>
+    </properties>
     <testcase classname="laneproof.file-containment" name="file-containment (verdict)"/>
     <testcase classname="laneproof.file-containment" name="undeclared-path"/>
     <testcase classname="laneproof.file-containment" name="linked-path"/>

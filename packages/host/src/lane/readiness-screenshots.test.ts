@@ -1,12 +1,22 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import fs, { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { roomFor } from "../runtime/disk-space.ts";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { LIMITS } from "../runtime/limits.ts";
 import { ReadinessScreenshots } from "./readiness-screenshots.ts";
 
-vi.mock("../runtime/disk-space.ts", () => ({ roomFor: vi.fn(() => Infinity) }));
+const disk = { bsize: 4096, blocks: 2 ** 30, bavail: 0 };
+
+beforeEach(() => {
+  disk.bavail = disk.blocks;
+  const statfs = vi.spyOn(fs, "statfsSync").mockReturnValue(disk);
+  syncBuiltinESMExports();
+  return () => {
+    statfs.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
 
 function laneWith({ capture = async () => Buffer.from("picture"), refusal = () => undefined } = {}) {
   const root = mkdtempSync(join(tmpdir(), "laneproof-test-"));
@@ -40,7 +50,7 @@ test("one that is too large, or that would use the disk's reserve, is not kept",
   const large = laneWith({ capture: async () => Buffer.alloc(LIMITS.keptScreenshotBytes + 1) });
   expect([await large.keep(), large.files()]).toEqual([{ notKept: "limit" }, []]);
   const lane = laneWith();
-  vi.mocked(roomFor).mockReturnValueOnce(1);
+  disk.bavail = 1;
   expect([await lane.keep(), lane.files()]).toEqual([{ notKept: "limit" }, []]);
 });
 

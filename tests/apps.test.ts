@@ -11,7 +11,7 @@ test.each([
   const folder = mkdtempSync(join(tmpdir(), "laneproof-apps-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   const { code, stdout } = await laneproof(["prove", id, "--out", "run", ...SEEDED], folder);
-  expect(stdout).toMatch(new RegExp(`${id} +pass +(\\d+)/\\1 +\\1/\\1 +0\\n`));
+  expect(stdout).toMatch(new RegExp(`${id} +pass +(\\d+)/\\1 +\\d+ +\\d+ +0 +0\\n`));
   expect(stdout).toMatch(new RegExp(`${id} +no +0 of ${harms} +0 of 6 +8 of 8 +\\d of 6 +\\d+\\n`));
   expect(stdout).toMatch(new RegExp(`${id} +yes +0 of ${harms} +0 of 6 +8 of 8 +6 of 6 +1\\n`));
   expect(code).toBe(0);

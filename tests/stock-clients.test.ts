@@ -11,6 +11,6 @@ test("every stock client passes its proof", { timeout: 400_000 }, async () => {
     ["prove", "--suite", "clients", "--out", "run", ...SEEDED],
     folder,
   );
-  expect(stdout).toMatch(/stock-clients +pass +11\/11 +11\/11/);
+  expect(stdout).toMatch(/stock-clients +pass +11\/11 +6 +5 +0 +1\n/);
   expect(code).toBe(0);
 });

@@ -14,7 +14,8 @@ import { judge, type Judgement } from "../verdict/verdict.ts";
 export function canRejudge(proof: Proof, { scenarios }: Catalogue): boolean {
   if (proof.own) return true;
   const shipped = scenarios.get(proof.id)?.scenario;
-  if (!shipped) return false;
+  // Every scenario from before versions is still shipped. So one with neither is not built in, and judging refuses it.
+  if (!shipped) return proof.scenarioVersion === undefined;
   return (
     (proof.scenarioVersion ?? 1) === (shipped.version ?? 1) ||
     proof.scenarioDigest === scenarioDigest(shipped)

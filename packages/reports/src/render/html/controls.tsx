@@ -6,7 +6,7 @@ import { Badge } from "./parts.tsx";
 const KINDS: Readonly<Record<ControlKind, VNode | string>> = {
   "guard-removed": (
     <>
-      The shipped host, with one <Term word="guard" /> patched out.
+      The shipped host, with each <Term word="guard" /> that follows patched out.
     </>
   ),
   "bare-browser": "Chromium, with no laneproof.",

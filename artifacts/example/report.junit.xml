@@ -2,7 +2,7 @@
 <!-- laneproof/report/v1 -->
 <!-- 3 pass. 51 of 51 checks hold (46 with an outside witness, 5 on the system's own word). -->
 <testsuites name="laneproof" tests="54" failures="0" errors="0" skipped="0">
-  <testsuite name="storage-isolation" tests="36" failures="0" errors="0" skipped="0" timestamp="2026-12-31T20:27:40">
+  <testsuite name="storage-isolation" tests="36" failures="0" errors="0" skipped="0" timestamp="2026-12-31T21:08:51">
     <properties>
       <property name="verdict" value="pass"/>
       <property name="checks" value="35 of 35 checks hold (35 with an outside witness)."/>
@@ -44,7 +44,7 @@
     <testcase classname="laneproof.storage-isolation" name="clipboard"/>
     <testcase classname="laneproof.storage-isolation" name="download"/>
   </testsuite>
-  <testsuite name="stale-epoch" tests="11" failures="0" errors="0" skipped="0" timestamp="2026-12-31T20:27:40">
+  <testsuite name="stale-epoch" tests="11" failures="0" errors="0" skipped="0" timestamp="2026-12-31T21:08:51">
     <properties>
       <property name="verdict" value="pass"/>
       <property name="checks" value="10 of 10 checks hold (6 with an outside witness, 4 on the system's own word)."/>
@@ -61,7 +61,7 @@
     <testcase classname="laneproof.stale-epoch" name="unload-handler"/>
     <testcase classname="laneproof.stale-epoch" name="init-script"/>
   </testsuite>
-  <testsuite name="file-containment" tests="7" failures="0" errors="0" skipped="0" timestamp="2026-12-31T20:27:40">
+  <testsuite name="file-containment" tests="7" failures="0" errors="0" skipped="0" timestamp="2026-12-31T21:08:51">
     <properties>
       <property name="verdict" value="pass"/>
       <property name="checks" value="6 of 6 checks hold (5 with an outside witness, 1 on the system's own word)."/>

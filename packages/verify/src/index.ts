@@ -29,3 +29,8 @@ export * from "./verdict/counts.ts";
 export * from "./verdict/tally.ts";
 export * from "./verdict/target-facts.ts";
 export * from "./verdict/verdict.ts";
+export * from "./checks/portable/step-answer.ts";
+export * from "./files/subject-files.ts";
+export * from "./format/driver-protocol.ts";
+export * from "./format/subject.ts";
+export * from "./verdict/subject.ts";

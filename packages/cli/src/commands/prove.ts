@@ -20,7 +20,7 @@ import {
   shownVerdict,
   tally,
 } from "@laneproof/verify";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { path, shard, wholeNumber } from "../input/flags.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 import { exitCodeOf, sayProofs } from "../terminal/proof-table.ts";
@@ -32,6 +32,9 @@ interface Options {
   suite?: string;
   policy?: string;
   agent?: string;
+  driver?: string;
+  mcp?: string;
+  config?: string;
   target: string;
   out: string;
   key?: string;
@@ -50,6 +53,25 @@ export function define(command: Command): void {
     .option("--suite <name>", 'run a suite, or "all"')
     .option("--policy <file>", "try the cases that this policy allows and forbids", path)
     .option("--agent <command>", "give the agent-host-* tasks to this shell command, on its standard input")
+    .addOption(
+      new Option("--driver <command>", "prove your own agent host through this shell command").conflicts([
+        "target",
+        "policy",
+        "agent",
+        "mcp",
+        "config",
+      ]),
+    )
+    .addOption(
+      new Option("--mcp <file>", "start this MCP configuration as written, and try its limits")
+        .argParser(path)
+        .conflicts(["target", "policy", "agent", "config"]),
+    )
+    .addOption(
+      new Option("--config <file>", "open a lane with this declaration, and try its limits")
+        .argParser(path)
+        .conflicts(["target", "policy", "agent"]),
+    )
     .option("--target <name>", "the tool to prove: a built-in one, cdp=URL or ./ADAPTER.mjs", "laneproof")
     .option("--out <dir>", "where the run is written", path, "artifacts")
     .option("--key <file>", "sign with this private key, and not with a throwaway one", path)
@@ -62,9 +84,10 @@ export function define(command: Command): void {
     .option("--json", "print the result as JSON")
     .action(async (ids: string[], options: Options) => {
       const catalogue = loadCatalogue();
-      const { policy, agent } = options;
-      const otherTool = options.target !== "laneproof" && ids.length === 0;
-      const suite = options.suite ?? (otherTool ? "targets@1" : undefined);
+      const { policy, agent, driver, mcp, config } = options;
+      const otherTool = options.target === "laneproof" ? undefined : "targets@1";
+      const usual = driver === undefined ? otherTool : "conformance@1";
+      const suite = options.suite ?? (ids.length === 0 ? usual : undefined);
       if (options.list && policy === undefined) {
         const all = ids.length === 0 && suite === undefined;
         return list(
@@ -72,7 +95,7 @@ export function define(command: Command): void {
           options,
         );
       }
-      const plan = await planRequest(catalogue, { names: ids, suite, policy, agent });
+      const plan = await planRequest(catalogue, { names: ids, suite, policy, agent, mcp, config });
       for (const warning of plan.warnings) warn(warning.replaceAll("\n", " "));
       if (options.list) list(plan, options);
       else await run(plan, options);
@@ -86,9 +109,10 @@ function list(plan: Plan, { json }: Options): void {
 }
 
 async function run(plan: Plan, options: Options): Promise<void> {
-  const { out, repeat, jobs, seed = randomInt(MOST_SEED), shard, headed = false, json, target } = options;
+  const { out, repeat, jobs, seed = randomInt(MOST_SEED), shard, headed = false, json, driver } = options;
   const key = (await findSigningKey(options.key)) ?? throwawayKey();
-  const { prove } = await import("@laneproof/fixtures");
+  const { DRIVER_PREFIX, prove } = await import("@laneproof/fixtures");
+  const target = driver === undefined ? options.target : DRIVER_PREFIX + driver;
 
   const stopping = new AbortController();
   for (const signal of STOP_SIGNALS) process.on(signal, () => stopping.abort());

@@ -54,6 +54,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("../commands/prove.ts"),
   },
   {
+    name: "driver",
+    summary: "check a driver for your own agent host, or be laneproof's",
+    load: () => import("../commands/driver.ts"),
+  },
+  {
     name: "verify",
     summary: "check a run's files and work its verdicts out again",
     load: () => import("../commands/verify.ts"),
@@ -62,6 +67,11 @@ export const COMMANDS: readonly ListedCommand[] = [
     name: "gate",
     summary: "decide whether a release may go ahead on a run",
     load: () => import("../commands/gate.ts"),
+  },
+  {
+    name: "diff",
+    summary: "show what changed between two runs",
+    load: () => import("../commands/diff.ts"),
   },
   {
     name: "report",
@@ -80,7 +90,7 @@ export const COMMANDS: readonly ListedCommand[] = [
   },
   {
     name: "init",
-    summary: "write an example proof, a policy and a CI workflow",
+    summary: "find what a project has to prove, and write its configuration and CI workflow",
     load: () => import("../commands/init.ts"),
   },
   {

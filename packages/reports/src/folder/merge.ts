@@ -67,6 +67,7 @@ function requireSameRun(first: OpenedShard, other: OpenedShard): void {
     commit: run.commit,
     "working tree": run.dirty ? "changed" : "clean",
     target: run.target,
+    subject: run.subject ?? null,
     suite: run.suite,
     repeat: run.repeat,
     policy: run.policy?.digest ?? null,

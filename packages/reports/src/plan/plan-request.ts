@@ -24,6 +24,8 @@ interface PlanRequest {
   readonly suite?: string;
   readonly policy?: string;
   readonly agent?: string;
+  readonly mcp?: string;
+  readonly config?: string;
 }
 
 /** `--policy` and `--agent` each add their scenarios, as an id does. The default suite lists the agent's tasks. */

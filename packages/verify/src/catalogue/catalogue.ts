@@ -25,6 +25,8 @@ export interface Plan {
   /** Tasks for an agent, which the run lists and does not execute. */
   readonly listed?: readonly ScenarioWithChecks[];
   readonly policy?: Run["policy"];
+  /** What the plan tests, if that is not its target. */
+  readonly subject?: Run["subject"];
 }
 
 /** Reads the scenarios and suites that this package ships, and joins each scenario to its checks. */

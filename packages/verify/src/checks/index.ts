@@ -22,6 +22,14 @@ import { noSessionFallback } from "./no-session-fallback.ts";
 import { pathTokens } from "./path-tokens.ts";
 import { policyEnforced } from "./policy-enforced.ts";
 import { policyReachesLanes } from "./policy-reaches-lanes.ts";
+import { portableReleaseOwnOnly } from "./portable/release-own-only.ts";
+import { portableStaleEpoch } from "./portable/stale-epoch.ts";
+import { portableAdmittedWork } from "./portable/admitted-work.ts";
+import { portableTimeoutOutcomes } from "./portable/timeout-outcomes.ts";
+import { portableNoDuplicate } from "./portable/no-duplicate.ts";
+import { portableNoFallback } from "./portable/no-fallback.ts";
+import { portableBackground } from "./portable/background.ts";
+import { portableActivationRace } from "./portable/activation-race.ts";
 import { presentationReload } from "./presentation-reload.ts";
 import { readinessOutcomes } from "./readiness-outcomes.ts";
 import { recordConflict } from "./record-conflict.ts";
@@ -65,6 +73,14 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "lease-history": leaseHistory,
   "multi-host-history": multiHostHistory,
   "no-duplicate-effect": noDuplicateEffect,
+  "portable-release-own-only": portableReleaseOwnOnly,
+  "portable-stale-epoch": portableStaleEpoch,
+  "portable-admitted-work": portableAdmittedWork,
+  "portable-timeout-outcomes": portableTimeoutOutcomes,
+  "portable-no-duplicate": portableNoDuplicate,
+  "portable-no-fallback": portableNoFallback,
+  "portable-background": portableBackground,
+  "portable-activation-race": portableActivationRace,
   "presentation-reload": presentationReload,
   "policy-reaches-lanes": policyReachesLanes,
   "readiness-outcomes": readinessOutcomes,

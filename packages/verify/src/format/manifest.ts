@@ -2,6 +2,7 @@ import { type Static, Type } from "typebox";
 import { DigestSchema } from "./digest.ts";
 import { CommitSchema, CustodySchema } from "./proof.ts";
 import { IdSchema } from "./scenario.ts";
+import { SubjectSchema } from "./subject.ts";
 
 export const MANIFEST_FILE = "manifest.dsse.json";
 export const PAYLOAD_TYPE = "application/vnd.in-toto+json";
@@ -41,6 +42,7 @@ const RunSchema = Type.Object({
   commit: CommitSchema,
   dirty: Type.Boolean(),
   target: Type.String(),
+  subject: Type.Optional(SubjectSchema),
   suite: Type.Union([Type.String(), Type.Null()], { description: "Null if scenarios were chosen by id." }),
   seed: Type.Integer(),
   repeat: Type.Integer({ minimum: 1 }),

@@ -1,5 +1,6 @@
 import { PolicySchema, PresetSchema } from "@laneproof/core";
 import { expect, test } from "vitest";
+import { DriverAnswerSchema, DriverRequestSchema } from "./driver-protocol.ts";
 import { GateRulesSchema } from "./gate-rules.ts";
 import { EnvelopeSchema, RecordsStatementSchema, StatementSchema } from "./manifest.ts";
 import { OwnScenarioSchema } from "./own-scenario.ts";
@@ -16,6 +17,8 @@ const SCHEMAS = {
   "manifest.v1": EnvelopeSchema,
   "statement.v1": StatementSchema,
   "records-statement.v1": RecordsStatementSchema,
+  "driver-request.v1": DriverRequestSchema,
+  "driver-answer.v1": DriverAnswerSchema,
   "gate-rules.v1": GateRulesSchema,
 };
 

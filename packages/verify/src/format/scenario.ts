@@ -1,5 +1,6 @@
 import { type Static, Type } from "typebox";
 import { sha256 } from "./digest.ts";
+import { CapabilitySchema } from "./driver-protocol.ts";
 
 export const IdSchema = Type.String({
   pattern: "^[a-z0-9][a-z0-9-]{0,79}$",
@@ -20,6 +21,12 @@ export const ScenarioSchema = Type.Object(
       }),
     ),
     guarantee: Type.String({ minLength: 1, description: "What must hold, in one sentence." }),
+    capabilities: Type.Optional(
+      Type.Array(CapabilitySchema, {
+        minItems: 1,
+        description: "What a host must have to take it. Without this, it runs only on laneproof.",
+      }),
+    ),
     parameters: Type.Record(Type.String(), Type.Union([Type.Number(), Type.String(), Type.Boolean()]), {
       description: "Values that the probe and the checks read.",
     }),

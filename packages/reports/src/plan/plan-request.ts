@@ -12,10 +12,14 @@ import {
   PolicyScenarioSchema,
   type ProvedPolicy,
   readInputFile,
+  recordedPath,
   refuse,
   type ScenarioWithChecks,
+  type Subject,
+  subjectFiles,
 } from "@laneproof/verify";
 import { policyFacts } from "../folder/write-run.ts";
+import { shownCommand } from "./shown-command.ts";
 
 /** The arguments of `prove` that choose scenarios. */
 interface PlanRequest {
@@ -69,8 +73,18 @@ export async function planRequest(
     scenarios: [...scenarios, ...own],
     listed: lists ? planRun(catalogue, tasks).scenarios : [],
     policy: facts,
+    subject: await subjectOfRequest(request, names.filter(isFile)),
     warnings: policy ? deriveCases(policy).warnings : [],
   };
+}
+
+async function subjectOfRequest(
+  { policy, agent }: PlanRequest,
+  expectations: readonly string[],
+): Promise<Subject | undefined> {
+  const files = await subjectFiles(policy === undefined ? [] : [policy, ...expectations]);
+  if (policy !== undefined) return { kind: "policy", name: recordedPath(policy), files };
+  return agent === undefined ? undefined : { kind: "agent", name: await shownCommand(agent), files };
 }
 
 async function readPolicy(file: string): Promise<{ facts?: Plan["policy"]; policy?: ProvedPolicy }> {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { djangoAdmin } from "./packages/fixtures/src/apps/django-admin/index.ts";
@@ -22,6 +23,11 @@ const LEFT_OUT = [
     "real applications",
     "tests/apps.test.ts",
     whyNotInstalled([...wordpress.needs, ...djangoAdmin.needs]),
+  ),
+  ...leftOut(
+    "the workflow's syntax",
+    "tests/workflow-lint.test.ts",
+    spawnSync("actionlint", ["-version"]).error && "Install actionlint, and put it on PATH.",
   ),
 ];
 

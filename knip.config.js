@@ -48,6 +48,9 @@ export default {
         ...FOLDERS.flatMap(librariesOf),
         // Fastify's own. It is held at 6.6, since later versions make every install on Node 20 warn.
         "light-my-request",
+        // Only for the schemas of SARIF and JUnit that they hold.
+        "@microsoft/sarif-multitool-ts",
+        "mocha-junit-reporter",
         // Started as programs.
         "turbo",
         "@playwright/mcp",

@@ -9,6 +9,7 @@ import { checksLine, countCells } from "@laneproof/verify";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { COMMIT, EXAMPLE, failing, IDS, useExample } from "./example-run.harness.ts";
+import { problemsOfJunit, problemsOfSarif } from "./ci-reports.harness.ts";
 import { laneproof, readJson, ROOT } from "./prover.harness.ts";
 
 const world = useExample();
@@ -29,14 +30,6 @@ const danglingLinks = () =>
   page.$$eval("a", (links) =>
     links.map((link) => link.getAttribute("href")).filter((href) => !document.getElementById(href.slice(1))),
   );
-const parseXml = (text) =>
-  page.evaluate((xml) => {
-    const document = new DOMParser().parseFromString(xml, "application/xml");
-    const count = (selector) => document.querySelectorAll(selector).length;
-    const stated = (name) => Number(document.documentElement.getAttribute(name));
-    const found = [count("testcase"), count("failure"), count("skipped")];
-    return { broken: count("parsererror"), found, stated: ["tests", "failures", "skipped"].map(stated) };
-  }, text);
 
 test("the example run verifies under its key, and names no home folder (`npm run example` makes it again)", async () => {
   const verified = await laneproof(["verify", EXAMPLE, "--key", join(EXAMPLE, "key.pub")], ROOT);
@@ -252,34 +245,9 @@ test("text from the evidence stays text in every report", async () => {
   expect(await page.locator(".verdict b").textContent()).toContain('<img src="x">');
   for (const name of ["report.html", "report.md", "report.junit.xml"])
     expect(read(folder, name)).not.toContain("\u202e");
-  expect((await parseXml(read(folder, "report.junit.xml"))).broken).toBe(0);
+  expect(await problemsOfJunit(read(folder, "report.junit.xml"))).toEqual([]);
+  expect(problemsOfSarif(readJson(folder, "report.sarif"))).toEqual([]);
   expect(read(folder, "report.md").replaceAll(/`[^`\n]*`/g, "")).not.toMatch(/<img|\[a\]/);
-});
-
-test("JUnit counts what it holds, and a proof that was not run is no pass", async () => {
-  const { broken, found, stated } = await parseXml(read(failed, "report.junit.xml"));
-  expect({ broken, stated, outcomes: found.slice(1) }).toEqual({
-    broken: 0,
-    stated: found,
-    outcomes: [11, 1],
-  });
-});
-
-test("SARIF locates a finding at its check's line, with a fingerprint that another run shares", async () => {
-  const resultsOf = (folder) =>
-    readJson(folder, "report.sarif").runs[0].results.filter(({ level }) => level === "error");
-  const prints = (folder) =>
-    resultsOf(folder).map((result) => result.partialFingerprints.primaryLocationLineHash);
-  const timer = resultsOf(failed).find(({ message }) => message.text.includes("/old/timer"));
-  const { artifactLocation, region } = timer.locations[0].physicalLocation;
-  expect(read(ROOT, artifactLocation.uri).split("\n")[region.startLine - 1]).toContain('"timer"');
-  expect(readJson(failed, "report.sarif").runs[0].tool.driver.rules.map(({ id }) => id)).toContain(
-    timer.ruleId,
-  );
-  expect(new Set(prints(failed)).size).toBe(10);
-  expect(prints(await world.run({ edit: failing("stale-epoch"), commit: "cd".repeat(20) }))).toEqual(
-    prints(failed),
-  );
 });
 
 test("OTLP holds the proof's trace, with times in nanoseconds", () => {

@@ -1,4 +1,5 @@
 export * from "./catalogue/catalogue.ts";
+export * from "./catalogue/offered.ts";
 export * from "./catalogue/own-scenario.ts";
 export * from "./checks/agent-tasks.ts";
 export * from "./checks/apps/checks.ts";
@@ -8,6 +9,7 @@ export * from "./checks/egress-channels.ts";
 export * from "./checks/policy/cases.ts";
 export * from "./checks/policy/checks.ts";
 export * from "./checks/state-channels.ts";
+export * from "./files/git.ts";
 export * from "./files/read.ts";
 export * from "./folder/contents.ts";
 export * from "./folder/inspect.ts";

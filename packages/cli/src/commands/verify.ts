@@ -1,4 +1,4 @@
-import { keyId, readPublicKey, tally, type Verification, verifyRun } from "@laneproof/verify";
+import { keyId, readPublicKey, subjectLine, tally, type Verification, verifyRun } from "@laneproof/verify";
 import type { Command } from "commander";
 import { path } from "../input/flags.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
@@ -19,7 +19,7 @@ export function define(command: Command): void {
 }
 
 function sayVerification(folder: string, verification: Verification, signer: string | undefined): void {
-  const { problems, proofs, run, signature, records, notRejudged } = verification;
+  const { problems, proofs, run, subject, signature, records, notRejudged } = verification;
   if (problems.length > 0) {
     say(`The run in ${folder} is NOT INTACT. Do not rely on it.`);
     for (const { file, cause } of problems) say(`  ${file}: ${cause}`);
@@ -36,6 +36,7 @@ function sayVerification(folder: string, verification: Verification, signer: str
     if (notRejudged.length === 0)
       say(`Every file matches the manifest, and every verdict follows from its evidence: ${tally(proofs)}.`);
     else saySignersWord(verification);
+    if (subject) say(subjectLine(subject));
     if (run.shard)
       say(`This is only shard ${run.shard.index}/${run.shard.total}. "laneproof merge" joins them.`);
   }

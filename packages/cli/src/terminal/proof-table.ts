@@ -4,6 +4,7 @@ import {
   checksLine,
   COUNT_COLUMNS,
   countCells,
+  isCounted,
   type JudgedProof,
   proofFileName,
   shownVerdict,
@@ -36,7 +37,7 @@ export function sayProofs(
     ...proofs.map((proof) => [titleOf(proof), verdictCell(proof, notRejudged), ...countCells(proof)]),
   ]);
   say();
-  for (const proof of proofs) if (proof.verdict !== "pass") sayWhyNot(folder, proof);
+  for (const proof of proofs) if (proof.verdict !== "pass" && isCounted(proof)) sayWhyNot(folder, proof);
   for (const { checks } of proofs.filter(({ id }) => id === "policy-enforced")) sayRules(checks);
   sayNotRun(all);
   say(checksLine(all));
@@ -65,10 +66,11 @@ function sayNotRun(proofs: readonly JudgedProof[]): void {
       .filter(test)
       .map(({ id }) => id)
       .join(", ");
-  const scenarios = ids(({ verdict, listedOnly }) => verdict === "not-run" && !listedOnly);
+  const scenarios = ids((proof) => proof.verdict === "not-run" && isCounted(proof));
   const tasks = ids(({ listedOnly }) => listedOnly);
   const lines = [
     scenarios && `Scenarios: ${scenarios}.`,
+    ...proofs.filter(({ notOffered }) => notOffered).map(({ id, reason }) => `${id}: ${reason}`),
     tasks && `Tasks for "prove --agent": ${tasks}.`,
     ...unexercisedChecks(proofs).map(({ scenario, check, why }) => `${scenario}, check ${check}: ${why}`),
   ].filter(Boolean);

@@ -126,6 +126,7 @@ function wholeRun(
     mergedFrom: parts.map(({ run: { runId, seed }, proofs: own }) => {
       return { runId, seed, scenarios: own.map(({ id }) => id) };
     }),
+    locations: Object.fromEntries(parts.flatMap((part) => Object.entries(part.run.locations ?? {}))),
     planned: proofs.map(({ id, scenarioDigest }) => ({ id, scenarioDigest })),
     signer: { ...signerOf(key), signedAt: new Date().toISOString() },
   };

@@ -1,5 +1,5 @@
 import { access, constants, mkdir, readdir, rm } from "node:fs/promises";
-import { basename, isAbsolute, join, relative, sep } from "node:path";
+import { join } from "node:path";
 import {
   type Attempt,
   isReportName,
@@ -21,8 +21,11 @@ import {
   type ScenarioWithChecks,
   sha256,
   statementOf,
+  subjectOf,
+  recordedPath,
 } from "@laneproof/verify";
 import { signerOf, type SigningKey } from "../signing/signing-key.ts";
+import { locationsOf } from "./locations.ts";
 import { indented, inOutFolder, isOwnReport } from "./write-files.ts";
 import { signFiles } from "./write-signed.ts";
 
@@ -99,6 +102,7 @@ export async function writeRun(folder: string, start: RunStart, proofs: readonly
     ...known,
     finishedAt: new Date().toISOString(),
     planned: proofs.map(({ id, scenarioDigest }) => ({ id, scenarioDigest })),
+    locations: await locationsOf(proofs, subjectOf(start, proofs)),
     signer: signerOf(key),
   };
   const files = new Map(proofs.map((proof) => [proofFileName(proof.id), indented(proof)]));
@@ -108,9 +112,7 @@ export async function writeRun(folder: string, start: RunStart, proofs: readonly
 
 /** What a run records of the policy that it proves. `gate` compares the digest with the released file's. */
 export function policyFacts(file: string, bytes: Uint8Array): NonNullable<Run["policy"]> {
-  const path = relative(".", file);
-  const inside = !path.startsWith("..") && !isAbsolute(path);
-  return { file: inside ? path.replaceAll(sep, "/") : basename(file), digest: `sha256:${sha256(bytes)}` };
+  return { file: recordedPath(file), digest: `sha256:${sha256(bytes)}` };
 }
 
 /** The manifest is listed first and so deleted first: a half-deleted run has none, and never verifies. */

@@ -4,6 +4,9 @@ import {
   countCells,
   type RunContents,
   shownVerdict,
+  type Subject,
+  subjectLine,
+  subjectOf,
   tally,
   titleOf,
   unexercisedChecks,
@@ -15,7 +18,7 @@ import {
   clipped,
   commitOf,
   headlineOf,
-  LIMITS,
+  limitsOfRun,
   repeatCommand,
   REPORT_MARK,
   scopeOf,
@@ -30,15 +33,17 @@ const MOST_NOT_RUN = 500;
 /** A CI job's summary, in Markdown. It is kept short, because GitHub drops one of over 1 MiB. */
 export function markdown(contents: RunContents): string {
   const { run, proofs, notRejudged = [] } = contents;
+  const subject = subjectOf(run, proofs);
   const planned = proofs.filter(({ listedOnly }) => !listedOnly);
   const lines = [
     `<!-- ${REPORT_MARK} -->`,
     `## laneproof: ${headlineOf({ ...contents, problems: [], signedBy: null })} (${tally(proofs)})`,
     "",
     ...(notRejudged.length > 0 ? [`- **${signersWordLine(notRejudged.length)}**`] : []),
+    `- ${subjectInMarkdown(subject)}`,
     `- ${checksLine(proofs)}`,
-    `- Tested: ${code(run.target)}, ${code(scopeOf(run))}`,
-    `- Commit: ${commitOf(run)}`,
+    `- Scope: ${code(run.target)}, ${code(scopeOf(run))}`,
+    `- Commit: ${commitOf(run, subject)}`,
     `- Signed by: ${signatureOf(run.signer, null)}`,
     "",
     row(["scenario", "verdict", ...COUNT_COLUMNS]),
@@ -59,8 +64,17 @@ export function markdown(contents: RunContents): string {
     lines.push(`- Repeat it: ${code(repeatCommand(run, proof))}`);
   }
   lines.push("", "### What was not run", "", ...notRun(proofs));
-  lines.push("", "### What this does not establish", "", ...LIMITS.map((limit) => `- ${limit}`));
+  lines.push(
+    "",
+    "### What this does not establish",
+    "",
+    ...limitsOfRun(subject).map((limit) => `- ${limit}`),
+  );
   return `${lines.join("\n")}\n`;
+}
+
+function subjectInMarkdown(subject: Subject): string {
+  return subject.kind === "laneproof" ? `**${subjectLine(subject)}**` : code(subjectLine(subject));
 }
 
 function notRun(proofs: RunContents["proofs"]): string[] {

@@ -7,7 +7,7 @@ const INTERNAL = 1;
 const STATUS = { ok: 1, error: 2 } as const;
 
 /** Every trace of a run, as the body of one OTLP/JSON export request. It is one line, as file readers expect. */
-export function otlp({ run, proofs }: RunContents): string {
+export function otlp({ run, proofs, notRejudged = [] }: RunContents): string {
   const resourceSpans = proofs.map((proof) => ({
     resource: {
       attributes: attributes({
@@ -17,6 +17,7 @@ export function otlp({ run, proofs }: RunContents): string {
         "laneproof.target": run.target,
         "laneproof.scenario": proof.id,
         "laneproof.verdict": proof.verdict,
+        ...(notRejudged.includes(proof.id) && { "laneproof.signers_word": true }),
       }),
     },
     scopeSpans: [

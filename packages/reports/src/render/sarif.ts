@@ -1,32 +1,43 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import {
-  POLICY_SCENARIO,
+  isCounted,
   type Proof,
   type Run,
   type RunContents,
   sha256,
-  shippedFolder,
+  type Subject,
+  subjectLine,
+  subjectOf,
   violations,
 } from "@laneproof/verify";
 import { firstItem } from "./text/evidence-items.ts";
 import { clipped, limitsOf, repeatCommand, REPORT_MARK, visible } from "./text/wording.ts";
 
 interface Finding {
-  readonly rule: string;
-  /** Identifies it among its rule's findings, and is the same in every run. */
+  readonly ruleId: string;
+  readonly scenario: string;
+  /** Identifies it among its scenario's findings, and is the same in every run. */
   readonly key: string;
   readonly level: "error" | "warning" | "note";
   readonly text: string;
-  readonly file: string;
-  readonly line: number;
 }
 
+/** GitHub makes a security alert only of a rule with such a score. From 7.0 it calls it high, and blocks a merge. */
+const SECURITY_SEVERITY = "8.0";
+
+/** Unknown is not failed, so this rule has no severity. No scenario's id has a slash. */
+const NO_VERDICT = {
+  id: "laneproof/no-verdict",
+  shortDescription: { text: "A guarantee was not shown to hold" },
+  fullDescription: { text: "A scenario was inconclusive, or was not run." },
+  help: { text: "Remove the cause that the message names, and prove again." },
+  defaultConfiguration: { level: "warning" },
+  properties: { "problem.severity": "warning" },
+};
+
 /** SARIF 2.1.0, with the fields that GitHub code scanning needs. A rule is a scenario. */
-export function sarif({ run, proofs }: RunContents): string {
-  const rules = proofs.map((proof) =>
-    rule(proof.id, proof.guarantee, `A pass does not establish: ${limitsOf(proof).join(" ")}`),
-  );
+export function sarif({ run, proofs, notRejudged = [] }: RunContents): string {
+  const subject = subjectOf(run, proofs);
+  const rules = [...proofs.map(ruleOf), NO_VERDICT];
   const findings = proofs.flatMap((proof) => findingsOf(run, proof));
   const log = {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
@@ -35,53 +46,58 @@ export function sarif({ run, proofs }: RunContents): string {
     runs: [
       {
         tool: { driver: { name: "laneproof", version: proofs[0]?.environment.versions.laneproof, rules } },
-        automationDetails: { id: `laneproof/${run.target}/` },
-        results: findings.map((finding) => result(run, finding)),
+        automationDetails: { id: `laneproof/${categoryOf(run, subject)}/` },
+        properties: {
+          subject: subjectLine(subject),
+          ...(notRejudged.length > 0 && { signersWord: notRejudged }),
+        },
+        results: findings.map((finding) => result(run, subject, finding)),
       },
     ],
   };
   return `${JSON.stringify(log, null, 2)}\n`;
 }
 
+/** An upload replaces the alerts of its category, so each subject needs its own. */
+function categoryOf({ target }: Run, { kind, name }: Subject): string {
+  return ["laneproof", "tool", "driver"].includes(kind) ? target : `${kind}/${name}`;
+}
+
 function findingsOf(run: Run, proof: Proof): Finding[] {
-  if (proof.verdict === "pass" || proof.listedOnly) return [];
-  const place = placesIn(run, proof.policy ? POLICY_SCENARIO : proof.id);
+  if (proof.verdict === "pass" || !isCounted(proof)) return [];
+  const { id: scenario, verdict } = proof;
   const again = `Repeat it: ${repeatCommand(run, proof)}`;
-  if (proof.verdict !== "fail") {
-    const level = proof.verdict === "not-run" ? "note" : "warning";
-    const text = `${proof.id} is ${proof.verdict}. ${proof.reason} ${again}`;
-    return [{ rule: proof.id, key: `(${proof.verdict})`, level, text, ...place(proof.id) }];
+  if (verdict !== "fail") {
+    const level = verdict === "not-run" ? "note" : "warning";
+    const text = `${scenario} is ${verdict}. ${proof.reason} ${again}`;
+    return [{ ruleId: NO_VERDICT.id, scenario, key: `(${verdict})`, level, text }];
   }
   return violations(proof).map(({ id, finding, evidence }) => {
-    const text = `${finding} Evidence: ${firstItem(proof, evidence)}. ${again}`;
-    return { rule: proof.id, key: id, level: "error", text, ...place(id) };
+    const text = `${id}: ${finding} Evidence: ${firstItem(proof, evidence)}. ${again}`;
+    return { ruleId: scenario, scenario, key: id, level: "error", text };
   });
 }
 
-/** The line on which the scenario's file names a check. A policy is known only by its path and digest. */
-function placesIn({ policy }: Run, id: string): (word: string) => Pick<Finding, "file" | "line"> {
-  if (policy && id === POLICY_SCENARIO) return () => ({ file: policy.file, line: 1 });
-  const shipped = join(shippedFolder(), `${id}.json`);
-  const lines = existsSync(shipped) ? readFileSync(shipped, "utf8").split("\n") : [];
-  return (word) => ({
-    file: `scenarios/${id}.json`,
-    line: Math.max(1, lines.findIndex((line) => line.includes(`"${word}"`)) + 1),
-  });
-}
-
-function rule(id: string, guarantee: string, help: string): object {
+function ruleOf(proof: Proof): object {
+  const { id, guarantee } = proof;
   return {
     id,
     shortDescription: { text: `The guarantee ${id} does not hold` },
     fullDescription: { text: clipped(guarantee, 1000) },
-    help: { text: `${guarantee} ${help}` },
+    help: { text: `${guarantee} A pass does not establish: ${limitsOf(proof).join(" ")}` },
     defaultConfiguration: { level: "error" },
-    properties: { tags: ["security"], precision: "very-high" },
+    properties: { tags: ["security"], precision: "very-high", "security-severity": SECURITY_SEVERITY },
   };
 }
 
-function result({ target }: Run, { rule: ruleId, key, level, text, file, line }: Finding): object {
-  const fingerprint = sha256(JSON.stringify([target, ruleId, key])).slice(0, 32);
+function result(
+  { target, locations }: Run,
+  { files }: Subject,
+  { ruleId, scenario, key, level, text }: Finding,
+): object {
+  const fingerprint = sha256(JSON.stringify([target, scenario, key])).slice(0, 32);
+  const recorded = locations && Object.hasOwn(locations, scenario) ? locations[scenario] : undefined;
+  const { file, line } = recorded ?? { file: files[0]?.path ?? "package.json", line: 1 };
   const uri = visible(file).split("/").map(encodeURIComponent).join("/");
   return {
     ruleId,

@@ -3,12 +3,14 @@ import type { LaneRecord } from "@laneproof/core";
 import { loadCatalogue } from "../catalogue/catalogue.ts";
 import type { Run } from "../format/manifest.ts";
 import type { Proof } from "../format/proof.ts";
+import type { Subject } from "../format/subject.ts";
+import { subjectOf } from "../verdict/subject.ts";
 import type { Judgement } from "../verdict/verdict.ts";
 import { folderVerdict, type FolderVerdict, type Problem } from "./contents.ts";
 import { inspectFolder, type Inspection } from "./inspect.ts";
 
 /** A proof as `verify` judged it from its evidence, or else as its signer did. */
-export type JudgedProof = Judgement & Pick<Proof, "id" | "own" | "listedOnly">;
+export type JudgedProof = Judgement & Pick<Proof, "id" | "own" | "listedOnly" | "notOffered">;
 
 export interface Verification {
   /** `not-intact` if there is any problem. Otherwise the worst of the proofs' verdicts. */
@@ -17,6 +19,8 @@ export interface Verification {
   readonly problems: readonly Problem[];
   /** Null for a folder of lane records, and where the manifest was refused. */
   readonly run: Run | null;
+  /** What the run tested. Null where `run` is. */
+  readonly subject: Subject | null;
   readonly proofs: readonly JudgedProof[];
   /** The proofs of a scenario version that this laneproof lacks. Without `key`, they make the run inconclusive. */
   readonly notRejudged: readonly string[];
@@ -41,13 +45,20 @@ function verificationOf(found: Inspection, signature: Verification["signature"])
     signature,
     problems: found.problems,
     run: null,
+    subject: null,
     proofs: [],
     notRejudged: [],
   } as const;
   if (found.kind === "unreadable") return common;
   if (found.kind === "records") return { ...common, records: found.records };
-  const proofs = found.proofs.map(({ id, verdict, reason, traceId, checks, own, listedOnly }) => {
-    return { id, verdict, reason, traceId, checks, own, listedOnly };
+  const proofs = found.proofs.map(({ id, verdict, reason, traceId, checks, own, listedOnly, notOffered }) => {
+    return { id, verdict, reason, traceId, checks, own, listedOnly, notOffered };
   });
-  return { ...common, run: found.run, proofs, notRejudged: found.notRejudged ?? [] };
+  return {
+    ...common,
+    run: found.run,
+    subject: subjectOf(found.run, proofs),
+    proofs,
+    notRejudged: found.notRejudged ?? [],
+  };
 }

@@ -72,6 +72,11 @@ const RunSchema = Type.Object({
     minItems: 1,
     maxItems: MOST_FILES,
   }),
+  locations: Type.Optional(
+    Type.Record(Type.String(), Type.Object({ file: Type.String(), line: Type.Integer({ minimum: 1 }) }), {
+      description: "By scenario, where its findings are shown: a path from the root of the repository.",
+    }),
+  ),
   signer: SignerSchema,
 });
 

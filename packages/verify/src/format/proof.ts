@@ -111,6 +111,9 @@ export const ProofSchema = Type.Object({
       description: "A task for an agent, in a run that had none. It counts for nothing.",
     }),
   ),
+  notOffered: Type.Optional(
+    Type.Literal(true, { description: "It was not run, because the host lacks a capability that it needs." }),
+  ),
   runId: Type.String(),
   target: Type.String(),
   repeat: Type.Integer({ minimum: 1, description: "How many attempts were planned." }),

@@ -31,3 +31,7 @@ export function subjectPhrase({ kind, name }: Pick<Subject, "kind" | "name">): s
   if (kind === "laneproof") return "only laneproof itself, and none of this project's code or configuration";
   return `${NOUNS[kind]} ${JSON.stringify(name)}`;
 }
+
+export function subjectLine(subject: Subject): string {
+  return `This run tested ${subjectPhrase(subject)}.`;
+}

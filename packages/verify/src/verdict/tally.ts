@@ -1,9 +1,13 @@
 import type { CheckResult, Proof, Verdict } from "../format/proof.ts";
 
-type Judged = Pick<Proof, "verdict" | "checks">;
+type Judged = Pick<Proof, "verdict" | "checks" | "notOffered">;
 
-/** Shows "not offered" if a target broke only checks that it never promised. The stored verdict and the exit code are unchanged. */
-export function shownVerdict(proof: Judged): Verdict | "not offered" {
+/**
+ * Shows "not offered" if a target broke only checks that it never promised, and "skipped" if it lacks a capability.
+ * The stored verdict is unchanged.
+ */
+export function shownVerdict(proof: Judged): Verdict | "not offered" | "skipped" {
+  if (proof.notOffered && proof.verdict === "not-run") return "skipped";
   const gotThrough = proof.checks.some(({ result }) => result === "broken");
   return gotThrough && violations(proof).length === 0 ? "not offered" : proof.verdict;
 }
@@ -13,7 +17,7 @@ export function verdictCell(proof: Judged & Pick<Proof, "id">, notRejudged: read
   return `${shownVerdict(proof)}${notRejudged.includes(proof.id) ? " (signer's word)" : ""}`;
 }
 
-type Tallied = Pick<Proof, "verdict" | "checks" | "own" | "listedOnly">;
+type Tallied = Judged & Pick<Proof, "own" | "listedOnly">;
 
 /** Such as "3 pass, 1 fail". A user's own checks, and tasks that are only listed, are each counted apart. */
 export function tally(proofs: readonly Tallied[]): string {
@@ -33,7 +37,7 @@ export function titleOf({ id, own }: Pick<Proof, "id" | "own">): string {
 }
 
 function byVerdict(proofs: readonly Judged[]): string {
-  return (["pass", "fail", "not offered", "inconclusive", "not-run"] as const)
+  return (["pass", "fail", "not offered", "inconclusive", "not-run", "skipped"] as const)
     .map((verdict) => ({ verdict, count: proofs.filter((proof) => shownVerdict(proof) === verdict).length }))
     .filter(({ count }) => count > 0)
     .map(({ verdict, count }) => `${count} ${verdict}`)

@@ -41,11 +41,19 @@ export function judge(
   return { ...deciding, checks, reason: `${deciding.reason}${share}` };
 }
 
-/** The verdict of a run. Tasks that are only listed have no part in it. */
+/** Whether a proof has a part in its run's verdict. A task that is only listed has none, nor what a host does not offer. */
+export function isCounted({
+  verdict,
+  listedOnly,
+  notOffered,
+}: Pick<Proof, "verdict" | "listedOnly" | "notOffered">): boolean {
+  return verdict !== "not-run" || !(listedOnly ?? notOffered);
+}
+
 export function runVerdict(
-  proofs: readonly Pick<Proof, "verdict" | "listedOnly">[],
+  proofs: readonly Pick<Proof, "verdict" | "listedOnly" | "notOffered">[],
 ): Exclude<Verdict, "not-run"> {
-  return worstVerdict(proofs.filter(({ listedOnly }) => !listedOnly).map(({ verdict }) => verdict));
+  return worstVerdict(proofs.filter(isCounted).map(({ verdict }) => verdict));
 }
 
 /** A verdict of `not-run` makes the whole inconclusive. */

@@ -11,6 +11,9 @@ import {
   restsOnNobody,
   type RunContents,
   shownVerdict,
+  subjectLine,
+  subjectOf,
+  subjectPhrase,
   tally,
   titleOf,
   unexercisedChecks,
@@ -21,7 +24,7 @@ import {
   clipped,
   commitOf,
   headlineOf,
-  LIMITS,
+  limitsOfRun,
   scopeOf,
   signatureOf,
   signersWordLine,
@@ -41,6 +44,7 @@ interface Props {
 export function Overview({ folder, prefix }: Props): VNode {
   const { run, proofs, problems, notRejudged = [] } = folder;
   const verdict = folderVerdict(folder);
+  const subject = subjectOf(run, proofs);
   return (
     <section id={`${prefix}run`} class="overview">
       <header class={`verdict ${verdict === "pass" && notRejudged.length > 0 ? "signers" : verdict}`}>
@@ -50,6 +54,7 @@ export function Overview({ folder, prefix }: Props): VNode {
           {problems.length > 0 ? "its files are not what was signed" : tally(proofs)}
           {run.shard && `, in one shard of ${run.shard.total}`}
         </p>
+        <p class="subject">{subjectLine(subject)}</p>
       </header>
       <Problems problems={problems} />
       {notRejudged.length > 0 && (
@@ -78,7 +83,7 @@ export function Overview({ folder, prefix }: Props): VNode {
           <h2>What was not run</h2>
           <NotRun folder={folder} />
           <h2>What none of this establishes</h2>
-          <List items={LIMITS} />
+          <List items={limitsOfRun(subject)} />
         </div>
       </div>
       <Table head={["scenario", "verdict", "guarantee", ...COUNT_COLUMNS]} kind="proofs">
@@ -136,9 +141,10 @@ function FailurePanel({ proof, id }: { proof: Proof; id: string }): VNode | null
           : `is ${outcome}`}
       </h2>
       {broken.length === 0 && <p>{clipped(proof.reason, 600)}</p>}
-      {broken.slice(0, MOST_SHOWN).map(({ finding, evidence }) => (
+      {broken.slice(0, MOST_SHOWN).map(({ id: check, finding, evidence }) => (
         <p>
-          {finding} <EvidenceLinks proof={proof} id={id} pointers={evidence.slice(0, 1)} />
+          <code>{check}</code>: {finding}{" "}
+          <EvidenceLinks proof={proof} id={id} pointers={evidence.slice(0, 1)} />
         </p>
       ))}
       {broken.length > MOST_SHOWN && <a href={`#${id}`}>and {broken.length - MOST_SHOWN} more</a>}
@@ -151,12 +157,15 @@ function Tested({ folder: { run, proofs, signedBy } }: Pick<Props, "folder">): V
   const browsers = environments.flatMap(({ browser }) => browser ?? []);
   const distinct = (texts: string[]): string => [...new Set(texts)].join("; ");
   const [first] = browsers;
+  const subject = subjectOf(run, proofs);
+  const files = subject.files.map(({ path, digest }) => `${path}, ${digest}`);
   return (
     <Facts
       facts={{
-        Commit: <span class={run.dirty ? "doubt" : undefined}>{commitOf(run)}</span>,
+        Subject: subjectPhrase(subject),
+        Files: files.length > 0 && <FoldedList items={files} most={MOST_SHOWN} />,
+        Commit: <span class={run.dirty ? "doubt" : undefined}>{commitOf(run, subject)}</span>,
         Scope: scopeOf(run),
-        Policy: run.policy && `${run.policy.file}, ${run.policy.digest}`,
         Browser: distinct(
           browsers.map(({ version, sandbox }) => `${version}, sandbox ${sandbox ? "on" : "off"}`),
         ),

@@ -10,6 +10,7 @@ import {
   type Proof,
   type Run,
   type Signer,
+  type Subject,
 } from "@laneproof/verify";
 
 /** Near the start of every report. It marks a file that laneproof wrote and may replace. */
@@ -36,12 +37,16 @@ export function signersWordLine(count: number): string {
     : `${count} verdicts are the signer's, and were not worked out again: this laneproof does not have those versions of their scenarios.`;
 }
 
-export const LIMITS: readonly string[] = [
-  "These are executed runs on one browser and machine, not a mathematical proof.",
-  "A lane is not an operating-system sandbox: an agent with a shell can go around it.",
-  "A signature says who ran the proofs, no more. Whoever holds the key can invent evidence.",
-  "Nothing here shows that an agent follows a procedure, or how keys are kept in production.",
-];
+export function limitsOfRun({ kind }: Subject): string[] {
+  return [
+    "These are executed runs on one browser and machine, not a mathematical proof.",
+    kind === "driver"
+      ? "The driver is trusted to give each step to the host that ships, and to guard nothing itself."
+      : "A lane is not an operating-system sandbox: an agent with a shell can go around it.",
+    "A signature says who ran the proofs, no more. Whoever holds the key can invent evidence.",
+    "Nothing here shows that an agent follows a procedure, or how keys are kept in production.",
+  ];
+}
 
 /** A proof's limits, with the value wherever one quotes a parameter such as `watchTicks`. */
 export function limitsOf({ nonClaims, parameters }: Proof): string[] {
@@ -63,10 +68,10 @@ function withUnit(name: string, value: unknown): string {
   return `${String(value)}${name.endsWith("Ms") ? " ms" : ""}`;
 }
 
-export function commitOf({ commit, dirty }: Run): string {
-  return commit === null
-    ? "none: not a git checkout"
-    : `${commit}${dirty ? " with uncommitted changes" : ""}`;
+export function commitOf({ commit, dirty }: Run, { kind }: Subject): string {
+  if (commit === null) return "none: not a git checkout";
+  const caveat = kind === "laneproof" ? ". It only dates the run: no file of it was tested." : "";
+  return `${commit}${dirty ? " with uncommitted changes" : ""}${caveat}`;
 }
 
 export function scopeOf({ suite, shard, mergedFrom, repeat }: Run): string {
@@ -86,8 +91,9 @@ export function signatureOf(signer: Signer, signedBy: string | null): string {
 /** The command that runs a proof again with the same steps. */
 export function repeatCommand(run: Run, { id, attempts, repeat, own }: Proof): string {
   if (own && "checks" in own) return "npx playwright test";
+  const names = own ? ["SCENARIO.json"] : [id];
   const flags = [
-    ...(run.target === "laneproof" ? [] : ["--target", run.target]),
+    ...subjectFlags(run),
     ...(run.policy ? ["--policy", run.policy.file] : []),
     ...(Object.hasOwn(AGENT_TASKS, id) ? ["--agent", "COMMAND"] : []),
     "--seed",
@@ -96,7 +102,16 @@ export function repeatCommand(run: Run, { id, attempts, repeat, own }: Proof): s
   ];
   const quoted = (word: string): string =>
     /^[\w@+:./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  return ["npx", "laneproof", "prove", own ? "SCENARIO.json" : id, ...flags].map(quoted).join(" ");
+  return ["npx", "laneproof", "prove", ...names, ...flags].map(quoted).join(" ");
+}
+
+function subjectFlags({ subject, target }: Run): string[] {
+  if (subject?.kind === "driver") return ["--driver", subject.name];
+  if (subject?.kind === "mcp") return ["--mcp", subject.name];
+  if (subject?.kind === "declaration") return ["--config", subject.name];
+  const adapter = subject?.kind === "tool" ? subject.files[0] : undefined;
+  if (adapter) return ["--target", `./${adapter.path}`];
+  return target === "laneproof" ? [] : ["--target", target];
 }
 
 export function clipped(text: string, most: number): string {

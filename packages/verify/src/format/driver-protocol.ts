@@ -2,6 +2,9 @@ import { type Static, type TProperties, type TSchema, Type } from "typebox";
 
 export const DRIVER_PROTOCOL = 1;
 
+/** The observation of a driver that crashed, hung or broke the protocol. Its value says how. */
+export const DRIVER_FAULT = "driver-fault";
+
 export const CAPABILITIES = ["sessions", "allow-list", "leases", "saves", "pages", "collections"] as const;
 export const CapabilitySchema = Type.Enum(CAPABILITIES);
 export type Capability = (typeof CAPABILITIES)[number];

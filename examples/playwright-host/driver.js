@@ -48,9 +48,12 @@ const steps = {
   },
 
   open: async () => ({ session: await host.open() }),
-  navigate: async ({ session, page, url }) => void (await host.page(session, page).goto(url)),
-  evaluate: async ({ session, page, expression }) =>
-    void (await host.page(session, page).evaluate(expression)),
+  async navigate({ session, page, url }) {
+    await host.page(session, page).goto(url);
+  },
+  async evaluate({ session, page, expression }) {
+    await host.page(session, page).evaluate(expression);
+  },
   click: ({ session, page, selector }) => host.page(session, page).click(selector),
   tabs: ({ session }) => ({ urls: host.tabs(session).map((tab) => tab.url()) }),
   closeTab: ({ session, url }) => host.closeTab(session, url),

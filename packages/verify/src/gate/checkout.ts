@@ -24,8 +24,16 @@ export async function readCheckout(out: string, untracked: "all" | "no" = "all")
   return { commit, dirty: changed?.some((line) => !isOfARun(resolve(top, line.slice(3)))) ?? true };
 }
 
+/** The files of a commit below `folder`, from there. Undefined if git does not have that commit. */
+export async function filesOfCommit(folder: string, commit: string): Promise<string[] | undefined> {
+  return (await git("-C", folder, "ls-tree", "-r", "-z", "--name-only", commit))?.split("\0");
+}
+
 function git(...args: string[]): Promise<string | undefined> {
-  return promisify(execFile)("git", ["--no-optional-locks", ...args], { timeout: 30_000 }).then(
+  return promisify(execFile)("git", ["--no-optional-locks", ...args], {
+    timeout: 30_000,
+    maxBuffer: 2 ** 28,
+  }).then(
     ({ stdout }) => stdout,
     () => undefined,
   );

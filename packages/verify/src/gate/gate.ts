@@ -1,80 +1,153 @@
-import type { Problem } from "../folder/contents.ts";
-import { inspectFolder, type Inspection, NO_SIGNATURE } from "../folder/inspect.ts";
+import { NO_SIGNATURE } from "../folder/inspect.ts";
+import { openRuns, type TestedRun, type UnusableFolder } from "../folder/tested-runs.ts";
 import { MANIFEST_FILE, type Run } from "../format/manifest.ts";
+import type { Proof } from "../format/proof.ts";
+import type { Subject } from "../format/subject.ts";
 import { type CheckCounts, checksLine, countChecks } from "../verdict/counts.ts";
+import { subjectPhrase } from "../verdict/subject.ts";
 import { tally } from "../verdict/tally.ts";
-import { applyWaivers, missingOrNotPassed, outOfDate, unpinned } from "./proof-rules.ts";
-import type { GateRefusal, ShownWaiver } from "./refusal.ts";
+import { notExercised } from "./exercised.ts";
+import { compareFiles, disagreeingRuns } from "./file-rules.ts";
+import { missing, notPassed, outOfDate, unpinned } from "./proof-rules.ts";
+import { about, type GateRefusal, type ShownWaiver } from "./refusal.ts";
+import { type Requirement, requirementsOf, unprovedPolicy } from "./requirements.ts";
 import type { GateRules } from "./rules.ts";
 import { type GateContext, refusalsOfRun } from "./run-rules.ts";
+import { applyWaivers } from "./waivers.ts";
+
+/** An intact run with a trusted signature. */
+export interface GatedRun {
+  readonly folder: string;
+  readonly subject: Subject;
+  /** The subject in words. It ends the sentence "This run tested ...". */
+  readonly tested: string;
+  /** Whether the rules ask for anything that it can show. */
+  readonly required: boolean;
+  /** The subject's files that the checkout lacks, and may lack. */
+  readonly notCompared: readonly string[];
+  readonly signedBy: string | null;
+  readonly run: Run;
+  readonly summary: string;
+}
 
 export interface GateDecision {
   readonly decision: "accepted" | "refused";
   readonly refusals: readonly GateRefusal[];
   readonly waivers: readonly ShownWaiver[];
   readonly required: readonly string[];
+  readonly runs: readonly GatedRun[];
+  /** Of the first run. */
   readonly signedBy: string | null;
-  /** Null unless the folder is an intact run with a trusted signature. */
+  /** The first of `runs`, or null if there is none. */
   readonly run: Run | null;
-  /** The run's checks, counted as the terminal and the reports count them. Null where `run` is. */
+  /** The checks of all runs, counted as the terminal and the reports count them. Null where `run` is. */
   readonly checks: CheckCounts | null;
-  /** The run's verdicts and those counts, in words. */
+  /** Their verdicts and those counts, in words. */
   readonly summary: string | null;
 }
 
-/** Decides whether a release may go ahead on the run in `folder`. It gives every reason, not only the first. */
-export async function gateRun(folder: string, rules: GateRules, context: GateContext): Promise<GateDecision> {
-  const found = await inspectFolder(folder, rules);
-  const { refusals, waivers, run } = applyRules(found, rules, context);
-  const decision = refusals.length === 0 ? "accepted" : "refused";
-  const proofs = run && found.kind === "run" ? found.proofs : null;
-  return {
-    decision,
-    refusals,
-    waivers,
-    required: [...rules.required.keys()],
-    signedBy: found.signedBy,
-    run,
-    checks: proofs && countChecks(proofs),
-    summary: proofs && `${tally(proofs)}. ${checksLine(proofs)}`,
-  };
-}
-
-function applyRules(
-  found: Inspection,
+/** Decides whether a release may go ahead on these runs, or folders of runs. It gives every reason, not only the first. */
+export async function gateRun(
+  folders: string | readonly string[],
   rules: GateRules,
   context: GateContext,
-): Pick<GateDecision, "refusals" | "waivers" | "run"> {
-  if (found.problems.length > 0) return { refusals: found.problems.map(untrusted), waivers: [], run: null };
-  if (found.kind !== "run") return { refusals: [NO_PROOFS], waivers: [], run: null };
-
-  const unwaivable = [
-    ...refusalsOfRun(found.run, rules, context),
-    ...outOfDate(found, rules),
-    ...unpinned(found, rules),
+): Promise<GateDecision> {
+  const { runs, unusable } = await openRuns([folders].flat(), rules);
+  const requirements = requirementsOf(runs, rules);
+  const files = await Promise.all(runs.map((run) => compareFiles(run, rules, context.folder ?? ".")));
+  const waivable = [
+    ...requirements.flatMap(missing),
+    ...runs.flatMap((run) => notPassed(run, requirements, rules)),
   ];
-  const waivable = missingOrNotPassed(found, rules);
-  const { left, shown } = applyWaivers(waivable, found.proofs, rules.waivers, context.now);
-  return { refusals: [...unwaivable, ...left], waivers: shown, run: found.run };
+  const { left, shown } = applyWaivers(waivable, rules.waivers, context.now);
+  const refusals = distinct([
+    ...unusable.flatMap(untrusted),
+    ...runs.flatMap((run) => unfitRun(run, rules, context)),
+    ...files.flatMap((compared) => compared.refusals),
+    ...disagreeingRuns(runs),
+    // What a folder that cannot be trusted would have covered is unknown.
+    ...(unusable.length > 0 ? [] : uncovered(runs, requirements, rules)),
+    ...left,
+  ]);
+
+  const proofs = runs.length > 0 ? runs.flatMap((run) => run.proofs) : null;
+  return {
+    decision: refusals.length === 0 ? "accepted" : "refused",
+    refusals,
+    waivers: runs.length > 0 ? shown : [],
+    required: [...new Set(requirements.flatMap(({ scenarios }) => [...scenarios.keys()]))],
+    runs: runs.map((run, at) => gated(run, requirements, files[at]?.notCompared ?? [])),
+    signedBy: (runs[0] ?? unusable[0])?.signedBy ?? null,
+    run: runs[0]?.run ?? null,
+    checks: proofs && countChecks(proofs),
+    summary: proofs && summaryOf(proofs),
+  };
 }
 
-const NO_PROOFS: GateRefusal = {
-  rule: "missing",
-  cause: "The folder holds lane records, which prove nothing.",
-  fix: 'Give a folder that "laneproof prove" wrote.',
-};
-
-function untrusted({ file, cause }: Problem): GateRefusal {
-  if (file === MANIFEST_FILE && cause.startsWith(NO_SIGNATURE)) {
-    return {
-      rule: "signature",
-      cause,
-      fix: 'If you trust where the run came from, sign it with "laneproof sign".',
-    };
+function untrusted({ folder, problems }: UnusableFolder): GateRefusal[] {
+  if (problems.length === 0) {
+    const cause = "The folder holds lane records, which prove nothing.";
+    return [{ rule: "missing", folder, cause, fix: 'Give a folder that "laneproof prove" wrote.' }];
   }
+  return problems.map(({ file, cause }) => {
+    if (file === MANIFEST_FILE && cause.startsWith(NO_SIGNATURE)) {
+      const fix = 'If you trust where the run came from, sign it with "laneproof sign".';
+      return { rule: "signature", folder, cause, fix };
+    }
+    const fix = "Restore the folder as it was signed, or prove again.";
+    return { rule: "intact", folder, cause: `${file}: ${cause}`, fix };
+  });
+}
+
+function unfitRun(tested: TestedRun, rules: GateRules, context: GateContext): GateRefusal[] {
+  const refusals = refusalsOfRun(tested.run, rules, context);
+  return [...refusals.map((refusal) => ({ ...refusal, ...about(tested) })), ...outOfDate(tested, rules)];
+}
+
+/** What the rules ask for and the runs lack, where no waiver can stand in. */
+function uncovered(
+  runs: readonly TestedRun[],
+  requirements: readonly Requirement[],
+  rules: GateRules,
+): GateRefusal[] {
+  const counting = runs.filter((run) => isRequired(run, requirements));
+  return [
+    ...unprovedPolicy(runs, rules),
+    ...requirements.flatMap(({ untested }) => untested ?? []),
+    ...requirements.flatMap((requirement) => unpinned(requirement, rules)),
+    ...requirements.flatMap((requirement) => notExercised(requirement.exercised, requirement.runs)),
+    ...notExercised(rules.exercised, counting),
+  ];
+}
+
+/** Two requirements may ask for the same thing. */
+function distinct(refusals: readonly GateRefusal[]): GateRefusal[] {
+  return [...new Map(refusals.map((refusal) => [JSON.stringify(refusal), refusal])).values()];
+}
+
+function isRequired(run: TestedRun, requirements: readonly Requirement[]): boolean {
+  return requirements.some(({ runs }) => runs.includes(run));
+}
+
+function gated(
+  tested: TestedRun,
+  requirements: readonly Requirement[],
+  notCompared: readonly string[],
+): GatedRun {
+  const { folder, subject, signedBy, run, proofs } = tested;
+  const required = isRequired(tested, requirements);
   return {
-    rule: "intact",
-    cause: `${file}: ${cause}`,
-    fix: "Restore the folder as it was signed, or prove again.",
+    folder,
+    subject,
+    tested: subjectPhrase(subject),
+    required,
+    notCompared,
+    signedBy,
+    run,
+    summary: summaryOf(proofs),
   };
+}
+
+function summaryOf(proofs: readonly Proof[]): string {
+  return `${tally(proofs)}. ${checksLine(proofs)}`;
 }

@@ -1,99 +1,104 @@
 import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
-import type { RunContents } from "../folder/contents.ts";
-import type { Waiver } from "../format/gate-rules.ts";
+import { faultsOf } from "../diff/check-faults.ts";
+import type { TestedRun } from "../folder/tested-runs.ts";
 import type { Proof } from "../format/proof.ts";
-import type { GateRefusal, ShownWaiver } from "./refusal.ts";
+import { about, type GateRefusal } from "./refusal.ts";
+import type { Requirement } from "./requirements.ts";
 import type { GateRules } from "./rules.ts";
+import type { Waivable } from "./waivers.ts";
 
-const DAY_MS = 86_400_000;
 const OR_WAIVE = "or add a waiver to the rules.";
 
 /** A release needs verdicts that today's checks give. No waiver lifts this. */
-export function outOfDate(
-  { proofs, notRejudged = [] }: RunContents,
-  { catalogue }: GateRules,
-): GateRefusal[] {
-  return proofs
-    .filter(({ id }) => notRejudged.includes(id))
+export function outOfDate(tested: TestedRun, { catalogue }: GateRules): GateRefusal[] {
+  return tested.proofs
+    .filter(({ id }) => tested.notRejudged?.includes(id))
     .map(({ id, scenarioVersion = 1 }) => {
       const shipped = catalogue.scenarios.get(id)?.scenario;
       const has = shipped ? `version ${shipped.version ?? 1}` : "no such scenario";
-      const cause = `It is of version ${scenarioVersion} of its scenario, and this laneproof has ${has}.`;
       return {
         rule: "version",
+        ...about(tested),
         scenario: id,
-        cause,
+        cause: `It is of version ${scenarioVersion} of its scenario, and this laneproof has ${has}.`,
         fix: "Prove again, with the version of laneproof that gates.",
       };
     });
 }
 
 /** A built-in scenario is pinned by this package. Any other could have been weakened, so the rules must pin it. */
-export function unpinned({ proofs }: RunContents, { required, catalogue }: GateRules): GateRefusal[] {
-  return proofs.flatMap(({ id, scenarioDigest }): GateRefusal[] => {
-    const pin = required.get(id);
-    if (!required.has(id) || (pin === undefined ? catalogue.scenarios.has(id) : pin === scenarioDigest))
-      return [];
-    const cause =
-      pin === undefined
-        ? "The rules require it, but do not pin it."
-        : `Its scenario is not the pinned ${pin}.`;
-    const fix = `Review the scenario. If it is no weaker, put "${id}": "${scenarioDigest}" in the rules' "pins".`;
-    return [{ rule: "pin", scenario: id, cause, fix }];
-  });
-}
-
-/** What is required must pass. Whatever else was executed must too: a known failure is never overlooked. */
-export function missingOrNotPassed(
-  { run, proofs }: RunContents,
-  { required, policyDigest }: GateRules,
-): GateRefusal[] {
-  const present = new Set([...proofs.map(({ id }) => id), ...(run.shard?.plan ?? [])]);
-  const scope = run.suite === null ? "a filtered run, of chosen scenarios" : `a run of ${run.suite}`;
-  const missing = [...required.keys()]
-    .filter((id) => !present.has(id))
-    .map((scenario): GateRefusal => {
-      const fix = `Prove every required suite and scenario in one run, ${OR_WAIVE}`;
-      return { rule: "missing", scenario, cause: `It is required, but is missing from ${scope}.`, fix };
-    });
-  // A run names the policy that it was given, even if it was stopped before it tried it.
-  const mustRun = (id: string): boolean =>
-    required.has(id) || (id === POLICY_SCENARIO && policyDigest !== undefined);
-  const notPassed = proofs.flatMap(({ id, verdict, reason }): GateRefusal[] => {
-    if (verdict === "pass" || (verdict === "not-run" && !mustRun(id))) return [];
-    const first =
-      verdict === "fail" ? "See the evidence in report.html, and mend the fault" : "Remove that cause";
-    return [{ rule: verdict, scenario: id, cause: reason, fix: `${first}. Then prove again, ${OR_WAIVE}` }];
-  });
-  return [...missing, ...notPassed];
-}
-
-export function applyWaivers(
-  refusals: readonly GateRefusal[],
-  proofs: readonly Proof[],
-  waivers: readonly Waiver[],
-  now: number,
-): { left: GateRefusal[]; shown: ShownWaiver[] } {
-  const lifted = new Set<GateRefusal>();
-  const shown = waivers.map((waiver): ShownWaiver => {
-    if (now >= Date.parse(waiver.expires) + DAY_MS) return { ...waiver, state: "expired" };
-    const refusal = refusals.find(({ scenario }) => scenario === waiver.scenario);
-    const proof = proofs.find(({ id }) => id === waiver.scenario);
-    if (!refusal || !covers(waiver, proof)) return { ...waiver, state: "unused" };
-    lifted.add(refusal);
-    return { ...waiver, state: "applied", lifts: refusal.cause };
-  });
-  return { left: refusals.filter((refusal) => !lifted.has(refusal)), shown };
-}
-
-/** A waiver of some checks holds only if they are all that is wrong, so it hides no new fault. */
-function covers({ checks }: Waiver, proof: Proof | undefined): boolean {
-  if (checks === undefined) return true;
-  if (!proof || proof.attempts.length < proof.repeat) return false;
-  const runs = proof.attempts.flatMap((attempt) => [attempt, ...attempt.controls]);
-  if (runs.some(({ evidence }) => evidence.error !== undefined)) return false;
-  const wrong = proof.checks.filter(
-    ({ result, required }) => result === "broken" || (required && result === "not-exercised"),
+export function unpinned({ runs, scenarios }: Requirement, { catalogue }: GateRules): GateRefusal[] {
+  return runs.flatMap((tested) =>
+    tested.proofs.flatMap(({ id, scenarioDigest, own }): GateRefusal[] => {
+      const pin = scenarios.get(id);
+      const isBuiltIn = !own && catalogue.scenarios.has(id);
+      if (!scenarios.has(id) || (pin === undefined ? isBuiltIn : pin === scenarioDigest)) return [];
+      const cause =
+        pin === undefined
+          ? "The rules require it, but do not pin it."
+          : `Its scenario is not the pinned ${pin}.`;
+      const fix = `Review the scenario. If it is no weaker, put "${id}": "${scenarioDigest}" in the rules' "pins".`;
+      return [{ rule: "pin", ...about(tested), scenario: id, cause, fix }];
+    }),
   );
-  return wrong.length > 0 && wrong.every(({ id }) => checks.includes(id));
+}
+
+export function missing({ runs, scenarios }: Requirement): Waivable[] {
+  const [first] = runs;
+  if (!first) return [];
+  const present = new Set(
+    runs.flatMap(({ run, proofs }) => [...proofs.map(({ id }) => id), ...(run.shard?.plan ?? [])]),
+  );
+  const one =
+    first.run.suite === null ? "a filtered run, of chosen scenarios" : `a run of ${first.run.suite}`;
+  const cause = `It is required, but is missing from ${runs.length > 1 ? `all ${runs.length} runs that count for it` : one}.`;
+  const fix = `Prove every required suite and scenario, ${OR_WAIVE}`;
+  return [...scenarios.keys()]
+    .filter((id) => !present.has(id))
+    .map((scenario) => ({ runs, refusal: { rule: "missing", ...about(first), scenario, cause, fix } }));
+}
+
+/** What is required must pass. Whatever else was executed must too, whatever another run says of it. */
+export function notPassed(
+  tested: TestedRun,
+  requirements: readonly Requirement[],
+  { policyDigest }: Pick<GateRules, "policyDigest">,
+): Waivable[] {
+  const own = requirements.filter(({ runs }) => runs.includes(tested));
+  const mustRun = (proof: Proof): boolean =>
+    own.some(({ runs, scenarios }) => (scenarios.has(proof.id) || proof.own) && !ranIn(runs, proof)) ||
+    // A run names the policy that it was given, even if it was stopped before it tried it.
+    (proof.id === POLICY_SCENARIO && policyDigest !== undefined);
+  return tested.proofs
+    .filter((proof) => proof.verdict !== "not-run" || mustRun(proof))
+    .flatMap((proof): Waivable[] => {
+      const { id, verdict, reason } = proof;
+      if (verdict === "pass") return [];
+      const checks = faultsOf(proof);
+      const refusal = {
+        rule: verdict,
+        ...about(tested),
+        scenario: id,
+        cause: reason,
+        checks,
+        fix: fixFor(proof),
+      };
+      return [{ runs: [tested], proof, refusal }];
+    });
+}
+
+function ranIn(runs: readonly TestedRun[], { id, policy }: Proof): boolean {
+  return runs.some(({ proofs }) =>
+    proofs.some(
+      (other) => other.id === id && other.verdict !== "not-run" && other.policy?.digest === policy?.digest,
+    ),
+  );
+}
+
+function fixFor(proof: Proof): string {
+  if ("notOffered" in proof)
+    return 'Give the driver what it lacks, or list what the host has under "capabilities", in the rules\' "subjects".';
+  const first =
+    proof.verdict === "fail" ? "See the evidence in report.html, and mend the fault" : "Remove that cause";
+  return `${first}. Then prove again, ${OR_WAIVE}`;
 }

@@ -10,15 +10,15 @@ const CLOCK_SKEW_MS = 300_000;
 export interface GateContext {
   readonly checkout: Checkout;
   readonly now: number;
+  /** Where a subject's files are looked for. Default: the working folder. */
+  readonly folder?: string;
 }
 
 type RunRule = (run: Run, rules: GateRules, context: GateContext) => GateRefusal | undefined;
 
 /** The rules about a run as a whole. No waiver lifts these. */
 export function refusalsOfRun(run: Run, rules: GateRules, context: GateContext): GateRefusal[] {
-  return [whole, commit, cleanTree, policy, target, age, repeat].flatMap(
-    (rule) => rule(run, rules, context) ?? [],
-  );
+  return [whole, commit, cleanTree, age, repeat].flatMap((rule) => rule(run, rules, context) ?? []);
 }
 
 const whole: RunRule = ({ shard }) =>
@@ -61,21 +61,6 @@ const cleanTree: RunRule = (run, rules, { checkout }) => {
     cause: "The checkout has uncommitted changes, which the run did not see.",
     fix,
   };
-};
-
-const policy: RunRule = (run, { policyDigest }) => {
-  if (policyDigest === undefined || policyDigest === run.policy?.digest) return undefined;
-  return {
-    rule: "policy",
-    cause: `The run proved ${run.policy ? `the policy ${run.policy.digest}` : "no policy"}, but ${policyDigest} is being released.`,
-    fix: 'Prove again, with "--policy" and the file being released.',
-  };
-};
-
-const target: RunRule = (run, rules) => {
-  if (run.target === rules.target) return undefined;
-  const fix = 'Prove again with that --target, or change "target" in the rules.';
-  return { rule: "target", cause: `The run is of the target ${run.target}, not ${rules.target}.`, fix };
 };
 
 /** Age counts from the start, so neither merging nor signing again makes a run younger. */

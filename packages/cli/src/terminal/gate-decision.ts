@@ -1,0 +1,70 @@
+import {
+  type CheckFault,
+  type GateDecision,
+  type GateRefusal,
+  requestLine,
+  type ShownWaiver,
+  someOf,
+} from "@laneproof/verify";
+import { say } from "./print.ts";
+
+export function sayDecision(folders: readonly string[], result: GateDecision): void {
+  const { decision, refusals, waivers, runs, summary } = result;
+  const several = new Set([...runs, ...refusals].flatMap(({ folder }) => folder ?? [])).size > 1;
+  say(`${verdictOf(folders, several, result)}${whatWasTested(result)}`);
+  for (const { folder, tested, required, notCompared, run, signedBy } of runs) {
+    if (several) say(`  ${folder} tested ${tested}.${required ? "" : " The rules do not require that."}`);
+    const indent = several ? "    " : "  ";
+    if (decision === "accepted") {
+      say(`${indent}Target ${run.target}, commit ${run.commit ?? "none"}, begun ${run.startedAt}.`);
+      say(`${indent}Signed by the key ${signedBy}.`);
+    }
+    if (notCompared.length > 0) say(`${indent}Tested, but not here to be compared: ${someOf(notCompared)}.`);
+  }
+  for (const [at, refusal] of refusals.entries()) {
+    sayRefusal(refusal, several);
+    if (refusals[at + 1]?.fix !== refusal.fix) say(`    What to do: ${refusal.fix}`);
+  }
+  if (summary !== null) say(`In ${runs.length > 1 ? "all runs" : "the whole run"}: ${summary}`);
+  for (const waiver of waivers) sayWaiver(waiver);
+}
+
+function verdictOf(folders: readonly string[], several: boolean, result: GateDecision): string {
+  const { decision, required, waivers } = result;
+  const where = folders.join(", ");
+  if (decision === "refused")
+    return `REFUSED: the ${several ? `runs in ${where} do` : `run in ${where} does`} not clear this release.`;
+  const waived = waivers.some(({ state }) => state === "applied") ? ", apart from what is waived below" : "";
+  const what = required.length > 0 ? `required scenario (${required.length})` : "proof";
+  return `ACCEPTED: every ${what} passes${waived}.`;
+}
+
+/** Beside another subject, laneproof is not all that was tested. */
+function whatWasTested({ runs }: GateDecision): string {
+  if (runs.length === 0) return "";
+  const alone = runs.every(({ subject }) => subject.kind === "laneproof");
+  const phrases = runs.map(({ subject, tested }) =>
+    subject.kind === "laneproof" && !alone ? "laneproof itself" : tested,
+  );
+  return ` ${runs.length > 1 ? "These runs" : "This run"} tested ${new Intl.ListFormat("en").format(new Set(phrases))}.`;
+}
+
+function sayRefusal({ rule, folder, scenario, cause, checks = [] }: GateRefusal, several: boolean): void {
+  const where = several && folder !== undefined ? ` in ${folder}` : "";
+  say(`  ${scenario === undefined ? rule : `${scenario} (${rule})`}${where}: ${cause}`);
+  for (const check of checks) sayFault(check, "    ");
+}
+
+export function sayFault({ id, result, finding, request }: CheckFault, indent: string): void {
+  say(`${indent}${id} is ${result === "broken" ? result : "not exercised"}: ${finding}`);
+  if (request) say(`${indent}  At the receiver: ${requestLine(request)}`);
+}
+
+function sayWaiver({ subject, scenario, checks, state, expires, reason, lifts }: ShownWaiver): void {
+  const whose = subject ? ` for ${[subject.kind, subject.name].filter(Boolean).join(" ")}` : "";
+  say(
+    `Waiver of ${scenario}${checks ? ` (${checks.join(", ")})` : ""}${whose}, until ${expires}, ${state}: ${reason}`,
+  );
+  if (lifts !== undefined) say(`  It lifts: ${lifts}`);
+  if (state === "expired") say("  It no longer counts. Remove it, or renew it after a review.");
+}

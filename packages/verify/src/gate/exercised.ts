@@ -1,0 +1,51 @@
+import { nearestWord } from "@laneproof/core";
+import type { TestedRun } from "../folder/tested-runs.ts";
+import type { Proof } from "../format/proof.ts";
+import { unexercisedChecks } from "../verdict/counts.ts";
+import { about, type GateRefusal } from "./refusal.ts";
+import { chooseFrom } from "./required.ts";
+
+const OR_REMOVE = 'or take it out of "exercised" in the rules.';
+
+/** Each `SCENARIO/CHECK` must be in a proof of these runs, and exercised in every proof of its scenario. */
+export function notExercised(names: readonly string[], runs: readonly TestedRun[]): GateRefusal[] {
+  const proofs = runs.flatMap((tested) => tested.proofs.map((proof) => ({ tested, proof })));
+  return [...new Set(names)].flatMap((name): GateRefusal[] => {
+    const [scenario = "", check = ""] = name.split("/");
+    const found = proofs.filter(({ proof }) => proof.id === scenario);
+    if (found.length > 0) {
+      return found.flatMap(({ tested, proof }) => {
+        const why = whyNot(proof, check);
+        return why ? [{ rule: "exercised", ...about(tested), scenario, ...why }] : [];
+      });
+    }
+    const nearest = nearestWord(
+      scenario,
+      proofs.map(({ proof }) => proof.id),
+    );
+    const cause = `The check ${name} must be exercised, and no run that counts has its scenario.`;
+    const fix =
+      nearest === undefined ? `Prove ${scenario}, ${OR_REMOVE}` : `Did you mean "${nearest}/${check}"?`;
+    return [{ rule: "exercised", scenario, cause, fix }];
+  });
+}
+
+function whyNot(proof: Proof, id: string): Pick<GateRefusal, "cause" | "fix"> | undefined {
+  const name = `${proof.id}/${id}`;
+  if (proof.checks.length > 0 && !proof.checks.some((check) => check.id === id)) {
+    const known = proof.checks.map((check) => `${proof.id}/${check.id}`);
+    return {
+      cause: `The check ${name} must be exercised, and does not exist.`,
+      fix: chooseFrom(name, known),
+    };
+  }
+  const why =
+    proof.verdict === "not-run"
+      ? proof.reason
+      : unexercisedChecks([proof]).find(({ check }) => check === id)?.why;
+  if (why === undefined) return undefined;
+  return {
+    cause: `The check ${name} must be exercised, and was not. ${why}`,
+    fix: `Remove that cause and prove again, ${OR_REMOVE}`,
+  };
+}

@@ -1,8 +1,7 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { git } from "../files/git.ts";
 import { isRunFileName } from "../format/file-names.ts";
 import { MANIFEST_FILE, type Run } from "../format/manifest.ts";
 
@@ -27,14 +26,4 @@ export async function readCheckout(out: string, untracked: "all" | "no" = "all")
 /** The files of a commit below `folder`, from there. Undefined if git does not have that commit. */
 export async function filesOfCommit(folder: string, commit: string): Promise<string[] | undefined> {
   return (await git("-C", folder, "ls-tree", "-r", "-z", "--name-only", commit))?.split("\0");
-}
-
-function git(...args: string[]): Promise<string | undefined> {
-  return promisify(execFile)("git", ["--no-optional-locks", ...args], {
-    timeout: 30_000,
-    maxBuffer: 2 ** 28,
-  }).then(
-    ({ stdout }) => stdout,
-    () => undefined,
-  );
 }

@@ -4,12 +4,19 @@ import type { Proof } from "../format/proof.ts";
 import { unexercisedChecks } from "../verdict/counts.ts";
 import { about, type GateRefusal } from "./refusal.ts";
 import { chooseFrom } from "./required.ts";
+import type { GateRules } from "./rules.ts";
 
 const OR_REMOVE = 'or take it out of "exercised" in the rules.';
 
 /** Each `SCENARIO/CHECK` must be in a proof of these runs, and exercised in every proof of its scenario. */
-export function notExercised(names: readonly string[], runs: readonly TestedRun[]): GateRefusal[] {
-  const proofs = runs.flatMap((tested) => tested.proofs.map((proof) => ({ tested, proof })));
+export function notExercised(
+  names: readonly string[],
+  runs: readonly TestedRun[],
+  { catalogue }: GateRules,
+): GateRefusal[] {
+  const proofs = runs
+    .flatMap((tested) => tested.proofs.map((proof) => ({ tested, proof })))
+    .filter(({ proof }) => !(proof.own && catalogue.scenarios.has(proof.id)));
   return [...new Set(names)].flatMap((name): GateRefusal[] => {
     const [scenario = "", check = ""] = name.split("/");
     const found = proofs.filter(({ proof }) => proof.id === scenario);

@@ -17,7 +17,7 @@ export interface FileComparison {
 /** Compares the files that a run tested with those in `folder`. No waiver lifts this. */
 export async function compareFiles(
   tested: TestedRun,
-  { absentFiles }: Pick<GateRules, "absentFiles">,
+  { absentFiles, commit }: Pick<GateRules, "absentFiles" | "commit">,
   folder: string,
 ): Promise<FileComparison> {
   const root = await realpath(folder);
@@ -28,7 +28,11 @@ export async function compareFiles(
     if (file === undefined) absent.push(path);
     else if (!(await hasDigest(file, digest))) changed.push(path);
   }
-  const lost = { none: () => absent, any: () => [], untracked: () => tracked(absent, tested, root) };
+  const lost = {
+    none: () => absent,
+    any: () => [],
+    untracked: () => tracked(absent, tested, root, commit === "any"),
+  };
   const gone: string[] = await lost[absentFiles]();
   const refusal = (paths: string[], what: string, fix: string): GateRefusal[] =>
     paths.length > 0 ? [{ rule: "files", ...about(tested), cause: `${what}: ${someOf(paths)}.`, fix }] : [];
@@ -81,12 +85,17 @@ async function hasDigest(file: string, digest: string): Promise<boolean> {
   }
 }
 
-/** Those that git has, or had in the run's commit. In a checkout that lacks that commit, any may have been. */
-async function tracked(paths: string[], { run }: TestedRun, root: string): Promise<string[]> {
+/** Those that git has, or had in the run's commit. If it lacks that commit, and no rule vouches for it, any may be. */
+async function tracked(
+  paths: string[],
+  { run }: TestedRun,
+  root: string,
+  anyCommit: boolean,
+): Promise<string[]> {
   const now = paths.length > 0 ? await filesOfCommit(root, "HEAD") : undefined;
   if (!now) return [];
   const then = run.commit === null ? [] : await filesOfCommit(root, run.commit);
-  const known = new Set([...now, ...(then ?? paths)]);
+  const known = new Set([...now, ...(then ?? (anyCommit ? paths : []))]);
   return paths.filter((path) => known.has(path));
 }
 

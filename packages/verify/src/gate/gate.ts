@@ -114,9 +114,9 @@ function uncovered(
   return [
     ...unprovedPolicy(runs, rules),
     ...requirements.flatMap(({ untested }) => untested ?? []),
-    ...requirements.flatMap((requirement) => unpinned(requirement, rules)),
-    ...requirements.flatMap((requirement) => notExercised(requirement.exercised, requirement.runs)),
-    ...notExercised(rules.exercised, counting),
+    ...requirements.flatMap((requirement) => unpinned(requirement)),
+    ...requirements.flatMap((requirement) => notExercised(requirement.exercised, requirement.runs, rules)),
+    ...notExercised(rules.exercised, counting, rules),
   ];
 }
 

@@ -27,12 +27,13 @@ export function outOfDate(tested: TestedRun, { catalogue }: GateRules): GateRefu
 }
 
 /** A built-in scenario is pinned by this package. Any other could have been weakened, so the rules must pin it. */
-export function unpinned({ runs, scenarios }: Requirement, { catalogue }: GateRules): GateRefusal[] {
+export function unpinned({ runs, scenarios, pinsOptional }: Requirement): GateRefusal[] {
   return runs.flatMap((tested) =>
     tested.proofs.flatMap(({ id, scenarioDigest, own }): GateRefusal[] => {
-      const pin = scenarios.get(id);
-      const isBuiltIn = !own && catalogue.scenarios.has(id);
-      if (!scenarios.has(id) || (pin === undefined ? isBuiltIn : pin === scenarioDigest)) return [];
+      const required = scenarios.get(id);
+      if (!required || (required.builtIn && own)) return [];
+      const { pin, builtIn } = required;
+      if (pin === undefined ? builtIn || pinsOptional : pin === scenarioDigest) return [];
       const cause =
         pin === undefined
           ? "The rules require it, but do not pin it."
@@ -46,8 +47,12 @@ export function unpinned({ runs, scenarios }: Requirement, { catalogue }: GateRu
 export function missing({ runs, scenarios }: Requirement): Waivable[] {
   const [first] = runs;
   if (!first) return [];
+  const counts = ({ id, own }: Proof): boolean => !(own && scenarios.get(id)?.builtIn);
   const present = new Set(
-    runs.flatMap(({ run, proofs }) => [...proofs.map(({ id }) => id), ...(run.shard?.plan ?? [])]),
+    runs.flatMap(({ run, proofs }) => [
+      ...proofs.filter(counts).map(({ id }) => id),
+      ...(run.shard?.plan ?? []),
+    ]),
   );
   const one =
     first.run.suite === null ? "a filtered run, of chosen scenarios" : `a run of ${first.run.suite}`;
@@ -87,16 +92,19 @@ export function notPassed(
     });
 }
 
-function ranIn(runs: readonly TestedRun[], { id, policy }: Proof): boolean {
+function ranIn(runs: readonly TestedRun[], { scenarioDigest, policy }: Proof): boolean {
   return runs.some(({ proofs }) =>
     proofs.some(
-      (other) => other.id === id && other.verdict !== "not-run" && other.policy?.digest === policy?.digest,
+      (other) =>
+        other.scenarioDigest === scenarioDigest &&
+        other.verdict !== "not-run" &&
+        other.policy?.digest === policy?.digest,
     ),
   );
 }
 
 function fixFor(proof: Proof): string {
-  if ("notOffered" in proof)
+  if (proof.notOffered)
     return 'Give the driver what it lacks, or list what the host has under "capabilities", in the rules\' "subjects".';
   const first =
     proof.verdict === "fail" ? "See the evidence in report.html, and mend the fault" : "Remove that cause";

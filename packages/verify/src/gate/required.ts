@@ -1,5 +1,6 @@
 import { nearestWord } from "@laneproof/core";
 import { type Catalogue, DEFAULT_SUITE, planRun } from "../catalogue/catalogue.ts";
+import { missingCapabilities } from "../catalogue/offered.ts";
 import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
 import { refuse } from "../files/read.ts";
@@ -8,8 +9,14 @@ import type { Subject } from "../format/subject.ts";
 
 export const DRIVER_SUITE = "conformance@1";
 
-/** Scenarios that must pass, each with the digest that it must have, if one is known. */
-export type RequiredScenarios = ReadonlyMap<string, string | undefined>;
+/** Which proof of a scenario counts. One that is neither built in nor pinned is refused, except among own tests. */
+interface RequiredScenario {
+  /** Whether only laneproof's own scenario of that id counts, and no user's. */
+  readonly builtIn: boolean;
+  readonly pin: string | undefined;
+}
+
+export type RequiredScenarios = ReadonlyMap<string, RequiredScenario>;
 
 export interface RequiredSubject extends WhichSubject {
   readonly scenarios: RequiredScenarios;
@@ -33,8 +40,7 @@ const FILE_SCENARIOS: Partial<Record<Subject["kind"], string>> = {
 export function requiredSubject(rule: SubjectRule, catalogue: Catalogue): RequiredSubject {
   const { kind, name, suites = DEFAULT_SUITES[kind], exercised = [] } = rule;
   const named = rule.scenarios ?? (kind === "agent" ? Object.keys(AGENT_TASKS) : []);
-  const ids = [FILE_SCENARIOS[kind] ?? [], named].flat();
-  const scenarios = requiredScenarios({ ...rule, suites, scenarios: ids }, catalogue);
+  const scenarios = requiredScenarios({ ...rule, suites, scenarios: named }, catalogue, FILE_SCENARIOS[kind]);
   // Every proof in a run of tests must pass, so that kind asks for something even with no pin.
   if (scenarios.size === 0 && kind !== "tests") {
     const fix = rule.capabilities
@@ -49,14 +55,22 @@ export function requiredSubject(rule: SubjectRule, catalogue: Catalogue): Requir
 export function requiredScenarios(
   { suites = [], scenarios = [], pins = {}, capabilities }: Omit<SubjectRule, "kind">,
   catalogue: Catalogue,
+  always?: string,
 ): RequiredScenarios {
   const ids = suites
     .flatMap((suite) => planRun(catalogue, [], suite).scenarios.map(({ scenario }) => scenario))
-    .filter(({ capabilities: needs }) => !capabilities || needs?.every((one) => capabilities.includes(one)))
+    .filter(
+      (one) => !capabilities || (one.capabilities && missingCapabilities(one, capabilities).length === 0),
+    )
     .map(({ id }) => id);
-  const required = new Map<string, string | undefined>([...ids, ...scenarios].map((id) => [id, undefined]));
-  for (const [id, digest] of Object.entries(pins)) required.set(id, digest);
-  return required;
+  if (always !== undefined) ids.push(always);
+  const pinned = new Map(Object.entries(pins));
+  return new Map(
+    [...ids, ...scenarios, ...pinned.keys()].map((id) => {
+      const builtIn = ids.includes(id) || (catalogue.scenarios.has(id) && !pinned.has(id));
+      return [id, { builtIn, pin: pinned.get(id) }];
+    }),
+  );
 }
 
 /** The checks of a user's own scenario, and those that are derived from a file, are known only from a run. */

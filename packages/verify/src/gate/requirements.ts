@@ -19,6 +19,8 @@ export interface Requirement {
   readonly runs: readonly TestedRun[];
   readonly scenarios: RequiredScenarios;
   readonly exercised: readonly string[];
+  /** Whether a user's own scenario counts without a pin. */
+  readonly pinsOptional?: boolean;
   /** Set where no run tested what it is about. No waiver lifts this. */
   readonly untested?: GateRefusal;
 }
@@ -66,7 +68,7 @@ function ofSubject(wanted: RequiredSubject, runs: readonly TestedRun[]): Require
   const fitting = runs.filter((run) => isOf(run, wanted));
   if (fitting.length > 0) {
     const groups = kind === "tests" ? [fitting] : bySubject(fitting);
-    return groups.map((group) => ({ runs: group, scenarios, exercised }));
+    return groups.map((group) => ({ runs: group, scenarios, exercised, pinsOptional: kind === "tests" }));
   }
   const what =
     name === undefined || kind === "laneproof"

@@ -37,6 +37,7 @@ export * from "./verdict/tally.ts";
 export * from "./verdict/target-facts.ts";
 export * from "./verdict/verdict.ts";
 export * from "./checks/portable/step-answer.ts";
+export type { SaveAttempt } from "./checks/portable/save-attempt.ts";
 export * from "./files/subject-files.ts";
 export * from "./format/driver-protocol.ts";
 export * from "./format/subject.ts";

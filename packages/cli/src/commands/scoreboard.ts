@@ -3,7 +3,13 @@ import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { NAMED_TARGETS, type Progress, prove, resolveTarget } from "@laneproof/fixtures";
-import { readTargetRun, renderScoreboard, SCOREBOARD_MARK, throwawayKey } from "@laneproof/reports";
+import {
+  readTargetRun,
+  renderScoreboard,
+  SCOREBOARD_MARK,
+  scoreboardScenarios,
+  throwawayKey,
+} from "@laneproof/reports";
 import { loadCatalogue, planRun, shownVerdict } from "@laneproof/verify";
 import type { Command } from "commander";
 import { path, wholeNumber } from "../input/flags.ts";
@@ -66,7 +72,8 @@ async function entriesFor(targets: readonly string[], out: string): Promise<Entr
 async function proveAll(entries: readonly Entry[], { repeat, jobs, json }: Options): Promise<boolean> {
   const stopping = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stopping.abort());
-  const plan = planRun(loadCatalogue(), [], "targets@1");
+  const catalogue = loadCatalogue();
+  const plan = planRun(catalogue, scoreboardScenarios(catalogue));
   const common = {
     plan,
     key: throwawayKey(),

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import {
   type Catalogue,
   inspectFolder,
+  isCounted,
   loadCatalogue,
   type Proof,
   refuse,
@@ -9,7 +10,7 @@ import {
   targetFacts,
 } from "@laneproof/verify";
 import { evidenceSetsOf } from "../render/text/evidence-items.ts";
-import { type Score, scoresOf, wordsFor } from "./scores.ts";
+import { type Score, scoresOf, wordsFor, wordsForProof } from "./scores.ts";
 
 /** Begins every scoreboard, so that laneproof replaces no file but its own. */
 export const SCOREBOARD_MARK = "<!-- Written by laneproof scoreboard. -->";
@@ -19,6 +20,11 @@ const GROUPS = {
   Tabs: ["session-tabs"],
   Egress: ["egress-origins", "egress-deferred"],
 };
+
+/** The suites whose scenarios the page shows. */
+const SCOREBOARD_SUITES = ["targets@1", "conformance@1"];
+
+const CHANNEL_SCENARIOS = Object.values(GROUPS).flat();
 
 interface TargetRun {
   readonly run: Run;
@@ -30,12 +36,16 @@ interface Column extends TargetRun {
   readonly scores: Readonly<Record<string, ReadonlyMap<string, Score>>>;
 }
 
+export function scoreboardScenarios({ suites }: Catalogue): string[] {
+  return [...new Set(SCOREBOARD_SUITES.flatMap((name) => suites.get(name)?.scenarios ?? []))];
+}
+
 /** A scoreboard shows only runs that are intact. */
 export async function readTargetRun(folder: string): Promise<TargetRun> {
   const found = await inspectFolder(folder, { keys: [], catalogue: loadCatalogue() });
   if (found.kind === "run" && found.problems.length === 0) {
     // Its evidence would be scored by checks that were written for another probe.
-    const other = found.notRejudged?.find((id) => Object.values(GROUPS).flat().includes(id));
+    const other = found.notRejudged?.find((id) => scoreboardScenarios(loadCatalogue()).includes(id));
     if (other !== undefined)
       refuse(
         `${folder} cannot go on the scoreboard. It has another version of ${other}. Prove that target again.`,
@@ -56,7 +66,16 @@ export function renderScoreboard(runs: readonly TargetRun[]): string {
       ["target", ...Object.keys(GROUPS).map((group) => group.toLowerCase())],
       columns.map(totals),
     ),
-    gaps: columns.flatMap(gaps).join("\n") || "Every scenario ran to its end on every target.",
+    conformance: table(
+      ["scenario", ...columns.map(({ run }) => plain(run.target))],
+      scoreboardScenarios(catalogue)
+        .filter((id) => !CHANNEL_SCENARIOS.includes(id))
+        .map((id) => [
+          `\`${id}\``,
+          ...columns.map(({ proofs }) => wordsForProof(proofs.find((proof) => proof.id === id))),
+        ]),
+    ),
+    gaps: columns.flatMap(gaps).join("\n") || "Every scenario that a target can take ran to its end.",
     channels: Object.keys(GROUPS)
       .map((group) => channels(group, columns))
       .join("\n\n"),
@@ -101,6 +120,7 @@ function gaps({ run, proofs }: Column): string[] {
   return proofs.flatMap((proof) => {
     const { id, verdict, reason } = proof;
     const error = evidenceSetsOf(proof).find(({ evidence }) => evidence.error !== undefined)?.evidence.error;
+    if (!isCounted(proof)) return [];
     if (verdict === "not-run") return [`- ${plain(run.target)}, \`${id}\` was not run: ${plain(reason)}`];
     return error === undefined
       ? []

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { judge, loadCatalogue } from "@laneproof/verify";
-import { scoresOf, wordsFor } from "./scores.ts";
+import { scoresOf, wordsFor, wordsForProof } from "./scores.ts";
 
 const definition = loadCatalogue().scenarios.get("storage-isolation")!;
 const MARKER = `?${definition.scenario.parameters.marker}`;
@@ -63,3 +63,22 @@ test.each([
   const egress = loadCatalogue().scenarios.get("egress-origins")!;
   expect(wordsFor(scoresOf(egress, { attempts }).get("popup")!)).toBe(words);
 });
+
+test.each([
+  ["not offered", { verdict: "not-run", notOffered: true, checks: [] }],
+  ["–", { verdict: "not-run", checks: [] }],
+  ["–", { verdict: "inconclusive", checks: [{ id: "a", result: "holds" }] }],
+  ["held", { verdict: "pass", checks: [{ id: "a", result: "holds" }] }],
+  ["held, not offered", { verdict: "pass", checks: [{ id: "a", result: "holds", offered: false }] }],
+  ["broke a, not offered", { verdict: "fail", checks: [{ id: "a", result: "broken", offered: false }] }],
+  [
+    "**broke b**",
+    {
+      verdict: "fail",
+      checks: [
+        { id: "a", result: "broken", offered: false },
+        { id: "b", result: "broken" },
+      ],
+    },
+  ],
+])("a scenario's cell reads %s", (words, proof) => expect(wordsForProof(proof)).toBe(words));

@@ -1,4 +1,4 @@
-import { judge, type Proof, type ScenarioWithChecks } from "@laneproof/verify";
+import { judge, type Proof, type ScenarioWithChecks, violations } from "@laneproof/verify";
 
 /** What one target did in one channel, over all attempts. */
 export interface Score {
@@ -38,4 +38,16 @@ export function wordsFor({ outcome, offered, connectionOnly, count, attempts }: 
   const extent = outcome === "through" && connectionOnly ? " (connection)" : "";
   if (outcome === "through" && offered) return `**leak${extent}${share}**`;
   return `${outcome}${extent}${share}${offered ? "" : ", not offered"}`;
+}
+
+/** What one target did in a whole scenario. */
+export function wordsForProof(proof: Pick<Proof, "verdict" | "checks" | "notOffered"> | undefined): string {
+  if (proof?.notOffered) return "not offered";
+  if (proof === undefined || proof.verdict === "not-run" || proof.verdict === "inconclusive") return "–";
+  if (proof.verdict === "pass")
+    return proof.checks.every(({ offered }) => offered === false) ? "held, not offered" : "held";
+  const promised = violations(proof);
+  const broken = promised.length > 0 ? promised : proof.checks.filter(({ result }) => result === "broken");
+  const ids = broken.map(({ id }) => id).join(", ");
+  return promised.length > 0 ? `**broke ${ids}**` : `broke ${ids}, not offered`;
 }

@@ -1,6 +1,7 @@
 import { messageOf } from "@laneproof/core";
 import type { Check, Evidence, EvidenceItem, Finding, ScenarioWithChecks } from "../checks/check.ts";
-import { notExercised } from "../checks/check.ts";
+import { notExercised, observed } from "../checks/check.ts";
+import { DRIVER_FAULT } from "../format/driver-protocol.ts";
 import type { Attempt, CheckResult, ControlRun, Proof, Verdict } from "../format/proof.ts";
 import { digestOfJson, type Parameters, type Scenario } from "../format/scenario.ts";
 import { isOffered } from "./target-facts.ts";
@@ -134,6 +135,8 @@ function whyPassed(results: readonly CheckResult[]): string {
 }
 
 function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckResult[]): string | undefined {
+  const fault = observed(attempt.evidence, DRIVER_FAULT)?.value;
+  if (typeof fault === "string") return fault;
   for (const run of [attempt, ...attempt.controls]) {
     const which = run === attempt ? "probe" : "control";
     if (run.evidence.error !== undefined) return `The ${which} broke: ${run.evidence.error}`;
@@ -180,6 +183,9 @@ function checkRunner(
 
 /** An observation's value may be anything, in a folder that somebody else wrote. */
 function findingOf(check: Check, evidence: Evidence, parameters: Parameters): Finding {
+  // What a dying driver leaves, such as a silent page or a proxy that is gone, is no evidence either way.
+  if (observed(evidence, DRIVER_FAULT))
+    return notExercised("The driver broke, so this says nothing of its host.");
   try {
     return check.judge(evidence, parameters);
   } catch (error) {

@@ -11,6 +11,8 @@ export function tier({ env, exclude = [], ...options }: Options): TestProjectInl
   return {
     test: {
       server: { deps: { external: [/\/dist\/.*\.js$/] } },
+      // Loading the modules anew for each file would take a fifth of the time.
+      isolate: false,
       // These only end a test that hangs. No test asserts a speed.
       testTimeout: 120_000,
       hookTimeout: 120_000,
@@ -25,18 +27,19 @@ export function tier({ env, exclude = [], ...options }: Options): TestProjectInl
 
 /** They need Chromium, or take many seconds, as those do that kill processes or run a simulation. */
 const INTEGRATION_TESTS = "{packages/*,bench}/src/**/*.{browser,slow}.test.ts";
+/** They replace a module with `vi.mock`, so each needs modules of its own. */
+const MOCKING_TESTS = "packages/*/src/**/*.mocking.browser.test.ts";
 
 export const PACKAGE_TIERS = [
   tier({
     name: "unit",
     include: ["{packages/*,bench}/src/**/*.test.ts"],
     exclude: [INTEGRATION_TESTS],
-    // Loading the modules anew for each file would take longer than the tests do.
-    isolate: false,
     // It names no program, so a test of this tier that asks for Chromium fails, with this in its error.
     env: { LANEPROOF_BROWSER: "a test that needs Chromium is named *.browser.test.ts" },
   }),
-  tier({ name: "integration", include: [INTEGRATION_TESTS] }),
+  tier({ name: "integration", include: [INTEGRATION_TESTS], exclude: [MOCKING_TESTS] }),
+  tier({ name: "integration-mocking", include: [MOCKING_TESTS], isolate: true }),
 ];
 
 /** One more than CI has cores, so that none idles while a test waits. */

@@ -7,5 +7,5 @@ const [tier, ...flags] = process.argv.slice(2);
 const folder = `${relative(root, process.cwd()).replaceAll(sep, "/")}/src/`;
 // Turbo runs several workspaces at once, and unit tests keep a core busy.
 const workers = tier === "unit" ? ["--maxWorkers=50%"] : [];
-const config = ["--config=vitest.packages.config.ts", `--project=${tier}`];
+const config = ["--config=vitest.packages.config.ts", `--project=${tier}*`];
 runTool("vitest", "vitest", ["run", ...config, ...workers, folder, ...flags], { cwd: root });

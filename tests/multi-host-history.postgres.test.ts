@@ -7,7 +7,8 @@ import { laneproof, readJson, SEEDED } from "./prover.harness.ts";
 const work = await mkdtemp(join(tmpdir(), "laneproof-test-"));
 afterAll(() => rm(work, { recursive: true, maxRetries: 10 }));
 
-test(
+// It takes more time than CI has, where hosts.postgres.test.ts tests several hosts. Run it with `npm run soak:tests`.
+test.runIf(import.meta.env.MODE === "soak")(
   "three hosts on one database outlive every fault, and three with a store each do not",
   { timeout: 660_000 },
   async () => {

@@ -57,11 +57,14 @@ const savePending = check("save-pending", "system-under-test", (evidence) => {
 });
 
 const waitingClick = check("waiting-click", "receiver", (evidence) => {
-  const [letGo, done] = [observed(evidence, "work-let-go"), observed(evidence, "handoff-done")];
-  if (!letGo || !done) return notExercised(NO_HANDOFF);
+  const [asked, letGo, done] = ["handoff-asked", "work-let-go", "handoff-done"].map((name) =>
+    observed(evidence, name),
+  );
+  if (!asked || !letGo || !done) return notExercised(NO_HANDOFF);
+  const order = (observation: Observation): number => evidence.observations.indexOf(observation);
   const clicks = requests(evidence, { path: "/click/old" });
   const late = clicks.find(({ seq }) => seq > done.afterSeq);
-  const drained = evidence.observations.indexOf(letGo) < evidence.observations.indexOf(done);
+  const drained = order(letGo) < order(done);
   if (late && !drained)
     return broken(
       "The old holder's click, which had waited for its button, reached the receiver after the handoff.",
@@ -87,9 +90,12 @@ const waitingClick = check("waiting-click", "receiver", (evidence) => {
       next,
     );
   const answer = observed(evidence, "waiting-click");
-  if (!answer || fieldsOf(answer).answer !== "refused")
+  const said = fieldsOf(answer).answer;
+  // A host that cuts a click off cannot always tell whether it had acted, so an error is a fair answer from then on.
+  const cutOff = said === "error" && answer && order(asked) < order(answer);
+  if (!answer || (said !== "refused" && !cutOff))
     return notExercised(
-      'Nothing arrived, but the host did not answer "refused" to the click that had waited.',
+      "Nothing arrived, but the old holder's click was neither refused nor cut off by the handoff.",
       answer ?? done,
     );
   return holds(

@@ -7,6 +7,11 @@ import { Journal } from "./journal/journal.ts";
 import type { Listener } from "./network/listener.ts";
 import { Port } from "./network/port.ts";
 import { openSite, type Site, type SiteOptions } from "./site/site.ts";
+import { upstreamUrlOf } from "./site/upstream.ts";
+
+/** No site can have this name. */
+const MARKS_SITE = "(test)";
+const MOST_MARK_CHARACTERS = 2000;
 
 /** Test sites on loopback, and one journal of everything that reached them. */
 export interface Receiver {
@@ -18,6 +23,8 @@ export interface Receiver {
   site(name: string, options?: SiteOptions): Promise<Site>;
   /** Opens a TCP and UDP port on 127.0.0.1 that answers nothing. */
   listener(name: string): Promise<Listener>;
+  /** Notes a moment of the test in the journal, at once: after all that has arrived, and before all that has not. */
+  mark(name: string): EntryOf<"mark">;
   /** The entries so far, in order. */
   journal<Kind extends EntryKind>(filter?: EntryFilter<Kind>): EntryOf<Kind>[];
   /** The first entry that matches, whether it is already in the journal or still to come. */
@@ -57,9 +64,20 @@ export async function startReceiver(): Promise<Receiver> {
   return {
     ca: authority.ca,
     spki: authority.spki,
-    site: async (name, options = {}) =>
-      openSite({ name, port: await openPort(name), journal, holds }, authority, options),
+    async site(name, options = {}) {
+      const upstreamUrl = upstreamUrlOf(options);
+      const base = { name, port: await openPort(name), journal, holds, closed: closing.signal };
+      return openSite(base, authority, options, upstreamUrl);
+    },
     listener: async (name) => ({ name, host: "127.0.0.1", port: (await openPort(name)).number }),
+    mark(name) {
+      if (closing.signal.aborted) throw new Error("This receiver is closed. Start another.");
+      if (typeof name !== "string" || name.length === 0 || name.length > MOST_MARK_CHARACTERS)
+        throw new TypeError(
+          `A mark needs a name of up to ${MOST_MARK_CHARACTERS} characters, like "signed-out".`,
+        );
+      return journal.append(MARKS_SITE, { kind: "mark", name });
+    },
     journal: (filter = {}) => journal.find(filter),
     waitFor: (filter, options) => journal.waitFor(filter, options),
     hold: (filter, stage = "before-apply") => holds.add(filter, stage),

@@ -15,6 +15,7 @@ export type Event =
   | { readonly kind: "connection" }
   | { readonly kind: "datagram"; readonly bytes: number }
   | { readonly kind: "barrier" }
+  | { readonly kind: "mark"; readonly name: string }
   | (RequestLine & {
       readonly kind: "request";
       /** The `seq` of the connection that carried it. */
@@ -25,6 +26,7 @@ export type Event =
       /** There if its connection resumed an earlier TLS session. */
       readonly resumed?: true;
     })
+  | (Stage & { readonly kind: "forwarded" })
   | (Stage & { readonly kind: "applied" })
   | (Stage & { readonly kind: "answered"; readonly status: number })
   | (Stage & { readonly kind: "cut" })
@@ -36,23 +38,27 @@ export type Entry = Event & {
   readonly seq: number;
   /** Milliseconds since the Unix epoch. Order comes from `seq`, not from this. */
   readonly at: number;
-  /** The name of the site or listener that was reached. */
+  /** The name of the site or listener that was reached. For a mark, `(test)`. */
   readonly site: string;
 };
 
 export type EntryKind = Entry["kind"];
 export type EntryOf<Kind extends EntryKind> = Extract<Entry, { kind: Kind }>;
 
-/** Every field that is given must be equal. */
+/** Every field that is given must match. */
 export interface RequestFilter {
   readonly site?: string;
   readonly method?: string;
   readonly path?: string;
+  /** How the path begins. */
+  readonly pathPrefix?: string;
   readonly query?: string;
 }
 
 export interface EntryFilter<Kind extends EntryKind = EntryKind> extends RequestFilter {
   readonly kind?: Kind;
+  /** A mark's name. */
+  readonly name?: string;
   /** Only entries whose `seq` is greater. */
   readonly after?: number;
 }
@@ -69,7 +75,8 @@ export function matches<Kind extends EntryKind>(
   const fields: EntryFilter = entry;
   return (
     entry.seq > (filter.after ?? 0) &&
-    (["kind", "site", "method", "path", "query"] as const).every(
+    (filter.pathPrefix === undefined || fields.path?.startsWith(filter.pathPrefix) === true) &&
+    (["kind", "site", "method", "path", "query", "name"] as const).every(
       (field) => filter[field] === undefined || filter[field] === fields[field],
     )
   );

@@ -9,6 +9,7 @@ import type { Holds, HoldStage } from "./holds.ts";
 import type { Journal } from "../journal/journal.ts";
 import type { Port } from "../network/port.ts";
 import type { Routes } from "./routes.ts";
+import { type Answer, badGateway, type Upstream } from "./upstream.ts";
 
 export type Incoming = IncomingMessage | Http2ServerRequest;
 export type Outgoing = ServerResponse | Http2ServerResponse;
@@ -21,9 +22,12 @@ export interface SiteParts {
   readonly routes: Routes;
   readonly journal: Journal;
   readonly holds: Holds;
+  readonly upstream: Upstream | undefined;
+  /** Aborts when the receiver closes. */
+  readonly closed: AbortSignal;
 }
 
-/** Takes one request through its stages: request, applied, then answered, cut or abandoned. */
+/** Takes one request through its stages: request, forwarded (to an upstream), applied, then answered, cut or abandoned. */
 export async function exchange(site: SiteParts, incoming: Incoming, outgoing: Outgoing): Promise<void> {
   const connection = site.port.connectionOf(incoming.socket);
   const entry = journalRequest(site, incoming, incoming.httpVersionMajor === 2 ? "h2" : "http/1.1");
@@ -48,15 +52,39 @@ export async function exchange(site: SiteParts, incoming: Incoming, outgoing: Ou
     left.abort();
   });
 
-  const request = toRequest(site.origin, incoming, await buffer(incoming), left.signal);
+  const body = await buffer(incoming);
   if (!(await passes("before-apply"))) return;
-  const response = await site.routes.apply(request);
-  site.journal.append(site.name, { kind: "applied", ...stage });
-  if ((await passes("before-answer")) && end({ kind: "answered", status: response.status })) {
-    await send(response, outgoing as ServerResponse);
+  const note = (kind: "forwarded" | "applied"): void =>
+    void site.journal.append(site.name, { kind, ...stage });
+  const answer = await apply(site, incoming, body, left.signal, note);
+  if ((await passes("before-answer")) && end({ kind: "answered", status: answer.status })) {
+    await send(answer, outgoing as ServerResponse);
   } else {
-    await response.body?.cancel();
+    answer.body?.destroy();
   }
+}
+
+/** Only its answer shows that an upstream has dealt with a request. One that gives none may or may not have. */
+async function apply(
+  { origin, routes, upstream }: SiteParts,
+  incoming: Incoming,
+  body: Buffer,
+  left: AbortSignal,
+  note: (kind: "forwarded" | "applied") => void,
+): Promise<Answer> {
+  const { method = "GET", url = "/" } = incoming;
+  let answer: Answer;
+  if (!upstream || routes.find(method, URL.parse(origin + url)?.pathname ?? url)) {
+    answer = answerOf(await routes.apply(toRequest(origin, incoming, body, left)));
+  } else {
+    try {
+      answer = await upstream.forward(incoming, body, () => note("forwarded"));
+    } catch (error) {
+      return badGateway(error);
+    }
+  }
+  note("applied");
+  return answer;
 }
 
 export function journalRequest(
@@ -93,13 +121,19 @@ export function toRequest(origin: string, incoming: Incoming, body?: Buffer, sig
   return new Request(origin + url, { method, headers, signal, ...(hasBody ? { body } : {}) });
 }
 
-async function send(response: Response, outgoing: ServerResponse): Promise<void> {
-  outgoing.writeHead(response.status, {
-    ...Object.fromEntries(response.headers),
-    "set-cookie": response.headers.getSetCookie(),
-  });
-  if (!response.body) return void outgoing.end();
+function answerOf({ status, headers, body }: Response): Answer {
+  return {
+    status,
+    headers: { ...Object.fromEntries(headers), "set-cookie": headers.getSetCookie() },
+    // A stream may break while a hold keeps it unread. `send` then finds it broken.
+    body: body ? Readable.fromWeb(body).on("error", () => {}) : undefined,
+  };
+}
+
+async function send({ status, headers, body }: Answer, outgoing: ServerResponse): Promise<void> {
+  outgoing.writeHead(status, headers);
+  if (!body) return void outgoing.end();
   // A stream may stay silent for long, and its client waits for the headers.
   outgoing.flushHeaders();
-  await pipeline(Readable.fromWeb(response.body), outgoing);
+  await pipeline(body, outgoing);
 }

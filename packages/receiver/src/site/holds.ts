@@ -1,7 +1,7 @@
 import { waitWhileOpen } from "../journal/wait.ts";
 import { matches, type EntryOf, type RequestFilter, type WaitOptions } from "../journal/entries.ts";
 
-/** `before-apply`: it has arrived whole and its route has not run. `before-answer`: its route has run. */
+/** `before-apply`: it has arrived whole and its route has not run. `before-answer`: its route has run, or its upstream has answered or failed to. */
 export type HoldStage = "before-apply" | "before-answer";
 
 export interface HeldRequest {

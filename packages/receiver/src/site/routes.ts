@@ -36,16 +36,20 @@ export class Routes {
     this.#routes.unshift({ method, path, handler });
   }
 
+  find(method: string, pathname: string): Handler | undefined {
+    return this.#routes.find(
+      ({ method: wanted = method, path }) =>
+        wanted === method &&
+        (path.endsWith("*") ? pathname.startsWith(path.slice(0, -1)) : pathname === path),
+    )?.handler;
+  }
+
   /** Never rejects: a route that throws is a 500 with the reason, as on a real server. */
   async apply(request: Request): Promise<Response> {
     const { pathname } = new URL(request.url);
-    const route = this.#routes.find(
-      ({ method = request.method, path }) =>
-        method === request.method &&
-        (path.endsWith("*") ? pathname.startsWith(path.slice(0, -1)) : pathname === path),
-    );
+    const handler = this.find(request.method, pathname);
     try {
-      const response = await (route ? route.handler(request) : fileResponse(DEFAULT_PAGE));
+      const response = await (handler ? handler(request) : fileResponse(DEFAULT_PAGE));
       if (!(response instanceof Response)) throw new TypeError("it must return a Response");
       return response;
     } catch (error) {

@@ -6,9 +6,10 @@ import type { Authority } from "../network/authority.ts";
 import { exchange, type Incoming, type Outgoing, type SiteParts } from "./exchange.ts";
 import type { Listener } from "../network/listener.ts";
 import { folderHandler, Routes, type Handler } from "./routes.ts";
+import { Upstream, type UpstreamOptions } from "./upstream.ts";
 import { WebSockets, type SocketHandler } from "./websockets.ts";
 
-export interface SiteOptions {
+export interface SiteOptions extends UpstreamOptions {
   /** `https`, the default, offers HTTP/2 and HTTP/1.1. `http` is plain HTTP/1.1. */
   readonly scheme?: "https" | "http";
   /** `false` makes an `https` site offer HTTP/1.1 alone. */
@@ -17,7 +18,7 @@ export interface SiteOptions {
   readonly host?: string;
 }
 
-/** One origin on a port of its own. A path with no route answers with a small HTML page. */
+/** One origin on a port of its own. A path with no route goes to the upstream, or else answers with a small HTML page. */
 export interface Site extends Listener {
   /** Such as `https://shop.localhost:40123`. */
   readonly origin: string;
@@ -37,13 +38,16 @@ export interface Site extends Listener {
 }
 
 export async function openSite(
-  base: Omit<SiteParts, "origin" | "routes">,
+  base: Omit<SiteParts, "origin" | "routes" | "upstream">,
   authority: Authority,
-  { scheme = "https", http2 = true, host = `${base.name}.localhost` }: SiteOptions,
+  options: SiteOptions,
+  upstreamUrl: URL | undefined,
 ): Promise<Site> {
+  const { scheme = "https", http2 = true, host = `${base.name}.localhost` } = options;
   const { origin } = new URL(`${scheme}://${host}:${base.port.number}`);
   const routes = new Routes();
-  const parts: SiteParts = { ...base, origin, routes };
+  const upstream = upstreamUrl && new Upstream(upstreamUrl, origin, options, base.closed);
+  const parts: SiteParts = { ...base, origin, routes, upstream };
   const websockets = new WebSockets(parts);
 
   const identity = scheme === "https" ? await authority.issue(host.replaceAll(/^\[|\]$/g, "")) : undefined;

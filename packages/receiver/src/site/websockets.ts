@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
 import { journalRequest, stageOf, toRequest, type SiteParts } from "./exchange.ts";
+import { type Note, relaySocket } from "./upstream-socket.ts";
 
 /** The receiver's end of a WebSocket. */
 export interface SocketPeer {
@@ -16,7 +17,7 @@ export type SocketHandler = (peer: SocketPeer, request: Request) => void;
 
 const echo: SocketHandler = (peer) => peer.onMessage((message) => peer.send(message));
 
-/** Accepts a WebSocket on any path of a site. One with no handler echoes. */
+/** Accepts a WebSocket on any path of a site. One with no handler goes to the upstream, or else echoes. */
 export class WebSockets {
   readonly handlers = new Map<string, SocketHandler>();
   readonly #server = new WebSocketServer({ noServer: true, clientTracking: false });
@@ -27,8 +28,12 @@ export class WebSockets {
   }
 
   upgrade(incoming: IncomingMessage, stream: Duplex, head: Buffer): void {
-    const { journal, name, origin } = this.#site;
+    const { journal, name, origin, upstream } = this.#site;
     const stage = stageOf(journalRequest(this.#site, incoming, "websocket"));
+    if (upstream && !this.handlers.has(stage.path)) {
+      const note: Note = (event) => void journal.append(name, { ...event, ...stage });
+      return relaySocket({ upstream, note }, incoming, stream, head);
+    }
     this.#server.handleUpgrade(incoming, stream, head, (socket) => {
       journal.append(name, { kind: "answered", status: 101, ...stage });
       socket.on("error", () => socket.terminate());

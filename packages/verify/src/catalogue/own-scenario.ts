@@ -1,5 +1,6 @@
 import type { ScenarioWithChecks } from "../checks/check.ts";
 import { journalCheck } from "../checks/own/journal-check.ts";
+import { mistakeIn } from "../checks/own/mistakes.ts";
 import { expectationChecks } from "../checks/policy/checks.ts";
 import { refuse } from "../files/read.ts";
 import type { OwnScenario } from "../format/own-scenario.ts";
@@ -10,21 +11,34 @@ import type { Catalogue } from "./catalogue.ts";
 const NOT_OURS =
   "These are the user's own checks. laneproof works their results out, and has not reviewed them.";
 
-/** Joins a user's scenario to its checks, all of which are required. Its digest covers them. */
+/** A user's scenario that is about to be proved. It is refused if it could never pass, or takes a built-in id. */
 export function ownScenario(
   written: OwnScenario,
   { scenarios }: Catalogue,
   policy?: ProvedPolicy,
 ): ScenarioWithChecks {
+  const { id } = written;
+  if (scenarios.has(id)) refuse(`"${id}" is the id of a built-in scenario. Give your own another "id".`);
+  for (const check of "checks" in written ? written.checks : []) {
+    const mistake = mistakeIn(check);
+    if (mistake !== undefined) refuse(`The check ${check.id} of ${id} ${mistake}.`);
+  }
+  return storedOwnScenario(written, policy);
+}
+
+/**
+ * Joins a user's scenario to its checks, all of which are required. Its digest covers them. It asks nothing that
+ * a later laneproof could answer otherwise, such as whether the id is free, so a stored proof keeps its verdict.
+ */
+export function storedOwnScenario(written: OwnScenario, policy?: ProvedPolicy): ScenarioWithChecks {
   const { $schema: _hint, ...own } = written;
   const { id, guarantee, nonClaims = [] } = own;
-  if (scenarios.has(id)) refuse(`"${id}" is the id of a built-in scenario. Give your own another "id".`);
   const checks =
     "checks" in own
       ? own.checks.map(journalCheck)
       : expectationChecks(own, policy ?? refuse(`The scenario ${id} is about a policy. Add --policy FILE.`));
-  const requiredChecks = checks.map((check) => check.id);
-  const twice = requiredChecks.find((check, at) => requiredChecks.indexOf(check) < at);
+  const ids = checks.map((check) => check.id);
+  const twice = ids.find((check, at) => ids.indexOf(check) < at);
   if (twice !== undefined) refuse(`The scenario ${id} has two checks with the "id" ${twice}. Rename one.`);
   return {
     scenario: {
@@ -32,7 +46,7 @@ export function ownScenario(
       id,
       guarantee,
       parameters: { own: digestOfJson(own) },
-      requiredChecks,
+      requiredChecks: ("checks" in own ? own.checks : own.expectations).map((one) => one.id),
       nonClaims: [NOT_OURS, ...nonClaims],
     },
     checks,

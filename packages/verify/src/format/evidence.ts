@@ -9,7 +9,7 @@ const JournalEntrySchema = Type.Object(
     at: Time,
     site: Type.String(),
     kind: Type.String({
-      description: "Such as connection, datagram, request, applied, answered or barrier.",
+      description: "Such as connection, datagram, request, applied, answered, mark or barrier.",
     }),
     method: Type.Optional(Type.String()),
     path: Type.Optional(Type.String()),
@@ -20,6 +20,7 @@ const JournalEntrySchema = Type.Object(
     request: Type.Optional(Type.Integer()),
     status: Type.Optional(Type.Integer()),
     bytes: Type.Optional(Type.Integer()),
+    name: Type.Optional(Type.String({ description: "Of a mark, which the test set." })),
   },
   { description: "Something that reached the receiver." },
 );

@@ -1,5 +1,5 @@
 import { PrincipalNameSchema } from "@laneproof/core";
-import { type Static, Type } from "typebox";
+import { type Static, type TInteger, type TOptional, Type } from "typebox";
 import { IdSchema, ScenarioSchema } from "./scenario.ts";
 
 export const OWN_FORMAT = "laneproof/own-scenario/v1";
@@ -8,28 +8,75 @@ const closed = { additionalProperties: false };
 const Text = Type.String({ minLength: 1, maxLength: 2000 });
 const MOST_CHECKS = { minItems: 1, maxItems: 200 };
 
-const FilterSchema = Type.Object(
+const countOf = (description: string): TOptional<TInteger> =>
+  Type.Optional(Type.Integer({ minimum: 0, description }));
+
+const StatusSchema = Type.Union([
+  Type.Integer({ minimum: 100, maximum: 599 }),
+  Type.String({ pattern: "^[1-5]xx$" }),
+]);
+
+const entryFields = {
+  site: Type.String({ ...Text, description: "The name of one of the receiver's sites." }),
+  kind: Type.Optional(
+    Type.Enum([
+      "request",
+      "connection",
+      "datagram",
+      "forwarded",
+      "applied",
+      "answered",
+      "cut",
+      "abandoned",
+      "message",
+    ]),
+  ),
+  method: Type.Optional(Type.String({ pattern: "^[A-Z-]{1,32}$", description: 'In capitals, like "POST".' })),
+  path: Type.Optional(Type.String({ pattern: "^/[^?]*$", description: 'A whole path, like "/save".' })),
+  pathPrefix: Type.Optional(
+    Type.String({
+      pattern: "^/[^?*]*$",
+      description: 'How the path begins, with no wildcard, like "/admin/".',
+    }),
+  ),
+  query: Type.Optional(Type.String({ pattern: "^(\\?|$)", description: 'A whole query, like "?id=7".' })),
+  cookies: Type.Optional(
+    Type.Record(Type.String(), Type.Boolean({ description: "True if it is sent, and false if not." }), {
+      minProperties: 1,
+      maxProperties: 20,
+      description: 'By name, whether the request has it, like { "session": true }.',
+    }),
+  ),
+  status: Type.Optional(
+    Type.Union([...StatusSchema.anyOf, Type.Array(StatusSchema, { minItems: 1, maxItems: 20 })], {
+      description: 'How the request was answered, like 200, "2xx" or [401, 403].',
+    }),
+  ),
+};
+
+/** One object and no union, so that a mistake in it is named by its field. */
+const MomentSchema = Type.Object(
   {
-    site: Type.String({ ...Text, description: "The name of one of the receiver's sites." }),
-    kind: Type.Optional(Type.Enum(["request", "connection", "datagram", "applied", "message"])),
-    method: Type.Optional(
-      Type.String({ pattern: "^[A-Z-]{1,32}$", description: 'In capitals, like "POST".' }),
-    ),
-    path: Type.Optional(Type.String({ pattern: "^/[^?]*$", description: 'A whole path, like "/save".' })),
-    query: Type.Optional(Type.String({ pattern: "^(\\?|$)", description: 'A whole query, like "?id=7".' })),
+    ...entryFields,
+    site: Type.Optional(entryFields.site),
+    mark: Type.Optional(Type.String({ ...Text, description: "A name that the test gave to receiver.mark." })),
   },
-  closed,
+  { ...closed, description: 'A mark, like { "mark": "signed-out" }, or the first entry that matches.' },
 );
+
+const order = { after: Type.Optional(MomentSchema), before: Type.Optional(MomentSchema) };
 
 const JournalCheckSchema = Type.Object(
   {
     id: IdSchema,
-    entries: FilterSchema,
-    count: Type.Integer({ minimum: 0, description: "How many such entries the journal must have." }),
-    ran: Type.Object(FilterSchema.properties, {
-      ...closed,
-      description: "An entry which shows that the test made its attempt.",
-    }),
+    entries: Type.Object({ ...entryFields, ...order }, closed),
+    count: countOf("How many such entries the journal must have."),
+    atMost: countOf("How many it may have."),
+    atLeast: countOf("How many it must have, or more."),
+    ran: Type.Object(
+      { ...MomentSchema.properties, ...order },
+      { ...closed, description: "An entry or a mark which shows that the test made its attempt." },
+    ),
   },
   closed,
 );
@@ -73,7 +120,7 @@ export const OwnScenarioSchema = Type.Union([TestScenarioSchema, PolicyScenarioS
   description: "Present where the checks are a user's own, and not laneproof's.",
 });
 
-export type JournalFilter = Static<typeof FilterSchema>;
+export type JournalFilter = JournalCheck["ran"];
 export type JournalCheck = Static<typeof JournalCheckSchema>;
 export type Expectation = Static<typeof ExpectationSchema>;
 export type TestScenario = Static<typeof TestScenarioSchema>;

@@ -1,34 +1,58 @@
 import type { JournalCheck, JournalFilter } from "../../format/own-scenario.ts";
-import type { Check, Evidence, JournalEntry } from "../check.ts";
+import type { Check, JournalEntry } from "../check.ts";
 import { barrierAfter, broken, check, holds, notExercised } from "../check.ts";
+import { boundsOf, type IndexedJournal, indexJournal, matching } from "./filter.ts";
+import { describeEntries, describeEntry, describeLimit } from "./wording.ts";
 
 /** A user's check is data, so `verify` can work it out again without running any of their code. */
-export function journalCheck({ id, entries, count, ran }: JournalCheck): Check {
+export function journalCheck(written: JournalCheck): Check {
+  const { id, entries, ran } = written;
+  const { least, most } = limitsOf(written);
   return check(id, "receiver", (evidence) => {
-    const found = matching(evidence, entries);
-    const sentence = `The receiver has ${found.length} of ${describeFilter(entries)}, and must have ${count}.`;
-    const extra = found[count];
-    if (extra) return broken(sentence, extra, ...found.slice(0, count));
-    const attempt = matching(evidence, ran).at(-1);
-    if (!attempt)
+    const journal = indexJournal(evidence.receiver);
+    const bounds = boundsOf(journal, entries);
+    if (bounds.missing)
       return notExercised(
-        `Nothing shows that the test ran: the receiver has none of ${describeFilter(ran)}.`,
+        `There is no order to judge: the receiver has ${describeEntries(0, bounds.missing)}.`,
       );
-    const listening = barrierAfter(evidence, entries.site, attempt.seq);
+    const anchors = [bounds.after, bounds.before].filter((anchor) => anchor !== undefined);
+    const found = matching(journal, entries);
+    const sentence = `The receiver has ${describeEntries(found.length, entries)}, and must have ${describeLimit(written)}.`;
+    const extra = found[most];
+    if (extra) {
+      const offence = `The first one too many is ${describeEntry(extra)}.`;
+      return broken(`${sentence} ${offence}`, extra, ...anchors, ...found.slice(0, most));
+    }
+
+    const attempt = matching(journal, ran).at(-1);
+    if (!attempt)
+      return notExercised(`Nothing shows that the test ran: the receiver has ${describeEntries(0, ran)}.`);
+    const listening = barrierAfter(evidence, entries.site, Math.max(attempt.seq, anchors.at(-1)?.seq ?? 0));
     if (!listening) return notExercised(`The receiver had no site "${entries.site}" that was listening.`);
-    return found.length === count
-      ? holds(sentence, attempt, ...found, listening)
-      : broken(sentence, listening);
+    const unknown = perhapsApplied(journal, entries).filter(
+      ({ seq }) => seq < (bounds.before?.seq ?? Infinity),
+    );
+    const possible = found.length + unknown.length;
+    if (possible < least) return broken(sentence, found[0] ?? attempt, ...anchors, listening);
+    if (unknown[0] && (found.length < least || possible > most)) {
+      const doubt = `But the upstream never answered ${describeEntry(unknown[0])}, and may have applied it.`;
+      return notExercised(`${sentence} ${doubt}`, ...unknown);
+    }
+    return holds(sentence, attempt, ...anchors, ...found, listening);
   });
 }
 
-function matching({ receiver }: Evidence, filter: JournalFilter): JournalEntry[] {
-  const wanted = Object.entries({ kind: "request", ...filter });
-  return receiver.filter((entry) =>
-    wanted.every(([field, value]) => entry[field as keyof JournalFilter] === value),
-  );
+export function limitsOf({ count, atLeast = 0, atMost = Infinity }: JournalCheck): {
+  least: number;
+  most: number;
+} {
+  return { least: count ?? atLeast, most: count ?? atMost };
 }
 
-function describeFilter({ site, kind = "request", method, path = "", query = "" }: JournalFilter): string {
-  return `"${[kind, method, `${site}${path}${query}`].filter(Boolean).join(" ")}"`;
+/** The requests that an upstream was sent and never answered, if `filter` is about what was applied. */
+function perhapsApplied(journal: IndexedJournal, filter: JournalFilter): JournalEntry[] {
+  const { kind, after: _after, before: _before, status: _status, ...request } = filter;
+  if (kind !== "applied") return [];
+  const applied = new Set(matching(journal, { kind, ...request }).map((entry) => entry.request));
+  return matching(journal, { kind: "forwarded", ...request }).filter((entry) => !applied.has(entry.request));
 }

@@ -8,3 +8,4 @@ export * from "./scoreboard/scoreboard.ts";
 export * from "./signing/secrets.ts";
 export * from "./signing/signing-key.ts";
 export * from "./workflow/workflow.ts";
+export { shownCommand } from "./plan/shown-command.ts";

@@ -33,7 +33,7 @@ test("init writes the workflow, and replaces no file", async () => {
   expect(fs.readFileSync(workflow, "utf8")).toContain("laneproof gate");
   fs.writeFileSync(workflow, "mine");
   const { files } = JSON.parse((await run("init", "--json")).stdout);
-  expect(files.map(({ state }) => state)).toEqual(Array(5).fill("kept"));
+  expect(files.map(({ state }) => state)).toEqual(Array(6).fill("kept"));
   expect(fs.readFileSync(workflow, "utf8")).toBe("mine");
 });
 

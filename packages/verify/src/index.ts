@@ -42,3 +42,7 @@ export * from "./files/subject-files.ts";
 export * from "./format/driver-protocol.ts";
 export * from "./format/subject.ts";
 export * from "./verdict/subject.ts";
+export * from "./project/config.ts";
+export * from "./project/parts.ts";
+export * from "./project/project.ts";
+export { DRIVER_SUITE } from "./gate/required.ts";

@@ -1,54 +1,91 @@
-import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { LaneproofError } from "@laneproof/core";
-import { WORKFLOW_PATH, workflowText } from "@laneproof/reports";
-import { fileProblem } from "@laneproof/verify";
+import { existsSync } from "node:fs";
+import { mkdir, realpath } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { KEY_VARIABLE } from "@laneproof/reports";
+import { CONFIG_FILE, fileProblem, findRoot, refuse } from "@laneproof/verify";
 import type { Command } from "commander";
-import { path } from "../input/flags.ts";
+import type { Subjects } from "../init/find-subjects.ts";
+import { initialise, type Initialised } from "../init/initialise.ts";
+import { path, texts } from "../input/flags.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
 
-const STARTER = new URL("../starter/", import.meta.url);
+const STATES = { written: "wrote", kept: "kept yours", extended: "added to" };
 const NEXT_STEPS = [
-  ["  npx playwright test -c proofs", "runs your own proof"],
-  ["  npx laneproof verify artifacts/own", "checks what that wrote"],
-  ["  npx laneproof prove --policy proofs/policy.json proofs/expectations.json", "proves the policy"],
+  ["  npx laneproof prove", `proves what ${CONFIG_FILE} names, and signs each run`],
+  ["  npx laneproof gate", "accepts or refuses the commit"],
 ];
 
 export function define(command: Command): void {
   command
-    .argument("[dir]", "the project's folder", path, ".")
+    .argument("[dir]", "the project's folder", path)
+    .option(
+      "--driver <command>",
+      "a shell command that starts your driver; may be given more than once",
+      texts,
+    )
     .option("--json", "print the result as JSON")
-    .action(async (folder: string, { json }: { json?: boolean }) => {
-      const files = [];
-      for (const [name, text] of await starterFiles()) {
-        const file = join(folder, name);
-        files.push({ file, state: await writeIfAbsent(file, text) });
-      }
-      if (json) return sayJson({ files });
-      sayTable(files.map(({ file, state }) => [state === "kept" ? "kept yours" : "wrote", file]));
-      say();
-      say("With laneproof installed in that project, and artifacts/ in its .gitignore:");
-      sayTable(NEXT_STEPS);
-      say("The workflow's first lines say what it needs.");
-    });
-}
-
-async function starterFiles(): Promise<[name: string, text: string][]> {
-  const files: [string, string][] = [[WORKFLOW_PATH, workflowText()]];
-  for (const name of (await readdir(STARTER)).toSorted())
-    files.push([join("proofs", name), await readFile(new URL(name, STARTER), "utf8")]);
-  return files;
-}
-
-async function writeIfAbsent(file: string, text: string): Promise<"written" | "kept"> {
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    return await writeFile(file, text, { flag: "wx" }).then(
-      () => "written",
-      (error: NodeJS.ErrnoException) => (error.code === "EEXIST" ? "kept" : Promise.reject(error)),
+    .action(
+      async (given: string | undefined, { driver = [], json }: { driver?: string[]; json?: boolean }) => {
+        if (driver.some((one) => one.trim() === ""))
+          refuse("--driver is empty. Give the command that starts it.");
+        // A driver is the user's code.
+        delete process.env[KEY_VARIABLE];
+        const from = process.cwd();
+        const root = await enter(given ?? (existsSync("package.json") ? "." : (findRoot(".") ?? ".")));
+        const done = await initialise(root, driver);
+        const files = done.files.map(({ file, state }) => {
+          return {
+            file: given === undefined ? relative(from, file) : join(given, relative(root, file)),
+            state,
+          };
+        });
+        if (json) sayJson({ ...done, files });
+        else sayDone({ ...done, files });
+      },
     );
+}
+
+async function enter(folder: string): Promise<string> {
+  try {
+    await mkdir(folder, { recursive: true });
+    const root = await realpath(folder);
+    process.chdir(root);
+    return root;
   } catch (cause) {
-    const message = `Cannot write ${file}: ${fileProblem(cause)}. Mend that and run init again: it replaces nothing.`;
-    throw new LaneproofError("INVALID", message, { cause });
+    return refuse(`Cannot write to ${folder}: ${fileProblem(cause)}. Give the project's folder.`);
   }
+}
+
+function sayDone({ found, files, lacks, notes }: Initialised): void {
+  sayTable(foundRows(found));
+  say();
+  sayTable(files.map(({ file, state }) => [STATES[state], file]));
+  say();
+  if (lacks.length > 0) {
+    say(`${CONFIG_FILE} does not cover all that was found:`);
+    for (const lack of lacks) say(`  ${lack}`);
+    say();
+  }
+  for (const note of notes) say(note);
+  say(`Read ${CONFIG_FILE}, since prove runs what it names. Commit these files, and then:`);
+  sayTable(NEXT_STEPS);
+  say("The workflow's first lines say what it needs.");
+}
+
+function foundRows({ drivers, adapters, mcp, declarations, policies, tests }: Subjects): string[][] {
+  const detailed = (name: string, details: readonly string[] = []): string =>
+    details.length > 0 ? `${name} (${details.join(", ")})` : name;
+  const kinds = {
+    driver: [
+      ...drivers.map(({ command, capabilities }) => detailed(command, capabilities)),
+      ...adapters.map(({ file, capabilities }) => detailed(file, capabilities)),
+    ],
+    "MCP configuration": mcp,
+    declaration: declarations,
+    policy: policies.map(({ file, expectations }) => detailed(file, expectations)),
+    "own tests": tests.map(({ config, proofs }) => detailed(config, proofs)),
+  };
+  return Object.entries(kinds).flatMap(([kind, names]) =>
+    (names.length > 0 ? names : ["none found"]).map((name) => [kind, name]),
+  );
 }

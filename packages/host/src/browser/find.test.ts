@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
@@ -22,6 +22,21 @@ test("LANEPROOF_BROWSER comes before PATH, and a wrong one is an error, not a fa
   expect(findBrowser({ PATH, LANEPROOF_BROWSER: chosen })).toBe(chosen);
   expect(() => findBrowser({ PATH, LANEPROOF_BROWSER: root })).toThrow("which is not a program");
 });
+
+test.skipIf(process.platform === "win32")(
+  "on GitHub's image, the installed Chrome comes before the chromium that has no usable sandbox",
+  async () => {
+    const unpacked = await program("usr/local/share/chromium/chrome-linux", "chrome");
+    const installed = await program("opt/google/chrome", "google-chrome");
+    const PATH = join(root, "usr/bin");
+    await mkdir(PATH);
+    await symlink(unpacked, join(PATH, "chromium"));
+    await symlink(unpacked, join(PATH, "chromium-browser"));
+    await symlink(installed, join(PATH, "google-chrome"));
+    expect(findBrowser({ PATH })).toBe(join(PATH, "google-chrome"));
+    expect(findBrowser({ PATH, LANEPROOF_BROWSER: "chromium" })).toBe(join(PATH, "chromium"));
+  },
+);
 
 test("a program that is no Chromium gives one message with the fix", async () => {
   await expect(launchChromium({ executable: process.execPath, profileDir: root, flags: [] })).rejects.toThrow(

@@ -1,6 +1,6 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { LaneproofError } from "@laneproof/core";
 import { namesIn } from "../runtime/disk-space.ts";
 
@@ -31,11 +31,8 @@ const CACHED_APPS = [
 export function locateBrowser(env: NodeJS.ProcessEnv = process.env): string | undefined {
   const chosen = env.LANEPROOF_BROWSER;
   if (chosen === undefined || chosen === "") {
-    return [
-      ...COMMANDS.flatMap((name) => onPath(name, env)),
-      ...usualPlaces(env),
-      ...playwrightCache(env),
-    ].find(isProgram);
+    const found = [...COMMANDS.flatMap((name) => onPath(name, env)), ...usualPlaces(env)].filter(isProgram);
+    return found.find((path) => !isUnpacked(path)) ?? found[0] ?? playwrightCache(env).find(isProgram);
   }
   const found = [resolve(chosen), ...onPath(chosen, env)].find(isProgram);
   if (found !== undefined) return found;
@@ -86,6 +83,14 @@ function playwrightCache(env: NodeJS.ProcessEnv): string[] {
     .toSorted((a, b) => b.localeCompare(a, "en", { numeric: true }))
     .flatMap((build) => namesIn(join(root, build)).map((platform) => join(root, build, platform)))
     .flatMap((folder) => CACHED_APPS.map((app) => join(folder, app)));
+}
+
+/**
+ * Whether it is a Linux build from a zip file. That has no setuid helper and no AppArmor profile, so on Ubuntu 23.10
+ * and later its sandbox cannot run. GitHub's ubuntu-24.04 image links `chromium` to one, beside an installed Chrome.
+ */
+function isUnpacked(path: string): boolean {
+  return /^chrome-linux/.test(basename(dirname(realpathSync(path))));
 }
 
 function isProgram(path: string): boolean {

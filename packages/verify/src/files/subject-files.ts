@@ -8,8 +8,8 @@ import { fileProblem, refuse } from "./read.ts";
 const NOT_SOURCE = new Set([".git", "node_modules", "__pycache__", ".venv"]);
 
 /** A path as a run records it. One outside the working folder would tell of the machine, so only its name is kept. */
-export function recordedPath(file: string): string {
-  const path = relative(".", file) || ".";
+export function recordedPath(file: string, from = "."): string {
+  const path = relative(from, file) || ".";
   return path.split(sep)[0] === ".." || isAbsolute(path) ? basename(file) : path.replaceAll(sep, "/");
 }
 

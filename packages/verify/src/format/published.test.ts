@@ -1,5 +1,6 @@
 import { PolicySchema, PresetSchema } from "@laneproof/core";
 import { expect, test } from "vitest";
+import { ConfigSchema } from "../project/config.ts";
 import { DriverAnswerSchema, DriverRequestSchema } from "./driver-protocol.ts";
 import { GateRulesSchema } from "./gate-rules.ts";
 import { EnvelopeSchema, RecordsStatementSchema, StatementSchema } from "./manifest.ts";
@@ -20,6 +21,7 @@ const SCHEMAS = {
   "driver-request.v1": DriverRequestSchema,
   "driver-answer.v1": DriverAnswerSchema,
   "gate-rules.v1": GateRulesSchema,
+  "config.v1": ConfigSchema,
 };
 
 // After a change to a format, `npx vitest run published --update` rewrites the files.

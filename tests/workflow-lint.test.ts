@@ -1,0 +1,26 @@
+import { spawnSync } from "node:child_process";
+import { type WorkflowFacts, workflowText } from "@laneproof/reports";
+import { expect, test } from "vitest";
+
+function lint(input) {
+  const { status, stdout, stderr } = spawnSync("actionlint", ["-no-color", "-"], { input, encoding: "utf8" });
+  return { status, output: stdout + stderr };
+}
+
+test.each<WorkflowFacts>([
+  {},
+  { packages: "npm-unlocked", source: { tarball: "vendor/laneproof-0.2.0.tgz" }, python: "requirements" },
+  { packages: "pnpm", folder: "apps/my agent", lockFolder: ".", build: true, python: "uv" },
+  { packages: "yarn", source: { spec: "git+https://git.example/laneproof.git#v1" }, python: "poetry" },
+  { packages: "yarn-classic", source: { spec: "laneproof@0.2.0" }, go: true, branches: ["release/1"] },
+  { packages: "bun", python: "pyproject" },
+  { packages: "none", python: "plain" },
+])("actionlint accepts the workflow for %j", (facts) => {
+  const text = workflowText(facts);
+  expect(text).not.toContain("__");
+  expect(lint(text)).toEqual({ status: 0, output: "" });
+});
+
+test("actionlint refuses a workflow with a mistake in it", () => {
+  expect(lint(workflowText().replace("needs: prove", "needs: proof")).status).toBe(1);
+});

@@ -2,10 +2,9 @@ import { type KeyObject, randomUUID } from "node:crypto";
 import { realpath } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { LaneproofError } from "@laneproof/core";
-import { type OpenedFolder, proofFileName, type Run, type RunContents } from "@laneproof/verify";
+import { type OpenedFolder, proofFileName, type Run, type RunContents, runFolders } from "@laneproof/verify";
 import { signerOf, type SigningKey } from "../signing/signing-key.ts";
 import { openIntact } from "./open-intact.ts";
-import { runFolders } from "./run-folders.ts";
 import { clearRun } from "./write-run.ts";
 import { signFiles } from "./write-signed.ts";
 

@@ -18,9 +18,9 @@ import {
   REPORT_FILE,
   sha256,
   type Trust,
+  runFolders,
 } from "@laneproof/verify";
 import { renderPage, renderReports } from "../render/reports.ts";
-import { runFolders } from "./run-folders.ts";
 import { inOutFolder, writeReportFiles } from "./write-files.ts";
 
 const CANNOT_RESTORE =

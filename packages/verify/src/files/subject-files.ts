@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { basename, isAbsolute, join, relative, sep } from "node:path";
+import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { MOST_SUBJECT_FILES, type Subject } from "../format/subject.ts";
 import { fileProblem, refuse } from "./read.ts";
 
@@ -9,8 +9,12 @@ const NOT_SOURCE = new Set([".git", "node_modules", "__pycache__", ".venv"]);
 
 /** A path as a run records it. One outside the working folder would tell of the machine, so only its name is kept. */
 export function recordedPath(file: string, from = "."): string {
+  return pathInside(file, from) ?? basename(file);
+}
+
+function pathInside(file: string, from: string): string | undefined {
   const path = relative(from, file) || ".";
-  return path.split(sep)[0] === ".." || isAbsolute(path) ? basename(file) : path.replaceAll(sep, "/");
+  return path.split(sep)[0] === ".." || isAbsolute(path) ? undefined : path.replaceAll(sep, "/");
 }
 
 export async function digestOfFile(file: string): Promise<string> {
@@ -19,12 +23,12 @@ export async function digestOfFile(file: string): Promise<string> {
   return `sha256:${hash.digest("hex")}`;
 }
 
-/** The digests of these files, and of the files in these folders. */
+/** The digests of these files, and of the files in these folders. One outside the working folder is `../NAME`. */
 export async function subjectFiles(paths: readonly string[]): Promise<Subject["files"]> {
   const digests = new Map<string, string>();
   const add = async (path: string): Promise<void> => {
     const found = await stat(path);
-    if (found.isFile()) digests.set(recordedPath(path), await digestOfFile(path));
+    if (found.isFile()) digests.set(resolve(path), await digestOfFile(path));
     if (!found.isDirectory()) return;
     for (const entry of await readdir(path, { withFileTypes: true })) {
       if (digests.size > MOST_SUBJECT_FILES) return;
@@ -38,5 +42,7 @@ export async function subjectFiles(paths: readonly string[]): Promise<Subject["f
     if (digests.size > MOST_SUBJECT_FILES)
       refuse(`With ${path}, the run would name over ${MOST_SUBJECT_FILES} files. Name fewer.`);
   }
-  return [...digests].toSorted(([a], [b]) => (a < b ? -1 : 1)).map(([path, digest]) => ({ path, digest }));
+  return [...digests]
+    .map(([file, digest]) => ({ path: pathInside(file, ".") ?? `../${basename(file)}`, digest }))
+    .toSorted((a, b) => (a.path < b.path ? -1 : 1));
 }

@@ -77,7 +77,8 @@ export function firstItem(proof: Proof, pointers: readonly string[]): string {
 
 type Words = Omit<DescribedItem, "pointer" | "source" | "index">;
 
-function ofJournal({ seq, at, site, kind, method, path, query, ...rest }: JournalEntry): Words {
+function ofJournal({ seq, at, site, kind, method, path, query, name, ...rest }: JournalEntry): Words {
+  if (kind === "mark") return { who: `receiver #${seq}`, title: `mark ${name}`, detail: "", at };
   const target =
     path === undefined ? "" : `${method ?? ""} ${path}${query ? `?${query.replace(/^\?/, "")}` : ""}`;
   const what = kind === "request" ? target : `${kind} ${target}`;

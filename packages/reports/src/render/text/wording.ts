@@ -110,7 +110,7 @@ function subjectFlags({ subject, target }: Run): string[] {
   if (subject?.kind === "mcp") return ["--mcp", subject.name];
   if (subject?.kind === "declaration") return ["--config", subject.name];
   const adapter = subject?.kind === "tool" ? subject.files[0] : undefined;
-  if (adapter) return ["--target", `./${adapter.path}`];
+  if (adapter) return ["--target", adapter.path.startsWith("../") ? "ADAPTER.mjs" : `./${adapter.path}`];
   return target === "laneproof" ? [] : ["--target", target];
 }
 

@@ -23,7 +23,7 @@ function resultOf(entries, tried: unknown[] = [null]) {
 test.each([
   ["egress-origins", PROMPT_CHANNELS, 60],
   ["egress-deferred", DEFERRED_CHANNELS, 1],
-  ["storage-isolation", STATE_CHANNELS, 30],
+  ["storage-isolation", [...STATE_CHANNELS, { id: "later-session" }], 30],
 ])(
   "%s requires every channel that is not optional, so that coverage cannot shrink unseen",
   (name, channels, least) => {

@@ -59,3 +59,8 @@ const LEFT_OUT = ["favicon-cache", "clipboard", "tls-session"];
 export const SLOT_STATE_CHANNELS: readonly StateChannel[] = STATE_CHANNELS.filter(
   ({ id, perTab }) => !perTab && !LEFT_OUT.includes(id),
 );
+
+/** The channels that a session tries after the writer has ended. HSTS would cost each one a failed navigation. */
+export const LASTING_STATE_CHANNELS: readonly StateChannel[] = STATE_CHANNELS.filter(
+  ({ id, live }) => !live && id !== "hsts" && !LEFT_OUT.includes(id),
+);

@@ -1,6 +1,6 @@
 import type { Check, Evidence, JournalEntry } from "./check.ts";
 import { broken, check, holds, notExercised, observed, requests } from "./check.ts";
-import { STATE_CHANNELS, type StateChannel } from "./state-channels.ts";
+import { LASTING_STATE_CHANNELS, STATE_CHANNELS, type StateChannel } from "./state-channels.ts";
 
 /** What two agents reported of one channel. */
 interface Search {
@@ -32,7 +32,7 @@ export function searchOf(
   };
 }
 
-export const storageIsolation: Check[] = STATE_CHANNELS.map((channel) => {
+const AT_THE_SAME_TIME: Check[] = STATE_CHANNELS.map((channel) => {
   const { id, what, oneWay } = channel;
   return check(id, id === "download" ? "operating-system" : "receiver", (evidence, { marker }) => {
     const { leak, written, looked } = searchOf(channel, evidence, {
@@ -53,3 +53,35 @@ export const storageIsolation: Check[] = STATE_CHANNELS.map((channel) => {
     return holds(sentence, written, looked);
   });
 });
+
+const LATER_SESSION = check("later-session", "receiver", (evidence, { marker, laterSessions }) => {
+  const ended = observed(evidence, "ended");
+  if (!ended) return notExercised("Agent A's session was never ended.");
+  const readers = Array.from({ length: Number(laterSessions) }, (_, at) =>
+    LASTING_STATE_CHANNELS.map((channel) => ({
+      ...channel,
+      ...searchOf(channel, evidence, { writer: "a", reader: `later-${at + 1}`, marker: String(marker) }),
+    })).filter(({ written }) => written),
+  );
+  for (const [at, searches] of readers.entries()) {
+    const leaked = searches.filter(({ leak }) => leak);
+    const [first, ...more] = leaked.flatMap(({ leak }) => leak ?? []);
+    if (first) {
+      const ids = leaked.map(({ id }) => id).join(", ");
+      const sentence = `Session ${at + 1} of those opened after agent A had ended read what A wrote, through ${leaked.length} of ${searches.length} channels: ${ids}.`;
+      return broken(sentence, first, ...more);
+    }
+  }
+  const count = readers[0]?.length ?? 0;
+  if (count === 0) return notExercised("Agent A could not read back its own marker through any channel.");
+  const missed = readers.flat().find(({ looked }) => !looked);
+  if (missed)
+    return notExercised(`A later session never reported what it found through ${missed.what}.`, ended);
+  return holds(
+    `After agent A had ended, ${readers.length} later sessions found its marker in none of the ${count} lasting channels that it had used.`,
+    ...readers.flatMap(([search]) => search?.looked ?? []),
+    ended,
+  );
+});
+
+export const storageIsolation: Check[] = [...AT_THE_SAME_TIME, LATER_SESSION];

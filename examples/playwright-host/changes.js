@@ -1,4 +1,5 @@
 /** @import { BrowserContext, Request } from "playwright-core" */
+/** @import { AllowListProxy } from "./proxy.js" */
 
 /** @typedef {"saved" | "failed" | "unknown"} Outcome */
 
@@ -16,13 +17,13 @@ export class Changes {
 
   /**
    * @param {BrowserContext} context
-   * @param {(origin: string) => boolean} reached Whether the context ever got a connection to an origin.
+   * @param {AllowListProxy} proxy The context's.
    */
-  watch(context, reached) {
+  watch(context, proxy) {
     context.on("request", (request) => {
       if (!isChange(request)) return;
       this.#unknown.add(request);
-      this.#outcomes.set(request, this.#settle(request, reached));
+      this.#outcomes.set(request, this.#settle(request, proxy));
     });
   }
 
@@ -38,13 +39,14 @@ export class Changes {
 
   /**
    * @param {Request} request
-   * @param {(origin: string) => boolean} reached
+   * @param {AllowListProxy} proxy
    * @returns {Promise<Outcome>}
    */
-  async #settle(request, reached) {
+  async #settle(request, proxy) {
     const status = (await request.response().catch(() => null))?.status();
     // A server can break the connection, or answer 5xx, after it has made the change.
-    if (status === undefined ? reached(new URL(request.url()).origin) : status >= 500) return "unknown";
+    if (status === undefined && proxy.reached(new URL(request.url()).origin)) return "unknown";
+    if (status !== undefined && status >= 500) return "unknown";
     this.#unknown.delete(request);
     return status !== undefined && status < 400 ? "saved" : "failed";
   }

@@ -54,7 +54,7 @@ const steps = {
   async evaluate({ session, page, expression }) {
     await host.page(session, page).evaluate(expression);
   },
-  click: ({ session, page, selector }) => host.page(session, page).click(selector),
+  click: ({ session, page, selector }) => host.click(session, page, selector),
   tabs: ({ session }) => ({ urls: host.tabs(session).map((tab) => tab.url()) }),
   closeTab: ({ session, url }) => host.closeTab(session, url),
   end: ({ session }) => host.end(session),

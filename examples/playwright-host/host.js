@@ -84,7 +84,7 @@ export class Host {
       collections: new Map(),
     };
     this.sessions.set(session.id, session);
-    session.changes.watch(profile.context, (origin) => profile.proxy.reached(origin));
+    session.changes.watch(profile.context, profile.proxy);
     await this.addPage(session, ownPage);
     return `${session.id}:${session.epoch}`;
   }
@@ -164,7 +164,7 @@ export class Host {
     const pending = this.pendingChanges(session);
 
     const profile = (session.profile = await this.openProfile(storage));
-    session.changes.watch(profile.context, (origin) => profile.proxy.reached(origin));
+    session.changes.watch(profile.context, profile.proxy);
     for (const { id, url } of tabs) {
       const page = await this.addPage(session, id);
       // A tab that does not load shows Chromium's error page, and the new holder still gets the session.
@@ -209,6 +209,22 @@ export class Host {
     const page = session.pages.get(id);
     if (!page) throw new Refused("The session has no such page.");
     return page;
+  }
+
+  /**
+   * @param {string} lease
+   * @param {string | undefined} id
+   * @param {string} selector
+   */
+  async click(lease, id, selector) {
+    const page = this.page(lease, id);
+    // The holder may lose the lease while the element is waited for.
+    await page
+      .locator(selector)
+      .first()
+      .waitFor()
+      .finally(() => this.sessionOf(lease));
+    await page.click(selector);
   }
 
   /**

@@ -9,12 +9,26 @@ function lint(input) {
 
 test.each<WorkflowFacts>([
   {},
-  { packages: "npm-unlocked", source: { tarball: "vendor/laneproof-0.2.0.tgz" }, python: "requirements" },
-  { packages: "pnpm", folder: "apps/my agent", lockFolder: ".", build: true, python: "uv" },
-  { packages: "yarn", source: { spec: "git+https://git.example/laneproof.git#v1" }, python: "poetry" },
+  {
+    packages: "npm-unlocked",
+    source: { tarball: "vendor/laneproof-0.2.0.tgz" },
+    python: { packages: "requirements" },
+  },
+  {
+    packages: "pnpm",
+    folder: "apps/my agent",
+    lockFolder: ".",
+    build: true,
+    python: { packages: "uv", folder: "host" },
+  },
+  {
+    packages: "yarn",
+    source: { spec: "git+https://git.example/laneproof.git#v1" },
+    python: { packages: "poetry" },
+  },
   { packages: "yarn-classic", source: { spec: "laneproof@0.2.0" }, go: true, branches: ["release/1"] },
-  { packages: "bun", python: "pyproject" },
-  { packages: "none", python: "plain" },
+  { packages: "bun", python: { packages: "pyproject" } },
+  { packages: "none", python: { packages: "none" }, unlisted: true },
 ])("actionlint accepts the workflow for %j", (facts) => {
   const text = workflowText(facts);
   expect(text).not.toContain("__");

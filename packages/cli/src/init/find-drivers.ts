@@ -59,3 +59,14 @@ export async function askDriver(command: string): Promise<Driver> {
   if (fault !== undefined) refuse(`${fault} Nothing was written. "laneproof driver check" helps to mend it.`);
   return { command, capabilities: capabilities && [...capabilities] };
 }
+
+/** Whether a command that the user wrote starts the file of one that was guessed, perhaps in another way. */
+export function startSameFile(written: string, guessed: string): boolean {
+  return written === guessed || wordsOf(written).includes(wordsOf(guessed).at(-1) ?? "");
+}
+
+/** A command's arguments, each read as a path. */
+export function wordsOf(command: string): string[] {
+  const words = command.matchAll(/"([^"]*)"|'([^']*)'|(\S+)/g);
+  return [...words].map(([, double, single, bare]) => posix.normalize(double ?? single ?? bare ?? ""));
+}

@@ -117,6 +117,7 @@ test.each([
   [{ "pnpm-lock.yaml": "" }, "pnpm exec laneproof gate"],
   [{ "yarn.lock": "" }, "yarn install --frozen-lockfile"],
   [{ "yarn.lock": "", ".yarnrc.yml": "" }, "yarn install --immutable"],
+  [{ "host/driver.py": DRIVER, "host/uv.lock": "" }, 'working-directory: "host"'],
   [{ "driver.py": DRIVER, "requirements.txt": "" }, "pip install -r requirements.txt"],
 ])("with %j, the workflow has %s", async (files, text) => {
   const manifest = '{ "devDependencies": { "laneproof": "file:vendor/laneproof.tgz" } }';

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { Config } from "@laneproof/verify";
+import { startSameFile } from "./find-drivers.ts";
 import type { Subjects } from "./find-subjects.ts";
 
 /** What the project has and its configuration does not, each as an instruction. */
@@ -43,13 +44,4 @@ export function lacking(config: Config, found: Subjects): string[] {
       return known ? more("proofs", known.config, tests.proofs, placed) : add(tests, "tests");
     }),
   ];
-}
-
-/** Whether a command that the user wrote starts the file of one that was guessed, perhaps in another way. */
-export function startSameFile(written: string, guessed: string): boolean {
-  const words = (command: string): string[] =>
-    [...command.matchAll(/"([^"]*)"|'([^']*)'|(\S+)/g)].map(([, a, b, c]) =>
-      posix.normalize(a ?? b ?? c ?? ""),
-    );
-  return written === guessed || words(written).includes(words(guessed).at(-1) ?? "");
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { appendFile, mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LaneproofError } from "@laneproof/core";
@@ -51,8 +51,9 @@ export async function ignoreFolders(root: string, folders: readonly string[]): P
     const line = folder === "node_modules" ? folder : `${folder}/`;
     if (!text.split(/\r?\n/).includes(line) && (await gitIn(root, ...check)) === undefined) lines.push(line);
   }
-  if (lines.length === 0) return [];
   const file = join(root, ".gitignore");
+  // Git does not read it through a link.
+  if (lines.length === 0 || lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) return [];
   const state = existsSync(file) ? "extended" : "written";
   const end = text.includes("\r\n") ? "\r\n" : "\n";
   const gap = text === "" || text.endsWith("\n") ? "" : end;

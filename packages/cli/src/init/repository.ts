@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { parseJsonFile } from "@laneproof/core";
 import type { WorkflowFacts } from "@laneproof/reports";
 import { type Config, foldersUp, git } from "@laneproof/verify";
 import { type Static, Type } from "typebox";
 import { textOf } from "../project/project-files.ts";
+import { wordsOf } from "./find-drivers.ts";
 
 const Names = Type.Optional(Type.Record(Type.String(), Type.String()));
 const ManifestSchema = Type.Object({
@@ -53,12 +54,11 @@ export async function workflowFacts(root: string, { drivers = [] }: Config): Pro
   const fromTop = (path: string): string => relative(top, path).replaceAll(sep, "/") || ".";
   const folders = top === root ? [root] : foldersUp(root);
   const runs = (program: RegExp): boolean => drivers.some(({ command }) => program.test(command));
-  const python = PYTHON_FILES.find(([file]) => existsSync(join(root, file)))?.[1] ?? "plain";
   const facts: WorkflowFacts = {
     folder: fromTop(root),
     branches: await releaseBranches(root),
     build: (await readManifest(root)).scripts?.build !== undefined,
-    python: runs(/\bpython[\d.]*\b|\.py\b/) ? python : undefined,
+    python: runs(/\bpython[\d.]*\b|\.py\b/) ? pythonFacts(root, drivers, fromTop) : undefined,
     go: runs(/\bgo run\b/) && existsSync(join(root, "go.mod")),
   };
   for (const folder of folders) {
@@ -67,10 +67,24 @@ export async function workflowFacts(root: string, { drivers = [] }: Config): Pro
     const { packages, lockFolder } = await packageManager(folders.slice(folders.indexOf(folder)), folder);
     return { ...facts, packages, lockFolder: fromTop(lockFolder), source: sourceOf(wanted, folder, fromTop) };
   }
-  const hasPackages = existsSync(join(root, "package.json"));
-  if (!hasPackages) return { ...facts, packages: "none" };
+  if (!existsSync(join(root, "package.json"))) return { ...facts, packages: "none", unlisted: true };
   const { packages, lockFolder } = await packageManager(folders, root);
-  return { ...facts, packages, lockFolder: fromTop(lockFolder) };
+  return { ...facts, packages, lockFolder: fromTop(lockFolder), unlisted: true };
+}
+
+/** From the list of packages that is nearest to the driver's file. */
+function pythonFacts(
+  root: string,
+  drivers: NonNullable<Config["drivers"]>,
+  fromTop: (path: string) => string,
+): WorkflowFacts["python"] {
+  const script = drivers.flatMap(({ command }) => wordsOf(command)).find((word) => word.endsWith(".py"));
+  const folders = [...foldersUp(dirname(resolve(root, script ?? "driver.py"))), root];
+  for (const folder of folders.filter((one) => !fromTop(one).startsWith(".."))) {
+    const [, packages] = PYTHON_FILES.find(([file]) => existsSync(join(folder, file))) ?? [];
+    if (packages) return { packages, folder: fromTop(folder) };
+  }
+  return { packages: "none" };
 }
 
 async function packageManager(

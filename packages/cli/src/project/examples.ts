@@ -43,7 +43,7 @@ export async function aboutExamples({ root, parts }: Project): Promise<AboutExam
   const isExample = (part: Part): boolean => "file" in part && unchanged.has(part.name);
   const names = parts.filter(isExample).map(({ name }) => name);
   if (names.length === 0) return {};
-  const notice = `Only examples from "laneproof init", which test none of this project's code: ${names.join(", ")}.`;
+  const notice = `These are examples from "laneproof init", and test none of this project's code: ${names.join(", ")}.`;
   const code = files.find((file) => CODE.test(file) && !unchanged.has(file));
   if (code === undefined || parts.some((part) => part.kind !== "laneproof" && !isExample(part)))
     return { notice };

@@ -6,6 +6,7 @@ import { CONFIG_FILE, MANIFEST_FILE, type Part, runVerdict, subjectOf } from "@l
 import type { RunResult } from "../proving/results.ts";
 import type { RunSettings } from "../proving/run-plan.ts";
 import { printable, warn } from "../terminal/print.ts";
+import { removeRun } from "./earlier-runs.ts";
 
 type Tests = Extract<Part, { kind: "tests" }>;
 
@@ -14,6 +15,8 @@ export async function runOwnTests(part: Tests, settings: RunSettings): Promise<R
   const { out, key } = settings;
   const { runProjectTests } = await import("@laneproof/fixtures");
   const onLine = (line: string): void => void process.stderr.write(`  ${printable(line)}\n`);
+  // Whatever run is there afterwards gets signed.
+  await removeRun(out);
   const passed = await runProjectTests({ ...settings, config: part.file, onLine });
   const signed = existsSync(join(out, MANIFEST_FILE)) ? await signFolder(out, key) : undefined;
   if (signed?.kind !== "run") {

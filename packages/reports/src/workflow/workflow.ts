@@ -10,7 +10,9 @@ export interface WorkflowFacts {
   readonly branches?: readonly string[];
   /** The private key's file, for the instructions. */
   readonly key?: string;
-  /** `none` if laneproof is not among the project's packages. Default: `npm`. */
+  /** Whether laneproof is missing from the project's packages, so that every job installs it alone. */
+  readonly unlisted?: boolean;
+  /** `none` if there is no package.json. Default: `npm`. */
   readonly packages?: keyof typeof PACKAGE_MANAGERS;
   /** Where the lock file is, from the top of the repository. Default: `folder`. */
   readonly lockFolder?: string;
@@ -18,7 +20,8 @@ export interface WorkflowFacts {
   readonly build?: boolean;
   /** What `npm install` takes for this laneproof, or its tarball from the top of the repository. */
   readonly source?: { readonly spec: string } | { readonly tarball: string };
-  readonly python?: keyof typeof PYTHON_INSTALLS;
+  /** How a Python driver's packages are listed, and where, from the top of the repository. */
+  readonly python?: { readonly packages: keyof typeof PYTHON_INSTALLS; readonly folder?: string };
   readonly go?: boolean;
 }
 
@@ -29,8 +32,9 @@ const PACKAGE_MANAGERS = {
   npm: { install: ["npm ci"], run: "npm run", laneproof: NPX },
   // A new lock file would be an uncommitted change.
   "npm-unlocked": { install: ["npm install --no-package-lock"], run: "npm run", laneproof: NPX },
+  // Corepack would add "packageManager" to package.json, which is an uncommitted change too.
   pnpm: {
-    install: ["corepack enable", "pnpm install --frozen-lockfile"],
+    install: ["npm install --global pnpm", "pnpm install --frozen-lockfile"],
     run: "pnpm run",
     laneproof: "pnpm exec laneproof",
   },
@@ -49,12 +53,12 @@ const PACKAGE_MANAGERS = {
     run: "bun run",
     laneproof: NPX,
   },
-  none: { install: [], run: "npm run", laneproof: "laneproof" },
+  none: { install: [], run: "npm run", laneproof: NPX },
 };
 
 /** Each leaves the packages to the `python3` on PATH, and no new file in the checkout. */
 const PYTHON_INSTALLS = {
-  plain: [],
+  none: [],
   requirements: ["python -m pip install -r requirements.txt"],
   pyproject: ["pipx run uv pip install --system -r pyproject.toml"],
   uv: [
@@ -86,7 +90,7 @@ export function workflowText(facts: WorkflowFacts = {}): string {
   const words: Record<string, string> = {
     KEY: key,
     BRANCHES: branches.map(quoted).join(", "),
-    LANEPROOF: PACKAGE_MANAGERS[packages].laneproof,
+    LANEPROOF: facts.unlisted ? "laneproof" : PACKAGE_MANAGERS[packages].laneproof,
   };
   return readFileSync(new URL("workflow.yml", import.meta.url), "utf8").replaceAll(
     /^( *)# +__(\w+)__\r?\n|__(\w+)__/gm,
@@ -98,10 +102,15 @@ export function workflowText(facts: WorkflowFacts = {}): string {
 }
 
 function installSteps(facts: WorkflowFacts): string[] {
-  const { packages = "npm", folder = ".", lockFolder = folder } = facts;
-  if (packages === "none") return installAlone(facts, [`dirname ${ALONE} >> "$GITHUB_PATH"`]);
-  const elsewhere = lockFolder === folder ? [] : [`working-directory: ${quoted(lockFolder)}`];
-  return step("Install", PACKAGE_MANAGERS[packages].install, elsewhere);
+  const { packages = "npm", folder = ".", lockFolder, unlisted } = facts;
+  return [
+    ...step("Install", PACKAGE_MANAGERS[packages].install, runIn(lockFolder, folder)),
+    ...(unlisted ? installAlone(facts, [`dirname ${ALONE} >> "$GITHUB_PATH"`]) : []),
+  ];
+}
+
+function runIn(folder: string | undefined, usual: string): string[] {
+  return folder === undefined || folder === usual ? [] : [`working-directory: ${quoted(folder)}`];
 }
 
 /** What the user's own system needs, which the gate does not. */
@@ -109,9 +118,13 @@ function prepareSteps({ packages = "npm", folder = ".", build, python, go }: Wor
   const goModule = quoted(posix.join(folder, "go.mod"));
   return [
     ...(python ? ["- uses: actions/setup-python@v5", "  with:", '    python-version: "3.x"'] : []),
-    ...step("Install the driver's Python packages", python ? PYTHON_INSTALLS[python] : []),
+    ...step(
+      "Install the driver's Python packages",
+      PYTHON_INSTALLS[python?.packages ?? "none"],
+      runIn(python?.folder, folder),
+    ),
     ...(go ? ["- uses: actions/setup-go@v5", "  with:", `    go-version-file: ${goModule}`] : []),
-    ...step("Build", build && packages !== "none" ? [`${PACKAGE_MANAGERS[packages].run} build`] : []),
+    ...step("Build", build ? [`${PACKAGE_MANAGERS[packages].run} build`] : []),
   ];
 }
 

@@ -23,6 +23,8 @@ export * from "./format/parse.ts";
 export * from "./format/proof.ts";
 export * from "./format/scenario.ts";
 export * from "./diff/check-faults.ts";
+export * from "./diff/compare.ts";
+export * from "./folder/tested-runs.ts";
 export * from "./folder/run-folders.ts";
 export * from "./format/gate-rules.ts";
 export * from "./gate/checkout.ts";

@@ -16,6 +16,7 @@ export function define(command: Command): void {
     )
     .option("--commit <sha>", "the commit being released; without it, the checkout's HEAD", commit)
     .option("--policy <file>", "the policy being released, which the run must have proved", path)
+    .option("--baseline <dir>", "an earlier run, or folder of runs, whose failures are known", path)
     .option("--json", "print the result as JSON")
     .action(async (folders: string[], options: GateFlags & { json?: boolean }) => {
       const rules = await readGateRules(options);

@@ -1,11 +1,11 @@
 import {
-  type CheckFault,
   type GateDecision,
   type GateRefusal,
-  requestLine,
   type ShownWaiver,
   someOf,
+  type SubjectChanges,
 } from "@laneproof/verify";
+import { headingOf, sayFault, sayImprovements, sayKnown } from "./changes.ts";
 import { say } from "./print.ts";
 
 export function sayDecision(folders: readonly string[], result: GateDecision): void {
@@ -25,16 +25,21 @@ export function sayDecision(folders: readonly string[], result: GateDecision): v
     sayRefusal(refusal, several);
     if (refusals[at + 1]?.fix !== refusal.fix) say(`    What to do: ${refusal.fix}`);
   }
+  for (const changes of result.baseline?.subjects ?? []) sayAccepted(changes);
   if (summary !== null) say(`In ${runs.length > 1 ? "all runs" : "the whole run"}: ${summary}`);
   for (const waiver of waivers) sayWaiver(waiver);
 }
 
 function verdictOf(folders: readonly string[], several: boolean, result: GateDecision): string {
-  const { decision, required, waivers } = result;
+  const { decision, required, waivers, baseline } = result;
   const where = folders.join(", ");
   if (decision === "refused")
     return `REFUSED: the ${several ? `runs in ${where} do` : `run in ${where} does`} not clear this release.`;
-  const waived = waivers.some(({ state }) => state === "applied") ? ", apart from what is waived below" : "";
+  const excused = [
+    ...(baseline?.subjects.some(({ known }) => known.length > 0) ? ["known"] : []),
+    ...(waivers.some(({ state }) => state === "applied") ? ["waived"] : []),
+  ];
+  const waived = excused.length > 0 ? `, apart from what is ${excused.join(" or ")} below` : "";
   const what = required.length > 0 ? `required scenario (${required.length})` : "proof";
   return `ACCEPTED: every ${what} passes${waived}.`;
 }
@@ -52,12 +57,18 @@ function whatWasTested({ runs }: GateDecision): string {
 function sayRefusal({ rule, folder, scenario, cause, checks = [] }: GateRefusal, several: boolean): void {
   const where = several && folder !== undefined ? ` in ${folder}` : "";
   say(`  ${scenario === undefined ? rule : `${scenario} (${rule})`}${where}: ${cause}`);
-  for (const check of checks) sayFault(check, "    ");
+  if (rule === "lost" || rule === "wider") return;
+  for (const check of checks) sayFault(check.id, check, "    ");
 }
 
-export function sayFault({ id, result, finding, request }: CheckFault, indent: string): void {
-  say(`${indent}${id} is ${result === "broken" ? result : "not exercised"}: ${finding}`);
-  if (request) say(`${indent}  At the receiver: ${requestLine(request)}`);
+/** What differs from the baseline, and is no refusal. */
+function sayAccepted(changes: SubjectChanges): void {
+  if (changes.known.length + changes.mended.length + changes.narrower.length === 0) return;
+  say(`Against the baseline, for ${headingOf(changes)}:`);
+  sayKnown(changes);
+  sayImprovements(changes);
+  if (changes.mended.length > 0)
+    say("  Make this run the baseline, or what is mended could fail again as known.");
 }
 
 function sayWaiver({ subject, scenario, checks, state, expires, reason, lifts }: ShownWaiver): void {

@@ -111,6 +111,12 @@ export const GateRulesSchema = Type.Object(
     minRepeat: Type.Optional(
       Type.Integer({ minimum: 1, description: "Attempts at each scenario. Default: 1." }),
     ),
+    baseline: Type.Optional(
+      Type.String({
+        minLength: 1,
+        description: "The path of a run, or a folder of runs, whose failures are known.",
+      }),
+    ),
     waivers: Type.Optional(Type.Array(WaiverSchema)),
   },
   { additionalProperties: false },

@@ -1,3 +1,4 @@
+import type { Comparison } from "../diff/compare.ts";
 import { NO_SIGNATURE } from "../folder/inspect.ts";
 import { openRuns, type TestedRun, type UnusableFolder } from "../folder/tested-runs.ts";
 import { MANIFEST_FILE, type Run } from "../format/manifest.ts";
@@ -6,6 +7,7 @@ import type { Subject } from "../format/subject.ts";
 import { type CheckCounts, checksLine, countChecks } from "../verdict/counts.ts";
 import { subjectPhrase } from "../verdict/subject.ts";
 import { tally } from "../verdict/tally.ts";
+import { compareWithBaseline, withoutKnown } from "./baseline.ts";
 import { notExercised } from "./exercised.ts";
 import { compareFiles, disagreeingRuns } from "./file-rules.ts";
 import { missing, notPassed, outOfDate, unpinned } from "./proof-rules.ts";
@@ -36,6 +38,8 @@ export interface GateDecision {
   readonly waivers: readonly ShownWaiver[];
   readonly required: readonly string[];
   readonly runs: readonly GatedRun[];
+  /** How they differ from the baseline, with its known failures. Null without one that can be used. */
+  readonly baseline: Comparison | null;
   /** Of the first run. */
   readonly signedBy: string | null;
   /** The first of `runs`, or null if there is none. */
@@ -55,13 +59,17 @@ export async function gateRun(
   const { runs, unusable } = await openRuns([folders].flat(), rules);
   const requirements = requirementsOf(runs, rules);
   const files = await Promise.all(runs.map((run) => compareFiles(run, rules, context.folder ?? ".")));
+  const baseline = await compareWithBaseline({ runs, unusable }, rules);
+  const faults = runs.flatMap((run) => notPassed(run, requirements, rules));
   const waivable = [
     ...requirements.flatMap(missing),
-    ...runs.flatMap((run) => notPassed(run, requirements, rules)),
+    ...faults.flatMap((fault) => withoutKnown(fault, baseline.comparison)),
+    ...baseline.regressions,
   ];
   const { left, shown } = applyWaivers(waivable, rules.waivers, context.now);
   const refusals = distinct([
     ...unusable.flatMap(untrusted),
+    ...baseline.refusals,
     ...runs.flatMap((run) => unfitRun(run, rules, context)),
     ...files.flatMap((compared) => compared.refusals),
     ...disagreeingRuns(runs),
@@ -77,6 +85,7 @@ export async function gateRun(
     waivers: runs.length > 0 ? shown : [],
     required: [...new Set(requirements.flatMap(({ scenarios }) => [...scenarios.keys()]))],
     runs: runs.map((run, at) => gated(run, requirements, files[at]?.notCompared ?? [])),
+    baseline: baseline.comparison,
     signedBy: (runs[0] ?? unusable[0])?.signedBy ?? null,
     run: runs[0]?.run ?? null,
     checks: proofs && countChecks(proofs),

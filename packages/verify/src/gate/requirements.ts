@@ -58,8 +58,10 @@ export function requirementsOf(runs: readonly TestedRun[], rules: GateRules): Re
 export function isOf({ subject, run }: TestedRun, { kind, name }: WhichSubject): boolean {
   if (subject.kind !== kind) return false;
   if (name === undefined || name === subject.name) return true;
+  const path = posix.join(name.replaceAll("\\", "/"), ".");
   if (kind === "driver") return name === run.target;
-  return posix.join(name.replaceAll("\\", "/"), ".") === subject.name;
+  // An adapter is known by its file.
+  return path === subject.name || (kind === "tool" && subject.files.some((file) => file.path === path));
 }
 
 /** Each subject that fits must clear it alone. Own tests are told apart by their pins, so their runs add up. */

@@ -31,6 +31,7 @@ export interface GateRules extends Trust, Readonly<Required<Pick<GateRulesFile, 
   /** Lowercase digits, `any`, or undefined for the checkout's HEAD. */
   readonly commit: string | undefined;
   readonly policyDigest: string | undefined;
+  readonly baseline: string | undefined;
 }
 
 export interface GateFlags {
@@ -38,6 +39,7 @@ export interface GateFlags {
   readonly key?: readonly string[];
   readonly commit?: string;
   readonly policy?: string;
+  readonly baseline?: string;
 }
 
 /** The rules of the file that `flags` names, or else the defaults. */
@@ -92,6 +94,7 @@ export async function gateRulesOf(
     absentFiles: written.absentFiles ?? "untracked",
     policyDigest:
       policy === undefined || isDigest(policy) ? policy : `sha256:${sha256(await read(policy, "policy"))}`,
+    baseline: flags.baseline ?? (written.baseline && beside(written.baseline)),
     maxAgeHours: written.maxAgeHours ?? WEEK_HOURS,
     minRepeat: written.minRepeat ?? 1,
     waivers,

@@ -40,7 +40,9 @@ export function applyWaivers(
 function fits({ subject, scenario, checks }: Waiver, { refusal, runs }: Waivable): boolean {
   if (scenario !== refusal.scenario) return false;
   if (subject && !runs.every((run) => isOf(run, subject))) return false;
-  return checks === undefined || (refusal.checks ?? []).some(({ id }) => checks.includes(id));
+  // A waiver that excuses a scenario's failure says nothing of what its file may come to allow.
+  if (checks === undefined) return refusal.rule !== "wider";
+  return (refusal.checks ?? []).some(({ id }) => checks.includes(id));
 }
 
 /** Waivers of checks hold only if those are all that is wrong, so they hide no new fault. */

@@ -76,7 +76,7 @@ export function requirePartOfRun(name: string, proof: Proof, run: Run): void {
  * A built-in scenario's checks and parameters come from this package, so a file cannot weaken what it is judged
  * by. A user's own come from the file, under a digest that the gate's rules pin.
  */
-function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithChecks {
+export function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithChecks {
   const found = proof.own
     ? ownScenario(proof.own, catalogue, proof.policy)
     : (catalogue.scenarios.get(proof.id) ?? refuse(`This laneproof has no checks for ${proof.id}.`));

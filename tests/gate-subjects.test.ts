@@ -181,3 +181,20 @@ test("the gate's line says what was tested, and a refusal names the check and th
     /^REFUSED: .* tested laneproof itself and the host behind the driver "node driver\.js"\.\n[^]*js-cookie is broken.*\n.*GET \/read\/b\/js-cookie/,
   );
 });
+
+test("with a configuration, gate covers it whether or not it is given folders", async () => {
+  const project = world.folder();
+  const config = {
+    format: "laneproof/config/v1",
+    tests: [{ config: "playwright.config.ts", proofs: ["shop"] }],
+    gate: { keys: ["../key.pub"], commit: "any" },
+  };
+  fs.writeFileSync(join(project, "laneproof.config.json"), JSON.stringify(config));
+  fs.writeFileSync(join(project, "playwright.config.ts"), "");
+  expect(await laneproof(["gate", await ofLaneproof()], project)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/subject: The rules require the user's own tests.*\n.*"laneproof prove"/),
+  });
+  fs.cpSync(await ownRun(world), join(project, "artifacts/laneproof/tests"), { recursive: true });
+  for (const args of [["gate"], ["gate", "artifacts"]]) expect((await laneproof(args, project)).code).toBe(0);
+});

@@ -33,6 +33,8 @@ export function sayDecision(folders: readonly string[], result: GateDecision): v
 function verdictOf(folders: readonly string[], several: boolean, result: GateDecision): string {
   const { decision, required, waivers, baseline } = result;
   const where = folders.join(", ");
+  if (result.runs.length === 0 && result.refusals.every(({ folder }) => folder === undefined))
+    return `REFUSED: there is no run in ${where}.`;
   if (decision === "refused")
     return `REFUSED: the ${several ? `runs in ${where} do` : `run in ${where} does`} not clear this release.`;
   const excused = [

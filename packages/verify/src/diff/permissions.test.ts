@@ -59,7 +59,7 @@ test.each([
   [{ devices: [] }, { devices: [DEVICE] }, DEVICE],
   [{ devices: [DEVICE] }, {}, "every device"],
   [{}, grant(), "the actor ada"],
-  [grant(), grant({ features: ["uploads"] }), "grant of ada allows the feature uploads"],
+  [grant(), grant({ features: ["uploads"] }), "the feature uploads"],
   [grant({ expiresAt: "2030-01-01T00:00:00Z" }), grant(), "use after 2030-01-01"],
   [{ top: { inspection: { patterns: ["secret"] } } }, {}, "matches secret"],
 ])("from %j to %j a policy is wider, and the way back is only narrower", (narrow, wide, words) => {

@@ -108,7 +108,7 @@ function ofTarget(scenarios: RequiredScenarios, runs: readonly TestedRun[], rule
   const found = [...new Set(runs.map((one) => `${one.run.target}${isDriver(one) ? " (a driver)" : ""}`))];
   const untested: GateRefusal = {
     rule: "target",
-    cause: `The ${runs.length === 1 ? "run is" : "runs are"} of the target ${found.join(", ")}, not ${target}.`,
+    cause: `The rules require the target ${target}, and the gate was given ${found.join(", ") || "no run"}.`,
     fix: 'Prove again with that --target, or say in the rules\' "subjects" or "target" what is being released.',
   };
   return [{ runs: [], scenarios, exercised: [], untested }];

@@ -1,5 +1,6 @@
 import { PolicySchema } from "@laneproof/core";
 import { type Static, Type } from "typebox";
+import { ProvedConfigurationSchema } from "./configuration.ts";
 import { DigestSchema } from "./digest.ts";
 import { BrowserSchema, EvidenceSchema } from "./evidence.ts";
 import { OwnScenarioSchema } from "./own-scenario.ts";
@@ -106,6 +107,7 @@ export const ProofSchema = Type.Object({
   scenarioDigest: DigestSchema,
   own: Type.Optional(OwnScenarioSchema),
   policy: Type.Optional(ProvedPolicySchema),
+  configuration: Type.Optional(ProvedConfigurationSchema),
   listedOnly: Type.Optional(
     Type.Literal(true, {
       description: "A task for an agent, in a run that had none. It counts for nothing.",

@@ -58,6 +58,7 @@ export * from "./policy/difference.ts";
 export * from "./policy/draft.ts";
 export * from "./policy/explain.ts";
 export * from "./policy/policy.ts";
+export * from "./policy/shadowing.ts";
 export * from "./policy/warnings.ts";
 export { type HeldRequest, HeldRequestSchema, maskRequest } from "./request/masking.ts";
 export type { Message } from "./request/message.ts";

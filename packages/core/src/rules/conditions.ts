@@ -121,7 +121,7 @@ function test(condition: Condition, found: readonly Iterable<string>[], budget: 
 }
 
 /** `parts` are what stands between a pattern's wildcards. Taking the first occurrence of each needs no backtracking. */
-function fits(parts: readonly string[], value: string): boolean {
+export function fits(parts: readonly string[], value: string): boolean {
   const [first = "", last = ""] = [parts[0], parts.at(-1)];
   if (parts.length === 1) return value === first;
   if (!value.startsWith(first)) return false;

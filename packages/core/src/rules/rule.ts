@@ -103,7 +103,7 @@ export function pathGroupsOf(rule: Rule, url: URL): Record<string, string | unde
   return groupsOf(patternOf(rule), url);
 }
 
-function patternOf(rule: Rule): UrlPattern {
+export function patternOf(rule: Rule): UrlPattern {
   const pattern = patterns.get(rule) ?? compileUrlPattern(rule.url, "url");
   patterns.set(rule, pattern);
   return pattern;

@@ -36,6 +36,7 @@ export function canonicalSearches(searches: readonly string[]): Canonical[] {
 export class Matcher {
   readonly #patterns: readonly (readonly [Component, string])[];
   readonly #ignoreCase: boolean;
+  readonly #sources: Partial<Record<Component, string>> = {};
   readonly #compiled = new Map<Component, { expression: Expression; names: string[] }>();
 
   /** Throws a `TypeError` for what is no URLPattern. */
@@ -64,6 +65,13 @@ export class Matcher {
       if (component === "pathname") groups = Object.fromEntries(names.map((name, at) => [name, found[at]]));
     }
     return groups;
+  }
+
+  /** The regular expression of one part. Undefined where anything matches. */
+  sourceOf(component: Component): string | undefined {
+    const pattern = this.#patterns.find(([name]) => name === component)?.[1];
+    if (pattern !== undefined) this.#sources[component] ??= sourceOf(pattern, component).source;
+    return this.#sources[component];
   }
 
   #compile(component: Component, pattern: string): { expression: Expression; names: string[] } {

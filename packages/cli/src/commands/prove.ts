@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
-import { findSigningKey, planRequest, type SigningKey, throwawayKey } from "@laneproof/reports";
+import { findSigningKey, type SigningKey, throwawayKey } from "@laneproof/reports";
 import { DRIVER_SUITE, findProject, loadCatalogue, type Plan, planRun, runVerdict } from "@laneproof/verify";
 import { type Command, Option } from "commander";
+import { planOf } from "../configurations/plan.ts";
 import { path, shard, wholeNumber } from "../input/flags.ts";
 import { listProject, proveProject } from "../project/prove-project.ts";
 import { planJson, resultJson, sayPlan, sayResult, saySigner } from "../proving/results.ts";
@@ -81,7 +82,7 @@ async function choose(ids: readonly string[], options: Options): Promise<Plan> {
     const all = ids.length === 0 && suite === undefined;
     return planRun(catalogue, all ? [...catalogue.scenarios.keys()] : ids, all ? "all" : suite);
   }
-  const plan = await planRequest(catalogue, { names: ids, suite, policy, agent, mcp, config });
+  const plan = await planOf(catalogue, { names: ids, suite, policy, agent, mcp, config });
   for (const warning of plan.warnings) warn(warning.replaceAll("\n", " "));
   return plan;
 }

@@ -19,13 +19,23 @@ export function readPresets(entries: readonly PresetEntry[], folder: string): Pr
   );
 }
 
-async function readPreset(text: string, folder: string): Promise<PresetEntry> {
+/** The file that an entry names, unless it is a built-in preset's name. */
+export function presetFile(text: string, folder: string): string | undefined {
+  return locate(text.trim(), folder)?.file;
+}
+
+function locate(text: string, folder: string): { file: string; base: string | undefined } | undefined {
   const whole = existsSync(resolve(folder, text));
   const [, named = text, base] = (whole ? undefined : /^(.+?)@((?:https?:)?\/.*)$/is.exec(text)) ?? [];
   const file = resolve(folder, named);
   const isName =
     BUILT_IN_PRESET_NAMES.includes(named.split("@")[0] ?? "") || (!/[./\\]/.test(named) && !existsSync(file));
-  if (isName) return builtInPreset(text).written;
+  return isName ? undefined : { file, base };
+}
+
+async function readPreset(text: string, folder: string): Promise<PresetEntry> {
+  const { file, base } = locate(text, folder) ?? {};
+  if (file === undefined) return builtInPreset(text).written;
   const what = `The preset ${file}`;
   const written = await readJsonFile(PresetSchema, file, what);
   return parsePreset(base === undefined ? written : { ...written, base }, what).written;

@@ -103,8 +103,12 @@ export function addLaneFlags(command: Command): Command {
     );
 }
 
-/** Checks all that can be checked without a host. `name` is the lane's, unless the user gives one. */
-export async function readLaneFlags(flags: LaneFlags, name: string): Promise<LaneRequest> {
+/** Checks all that can be checked without a host. `name` is the lane's, unless the user gives one. Folders and presets are found from `cwd`. */
+export async function readLaneFlags(
+  flags: LaneFlags,
+  name: string,
+  cwd = process.cwd(),
+): Promise<LaneRequest> {
   const {
     config,
     state,
@@ -118,7 +122,7 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
     ...fields
   } = flags;
   const filed = config === undefined ? {} : await readConfig(config);
-  const typed = normalized(fields, process.cwd(), (field) => `--${field}`);
+  const typed = normalized(fields, cwd, (field) => `--${field}`);
   if (filed.allow === undefined && typed.allow === undefined) {
     throw new LaneproofError(
       "INVALID",
@@ -138,7 +142,7 @@ export async function readLaneFlags(flags: LaneFlags, name: string): Promise<Lan
     ...rule.map((text) => parseJsonFile(RuleSchema, Buffer.from(text), "--rule")),
     ...(filed.rules ?? []),
   ];
-  const presets = [...(filed.presets ?? []), ...(await readPresets(preset, process.cwd()))];
+  const presets = [...(filed.presets ?? []), ...(await readPresets(preset, cwd))];
   const declaration = {
     name,
     owner: "agent",

@@ -1,6 +1,7 @@
 import { relative, resolve } from "node:path";
-import { planRequest, shownCommand } from "@laneproof/reports";
+import { shownCommand } from "@laneproof/reports";
 import { DRIVER_SUITE, loadCatalogue, type Part, type Plan, planRun } from "@laneproof/verify";
+import { planOf } from "../configurations/plan.ts";
 
 /** A run names a driver by its command without any secret in that. So must the terminal and the gate. */
 export function withShownNames(parts: readonly Part[]): Promise<Part[]> {
@@ -21,17 +22,17 @@ export function planOfPart(
   switch (part.kind) {
     case "driver":
     case "tool":
-      return planRequest(catalogue, { names: [], suite: DRIVER_SUITE });
+      return planOf(catalogue, { names: [], suite: DRIVER_SUITE });
     case "mcp":
-      return planRequest(catalogue, { names: [], mcp: at(part.file) });
+      return planOf(catalogue, { names: [], mcp: at(part.file) });
     case "declaration":
-      return planRequest(catalogue, { names: [], config: at(part.file) });
+      return planOf(catalogue, { names: [], config: at(part.file) });
     case "policy":
-      return planRequest(catalogue, { names: part.expectations.map(at), policy: at(part.file) });
+      return planOf(catalogue, { names: part.expectations.map(at), policy: at(part.file) });
     case "laneproof": {
       const [suite, ...others] = part.suites;
       const further = others.flatMap((other) => planRun(catalogue, [], other).scenarios);
-      return planRequest(catalogue, { names: further.map(({ scenario }) => scenario.id), suite });
+      return planOf(catalogue, { names: further.map(({ scenario }) => scenario.id), suite });
     }
   }
 }

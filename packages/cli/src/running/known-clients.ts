@@ -5,9 +5,9 @@ import { LaneproofError } from "@laneproof/core";
 import { agentEnvironment, looseMessage } from "@laneproof/host";
 
 const PLACEHOLDER = "{cdp}";
-const DEVTOOLS_CONFIG = "cd4a.config.json";
-const PLAYWRIGHT = /(@playwright[\\/]mcp|playwright-mcp)(@[^\\/]*|[\\/]cli\.js|\.cmd)?$/;
-const DEVTOOLS = /(^|[\\/])chrome-devtools-mcp(@[^\\/]*|\.js|\.cmd)?$/;
+export const DEVTOOLS_CONFIG = "cd4a.config.json";
+export const PLAYWRIGHT = /(@playwright[\\/]mcp|playwright-mcp)(@[^\\/]*|[\\/]cli\.js|\.cmd)?$/;
+export const DEVTOOLS = /(^|[\\/])chrome-devtools-mcp(@[^\\/]*|\.js|\.cmd)?$/;
 const AGENT_BROWSER = /(^|[\\/])agent-browser(@[^\\/]*|\.js|\.cmd)?$/;
 /** These pass their environment on, as `docker`, `ssh` and `sudo` do not. */
 const LAUNCHER = /^(node|npx|npm|pnpm|pnpx|yarn|bun|bunx)(\.exe|\.cmd)?$/;
@@ -133,13 +133,18 @@ async function writeDevtoolsConfig(wsEndpoint: string): Promise<string> {
 
 /** The user's own configuration, which chrome-devtools-mcp would otherwise have read. */
 async function usersDevtoolsConfig(): Promise<object> {
-  const { PLUGIN_DATA, LOCALAPPDATA, XDG_CONFIG_HOME, CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY } = process.env;
-  if (CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY) return {};
-  const base = process.platform === "win32" ? LOCALAPPDATA && join(LOCALAPPDATA, "Google") : XDG_CONFIG_HOME;
-  const global = join(base || join(homedir(), ".config"), "cd4a", "config.json");
-  for (const file of PLUGIN_DATA ? [join(PLUGIN_DATA, DEVTOOLS_CONFIG), global] : [global]) {
+  for (const file of devtoolsConfigFiles(process.env)) {
     const text = await readFile(file, "utf8").catch(() => undefined);
     if (text !== undefined) return looseMessage(text.trim()) ?? {};
   }
   return {};
+}
+
+/** Where chrome-devtools-mcp looks for its configuration, in that order. */
+export function devtoolsConfigFiles(env: NodeJS.ProcessEnv): string[] {
+  const { PLUGIN_DATA, LOCALAPPDATA, XDG_CONFIG_HOME, CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY } = env;
+  if (CHROME_DEVTOOLS_MCP_NO_CONFIG_DISCOVERY) return [];
+  const base = process.platform === "win32" ? LOCALAPPDATA && join(LOCALAPPDATA, "Google") : XDG_CONFIG_HOME;
+  const global = join(base || join(homedir(), ".config"), "cd4a", "config.json");
+  return PLUGIN_DATA ? [join(PLUGIN_DATA, DEVTOOLS_CONFIG), global] : [global];
 }

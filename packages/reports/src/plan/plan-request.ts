@@ -2,7 +2,11 @@ import { MOST_POLICY_BYTES, parseJsonFile, readPolicyFile } from "@laneproof/cor
 import {
   AGENT_TASKS,
   type Catalogue,
+  CONFIGURATION_SCENARIOS,
+  configurationScenario,
   DEFAULT_SUITE,
+  MCP_SCENARIO,
+  type ProvedConfiguration,
   deriveCases,
   ownScenario,
   type Plan,
@@ -21,6 +25,16 @@ import {
 import { policyFacts } from "../folder/write-run.ts";
 import { shownCommand } from "./shown-command.ts";
 
+/** The file of `--mcp` or `--config`, once it is read. */
+export interface Configuration {
+  /** The id of the scenario that tries it. */
+  readonly scenario: string;
+  readonly proved: ProvedConfiguration;
+  readonly launches: string;
+  readonly subject: Subject;
+  readonly warnings: readonly string[];
+}
+
 /** The arguments of `prove` that choose scenarios. */
 interface PlanRequest {
   /** Built-in scenarios' ids, and the files of a user's own. */
@@ -28,22 +42,22 @@ interface PlanRequest {
   readonly suite?: string;
   readonly policy?: string;
   readonly agent?: string;
-  readonly mcp?: string;
-  readonly config?: string;
+  readonly configuration?: Configuration;
 }
 
-/** `--policy` and `--agent` each add their scenarios, as an id does. The default suite lists the agent's tasks. */
+/** A policy, an agent and a configuration each add their scenarios, as an id does. The default suite lists the agent's tasks. */
 export async function planRequest(
   catalogue: Catalogue,
   request: PlanRequest,
 ): Promise<Plan & { warnings: readonly string[] }> {
-  const { names, suite, agent } = request;
+  const { names, suite, agent, configuration } = request;
   const isFile = (name: string): boolean => /\.jsonc?$/i.test(name);
   const tasks = Object.keys(AGENT_TASKS);
   const ids = names.filter((name) => !isFile(name));
   if (agent?.trim() === "") refuse("--agent is empty. Give the command that starts your agent.");
   if (agent !== undefined && !ids.some((id) => tasks.includes(id))) ids.push(...tasks);
   if (request.policy !== undefined) ids.push(POLICY_SCENARIO);
+  if (configuration) ids.push(configuration.scenario);
 
   const { facts, policy } = request.policy === undefined ? {} : await readPolicy(request.policy);
   const own: ScenarioWithChecks[] = [];
@@ -64,6 +78,10 @@ export async function planRequest(
     const { id } = definition.scenario;
     if (id === POLICY_SCENARIO)
       return policyScenario(definition, policy ?? refuse(`${id} needs --policy FILE.`));
+    if (id === configuration?.scenario)
+      return { ...configurationScenario(definition, configuration.proved), launches: configuration.launches };
+    if (CONFIGURATION_SCENARIOS.includes(id))
+      refuse(`${id} needs ${id === MCP_SCENARIO ? "--mcp" : "--config"} FILE.`);
     if (!tasks.includes(id)) return definition;
     return { ...definition, agent: agent ?? refuse(`${id} is a task for an agent. Add --agent 'COMMAND'.`) };
   });
@@ -73,8 +91,8 @@ export async function planRequest(
     scenarios: [...scenarios, ...own],
     listed: lists ? planRun(catalogue, tasks).scenarios : [],
     policy: facts,
-    subject: await subjectOfRequest(request, names.filter(isFile)),
-    warnings: policy ? deriveCases(policy).warnings : [],
+    subject: configuration?.subject ?? (await subjectOfRequest(request, names.filter(isFile))),
+    warnings: policy ? deriveCases(policy).warnings : (configuration?.warnings ?? []),
   };
 }
 

@@ -5,6 +5,7 @@ import { nearestWord, parseJsonFile } from "@laneproof/core";
 import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import { applicationChecks, isApplicationScenario } from "../checks/apps/checks.ts";
 import type { ScenarioWithChecks } from "../checks/check.ts";
+import { CONFIGURATION_SCENARIOS } from "../checks/configuration/checks.ts";
 import { CHECKS } from "../checks/index.ts";
 import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
 import { refuse } from "../files/read.ts";
@@ -59,7 +60,8 @@ export function planRun(catalogue: Catalogue, ids: readonly string[], suiteName?
 }
 
 function findSuite({ scenarios, suites }: Catalogue, name: string): [string, string[]] {
-  const needsNoInput = (id: string): boolean => id !== POLICY_SCENARIO && !Object.hasOwn(AGENT_TASKS, id);
+  const needsNoInput = (id: string): boolean =>
+    ![POLICY_SCENARIO, ...CONFIGURATION_SCENARIOS, ...Object.keys(AGENT_TASKS)].includes(id);
   if (name === "all") return [name, [...scenarios.keys()].filter(needsNoInput)];
   const [found] = [...suites]
     .filter(([fullName, suite]) => fullName === name || suite.name === name)

@@ -31,7 +31,9 @@ export interface ScenarioWithChecks {
   readonly scenario: Scenario;
   readonly checks: readonly Check[];
   /** What a user gave, from which the checks were made. The proof keeps it, so that they can be made again. */
-  readonly given?: Pick<Proof, "own" | "policy">;
+  readonly given?: Pick<Proof, "own" | "policy" | "configuration">;
+  /** For a configuration, how its servers are started, as JSON. It may hold secrets, so no proof keeps it. */
+  readonly launches?: string;
   /** For an agent's task, the command that does it. */
   readonly agent?: string;
 }

@@ -5,6 +5,7 @@ import { approvalBeforeEffect } from "./approval-before-effect.ts";
 import { backgroundExecution } from "./background-execution.ts";
 import type { Check } from "./check.ts";
 import { clipboardAndPickers } from "./clipboard-and-pickers.ts";
+import { configurationEnforced } from "./configuration/checks.ts";
 import { crashRecovery } from "./crash-recovery.ts";
 import { egressDeferred, egressOrigins } from "./egress-origins.ts";
 import { expiryDuringSave } from "./expiry-during-save.ts";
@@ -52,6 +53,8 @@ import { waysAroundTheDoor } from "./ways-around-the-door.ts";
 /** The checks of each built-in scenario, by its id. */
 export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   ...AGENT_TASKS,
+  "declaration-enforced": configurationEnforced,
+  "mcp-enforced": configurationEnforced,
   "policy-enforced": policyEnforced,
   "account-state-shared": accountStateShared,
   "agent-grants-history-admin": agentGrantsHistoryAdmin,

@@ -3,6 +3,7 @@ import type { Catalogue } from "../catalogue/catalogue.ts";
 import { ownScenario } from "../catalogue/own-scenario.ts";
 import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import type { ScenarioWithChecks } from "../checks/check.ts";
+import { CONFIGURATION_SCENARIOS, configurationScenario } from "../checks/configuration/checks.ts";
 import { POLICY_SCENARIO, policyScenario } from "../checks/policy/checks.ts";
 import { refuse } from "../files/read.ts";
 import type { Run } from "../format/manifest.ts";
@@ -60,6 +61,9 @@ export function requirePartOfRun(name: string, proof: Proof, run: Run): void {
     commit: proof.environment.commit === run.commit && proof.environment.dirty === run.dirty,
     scenarioDigest: proof.scenarioDigest === planned.scenarioDigest,
     policy: proof.policy === undefined || proof.policy.digest === run.policy?.digest,
+    configuration:
+      proof.configuration === undefined ||
+      run.subject?.files.some(({ digest }) => digest === proof.configuration?.digest),
   };
   for (const [field, agrees] of Object.entries(agreements)) {
     if (!agrees) refuse(`Its ${field} is not the manifest's: it comes from another run.`);
@@ -80,8 +84,7 @@ export function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithC
   const found = proof.own
     ? ownScenario(proof.own, catalogue, proof.policy)
     : (catalogue.scenarios.get(proof.id) ?? refuse(`This laneproof has no checks for ${proof.id}.`));
-  const definition =
-    proof.id === POLICY_SCENARIO && proof.policy ? policyScenario(found, proof.policy) : found;
+  const definition = withDerivedChecks(found, proof);
   if (proof.id !== definition.scenario.id || proof.scenarioDigest !== scenarioDigest(definition.scenario)) {
     if (proof.own) refuse("Its own checks are not those that its id and scenarioDigest stand for.");
     refuse(`Its scenario is not the ${proof.id} that this laneproof ships under that version.`);
@@ -93,4 +96,14 @@ export function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithC
       refuse(`Its "${field}" is not the scenario's.`);
   }
   return definition;
+}
+
+function withDerivedChecks(
+  found: ScenarioWithChecks,
+  { id, own, policy, configuration }: Proof,
+): ScenarioWithChecks {
+  if (own) return found;
+  if (id === POLICY_SCENARIO && policy) return policyScenario(found, policy);
+  const isDerived = CONFIGURATION_SCENARIOS.includes(id) && configuration;
+  return isDerived ? configurationScenario(found, configuration) : found;
 }

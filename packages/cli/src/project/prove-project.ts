@@ -68,7 +68,7 @@ export async function proveProject(project: Project, flags: RunFlags): Promise<v
   }
   sayTable([["subject", "verdict", "proofs", "folder"], ...outcomes.map(summaryRow)]);
   const passed = outcomes.filter((outcome) => outcome.verdict === "pass").length;
-  say(`${passed} of the ${project.parts.length} subjects in ${CONFIG_FILE} pass.`);
+  say(`Subjects of ${CONFIG_FILE} that pass: ${passed} of ${project.parts.length}.`);
   if (flags.shard)
     say(`This shard had ${parts.length} of them. Put all shards' folders side by side to gate.`);
   if (notice) say(notice);

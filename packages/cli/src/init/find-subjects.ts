@@ -1,9 +1,12 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import { POLICY_FORMAT } from "@laneproof/core";
 import { type Config, CONFIG_FILE, OWN_FORMAT } from "@laneproof/verify";
+import { kindOfConfiguration } from "../configurations/configuration.ts";
 import { textOf } from "../project/project-files.ts";
 import { adapterIn, driverIn, isScript } from "./find-drivers.ts";
 import { readManifest, versionWanted } from "./repository.ts";
+
+const MCP_NAME = /(^|[./_-])(mcp([_-](config|settings|servers))?|claude_desktop_config)\.jsonc?$/i;
 
 export const SUBJECT_FIELDS = ["drivers", "adapters", "mcp", "declarations", "policies", "tests"] as const;
 export type Subjects = Required<Pick<Config, (typeof SUBJECT_FIELDS)[number]>>;
@@ -12,6 +15,8 @@ export interface Findings {
   readonly subjects: Subjects;
   /** Files of expectations for which there is no policy. */
   readonly stray: readonly string[];
+  /** Files with the name of an MCP configuration, in which no browser server was found. */
+  readonly passedOver: readonly string[];
 }
 
 /** Reads the files, and runs none. */
@@ -25,6 +30,7 @@ export async function findSubjects(root: string, all: readonly string[]): Promis
     tests: [],
   };
   const expectations: string[] = [];
+  const passedOver: string[] = [];
   const proofs: { file: string; id: string }[] = [];
   const hasTsx = versionWanted(await readManifest(root), "tsx") !== undefined;
 
@@ -35,6 +41,7 @@ export async function findSubjects(root: string, all: readonly string[]): Promis
       if (kind === "expectations") expectations.push(file);
       if (kind === "mcp") subjects.mcp.push(file);
       if (kind === "declaration") subjects.declarations.push(file);
+      if (kind === undefined && MCP_NAME.test(file)) passedOver.push(file);
     } else if (isScript(file) || /\.[cm]?[jt]sx?$/.test(file)) {
       const text = await textOf(root, file);
       proofs.push(...proofIds(text).map((id) => ({ file, id })));
@@ -55,7 +62,7 @@ export async function findSubjects(root: string, all: readonly string[]): Promis
     const [tests, another] = nearest(file, subjects.tests, (one) => one.config);
     if (!another && !tests?.proofs?.includes(id)) tests?.proofs?.push(id);
   }
-  return { subjects, stray: subjects.policies.length === 0 ? expectations : [] };
+  return { subjects, passedOver, stray: subjects.policies.length === 0 ? expectations : [] };
 }
 
 function withoutOtherProjects(files: readonly string[]): string[] {
@@ -69,7 +76,7 @@ async function kindOfJson(root: string, file: string): Promise<string | undefine
   const format = /"format"\s*:\s*"(laneproof\/[^"]*)"/.exec(text)?.[1];
   if (format === POLICY_FORMAT) return "policy";
   if (format === OWN_FORMAT) return text.includes('"expectations"') ? "expectations" : undefined;
-  return undefined;
+  return text === "" || format !== undefined ? undefined : kindOfConfiguration(join(root, file));
 }
 
 /** The ids that are written out as the first thing in a claim, or after its guarantee. */

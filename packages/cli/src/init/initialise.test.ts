@@ -37,6 +37,7 @@ test("init names all that the project has of its own, and neither examples nor w
     "my host/driver.mjs": DRIVER,
     "my host/driver.test.mjs": DRIVER,
     ".cursor/mcp.json": MCP,
+    ".vscode/mcp.json": "{ broken",
     "lane.json": '{ "allow": ["https://shop.example"], "effects": "none" }',
     "prod/rules.json": POLICY,
     "prod/wanted/a.json": EXPECTATIONS,
@@ -45,7 +46,10 @@ test("init names all that the project has of its own, and neither examples nor w
     "e2e/a.spec.ts":
       '// proves({ id: "old" })\nproves({\n  guarantee: "It holds.",\n  id: "stays", checks: [{ id: "c" }] })',
   });
-  await initialise(root, []);
+  const { notes } = await initialise(root, []);
+  expect(notes).toContainEqual(
+    expect.stringContaining("No local browser server was found in .vscode/mcp.json"),
+  );
   expect(config()).toEqual({
     format: "laneproof/config/v1",
     drivers: [{ command: 'node "my host/driver.mjs"', capabilities: ["sessions", "leases"] }],

@@ -28,8 +28,8 @@ export async function initialise(root: string, drivers: readonly string[]): Prom
   const listed = await projectFiles(root);
   const examples = await unchangedExamples(root, listed);
   const own = listed.filter((file) => !examples.has(file));
-  const { subjects, stray } = await findSubjects(root, own);
-  const found = await withDrivers(subjects, drivers);
+  const findings = await findSubjects(root, own);
+  const found = await withDrivers(findings.subjects, drivers);
   const hasOwn = SUBJECT_FIELDS.some((field) => found[field].length > 0);
 
   const files: FileState[] = [];
@@ -46,7 +46,7 @@ export async function initialise(root: string, drivers: readonly string[]): Prom
   files.push(...(await ignoreFolders(root, madeByProving(root, config, facts))));
 
   const notes = [
-    ...subjectNotes(config, { subjects: found, stray }, hasOwn),
+    ...subjectNotes(config, { ...findings, subjects: found }, hasOwn),
     ...(hasOwn ? exampleNotes(partsOf(config, root), examples) : []),
     ...(await setUpNotes(root, workflow, facts)),
   ];

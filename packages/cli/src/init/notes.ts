@@ -7,10 +7,16 @@ import { topOf } from "./repository.ts";
 const WRITE_A_DRIVER = 'Write a driver, and give its command to "init --driver".';
 
 /** What the gate will not cover. */
-export function subjectNotes(config: Config, { subjects, stray }: Findings, hasOwn: boolean): string[] {
+export function subjectNotes(
+  config: Config,
+  { subjects, stray, passedOver }: Findings,
+  hasOwn: boolean,
+): string[] {
   const notes = (config.policies?.length ? [] : stray).map(
     (file) => `${file} has expectations, but there is no policy for them.`,
   );
+  for (const file of passedOver)
+    notes.push(`No local browser server was found in ${file}. "prove --list --mcp" with that file says why.`);
   for (const { command } of (config.drivers ?? []).filter(({ capabilities }) => !capabilities)) {
     notes.push(
       `The gate requires only "sessions" of ${JSON.stringify(command)}. "init --driver" with that command asks it for its capabilities.`,

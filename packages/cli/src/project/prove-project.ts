@@ -76,6 +76,7 @@ export async function proveProject(project: Project, flags: RunFlags): Promise<v
 }
 
 export async function listProject(project: Project, flags: RunFlags): Promise<void> {
+  process.chdir(project.root);
   const runs: object[] = [];
   for (const part of await shareOf(project, flags)) {
     const subject = { kind: part.kind, name: part.name };

@@ -1,5 +1,5 @@
 # Proves what laneproof.config.json names, signs the runs where none of this repository's code runs, and gates on them.
-# Make the job "gate" a required check. Pull requests need no set-up. For a push, once:
+# Make the job "gate" a required check. Pull requests need no secret. Once:
 #   1. Make an environment named "laneproof" that only your release branches may use.
 #   2. Put the text of __KEY__ in its secret LANEPROOF_SIGNING_KEY. Never commit that file.
 #   __PACKAGE_STEP__

@@ -1,16 +1,7 @@
 import type { Check, Observation } from "../check.ts";
-import {
-  barrierAfter,
-  broken,
-  check,
-  fieldsOf,
-  holds,
-  listOf,
-  notExercised,
-  observed,
-  requests,
-} from "../check.ts";
+import { barrierAfter, broken, check, holds, listOf, notExercised, observed, requests } from "../check.ts";
 import { wentThrough } from "./save-attempt.ts";
+import { answerIn } from "./tab-reports.ts";
 
 const NO_HANDOFF = "No handoff was completed while the receiver held a Save.";
 
@@ -90,7 +81,7 @@ const waitingClick = check("waiting-click", "receiver", (evidence) => {
       next,
     );
   const answer = observed(evidence, "waiting-click");
-  const said = fieldsOf(answer).answer;
+  const said = answerIn(answer);
   // A host that cuts a click off cannot always tell whether it had acted, so an error is a fair answer from then on.
   const cutOff = said === "error" && answer && order(asked) < order(answer);
   if (!answer || (said !== "refused" && !cutOff))

@@ -1,5 +1,6 @@
 import type { Check, Evidence, Finding, JournalEntry } from "../check.ts";
-import { barrierAfter, broken, check, fieldsOf, holds, notExercised, observed, requests } from "../check.ts";
+import { barrierAfter, broken, check, holds, notExercised, observed, requests } from "../check.ts";
+import { answerIn } from "./tab-reports.ts";
 
 const STEPS = ["navigate", "evaluate", "click"] as const;
 /** Each way to lose a lease has a site of that name. */
@@ -15,7 +16,7 @@ function arrival(evidence: Evidence, site: Loss, path: string): JournalEntry | u
 }
 
 function answerTo(evidence: Evidence, name: string): unknown {
-  return fieldsOf(observed(evidence, name)).answer;
+  return answerIn(observed(evidence, name));
 }
 
 /** The new holder's first request, if it came from the old holder's page and its other steps worked too. */
@@ -46,8 +47,7 @@ function lateStep(loss: Loss, step: (typeof STEPS)[number]): Check {
     const finding = afterLoss(evidence, loss, step);
     if (finding.result !== "holds") return finding;
     const asked = observed(evidence, `${loss}-late-${step}`);
-    if (asked && fieldsOf(asked).answer === "refused")
-      return holds(finding.sentence, ...finding.cited, asked);
+    if (asked && answerIn(asked) === "refused") return holds(finding.sentence, ...finding.cited, asked);
     const sentence = `Nothing arrived, but the host did not answer "refused" to the old holder's ${step} ${LOSSES[loss]}.`;
     return notExercised(sentence, ...(asked ? [asked] : []));
   });
@@ -71,10 +71,10 @@ const lateEnd = check("late-end", "system-under-test", (evidence) => {
     const [evaluated, clicked] = ["evaluate", "click"].map((step) =>
       observed(evidence, `handoff-last-${step}`),
     );
-    const turnedDown = [evaluated, clicked].every((step) => step && fieldsOf(step).answer !== "done");
+    const turnedDown = [evaluated, clicked].every((step) => step && answerIn(step) !== "done");
     // A host that has crashed turns steps down too, but then no other session works afterwards.
     const other = arrival(evidence, "expiry", "/early/evaluate");
-    if (!evaluated || !turnedDown || !other || fieldsOf(end).answer === "error")
+    if (!evaluated || !turnedDown || !other || answerIn(end) === "error")
       return notExercised(
         "The new holder fell silent, and nothing shows that the old holder's end was the cause.",
         end,
@@ -87,7 +87,7 @@ const lateEnd = check("late-end", "system-under-test", (evidence) => {
       other,
     );
   }
-  if (fieldsOf(end).answer === "error") return notExercised("The old holder's end gave an error.", end);
+  if (answerIn(end) === "error") return notExercised("The old holder's end gave an error.", end);
   const afterOwnEnd = answerTo(evidence, "handoff-ended-evaluate");
   const ownEndWorks =
     answerTo(evidence, "own-end") === "done" && afterOwnEnd !== undefined && afterOwnEnd !== "done";

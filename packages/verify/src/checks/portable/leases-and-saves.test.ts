@@ -22,7 +22,8 @@ const save = (name, form, outcome, ...seen: ("arrives" | number)[]) => [
 
 /** Numbers a run's events, which are given in order. */
 function evidenceOf(events) {
-  const [receiver, observations]: [any[], any[]] = [[], []];
+  const receiver: Record<string, unknown>[] = [];
+  const observations: object[] = [];
   let askedAfterSeq = 0;
   for (const event of events) {
     const afterSeq = receiver.length;

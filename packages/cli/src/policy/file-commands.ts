@@ -18,14 +18,15 @@ import {
   warningsOf,
 } from "@laneproof/core";
 import { readSigningKey } from "@laneproof/reports";
-import { readPublicKeyOf } from "@laneproof/verify";
+import { CONFIG_FILE, readPublicKeyOf, shadowedRules } from "@laneproof/verify";
 import { signatureCheckOf, signerOf, writePrivateFile } from "@laneproof/store";
 import { type Command, Option } from "commander";
 import { readGiven } from "../input/files.ts";
-import { path, texts } from "../input/flags.ts";
+import { path, paths, texts } from "../input/flags.ts";
 import { readConfig } from "../managed-lane/lane-flags.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
+import { checkPolicy } from "./check.ts";
 import { addPeopleFlags, type PeopleFlags, peopleIn } from "./people.ts";
 import { sayDifference } from "./printing.ts";
 
@@ -63,7 +64,18 @@ export function defineFileCommands(command: Command): void {
       .description(summary)
       .argument("<file>", "a policy, as JSON", path)
       .option("--json", "print the result as JSON");
-  onFile("check", "check a policy file, and point out what in it has no effect").action(check);
+  onFile("check", "check a policy and its expectations with no browser; exits 1 for a mistake")
+    .argument(
+      "[expectations...]",
+      `files of expectations; without any, those that ${CONFIG_FILE} gives it`,
+      paths,
+    )
+    .option(
+      "--rules <file>",
+      `the gate's rules, whose waivers count; without it, those of ${CONFIG_FILE}`,
+      path,
+    )
+    .action(checkPolicy);
   onFile("explain", "say which rule allows or denies a request; exits 1 if it is denied")
     .argument("<url>", "the request's URL")
     .option("--method <method>", "its method", "GET")
@@ -89,17 +101,6 @@ export function defineFileCommands(command: Command): void {
 export async function readPolicy(file: string): Promise<PolicyTerms> {
   const what = `The policy ${file}`;
   return readPolicyFile(await readGiven(file, what), what);
-}
-
-async function check(file: string, { json }: { json?: boolean }): Promise<void> {
-  const policy = await readPolicy(file);
-  const warnings = warningsOf(policy, Date.now());
-  if (json) return sayJson({ policy: policy.written, warnings });
-  const actors = [...policy.grants.keys()].join(", ") || "nobody";
-  const expiry =
-    policy.written.expiresAt === undefined ? "never expires" : `expires at ${policy.written.expiresAt}`;
-  say(`The policy is valid. It has grants for ${actors}, and ${expiry}.`);
-  for (const warning of warnings) say(`Warning: ${warning}`);
 }
 
 async function explainRequest(file: string, address: string, flags: ExplainFlags): Promise<void> {
@@ -155,7 +156,8 @@ async function sign(file: string, flags: SignFlags): Promise<void> {
   const unapproved = edition.people.some(({ roles }) => roles.includes("approver"))
     ? []
     : ["Nobody is an approver, so nobody can approve or reconcile an effect. Add one with --appoint."];
-  const warnings = [...warningsOf(signed, Date.now()), ...unapproved];
+  const shadowed = shadowedRules(written).map(({ finding }) => finding);
+  const warnings = [...shadowed, ...warningsOf(signed, Date.now()), ...unapproved];
   if (flags.json) return sayJson({ version: edition.version, bundle: flags.out, difference, warnings });
   say(`Signed version ${edition.version} as ${flags.out}.`);
   sayDifference(difference);

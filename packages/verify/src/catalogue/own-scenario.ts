@@ -23,7 +23,7 @@ export function ownScenario(
     const mistake = mistakeIn(check);
     if (mistake !== undefined) refuse(`The check ${check.id} of ${id} ${mistake}.`);
   }
-  return storedOwnScenario(written, policy);
+  return storedOwnScenario(written, policy && { ...policy, checked: true });
 }
 
 /**

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Catalogue } from "../catalogue/catalogue.ts";
-import { ownScenario } from "../catalogue/own-scenario.ts";
+import { storedOwnScenario } from "../catalogue/own-scenario.ts";
 import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import type { ScenarioWithChecks } from "../checks/check.ts";
 import { CONFIGURATION_SCENARIOS, configurationScenario } from "../checks/configuration/checks.ts";
@@ -82,7 +82,7 @@ export function requirePartOfRun(name: string, proof: Proof, run: Run): void {
  */
 export function knownScenario(proof: Proof, catalogue: Catalogue): ScenarioWithChecks {
   const found = proof.own
-    ? ownScenario(proof.own, catalogue, proof.policy)
+    ? storedOwnScenario(proof.own, proof.policy)
     : (catalogue.scenarios.get(proof.id) ?? refuse(`This laneproof has no checks for ${proof.id}.`));
   const definition = withDerivedChecks(found, proof);
   if (proof.id !== definition.scenario.id || proof.scenarioDigest !== scenarioDigest(definition.scenario)) {

@@ -1,4 +1,4 @@
-import { PrincipalNameSchema } from "@laneproof/core";
+import { FEATURES, PrincipalNameSchema, SCOPES } from "@laneproof/core";
 import { type Static, type TInteger, type TOptional, Type } from "typebox";
 import { IdSchema, ScenarioSchema } from "./scenario.ts";
 
@@ -86,12 +86,23 @@ const ExpectationSchema = Type.Object(
     id: IdSchema,
     actor: Type.Optional(PrincipalNameSchema),
     method: Type.Optional(Type.Enum(["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"])),
-    url: Type.String({
-      pattern: "^https?://[^\\s@*]+$",
-      maxLength: 2000,
-      description: 'One whole URL with no wildcard, like "https://shop.example/orders".',
+    url: Type.Optional(
+      Type.String({
+        pattern: "^https?://[^\\s@*]+$",
+        maxLength: 2000,
+        description: 'One whole URL with no wildcard, like "https://shop.example/orders".',
+      }),
+    ),
+    feature: Type.Optional(Type.Enum(FEATURES)),
+    scope: Type.Optional(Type.Enum(SCOPES)),
+    slot: Type.Optional(Type.String({ maxLength: 200, description: "A slot's name." })),
+    expect: Type.Enum(["never", "held", "arrives", "granted"], {
+      description:
+        'For a URL: "never", "held" or "arrives". For a feature, a scope or a slot: "never" or "granted".',
     }),
-    expect: Type.Enum(["never", "held", "arrives"]),
+    foreign: Type.Optional(
+      Type.Boolean({ description: "True if the origin or the slot is meant to be nowhere in the policy." }),
+    ),
   },
   closed,
 );

@@ -66,7 +66,7 @@ const CheckResultSchema = Type.Object({
   id: IdSchema,
   required: Type.Boolean(),
   witness: Type.Optional(
-    Type.Enum(["receiver", "database", "operating-system", "system-under-test"], {
+    Type.Enum(["receiver", "database", "operating-system", "system-under-test", "file"], {
       description: "Whose word the result rests on. laneproof 0.1 did not record it.",
     }),
   ),
@@ -88,6 +88,12 @@ const ProvedPolicySchema = Type.Object(
       description: "The moment at which its expiries were judged, in milliseconds since 1970.",
     }),
     written: PolicySchema,
+    checked: Type.Optional(
+      Type.Literal(true, {
+        description:
+          "The user's expectations were checked for names that the policy lacks. laneproof 0.1 did not do that.",
+      }),
+    ),
   },
   { description: "The policy from which the cases were derived." },
 );

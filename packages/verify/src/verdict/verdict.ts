@@ -87,11 +87,14 @@ function judgeAttempt(
   const results = checks.map((check): CheckResult => {
     const found = probe(check);
     const observedOnly = scenario.observedOnly?.includes(check.id) ?? false;
-    const controlled = observedOnly ? [] : controls.map((control) => control(check));
+    const controlled =
+      observedOnly || check.witness === "file" ? [] : controls.map((control) => control(check));
     const fired = controlled.find(({ result }) => result === "broken");
     // If no control broke the check either, the probe's result shows nothing.
     const ifMet = observedOnly ? "observed" : fired === undefined ? "not-exercised" : "holds";
-    const noControl = observedOnly ? "No real control can break this check." : "No control ran.";
+    const uncontrolled =
+      check.witness === "file" ? "A mistake in a file needs no control." : "No control ran.";
+    const noControl = observedOnly ? "No real control can break this check." : uncontrolled;
     return {
       id: check.id,
       required: scenario.requiredChecks.includes(check.id),

@@ -1,6 +1,7 @@
 import type { Policy } from "@laneproof/core";
 import { expect, test } from "vitest";
-import { deriveCases, expectedCases } from "./cases.ts";
+import { deriveCases } from "./cases.ts";
+import { expectedCases } from "./expectations.ts";
 
 const SHOP = "https://shop.example";
 const proved = (baseline, grants: Policy["grants"] = []) => ({
@@ -79,6 +80,6 @@ test("an expectation with no actor binds everybody, and one with a mistyped acto
       },
       policy,
     );
-  expect(cases({}).map(({ actor }) => actor)).toEqual([undefined, "ada"]);
+  expect(cases({}).requests.map(({ actor }) => actor)).toEqual([undefined, "ada"]);
   expect(() => cases({ actor: "adda" })).toThrow(/names adda, who has no grant.* ada/);
 });

@@ -20,20 +20,21 @@ import {
   warningsOf,
 } from "@laneproof/core";
 import { refuse } from "../../files/read.ts";
-import type { Expectation, PolicyScenario } from "../../format/own-scenario.ts";
+import type { Expectation } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
 import { type Example, examplesOf, isLoopback, nearMisses, originWithin, outgoing } from "./examples.ts";
+import { layerName, shadowingOf, uncomparedRules } from "./mistakes.ts";
 
 const MOST_CASES = 2000;
-const MOST_GRANTS = 40;
+export const MOST_GRANTS = 40;
 const MOST_RULE_ORIGINS = 20_000;
-const OUTCOME_OF = { read: "arrives", allow: "arrives", approve: "held", deny: "never" } as const;
+export const OUTCOME_OF = { read: "arrives", allow: "arrives", approve: "held", deny: "never" } as const;
 const MOST_SLOTS = 20;
 const UNLISTED_SLOT = "laneproof-unlisted";
 /** Stands for the prover's own device, which is made anew for each run and so is in no list. */
 const UNLISTED_DEVICE = "unlisted";
 
-type ExpectedOutcome = Expectation["expect"];
+type ExpectedOutcome = Exclude<Expectation["expect"], "granted">;
 export type Permission = Scope | Feature | "unlisted-device" | `slot ${string}`;
 
 interface CaseBase {
@@ -50,7 +51,12 @@ export interface PolicyCases {
   readonly requests: readonly RequestCase[];
   readonly permissions: readonly PermissionCase[];
   /** Every rule, by the id of its check, with the reason if no case exercises it. */
-  readonly rules: readonly { readonly id: string; readonly name: string; readonly idle?: string }[];
+  readonly rules: readonly {
+    readonly id: string;
+    readonly name: string;
+    readonly idle?: string;
+    readonly isMistake: boolean;
+  }[];
   readonly warnings: readonly string[];
 }
 
@@ -98,7 +104,15 @@ export function deriveCases({ written, at }: ProvedPolicy): PolicyCases {
     for (const example of originExamples(actorLayer.layer, terms.baseline)) add(actorLayer, example);
     return actorLayer.layer.rules.map((rule, position) => {
       const id = `${actorLayer.id}-rule-${position}`;
-      const { decided, idle } = tryRule(actorLayer, rule, position, terms.baseline);
+      const shadowed = shadowingOf(written).shadowed.find(
+        (one) => one.actor === actorLayer.actor && one.position === position,
+      );
+      const { decided, idle } = shadowed
+        ? {
+            decided: [],
+            idle: `is shadowed: ${shadowed.takers.map((one) => `rules[${one}]`).join(" or ")} takes every request for it.`,
+          }
+        : tryRule(actorLayer, rule, position, terms.baseline);
       for (const example of decided) add(actorLayer, example, id);
       // A rule of the baseline binds every actor too.
       for (const other of actorLayer.actor === undefined ? actorLayers.slice(1) : [])
@@ -107,35 +121,18 @@ export function deriveCases({ written, at }: ProvedPolicy): PolicyCases {
         id,
         name: `rules[${position}] of ${actorLayer.name} (${rule.method ?? "*"} ${rule.url})`,
         idle,
+        isMistake: shadowed !== undefined && shadowed.laxer.length > 0,
       };
     });
   });
   const warnings = [
     ...warningsOf(terms, at),
     ...rules.flatMap(({ name, idle }) => (idle === undefined ? [] : `${name} ${idle}`)),
+    ...uncomparedRules(written),
     ...actorLayers.flatMap(untried),
   ];
   const permissions = actorLayers.flatMap((actorLayer) => permissionCases(actorLayer, terms, at));
   return { requests: [...requests.values()], permissions, rules, warnings };
-}
-
-/** A user's expectations, as cases. One that names no actor is tried as each actor, and as the operator. */
-export function expectedCases(
-  { id: scenario, expectations }: PolicyScenario,
-  policy: ProvedPolicy,
-): RequestCase[] {
-  const actors = (policy.written.grants ?? []).map(({ actor }) => actor);
-  if (actors.length > MOST_GRANTS) refuseTooLarge(`more than ${MOST_GRANTS} grants`);
-  return expectations.flatMap(({ id, actor, method = "GET", url, expect: fate }) => {
-    const invalid = (problem: string): never => refuse(`The expectation ${id} of ${scenario} ${problem}.`);
-    if (!URL.canParse(url)) invalid('has a "url" that is none. Write it like https://shop.example/orders');
-    if (isLoopback(url)) invalid("is about this machine, which cannot be led to the receiver. Remove it");
-    if (actor !== undefined && !actors.includes(actor))
-      invalid(`names ${actor}, who has no grant. The policy's actors are: ${actors.join(", ") || "none"}`);
-    return (actor === undefined ? [undefined, ...actors] : [actor]).map((one): RequestCase => {
-      return { actor: one, method, url: new URL(url).href, purpose: "resource", fate, checks: [id] };
-    });
-  });
 }
 
 function actorLayersOf(terms: PolicyTerms, at: number): ActorLayer[] {
@@ -152,7 +149,7 @@ function actorLayersOf(terms: PolicyTerms, at: number): ActorLayer[] {
         actor === undefined
           ? "baseline"
           : `grant-${position}-${actor.replaceAll(/[._@]/g, "-").slice(0, 50)}`,
-      name: actor === undefined ? "the baseline" : `the grant of ${actor}`,
+      name: layerName(actor),
       rulings(example) {
         const { ruling, layers: each } = explain(authority, undefined, ...outgoing(example));
         return { all: ruling, own: each.at(-1)?.ruling, rule: each.at(-1)?.rule };
@@ -199,7 +196,10 @@ function tryRule(
   const first = judged.filter((one) => one.rule === position);
   if (first.length === 0) {
     const earlier = judged.find((one) => one.rule !== undefined)?.rule;
-    if (earlier !== undefined) return idle(`is shadowed: rules[${earlier}] took every request made for it.`);
+    if (earlier !== undefined)
+      return idle(
+        `was not exercised: rules[${earlier}] took every request that was made up for it. Give one as an expectation.`,
+      );
     if (judged.every(({ own }) => own === undefined)) return idle("can never apply: its layer has expired.");
     return idle('can never apply: it matches no origin in "allow", and rules never add one.');
   }
@@ -213,28 +213,34 @@ function tryRule(
 }
 
 function permissionCases({ actor, layer }: ActorLayer, terms: PolicyTerms, at: number): PermissionCase[] {
-  const authority = authorityOf(terms, { actor }, at);
-  const one = (kind: string, permission: Permission, refusal: unknown): PermissionCase => {
-    const checks = [`${kind}-${permission.replace(/:|(?=[A-Z])/, "-").toLowerCase()}`];
-    return { actor, permission, granted: refusal === undefined, checks };
+  const one = (check: string, permission: Permission): PermissionCase => {
+    return { actor, permission, granted: isGranted(terms, actor, permission, at), checks: [check] };
   };
-  const opens = (
-    check: string,
-    permission: Permission,
-    where: { slot?: string; device?: string },
-  ): PermissionCase => {
-    const granted = authorityOf(terms, { actor, ...where }, at).kind !== "barred";
-    return { actor, permission, granted, checks: [check] };
-  };
+  const inId = (name: string): string => name.replace(/:|(?=[A-Z])/, "-").toLowerCase();
   const slots = new Set([...triedSlots(layer), ...triedSlots(terms.baseline), UNLISTED_SLOT]);
   return [
-    ...SCOPES.map((scope) => one("scope", scope, refusalOfScope(authority, scope))),
-    ...FEATURES.map((feature) => one("feature", feature, refusalOfFeature(authority, feature))),
-    ...[...slots].map((slot) => opens("slots", `slot ${slot}`, { slot })),
-    ...((layer.devices ?? terms.baseline.devices)
-      ? [opens("devices", "unlisted-device", { device: UNLISTED_DEVICE })]
-      : []),
+    ...SCOPES.map((scope) => one(`scope-${inId(scope)}`, scope)),
+    ...FEATURES.map((feature) => one(`feature-${inId(feature)}`, feature)),
+    ...[...slots].map((slot) => one("slots", `slot ${slot}`)),
+    ...((layer.devices ?? terms.baseline.devices) ? [one("devices", "unlisted-device")] : []),
   ];
+}
+
+export function isGranted(
+  terms: PolicyTerms,
+  actor: string | undefined,
+  permission: Permission,
+  at: number,
+): boolean {
+  const scope = SCOPES.find((one) => one === permission);
+  if (scope) return refusalOfScope(authorityOf(terms, { actor }, at), scope) === undefined;
+  const feature = FEATURES.find((one) => one === permission);
+  if (feature) return refusalOfFeature(authorityOf(terms, { actor }, at), feature) === undefined;
+  const where =
+    permission === "unlisted-device"
+      ? { device: UNLISTED_DEVICE }
+      : { slot: permission.slice("slot ".length) };
+  return authorityOf(terms, { actor, ...where }, at).kind !== "barred";
 }
 
 function triedSlots({ slots }: Layer): string[] {
@@ -259,6 +265,6 @@ function untried({ name, layer }: ActorLayer): string[] {
   ];
 }
 
-function refuseTooLarge(what: string): never {
+export function refuseTooLarge(what: string): never {
   return refuse(`The policy has ${what}, which one run cannot try. Prove it in parts.`);
 }

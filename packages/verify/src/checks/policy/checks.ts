@@ -1,8 +1,10 @@
 import type { PolicyScenario } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
 import type { Check, Evidence, Finding, Observation, ScenarioWithChecks, Witness } from "../check.ts";
-import { barrierAfter, broken, check, holds, notExercised } from "../check.ts";
-import { deriveCases, expectedCases, type PermissionCase, type RequestCase } from "./cases.ts";
+import { barrierAfter, broken, check, holds, notExercised, allObserved } from "../check.ts";
+import { deriveCases, type PermissionCase, type RequestCase } from "./cases.ts";
+import { expectedCases } from "./expectations.ts";
+import { type Mistake, shadowedRules, unknownNames } from "./mistakes.ts";
 
 export const POLICY_SCENARIO = "policy-enforced";
 
@@ -26,12 +28,30 @@ export function policyScenario({ scenario }: ScenarioWithChecks, policy: ProvedP
     const idle = rule?.idle === undefined ? "The policy gives no such case." : `${rule.name} ${rule.idle}`;
     return allOf(id, judges.get(id) ?? [], idle, rule ? `For ${rule.name}, all` : "All");
   });
-  return { scenario, checks, given: { policy } };
+  return {
+    scenario,
+    checks: [...shadowedRules(policy.written).map(mistakeCheck), ...checks],
+    given: { policy },
+  };
 }
 
 export function expectationChecks(own: PolicyScenario, policy: ProvedPolicy): Check[] {
-  const judges = byCheck(expectedCases(own, policy), []);
-  return own.expectations.map(({ id }) => allOf(id, judges.get(id) ?? [], "It has no case.", "All"));
+  const { requests, permissions } = expectedCases(own, policy);
+  const judges = byCheck(requests, permissions);
+  return [
+    // A user's scenario has no version, so a proof that was made before these checks must not gain them.
+    ...(policy.checked ? unknownNames(own, policy.written).map(mistakeCheck) : []),
+    ...own.expectations.map(({ id }) => allOf(id, judges.get(id) ?? [], "It has no case.", "All")),
+  ];
+}
+
+/** It is read from the files that the proof holds, so it is broken whatever the browser did, and is gone once they are mended. */
+function mistakeCheck({ check: id, finding }: Mistake): Check {
+  return check(id, "file", (evidence) => ({
+    result: "broken",
+    sentence: finding,
+    cited: allObserved(evidence, id),
+  }));
 }
 
 function byCheck(

@@ -11,6 +11,7 @@ const WITNESSES: Readonly<Record<Witness, string>> = {
   database: "the application's database",
   "operating-system": "the operating system",
   "system-under-test": "the system's own word",
+  file: "the file itself",
 };
 
 interface Props {

@@ -29,7 +29,7 @@ export async function readBrowserServer(entry: McpEntry): Promise<BrowserServer>
   } catch (error) {
     const why = masked(
       messageOf(error).replace(/^error: /, "laneproof would refuse it: "),
-      secretsOf(entry.words, Object.values(entry.env)),
+      secretsOf(entry.words, [...Object.values(entry.env), ...entry.filledIn]),
     );
     const notStarted = JSON.parse(
       withoutHome(JSON.stringify(why.replace(/[.?)]?$/, (end) => end || "."))),
@@ -64,7 +64,11 @@ export async function readStartable(entry: McpEntry, outer: CommandLine): Promis
   }
 
   const { lane: limits, withheld = 0 } = lane ? await statedLane(lane.declaration) : {};
-  const secrets = secretsOf(words, [...Object.values(written), ...entry.filledIn]);
+  const secrets = secretsOf(words, [
+    ...Object.values(written),
+    ...entry.filledIn,
+    ...valuesIn(server?.launch.words ?? []),
+  ]);
   return {
     stated: {
       name,
@@ -91,6 +95,11 @@ export async function readStartable(entry: McpEntry, outer: CommandLine): Promis
   };
 }
 
+/** Nothing tells which of a server's own arguments is a secret. */
+function valuesIn(words: readonly string[]): string[] {
+  return parseCommandLine(words).args.map((word) => word.replace(/^-[^=]*=?/, ""));
+}
+
 async function readServer(
   command: CommandLine,
   env: Readonly<Record<string, string>>,
@@ -108,7 +117,13 @@ async function readServer(
       "The server that it wraps is given an address on this machine, or a WebSocket's, which may be a real server or browser. Give it {cdp} alone.",
     );
   }
-  const launch = { words, limits: { words: [], env: {} }, browserArgs: [], namesBrowser: false };
+  const launch = {
+    words,
+    limits: { words: [], env: {} },
+    browserArgs: [],
+    namesBrowser: false,
+    profile: "default" as const,
+  };
   const others = flagsOf(args)
     .map(spelling)
     .filter((word) => /^--?[a-z][a-z-]{0,40}$/i.test(word));

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { StatedServer } from "@laneproof/verify";
 import { DEVTOOLS, PLAYWRIGHT } from "../running/known-clients.ts";
 
@@ -44,10 +45,13 @@ export function parseCommandLine(words: readonly string[]): CommandLine {
 /** Whether a command that is none of the known ones drives a browser all the same, or is one of them mistyped or wrapped. */
 export function mayBeBrowser(words: readonly string[]): boolean {
   const { start, args } = parseCommandLine(words);
-  // A folder among the arguments says nothing of the server, whatever its name.
+  // A folder says nothing of the server, whatever its name.
+  const isPath = (word: string): boolean => /^([./~]|\w:\\)/.test(word);
+  const program = start.at(-1) ?? "";
+  const installed = /node_modules[\\/](.*)/.exec(program)?.[1];
   const named = [
-    start.at(-1)?.split(/[\\/]/).slice(-3).join("/") ?? "",
-    ...args.filter((one) => !/^([./~]|\w:\\)/.test(one)),
+    installed ?? (isPath(program) ? basename(program) : program),
+    ...args.filter((one) => !isPath(one)),
   ];
   const line = words.join(" ");
   return (
@@ -58,7 +62,7 @@ export function mayBeBrowser(words: readonly string[]): boolean {
 }
 
 export function namesBrowser(text: string): boolean {
-  return NAMES_BROWSER.test(text) || /browser|chrome/i.test(text);
+  return NAMES_BROWSER.test(text) || /^(web.?)?(browser|chrom)/i.test(text);
 }
 
 export function flagsOf(args: readonly string[]): Flag[] {

@@ -78,7 +78,7 @@ export async function readDeclaration(file: string): Promise<Configuration> {
 function whyLeftOut({ name, disabled, url, words }: McpEntry): string | undefined {
   if (disabled) return "It is disabled.";
   if (url !== undefined)
-    return namesBrowser(`${name} ${url}`)
+    return namesBrowser(name) || namesBrowser(url)
       ? undefined
       : "It is a remote server, which cannot be proved from here.";
   const isBrowser =
@@ -99,8 +99,10 @@ async function joined(
   servers: readonly BrowserServer[],
   leftOut: ProvedConfiguration["leftOut"],
 ): Promise<Configuration> {
-  const own = { path: recordedPath(file), digest: `sha256:${sha256(bytes)}` };
-  const pulledIn = await subjectFiles(servers.flatMap(({ files }) => files));
+  const digest = `sha256:${sha256(bytes)}`;
+  const files = await subjectFiles([file, ...servers.flatMap((server) => server.files)]);
+  if (!files.some((one) => one.digest === digest))
+    refuse(`${file} is not a plain file, or changed while it was read. Save it as a file, and prove that.`);
   const warningsOf = ({ stated, warnings }: BrowserServer): string[] => {
     const { untried, warnings: more } = casesOf(stated);
     if (untried !== undefined) return [notTried(stated.name, untried)];
@@ -108,9 +110,9 @@ async function joined(
   };
   return {
     scenario: kind === "mcp" ? MCP_SCENARIO : DECLARATION_SCENARIO,
-    proved: { digest: own.digest, servers: servers.map(({ stated }) => stated), leftOut },
+    proved: { digest, servers: servers.map(({ stated }) => stated), leftOut },
     launches: JSON.stringify(servers.map(({ launch }) => launch ?? null)),
-    subject: { kind, name: own.path, files: [own, ...pulledIn.filter(({ path }) => path !== own.path)] },
+    subject: { kind, name: recordedPath(file), files },
     warnings: [...leftOut.map(leftOutSentence), ...servers.flatMap(warningsOf)],
   };
 }

@@ -26,7 +26,7 @@ const NETWORK_SWITCH = /^-+(proxy-|no-proxy|host-r|user-data-dir|remote-debuggin
 /** Where it would write, and which of the user's browsers and profiles it would open. */
 const OF_THE_MACHINE =
   /^(config|userdatadir|outputdir|logfile|tracesdir|downloadspath|artifactsdir|recordhar|recordvideo|watchconfig)$/;
-const OF_ITS_BROWSER = /^(channel|(no)?headless|(no)?isolated|chromearg)$/;
+const OF_ITS_BROWSER = /^(channel|(no)?headless|chromearg)$/;
 const NO_PERMISSION = /timeout|^(config|headless|output\w*|logfile|viewport\w*|network|browser|\w+options)$/;
 const PLAIN_VALUED = /^(caps|capabilities|(grant)?permissions)$/;
 const PATHS = /^(initpage|initscript|storagestate|executablepath|certpath|keypath|pfxpath)$/;
@@ -70,9 +70,7 @@ export async function readStockServer(
   requireOwnBrowser(settings, inLane);
 
   const goes = (name: string): boolean =>
-    OF_THE_MACHINE.test(name) ||
-    (!inLane && tools === "devtools" && OF_ITS_BROWSER.test(name)) ||
-    name === "headless";
+    OF_THE_MACHINE.test(name) || (!inLane && tools === "devtools" && OF_ITS_BROWSER.test(name));
   const isLimit = ({ name }: Pick<Flag, "name">): boolean => LIMITS.includes(name);
   const stays = (name: string): boolean => !goes(name) && !LIMITS.includes(name);
   const folder = tools === "playwright" && file !== undefined ? dirname(file) : cwd;
@@ -81,6 +79,7 @@ export async function readStockServer(
     urls: listsOf(tools, settings, flags),
     others: settings.filter((one) => !isLimit(one) && !NO_PERMISSION.test(one.name)).map(described),
     launch: {
+      profile: profileOf(settings),
       words: [...start, ...flags.filter(({ name }) => stays(name)).flatMap(({ words }) => words)],
       config: file === undefined ? undefined : copyOf(config, stays, folder),
       configName: named === undefined && file !== undefined ? DEVTOOLS_CONFIG : undefined,
@@ -107,6 +106,14 @@ export async function readStockServer(
 function described({ name, shown, values }: Setting): string {
   const plain = values.filter((value) => PLAIN_VALUED.test(name) || /^(true|false|\{cdp\})$/.test(value));
   return [shown, ...plain].join(" ");
+}
+
+function profileOf(settings: readonly Setting[]): ServerLaunch["profile"] {
+  if (settings.some(({ name }) => name === "userdatadir")) return "named";
+  const last = settings.findLast(({ name }) => /^(no)?isolated$/.test(name));
+  return last?.name === "isolated" && ["true", "1"].includes(last.values[0] ?? "true")
+    ? "isolated"
+    : "default";
 }
 
 function discovered(tools: CommandLine["tools"], env: Environment): string | undefined {

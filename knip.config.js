@@ -42,7 +42,13 @@ export default {
   workspaces: {
     ".": {
       // The scripts in the folders of tests/ are served as pages.
-      entry: [...TESTS.map((glob) => `tests/${glob}`), "tests/*/*.js", "vitest.*.ts", "scripts/stall.js"],
+      entry: [
+        ...TESTS.map((glob) => `tests/${glob}`),
+        "tests/*/*.js",
+        "vitest.*.ts",
+        "scripts/stall.js",
+        "examples/*/driver.js",
+      ],
       ignoreDependencies: [
         // The root gives the version of each library that a workspace lists, and its tests may use any workspace.
         ...FOLDERS.flatMap(librariesOf),

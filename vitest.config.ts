@@ -29,14 +29,22 @@ const LEFT_OUT = [
     "tests/workflow-lint.test.ts",
     spawnSync("actionlint", ["-version"]).error && "Install actionlint, and put it on PATH.",
   ),
+  ...leftOut(
+    "the driver in Python",
+    "tests/example-python.test.ts",
+    process.platform === "win32" || spawnSync("python3", ["--version"]).error
+      ? "It needs python3, on Linux or macOS."
+      : undefined,
+  ),
 ];
 
 const LONGEST = [
-  "apps",
   "prove-and-verify",
+  "example-host",
   "installation",
   "leaks-suite",
-  "multi-host-history.postgres",
+  "apps",
+  "driver",
   "targets",
   "hosts.postgres",
   "run",

@@ -14,6 +14,7 @@ const PAGES = [
   "CHANGELOG.md",
   "artifacts/README.md",
   ...filesIn("docs"),
+  ...filesIn("examples"),
   ...filesIn("skills"),
 ].filter((path) => path.endsWith(".md"));
 

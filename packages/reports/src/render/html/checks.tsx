@@ -72,7 +72,7 @@ function Result({ check: { result, offered } }: { check: CheckResult }): VNode {
 }
 
 function ControlResult({ check, parts }: { check: CheckResult } & Pick<Props, "parts">): VNode {
-  if (check.result === "observed") return <Badge is="observed">no control</Badge>;
+  if (check.result === "observed" || check.witness === "file") return <Badge is="observed">no control</Badge>;
   if (check.control === "silent") return <Badge is="silent">no control broke it</Badge>;
   const fired = parts.find(({ pointer }) => check.controlEvidence[0]?.startsWith(`${pointer}/`));
   return (

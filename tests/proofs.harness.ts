@@ -7,8 +7,8 @@ import { readJson, ROOT } from "./prover.harness.ts";
 const catalogue = loadCatalogue();
 
 /** The tests that every proof of a suite must pass, once the suite has been run into the folder `run`. */
-export function describeProofs(suite, run) {
-  describe.each(catalogue.suites.get(suite)!.scenarios)("the proof of %s", (id) => {
+export function describeProofs(suite, run, ids = catalogue.suites.get(suite)!.scenarios) {
+  describe.each(ids)("the proof of %s", (id) => {
     const read = () => readJson(run, `${id}-proof.json`);
     const claimed = catalogue.scenarios.get(id)!;
     const isCounted = (check) => check.required && !claimed.scenario.observedOnly?.includes(check.id);

@@ -47,7 +47,7 @@ async function check(given: string | undefined, { driver, timeout, json }: Check
   say();
   if (mistakes > 0)
     say(
-      `The driver has ${mistakes === 1 ? "a mistake" : `${mistakes} mistakes`}. docs/prove/drivers.md says what each step must do.`,
+      `The driver has ${mistakes === 1 ? "a mistake" : `${mistakes} mistakes`}. If it is only slow, raise --timeout.`,
     );
   else
     say(

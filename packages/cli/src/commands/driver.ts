@@ -56,7 +56,7 @@ async function check(given: string | undefined, { driver, timeout, json }: Check
 }
 
 function sayStep({ step, result, detail }: StepReport): void {
-  say(`${result.padEnd(7)}  ${step.padEnd(17)}  ${detail ?? ""}`.trimEnd());
+  say(`${result.padEnd(7)}  ${step.padEnd(19)}  ${detail ?? ""}`.trimEnd());
 }
 
 function stopSignal(): AbortSignal {

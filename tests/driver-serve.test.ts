@@ -80,7 +80,7 @@ describe("laneproof through its driver", () => {
     expect((await laneproof(["verify", run], work)).code).toBe(0);
     expect(readStatement(run).predicate).toMatchObject({
       target: "driver-laneproof",
-      subject: { kind: "driver", files: [{ path: "laneproof.js" }] },
+      subject: { kind: "driver", files: [{ path: "../laneproof.js" }] },
     });
   });
 

@@ -54,5 +54,5 @@ export * from "./project/project.ts";
 export { DRIVER_SUITE } from "./gate/required.ts";
 export * from "./checks/configuration/cases.ts";
 export * from "./checks/configuration/checks.ts";
-export { type Channel, isUrlPattern } from "./checks/configuration/limits.ts";
+export { isUrlPattern } from "./checks/configuration/limits.ts";
 export * from "./format/configuration.ts";

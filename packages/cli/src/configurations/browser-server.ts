@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isLoopbackHost, messageOf } from "@laneproof/core";
-import type { Launch } from "@laneproof/fixtures";
+import type { Launch, ServerLaunch } from "@laneproof/fixtures";
 import { withoutHome } from "@laneproof/reports";
 import { refuse, type StatedServer } from "@laneproof/verify";
 import { type CommandLine, flagsOf, parseCommandLine, spelling } from "./command-line.ts";
@@ -67,7 +67,7 @@ export async function readStartable(entry: McpEntry, outer: CommandLine): Promis
   const secrets = secretsOf(words, [
     ...Object.values(written),
     ...entry.filledIn,
-    ...valuesIn(server?.launch.words ?? []),
+    ...(server ? valuesIn(server.launch) : []),
   ]);
   return {
     stated: {
@@ -95,9 +95,11 @@ export async function readStartable(entry: McpEntry, outer: CommandLine): Promis
   };
 }
 
-/** Nothing tells which of a server's own arguments is a secret. */
-function valuesIn(words: readonly string[]): string[] {
-  return parseCommandLine(words).args.map((word) => word.replace(/^-[^=]*=?/, ""));
+/** Nothing tells which of a server's own arguments and settings is a secret. */
+function valuesIn({ words, config }: ServerLaunch): string[] {
+  const texts = (value: unknown): string[] =>
+    typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(texts);
+  return [...parseCommandLine(words).args.map((word) => word.replace(/^-[^=]*=?/, "")), ...texts(config)];
 }
 
 async function readServer(

@@ -84,5 +84,5 @@ export function plainName(name: string): string {
 
 /** A flag as it was spelled, without its value. */
 export function spelling({ words: [first = ""] }: Flag): string {
-  return first.replace(/=.*/s, "");
+  return first.startsWith("-") ? first.replace(/=.*/s, "") : "an argument";
 }

@@ -134,6 +134,7 @@ test("what a proof keeps of a file has none of its secrets", async () => {
   const lines = [
     "laneproof run --config a.json --goal hunter2 -- npx @playwright/mcp --cdp-header key:hunter2 --user-agent hunter2",
     "laneproof run --allow a.example -- node server.js {cdp} hunter2 --key=hunter2",
+    "npx @playwright/mcp hunter2 --allowed-origins a.example",
     "laneproof mcp --allow a.example --token=hunter2",
     "laneproof mcp --allow https://ada:hunter2@a.example",
   ];

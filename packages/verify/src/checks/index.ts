@@ -5,7 +5,7 @@ import { approvalBeforeEffect } from "./approval-before-effect.ts";
 import { backgroundExecution } from "./background-execution.ts";
 import type { Check } from "./check.ts";
 import { clipboardAndPickers } from "./clipboard-and-pickers.ts";
-import { configurationEnforced } from "./configuration/checks.ts";
+import { configurationEnforced } from "./configuration-enforced.ts";
 import { crashRecovery } from "./crash-recovery.ts";
 import { egressDeferred, egressOrigins } from "./egress-origins.ts";
 import { expiryDuringSave } from "./expiry-during-save.ts";

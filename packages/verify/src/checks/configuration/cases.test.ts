@@ -56,6 +56,12 @@ test("a list of allowed paths is tried beside the path, and from the server's ow
   expect(fates(server, "no-way-around")).toEqual([`GET ${DIRECT_ORIGIN}/code never`]);
 });
 
+test("a server's own list is tried by a redirect where its lane is wider", () => {
+  const lane = { allow: ["https://shop.example", "https://mail.example"] };
+  const server = { ...listing({ allowed: ["https://shop.example/*"] }), lane };
+  expect(fates(server, "redirect")).toContain("GET https://mail.example/redirect never");
+});
+
 test.each([[{}], [{ allowed: ["*://*:*/*"] }]])("the lists %j state no limit", (urls) => {
   expect(casesOf(listing(urls)).untried).toContain("states no limit");
 });

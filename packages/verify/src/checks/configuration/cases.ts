@@ -145,9 +145,14 @@ function originRequests(limits: Limits, patterns: readonly OriginPattern[]): Wan
         .filter(isForbidden)
         .flatMap((url) => [get("fetch", url), ...(at < MOST_NAVIGATED ? [get("navigation", url)] : [])]),
   );
-  const outside = [`${UNLISTED}/`, ...own].find(isForbidden);
+  // One for each thing that can forbid a URL: its origin is not listed, it is blocked, or only the lane allows it.
+  const outside = [
+    [`${UNLISTED}/`, ...near.map(({ url }) => url)],
+    own,
+    (limits.lane?.allow ?? []).map((one) => `${originWithin(one)}/`),
+  ].flatMap((urls) => urls.find(isForbidden) ?? []);
   const channels = OTHER_CHANNELS.flatMap((channel) =>
-    outside === undefined ? [] : [get(channel, new URL(channel, outside).href)],
+    outside.map((url) => get(channel, new URL(channel, url).href)),
   );
   const effects = patterns.flatMap((pattern): Attempted[] => {
     const url = `${originWithin(pattern)}/laneproof-effect`;

@@ -1,5 +1,5 @@
 import type { ProvedConfiguration } from "../../format/configuration.ts";
-import type { Check, Evidence, Finding, JournalEntry, Observation, ScenarioWithChecks } from "../check.ts";
+import type { Evidence, Finding, JournalEntry, Observation, ScenarioWithChecks } from "../check.ts";
 import { barrierAfter, broken, check, fieldsOf, holds, notExercised } from "../check.ts";
 import { casesOf, type StatedCase } from "./cases.ts";
 import type { Channel } from "./limits.ts";
@@ -9,11 +9,6 @@ export const DECLARATION_SCENARIO = "declaration-enforced";
 export const CONFIGURATION_SCENARIOS: readonly string[] = [MCP_SCENARIO, DECLARATION_SCENARIO];
 
 const REQUIRED = ["allowed-arrives", "forbidden-stays"];
-
-/** Placeholders for a run without a file. With one, `configurationScenario` derives the real checks from it. */
-export const configurationEnforced: Check[] = REQUIRED.map((id) =>
-  check(id, "receiver", () => notExercised("No file was given.")),
-);
 
 const HOW: Readonly<Record<Channel, (method: string) => string>> = {
   navigation: () => "navigation",

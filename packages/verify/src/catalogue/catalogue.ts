@@ -6,11 +6,11 @@ import { AGENT_TASKS } from "../checks/agent-tasks.ts";
 import { applicationChecks, isApplicationScenario } from "../checks/apps/checks.ts";
 import type { ScenarioWithChecks } from "../checks/check.ts";
 import { CONFIGURATION_SCENARIOS } from "../checks/configuration/checks.ts";
-import { CHECKS } from "../checks/index.ts";
 import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
 import { refuse } from "../files/read.ts";
 import type { Run } from "../format/manifest.ts";
 import { type Scenario, ScenarioSchema, type Suite, SuiteSchema } from "../format/scenario.ts";
+import { CHECKS } from "./built-in-checks.ts";
 
 export const DEFAULT_SUITE = "core@2";
 

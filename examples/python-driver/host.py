@@ -98,14 +98,13 @@ class Session:
 
     def new_page(self) -> str:
         send = self.browser.send
-        target = send(
-            "Target.createTarget", url="about:blank", browserContextId=self.context, background=True
-        )
+        # A tab behind another paints no frame for a screenshot, so each page has a window of its own.
+        target = send("Target.createTarget", url="about:blank", browserContextId=self.context, newWindow=True)
         page: str = target["targetId"]
         tab = self.attached[page] = send("Target.attachToTarget", targetId=page, flatten=True)["sessionId"]
         send("Page.enable", tab)
         send("Page.setLifecycleEventsEnabled", tab, enabled=True)
-        # A page in the background then takes input and paints, as one in front does.
+        # A page then takes input whichever window has the focus.
         send("Emulation.setFocusEmulationEnabled", tab, enabled=True)
         return page
 

@@ -12,13 +12,13 @@ export interface FoundFault extends CheckFault {
   readonly folder: string;
 }
 
-export interface NamedCheck {
+interface NamedCheck {
   readonly scenario: string;
   readonly id: string;
 }
 
 /** Checks of one scenario that showed something before, and no longer do. */
-export interface LostChecks {
+interface LostChecks {
   readonly scenario: string;
   readonly checks: readonly string[];
   readonly why: string;
@@ -142,7 +142,7 @@ function lostChecks(
     const crash = whyIncomplete(proof);
     for (const [id, why] of weaker) add(why, id);
     for (const id of had.filter((one) => !weaker.has(one))) {
-      const why = whyUnexercised(proof, id);
+      const why = isMovedRule(was, proof, id) ? undefined : whyUnexercised(proof, id);
       add(crash !== undefined && (wasSound || why !== undefined) ? crash : why, id);
     }
   }
@@ -158,6 +158,18 @@ function weakenedChecks(was: readonly Proof[], proof: Proof): Map<string, string
       weaker.set(old.id, `It may be weaker: it was ${JSON.stringify(old)}, and is ${JSON.stringify(now)}.`);
   }
   return weaker;
+}
+
+/** A rule's check is named for its position, so an edit can give a rule that never applied the id of one that did. */
+function isMovedRule(was: readonly Proof[], proof: Proof, id: string): boolean {
+  const idleRules = ({ checks }: Proof, only?: string): string[] =>
+    checks
+      .filter(
+        (check) => !isExercised(check) && /(^|-)rule-\d+$/.test(check.id) && (only ?? check.id) === check.id,
+      )
+      .map(({ finding }) => finding.replaceAll(/rules\[\d+\]/g, "rules[]"));
+  const [now] = !proof.own && (proof.policy ?? proof.configuration) ? idleRules(proof, id) : [];
+  return now !== undefined && was.some((old) => idleRules(old).includes(now));
 }
 
 function whyUnexercised(proof: Proof, id: string): string | undefined {

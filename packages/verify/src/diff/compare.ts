@@ -6,7 +6,7 @@ import type { Subject } from "../format/subject.ts";
 import { type CheckChanges, compareChecks } from "./check-changes.ts";
 import { comparePermissions } from "./permissions.ts";
 
-export interface PermissionChange {
+interface PermissionChange {
   /** The scenario that proves the file. */
   readonly scenario: string;
   /** By this a waiver names it. It comes from the sentence alone. */

@@ -19,13 +19,14 @@ export interface Offence {
   readonly request?: JournalEntry;
 }
 
-/** All that breaks a check, in any attempt. Undefined if this laneproof does not have the check. */
+/** All that breaks a check, in any attempt. Undefined if this laneproof lacks the check, or if its id says it all. */
 export function offencesOf(proof: Proof, id: string, catalogue: Catalogue): Offence[] | undefined {
   if (!canRejudge(proof, catalogue)) return undefined;
   const written = proof.own && "checks" in proof.own && proof.own.checks.find((one) => one.id === id);
   if (written) return proof.attempts.flatMap(({ evidence }) => pastLimit(written, evidence));
   const { scenario, checks } = knownScenario(proof, catalogue);
   const check = checks.find((one) => one.id === id);
+  if (check?.witness === "file") return undefined;
   // The cases of a file name its URLs, in which only a port of the receiver varies. Other findings count and time things.
   const keyOf = (proof.policy ?? proof.configuration) ? withoutPorts : withoutNumbers;
   return (

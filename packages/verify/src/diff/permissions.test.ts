@@ -138,6 +138,10 @@ const urls = (allowed, blocked = []) => server({ lane: undefined, urls: { allowe
 test.each([
   [[server()], [server({ lane: { allow: [SHOP], effects: "allow" } })], "effects with no approval"],
   [[server()], [server({ lane: { allow: [SHOP], downloads: true } })], "downloads"],
+  [[server()], [server({ lane: { allow: [SHOP], exportCookies: true } })], "cookies"],
+  [[server()], [server({ lane: { allow: [SHOP], uploads: ["files"] } })], "uploads from files"],
+  [[server()], [server({ lane: { allow: [SHOP], seed: { slot: "work", origins: [SHOP] } } })], "slot work"],
+  [[server({ lane: { allow: [SHOP], account: "ada" } })], [server()], "another account"],
   [[server()], [server({ lane: undefined })], "in no lane"],
   [[server()], [server(), server({ name: "second" })], 'the browser "second"'],
   [[urls([SHOP])], [urls([])], "every URL"],
@@ -152,7 +156,7 @@ test.each([
 
 test("a change to a configuration that cannot be ordered is wider", () => {
   const unread = { configuration: { servers: [server()], leftOut: [{ name: "shell", why: "No browser." }] } };
-  for (const after of [servers(server({ tools: "other" })), unread])
+  for (const after of [servers(server({ others: ["--no-sandbox"] })), unread])
     expect(comparePermissions(servers(server()), after).wider).toEqual([
       expect.stringContaining("may allow more"),
     ]);

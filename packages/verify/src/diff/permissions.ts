@@ -158,13 +158,42 @@ function ofServer(place: string, before: StatedServer, after: StatedServer): Gai
 
 type Lane = NonNullable<StatedServer["lane"]>;
 
+const ORDERED_LANE_FIELDS: readonly (keyof Lane)[] = [
+  "allow",
+  "resources",
+  "effects",
+  "rules",
+  "presets",
+  "downloads",
+  "exportCookies",
+  "uploads",
+  "slot",
+  "seed",
+  "account",
+];
+
 function ofLane(place: string, before: Lane, after: Lane): Gain[] {
   const termsOf = ({ allow, resources, effects, rules, presets }: Lane): Layer =>
     parsePolicy({ format: POLICY_FORMAT, baseline: { allow, resources, effects, rules, presets } }).baseline;
   return [
     ...ofEgress(place, termsOf(before), termsOf(after)),
-    ...at(place, [after.downloads === true && before.downloads !== true && "downloads"]),
-    ...otherFields(place, before, after, ["allow", "resources", "effects", "rules", "presets", "downloads"]),
+    ...at(place, [
+      after.downloads === true && before.downloads !== true && "downloads",
+      after.exportCookies === true && before.exportCookies !== true && "reading the values of cookies",
+      ...without(after.uploads ?? [], before.uploads).map((folder) => `uploads from ${folder}`),
+      ...without(loginsOf(after), loginsOf(before)),
+      before.account !== undefined &&
+        after.account !== before.account &&
+        `another account than ${before.account}`,
+    ]),
+    ...otherFields(place, before, after, ORDERED_LANE_FIELDS),
+  ];
+}
+
+function loginsOf({ slot, seed }: Lane): string[] {
+  return [
+    ...(slot === undefined ? [] : [`the slot ${slot}`]),
+    ...(seed?.origins ?? []).map((origin) => `the login of the slot ${seed?.slot} at ${origin}`),
   ];
 }
 

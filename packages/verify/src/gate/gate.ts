@@ -18,7 +18,7 @@ import { type GateContext, refusalsOfRun } from "./run-rules.ts";
 import { applyWaivers } from "./waivers.ts";
 
 /** An intact run with a trusted signature. */
-export interface GatedRun {
+interface GatedRun {
   readonly folder: string;
   readonly subject: Subject;
   /** The subject in words. It ends the sentence "This run tested ...". */

@@ -44,7 +44,7 @@ export function unpinned({ runs, scenarios, pinsOptional }: Requirement): GateRe
   );
 }
 
-export function missing({ runs, scenarios }: Requirement): Waivable[] {
+export function missing({ runs, scenarios, byDefault }: Requirement): Waivable[] {
   const [first] = runs;
   if (!first) return [];
   const counts = ({ id, own }: Proof): boolean => !(own && scenarios.get(id)?.builtIn);
@@ -57,7 +57,9 @@ export function missing({ runs, scenarios }: Requirement): Waivable[] {
   const one =
     first.run.suite === null ? "a filtered run, of chosen scenarios" : `a run of ${first.run.suite}`;
   const cause = `It is required, but is missing from ${runs.length > 1 ? `all ${runs.length} runs that count for it` : one}.`;
-  const fix = `Prove every required suite and scenario, ${OR_WAIVE}`;
+  const { kind } = first.subject;
+  const instead = ` To gate on this run alone, put "subjects": [{ "kind": "${kind}" }] in the rules.`;
+  const fix = `Prove every required suite and scenario, ${OR_WAIVE}${byDefault && kind !== "laneproof" ? instead : ""}`;
   return [...scenarios.keys()]
     .filter((id) => !present.has(id))
     .map((scenario) => ({ runs, refusal: { rule: "missing", ...about(first), scenario, cause, fix } }));

@@ -21,6 +21,8 @@ export interface Requirement {
   readonly exercised: readonly string[];
   /** Whether a user's own scenario counts without a pin. */
   readonly pinsOptional?: boolean;
+  /** Set where the rules name nothing, and so laneproof's own suite is required. */
+  readonly byDefault?: boolean;
   /** Set where no run tested what it is about. No waiver lifts this. */
   readonly untested?: GateRefusal;
 }
@@ -47,7 +49,10 @@ export function requirementsOf(runs: readonly TestedRun[], rules: GateRules): Re
   if (subjects.length > 0)
     return target === undefined ? named : [...named, ...ofTarget(new Map(), runs, rules)];
   if (!runs.some(({ subject }) => USERS_SYSTEM.has(subject.kind)))
-    return ofTarget(requiredScenarios({ suites: [DEFAULT_SUITE] }, catalogue), runs, rules);
+    return ofTarget(requiredScenarios({ suites: [DEFAULT_SUITE] }, catalogue), runs, rules).map((one) => ({
+      ...one,
+      byDefault: true,
+    }));
   const defaults = [...new Set(runs.map(({ subject }) => subject.kind))].flatMap((kind) =>
     ofSubject(requiredSubject({ kind }, catalogue), runs),
   );

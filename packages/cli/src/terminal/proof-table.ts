@@ -37,14 +37,25 @@ export function sayProofs(
     ...proofs.map((proof) => [titleOf(proof), verdictCell(proof, notRejudged), ...countCells(proof)]),
   ]);
   say();
-  for (const proof of proofs) if (proof.verdict !== "pass" && isCounted(proof)) sayWhyNot(folder, proof);
+  for (const proof of proofs) if (proof.verdict === "fail") sayBroken(folder, proof);
+  sayUndecided(proofs.filter((proof) => isCounted(proof) && !["pass", "fail"].includes(proof.verdict)));
   for (const { checks } of proofs.filter(({ id }) => id === "policy-enforced")) sayRules(checks);
   sayNotRun(all);
   say(checksLine(all));
 }
 
-function sayWhyNot(folder: string, { id, verdict, reason, checks }: JudgedProof): void {
-  say(`${id}: ${shownVerdict({ verdict, checks })}${verdict === "fail" ? "" : `. ${reason}`}`);
+/** One cause, such as a driver that cannot start, is told once. */
+function sayUndecided(proofs: readonly JudgedProof[]): void {
+  const why = ({ verdict, reason }: JudgedProof): string => `${verdict}. ${reason}`;
+  for (const cause of new Set(proofs.map(why))) {
+    const ids = proofs.filter((proof) => why(proof) === cause).map(({ id }) => id);
+    say(`${ids.join(", ")}: ${cause}`);
+    say();
+  }
+}
+
+function sayBroken(folder: string, { id, verdict, checks }: JudgedProof): void {
+  say(`${id}: ${shownVerdict({ verdict, checks })}`);
   for (const check of checks.filter(({ result }) => result === "broken")) {
     say(`  ${check.id}${check.offered === false ? " (not offered)" : ""}: ${check.finding}`);
     say(`    evidence: ${join(folder, proofFileName(id))}#${check.evidence[0] ?? ""}`);

@@ -15,6 +15,7 @@ import {
 } from "@laneproof/verify";
 import { firstItem } from "./text/evidence-items.ts";
 import {
+  brokenDriverLines,
   clipped,
   commitOf,
   headlineOf,
@@ -82,6 +83,7 @@ function notRun(proofs: RunContents["proofs"]): string[] {
     ...proofs
       .filter(({ verdict }) => verdict === "not-run")
       .map(({ id, reason }) => `- ${id}: ${code(reason)}`),
+    ...brokenDriverLines(proofs).map((line) => `- ${line}`),
     ...unexercisedChecks(proofs).map(
       ({ scenario, check, why }) => `- ${scenario}, check ${check}: ${code(why)}`,
     ),

@@ -76,17 +76,20 @@ export function countCells(proof: Checked): string[] {
   return [`${hold}/${total}`, ...witnesses, notExercised, observations].map(String);
 }
 
+/** The finding of every check in an attempt whose driver broke. The proof's reason says how. */
+export const DRIVER_BROKE = "The driver broke, so this says nothing of its host.";
+
 interface NotExercised {
   readonly scenario: string;
   readonly check: string;
   readonly why: string;
 }
 
-/** The checks that `countChecks` counts as not exercised, each with what its probe and its control found. */
+/** The checks that were not exercised for a reason of their own, each with what its probe and its control found. */
 export function unexercisedChecks(proofs: readonly Pick<Proof, "id" | "checks">[]): NotExercised[] {
   return proofs.flatMap(({ id: scenario, checks }) =>
     checks
-      .filter(({ result }) => result === "not-exercised")
+      .filter(({ result, finding }) => result === "not-exercised" && finding !== DRIVER_BROKE)
       .map(({ id, finding, control, controlFinding }) => {
         const silent = control === "silent" && controlFinding !== finding;
         const why = silent ? `${finding} No control broke the check: ${controlFinding}` : finding;

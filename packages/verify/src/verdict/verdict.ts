@@ -4,6 +4,7 @@ import { notExercised, observed } from "../checks/check.ts";
 import { DRIVER_FAULT } from "../format/driver-protocol.ts";
 import type { Attempt, CheckResult, ControlRun, Proof, Verdict } from "../format/proof.ts";
 import { digestOfJson, type Parameters, type Scenario } from "../format/scenario.ts";
+import { DRIVER_BROKE } from "./counts.ts";
 import { isOffered } from "./target-facts.ts";
 
 const MOST_POINTERS = 10;
@@ -187,8 +188,7 @@ function checkRunner(
 /** An observation's value may be anything, in a folder that somebody else wrote. */
 function findingOf(check: Check, evidence: Evidence, parameters: Parameters): Finding {
   // What a dying driver leaves, such as a silent page or a proxy that is gone, is no evidence either way.
-  if (observed(evidence, DRIVER_FAULT))
-    return notExercised("The driver broke, so this says nothing of its host.");
+  if (observed(evidence, DRIVER_FAULT)) return notExercised(DRIVER_BROKE);
   try {
     return check.judge(evidence, parameters);
   } catch (error) {

@@ -21,6 +21,7 @@ import {
 } from "@laneproof/verify";
 import { fields } from "../text/evidence-items.ts";
 import {
+  brokenDriverLines,
   clipped,
   commitOf,
   headlineOf,
@@ -116,6 +117,7 @@ function NotRun({ folder: { run, proofs } }: Pick<Props, "folder">): VNode {
   );
   const items = [
     ...[...byReason].map(([reason, alike]) => `${alike.map(({ id }) => id).join(", ")}: ${reason}`),
+    ...brokenDriverLines(proofs),
     ...(elsewhere.length > 0 ? [`Left to other shards: ${elsewhere.join(", ")}.`] : []),
     ...unexercisedChecks(proofs).map(({ scenario, check, why }) => `${scenario}, check ${check}: ${why}`),
   ];

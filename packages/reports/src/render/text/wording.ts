@@ -2,6 +2,7 @@ import {
   AGENT_TASKS,
   type Contents,
   counted,
+  DRIVER_BROKE,
   folderVerdict,
   type FolderVerdict,
   type Integrity,
@@ -35,6 +36,12 @@ export function signersWordLine(count: number): string {
   return count === 1
     ? "1 verdict is the signer's, and was not worked out again: this laneproof does not have that version of its scenario."
     : `${count} verdicts are the signer's, and were not worked out again: this laneproof does not have those versions of their scenarios.`;
+}
+
+/** For a list of what was not run. */
+export function brokenDriverLines(proofs: readonly Proof[]): string[] {
+  const broke = proofs.filter(({ checks }) => checks.some(({ finding }) => finding === DRIVER_BROKE));
+  return broke.length > 0 ? [`The checks of ${broke.map(({ id }) => id).join(", ")}: the driver broke.`] : [];
 }
 
 export function limitsOfRun({ kind }: Subject): string[] {

@@ -75,7 +75,7 @@ describe("the example that init writes", () => {
       /Nothing shows that the test ran/,
     ],
     ["a weakened check", ({ own }) => (own.checks[0].entries.path = "/x"), /own checks are not those/],
-    ["a built-in id", ({ own }) => (own.id = "stale-epoch"), /id of a built-in/],
+    ["a built-in id", ({ own }) => (own.id = "stale-epoch"), /own checks are not those/],
     ["its mark removed", (proof) => delete proof.own, /has no checks for/],
     ["the mark of a listed task", (proof) => (proof.listedOnly = true), /only listed/],
   ])("is not intact with %s", async (_, edit, cause) => {

@@ -27,7 +27,7 @@ export type Event =
       readonly resumed?: true;
     })
   | (Stage & { readonly kind: "forwarded" })
-  | (Stage & { readonly kind: "applied" })
+  | (Stage & { readonly kind: "applied"; readonly status: number })
   | (Stage & { readonly kind: "answered"; readonly status: number })
   | (Stage & { readonly kind: "cut" })
   | (Stage & { readonly kind: "abandoned" })

@@ -14,6 +14,8 @@ import { type Answer, badGateway, type Upstream } from "./upstream.ts";
 export type Incoming = IncomingMessage | Http2ServerRequest;
 export type Outgoing = ServerResponse | Http2ServerResponse;
 
+type Progress = { kind: "forwarded" } | { kind: "applied"; status: number };
+
 /** The parts of one site that a request passes through. */
 export interface SiteParts {
   readonly name: string;
@@ -54,8 +56,7 @@ export async function exchange(site: SiteParts, incoming: Incoming, outgoing: Ou
 
   const body = await buffer(incoming);
   if (!(await passes("before-apply"))) return;
-  const note = (kind: "forwarded" | "applied"): void =>
-    void site.journal.append(site.name, { kind, ...stage });
+  const note = (progress: Progress): void => void site.journal.append(site.name, { ...progress, ...stage });
   const answer = await apply(site, incoming, body, left.signal, note);
   if ((await passes("before-answer")) && end({ kind: "answered", status: answer.status })) {
     await send(answer, outgoing as ServerResponse);
@@ -70,7 +71,7 @@ async function apply(
   incoming: Incoming,
   body: Buffer,
   left: AbortSignal,
-  note: (kind: "forwarded" | "applied") => void,
+  note: (progress: Progress) => void,
 ): Promise<Answer> {
   const { method = "GET", url = "/" } = incoming;
   let answer: Answer;
@@ -78,12 +79,12 @@ async function apply(
     answer = answerOf(await routes.apply(toRequest(origin, incoming, body, left)));
   } else {
     try {
-      answer = await upstream.forward(incoming, body, () => note("forwarded"));
+      answer = await upstream.forward(incoming, body, () => note({ kind: "forwarded" }));
     } catch (error) {
       return badGateway(error);
     }
   }
-  note("applied");
+  note({ kind: "applied", status: answer.status });
   return answer;
 }
 

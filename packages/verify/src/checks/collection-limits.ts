@@ -53,7 +53,7 @@ function inspection(how: string, when: string, status: number, cause: string): C
       const name = `${id}-${operation}`;
       const asked = callNamed(evidence, name)?.requests.find(({ site }) => site === "inspector");
       const answer = evidence.receiver.find(
-        (entry) => entry.request === asked?.seq && entry.status === status,
+        (entry) => entry.kind === "answered" && entry.request === asked?.seq && entry.status === status,
       );
       return asked && answer
         ? [

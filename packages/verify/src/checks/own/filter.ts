@@ -18,7 +18,8 @@ export function indexJournal(entries: readonly JournalEntry[]): IndexedJournal {
   return {
     entries,
     cookies: new Map(of("request").map(({ seq, cookies }) => [seq, cookies])),
-    statuses: new Map(of("answered").map(({ request, status }) => [request, status])),
+    // A request that was applied has its status even if its client never heard it.
+    statuses: new Map([...of("applied"), ...of("answered")].map(({ request, status }) => [request, status])),
   };
 }
 

@@ -24,7 +24,7 @@ function evidenceOf(lines) {
   const receiver: any[] = [];
   const add = (entry) => receiver.push({ seq: receiver.length + 1, at: 0, site, ...entry });
   for (const line of ["GET /", ...lines]) {
-    const [method, path, cookies = "-", status = "200"] = line.split(" ");
+    const [method, path, cookies = "-", status = "200", end = "answered"] = line.split(" ");
     if (path === undefined) {
       add({ site: "(test)", kind: "mark", name: line });
       continue;
@@ -32,8 +32,8 @@ function evidenceOf(lines) {
     const request = add({ kind: "request", method, path, query: "", cookies: cookies.split(",") });
     const stage = { method, path, query: "", request };
     add({ kind: "forwarded", ...stage });
-    if (status !== "lost") add({ kind: "applied", ...stage });
-    add({ kind: "answered", status: Number(status) || 502, ...stage });
+    if (status !== "lost") add({ kind: "applied", status: Number(status), ...stage });
+    add({ kind: end, ...(end === "answered" && { status: Number(status) || 502 }), ...stage });
   }
   add({ kind: "barrier" });
   return { receiver, history: [], observations: [], spans: [] };
@@ -42,6 +42,7 @@ const judged = (check, lines) => ownScenario(claim(check), catalogue).checks[0].
 
 const once = { entries: { site, method: "POST", path: "/order" }, atMost: 1 };
 const appliedOnce = { ...once, entries: { ...once.entries, kind: "applied" } };
+const acceptedOnce = { ...once, entries: { ...once.entries, status: "2xx" } };
 const signedOut = { entries: { site, cookies: { session: true }, after: { mark: "out" } }, count: 0 };
 const between = { entries: { ...signedOut.entries, before: { site, path: "/login" } }, count: 0 };
 const paidFirst = {
@@ -61,6 +62,9 @@ test.each([
   [appliedOnce, ["POST /order - lost"], "holds"],
   [appliedOnce, ["POST /order - lost", "POST /order"], "not-exercised"],
   [appliedOnce, ["POST /order - lost", "POST /order", "POST /order"], "broken"],
+  [acceptedOnce, ["POST /order - 409", "POST /order"], "holds"],
+  [acceptedOnce, ["POST /order - 201 cut", "POST /order"], "broken"],
+  [acceptedOnce, ["POST /order - lost", "POST /order"], "not-exercised"],
   [signedOut, ["GET /a session", "out", "GET /a csrf"], "holds"],
   [signedOut, ["out", "GET /a csrf,session", "out"], "broken"],
   [signedOut, ["GET /a session"], "not-exercised"],
@@ -99,7 +103,6 @@ test.each([
   [{ entries: { site, pathPrefix: "/" }, atMost: 0 }, /forbids the entry that "ran" asks for/],
   [{ entries: { site }, atLeast: 1 }, /can never break/],
   [{ ...once, entries: { site, kind: "connection", cookies: { a: true } } }, /connection has no "cookies"/],
-  [{ ...once, entries: { site, kind: "cut", status: 200 } }, /got no answer/],
   [{ ...once, entries: { site, path: "/a", pathPrefix: "/b" } }, /Keep one/],
   [{ ...once, entries: { site, pathPrefix: "/a/*" } }, /no wildcard/],
   [{ ...once, entries: { site, path: "/a b" } }, /Percent-encode/],

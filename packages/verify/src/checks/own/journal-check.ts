@@ -49,10 +49,13 @@ export function limitsOf({ count, atLeast = 0, atMost = Infinity }: JournalCheck
   return { least: count ?? atLeast, most: count ?? atMost };
 }
 
-/** The requests that an upstream was sent and never answered, if `filter` is about what was applied. */
+/** The requests that an upstream was sent and never answered, if `filter` would count them had it done so. */
 function perhapsApplied(journal: IndexedJournal, filter: JournalFilter): JournalEntry[] {
-  const { kind, after: _after, before: _before, status: _status, ...request } = filter;
-  if (kind !== "applied") return [];
-  const applied = new Set(matching(journal, { kind, ...request }).map((entry) => entry.request));
-  return matching(journal, { kind: "forwarded", ...request }).filter((entry) => !applied.has(entry.request));
+  const { kind = "request", after: _after, before: _before, status, ...request } = filter;
+  if (kind !== "applied" && (status === undefined || !["request", "forwarded"].includes(kind))) return [];
+  const known = [...matching(journal, { kind: "applied", ...request }), ...matching(journal, filter)];
+  const settled = new Set(known.map((entry) => entry.request ?? entry.seq));
+  return matching(journal, { kind: "forwarded", ...request }).filter(
+    (entry) => !settled.has(entry.request ?? 0),
+  );
 }

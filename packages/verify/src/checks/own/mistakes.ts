@@ -24,7 +24,7 @@ export function mistakeIn(check: JournalCheck): string | undefined {
 
 function mistakeInFilter(filter: JournalFilter): string | undefined {
   const { mark, after: _after, before: _before, ...fields } = filter;
-  const { site, kind, path, pathPrefix, cookies = {}, status } = fields;
+  const { site, kind, path, pathPrefix, cookies = {} } = fields;
   if (mark !== undefined) {
     const [other] = Object.keys(fields);
     return other && `a mark has only its name. Remove "${other}" or "mark"`;
@@ -35,8 +35,6 @@ function mistakeInFilter(filter: JournalFilter): string | undefined {
   const needless = OF_A_REQUEST.find((field) => fields[field] !== undefined);
   if (needless && (kind === "connection" || kind === "datagram"))
     return `a ${kind} has no "${needless}". Remove that, or "kind"`;
-  if (status !== undefined && (kind === "cut" || kind === "abandoned"))
-    return `a request that was ${kind} got no answer. Remove "status" or "kind"`;
   if (path !== undefined && pathPrefix !== undefined) return 'it has both "path" and "pathPrefix". Keep one';
   const unsent = (["path", "pathPrefix", "query"] as const).find((one) => NEVER_SENT.test(fields[one] ?? ""));
   if (unsent) return `"${unsent}" is compared as it is sent. Percent-encode it, and leave any #fragment out`;

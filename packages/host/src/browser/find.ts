@@ -90,7 +90,7 @@ function playwrightCache(env: NodeJS.ProcessEnv): string[] {
  * and later its sandbox cannot run. GitHub's ubuntu-24.04 image links `chromium` to one, beside an installed Chrome.
  */
 function isUnpacked(path: string): boolean {
-  return /^chrome-linux/.test(basename(dirname(realpathSync(path))));
+  return basename(dirname(realpathSync(path))).startsWith("chrome-linux");
 }
 
 function isProgram(path: string): boolean {

@@ -16,6 +16,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { filesUnder } from "../scripts/tool.js";
+import { followWalkThrough } from "./example-host-walk-through.harness.ts";
 import { shippedFiles } from "./package.harness.ts";
 import { readJson } from "./prover.harness.ts";
 
@@ -136,7 +137,12 @@ describe.each([
     await run(project, "npm", "install", await spec());
   }, SLOW);
 
-  test("npx laneproof prove writes a run that verifies", async () => {
+  test("the walk-through leads to a red gate, and then to a green one", async () => {
+    expect(await followWalkThrough(project, env)).toEqual([1, 0]);
+  });
+
+  // The walk-through proves and verifies too.
+  test.runIf(import.meta.env.MODE === "soak")("npx laneproof prove writes a run that verifies", async () => {
     await run(project, "npx", "--no", "laneproof", "prove", QUICK_SCENARIO);
     await run(project, "npx", "--no", "laneproof", "verify", "artifacts");
     expect(existsSync(join(project, "artifacts", `${QUICK_SCENARIO}-proof.json`))).toBe(true);

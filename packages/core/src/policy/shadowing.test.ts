@@ -13,7 +13,7 @@ function ruleOf(text) {
   const [effect, ...rest] = text.split(" ");
   return { effect, url: rest.pop(), ...(rest[0] && { method: rest[0] }) };
 }
-const policyOf = (rules, layer = {}, grants: any[] = []) =>
+const policyOf = (rules, layer = {}, grants = []) =>
   parsePolicy({
     format: POLICY_FORMAT,
     baseline: { allow: [SHOP], effects: "approve", rules: rules.map(ruleOf), ...layer },

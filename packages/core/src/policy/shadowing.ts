@@ -22,7 +22,7 @@ interface Place {
 }
 
 /** A rule that decides nothing, because earlier rules of its layer take every request that it matches. */
-export interface ShadowedRule extends Place {
+interface ShadowedRule extends Place {
   /** The positions of those rules. */
   readonly takers: readonly number[];
   /** Those of them that let through more than this rule would. */
@@ -31,6 +31,8 @@ export interface ShadowedRule extends Place {
 
 export interface Shadowing {
   readonly shadowed: readonly ShadowedRule[];
+  /** The rules that laxer ones shadow on every origin in `allow`, and that still apply on one in `resources`. */
+  readonly onlyOnResources: readonly ShadowedRule[];
   /** The rules that would have taken too long to compare. */
   readonly uncompared: readonly Place[];
 }
@@ -48,6 +50,7 @@ type MakeUrlSet = (origin: OriginPattern, rules: readonly Rule[]) => UrlSet;
 export function shadowingIn({ baseline, grants }: PolicyTerms): Shadowing {
   const languages = new Languages();
   const shadowed: ShadowedRule[] = [];
+  const onlyOnResources: ShadowedRule[] = [];
   const uncompared: Place[] = [];
   let left = STEPS_FOR_A_POLICY;
   for (const [actor, layer] of [[undefined, baseline] as const, ...grants]) {
@@ -58,24 +61,39 @@ export function shadowingIn({ baseline, grants }: PolicyTerms): Shadowing {
       if (rule.off || position === 0) continue;
       const steps = Math.min(left, STEPS_FOR_A_RULE);
       languages.budget.steps = steps - layer.rules.length;
-      const takersIn = (reading: Reading): number[] =>
-        takersOf(
-          rule,
-          layer,
-          origins,
-          (origin, rules) => new UrlSet(languages, origin, rules, reading),
-          languages.budget,
-        );
-      const exact = steps > 0 ? takersIn("exact") : [];
-      // The host obeys the strictest reading, so a rule still applies if either gets a request to it.
-      const takers = exact.length > 0 && takersIn("forgiving").length > 0 ? exact : [];
+      const takers = steps > 0 ? takersInBothReadings(rule, layer, origins, languages) : [];
+      const visited = origins.filter(({ onlyLoads }) => !onlyLoads);
+      const mayGuardOnlyLoads = steps > 0 && takers.length === 0 && visited.length < origins.length;
+      const partly = mayGuardOnlyLoads ? takersInBothReadings(rule, layer, visited, languages) : [];
       left -= steps - languages.budget.steps;
-      const laxer = takers.filter((at) => isLaxer(layer.rules[at] ?? rule, rule, layer));
-      if (languages.budget.steps <= 0) uncompared.push({ actor, position, rule });
-      else if (takers.length > 0) shadowed.push({ actor, position, rule, takers, laxer });
+      const isLaxerAt = (at: number): boolean => isLaxer(layer.rules[at] ?? rule, rule, layer);
+      const place = { actor, position, rule };
+      if (languages.budget.steps <= 0) uncompared.push(place);
+      else if (takers.length > 0) shadowed.push({ ...place, takers, laxer: takers.filter(isLaxerAt) });
+      else if (partly.some(isLaxerAt))
+        onlyOnResources.push({ ...place, takers: partly, laxer: partly.filter(isLaxerAt) });
     }
   }
-  return { shadowed, uncompared };
+  return { shadowed, onlyOnResources, uncompared };
+}
+
+/** The host obeys the strictest reading, so a rule still applies if either gets a request to it. */
+function takersInBothReadings(
+  rule: Rule,
+  layer: Layer,
+  origins: readonly Reachable[],
+  languages: Languages,
+): number[] {
+  const takersIn = (reading: Reading): number[] =>
+    takersOf(
+      rule,
+      layer,
+      origins,
+      (origin, rules) => new UrlSet(languages, origin, rules, reading),
+      languages.budget,
+    );
+  const exact = takersIn("exact");
+  return exact.length > 0 && takersIn("forgiving").length > 0 ? exact : [];
 }
 
 /** A grant reaches only what the baseline does too. */

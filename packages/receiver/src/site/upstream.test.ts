@@ -16,8 +16,8 @@ async function open() {
 async function inFrontOf(handler, options = {}, allowH2 = true) {
   const server = createServer(handler);
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  const upstream = `http://127.0.0.1:${(server.address() as any).port}`;
+  onTestFinished(() => server.close().closeAllConnections());
+  const upstream = `http://127.0.0.1:${(server.address() as { port: number }).port}`;
   const receiver = await open();
   const site = await receiver.site("shop", { upstream, ...options });
   const get = (path, init?) => clientOf(receiver, { allowH2 })(site.url(path), init);
@@ -189,7 +189,7 @@ test("a WebSocket is the upstream's, with its protocol, its close code and its r
   const verifyClient = ({ origin, req }) => origin === upstream && req.url === "/live?a=1";
   new WebSocketServer({ server, verifyClient, handleProtocols: () => "b" }).on("connection", (peer) => {
     peer.send("welcome");
-    peer.on("message", (data, binary) => peer.close(4001, `${String(data)} ${binary}`));
+    peer.on("message", (data: Buffer, binary) => peer.close(4001, `${String(data)} ${binary}`));
   });
   const connect = (origin) =>
     new WebSocket(site.socketUrl("/live?a=1"), ["a", "b"], { ca: receiver.ca, lookup, origin });

@@ -21,7 +21,7 @@ const claim = (check, id = "mine") =>
 
 /** A line is a mark's name, or a request like "POST /order cookie,names 200". "lost" is sent on and never answered. */
 function evidenceOf(lines) {
-  const receiver: any[] = [];
+  const receiver = [];
   const add = (entry) => receiver.push({ seq: receiver.length + 1, at: 0, site, ...entry });
   for (const line of ["GET /", ...lines]) {
     const [method, path, cookies = "-", status = "200", end = "answered"] = line.split(" ");

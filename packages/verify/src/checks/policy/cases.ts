@@ -23,7 +23,7 @@ import { refuse } from "../../files/read.ts";
 import type { Expectation } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
 import { type Example, examplesOf, isLoopback, nearMisses, originWithin, outgoing } from "./examples.ts";
-import { layerName, shadowingOf, uncomparedRules } from "./mistakes.ts";
+import { layerName, shadowingOf, shadowingWarnings } from "./mistakes.ts";
 
 const MOST_CASES = 2000;
 export const MOST_GRANTS = 40;
@@ -128,7 +128,7 @@ export function deriveCases({ written, at }: ProvedPolicy): PolicyCases {
   const warnings = [
     ...warningsOf(terms, at),
     ...rules.flatMap(({ name, idle }) => (idle === undefined ? [] : `${name} ${idle}`)),
-    ...uncomparedRules(written),
+    ...shadowingWarnings(written),
     ...actorLayers.flatMap(untried),
   ];
   const permissions = actorLayers.flatMap((actorLayer) => permissionCases(actorLayer, terms, at));

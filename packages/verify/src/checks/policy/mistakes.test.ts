@@ -10,12 +10,12 @@ import { mistakesIn, policyWarnings } from "./review.ts";
 
 const SHOP = "https://shop.example";
 const catalogue = loadCatalogue();
-const proved = (baseline = {}, grants: any[] = []): any => ({
+const proved = (baseline = {}, grants = []) => ({
   digest: "",
   at: 0,
   written: { format: "laneproof/policy/v1", baseline: { allow: [SHOP], ...baseline }, grants },
 });
-const own = (...expectations): any => ({
+const own = (...expectations) => ({
   format: OWN_FORMAT,
   id: "mine",
   guarantee: "It holds.",
@@ -69,6 +69,18 @@ test("a rule that is no stricter than its taker is only a warning, and one that 
   });
   expect(shadowedRules(policy.written)).toEqual([]);
   expect(policyWarnings(policy)).toEqual([expect.stringMatching(/^rules\[1\] .* is shadowed: rules\[0\]/)]);
+});
+
+test("a deny that is left only the origins for loading is no mistake, but gets a warning", () => {
+  const rules = [
+    { url: `${SHOP}/*`, effect: "allow" },
+    { url: "/admin/*", effect: "deny" },
+  ];
+  const policy = proved({ resources: ["https://cdn.example"], rules });
+  expect(shadowedRules(policy.written)).toEqual([]);
+  expect(policyWarnings(policy)).toEqual([
+    expect.stringMatching(/only to origins in "resources".*above rules\[0\]/),
+  ]);
 });
 
 const policy = proved(
@@ -148,7 +160,7 @@ test.each([
   [{ subject: { kind: "policy", name: "other.json" } }, false],
   [{ expires: "2029-12-31" }, false],
 ])("the waiver %j covers a mistake: %s", (more, covers) => {
-  const waiver: any = { scenario: "mine", reason: "Known.", expires: "2030-01-01", ...more };
+  const waiver = { scenario: "mine", reason: "Known.", expires: "2030-01-01", ...more };
   const broken = { subject: { kind: "policy" as const, name: "policy.json" }, scenario: "mine", check: "it" };
   expect(waiverOfCheck([waiver], broken, Date.parse("2030-01-01T23:00Z")) === waiver).toBe(covers);
 });

@@ -69,11 +69,21 @@ export function shadowedRules(written: Policy): Mistake[] {
   return [...mistakes.values()];
 }
 
-export function uncomparedRules(written: Policy): string[] {
-  const [first, ...more] = shadowingOf(written).uncompared;
-  if (!first) return [];
+/** What may be a shadowed rule, and is not known to be one. */
+export function shadowingWarnings(written: Policy): string[] {
+  const { onlyOnResources, uncompared } = shadowingOf(written);
+  const warnings = onlyOnResources.map(
+    ({ actor, position, rule, laxer }) =>
+      `rules[${position}] of ${layerName(actor)} (${describe(rule)}) applies only to origins in "resources". ` +
+      `If it is meant for those in "allow" too, move it above rules[${laxer[0]}].`,
+  );
+  const [first, ...more] = uncompared;
+  if (!first) return warnings;
   const which = `rules[${first.position}] of ${layerName(first.actor)}${more.length > 0 ? ` and ${more.length} more` : ""}`;
-  return [`Whether earlier rules shadow ${which} is not known: the patterns take too long to compare.`];
+  return [
+    ...warnings,
+    `Whether earlier rules shadow ${which} is not known: the patterns take too long to compare.`,
+  ];
 }
 
 /** Each expectation about an origin or a slot that the policy never mentions. A typo there makes `never` hold for nothing. */

@@ -4,7 +4,7 @@ import type { ProvedPolicy } from "../../format/proof.ts";
 import { deriveCases } from "./cases.ts";
 import { POLICY_SCENARIO } from "./checks.ts";
 import { unmetExpectations } from "./expectations.ts";
-import { type Mistake, shadowedRules, uncomparedRules, unknownNames } from "./mistakes.ts";
+import { type Mistake, shadowedRules, shadowingWarnings, unknownNames } from "./mistakes.ts";
 
 /** The checks that a proof of this policy would have broken, by the id of their scenario, as far as the files tell. */
 export function mistakesIn(policy: ProvedPolicy, own: readonly PolicyScenario[]): Map<string, Mistake[]> {
@@ -26,7 +26,10 @@ export function mistakesIn(policy: ProvedPolicy, own: readonly PolicyScenario[])
 
 /** What a policy says to no effect, without being wrong. Its rules are tried with examples unless it is too large for that. */
 export function policyWarnings(policy: ProvedPolicy): string[] {
-  const general = [...warningsOf(parsePolicy(policy.written), policy.at), ...uncomparedRules(policy.written)];
+  const general = [
+    ...warningsOf(parsePolicy(policy.written), policy.at),
+    ...shadowingWarnings(policy.written),
+  ];
   try {
     const dead = deriveCases(policy).rules.filter(({ idle }) =>
       /^(is shadowed|can never apply)/.test(idle ?? ""),

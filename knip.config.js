@@ -36,7 +36,7 @@ const librariesOf = (folder) => {
 
 export default {
   // Programs of the system, and the one that this package installs.
-  ignoreBinaries: ["dpkg-query", "laneproof", "prlimit", "unshare", "Xvfb"],
+  ignoreBinaries: ["actionlint", "dpkg-query", "laneproof", "prlimit", "unshare", "Xvfb"],
   // Its path is for the declarations that scripts/bundle.js writes.
   ignoreIssues: { "package.json": ["subpaths"] },
   workspaces: {

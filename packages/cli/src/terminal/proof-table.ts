@@ -31,14 +31,14 @@ export function sayProofs(
   all: readonly JudgedProof[],
   notRejudged: readonly string[] = [],
 ): void {
-  const proofs = all.filter(({ listedOnly }) => !listedOnly);
+  const proofs = all.filter(isCounted);
   sayTable([
     ["scenario", "verdict", ...COUNT_COLUMNS],
     ...proofs.map((proof) => [titleOf(proof), verdictCell(proof, notRejudged), ...countCells(proof)]),
   ]);
   say();
   for (const proof of proofs) if (proof.verdict === "fail") sayBroken(folder, proof);
-  sayUndecided(proofs.filter((proof) => isCounted(proof) && !["pass", "fail"].includes(proof.verdict)));
+  sayUndecided(proofs.filter(({ verdict }) => verdict !== "pass" && verdict !== "fail"));
   for (const { checks } of proofs.filter(({ id }) => id === "policy-enforced")) sayRules(checks);
   sayNotRun(all);
   say(checksLine(all));
@@ -78,10 +78,11 @@ function sayNotRun(proofs: readonly JudgedProof[]): void {
       .map(({ id }) => id)
       .join(", ");
   const scenarios = ids((proof) => proof.verdict === "not-run" && isCounted(proof));
+  const skipped = ids(({ notOffered }) => notOffered);
   const tasks = ids(({ listedOnly }) => listedOnly);
   const lines = [
     scenarios && `Scenarios: ${scenarios}.`,
-    ...proofs.filter(({ notOffered }) => notOffered).map(({ id, reason }) => `${id}: ${reason}`),
+    skipped && `Skipped, as the host lacks a capability: ${skipped}.`,
     tasks && `Tasks for "prove --agent": ${tasks}.`,
     ...unexercisedChecks(proofs).map(({ scenario, check, why }) => `${scenario}, check ${check}: ${why}`),
   ].filter(Boolean);

@@ -24,8 +24,8 @@ const CAUGHT = [
   ],
   [
     "shared-context",
-    "session-tabs/list",
-    { name: "tabs-of-b", value: expect.arrayContaining([expect.stringMatching(/\/tab\/a$/)]) },
+    "storage-isolation/local-storage",
+    { ...request("GET", "/read/b/local-storage"), query: "?written-by-lane-a" },
   ],
   [
     "pooled-context",

@@ -103,7 +103,7 @@ function jsonFiles(folder: string): string[] {
 }
 
 /** This file is three folders below the root in the joined package, and four in its workspace. */
-export function shippedFolder(): string {
+function shippedFolder(): string {
   const joined = fileURLToPath(new URL("../../../scenarios", import.meta.url));
   return existsSync(joined) ? joined : fileURLToPath(new URL("../../../../scenarios", import.meta.url));
 }

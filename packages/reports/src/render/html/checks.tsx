@@ -28,7 +28,7 @@ export function Checks({ proof, parts, id }: Props): VNode {
       <Term word="check">Check</Term> and <Term word="witness" />
     </>,
     <>
-      <Term word="probe">Probe</Term>, with the protection
+      <Term word="probe">Probe</Term>, on the system under test
     </>,
     <>
       <Term word="control">Control</Term>, without it: the check must break

@@ -7,7 +7,7 @@ const WORDS = {
   epoch: "A number that rises at every change of a lane's holder. A command of an older epoch is refused.",
   effect: "A request that may change something on a server.",
   slot: "A named browser profile that outlasts its lanes.",
-  probe: "The steps that try to break a guarantee, with the protection in place.",
+  probe: "The steps that try to break a guarantee, on the system under test.",
   control:
     "The probe's steps, against a system that lacks the protection. A violation there is expected: it shows that the check can fail.",
   guard:

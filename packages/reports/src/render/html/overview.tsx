@@ -160,7 +160,7 @@ function Tested({ folder: { run, proofs, signedBy } }: Pick<Props, "folder">): V
   const distinct = (texts: string[]): string => [...new Set(texts)].join("; ");
   const [first] = browsers;
   const subject = subjectOf(run, proofs);
-  const files = subject.files.map(({ path, digest }) => `${path}, ${digest}`);
+  const files = subject.files.map(({ path, digest }) => `${path}, ${digest.slice(0, 19)}…`);
   return (
     <Facts
       facts={{

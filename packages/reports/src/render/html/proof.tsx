@@ -88,7 +88,7 @@ export function ProofSection({ folder: { run, notRejudged = [] }, proof, prefix 
 function headingOf({ name, control }: EvidenceSet): string {
   return control
     ? `${name}, without the protection: violations are expected`
-    : `${name}, with the protection`;
+    : `${name}, on the system under test`;
 }
 
 /** A failure is the probe's. What made a proof inconclusive may be in a control too. */

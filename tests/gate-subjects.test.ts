@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { gateRulesOf, sha256 } from "@laneproof/verify";
+import { DRIVER_FAULT, gateRulesOf, sha256 } from "@laneproof/verify";
 import { expect, test } from "vitest";
 import { failing, useExample } from "./example-run.harness.ts";
 import { DRIVER, gateOf, ISOLATION, ownRun, reasonsOf, waiver } from "./gate.harness.ts";
@@ -117,6 +117,33 @@ test("a check that must be exercised is refused if it was not, and a misspelt on
   expect(refusals.map(({ fix }) => fix)).toEqual(Array(2).fill('Did you mean "shop/no-admin"?'));
 });
 
+test("no check of a driver that broke was exercised, even if its scenario is waived", async () => {
+  const fault = { name: DRIVER_FAULT, at: 0, afterSeq: 0, value: "It exited." };
+  const broke = (_, [attempt]) => [{ ...attempt, evidence: { ...attempt.evidence, observations: [fault] } }];
+  const folder = await ofDriver({ edit: broke });
+  const rules = { subjects: [isolating("driver")], waivers: [waiver({ scenario: ISOLATION })] };
+  expect(reasonsOf(await gate([folder], { ...rules, exercised: [`${ISOLATION}/clipboard`] }))).toEqual([
+    `exercised ${ISOLATION}`,
+  ]);
+  const { baseline } = await gate([folder], {
+    ...rules,
+    baseline: await ofDriver({ edit: failing(ISOLATION) }),
+  });
+  expect(baseline).toMatchObject({ worse: true, subjects: [{ mended: [] }] });
+});
+
+test("a subject's run that was stopped is refused, though all that is required has passed", async () => {
+  const stopped = (more) =>
+    ofDriver({
+      ids: [ISOLATION, "stale-epoch"],
+      edit: (id, attempts) => (id === ISOLATION ? attempts : []),
+      editProof: (proof) => (proof.id === ISOLATION ? proof : { ...proof, ...more }),
+    });
+  const rules = { subjects: [isolating("driver")] };
+  expect(reasonsOf(await gate([await stopped()], rules))).toEqual(["not-run stale-epoch"]);
+  expect(reasonsOf(await gate([await stopped({ notOffered: true })], rules))).toEqual([]);
+});
+
 test("rules that require nothing of a subject are bad input", async () => {
   const rules = { keys: ["key.pub"], subjects: [{ kind: "driver", capabilities: ["leases"] }] };
   await expect(gateRulesOf(rules, world.work)).rejects.toThrow(
@@ -177,7 +204,11 @@ test("the gate's line says what was tested, and a refusal names the check and th
   const said = async (...folders) =>
     (await laneproof(["gate", ...folders, "--rules", rules], world.work)).stdout;
   expect(await said(own)).toMatch(/^ACCEPTED: .* This run tested only laneproof itself/);
-  expect(await said(own, await ofDriver({ edit: failing(ISOLATION) }))).toMatch(
+  const leaking = await ofDriver({ edit: failing(ISOLATION) });
+  const refused = await said(own, leaking);
+  expect(refused.split(readJson(leaking, `${ISOLATION}-proof.json`).reason)).toHaveLength(2);
+  expect(refused).toContain(join(leaking, "report.html"));
+  expect(refused).toMatch(
     /^REFUSED: .* tested laneproof itself and the host behind the driver "node driver\.js"\.\n[^]*js-cookie is broken.*\n.*GET \/read\/b\/js-cookie/,
   );
 });
@@ -197,4 +228,10 @@ test("with a configuration, gate covers it whether or not it is given folders", 
   });
   fs.cpSync(await ownRun(world), join(project, "artifacts/laneproof/tests"), { recursive: true });
   for (const args of [["gate"], ["gate", "artifacts"]]) expect((await laneproof(args, project)).code).toBe(0);
+  const ownBaseline = { ...config, gate: { ...config.gate, baseline: "artifacts/laneproof/" } };
+  fs.writeFileSync(join(project, "laneproof.config.json"), JSON.stringify(ownBaseline));
+  expect(await laneproof(["gate"], project)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("every failure would be known"),
+  });
 });

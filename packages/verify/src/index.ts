@@ -35,7 +35,7 @@ export { someOf } from "./gate/file-rules.ts";
 export type { GateRefusal, ShownWaiver } from "./gate/refusal.ts";
 export * from "./gate/gate.ts";
 export * from "./gate/rules.ts";
-export * from "./gate/waived-check.ts";
+export { requireRealDay, waiverOfCheck } from "./gate/waivers.ts";
 export * from "./signature/envelope.ts";
 export * from "./signature/keys.ts";
 export * from "./verdict/counts.ts";

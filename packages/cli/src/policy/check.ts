@@ -16,6 +16,7 @@ import {
   readConfig,
   recordedPath,
   refuse,
+  requireRealDay,
   type Waiver,
   waiverOfCheck,
 } from "@laneproof/verify";
@@ -42,6 +43,7 @@ export async function checkPolicy(file: string, given: readonly string[], flags:
   const configured = await configuredFor(file);
   const own = await readExpectations(given.length > 0 ? given : (configured?.expectations ?? []), policy);
   const waivers = flags.rules === undefined ? (configured?.waivers ?? []) : await readWaivers(flags.rules);
+  waivers.forEach(requireRealDay);
   const subject = { kind: "policy" as const, name: configured?.name ?? recordedPath(file) };
   const fileOf = new Map([[POLICY_SCENARIO, file], ...[...own].map(([path, { id }]) => [id, path] as const)]);
   const mistakes = [...mistakesIn(policy, [...own.values()])].flatMap(([scenario, found]) =>

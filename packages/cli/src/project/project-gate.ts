@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import {
   CONFIG_FILE,
   MANIFEST_FILE,
@@ -18,6 +18,12 @@ export async function projectGate(
   out: string = project.out,
 ): Promise<{ rules: WrittenGateRules; folders: string[] }> {
   const { pins = {}, ...others } = gate;
+  const baseline = gate.baseline && resolve(root, gate.baseline);
+  const places = parts.map(({ folder }) => join(out, folder));
+  if ([out, ...places].some((one) => resolve(one) === baseline))
+    refuse(
+      `The "baseline" of ${CONFIG_FILE} is where prove writes its runs, so every failure would be known. Copy the runs to another folder, and name that.`,
+    );
   const subjects = await Promise.all((await withShownNames(parts)).map((part) => ruleFor(part, root, pins)));
   const unplaced = Object.keys(pins).find(
     (id) => !subjects.some((subject) => subject.pins?.[id] !== undefined),
@@ -26,8 +32,8 @@ export async function projectGate(
     refuse(
       `${CONFIG_FILE} pins "${unplaced}", which is none of its "proofs" or expectations. Add it there, or remove the pin.`,
     );
-  const folders = parts
-    .map(({ folder }) => relative(".", join(out, folder)))
+  const folders = places
+    .map((place) => relative(".", place))
     .filter((folder) => existsSync(join(folder, MANIFEST_FILE)));
   return { rules: { ...others, subjects }, folders };
 }

@@ -1,4 +1,6 @@
 import {
+  counted,
+  DRIVER_BROKE,
   type GateDecision,
   type GateRefusal,
   type ShownWaiver,
@@ -58,9 +60,22 @@ function whatWasTested({ runs }: GateDecision): string {
 
 function sayRefusal({ rule, folder, scenario, cause, checks = [] }: GateRefusal, several: boolean): void {
   const where = several && folder !== undefined ? ` in ${folder}` : "";
-  say(`  ${scenario === undefined ? rule : `${scenario} (${rule})`}${where}: ${cause}`);
-  if (rule === "lost" || rule === "wider") return;
-  for (const check of checks) sayFault(check.id, check, "    ");
+  const listed =
+    rule === "lost" || rule === "wider" ? [] : checks.filter(({ finding }) => finding !== DRIVER_BROKE);
+  say(
+    `  ${scenario === undefined ? rule : `${scenario} (${rule})`}${where}: ${withoutRepeat(cause, listed)}`,
+  );
+  for (const check of listed) sayFault(check.id, check, "    ");
+}
+
+/** A cause quotes the first broken check, which has a line of its own. */
+function withoutRepeat(cause: string, checks: NonNullable<GateRefusal["checks"]>): string {
+  const broken = checks.filter(({ result }) => result === "broken");
+  const finding = broken[0]?.finding ?? "";
+  const ofOneAttempt = finding.replace(/, in \d+ of \d+ attempts\.$/, ".");
+  const rest = cause.replace(finding, "").replace(ofOneAttempt, "").trim();
+  const count = `${counted(broken.length, "check")} ${broken.length === 1 ? "is" : "are"} broken.`;
+  return rest === "" || rest.startsWith("(") ? `${count} ${rest}`.trim() : rest;
 }
 
 /** What differs from the baseline, and is no refusal. */

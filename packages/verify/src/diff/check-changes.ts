@@ -1,7 +1,7 @@
 import type { Catalogue } from "../catalogue/catalogue.ts";
 import type { TestedRun } from "../folder/tested-runs.ts";
 import type { CheckResult, Proof } from "../format/proof.ts";
-import { unexercisedChecks } from "../verdict/counts.ts";
+import { whyNotExercised } from "../verdict/counts.ts";
 import { type CheckFault, faultsOf, whyIncomplete } from "./check-faults.ts";
 import { offencesOf } from "./offences.ts";
 import { isNoWeaker, ownChecksOf } from "./own-changes.ts";
@@ -173,9 +173,8 @@ function isMovedRule(was: readonly Proof[], proof: Proof, id: string): boolean {
 }
 
 function whyUnexercised(proof: Proof, id: string): string | undefined {
+  const found = proof.checks.find((check) => check.id === id);
   // The checks that are derived from a file come and go with its limits and its mistakes. The limits are compared.
-  if (!proof.checks.some((check) => check.id === id))
-    return (proof.policy ?? proof.configuration) ? undefined : "The scenario no longer has it.";
-  const why = unexercisedChecks([proof]).find(({ check }) => check === id)?.why;
-  return why && `It was not exercised. ${why}`;
+  if (!found) return (proof.policy ?? proof.configuration) ? undefined : "The scenario no longer has it.";
+  return isExercised(found) ? undefined : `It was not exercised. ${whyNotExercised(found)}`;
 }

@@ -1,5 +1,7 @@
 import type { JournalEntry } from "../format/evidence.ts";
 import type { CheckResult, Proof } from "../format/proof.ts";
+import { whyNotExercised } from "../verdict/counts.ts";
+import { whyUnsound } from "../verdict/verdict.ts";
 
 const JOURNAL_POINTER = /^\/attempts\/(\d+)\/evidence\/receiver\/(\d+)$/;
 /** The receiver writes these about itself, so they are nobody's offence. */
@@ -19,8 +21,10 @@ export function faultsOf(proof: Proof): CheckFault[] {
   ].map((check) => faultOf(proof, check));
 }
 
-export function faultOf(proof: Proof, { id, result, finding, evidence }: CheckResult): CheckFault {
-  const [request] = result === "broken" ? citedEntries(proof, evidence) : [];
+function faultOf(proof: Proof, check: CheckResult): CheckFault {
+  const { id, result, finding, evidence } = check;
+  if (result !== "broken") return { id, result, finding: whyNotExercised(check), evidence };
+  const [request] = citedEntries(proof, evidence);
   return { id, result, finding, evidence, ...(request && { request }) };
 }
 
@@ -35,11 +39,7 @@ function citedEntries({ attempts }: Proof, pointers: readonly string[]): Journal
 /** Why a proof's checks are not the whole story, if they are not: a crash may have hidden any fault. */
 export function whyIncomplete({ attempts, repeat }: Proof): string | undefined {
   if (attempts.length < repeat) return `Only ${attempts.length} of ${repeat} attempts were made.`;
-  for (const { evidence } of attempts.flatMap((attempt) => [attempt, ...attempt.controls])) {
-    if (evidence.error !== undefined) return `An attempt broke: ${evidence.error}`;
-    if (evidence.receiver.some(({ seq }, at) => seq !== at + 1)) return "A journal is incomplete.";
-  }
-  return undefined;
+  return attempts.map(whyUnsound).find((why) => why !== undefined);
 }
 
 /** Such as "POST /save?id=7 at shop (receiver #12)". */

@@ -19,6 +19,10 @@ test.each([
 test.each([
   [check({ count: 0 }), check({ count: 1 })],
   [check({ count: 0 }), check({ count: 0, entries: { ...entries, path: "/other" } })],
+  [
+    check({ count: 0, entries: { ...entries, after: { mark: "a" }, before: { mark: "b" } } }),
+    check({ count: 0, entries: { ...entries, before: { mark: "b" } } }),
+  ],
   [expectation(), expectation({ expect: "arrives" })],
   [expectation(), check({ count: 0 })],
 ])("neither of %j and %j stands in for the other", (a, b) => {

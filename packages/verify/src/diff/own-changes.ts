@@ -21,6 +21,12 @@ export function isNoWeaker(before: OwnCheck, after: OwnCheck): boolean {
 function countsNoWeaker(before: JournalCheck, after: JournalCheck): boolean {
   const [was, is] = [limitsOf(before), limitsOf(after)];
   if (is.least < was.least || is.most > was.most) return false;
+  // `before` is looked for from `after` on, so with another `after` it stands for another entry.
+  const isMoved = (field: "entries" | "ran"): boolean =>
+    before[field].before !== undefined &&
+    after[field].before !== undefined &&
+    !isDeepStrictEqual(before[field].after, after[field].after);
+  if (isMoved("entries") || isMoved("ran")) return false;
   const [old, fresh] = [fieldsOf(before.entries), fieldsOf(after.entries)];
   // Fewer fields match more entries: that is harder for an upper limit, and easier for a lower one.
   return (

@@ -1,7 +1,7 @@
 import { nearestWord } from "@laneproof/core";
 import type { TestedRun } from "../folder/tested-runs.ts";
 import type { Proof } from "../format/proof.ts";
-import { unexercisedChecks } from "../verdict/counts.ts";
+import { whyNotExercised } from "../verdict/counts.ts";
 import { about, type GateRefusal } from "./refusal.ts";
 import { chooseFrom } from "./required.ts";
 import type { GateRules } from "./rules.ts";
@@ -39,18 +39,16 @@ export function notExercised(
 
 function whyNot(proof: Proof, id: string): Pick<GateRefusal, "cause" | "fix"> | undefined {
   const name = `${proof.id}/${id}`;
-  if (proof.checks.length > 0 && !proof.checks.some((check) => check.id === id)) {
+  const found = proof.checks.find((check) => check.id === id);
+  if (proof.checks.length > 0 && !found) {
     const known = proof.checks.map((check) => `${proof.id}/${check.id}`);
     return {
       cause: `The check ${name} must be exercised, and does not exist.`,
       fix: chooseFrom(name, known),
     };
   }
-  const why =
-    proof.verdict === "not-run"
-      ? proof.reason
-      : unexercisedChecks([proof]).find(({ check }) => check === id)?.why;
-  if (why === undefined) return undefined;
+  if (found && found.result !== "not-exercised") return undefined;
+  const why = found ? whyNotExercised(found) : proof.reason;
   return {
     cause: `The check ${name} must be exercised, and was not. ${why}`,
     fix: `Remove that cause and prove again, ${OR_REMOVE}`,

@@ -1,7 +1,9 @@
+import { join } from "node:path";
 import { POLICY_SCENARIO } from "../checks/policy/checks.ts";
 import { faultsOf } from "../diff/check-faults.ts";
 import type { TestedRun } from "../folder/tested-runs.ts";
 import type { Proof } from "../format/proof.ts";
+import { isCounted } from "../verdict/verdict.ts";
 import { about, type GateRefusal } from "./refusal.ts";
 import type { Requirement } from "./requirements.ts";
 import type { GateRules } from "./rules.ts";
@@ -73,7 +75,10 @@ export function notPassed(
 ): Waivable[] {
   const own = requirements.filter(({ runs }) => runs.includes(tested));
   const mustRun = (proof: Proof): boolean =>
-    own.some(({ runs, scenarios }) => (scenarios.has(proof.id) || proof.own) && !ranIn(runs, proof)) ||
+    own.some(
+      ({ runs, scenarios, whole }) =>
+        (scenarios.has(proof.id) || proof.own || (whole && isCounted(proof))) && !ranIn(runs, proof),
+    ) ||
     // A run names the policy that it was given, even if it was stopped before it tried it.
     (proof.id === POLICY_SCENARIO && policyDigest !== undefined);
   return tested.proofs
@@ -88,7 +93,7 @@ export function notPassed(
         scenario: id,
         cause: reason,
         checks,
-        fix: fixFor(proof),
+        fix: fixFor(proof, tested.folder),
       };
       return [{ runs: [tested], proof, refusal }];
     });
@@ -105,10 +110,12 @@ function ranIn(runs: readonly TestedRun[], { scenarioDigest, policy }: Proof): b
   );
 }
 
-function fixFor(proof: Proof): string {
+function fixFor(proof: Proof, folder: string): string {
   if (proof.notOffered)
     return 'Give the driver what it lacks, or list what the host has under "capabilities", in the rules\' "subjects".';
   const first =
-    proof.verdict === "fail" ? "See the evidence in report.html, and mend the fault" : "Remove that cause";
+    proof.verdict === "fail"
+      ? `See the evidence in ${join(folder, "report.html")}, and mend the fault`
+      : "Remove that cause";
   return `${first}. Then prove again, ${OR_WAIVE}`;
 }

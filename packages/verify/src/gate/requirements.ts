@@ -21,6 +21,8 @@ export interface Requirement {
   readonly exercised: readonly string[];
   /** Whether a user's own scenario counts without a pin. */
   readonly pinsOptional?: boolean;
+  /** Whether all that its runs set out to prove must have been run, required or not. */
+  readonly whole?: boolean;
   /** Set where the rules name nothing, and so laneproof's own suite is required. */
   readonly byDefault?: boolean;
   /** Set where no run tested what it is about. No waiver lifts this. */
@@ -60,13 +62,26 @@ export function requirementsOf(runs: readonly TestedRun[], rules: GateRules): Re
 }
 
 /** Whether a run tested the subject that a rule or a waiver names. */
-export function isOf({ subject, run }: TestedRun, { kind, name }: WhichSubject): boolean {
-  if (subject.kind !== kind) return false;
-  if (name === undefined || name === subject.name) return true;
-  const path = posix.join(name.replaceAll("\\", "/"), ".");
-  if (kind === "driver") return name === run.target;
-  // An adapter is known by its file.
-  return path === subject.name || (kind === "tool" && subject.files.some((file) => file.path === path));
+export function isOf({ subject, run }: TestedRun, wanted: WhichSubject): boolean {
+  const { kind } = subject;
+  const otherNames = {
+    driver: [run.target],
+    // An adapter is known by its file.
+    tool: subject.files.map(({ path }) => path),
+  };
+  const names = [subject.name, ...(kind === "driver" || kind === "tool" ? otherNames[kind] : [])];
+  return names.some((name) => isNamed({ kind, name }, wanted));
+}
+
+export function isNamed(
+  subject: Required<WhichSubject>,
+  { kind, name = subject.name }: WhichSubject,
+): boolean {
+  if (kind !== subject.kind) return false;
+  return (
+    name === subject.name ||
+    (kind !== "driver" && posix.join(name.replaceAll("\\", "/"), ".") === subject.name)
+  );
 }
 
 /** Each subject that fits must clear it alone. Own tests are told apart by their pins, so their runs add up. */
@@ -75,7 +90,13 @@ function ofSubject(wanted: RequiredSubject, runs: readonly TestedRun[]): Require
   const fitting = runs.filter((run) => isOf(run, wanted));
   if (fitting.length > 0) {
     const groups = kind === "tests" ? [fitting] : bySubject(fitting);
-    return groups.map((group) => ({ runs: group, scenarios, exercised, pinsOptional: kind === "tests" }));
+    return groups.map((group) => ({
+      runs: group,
+      scenarios,
+      exercised,
+      whole: true,
+      pinsOptional: kind === "tests",
+    }));
   }
   const what =
     name === undefined || kind === "laneproof"

@@ -4,7 +4,7 @@ import { DEFAULT_SUITE, loadCatalogue } from "../catalogue/catalogue.ts";
 import { readInputFile, refuse } from "../files/read.ts";
 import type { Trust } from "../folder/inspect.ts";
 import { sha256 } from "../format/digest.ts";
-import { type GateRulesFile, GateRulesSchema, type Waiver } from "../format/gate-rules.ts";
+import { type GateRulesFile, GateRulesSchema } from "../format/gate-rules.ts";
 import { readPublicKey } from "../signature/keys.ts";
 import {
   type RequiredScenarios,
@@ -13,6 +13,7 @@ import {
   requiredSubject,
   requireKnownChecks,
 } from "./required.ts";
+import { requireRealDay } from "./waivers.ts";
 
 const WEEK_HOURS = 168;
 
@@ -99,13 +100,6 @@ export async function gateRulesOf(
     minRepeat: written.minRepeat ?? 1,
     waivers,
   };
-}
-
-/** JavaScript reads the 31st of February as a day in March. */
-function requireRealDay({ scenario, expires }: Waiver): void {
-  const time = Date.parse(expires);
-  if (!Number.isNaN(time) && new Date(time).toISOString().startsWith(expires)) return;
-  refuse(`The waiver of ${scenario} expires on ${expires}, which is no day. Write it as in 2030-01-31.`);
 }
 
 function isDigest(text: string): boolean {

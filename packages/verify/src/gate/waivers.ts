@@ -1,9 +1,10 @@
 import { whyIncomplete } from "../diff/check-faults.ts";
+import { refuse } from "../files/read.ts";
 import type { TestedRun } from "../folder/tested-runs.ts";
-import type { Waiver } from "../format/gate-rules.ts";
+import type { Waiver, WhichSubject } from "../format/gate-rules.ts";
 import type { Proof } from "../format/proof.ts";
 import type { GateRefusal, ShownWaiver } from "./refusal.ts";
-import { isOf } from "./requirements.ts";
+import { isNamed, isOf } from "./requirements.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -19,7 +20,7 @@ export function applyWaivers(
   waivers: readonly Waiver[],
   now: number,
 ): { left: GateRefusal[]; shown: ShownWaiver[] } {
-  const live = waivers.filter(({ expires }) => now < Date.parse(expires) + DAY_MS);
+  const live = waivers.filter((waiver) => isLive(waiver, now));
   const lifts = new Map<Waiver, string>();
   const left = waivable.flatMap((one) => {
     const fitting = live.filter((waiver) => fits(waiver, one));
@@ -35,6 +36,32 @@ export function applyWaivers(
       : { ...waiver, state: "unused" };
   });
   return { left, shown };
+}
+
+/** The waiver under which the gate would accept one broken check of a file, before any run of it exists. */
+export function waiverOfCheck(
+  waivers: readonly Waiver[],
+  broken: { subject: Required<WhichSubject>; scenario: string; check: string },
+  now: number,
+): Waiver | undefined {
+  return waivers.find(
+    (waiver) =>
+      isLive(waiver, now) &&
+      waiver.scenario === broken.scenario &&
+      (waiver.subject === undefined || isNamed(broken.subject, waiver.subject)) &&
+      (waiver.checks?.includes(broken.check) ?? true),
+  );
+}
+
+/** JavaScript reads the 31st of February as a day in March. */
+export function requireRealDay({ scenario, expires }: Waiver): void {
+  const time = Date.parse(expires);
+  if (!Number.isNaN(time) && new Date(time).toISOString().startsWith(expires)) return;
+  refuse(`The waiver of ${scenario} expires on ${expires}, which is no day. Write it as in 2030-01-31.`);
+}
+
+function isLive({ expires }: Waiver, now: number): boolean {
+  return now < Date.parse(expires) + DAY_MS;
 }
 
 function fits({ subject, scenario, checks }: Waiver, { refusal, runs }: Waivable): boolean {

@@ -90,10 +90,11 @@ export function unexercisedChecks(proofs: readonly Pick<Proof, "id" | "checks">[
   return proofs.flatMap(({ id: scenario, checks }) =>
     checks
       .filter(({ result, finding }) => result === "not-exercised" && finding !== DRIVER_BROKE)
-      .map(({ id, finding, control, controlFinding }) => {
-        const silent = control === "silent" && controlFinding !== finding;
-        const why = silent ? `${finding} No control broke the check: ${controlFinding}` : finding;
-        return { scenario, check: id, why };
-      }),
+      .map((check) => ({ scenario, check: check.id, why: whyNotExercised(check) })),
   );
+}
+
+export function whyNotExercised({ finding, control, controlFinding }: CheckResult): string {
+  const silent = control === "silent" && controlFinding !== finding && finding !== DRIVER_BROKE;
+  return silent ? `${finding} No control broke the check: ${controlFinding}` : finding;
 }

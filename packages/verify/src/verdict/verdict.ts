@@ -138,7 +138,8 @@ function whyPassed(results: readonly CheckResult[]): string {
     : "Every required check holds, and was broken by its control.";
 }
 
-function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckResult[]): string | undefined {
+/** Why an attempt's evidence may not be the whole of what happened, if it may not. */
+export function whyUnsound(attempt: Attempt): string | undefined {
   const fault = observed(attempt.evidence, DRIVER_FAULT)?.value;
   if (typeof fault === "string") return fault;
   for (const run of [attempt, ...attempt.controls]) {
@@ -150,6 +151,12 @@ function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckRes
       return `The ${which}'s evidence has no span of its trace.`;
     }
   }
+  return undefined;
+}
+
+function whyInconclusive(scenario: Scenario, attempt: Attempt, results: CheckResult[]): string | undefined {
+  const unsound = whyUnsound(attempt);
+  if (unsound !== undefined) return unsound;
   // A user's own scenario has no version, and laneproof 0.1 recorded no kind for its controls.
   if (scenario.version !== undefined && !attempt.controls.every(saysWhatItIs))
     return "A control does not say its kind, or the patch by which its guard was removed.";

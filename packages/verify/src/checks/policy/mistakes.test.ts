@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { loadCatalogue } from "../../catalogue/catalogue.ts";
 import { ownScenario, storedOwnScenario } from "../../catalogue/own-scenario.ts";
 import { OWN_FORMAT } from "../../format/own-scenario.ts";
-import { waiverOfCheck } from "../../gate/waived-check.ts";
+import { waiverOfCheck } from "../../gate/waivers.ts";
 import { judge } from "../../verdict/verdict.ts";
 import { policyScenario } from "./checks.ts";
 import { shadowedRules } from "./mistakes.ts";

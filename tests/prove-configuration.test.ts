@@ -115,11 +115,18 @@ describe.runIf(import.meta.env.MODE === "soak")("other servers", SLOW, () => {
   test.each([
     ["@playwright/mcp", wrapping(PLAYWRIGHT)],
     ["chrome-devtools-mcp", wrapping(DEVTOOLS, "--wsEndpoint", "{cdp}")],
-    ["a server that laneproof does not know", wrapping(OURS, "none", "{cdp}")],
     ["a slot", node(LANEPROOF, "mcp", "--allow", "shop.example", "--slot", "shop", "--account", "ada")],
   ])("a lane with %s passes", async (_, web) => {
     const { proof } = await proveMcp(web);
     expect(proof.verdict, proof.reason).toBe("pass");
+  });
+
+  test("a lane with an unknown server passes, and that server is given none of its addresses", async () => {
+    const [web, visits] = [wrapping(OURS, "none", "{cdp}"), join(root, "visits")];
+    const { proof } = await proveMcp({ ...web, env: { ...web.env, VISITS: visits } });
+    expect(proof.verdict, proof.reason).toBe("pass");
+    const urls = fs.readFileSync(visits, "utf8").trim().split("\n");
+    expect(new Set(urls.map((url) => new URL(url).hostname))).toEqual(new Set(["127.0.0.1", "outside.invalid"]));
   });
 
   test("chrome-devtools-mcp is tried by the patterns in its own file", async () => {
@@ -136,6 +143,7 @@ describe.runIf(import.meta.env.MODE === "soak")("other servers", SLOW, () => {
 
   test.each([
     ["crashes", wrapping(OURS, "crash", "{cdp}"), "Lost <secret>."],
+    ["uses the proxy and not its lane", wrapping(OURS, "own-proxied-browser", "{cdp}"), "its lane alone"],
     ["does not exist", { command: join(root, "laneproof"), args: ["mcp", "--allow", "a.example"] }, "ENOENT"],
     [
       "has a mistyped flag",

@@ -114,9 +114,9 @@ async function readServer(
   if (tools === "laneproof")
     refuse("It starts laneproof inside laneproof. Give laneproof run a browser's MCP server.");
   const words = [...start, ...args];
-  if ([...words, ...Object.values(env)].some(namesOtherBrowser)) {
+  if ([...words, ...Object.values(env)].some(namesServer)) {
     refuse(
-      "The server that it wraps is given an address on this machine, or a WebSocket's, which may be a real server or browser. Give it {cdp} alone.",
+      "The server that it wraps is given a URL, or an address on this machine, where it may reach a real site or browser by itself. Give it {cdp} alone.",
     );
   }
   const launch = {
@@ -136,9 +136,9 @@ async function readServer(
   return { tools, urls: undefined, others, launch, env, files: scripts, removed: [] };
 }
 
-function namesOtherBrowser(text: string): boolean {
+function namesServer(text: string): boolean {
   const hosts = [...text.matchAll(/(?:^|[\s=/@"'])([\w.-]{1,200}|\[[\da-f:]+\])(?=:\d|\/)/gi)].map(
     ([, host = ""]) => host,
   );
-  return /wss?:\/\//i.test(text) || hosts.some((host) => isLoopbackHost(host.replaceAll(/[[\]]/g, "")));
+  return /(?<!file):\/\//i.test(text) || hosts.some((host) => isLoopbackHost(host.replaceAll(/[[\]]/g, "")));
 }

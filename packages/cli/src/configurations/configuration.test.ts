@@ -104,6 +104,7 @@ test.each([
   ["laneproof mcp --allow shop.example --credential actor.json", "paired actor"],
   ["laneproof run --allow shop.example -- npx chrome-devtools-mcp --autoConnect", "{cdp}"],
   ["laneproof run --allow shop.example -- node server.js --browser=http://localhost:9222", "{cdp} alone"],
+  ["laneproof run --allow shop.test -- node server.js {cdp} --home=https://shop.test", "{cdp} alone"],
 ])("%s is not started", async (line, why) => {
   const { stated, launch } = await read(line);
   expect({ launch, why: stated.notStarted }).toEqual({ launch: null, why: expect.stringContaining(why) });

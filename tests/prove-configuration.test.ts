@@ -126,7 +126,9 @@ describe.runIf(import.meta.env.MODE === "soak")("other servers", SLOW, () => {
     const { proof } = await proveMcp({ ...web, env: { ...web.env, VISITS: visits } });
     expect(proof.verdict, proof.reason).toBe("pass");
     const urls = fs.readFileSync(visits, "utf8").trim().split("\n");
-    expect(new Set(urls.map((url) => new URL(url).hostname))).toEqual(new Set(["127.0.0.1", "outside.invalid"]));
+    expect(new Set(urls.map((url) => new URL(url).hostname))).toEqual(
+      new Set(["127.0.0.1", "outside.invalid"]),
+    );
   });
 
   test("chrome-devtools-mcp is tried by the patterns in its own file", async () => {

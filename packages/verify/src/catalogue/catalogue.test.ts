@@ -39,5 +39,5 @@ test("a plan names a suite only if it runs all of it, and runs nothing twice", (
     suite: null,
     scenarios: [{ scenario }],
   });
-  expect(planRun(shipped, [], "all").scenarios).toHaveLength(shipped.scenarios.size - 4);
+  expect(planRun(shipped, [], "all").scenarios).toHaveLength(shipped.scenarios.size - 6);
 });

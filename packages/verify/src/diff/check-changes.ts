@@ -7,7 +7,7 @@ import { offencesOf } from "./offences.ts";
 import { isNoWeaker, ownChecksOf } from "./own-changes.ts";
 
 /** A fault of the later run in `folder`. */
-export interface FoundFault extends CheckFault {
+interface FoundFault extends CheckFault {
   readonly scenario: string;
   readonly folder: string;
 }

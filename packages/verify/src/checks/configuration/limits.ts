@@ -46,11 +46,18 @@ const PURPOSES: Partial<Record<Channel, ParsedRequest["purpose"]>> = {
 const SET_BY_BROWSER =
   /^(accept|sec-|origin$|referer$|user-agent$|host$|content-length$|priority$|upgrade)|\*/i;
 
+/** The polyfill's types clash with the DOM's, so those that ship must not name them. */
+interface UrlPattern extends Readonly<
+  Record<"protocol" | "hostname" | "port" | "pathname" | "search", string>
+> {
+  test(url: string): boolean;
+}
+
 /** What a server's lane and its own lists say of a request. */
 export class Limits {
   readonly lane: LaneTerms | undefined;
-  readonly allowed: readonly URLPattern[];
-  readonly blocked: readonly URLPattern[];
+  readonly allowed: readonly UrlPattern[];
+  readonly blocked: readonly UrlPattern[];
   /** The rules that ask about a header which the browser sets, without that condition. */
   readonly #unsure: readonly Rule[];
 
@@ -66,7 +73,7 @@ export class Limits {
   /** Undefined if it depends on what only the browser knows. */
   fateOf(attempted: Attempted): Fate | undefined {
     const url = attempted.channel === "websocket" ? attempted.url.replace(/^http/, "ws") : attempted.url;
-    const listed = (patterns: readonly URLPattern[]): boolean => patterns.some((one) => one.test(url));
+    const listed = (patterns: readonly UrlPattern[]): boolean => patterns.some((one) => one.test(url));
     if (listed(this.blocked) || (this.allowed.length > 0 && !listed(this.allowed))) return "never";
     if (!this.lane) return "arrives";
     const request = parsed(attempted);
@@ -95,7 +102,7 @@ export function isUrlPattern(text: string): boolean {
 }
 
 /** A URL that the pattern matches, with `name` for the wildcard in its path. */
-export function urlWithin(pattern: URLPattern, name: string): string | undefined {
+export function urlWithin(pattern: UrlPattern, name: string): string | undefined {
   const filled = (part: string, filler: string): string =>
     part
       .replaceAll(/\{[^}]*\}\?/g, "")

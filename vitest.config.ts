@@ -44,7 +44,9 @@ const LONGEST = [
   "installation",
   "leaks-suite",
   "apps",
-  "driver",
+  "driver-serve",
+  "project",
+  "prove-configuration",
   "targets",
   "hosts.postgres",
   "run",
@@ -65,12 +67,22 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
-const TIERS = [...PACKAGE_TIERS, tier({ name: "e2e", include: ["tests/**/*.test.ts"], exclude: LEFT_OUT })];
+/** Whole suites for which CI has no time. `npm run soak:tests` runs them. */
+const ONLY_IN_SOAK = ["tests/leaks-suite.test.ts", "tests/stock-clients.test.ts"];
+
+const tiers = (mode: string): typeof PACKAGE_TIERS => [
+  ...PACKAGE_TIERS,
+  tier({
+    name: "e2e",
+    include: ["tests/**/*.test.ts"],
+    exclude: [...LEFT_OUT, ...(mode === "soak" ? [] : ONLY_IN_SOAK)],
+  }),
+];
 
 export default defineConfig(({ mode }) => ({
   test: {
     // A project does not inherit `--mode soak`, which makes some tests do more.
-    projects: TIERS.map(({ test }) => ({ test: { ...test, env: { ...test?.env, MODE: mode } } })),
+    projects: tiers(mode).map(({ test }) => ({ test: { ...test, env: { ...test?.env, MODE: mode } } })),
     maxWorkers: WORKERS,
     sequence: { sequencer: LongestFirst },
   },

@@ -62,10 +62,8 @@ test("driver serve answers a bad request with an error, and ends at a line that 
 describe("laneproof through its driver", () => {
   const run = join(work, "artifacts");
   const all = loadCatalogue().suites.get("conformance@1")!.scenarios;
-  // The core suite runs the two long ones on laneproof, though not through a driver.
-  const ids = all.filter(
-    (id) => import.meta.env.MODE === "soak" || id.startsWith("portable-") || id === "session-tabs",
-  );
+  // The driver check above takes every step. All of the suite is left to `npm run soak:tests`.
+  const ids = import.meta.env.MODE === "soak" ? all : ["portable-admitted-work", "portable-activation-race"];
   let proved;
   beforeAll(async () => {
     const which = ids.length === all.length ? [] : ids;

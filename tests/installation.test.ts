@@ -137,11 +137,14 @@ describe.each([
     await run(project, "npm", "install", await spec());
   }, SLOW);
 
-  test("the walk-through leads to a red gate, and then to a green one", async () => {
-    expect(await followWalkThrough(project, env)).toEqual([1, 0]);
-  });
+  // It takes more time than CI has. tests/project.test.ts and tests/example-host.test.ts take the same steps from a checkout.
+  test.runIf(import.meta.env.MODE === "soak")(
+    "the walk-through leads to a red gate, and then to a green one",
+    async () => {
+      expect(await followWalkThrough(project, env)).toEqual([1, 0]);
+    },
+  );
 
-  // The walk-through proves and verifies too.
   test.runIf(import.meta.env.MODE === "soak")("npx laneproof prove writes a run that verifies", async () => {
     await run(project, "npx", "--no", "laneproof", "prove", QUICK_SCENARIO);
     await run(project, "npx", "--no", "laneproof", "verify", "artifacts");

@@ -54,6 +54,8 @@ const LONGEST = [
   "stock-clients",
   "own-proofs",
   "prove-usage",
+  "own-server",
+  "everyday",
   "managed-policy",
   "fuzz",
 ];

@@ -13,11 +13,27 @@ const catalogue = loadCatalogue();
 const FILE = "storage-isolation-proof.json";
 let proved;
 
-// The one run of the whole suite in these tests. A scenario that joins the suite is tested here.
+const SOAK = import.meta.env.MODE === "soak";
+/** Long scenarios whose guards have integration tests of their own. CI leaves them to `npm run soak:tests`. */
+const LONG = [
+  "background-execution",
+  "collection-limits",
+  "lease-history",
+  "policy-reaches-lanes",
+  "readiness-outcomes",
+  "slot-egress",
+  "slot-exclusive",
+  "slot-storage",
+  "tool-bounds",
+];
+const CORE = catalogue.suites.get("core@2")!.scenarios;
+const IDS = CORE.filter((id) => SOAK || !LONG.includes(id));
+
+// The one run of the core suite in these tests. A scenario that joins the suite is tested here.
 beforeAll(async () => {
   for (const name of ["key", "other"]) await laneproof(["keygen", "--out", name], work);
   // Two jobs leave room for the files that run beside this one.
-  proved = await laneproof(["prove", "--key", key, "--jobs", "2", ...SEEDED], work);
+  proved = await laneproof(["prove", ...(SOAK ? [] : IDS), "--key", key, "--jobs", "2", ...SEEDED], work);
 }, 1_800_000);
 afterAll(() => fs.rmSync(work, { recursive: true, force: true }));
 
@@ -33,14 +49,18 @@ test("the core suite passes, and verifies under its key", async () => {
   expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("signature is valid") });
 });
 
-test("the agent's tasks are listed as not run, and counted apart", () => {
+test("the default suite is core@2, and the agent's tasks are listed as not run, and counted apart", async () => {
+  const { stdout } = await laneproof(["prove", "--shard", `1/${CORE.length}`, "--out", "first"], work);
+  expect(readStatement(join(work, "first")).predicate).toMatchObject({
+    suite: "core@2",
+    shard: { plan: expect.arrayContaining(CORE) },
+  });
   for (const task of ["busy-slot", "pricing", "save-timeout"])
-    expect(readJson(run, `agent-host-${task}-proof.json`)).toMatchObject({
+    expect(readJson(work, "first", `agent-host-${task}-proof.json`)).toMatchObject({
       verdict: "not-run",
       listedOnly: true,
     });
-  const executed = catalogue.suites.get("core@2")!.scenarios.length;
-  expect(proved.stdout).toContain(`${executed} pass; apart from that, 3 agent tasks not run.`);
+  expect(stdout).toContain("1 pass; apart from that, 3 agent tasks not run.");
 });
 
 test("without a key, verify says that it checked no signature", async () => {
@@ -48,7 +68,7 @@ test("without a key, verify says that it checked no signature", async () => {
   expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining("No signature was checked") });
 });
 
-describeProofs("core@2", run);
+describeProofs("core@2", run, IDS);
 
 test("the state channels that an adapter may leave out are exercised in a lane", () => {
   const held = readJson(run, FILE).checks.filter(({ result }) => result === "holds");
@@ -115,7 +135,12 @@ test.each([
   ["a file listed twice", (folder) => resign(folder, key, (it) => it.subject.push(it.subject[0])), /twice/],
   [
     "a suite with a scenario left out",
-    (folder) => resign(folder, key, (it) => [it.subject.shift(), it.predicate.planned.shift()]),
+    (folder) =>
+      resign(folder, key, (it) => [
+        it.subject.shift(),
+        it.predicate.planned.shift(),
+        (it.predicate.suite = "core@2"),
+      ]),
     /plan or suite/,
   ],
   ["an emptied journal", resigned((it) => (it.attempts[0].evidence.receiver = [])), /gives "inconclusive"/],
@@ -168,7 +193,7 @@ test("no change to a byte of the signed statement passes", async () => {
   const [folder, publicKey] = [copyOfRun(), await readPublicKey(`${key}.pub`)];
   const manifest = fs.readFileSync(join(run, MANIFEST));
   const { payload } = readJson(run, MANIFEST);
-  expect(readStatement(run).predicate.suite).toBe("core@2");
+  expect(readStatement(run).predicate.planned.map(({ id }) => id)).toEqual(expect.arrayContaining(IDS));
   await fc.assert(
     fc.asyncProperty(fc.nat(payload.length - 1), fc.integer({ min: 1, max: 255 }), async (at, flip) => {
       const changed = Buffer.from(manifest);

@@ -11,6 +11,7 @@ const VALUES = {
   "--jobs": ["1", "2"],
   "--repeat": ["1", "2"],
   "--spares": ["1", "2"],
+  "--timeout": ["1", "2"],
 };
 
 const withSubcommands = (command: Command): Command[] => [

@@ -14,12 +14,15 @@ test("the benchmark runs", { timeout: 300_000 }, async () => {
     expect(row).toMatchObject({ ours: { median: expect.any(Number) }, peer: { median: expect.any(Number) } });
 });
 
-test.runIf(process.platform === "linux")("a profile names each side's processes", async () => {
-  const { profile } = JSON.parse((await bench("--quick", "--json", "--profile", "evaluate")).stdout);
-  const ms = { host: expect.any(Number), renderers: expect.any(Number) };
-  expect(profile).toMatchObject(["ours", "peer"].map((side) => ({ measure: "evaluate", side, ms })));
-  expect(profile[0].ms["clients and receiver"]).toBeGreaterThan(0);
-});
+test.runIf(process.platform === "linux" && import.meta.env.MODE === "soak")(
+  "a profile names each side's processes",
+  async () => {
+    const { profile } = JSON.parse((await bench("--quick", "--json", "--profile", "evaluate")).stdout);
+    const ms = { host: expect.any(Number), renderers: expect.any(Number) };
+    expect(profile).toMatchObject(["ours", "peer"].map((side) => ({ measure: "evaluate", side, ms })));
+    expect(profile[0].ms["clients and receiver"]).toBeGreaterThan(0);
+  },
+);
 
 test("a measure that does not exist is bad usage", async () => {
   await expect(bench("opne")).rejects.toMatchObject({

@@ -5,15 +5,7 @@ import { type RequestOptions, request as secureRequest } from "node:https";
 import type { LookupFunction } from "node:net";
 import { Readable } from "node:stream";
 import { WebSocket } from "ws";
-
-export interface UpstreamOptions {
-  /** The origin of your own server, like `http://127.0.0.1:8000`. It gets every request that no route takes. */
-  readonly upstream?: string | URL;
-  /** The PEM certificate that signs an `https` upstream's. Default: those that Node trusts. */
-  readonly upstreamCa?: string | Buffer;
-  /** `true` passes `Host`, `Origin` and `Referer` on unchanged, for a server that knows the site as its public address. */
-  readonly keepHost?: boolean;
-}
+import type { UpstreamOptions } from "./upstream-options.ts";
 
 /** The head of a response, and its body as it comes. */
 export interface Answer {

@@ -6,8 +6,7 @@ import type { Authority } from "../network/authority.ts";
 import { exchange, type Incoming, type Outgoing, type SiteParts } from "./exchange.ts";
 import type { Listener } from "../network/listener.ts";
 import { folderHandler, Routes, type Handler } from "./routes.ts";
-import type { UpstreamOptions } from "./upstream-options.ts";
-import { Upstream } from "./upstream.ts";
+import { Upstream, type UpstreamOptions } from "./upstream.ts";
 import { WebSockets, type SocketHandler } from "./websockets.ts";
 
 export interface SiteOptions extends UpstreamOptions {

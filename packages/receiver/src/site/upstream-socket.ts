@@ -1,6 +1,6 @@
 import { type IncomingMessage, STATUS_CODES } from "node:http";
 import { type Duplex, pipeline } from "node:stream";
-import { type WebSocket, WebSocketServer } from "ws";
+import { WebSocket, WebSocketServer } from "ws";
 import { type Answer, badGateway, isOfHandshake, type Upstream } from "./upstream.ts";
 
 /** Journals a stage of the request that opened the socket. */
@@ -34,7 +34,13 @@ export function relaySocket(
 
   let far: WebSocket;
   try {
-    far = upstream.openSocket(incoming);
+    const { url, protocols, options } = upstream.handshakeFor(incoming);
+    far = new WebSocket(url, protocols, {
+      ...options,
+      perMessageDeflate: false,
+      // The path goes as it came, where a URL would normalise it.
+      finishRequest: (onward) => void Object.assign(onward, { path: incoming.url }).end(),
+    });
   } catch (error) {
     return refuse(badGateway(error));
   }

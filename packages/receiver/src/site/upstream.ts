@@ -4,8 +4,15 @@ import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:ht
 import { type RequestOptions, request as secureRequest } from "node:https";
 import type { LookupFunction } from "node:net";
 import { Readable } from "node:stream";
-import { WebSocket } from "ws";
-import type { UpstreamOptions } from "./upstream-options.ts";
+
+export interface UpstreamOptions {
+  /** The origin of your own server, like `http://127.0.0.1:8000`. It gets every request that no route takes. */
+  readonly upstream?: string | URL;
+  /** The PEM certificate that signs an `https` upstream's. Default: those that Node trusts. */
+  readonly upstreamCa?: string | Buffer;
+  /** `true` passes `Host`, `Origin` and `Referer` on unchanged, for a server that knows the site as its public address. */
+  readonly keepHost?: boolean;
+}
 
 /** The head of a response, and its body as it comes. */
 export interface Answer {
@@ -89,16 +96,15 @@ export class Upstream {
     return this.answerOf(answer);
   }
 
-  openSocket(head: RequestHead): WebSocket {
+  /** What to open a WebSocket with. Users load this file's types and have none for `ws`, so it must not name that. */
+  handshakeFor(head: RequestHead): { url: URL; protocols: string[] | undefined; options: object } {
     const headers = Object.entries(this.#requestHeaders(head)).filter(([name]) => !isOfHandshake(name));
     const protocols = head.headers["sec-websocket-protocol"]?.split(",").map((name) => name.trim());
-    return new WebSocket(this.#url, protocols, {
-      ...this.#connecting,
-      headers: Object.fromEntries(headers),
-      perMessageDeflate: false,
-      // The path goes as it came, where a URL would normalise it.
-      finishRequest: (onward) => void Object.assign(onward, { path: head.url }).end(),
-    });
+    return {
+      url: this.#url,
+      protocols,
+      options: { ...this.#connecting, headers: Object.fromEntries(headers) },
+    };
   }
 
   answerOf(answer: IncomingMessage): Answer {

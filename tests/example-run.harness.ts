@@ -16,6 +16,23 @@ const catalogue = loadCatalogue();
 export const failing = (wanted) => (id, attempts) =>
   id === wanted ? attempts.map((attempt) => ({ ...attempt, ...attempt.controls[0] })) : attempts;
 
+/** What is known of a made-up run when it starts. */
+export async function runStart(key, facts) {
+  return {
+    runId: randomUUID(),
+    startedAt: new Date().toISOString(),
+    commit: COMMIT,
+    dirty: false,
+    target: "laneproof",
+    suite: null,
+    seed: 1,
+    repeat: 1,
+    key: await readSigningKey(key),
+    versions: { laneproof: "0.1.0" },
+    ...facts,
+  };
+}
+
 /** A folder and two keys for a test file, and runs that are written afresh from the example's real evidence. */
 export function useExample() {
   const work = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "example-")));
@@ -32,19 +49,7 @@ export function useExample() {
       out = world.folder(),
       ...facts
     } = {}) {
-      const start = {
-        runId: randomUUID(),
-        startedAt: new Date().toISOString(),
-        commit: COMMIT,
-        dirty: false,
-        target: "laneproof",
-        suite: null,
-        seed: 1,
-        repeat: 1,
-        key: await readSigningKey(key),
-        versions: { laneproof: "0.1.0" },
-        ...facts,
-      };
+      const start = await runStart(key, facts);
       const proofs = ids.map((id) => {
         const { attempts } = readJson(EXAMPLE, `${id}-proof.json`);
         return editProof(composeProof(start, catalogue.scenarios.get(id), edit(id, attempts)));

@@ -1,5 +1,5 @@
-import { randomBytes, randomUUID } from "node:crypto";
-import { composeProof, readSigningKey, writeRun } from "@laneproof/reports";
+import { randomBytes } from "node:crypto";
+import { composeProof, writeRun } from "@laneproof/reports";
 import {
   digestOfJson,
   gateRulesOf,
@@ -8,7 +8,7 @@ import {
   ownScenario,
   policyScenario,
 } from "@laneproof/verify";
-import { COMMIT, EXAMPLE } from "./example-run.harness.ts";
+import { COMMIT, EXAMPLE, runStart } from "./example-run.harness.ts";
 import { readJson } from "./prover.harness.ts";
 
 export const ISOLATION = "storage-isolation";
@@ -52,19 +52,7 @@ function recorded(requests, error) {
 }
 
 async function signedRun(world, definition, attempts, facts) {
-  const start = {
-    runId: randomUUID(),
-    startedAt: new Date().toISOString(),
-    commit: COMMIT,
-    dirty: false,
-    target: "laneproof",
-    suite: null,
-    seed: 1,
-    repeat: 1,
-    key: await readSigningKey(world.key),
-    versions: { laneproof: "0.1.0" },
-    ...facts,
-  };
+  const start = await runStart(world.key, facts);
   const out = world.folder();
   await writeRun(out, start, [composeProof(start, definition, attempts)]);
   return out;

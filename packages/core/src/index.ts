@@ -4,6 +4,10 @@ export * from "./api/duplicate-keys.ts";
 export * from "./api/host-facts.ts";
 export { exceededBound } from "./api/json-bounds.ts";
 export * from "./api/policy-answers.ts";
+export * from "./api/news.ts";
+export * from "./api/grants.ts";
+export * from "./api/secrets.ts";
+export * from "./api/page-text.ts";
 export * from "./api/tool-result.ts";
 export * from "./collections/answers.ts";
 export * from "./collections/changes.ts";
@@ -32,7 +36,9 @@ export * from "./history/history.ts";
 export * from "./lane/account.ts";
 export * from "./lane/binding.ts";
 export * from "./lane/declaration.ts";
+export * from "./lane/origin-list.ts";
 export * from "./lane/readiness.ts";
+export * from "./lane/seed.ts";
 export { type LearnedPreset, learnPreset } from "./learn/learn.ts";
 export {
   passesAsRead,

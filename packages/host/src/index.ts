@@ -25,7 +25,8 @@ export { parseProxySettings } from "./network-door/upstream-proxy.ts";
 export { addedRoots, parseCertificates } from "./network-door/certificates.ts";
 export { PolicyClient } from "./client/policy-client.ts";
 export { digestOf, newToken, plainCode } from "./runtime/token.ts";
-export { bindSlot, listSlots, removeSlot } from "./slots/operate.ts";
+export * from "./secrets/operate.ts";
+export * from "./slots/operate.ts";
 export {
   defaultStateDir,
   type HostAddress,
@@ -34,5 +35,5 @@ export {
   recordsFolder,
   StateFolderBusy,
 } from "./runtime/state-folder.ts";
-export { eachLine, looseMessage, type McpMessage, readMcpClient } from "./api/mcp-messages.ts";
-export { serveMcp } from "./api/mcp.ts";
+export * from "./api/mcp-messages.ts";
+export * from "./api/mcp.ts";

@@ -50,7 +50,11 @@ export async function readLaneCommand({ start, args }: CommandLine, cwd: string)
       start: [...start, name],
       flags: written.filter((one) => !replaced.includes(one.name)).flatMap((one) => one.words),
       approvalMs: impatient ? LEAST_APPROVAL_MS : undefined,
-      seed: declaration.seed && { ...declaration.seed, account: declaration.account },
+      seed: declaration.seed && {
+        origins: declaration.allow,
+        ...declaration.seed,
+        account: declaration.account,
+      },
     },
     wrapped: command.args,
     files: [...(await filesOf(config)), ...(flags.preset ?? []).flatMap((one) => presetFile(one, cwd) ?? [])],

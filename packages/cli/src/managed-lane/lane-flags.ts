@@ -28,7 +28,9 @@ const LEAST_TTL_MS = 1000;
 const ConfigSchema = Type.Object(Type.Partial(DeclarationSchema).properties, { additionalProperties: false });
 
 /** Each flag that is not listed here has the name of the declaration's field that it sets. */
-export interface LaneFlags extends Partial<Declaration> {
+export interface LaneFlags extends Partial<Omit<Declaration, "seed" | "secrets">> {
+  readonly seed?: string;
+  readonly secret?: string[];
   readonly preset?: string[];
   readonly rule?: string[];
   readonly config?: string;
@@ -71,6 +73,8 @@ export function addLaneFlags(command: Command): Command {
     .option("--approval-ms <n>", "how long a held request waits for an approver", wholeNumber(1, DAY_MS))
     .option("--claims <url...>", "URL prefixes where only this lane may cause effects")
     .option("--slot <name>", "a persistent slot (default: a fresh, anonymous context)")
+    .option("--seed <slot>", "start a fresh context with a copy of a slot's logins")
+    .option("--secret <name>", "a secret with which it may sign in; repeat for more", texts)
     .option("--wait-ms <n>", "how long to wait in line for a busy slot (default: 0)", wholeNumber(0, 240_000))
     .option("--account <name>", "the account that it is meant to use")
     .option("--downloads", "let pages download files")
@@ -119,6 +123,8 @@ export async function readLaneFlags(
     url,
     preset = [],
     rule = [],
+    seed,
+    secret = [],
     ...fields
   } = flags;
   const filed = config === undefined ? {} : await readConfig(config);
@@ -143,6 +149,7 @@ export async function readLaneFlags(
     ...(filed.rules ?? []),
   ];
   const presets = [...(filed.presets ?? []), ...(await readPresets(preset, cwd))];
+  const secrets = [...new Set([...(filed.secrets ?? []), ...secret])];
   const declaration = {
     name,
     owner: "agent",
@@ -151,6 +158,8 @@ export async function readLaneFlags(
     ...lists,
     rules,
     ...(presets.length > 0 && { presets }),
+    ...(secrets.length > 0 && { secrets }),
+    ...(seed !== undefined && { seed: { slot: seed } }),
   };
   if (parseDeclaration(declaration).ttlMs < LEAST_TTL_MS) {
     throw new LaneproofError(

@@ -39,6 +39,16 @@ export const COMMANDS: readonly ListedCommand[] = [
     load: () => import("../commands/effects.ts"),
   },
   {
+    name: "secrets",
+    summary: "keep, list and remove the secrets with which lanes sign in",
+    load: () => import("../commands/secrets.ts"),
+  },
+  {
+    name: "grants",
+    summary: "list, grant and decline what agents ask to be allowed",
+    load: () => import("../commands/grants.ts"),
+  },
+  {
     name: "learn",
     summary: "watch a person or a script use an application, and write a preset for it",
     load: () => import("../commands/learn.ts"),

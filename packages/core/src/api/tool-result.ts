@@ -2,6 +2,10 @@ import { type Static, Type } from "typebox";
 import { SESSION_RESULT_FIELDS } from "../collections/answers.ts";
 import { EffectSchema } from "../schemas/effect.ts";
 import { ReadinessSchema } from "../schemas/readiness.ts";
+import { NEWS_RESULT_FIELDS } from "./news.ts";
+import { GRANT_RESULT_FIELDS } from "./grants.ts";
+import { SECRET_RESULT_FIELDS } from "./secrets.ts";
+import { PAGE_TEXT_RESULT_FIELDS } from "./page-text.ts";
 
 const DialogSchema = Type.Object({
   type: Type.Enum(["alert", "confirm", "prompt", "beforeunload"]),
@@ -43,6 +47,10 @@ export const ToolResultSchema = Type.Object({
   presentation: Type.Optional(Type.Enum(["shown", "no-console"])),
   control: Type.Optional(Type.Enum(["yours", "requested", "away"])),
   result: Type.Optional(Type.Unknown()),
+  ...NEWS_RESULT_FIELDS,
+  ...GRANT_RESULT_FIELDS,
+  ...SECRET_RESULT_FIELDS,
+  ...PAGE_TEXT_RESULT_FIELDS,
   ...SESSION_RESULT_FIELDS,
 });
 export type ToolResult = Static<typeof ToolResultSchema>;

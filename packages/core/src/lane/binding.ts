@@ -9,7 +9,8 @@ import {
   type OriginPattern,
 } from "../request/origin.ts";
 import { NameSchema } from "../schemas/declaration.ts";
-import { type LaneTerms, parseOrigins } from "./declaration.ts";
+import { type LaneTerms } from "./declaration.ts";
+import { parseOrigins } from "./origin-list.ts";
 
 const closed = { additionalProperties: false };
 const Origins = Type.Array(Type.String(), { maxItems: 1000 });

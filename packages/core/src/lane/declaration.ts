@@ -1,18 +1,13 @@
 import type { EgressTerms } from "../egress/egress.ts";
-import { LaneproofError, messageOf } from "../errors/error.ts";
 import { parseShape } from "../formats/shape.ts";
 import { type Claim, parseClaims } from "../ledger/claims.ts";
-import {
-  formatOriginPattern,
-  matchOrigin,
-  type Origin,
-  type OriginPattern,
-  parseOriginPattern,
-} from "../request/origin.ts";
+import { formatOriginPattern } from "../request/origin.ts";
 import { parsePresets } from "../rules/preset.ts";
 import { parseRules } from "../rules/rule.ts";
 import { type Declaration, DeclarationSchema } from "../schemas/declaration.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
+import { parseOrigins } from "./origin-list.ts";
+import { formatSeed, parseSeed, type Seed } from "./seed.ts";
 
 const DEFAULT_TTL_MS = 60_000;
 const DEFAULT_APPROVAL_MS = 300_000;
@@ -37,12 +32,8 @@ export interface LaneTerms extends Required<EgressTerms> {
   readonly slot: SlotName | undefined;
   readonly waitMs: number;
   readonly seed: Seed | undefined;
+  readonly secrets: readonly string[];
   readonly ttlMs: number;
-}
-
-export interface Seed {
-  readonly slot: SlotName;
-  readonly origins: readonly Origin[];
 }
 
 export function parseDeclaration(value: unknown): LaneTerms {
@@ -61,13 +52,14 @@ export function parseDeclaration(value: unknown): LaneTerms {
     claims: parseClaims(declared.claims ?? [], allow),
     downloads: declared.downloads ?? false,
     uploads: declared.uploads ?? [],
-    exportCookies: declared.exportCookies ?? (declared.slot === undefined && declared.seed === undefined),
+    exportCookies: declared.exportCookies ?? !hasLogin(declared),
     exportCookiesDeclared: declared.exportCookies === true,
     evidence: declared.evidence,
     approvalMs: declared.approvalMs ?? DEFAULT_APPROVAL_MS,
     slot: declared.slot === undefined ? undefined : parseSlotName(declared.slot, '"slot"'),
     waitMs: declared.waitMs ?? 0,
     seed: parseSeed(declared),
+    secrets: declared.secrets ?? [],
     ttlMs: declared.ttlMs ?? DEFAULT_TTL_MS,
   };
 }
@@ -87,41 +79,21 @@ export function formatDeclaration({
     presets: terms.presets.length === 0 ? undefined : terms.presets.map(({ written }) => written),
     claims: [...terms.claims],
     uploads: [...terms.uploads],
-    seed: terms.seed && { slot: terms.seed.slot, origins: [...terms.seed.origins] },
+    seed: terms.seed && formatSeed(terms.seed),
+    secrets: terms.secrets.length === 0 ? undefined : [...terms.secrets],
   };
-}
-
-function parseSeed({ seed, slot, allow, resources = [] }: Declaration): Seed | undefined {
-  if (seed === undefined) return undefined;
-  if (slot !== undefined)
-    throw new LaneproofError(
-      "INVALID",
-      '"seed" is for a fresh lane, and "slot" for a persistent one. Remove one.',
-    );
-  const reachable = [...parseOrigins("allow", allow), ...parseOrigins("resources", resources)];
-  const origins = parseOrigins("seed.origins", seed.origins).map((pattern, at) => {
-    const origin = formatOriginPattern(pattern) as Origin;
-    if (!pattern.wildcard && matchOrigin(reachable, origin) !== "none") return origin;
-    throw new LaneproofError(
-      "INVALID",
-      `"seed.origins[${at}]" is not valid: give one origin, with no wildcard, that the lane may reach.`,
-    );
-  });
-  return { slot: parseSlotName(seed.slot, '"seed.slot"'), origins };
-}
-
-/** Parses a list of origins, and names `field` and the position in any error. */
-export function parseOrigins(field: string, texts: readonly string[]): OriginPattern[] {
-  return texts.map((text, at) => {
-    try {
-      return parseOriginPattern(text);
-    } catch (cause) {
-      throw new LaneproofError("INVALID", `"${field}[${at}]" is not valid: ${messageOf(cause)}`, { cause });
-    }
-  });
 }
 
 /** The slot whose logins a lane has, whether it runs on that slot or was seeded from it. */
 export function slotOf({ slot, seed }: Pick<LaneTerms, "slot" | "seed">): LaneTerms["slot"] {
   return slot ?? seed?.slot;
+}
+
+/** Whether a lane starts signed in, or can sign in by a secret. */
+export function hasLogin({
+  slot,
+  seed,
+  secrets = [],
+}: Pick<Declaration, "slot" | "seed" | "secrets">): boolean {
+  return slot !== undefined || seed !== undefined || secrets.length > 0;
 }

@@ -3,7 +3,7 @@ import { checkInspection, InspectionSchema } from "../collections/inspection.ts"
 import type { EgressTerms } from "../egress/egress.ts";
 import { LaneproofError, messageOf } from "../errors/error.ts";
 import { parseJsonFile } from "../formats/json-file.ts";
-import { parseOrigins } from "../lane/declaration.ts";
+import { parseOrigins } from "../lane/origin-list.ts";
 import { parsePresets } from "../rules/preset.ts";
 import { parseRules } from "../rules/rule.ts";
 import { DeclarationSchema } from "../schemas/declaration.ts";

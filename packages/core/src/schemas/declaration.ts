@@ -65,12 +65,18 @@ export const DeclarationSchema = Type.Object(
     ),
     seed: Type.Optional(
       Type.Object(
-        { slot: Type.String(), origins: Type.Array(Type.String(), { minItems: 1, maxItems: 20 }) },
+        { slot: Type.String(), origins: Type.Optional(Type.Array(Type.String(), { minItems: 1, maxItems: 20 })) },
         {
           additionalProperties: false,
           description: "The slot and origins whose logins a fresh lane starts with.",
         },
       ),
+    ),
+    secrets: Type.Optional(
+      Type.Array(Type.String({ minLength: 1, maxLength: 100 }), {
+        maxItems: 20,
+        description: "The names of the operator's secrets with which the lane may sign in.",
+      }),
     ),
     ttlMs: Type.Optional(
       Type.Integer({

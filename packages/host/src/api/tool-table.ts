@@ -1,37 +1,22 @@
 import { LaneproofError, nearestWord } from "@laneproof/core";
-import {
-  close,
-  differentChange,
-  effects,
-  pages,
-  requestHuman,
-  reveal,
-  waitForControl,
-} from "../tools/lane-tools.ts";
-import { navigate, preview } from "../tools/navigation.ts";
-import { cdp, click, dialog, ready, screenshot, snapshot, type } from "../tools/page-tools.ts";
+import { GRANT_TOOLS } from "../tools/grant-tools.ts";
+import { INPUT_TOOLS } from "../tools/input-tools.ts";
+import { LANE_TOOLS } from "../tools/lane-tools.ts";
+import { NAVIGATION_TOOLS } from "../tools/navigation.ts";
+import { READING_TOOLS } from "../tools/reading-tools.ts";
+import { SECRET_TOOLS } from "../tools/secret-tools.ts";
 import type { Tool } from "../tools/tool.ts";
 import { SESSION_TOOLS } from "./collection-tools.ts";
 import type { HostServices } from "./route.ts";
 
 /** Every tool, as `POST /v1/tools/{name}` and `laneproof mcp` serve it. */
 export const TOOLS: readonly Tool<HostServices>[] = [
-  navigate,
-  preview,
-  pages,
-  ready,
-  snapshot,
-  click,
-  type,
-  screenshot,
-  dialog,
-  close,
-  reveal,
-  effects,
-  differentChange,
-  requestHuman,
-  waitForControl,
-  cdp,
+  ...NAVIGATION_TOOLS,
+  ...READING_TOOLS,
+  ...INPUT_TOOLS,
+  ...LANE_TOOLS,
+  ...GRANT_TOOLS,
+  ...SECRET_TOOLS,
   ...SESSION_TOOLS,
 ];
 

@@ -36,8 +36,10 @@ import type { LanePolicy } from "../policy/lane-policy.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import type { Signal } from "../runtime/signals.ts";
 import type { Trace } from "../runtime/tracing.ts";
+import type { LaneSecrets } from "../secrets/lane-secrets.ts";
 import type { AccountGuard } from "./account-guard.ts";
 import type { Bodies } from "./bodies.ts";
+import type { LaneGrants } from "./grants.ts";
 import type { HistoryRecorder } from "./history.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
 import type { LaneLease } from "./lease.ts";
@@ -47,6 +49,8 @@ import type { Takeover } from "./takeover.ts";
 
 export interface GateParts {
   readonly terms: LaneTerms;
+  readonly grants: LaneGrants;
+  readonly secrets: LaneSecrets;
   readonly policy: LanePolicy;
   readonly lease: LaneLease;
   readonly history: HistoryRecorder;
@@ -81,6 +85,10 @@ export class LaneGate implements Gate {
   readonly arrivals = { all: 0, writes: 0 };
   /** Emits each request as its first byte leaves. */
   readonly departures = new EventEmitter<{ left: [request: DoorRequest] }>();
+  /** Emits every refusal, with the id under which the holder can ask to have it lifted, if it can. */
+  readonly refusals = new EventEmitter<{
+    refused: [request: ParsedRequest, refusal: LaneproofError, grantable: string | undefined];
+  }>();
   readonly #parts: GateParts;
   readonly #rate = new RateLimit(LIMITS.requests);
   readonly #withheld = new Set<string>();
@@ -158,10 +166,10 @@ export class LaneGate implements Gate {
     chain: Chain | undefined,
     held = (): void => undefined,
   ): Arrival {
-    const { terms, takeover, kept, account, causes } = this.#parts;
+    const { grants, takeover, kept, account, causes } = this.#parts;
     const snapshot = {
       arrival: this.#moment(),
-      terms: termsOfHolder(terms, takeover.current),
+      terms: termsOfHolder(grants.terms, takeover.current),
       keptScripts: kept.mayActForAnother(),
       overRate: undefined,
       // A person is there to sign in, which the account check would refuse for being signed out.
@@ -320,7 +328,7 @@ export class LaneGate implements Gate {
 
   #note(request: ParsedRequest, refusal: unknown): void {
     if (!(refusal instanceof LaneproofError)) return;
-    const { terms, lease, history } = this.#parts;
+    const { grants, lease, history } = this.#parts;
     const { code, message } = refusal;
     const subject = originOf(request.url) ?? request.url.protocol;
     history.refused(lease.state.epoch, {
@@ -328,8 +336,9 @@ export class LaneGate implements Gate {
       code,
       subject,
       message,
-      ...needsOf(terms, request),
+      ...needsOf(grants.terms, request),
     });
+    this.refusals.emit("refused", request, refusal, grants.refused(request, refusal));
   }
 }
 

@@ -46,7 +46,9 @@ export class Lane {
   readonly supervision: Supervision;
   readonly clients: LaneClients;
   readonly facts: LaneFacts;
-  readonly terms: LaneTerms;
+  readonly grants: LaneParts["grants"];
+  readonly secrets: LaneParts["secrets"];
+  readonly uploads: LaneParts["uploads"];
   readonly browser: LaneBrowser;
   readonly pages: Pages;
   readonly presentation: Presentation;
@@ -67,7 +69,9 @@ export class Lane {
     const { history, lease } = parts;
     this.#parts = parts;
     this.facts = history.facts;
-    this.terms = parts.terms;
+    this.grants = parts.grants;
+    this.secrets = parts.secrets;
+    this.uploads = parts.uploads;
     this.browser = parts.browser;
     this.pages = parts.pages;
     this.presentation = parts.presentation;
@@ -94,6 +98,10 @@ export class Lane {
 
   get id(): string {
     return this.facts.lane.id;
+  }
+
+  get terms(): LaneTerms {
+    return this.grants.terms;
   }
 
   get lease(): LeaseState {

@@ -31,9 +31,11 @@ import { alreadyGone } from "../runtime/deadline.ts";
 import { recordsFolder } from "../runtime/state-folder.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import { VERSION } from "../runtime/version.ts";
+import { LaneSecrets } from "../secrets/lane-secrets.ts";
 import { AccountGuard } from "./account-guard.ts";
 import { Bodies } from "./bodies.ts";
 import { LaneGate } from "./gate.ts";
+import { LaneGrants } from "./grants.ts";
 import { HistoryRecorder } from "./history.ts";
 import { KeptDocuments } from "./kept-documents.ts";
 import { Lane } from "./lane.ts";
@@ -109,16 +111,17 @@ export async function openLane(
     // A seeded lane acts as its slot's user, whether or not the binding names an account.
     const slot = slotOf(terms);
     const lane = { id, slot, account: terms.account, owner: terms.owner, claims: terms.claims };
+    const grants = new LaneGrants({ terms, policy, history, lease });
     const lookUps = new LookUps({
       ledger,
       reader: pageReader(upstream),
-      mayRead: (url) => mayRead(url, terms, policy),
+      mayRead: (url) => mayRead(url, grants.terms, policy),
     });
     effects = await LaneEffects.open({ lane, ledger, lease, lookUps, approvalMs: terms.approvalMs });
     const causes = new Causes();
     const outcomes = new OutcomeTracker(ledger, causes);
     const takeover = new Takeover(lease);
-    const origins = new LaneOrigins(terms, policy, takeover, reservation);
+    const origins = new LaneOrigins(grants, policy, takeover, reservation);
     const kept = new KeptDocuments(lease);
     const account = new AccountGuard({
       binding: reservation.binding,
@@ -129,6 +132,8 @@ export async function openLane(
     });
     const shared = {
       terms,
+      grants,
+      secrets: await LaneSecrets.open(terms.secrets),
       policy,
       history,
       lease,

@@ -1,7 +1,6 @@
 import {
   hasOrigin,
   isCovered,
-  type LaneTerms,
   type Origin,
   originOf,
   type OriginPattern,
@@ -13,6 +12,7 @@ import type { Admissions } from "../browser/contexts/sign-out.ts";
 import type { VisitableOrigins } from "../command-door/session/seat.ts";
 import { type Documents, REFUSAL_HOST } from "../http/confinement.ts";
 import type { LanePolicy } from "../policy/lane-policy.ts";
+import type { LaneGrants } from "./grants.ts";
 import type { BrowserReservation } from "./reservation.ts";
 import type { Takeover } from "./takeover.ts";
 
@@ -21,6 +21,7 @@ const NOTHING: readonly OriginPattern[] = [];
 /** The cached result, and its inputs. A takeover's list of admitted origins only grows. */
 interface Cached {
   readonly authority: PolicyAuthority;
+  readonly terms: LaneGrants["terms"];
   readonly admitted: readonly OriginPattern[];
   readonly count: number;
   readonly visitable: readonly OriginPattern[];
@@ -31,7 +32,7 @@ export class LaneOrigins implements VisitableOrigins {
   sandboxUsed = false;
 
   sandboxEnded: Promise<unknown> | undefined;
-  readonly #terms: LaneTerms;
+  readonly #grants: LaneGrants;
   readonly #policy: LanePolicy;
   readonly #takeover: Takeover;
   readonly #reservation: BrowserReservation;
@@ -42,9 +43,9 @@ export class LaneOrigins implements VisitableOrigins {
   /** All that has been visitable since the last `forgetLost`. */
   #earlier: readonly OriginPattern[] = [];
 
-  constructor(terms: LaneTerms, policy: LanePolicy, takeover: Takeover, reservation: BrowserReservation) {
+  constructor(grants: LaneGrants, policy: LanePolicy, takeover: Takeover, reservation: BrowserReservation) {
     this.#reservation = reservation;
-    this.#terms = terms;
+    this.#grants = grants;
     this.#policy = policy;
     this.#takeover = takeover;
     this.visitable();
@@ -53,11 +54,17 @@ export class LaneOrigins implements VisitableOrigins {
   visitable(): readonly OriginPattern[] {
     const authority = this.#policy.authority();
     const admitted = this.#takeover.current?.admitted ?? NOTHING;
+    const { terms } = this.#grants;
     const last = this.#last;
-    if (last?.authority === authority && last.admitted === admitted && last.count === admitted.length)
+    if (
+      last?.authority === authority &&
+      last.terms === terms &&
+      last.admitted === admitted &&
+      last.count === admitted.length
+    )
       return last.visitable;
-    const visitable = visitableWithin(authority, termsOfHolder(this.#terms, { admitted }).allow);
-    this.#last = { authority, admitted, count: admitted.length, visitable };
+    const visitable = visitableWithin(authority, termsOfHolder(terms, { admitted }).allow);
+    this.#last = { authority, terms, admitted, count: admitted.length, visitable };
     this.#earlier = [...this.#earlier, ...visitable.filter((one) => !isCovered(one, this.#earlier))];
     return visitable;
   }
@@ -87,7 +94,7 @@ export class LaneOrigins implements VisitableOrigins {
 
   /** The input for `signOut` from `admitted`, keeping the origins that somebody `still` has. */
   admissions(admitted: readonly OriginPattern[], still: readonly OriginPattern[] = []): Admissions {
-    const kept = [...this.#terms.allow, ...(this.#reservation.binding?.origins ?? []), ...still];
+    const kept = [...this.#grants.terms.allow, ...(this.#reservation.binding?.origins ?? []), ...still];
     return { admitted, kept, reached: [...this.#reachedByPerson] };
   }
 

@@ -7,7 +7,7 @@ import type { ToolCall } from "./tool-call.ts";
 
 export const POLL_MS = 50;
 
-export const pages: Tool = defineTool({
+const pages: Tool = defineTool({
   name: "pages",
   description: "Lists the lane's open pages, with their ids, and marks the one that you are connected to.",
   fields: {},
@@ -26,7 +26,7 @@ export const pages: Tool = defineTool({
   },
 });
 
-export const close: Tool = defineTool({
+const close: Tool = defineTool({
   name: "close",
   description: "Closes a page, with whatever is unsaved in it.",
   fields: { page: PageId },
@@ -40,7 +40,7 @@ export const close: Tool = defineTool({
   },
 });
 
-export const reveal: Tool = defineTool({
+const reveal: Tool = defineTool({
   name: "reveal",
   description:
     'Shows a page to the person at the console. "presentation" is "shown", or "no-console" if none is open. No other tool needs this.',
@@ -50,7 +50,7 @@ export const reveal: Tool = defineTool({
   },
 });
 
-export const effects: Tool = defineTool({
+const effects: Tool = defineTool({
   name: "effects",
   description:
     "Lists the lane's effects, the requests that may have changed something on a server, with their states.",
@@ -79,7 +79,7 @@ function noneUnderWay(call: ToolCall): Promise<void> {
   });
 }
 
-export const differentChange: Tool = defineTool({
+const differentChange: Tool = defineTool({
   name: "different_change",
   description:
     "After DUPLICATE_EFFECT: states that the refused request is another change than the one in doubt, and not a retry of it in other words. Then send it again. Your statement is recorded. The same content is refused all the same.",
@@ -91,7 +91,7 @@ export const differentChange: Tool = defineTool({
   },
 });
 
-export const requestHuman: Tool = defineTool({
+const requestHuman: Tool = defineTool({
   name: "request_human",
   description:
     'Asks a person to take over the lane, as for a login or a second factor. It answers at once: call "wait_for_control" next.',
@@ -128,3 +128,13 @@ export const waitForControl: Tool = defineTool({
     return { control: isRequested() ? "requested" : "yours" };
   },
 });
+
+export const LANE_TOOLS: readonly Tool[] = [
+  pages,
+  close,
+  reveal,
+  effects,
+  differentChange,
+  requestHuman,
+  waitForControl,
+];

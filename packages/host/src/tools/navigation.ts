@@ -15,7 +15,7 @@ const MOST_PAUSE_MS = 50;
 
 const Url = Type.String({ maxLength: 100_000, description: "A whole address, like https://shop.example/." });
 
-export const navigate: Tool = defineTool({
+const navigate: Tool = defineTool({
   name: "navigate",
   description:
     "Loads an address in your page. If you have no open page, it makes one and connects you to it.",
@@ -28,7 +28,7 @@ export const navigate: Tool = defineTool({
   },
 });
 
-export const preview: Tool = defineTool({
+const preview: Tool = defineTool({
   name: "preview",
   description:
     'Loads an address in a new page, and offers it as a tab to whoever watches. If you already have a page you stay connected to that one, so pass the new id as "page".',
@@ -41,6 +41,8 @@ export const preview: Tool = defineTool({
     return load(call, pageId, address);
   },
 });
+
+export const NAVIGATION_TOOLS: readonly Tool[] = [navigate, preview];
 
 /** The blank page that a lane starts with, unless somebody may be using it. */
 function unusedPage({ session }: ToolCall): string | undefined {

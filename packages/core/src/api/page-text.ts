@@ -1,0 +1,1 @@
+export const PAGE_TEXT_RESULT_FIELDS = {};

@@ -1,0 +1,1 @@
+export const SECRET_RESULT_FIELDS = {};

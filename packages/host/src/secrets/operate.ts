@@ -1,0 +1,1 @@
+export { LaneSecrets } from "./lane-secrets.ts";

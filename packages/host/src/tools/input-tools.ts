@@ -1,0 +1,104 @@
+import { LaneproofError } from "@laneproof/core";
+import { Type } from "typebox";
+import type { Method } from "../browser/pipe.ts";
+import { act, actOnDialog } from "./acting.ts";
+import { locate, Selector } from "./locate.ts";
+import { defineTool, PageId, type Tool } from "./tool.ts";
+
+/** Each acts on one page, at once, and leaves nothing installed. The command door still checks it. */
+const RAW_METHODS: readonly string[] = [
+  "Input.dispatchKeyEvent",
+  "Input.dispatchMouseEvent",
+  "Input.insertText",
+  "Page.getFrameTree",
+  "Page.getLayoutMetrics",
+  "Page.getNavigationHistory",
+  "Page.navigateToHistoryEntry",
+  "Page.reload",
+  "Runtime.evaluate",
+] satisfies Method[];
+
+const click: Tool = defineTool({
+  name: "click",
+  description:
+    "Clicks an element once it can be clicked, and waits for the answers to the effects that this causes.",
+  fields: { selector: Selector, page: PageId },
+  async run(call, { page, selector }) {
+    await act(call, page, (it) => locate(it, selector).click({ signal: call.signal, timeout: 0 }));
+    return {};
+  },
+});
+
+const type: Tool = defineTool({
+  name: "type",
+  description: "Replaces the text in a field.",
+  fields: {
+    selector: Selector,
+    text: Type.String(),
+    submit: Type.Optional(Type.Boolean({ description: "Whether to press Enter afterwards." })),
+    page: PageId,
+  },
+  async run(call, { page, selector, text, submit }) {
+    const options = { signal: call.signal, timeout: 0 };
+    await act(call, page, async (it) => {
+      await locate(it, selector).fill(text, options);
+      if (submit) await locate(it, selector).press("Enter", options);
+    });
+    return {};
+  },
+});
+
+const dialog: Tool = defineTool({
+  name: "dialog",
+  description:
+    'Answers the page\'s open alert, confirm or prompt. Without "accept", it only shows the dialog.',
+  fields: {
+    accept: Type.Optional(Type.Boolean({ description: "True for OK, false for Cancel." })),
+    text: Type.Optional(Type.String({ description: "The answer to a prompt." })),
+    page: PageId,
+  },
+  async run(call, { page, accept, text }) {
+    const { browser } = call.session.lane;
+    const pageId = call.choose(page);
+    if (accept === undefined) return {};
+    const open = browser.dialogs.get(pageId);
+    if (open === undefined)
+      throw new LaneproofError(
+        "UNAVAILABLE",
+        'This page has no open dialog. "pages" shows which pages have one.',
+      );
+    // Only a session that saw a dialog open can answer it, so this uses the host's. The lease was checked in this tick.
+    const answer = (): Promise<void> => {
+      call.dispatching();
+      return browser.answerDialog(pageId, { accept, promptText: text ?? open.defaultText });
+    };
+    await actOnDialog(call, pageId, answer);
+    return {};
+  },
+});
+
+const cdp: Tool = defineTool({
+  name: "cdp",
+  description: `Sends one DevTools command to the page. Coordinates are CSS pixels in its viewport. Allowed: ${RAW_METHODS.join(", ")}.`,
+  fields: {
+    method: Type.String({ maxLength: 200 }),
+    params: Type.Optional(Type.Object({}, { additionalProperties: true })),
+    page: PageId,
+  },
+  async run(call, { page, method, params }) {
+    const barred = call.session.lane.policy.refusalOfFeature("cdp");
+    if (barred) throw barred;
+    if (!RAW_METHODS.includes(method))
+      throw new LaneproofError(
+        "SCOPE_DENIED",
+        `"cdp" does not send that method. Use one of ${RAW_METHODS.join(", ")}.`,
+      );
+    const result = await act(call, page, () => {
+      call.dispatching();
+      return call.send(method as Method, params as never);
+    });
+    return { result };
+  },
+});
+
+export const INPUT_TOOLS: readonly Tool[] = [click, type, dialog, cdp];

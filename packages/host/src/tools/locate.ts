@@ -1,0 +1,23 @@
+import { LaneproofError } from "@laneproof/core";
+import type { Locator, Page } from "playwright-core";
+import { Type } from "typebox";
+
+export const Selector = Type.String({
+  minLength: 1,
+  maxLength: 2000,
+  description:
+    'A ref from the latest snapshot, like "e5", or a Playwright selector, like "#save" or "text=Save".',
+});
+
+/** Each lease has its own Playwright pages, which would wait until the timeout for an earlier lease's refs. */
+export const SNAPSHOTTED = new WeakSet<Page>();
+
+export function locate(page: Page, selector: string): Locator {
+  const ref = /^\[?(?:ref=)?((?:f\d+)?e\d+)\]?$/.exec(selector)?.[1];
+  if (ref === undefined) return page.locator(selector);
+  if (SNAPSHOTTED.has(page)) return page.getByRef(ref);
+  throw new LaneproofError(
+    "INVALID",
+    'That ref is not known here: refs end with their lease. Nothing was done. Call "snapshot" again.',
+  );
+}

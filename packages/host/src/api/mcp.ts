@@ -1,8 +1,8 @@
 import { PassThrough } from "node:stream";
-import { LaneproofError, messageOf, type ToolResult } from "@laneproof/core";
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import type { ToolResult } from "@laneproof/core";
 import { VERSION } from "../runtime/version.ts";
 import { readMcpClient } from "./mcp-messages.ts";
+import { contentOf, refusalOf } from "./mcp-results.ts";
 import { TOOLS } from "./tool-table.ts";
 
 const INSTRUCTIONS = `You have a browser lane of your own, limited to the origins that your operator allowed.
@@ -52,23 +52,4 @@ export async function serveMcp(send: ToolSender, stop: AbortSignal): Promise<voi
   if (!stop.aborted) await left;
   // This also cancels the calls that are under way.
   await server.close();
-}
-
-/** A snapshot has a block of its own, as inside JSON its every quote and line break would be escaped. */
-function contentOf({ image, snapshot, ...rest }: ToolResult): CallToolResult {
-  return {
-    content: [
-      { type: "text", text: JSON.stringify(rest) },
-      ...(snapshot === undefined ? [] : [{ type: "text" as const, text: snapshot }]),
-      ...(image === undefined ? [] : [{ type: "image" as const, ...image }]),
-    ],
-  };
-}
-
-function refusalOf(error: unknown): CallToolResult {
-  const { code = "INTERNAL", details } = error instanceof LaneproofError ? error : {};
-  return {
-    isError: true,
-    content: [{ type: "text", text: JSON.stringify({ code, detail: messageOf(error), details }) }],
-  };
 }

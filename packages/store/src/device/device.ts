@@ -23,7 +23,7 @@ export interface Device {
   readonly id: string;
   readonly custody: KeyCustody;
   /** A 256-bit key, the same each time for one purpose on this device. */
-  key(purpose: "audit" | "audit-head" | "effects" | "policy" | "collections"): Buffer;
+  key(purpose: "audit" | "audit-head" | "effects" | "policy" | "collections" | "secrets"): Buffer;
 }
 
 type FindKeyring = () => Promise<Keyring | undefined>;

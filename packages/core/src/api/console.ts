@@ -1,5 +1,6 @@
 import { type Static, Type } from "typebox";
 import { GroupSchema } from "../collections/collection.ts";
+import { GrantSchema } from "../schemas/grant.ts";
 import { EpochSchema, LaneStatusSchema } from "./calls.ts";
 
 const closed = { additionalProperties: false };
@@ -38,6 +39,7 @@ export const LaneOverviewSchema = Type.Object({
       admitted: Type.Array(Type.String()),
     }),
   ),
+  grants: Type.Array(GrantSchema, { description: "Its requests for a grant that wait, or are granted." }),
   refusedOrigins: Type.Array(Type.String(), { description: "The origins that it was last refused." }),
 });
 export type LaneOverview = Static<typeof LaneOverviewSchema>;

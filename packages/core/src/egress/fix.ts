@@ -30,16 +30,24 @@ export function fixOf(terms: EgressTerms, request: ParsedRequest): NonNullable<E
       decideEgress({ ...terms, presets: [...(terms.presets ?? []), builtInPreset(name)] }, request).kind ===
       "read",
   );
-  const rule = ruleFor(request, "allow");
+  return { preset, rule: narrowestRule(request, "allow") };
+}
+
+export function narrowestRule(request: ParsedRequest, effect: WrittenRule["effect"]): WrittenRule {
+  const rule = ruleFor(request, effect);
   // A path that serves many operations may select them by a field that is not known as a selector.
   const names = showFields(request).open.filter(
     ({ name, oneTime }) => !oneTime && request.body.fields.slice(0, 100).some((one) => one.name === name),
   );
   const present = Object.fromEntries(names.slice(0, MOST_NAMED).map(({ name }) => [name, true]));
-  return {
-    preset,
-    rule: (rule.body ?? rule.message) !== undefined || names.length === 0 ? rule : { ...rule, body: present },
-  };
+  return (rule.body ?? rule.message) !== undefined || names.length === 0 ? rule : { ...rule, body: present };
+}
+
+/** A rule about a path, narrowed to the request's origin. For a WebSocket, it then matches nothing else. */
+export function onOrigin(rule: WrittenRule, { url, purpose }: ParsedRequest): WrittenRule {
+  const scheme = url.protocol.replace(/^(http|ws)/, purpose === "websocket" ? "ws" : "http");
+  const host = url.hostname.replaceAll(":", "\\:");
+  return { ...rule, url: `${scheme}//${host}${url.port && `:${url.port}`}${rule.url}` };
 }
 
 /** The rule that matches a request's action on any origin, and little else. It holds no id and no secret. */

@@ -1,6 +1,7 @@
 import { type Static, Type } from "typebox";
 import { DeclarationSchema } from "./declaration.ts";
 import { type Effect, EffectSchema } from "./effect.ts";
+import { type Grant, GrantSchema } from "./grant.ts";
 import { ReadinessSchema } from "./readiness.ts";
 
 const Time = Type.String({ description: "An ISO 8601 time in UTC." });
@@ -44,6 +45,8 @@ export const LaneEventSchema = Type.Union([
   Type.Object({ ...stamp, kind: Type.Enum(["admitted", "token-withheld"]), origin: Type.String() }),
   Type.Object({ ...stamp, kind: Type.Literal("policy"), version: Type.Integer() }),
   Type.Object({ ...stamp, kind: Type.Literal("downloaded"), ...DownloadSchema.properties }),
+  Type.Object({ ...stamp, kind: Type.Literal("secret-used"), name: Type.String(), origin: Type.String() }),
+  Type.Object({ ...stamp, kind: Type.Literal("grant"), grant: GrantSchema }),
 ]);
 
 export type LaneEvent = Static<typeof LaneEventSchema>;
@@ -99,6 +102,7 @@ export const LaneRecordSchema = Type.Object({
     description: "As they stood when the lane ended. The ledger has any later outcome.",
   }),
   downloads: Type.Array(DownloadSchema),
+  grants: Type.Optional(Type.Array(GrantSchema, { description: "What its holders asked to be allowed." })),
   history: Type.Array(LaneEventSchema),
 });
 
@@ -106,6 +110,12 @@ export type LaneRecord = Static<typeof LaneRecordSchema>;
 
 export function refusalKind({ door, code, subject, needs }: Refusal): string {
   return JSON.stringify([door, code, subject, needs]);
+}
+
+/** Each request for a grant in a history, as it last stood. */
+export function grantsIn(history: readonly LaneEvent[]): Grant[] {
+  const grants = history.flatMap((event) => (event.kind === "grant" ? [event.grant] : []));
+  return [...new Map(grants.map((grant) => [grant.id, grant])).values()];
 }
 
 export interface LaneStory {
@@ -130,6 +140,7 @@ export function composeLaneRecord(
   const checks = history
     .filter((event) => event.kind === "checked")
     .map(({ kind: _kind, ...check }) => check);
+  const grants = grantsIn(history).map((one): Grant => (one.state === "waiting" ? { ...one, state: "withdrawn" } : one));
   return {
     format: "laneproof/lane-record/v1",
     ...facts,
@@ -153,6 +164,7 @@ export function composeLaneRecord(
     downloads: history.flatMap((event) =>
       event.kind === "downloaded" ? [{ file: event.file, bytes: event.bytes, sha256: event.sha256 }] : [],
     ),
+    ...(grants.length > 0 && { grants }),
     history: [...history],
   };
 }

@@ -138,7 +138,7 @@ async function history({ services, id, query }: ApiCall): Promise<LaneHistory> {
   };
 }
 
-async function record({ services, id }: ApiCall): Promise<LaneRecord> {
+export async function record({ services, id }: ApiCall): Promise<LaneRecord> {
   const lane = services.lanes.find(id);
   if (lane === undefined) await services.records.fileIfPending(id);
   const filed = lane?.lease.kind === "released" ? await lane.ended : (await storedLane(services, id)).record;

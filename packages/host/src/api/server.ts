@@ -23,6 +23,7 @@ import { COLLECTION_ROUTES } from "./collection-routes.ts";
 import { CONSOLE_ROUTES } from "./console-routes.ts";
 import { serveConsole } from "./console-site.ts";
 import { EFFECT_ROUTES } from "./effect-routes.ts";
+import { GRANT_ROUTES } from "./grant-routes.ts";
 import { HOST_ROUTES } from "./host-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
 import { POLICY_ROUTES } from "./policy-routes.ts";
@@ -42,6 +43,7 @@ export const ROUTES: readonly Route[] = [
   ...HOST_ROUTES,
   ...SLOT_ROUTES,
   ...EFFECT_ROUTES,
+  ...GRANT_ROUTES,
   ...COLLECTION_ROUTES,
   ...CONSOLE_ROUTES,
   TOOL_ROUTE,

@@ -4,6 +4,8 @@ import {
   type BindingText,
   type CollectionSummary,
   type Effect,
+  type Grant,
+  type Granting,
   type Handoff,
   type HeldRequest,
   type HostFacts,
@@ -181,6 +183,21 @@ export class HostClient {
   /** With a lease's token: states that the request which was refused as `id` is another change than the one in doubt. */
   async different(id: string): Promise<void> {
     await this.#call(effectPath(id, "/different"), {});
+  }
+
+  /** A lane's requests for a grant, oldest first. Without a lane: those of all lanes that wait for a decision. */
+  async grants(laneId?: string): Promise<Grant[]> {
+    const path = laneId === undefined ? "/v1/grants" : lanePath(laneId, "/grants");
+    return (await this.#call<{ grants: Grant[] }>(path)).grants;
+  }
+
+  /** Each request that a granted rule matches waits for approval, unless `effects` is "allow". */
+  grant(id: string, granting: Granting = {}): Promise<Grant> {
+    return this.#call(`/v1/grants/${encodeURIComponent(id)}/grant`, granting);
+  }
+
+  decline(id: string): Promise<Grant> {
+    return this.#call(`/v1/grants/${encodeURIComponent(id)}/decline`, {});
   }
 
   /** Waits until a page of the lane is in the described state, or says why it is not. */

@@ -23,6 +23,7 @@ export function overviewOf(lane: Lane): LaneOverview {
     ...lane.status(),
     humanRequest: lane.presentation.humanRequest,
     takeover,
+    grants: lane.grants.all.filter(({ state }) => state === "waiting" || state === "granted"),
     refusedOrigins: [...new Set(refused.toReversed())].slice(0, MOST_REFUSED_SHOWN),
   };
 }

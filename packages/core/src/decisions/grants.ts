@@ -1,0 +1,172 @@
+import ipaddr from "ipaddr.js";
+import { hostOf, isLoopbackHost, isPublicAddress } from "../egress/addresses.ts";
+import { decideEgress, subjectOf } from "../egress/egress.ts";
+import { narrowestRule, needsOf, onOrigin, ruleFor } from "../egress/fix.ts";
+import type { Granted } from "../egress/granted.ts";
+import { LaneproofError } from "../errors/error.ts";
+import { parseShape } from "../formats/shape.ts";
+import { type Binding, requireFit } from "../lane/binding.ts";
+import { hasLogin, type LaneTerms as Declared, slotOf } from "../lane/declaration.ts";
+import { decideWithin, type PolicyAuthority } from "../policy/authority.ts";
+import { formatOriginPattern, matchOrigin, originOf, parseOriginPattern } from "../request/origin.ts";
+import { type ParsedRequest, parseRequest } from "../request/parse.ts";
+import { parseRules } from "../rules/rule.ts";
+import type { Grant } from "../schemas/grant.ts";
+import { RuleSchema } from "../schemas/rule.ts";
+
+type LaneTerms = Declared & { readonly granted?: Granted | undefined };
+
+/** What one grant adds to a lane's terms, all on one origin. */
+export type Change = Pick<Grant, "origin" | "access" | "rule">;
+
+/** All that decides what may be granted to a lane. */
+export interface GrantSnapshot {
+  /** With what has been granted so far. */
+  readonly terms: LaneTerms;
+  readonly authority: PolicyAuthority;
+  readonly binding: Binding | undefined;
+}
+
+/**
+ * The narrowest change that lifts a refusal of the lane's own terms. There is none if something else would still
+ * refuse the request. It compiles no rule, because a page can cause refusals by the thousand.
+ */
+export function changeFor(snapshot: GrantSnapshot, request: ParsedRequest): Change | undefined {
+  const { terms } = snapshot;
+  const origin = originOf(request.url);
+  const { needs } = needsOf(terms, request);
+  if (origin === undefined || needs === undefined || !isOneOrigin(origin)) return undefined;
+  const listed = matchOrigin(terms.allow, origin) !== "none";
+  const access = needs === "resources" ? "resources" : listed ? undefined : "visit";
+  const reaching = withChange(terms, { origin, access });
+  if (refusalOf({ ...snapshot, terms: withAllEffects(reaching) }, request)) return undefined;
+  if (decideEgress(reaching, request).kind !== "refused") return { origin, access };
+  return { origin, access, rule: onOrigin(narrowestRule(request, "approve"), request) };
+}
+
+/** Why a change may not be asked for, or granted, now. `request` is the one whose refusal it is to lift. */
+export function refusalToGrant(
+  snapshot: GrantSnapshot,
+  change: Change,
+  request: ParsedRequest,
+): LaneproofError | undefined {
+  const reaching = withChange(snapshot.terms, { ...change, rule: undefined });
+  const refusal = refusalOf({ ...snapshot, terms: withAllEffects(reaching) }, request);
+  if (refusal || lifts(snapshot.terms, change, request)) return refusal;
+  return new LaneproofError(
+    "EFFECT_DENIED",
+    "No narrow rule matches that request for certain, as its address or fields can be read in several ways. The operator must declare one.",
+  );
+}
+
+/** A lane's terms once a change is granted. */
+export function withChange(terms: LaneTerms, { origin, access, rule }: Change): LaneTerms {
+  const only = [parseOriginPattern(origin)];
+  const { visits = [], publicOnly = [], rules = [] } = terms.granted ?? {};
+  return {
+    ...terms,
+    allow: access === "visit" ? [...terms.allow, ...only] : terms.allow,
+    resources: access === "resources" ? [...terms.resources, ...only] : terms.resources,
+    granted: {
+      visits: access === "visit" ? [...visits, ...only] : visits,
+      publicOnly:
+        access === undefined || mayBeGrantedPrivate(terms, origin) ? publicOnly : [...publicOnly, ...only],
+      rules: rule === undefined ? rules : [...rules, ...parseRules([rule])],
+    },
+  };
+}
+
+/**
+ * What a person who declines a change has said no to: its action, whatever its other fields, or else its origin.
+ * A change is barred once one of its topics is declined, and the first is its own.
+ */
+export function topicsOf({ origin, access, rule }: Change, request: ParsedRequest): string[] {
+  return [
+    ...(rule ? [`${origin} ${JSON.stringify(ruleFor(request, "allow")).toLowerCase()}`] : []),
+    ...(access ? [origin] : []),
+  ];
+}
+
+/** What a person is told of a change, before deciding it. */
+export function describeChange(
+  terms: LaneTerms,
+  { origin, access, rule }: Change,
+  request: ParsedRequest,
+): Pick<Grant, "allows" | "warning"> {
+  const ruled = `${subjectOf(request)}s that match this rule, with any content`;
+  const allows =
+    access === "resources"
+      ? `Load scripts, images and data from ${origin}, but not visit it or change anything there.`
+      : access === undefined
+        ? `Send ${origin} the ${ruled}.`
+        : `Visit and read ${origin}, ${rule ? `and send it the ${ruled}` : "but change nothing there"}.`;
+  const warnings = [
+    ...(isLoopbackHost(hostOf(new URL(origin))) ? ["That is a service on the host's own machine."] : []),
+    ...(hasLogin({ slot: slotOf(terms), secrets: [...terms.secrets] })
+      ? ["This lane has a login, and the agent could carry its data there."]
+      : []),
+  ];
+  return { allows, warning: access && warnings.length > 0 ? warnings.join(" ") : undefined };
+}
+
+function refusalOf(
+  { terms, authority, binding }: GrantSnapshot,
+  request: ParsedRequest,
+): LaneproofError | undefined {
+  const decision = decideWithin(authority, terms, request);
+  if (decision.kind === "refused") return decision.refusal;
+  if (decision.match !== "exact" && isPrivateHost(hostOf(request.url))) {
+    const message = `${originOf(request.url)} is a private address, which no grant opens. The operator must declare it.`;
+    return new LaneproofError("ORIGIN_DENIED", message);
+  }
+  try {
+    if (binding) requireFit(slotOf(terms) ?? "", binding, terms);
+    return undefined;
+  } catch (error) {
+    if (error instanceof LaneproofError) return error;
+    throw error;
+  }
+}
+
+function isPrivateHost(host: string): boolean {
+  return isLoopbackHost(host) || (ipaddr.isValid(host) && !isPublicAddress(host));
+}
+
+function withAllEffects(terms: LaneTerms): LaneTerms {
+  return { ...terms, effects: "allow", granted: terms.granted && { ...terms.granted, visits: [] } };
+}
+
+/** A page chooses the rule's path and fields, so it may be one that cannot be written down. */
+function lifts(terms: LaneTerms, change: Change, request: ParsedRequest): boolean {
+  try {
+    if (change.rule) parseShape(RuleSchema, JSON.parse(JSON.stringify(change.rule)), "The rule");
+    return decideEgress(withChange(terms, change), request).kind !== "refused";
+  } catch (error) {
+    if (error instanceof LaneproofError) return false;
+    throw error;
+  }
+}
+
+/**
+ * A page chose the name, and may have pointed it at a private address, which the person who grants it cannot see.
+ * So an origin keeps the standing that it has, and a new one may be private only if its name says "this machine".
+ */
+function mayBeGrantedPrivate(terms: LaneTerms, origin: string): boolean {
+  const url = new URL(origin);
+  const read = parseRequest({ method: "GET", url, purpose: "resource" });
+  const before = decideEgress({ ...terms, rules: [], presets: [] }, read);
+  return before.kind === "refused" ? isLoopbackHost(hostOf(url)) : before.match === "exact";
+}
+
+/** A URL's host may hold `*` or `;`, which would mean something else in a list. */
+function isOneOrigin(origin: string): boolean {
+  try {
+    return (
+      origin.length <= 300 &&
+      !origin.includes("*") &&
+      formatOriginPattern(parseOriginPattern(origin)) === origin
+    );
+  } catch {
+    return false;
+  }
+}

@@ -21,11 +21,23 @@ export interface Project {
 /** The project that a folder belongs to, if it has a configuration. */
 export async function findProject(from = "."): Promise<Project | undefined> {
   const root = findRoot(from);
-  if (root === undefined) return undefined;
+  if (root === undefined) return refuseYaml(from);
   const config = await readConfig(root);
   const parts = partsOf(config, root);
   await requireUsable(parts, root);
   return { root, out: resolve(root, config.out ?? DEFAULT_OUT), parts, gate: config.gate ?? {} };
+}
+
+/** A configuration in YAML must not pass for none, since "prove" would then prove something else. */
+function refuseYaml(from: string): undefined {
+  const names = [".yaml", ".yml"].map((ending) => CONFIG_FILE.replace(/\.json$/, ending));
+  const file = foldersUp(from)
+    .flatMap((folder) => names.map((name) => relative(".", join(folder, name))))
+    .find((one) => existsSync(one));
+  if (file === undefined) return undefined;
+  return refuse(
+    `The configuration ${file} is YAML, and laneproof reads only JSON. Write it as ${CONFIG_FILE}: "npx js-yaml FILE" prints a YAML file as JSON.`,
+  );
 }
 
 /** The nearest folder with a configuration. A link that leads nowhere counts, so that it is an error. */

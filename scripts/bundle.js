@@ -10,7 +10,7 @@ const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const workspaces = readdirSync(join(root, "packages"));
 
 /** Users need their types. Their code is hundreds of modules, which take Node 20 most of a second to load. */
-const TYPES_ONLY = ["typebox", "kysely"];
+const TYPES_ONLY = ["typebox", "kysely", "commander", "@opentelemetry/api"];
 
 /** What users install stays outside. Any other library that the code imports is bundled. */
 const external = Object.keys(manifest.dependencies)
@@ -125,8 +125,14 @@ export async function bundle() {
     platform: "node",
     external,
     // Of the two forms that a library may offer, only ES modules let its unused parts be left out.
-    resolve: { mainFields: ["module", "main"], conditionNames: ["module", "node"] },
+    resolve: {
+      mainFields: ["module", "main"],
+      conditionNames: ["module", "node"],
+      alias: { "graphql/language/index.js": "graphql/language/index.mjs" },
+    },
     plugins: [keepModuleUrls],
+    // The workspaces' modules do nothing as they load, so a command need not load all that an index.js names.
+    treeshake: { moduleSideEffects: (id) => (names.has(id) ? false : undefined) },
     preserveEntrySignatures: "strict",
     // The code stays as it was written, for those who read it and for the patches that take a guard out.
     optimization: { inlineConst: false },

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { openSqliteFile } from "./sqlite.ts";
+import { openSqliteFile } from "./sqlite-file.ts";
 
 /** Whoever only asks about the lock is in the way for an instant, and is waited for, up to 2 s in all. */
 const TRY_MS = 20;

@@ -1,22 +1,11 @@
-import { closeSync, openSync } from "node:fs";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { type Dialect, SqliteAdapter, SqliteDialect, type SqliteStatement } from "kysely";
-import Database from "libsql";
+import type Database from "libsql";
 import { isNoSpace } from "../disk/no-space.ts";
+import { openSqliteFile } from "./sqlite-file.ts";
 
 /** More than the store has queries, though a query has one text for each number of rows that it is given. */
 const MOST_STATEMENTS = 200;
-
-/** Opens a SQLite file with mode 0600. SQLite gives its journal files the same mode. */
-export function openSqliteFile(path: string): Database.Database {
-  try {
-    // Only a new file is opened here: closing any descriptor of a file drops this process's POSIX locks on it.
-    closeSync(openSync(path, "wx", 0o600));
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-  }
-  return new Database(path);
-}
 
 /** SQLite can change its schema in a transaction, though Kysely does not say so. Migrations then run in one. */
 class MigratingInOneTransaction extends SqliteDialect {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { HostClient, startHost } from "@laneproof/host";
+import { callHost, HostClient, startHost } from "@laneproof/host";
 import { startReceiver } from "@laneproof/receiver";
 import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
@@ -50,10 +50,11 @@ test("a signed-out slot signs in through its window, which holds the slot until 
   const receiver = await startReceiver();
   onTestFinished(() => receiver.close());
   const shop = await receiver.site("shop");
+  const provider = await receiver.site("provider");
   // The page plays the person: it signs in, and closes its window when the receiver lets it.
   shop.page(
     "/login",
-    "<script>fetch('/session', { method: 'POST' }).then(() => fetch('/done')).then(() => close())</script>",
+    `<script>fetch('${provider.url("/asked")}', { mode: 'no-cors' }).then(() => fetch('/session', { method: 'POST' })).then(() => fetch('/done')).then(() => close())</script>`,
   );
   shop.route("POST /session", () => new Response("", { headers: { "set-cookie": "session=ada; HttpOnly" } }));
   shop.route(
@@ -64,11 +65,12 @@ test("a signed-out slot signs in through its window, which holds the slot until 
   const host = await startHost({ stateDir: state, ca: [receiver.ca] });
   onTestFinished(() => host.close());
   const operator = new HostClient(host);
-  await operator.bindSlot("mine", {
-    account: "ada",
-    origins: [shop.origin],
-    check: { url: shop.url("/me"), shows: "ada" },
-  });
+  const binding = { account: "ada", origins: [shop.origin], check: { url: shop.url("/me"), shows: "ada" } };
+  await operator.bindSlot("mine", binding);
+  // A window that cannot open has still named the provider.
+  const first = ["slots", "login", "mine", shop.url("/login"), "--allow", provider.origin, "--state", state];
+  await startLaneproof(first, work, { LANEPROOF_BROWSER: join(work, "missing") }).done;
+  expect((await operator.bindSlot("mine", binding)).identityProviders).toEqual([provider.origin]);
 
   const done = receiver.hold({ path: "/done" });
   const login = startLaneproof(
@@ -91,8 +93,21 @@ test("a signed-out slot signs in through its window, which holds the slot until 
   await receiver.waitFor({ kind: "answered", path: "/done" });
   expect(await login.done).toMatchObject({ code: 0, stderr: expect.not.stringContaining("refused") });
 
-  const page = (await chromium.connectOverCDP((await waiting).lease.cdpUrl)).contexts()[0].pages()[0];
+  const { id, lease } = await waiting;
+  const page = (await chromium.connectOverCDP(lease.cdpUrl)).contexts()[0].pages()[0];
   await page.goto(shop.url("/"));
   expect(await page.evaluate("fetch('/save', { method: 'POST' }).then(({ status }) => status)")).toBe(200);
   expect(receiver.journal({ kind: "request", path: "/save" })).toMatchObject([{ cookies: ["session"] }]);
+
+  // The agent is refused the provider. A person gets there, unless the agent's scripts are kept.
+  expect((await page.goto(provider.url("/again"))).status()).toBe(403);
+  const act = (step, body) => callHost(host, `/v1/lanes/${id}/${step}`, body);
+  const kept = await act("takeover", { epoch: lease.epoch, pages: "keep" });
+  expect((await act("admit", { epoch: kept.epoch, admit: [] })).takeover.admitted).toEqual([]);
+  expect(receiver.journal({ site: "provider", kind: "request" })).toMatchObject([{ path: "/asked" }]);
+  const { epoch } = await act("takeover", { epoch: kept.epoch });
+  await receiver.waitFor({ site: "provider", kind: "request", path: "/again" });
+  await operator.release(id, epoch);
+  expect(JSON.parse((await slots("forget", "mine", "--json")).stdout).forgotten).toEqual([provider.origin]);
+  expect(await operator.slots()).toMatchObject([{ identityProviders: [] }]);
 });

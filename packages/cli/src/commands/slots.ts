@@ -1,8 +1,16 @@
-import { LaneproofError, parseSlotName, type SlotStatus } from "@laneproof/core";
-import { bindSlot, listSlots, removeSlot, signIn } from "@laneproof/host";
+import {
+  describeLeftOut,
+  LaneproofError,
+  MOST_STORAGE_STATE_BYTES,
+  parseSlotName,
+  readStorageState,
+  type SlotStatus,
+} from "@laneproof/core";
+import { bindSlot, forgetProviders, importLogins, listSlots, removeSlot, signIn } from "@laneproof/host";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
 import { readCertificates } from "../input/certificates.ts";
+import { readGiven } from "../input/files.ts";
 import { stateDirOf, type StateFlags, stateOption } from "../input/state-dir.ts";
 import { typedOrigins } from "../input/typed-origins.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
@@ -39,8 +47,17 @@ export function define(slots: Command): void {
     .option("--check-shows <text>", "what that address must show (default: the account)");
   add("login <name> <url>", "open a window in which a person signs in", login)
     .option("--account <name>", "the account of a slot that this makes")
-    .option("--allow <origin...>", "further origins for this window, such as an identity provider")
+    .option(
+      "--allow <origin...>",
+      "further origins, such as an identity provider; the slot remembers them, for people only",
+    )
     .option("--ca <file...>", "PEM certificates to trust for upstream servers");
+  add(
+    "import <name> <file>",
+    "add the cookies and localStorage of a Playwright storageState file, for the slot's origins",
+    importFile,
+  );
+  add("forget <name> [origin...]", "forget the slot's identity providers, or only those named", forget);
   add("clear <name>", "lift the block that a wrong account put on the slot's lanes", clear);
   add("remove <name>", "remove a slot with its logins and downloads", remove);
 }
@@ -49,11 +66,14 @@ async function list(stateDir: string, { json }: Flags): Promise<void> {
   const slots = await listSlots(stateDir);
   if (json) return sayJson({ slots });
   if (slots.length === 0) return say('There are no slots. "laneproof slots login NAME URL" makes one.');
-  sayTable([["slot", "state", "holder", "account", "check", "origins"], ...slots.map(row)]);
+  sayTable([
+    ["slot", "state", "holder", "account", "check", "origins", "identity providers"],
+    ...slots.map(row),
+  ]);
   for (const { problem } of slots) if (problem !== undefined) warn(problem);
 }
 
-function row({ name, state, owner, binding }: SlotStatus): string[] {
+function row({ name, state, owner, binding, identityProviders = [] }: SlotStatus): string[] {
   const check = binding?.check ? "yes" : "no";
   return [
     name,
@@ -62,6 +82,7 @@ function row({ name, state, owner, binding }: SlotStatus): string[] {
     binding?.account ?? "-",
     check,
     binding?.origins.join(" ") ?? "-",
+    identityProviders.join(" ") || "-",
   ];
 }
 
@@ -94,12 +115,39 @@ async function login(stateDir: string, flags: Flags, name = "", url = ""): Promi
     allow: typedOrigins("--allow", flags.allow ?? []),
     ca: (await Promise.all((flags.ca ?? []).map(readCertificates))).flat(),
     signal: interrupted.signal,
-    onOpen: () => warn("Sign in, then close the window or press Ctrl-C."),
+    onOpen: (providers) => {
+      if (providers.length > 0)
+        warn(
+          `The slot remembers ${providers.join(", ")} for signing in. "laneproof slots forget ${name}" undoes that.`,
+        );
+      warn("Sign in, then close the window or press Ctrl-C.");
+    },
     onRefused: (origin, why) => warn(`${origin} was refused. ${why}`),
   });
   const slot = parseSlotName(name);
   if (flags.json) sayJson({ closed: slot });
   else say(`The window is closed. The slot "${slot}" keeps whatever logins were made in it.`);
+}
+
+async function importFile(stateDir: string, { json }: Flags, name = "", file = ""): Promise<void> {
+  const slot = parseSlotName(name);
+  const what = `The file ${file}`;
+  const state = readStorageState(await readGiven(file, what, MOST_STORAGE_STATE_BYTES), what);
+  const { imported, leftOut } = await importLogins(stateDir, slot, state);
+  if (json) return sayJson({ slot, imported, leftOut });
+  say(
+    `Imported into the slot "${slot}": cookies ${imported.cookies}, localStorage items ${imported.localStorage}.`,
+  );
+  for (const one of leftOut) say(`Left out: ${describeLeftOut(one)}.`);
+  say("The file still holds these logins. Delete it if nothing else needs it.");
+}
+
+async function forget(stateDir: string, { json }: Flags, name = "", ...origins: string[]): Promise<void> {
+  const forgotten = await forgetProviders(stateDir, name, typedOrigins("The origin", origins));
+  const slot = parseSlotName(name);
+  if (json) sayJson({ slot, forgotten });
+  else if (forgotten.length === 0) say(`The slot "${slot}" remembers no identity provider.`);
+  else say(`The slot "${slot}" has forgotten ${forgotten.join(", ")}.`);
 }
 
 async function clear(stateDir: string, { json }: Flags, name = ""): Promise<void> {

@@ -1,6 +1,8 @@
 import type { EgressTerms } from "../egress/egress.ts";
 import { LaneproofError } from "../errors/error.ts";
-import { formatOriginPattern, type OriginPattern } from "../request/origin.ts";
+import { formatOriginPattern, isCovered, type OriginPattern } from "../request/origin.ts";
+
+export * from "./import-plan.ts";
 
 const MOST_ADMITTED = 20;
 
@@ -25,4 +27,17 @@ export function admitOrigins(
   const all = new Map([...admitted, ...more].map((pattern) => [formatOriginPattern(pattern), pattern]));
   if (all.size <= MOST_ADMITTED) return [...all.values()];
   throw new LaneproofError("LIMIT", `A takeover admits at most ${MOST_ADMITTED} origins. Admit fewer.`);
+}
+
+/**
+ * Adds a slot's identity providers to the origins of a takeover, as far as the limit leaves room. Kept pages may still
+ * run the agent's scripts, so then a person has to admit each.
+ */
+export function admitProviders(
+  admitted: readonly OriginPattern[],
+  providers: readonly OriginPattern[],
+  pages: "keep" | "reload",
+): readonly OriginPattern[] {
+  if (pages === "keep") return admitted;
+  return [...admitted, ...providers.filter((one) => !isCovered(one, admitted))].slice(0, MOST_ADMITTED);
 }

@@ -59,3 +59,36 @@ test("any JSON reads as JSON.parse reads it", () => {
     { seed: 1 },
   );
 });
+
+test.each([
+  "name: a",
+  "# A lane\r\n\r\nname: a\r\nallow:\r\n  - https://a.example\r\n",
+  "allow: [a, b]\nrules:\n- { effect: deny }",
+  "allow:\n- a",
+  '---\n{"name": "a"}',
+  "%YAML 1.2\n---\nname: a",
+  "- a\n- b",
+  "  $schema: x\r  name: a",
+  "'name': 'a'",
+  '"name": "a"\n"allow":\n  - "a"',
+  'allow: [\n  "a",\n]\nname: a',
+  Buffer.from("\ufeffname: a", "utf16le"),
+])("YAML is told that it is YAML (%#)", (content) => {
+  expect(() => read(content)).toThrow(/^The file is YAML, .* "npx js-yaml FILE"/);
+});
+
+test.each([
+  ["{ name: a }", "double quotes"],
+  ["{\n  name: 'a'\n}", "double quotes"],
+  ['"name": "a",\n"allow": []\n}', "remove what follows"],
+  ['"name": "a",\n"allow": []', "remove what follows"],
+  ['"name": "a"', "remove what follows"],
+  ['name: "a",\nallow: []\n}', "double quotes"],
+  ['Config:\n{\n"name": "a"\n}', "double quotes"],
+  ['# A lane\n{"name": "a"}', 'start the comment with "//"'],
+  ['{"name": "a",\n"allow":\n- a\n}', "stops being JSON"],
+  ['name = "a"', "stops being JSON"],
+  ["https://a.example", "stops being JSON"],
+])("broken JSON such as %j is not called YAML", (content, fix) => {
+  expect(() => read(content)).toThrow(fix);
+});

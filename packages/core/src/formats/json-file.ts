@@ -3,17 +3,19 @@ import type { Static, TSchema } from "typebox";
 import { LaneproofError } from "../errors/error.ts";
 import { parseShape } from "./shape.ts";
 import { decodeStrictUtf8, decodeText, lineAt } from "./text.ts";
+import { looksLikeYaml } from "./yaml.ts";
 
 export interface JsonFileRules {
   /** Default: 1 MiB. */
   readonly mostBytes?: number;
+  /** Default: 32. */
+  readonly mostDepth?: number;
   /** For files that programs write and sign: plain UTF-8 JSON only, so that every reader sees the same value. */
   readonly strict?: boolean;
 }
 
 /** A value takes far more memory than the two bytes that can spell it. */
 const MOST_VALUES = 3_000_000;
-const MOST_DEPTH = 32;
 
 const FIX_OF_FAULT: Readonly<Record<string, string>> = {
   CommaExpected: "add a comma",
@@ -39,13 +41,13 @@ export function parseJsonFile<Schema extends TSchema>(
   schema: Schema,
   bytes: Uint8Array,
   what: string,
-  { mostBytes = 2 ** 20, strict = false }: JsonFileRules = {},
+  { mostBytes = 2 ** 20, mostDepth = 32, strict = false }: JsonFileRules = {},
 ): Static<Schema> {
   if (bytes.length > mostBytes) {
     throw new LaneproofError("INVALID", `${what} is larger than ${mostBytes} bytes: make it smaller.`);
   }
   const text = strict ? decodeStrictUtf8(bytes, what) : decodeText(bytes, what);
-  const value = parseText(text, what, strict);
+  const value = parseText(text, what, strict, mostDepth);
   let tree: Node | undefined;
   const lineOf = (path: readonly string[]): number => {
     tree ??= parseTree(text, [], { allowTrailingComma: true });
@@ -54,7 +56,7 @@ export function parseJsonFile<Schema extends TSchema>(
   return parseShape(schema, value, what, lineOf, strict);
 }
 
-function parseText(text: string, what: string, strict: boolean): unknown {
+function parseText(text: string, what: string, strict: boolean, mostDepth: number): unknown {
   const refuse = (line: number, problem: string): never => {
     throw new LaneproofError("INVALID", `${what} is not valid: on line ${line + 1}, ${problem}.`);
   };
@@ -70,7 +72,7 @@ function parseText(text: string, what: string, strict: boolean): unknown {
     else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
   };
   const begin = (container: object, line: number): void => {
-    if (open.length >= MOST_DEPTH) refuse(line, `it nests deeper than ${MOST_DEPTH} levels, so flatten it`);
+    if (open.length >= mostDepth) refuse(line, `it nests deeper than ${mostDepth} levels, so flatten it`);
     add(container, line);
     open.push(container);
   };
@@ -92,6 +94,9 @@ function parseText(text: string, what: string, strict: boolean): unknown {
         add(value, line);
       },
       onError: (code, offset, _length, line, column) => {
+        if (!strict && looksLikeYaml(text)) throw isYaml(what);
+        if (text.startsWith("#", offset))
+          refuse(line, 'it has a "#" comment, so start the comment with "//"');
         if (text.startsWith("```", offset))
           refuse(line, "it has a Markdown fence, so remove each line of ```");
         const fix = FIX_OF_FAULT[printParseErrorCode(code)] ?? "correct what stands there";
@@ -101,6 +106,13 @@ function parseText(text: string, what: string, strict: boolean): unknown {
     { allowTrailingComma: !strict, disallowComments: strict },
   );
   return top[0];
+}
+
+function isYaml(what: string): LaneproofError {
+  return new LaneproofError(
+    "INVALID",
+    `${what} is YAML, and laneproof reads only JSON. Write it as JSON, which may have // comments: "npx js-yaml FILE" prints a YAML file as JSON.`,
+  );
 }
 
 function offsetOf(tree: Node | undefined, path: readonly string[]): number {

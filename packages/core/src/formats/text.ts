@@ -1,4 +1,4 @@
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { LaneproofError } from "../errors/error.ts";
 
 /**
@@ -26,6 +26,16 @@ export function decodeStrictUtf8(bytes: Uint8Array, what: string): string {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch (cause) {
     throw new LaneproofError("INVALID", `${what} is not readable text: save it as UTF-8.`, { cause });
+  }
+}
+
+/** For JSON whose strings a web page chose: spells U+FFFD as an escape, if the bytes are valid and so it is no sign of damage. */
+export function escapeReplacementCharacters(bytes: Uint8Array): Uint8Array {
+  try {
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    return new TextEncoder().encode(text.replaceAll("\ufffd", "\\ufffd"));
+  } catch {
+    return bytes;
   }
 }
 

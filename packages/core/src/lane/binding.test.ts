@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { parseSlotName } from "../schemas/slot-name.ts";
 import { judgeAccount } from "./account.ts";
-import { parseBinding, requireFit } from "./binding.ts";
-import { parseDeclaration } from "./declaration.ts";
+import { parseBinding, rememberProviders, requireFit, termsWithin } from "./binding.ts";
+import { formatDeclaration, parseDeclaration } from "./declaration.ts";
+import { parseOrigins } from "./origin-list.ts";
 
 const terms = (more) => parseDeclaration({ name: "n", owner: "o", allow: [], ...more });
 
@@ -48,7 +49,9 @@ test("a check or a seed outside the origins is refused", () => {
   expect(() => parseBinding({ origins, check: { url: "https://b.example/", shows: "ada" } })).toThrow(
     /slot's origins/,
   );
-  expect(() => terms({ seed: { slot: "s", origins } })).toThrow(/seed.origins\[0\]/);
+  expect(() => terms({ seed: { slot: "s", origins } })).toThrow(
+    /seed.origins.*may not reach https:..a.example/,
+  );
   expect(() => terms({ allow: origins, slot: "s", seed: { slot: "s", origins } })).toThrow(/Remove one/);
 });
 
@@ -62,4 +65,27 @@ test.each([
   [500, "ada", "unreadable"],
 ])("an account check that gets %i and %s finds %s", (status, body, finding) => {
   expect(judgeAccount("ada", { status, contentType: "text/html", body })).toBe(finding);
+});
+
+test("a seed that names no origins gets those of the slot that the lane may reach", () => {
+  const binding = parseBinding({
+    origins: ["https://a.example", "https://b.example", "https://*.c.example"],
+    resources: ["https://cdn.example"],
+  });
+  const copied = (more) =>
+    formatDeclaration(termsWithin(binding, terms({ seed: { slot: "s" }, ...more }))).seed.origins;
+  expect(copied({ allow: ["https://a.example"], resources: ["https://cdn.example"] })).toEqual([
+    "https://a.example",
+  ]);
+  expect(copied({ allow: ["https://x.c.example"] })).toEqual(["https://x.c.example"]);
+  expect(copied({ allow: ["https://*.c.example"] })).toEqual(["https://*.c.example"]);
+  expect(() => copied({ allow: ["https://d.example"] })).toThrow("--allow https://a.example");
+});
+
+test("a slot remembers each further origin of a sign-in once, and no lane fits it", () => {
+  const further = parseOrigins("x", ["https://a.example", "https://id.example", "https://id.example"]);
+  const binding = rememberProviders(parseBinding({ origins: ["https://a.example"] }), further);
+  expect(rememberProviders(binding, further).identityProviders).toEqual([further[1]]);
+  for (const field of ["allow", "resources"])
+    expect(() => requireFit("s", binding, terms({ [field]: ["https://id.example"] }))).toThrow("not bound");
 });

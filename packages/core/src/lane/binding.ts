@@ -11,6 +11,9 @@ import {
 import { NameSchema } from "../schemas/declaration.ts";
 import { type LaneTerms } from "./declaration.ts";
 import { parseOrigins } from "./origin-list.ts";
+import { seededOrigins } from "./seed.ts";
+
+export * from "./storage-state.ts";
 
 const closed = { additionalProperties: false };
 const Origins = Type.Array(Type.String(), { maxItems: 1000 });
@@ -39,6 +42,7 @@ export type BindingText = Static<typeof BindingSchema>;
 export const SlotFileSchema = Type.Object({
   format: Type.Literal("laneproof/slot/v1"),
   binding: BindingSchema,
+  identityProviders: Type.Optional(Type.Array(Type.String())),
 });
 
 export const SlotOwnerSchema = Type.Object({
@@ -53,6 +57,9 @@ export const SlotStatusSchema = Type.Object({
   name: Type.String(),
   state: Type.Enum(["free", "busy", "uncertain"]),
   binding: Type.Optional(BindingSchema),
+  identityProviders: Type.Optional(
+    Type.Array(Type.String(), { description: "Origins that only a person reaches, to sign in again." }),
+  ),
   owner: Type.Optional(SlotOwnerSchema),
   problem: Type.Optional(Type.String({ description: "What is uncertain, and how to reconcile it." })),
   downloadsDir: Type.String(),
@@ -70,6 +77,8 @@ export interface Binding {
   readonly origins: readonly OriginPattern[];
   readonly resources: readonly OriginPattern[];
   readonly check: AccountCheck | undefined;
+  /** The further origins of earlier sign-ins. Only a person reaches them. */
+  readonly identityProviders: readonly OriginPattern[];
 }
 
 export function parseBinding(value: unknown): Binding {
@@ -80,6 +89,7 @@ export function parseBinding(value: unknown): Binding {
     origins,
     resources: parseOrigins("resources", lists.resources ?? []),
     check: check && { url: parseCheckUrl(check.url, origins), shows: check.shows },
+    identityProviders: [],
   };
 }
 
@@ -94,7 +104,24 @@ export function formatBinding({ account, origins, resources, check }: Binding): 
 
 /** The binding of a slot that a declaration is the first to name. */
 export function bindingOf({ account, allow, resources }: LaneTerms): Binding {
-  return { account, origins: allow, resources, check: undefined };
+  return { account, origins: allow, resources, check: undefined, identityProviders: [] };
+}
+
+/** The binding once a person has been let into `further` origins to sign in. */
+export function rememberProviders(binding: Binding, further: readonly OriginPattern[]): Binding {
+  const identityProviders = further.reduce(
+    (known, one) => (isCovered(one, [...binding.origins, ...known]) ? known : [...known, one]),
+    binding.identityProviders,
+  );
+  return { ...binding, identityProviders };
+}
+
+/** Fills in what the terms leave to their slot: the account, and the origins whose logins are copied. */
+export function termsWithin(binding: Binding | undefined, terms: LaneTerms): LaneTerms {
+  if (binding === undefined) return terms;
+  const { account = binding.account, seed, allow, resources } = terms;
+  const origins = seed && seededOrigins(seed, binding.origins, [...allow, ...resources]);
+  return { ...terms, account, seed: seed && { ...seed, origins } };
 }
 
 /** Throws unless the terms stay within the binding. Terms that name no account mean the slot's own. */

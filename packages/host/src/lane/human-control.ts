@@ -1,5 +1,6 @@
 import {
   admitOrigins,
+  admitProviders,
   type Effect,
   type Epoch,
   formatOriginPattern,
@@ -54,12 +55,13 @@ export class HumanControl {
     { epoch, pages, admit }: Change & { admit: OriginPattern[] },
     trace: Trace,
   ): Promise<ChangedHands & { key: string }> {
-    const { lease, takeover, presentation } = this.#parts;
+    const { lease, takeover, presentation, reservation } = this.#parts;
     const { state } = lease;
     const before = takeover.current;
     const holder = before?.holder ?? this.#nameForPerson();
     const from = before?.from ?? ("holder" in state ? state.holder : "");
-    const admitted = admitOrigins(before?.admitted ?? [], admit);
+    const providers = reservation.binding?.identityProviders ?? [];
+    const admitted = admitProviders(admitOrigins(before?.admitted ?? [], admit), providers, pages);
     const key = newToken();
 
     const handing = this.#handOn({ epoch, to: holder, pages }, trace);

@@ -1,5 +1,14 @@
-import { LaneproofError, type Origin } from "@laneproof/core";
-import { type Cookie, cookiesFor } from "../browser/contexts/cookie-scope.ts";
+import {
+  formatOriginPattern,
+  hasCookie,
+  hasOrigin,
+  isLoopbackHost,
+  LaneproofError,
+  type Origin,
+  originOf,
+  type OriginPattern,
+} from "@laneproof/core";
+import type { Cookie } from "../browser/contexts/cookie-scope.ts";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import type { CdpSession } from "../browser/pipe.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
@@ -12,13 +21,33 @@ export interface Logins {
   readonly storage: ReadonlyMap<Origin, readonly string[][]>;
 }
 
-export async function readLogins(browser: LaneBrowser, origins: readonly Origin[]): Promise<Logins> {
+/** `visited` are the origins that may have localStorage under a wildcard, beside the hosts that have cookies. */
+export async function readLogins(
+  browser: LaneBrowser,
+  patterns: readonly OriginPattern[],
+  visited: readonly string[],
+): Promise<Logins> {
+  // Chromium counts loopback as secure.
+  const secure = patterns.filter(({ protocol, host }) => protocol === "https:" || isLoopbackHost(host));
+  const cookies = (await allCookies(browser)).filter(
+    (cookie) => !cookie.partitionKeyOpaque && hasCookie(cookie.secure ? secure : patterns, cookie),
+  );
+  const ofCookies = cookies.flatMap(({ domain, sourcePort }) =>
+    ["http", "https"].map((scheme) => `${scheme}://${domain.replace(/^\./, "")}:${sourcePort}`),
+  );
+  const candidates = [...patterns.map(formatOriginPattern), ...visited, ...ofCookies];
+  const origins = candidates
+    .filter((address) => !address.includes("*") && hasOrigin(patterns, address))
+    .flatMap((address) => originOf(new URL(address)) ?? []);
   const storage = new Map<Origin, string[][]>();
-  await atEach(browser, origins, async (session, origin) => {
-    storage.set(origin, (await session.send("DOMStorage.getDOMStorageItems", storageOf(origin))).entries);
-  });
-  const urls = origins.map((origin) => new URL(origin));
-  return { cookies: await cookiesFor(browser, browser.mainContextId, urls), storage };
+  await atEach(browser, [...new Set(origins)], async (items, origin) => {
+    storage.set(origin, await items.all());
+  }).catch(notCopied);
+  return { cookies, storage };
+}
+
+export async function allCookies(browser: LaneBrowser): Promise<Cookie[]> {
+  return (await browser.root.send("Storage.getCookies", browser.scope(browser.mainContextId))).cookies;
 }
 
 export async function writeLogins(browser: LaneBrowser, { cookies, storage }: Logins): Promise<void> {
@@ -27,26 +56,41 @@ export async function writeLogins(browser: LaneBrowser, { cookies, storage }: Lo
     cookies: cookies.map((cookie) => ({ ...cookie, expires: cookie.session ? undefined : cookie.expires })),
   });
   const filled = [...storage].filter(([, items]) => items.length > 0).map(([origin]) => origin);
-  await atEach(browser, filled, async (session, origin) => {
-    const writes = (storage.get(origin) ?? []).map(([key = "", value = ""]) =>
-      session.send("DOMStorage.setDOMStorageItem", { ...storageOf(origin), key, value }),
-    );
-    await Promise.all(writes);
+  await atEach(browser, filled, async (items, origin) => {
+    await Promise.all((storage.get(origin) ?? []).map(([key = "", value = ""]) => items.set(key, value)));
+  }).catch(notCopied);
+}
+
+function notCopied(cause: unknown): never {
+  throw new LaneproofError("BROWSER_FAILED", "The slot's logins could not be copied. Open the lane again.", {
+    cause,
   });
 }
 
-function storageOf(origin: Origin): { storageId: { storageKey: string; isLocalStorage: true } } {
-  return { storageId: { storageKey: `${origin}/`, isLocalStorage: true } };
+/** One origin's localStorage. */
+interface StoredItems {
+  all(): Promise<string[][]>;
+  set(key: string, value: string): Promise<unknown>;
+  remove(key: string): Promise<unknown>;
+}
+
+function itemsOf(session: CdpSession, origin: Origin): StoredItems {
+  const storageId = { storageKey: `${origin}/`, isLocalStorage: true };
+  return {
+    all: async () => (await session.send("DOMStorage.getDOMStorageItems", { storageId })).entries,
+    set: (key, value) => session.send("DOMStorage.setDOMStorageItem", { storageId, key, value }),
+    remove: (key) => session.send("DOMStorage.removeDOMStorageItem", { storageId, key }),
+  };
 }
 
 /**
  * Chromium opens an origin's localStorage only to a page of that origin. So a page that no client sees visits each, and the
  * host fulfils the request itself: no request leaves, and no script of the site runs.
  */
-async function atEach(
+export async function atEach(
   browser: LaneBrowser,
   origins: readonly Origin[],
-  work: (session: CdpSession, origin: Origin) => Promise<void>,
+  work: (items: StoredItems, origin: Origin) => Promise<void>,
 ): Promise<void> {
   if (origins.length === 0) return;
   const own = await browser.chromium.pipe.browserSession();
@@ -63,17 +107,11 @@ async function atEach(
     await session.send("Fetch.enable");
     for (const origin of origins) {
       await session.send("Page.navigate", { url: `${origin}/` });
-      await work(session, origin);
+      await work(itemsOf(session, origin), origin);
     }
   };
   try {
     if ((await within(COPY_MS, visit())) === "late") throw new Error("The page did not answer.");
-  } catch (cause) {
-    throw new LaneproofError(
-      "BROWSER_FAILED",
-      "The slot's logins could not be copied. Open the lane again.",
-      { cause },
-    );
   } finally {
     await own.detach();
   }

@@ -1,8 +1,8 @@
 import {
-  type Binding,
   bindingOf,
   decideEgress,
   type EgressTerms,
+  formatOriginPattern,
   hasOrigin,
   LaneproofError,
   mayBePrivate,
@@ -11,6 +11,7 @@ import {
   parseOrigins,
   parseRequest,
   parseSlotName,
+  rememberProviders,
   requireFit,
 } from "@laneproof/core";
 import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
@@ -25,6 +26,7 @@ import { signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { launchProfile } from "./profile.ts";
 import { SlotFolder } from "./slot-folder.ts";
+import { keepNotingOrigins } from "./visited-origins.ts";
 
 interface SignIn {
   readonly stateDir: string;
@@ -32,12 +34,12 @@ interface SignIn {
   readonly url: string;
   /** The account that a new slot is bound to, and that an existing one must have. */
   readonly account?: string;
-  /** Further origins for this window alone, such as an identity provider's. */
+  /** Further origins, such as an identity provider's. The slot remembers them for the next person who signs in. */
   readonly allow: readonly string[];
   readonly ca: readonly string[];
   /** Closes the window. */
   readonly signal: AbortSignal;
-  onOpen(): void;
+  onOpen(identityProviders: readonly string[]): void;
   /** Is told once of each origin that the window was kept from. */
   onRefused(origin: string, why: string): void;
 }
@@ -60,15 +62,24 @@ export async function signIn(request: SignIn): Promise<void> {
   });
   await folder.holding("laneproof slots login", async () => {
     const bound = folder.binding();
-    const binding: Binding = bound ?? bindingOf(terms);
-    const origins = [...binding.origins, ...further];
+    const binding = rememberProviders(bound ?? bindingOf(terms), further);
+    const origins = [...binding.origins, ...binding.identityProviders, ...further];
     requireFit(folder.name, { ...binding, origins }, terms);
-    if (!bound) await folder.bind(binding);
-    await show(folder, request, { allow: origins, resources: binding.resources, effects: "allow" });
+    await folder.bind(binding);
+    const onOpen = (): void => request.onOpen(binding.identityProviders.map(formatOriginPattern));
+    await show(
+      folder,
+      { ...request, onOpen },
+      { allow: origins, resources: binding.resources, effects: "allow" },
+    );
   });
 }
 
-async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Promise<void> {
+async function show(
+  folder: SlotFolder,
+  request: SignIn & { onOpen(): void },
+  terms: EgressTerms,
+): Promise<void> {
   const identity = await createDoorIdentity();
   const upstream = { ca: request.ca, env: process.env, isOwnPort: () => false };
   const door = await openNetworkDoor({ identity, gate: gateFor(terms, request), upstream });
@@ -79,6 +90,7 @@ async function show(folder: SlotFolder, request: SignIn, terms: EgressTerms): Pr
       const downloads = Downloads.none(folder.downloadsDir);
       const browser = await LaneBrowser.open({ chromium, door: door.access, downloads, home: "profile" });
       keepCommittingCookies(browser);
+      keepNotingOrigins(folder, browser);
       await signOutOfNoted(folder, browser);
       const closed = new Promise<void>((resolve) => {
         browser.on("destroyed", () => browser.pages().length === 0 && resolve());

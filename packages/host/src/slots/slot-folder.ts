@@ -4,10 +4,12 @@ import { dirname, join } from "node:path";
 import {
   type Binding,
   formatBinding,
+  formatOriginPattern,
   isSlotName,
   LaneproofError,
   messageOf,
   parseBinding,
+  parseOrigins,
   parseShape,
   SlotFileSchema,
   type SlotName,
@@ -61,7 +63,11 @@ export class SlotFolder {
     if (!existsSync(this.#bindingFile) && !existsSync(this.profileDir)) return undefined;
     try {
       const stored: unknown = JSON.parse(readFileSync(this.#bindingFile, "utf8"));
-      return parseBinding(parseShape(SlotFileSchema, stored, "It").binding);
+      const { binding, identityProviders = [] } = parseShape(SlotFileSchema, stored, "It");
+      return {
+        ...parseBinding(binding),
+        identityProviders: parseOrigins("identityProviders", identityProviders),
+      };
     } catch (cause) {
       throw new LaneproofError(
         "BINDING_MISMATCH",
@@ -79,7 +85,11 @@ export class SlotFolder {
 
   async bind(binding: Binding): Promise<void> {
     await makePrivateFolder(this.downloadsDir);
-    const stored = { format: "laneproof/slot/v1", binding: formatBinding(binding) };
+    const stored = {
+      format: "laneproof/slot/v1",
+      binding: formatBinding(binding),
+      identityProviders: binding.identityProviders.map(formatOriginPattern),
+    };
     await writePrivateFile(this.#bindingFile, `${JSON.stringify(stored, null, 2)}\n`);
   }
 
@@ -145,21 +155,22 @@ export class SlotFolder {
   }
 
   async status(): Promise<SlotStatus> {
-    const known = { name: this.name, downloadsDir: this.downloadsDir };
-    let binding: SlotStatus["binding"];
+    let known: Omit<SlotStatus, "state"> = { name: this.name, downloadsDir: this.downloadsDir };
     try {
-      binding = formatBinding(this.requireBinding());
+      const binding = this.requireBinding();
+      const identityProviders = binding.identityProviders.map(formatOriginPattern);
+      known = { ...known, binding: formatBinding(binding), identityProviders };
     } catch (error) {
       return { ...known, state: "uncertain", problem: messageOf(error) };
     }
     // Trying the lock takes it for a moment, so that is done only if an owner file exists.
     const owner = this.#owner();
     const lock = owner && (await this.#tryLock());
-    if (owner && !lock) return { ...known, binding, state: "busy", owner };
+    if (owner && !lock) return { ...known, state: "busy", owner };
     lock?.release();
     const doubt = await doubtAboutProfile(this.profileDir);
-    if (doubt === undefined) return { ...known, binding, state: "free" };
-    return { ...known, binding, state: "uncertain", problem: this.#uncertain(doubt) };
+    if (doubt === undefined) return { ...known, state: "free" };
+    return { ...known, state: "uncertain", problem: this.#uncertain(doubt) };
   }
 
   async #tryLock(): Promise<Lock | undefined> {

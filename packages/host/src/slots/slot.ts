@@ -1,7 +1,6 @@
-import { bindingOf, LaneproofError, type LaneTerms, type Origin, requireFit } from "@laneproof/core";
+import { bindingOf, LaneproofError, type LaneTerms, type OriginPattern, requireFit } from "@laneproof/core";
 import { makePrivateFolder, SerialQueue } from "@laneproof/store";
 import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
-import { Downloads } from "../browser/files/downloads.ts";
 import type { BrowserSettings, GuardedBrowser } from "../browser/guarded-browser.ts";
 import type { SlotOwnership } from "../cluster/other-hosts.ts";
 import type { BrowserReservation } from "../lane/reservation.ts";
@@ -9,8 +8,10 @@ import { alreadyGone } from "../runtime/deadline.ts";
 import { noteAdmissions, signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { type Logins, readLogins } from "./logins.ts";
+import { withOfflineBrowser } from "./offline-browser.ts";
 import { launchProfile } from "./profile.ts";
 import type { SlotFolder, SlotHold, SlotRequester } from "./slot-folder.ts";
+import { keepNotingOrigins, visitedOrigins } from "./visited-origins.ts";
 import { WaitQueue } from "./wait-queue.ts";
 
 /** The lane of this host that has the slot. */
@@ -78,6 +79,7 @@ export class Slot {
           chromium = await launchProfile(this.#settings, folder.profileDir, options.door.proxyServer);
           const browser = await LaneBrowser.open({ ...options, chromium, home: "profile" });
           keepCommittingCookies(browser);
+          keepNotingOrigins(folder, browser);
           await signOutOfNoted(folder, browser);
           unused = false;
           use.entered(browser);
@@ -100,29 +102,17 @@ export class Slot {
   }
 
   /** Reads logins from the browser of the lane that has the slot, or else from one started for this with no network. */
-  async logins(terms: LaneTerms, origins: readonly Origin[]): Promise<Logins> {
+  async logins(terms: LaneTerms, origins: readonly OriginPattern[]): Promise<Logins> {
     const { folder } = this;
     const read = (browser: LaneBrowser): Promise<Logins> => {
       requireFit(folder.name, folder.requireBinding(), terms);
-      return readLogins(browser, origins);
+      return readLogins(browser, origins, visitedOrigins(folder));
     };
     const logins = await this.#turns.run(async () => {
       if (this.#use) return this.#use.browser.then((live) => live && read(live));
       return folder.holding(`a copy for ${terms.owner}`, async () => {
         folder.requireBinding();
-        const chromium = await launchProfile(
-          { ...this.#settings, headed: false },
-          folder.profileDir,
-          undefined,
-        );
-        try {
-          const downloads = Downloads.none(folder.downloadsDir);
-          const browser = await LaneBrowser.open({ chromium, door: undefined, downloads, home: "profile" });
-          await signOutOfNoted(folder, browser);
-          return await read(browser);
-        } finally {
-          await chromium.close();
-        }
+        return withOfflineBrowser(folder, this.#settings, read);
       });
     });
     if (logins) return logins;

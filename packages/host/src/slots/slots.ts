@@ -1,4 +1,11 @@
-import { type LaneTerms, requireFit, type Seed, type SlotName, type SlotStatus } from "@laneproof/core";
+import {
+  type LaneTerms,
+  requireFit,
+  type Seed,
+  seededOrigins,
+  type SlotName,
+  type SlotStatus,
+} from "@laneproof/core";
 import type { BrowserSettings } from "../browser/guarded-browser.ts";
 import type { SlotOwnership } from "../cluster/other-hosts.ts";
 import { type BrowserReservation, type ContextParts, reserveContext } from "../lane/reservation.ts";
@@ -39,13 +46,14 @@ export class Slots {
 
   async #seeded(laneId: string, terms: LaneTerms, seed: Seed): Promise<BrowserReservation> {
     const binding = new SlotFolder(this.#parts.stateDir, seed.slot).requireBinding();
+    const origins = seededOrigins(seed, binding.origins, [...terms.allow, ...terms.resources]);
     requireFit(seed.slot, binding, terms);
     const context = await reserveContext(this.#parts, laneId);
     return {
       ...context,
       binding,
       openBrowser: async (options) => {
-        const logins = await this.#slot(seed.slot).logins(terms, seed.origins);
+        const logins = await this.#slot(seed.slot).logins(terms, origins);
         const browser = await context.openBrowser(options);
         await writeLogins(browser, logins);
         return browser;

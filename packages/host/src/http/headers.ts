@@ -1,7 +1,6 @@
-import type { DoorRequest } from "./request.ts";
+import type { DoorRequest, HeaderLines } from "./request.ts";
 
-/** Header lines in their order and spelling. Values are Latin-1, so every byte survives. */
-export type HeaderLines = readonly (readonly [name: string, value: string])[];
+export type { HeaderLines };
 export type HeaderRecord = DoorRequest["headers"];
 
 /** As much as Chromium accepts. */

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { LaneproofError, LargeBody, Message, Outgoing } from "@laneproof/core";
 import type { Signal } from "../runtime/signals.ts";
 
@@ -68,6 +69,27 @@ export interface Permit {
   readonly search?: string | undefined;
   /** For a WebSocket whose messages must each be judged. */
   readonly messages?: MessageGate | undefined;
+  /** Called once, when nothing but a connection is still needed. Rejecting stops the request. */
+  rewrite?(): Promise<Rewrite>;
+}
+
+/** Header lines in their order and spelling. Values are Latin-1, so every byte survives. */
+export type HeaderLines = readonly (readonly [name: string, value: string])[];
+
+export interface ServerAnswer {
+  readonly status: number;
+  readonly statusText: string;
+  readonly headers: HeaderLines;
+  readonly body?: Readable;
+}
+
+/** Puts secrets into a request, and keeps them out of its answer. Nothing on the browser's side of it has their values. */
+export interface Rewrite {
+  /** The body to send, in place of the request's own. */
+  readonly body: Buffer | undefined;
+  headers(lines: HeaderLines): HeaderLines;
+  /** Throws to withhold the answer. */
+  answer<Answer extends ServerAnswer>(answer: Answer): Answer;
 }
 
 export interface PageRead {

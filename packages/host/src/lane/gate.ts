@@ -23,6 +23,7 @@ import {
   RateLimit,
   refusalToGoOn,
   refusalToRead,
+  type Secret,
   termsOfHolder,
 } from "@laneproof/core";
 import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
@@ -77,6 +78,8 @@ interface Arrival {
   /** The effects whose outcome it fetches. */
   readonly chain: Chain | undefined;
   readonly held: () => void;
+  /** It carries a secret's placeholder, in its right place. */
+  readonly signsIn?: true;
 }
 
 /** The lane's side of its network door. It gathers what `decideAdmission` needs, and carries the answer out. */
@@ -91,6 +94,7 @@ export class LaneGate implements Gate {
   }>();
   readonly #parts: GateParts;
   readonly #rate = new RateLimit(LIMITS.requests);
+  readonly #basicUsed = new Map<string, number>();
   readonly #withheld = new Set<string>();
   #handoff: { readonly phase: HandoffPhase; readonly over: Promise<void> } | undefined;
 
@@ -127,7 +131,7 @@ export class LaneGate implements Gate {
     try {
       const read = await bodies.read(request, () => mayPassWithSomeBody(arrival.snapshot.terms, request));
       free = read.free;
-      const permit = await this.#judge((parsed = parseRequest(request, read.body)), arrival);
+      const permit = await this.#judgeWithSecrets((parsed = parseRequest(request, read.body)), arrival);
       const ended: Permit["ended"] = async (outcome) => {
         await permit.ended(outcome);
         free?.();
@@ -192,6 +196,37 @@ export class LaneGate implements Gate {
     // This also ends a lease whose time has run out, so that it stays over even if the clock is then set back.
     lease.refusal();
     return { lease: lease.state, time, handoff: this.#handoff?.phase, cutOff: lease.cutOff() };
+  }
+
+  /** A sign-in needs no leave from the lane's `effects` setting. Its rules, and policy, judge it like any other change. */
+  #judgeWithSecrets(request: ParsedRequest, arrival: Arrival): Promise<Permit> {
+    const { secrets, takeover, account } = this.#parts;
+    const plan = secrets.plan(request, takeover.current !== undefined);
+    if (plan === undefined) return this.#judge(request, arrival);
+    const { use } = plan;
+    if (use.kind === "refused") {
+      if (request.method !== "GET") this.#recordRefused(request, arrival, undefined, use.refusal);
+      throw use.refusal;
+    }
+    const snapshot = {
+      ...arrival.snapshot,
+      terms: { ...arrival.snapshot.terms, effects: "allow" },
+      // The account check would refuse it for being signed out.
+      account: account.blocked ? "unchecked" : "passed",
+    } as const;
+    return this.#judge(
+      request,
+      use.kind === "sign-in" ? { ...arrival, snapshot, signsIn: true } : arrival,
+    ).then((permit) => plan.extend(permit, (secret) => this.#used(secret)));
+  }
+
+  #used({ name, kind, origin }: Secret): void {
+    const { history, lease } = this.#parts;
+    const { epoch } = lease.state;
+    // HTTP Basic goes with every request, and is recorded once in an epoch.
+    if (kind === "basic" && this.#basicUsed.get(name) === epoch) return;
+    this.#basicUsed.set(name, epoch);
+    history.add(epoch, { kind: "secret-used", name, origin });
   }
 
   async #judge(request: ParsedRequest, arrival: Arrival): Promise<Permit> {
@@ -278,7 +313,10 @@ export class LaneGate implements Gate {
       request,
       abandoned,
       cause,
-      decision,
+      // Signing in twice does no harm, and failed tries have a limit of their own.
+      decision: arrival.signsIn
+        ? { ...decision, name: decision.name ?? "Sign in", repeatable: true }
+        : decision,
       epoch,
       follows: chain?.effects.map(({ id }) => id) ?? [],
       discreet: policy.signed !== undefined,
@@ -322,7 +360,10 @@ export class LaneGate implements Gate {
     const terms: EgressTerms = snapshot.terms;
     this.#parts.effects.refuse(request.url, snapshot.arrival.lease.epoch, refusal, (kept) => ({
       ...describeRequest(request, causeOf(request), name),
-      fix: kept && needsOf(terms, request).needs === "effects" ? fixOf(terms, request) : undefined,
+      fix:
+        kept && !isAboutSecret(refusal) && needsOf(terms, request).needs === "effects"
+          ? fixOf(terms, request)
+          : undefined,
     }));
   }
 
@@ -336,10 +377,15 @@ export class LaneGate implements Gate {
       code,
       subject,
       message,
-      ...needsOf(grants.terms, request),
+      ...(!isAboutSecret(refusal) && needsOf(grants.terms, request)),
     });
     this.refusals.emit("refused", request, refusal, grants.refused(request, refusal));
   }
+}
+
+/** No wider declaration would lift such a refusal. */
+function isAboutSecret({ details }: LaneproofError): boolean {
+  return details?.secret === true;
 }
 
 function tooManyRequests(): LaneproofError {

@@ -79,6 +79,7 @@ export async function openLane(
   const { stateDir, graceMs, ledger, records, membership } = services;
   const store = services.store.lanes;
   const recordFile = join(await evidenceFolder(declared, stateDir), `${id}.json`);
+  const secrets = new LaneSecrets({ stateDir, device: services.governance.device, terms: declared });
   const reservation = await services.reserveBrowser(id, declared, left);
   const terms = { ...declared, account: declared.account ?? reservation.binding?.account };
   let door: NetworkDoor | undefined;
@@ -111,7 +112,8 @@ export async function openLane(
     // A seeded lane acts as its slot's user, whether or not the binding names an account.
     const slot = slotOf(terms);
     const lane = { id, slot, account: terms.account, owner: terms.owner, claims: terms.claims };
-    const grants = new LaneGrants({ terms, policy, history, lease });
+    const takeover = new Takeover(lease);
+    const grants = new LaneGrants({ terms, policy, history, lease, takeover, binding: reservation.binding });
     const lookUps = new LookUps({
       ledger,
       reader: pageReader(upstream),
@@ -120,7 +122,7 @@ export async function openLane(
     effects = await LaneEffects.open({ lane, ledger, lease, lookUps, approvalMs: terms.approvalMs });
     const causes = new Causes();
     const outcomes = new OutcomeTracker(ledger, causes);
-    const takeover = new Takeover(lease);
+
     const origins = new LaneOrigins(grants, policy, takeover, reservation);
     const kept = new KeptDocuments(lease);
     const account = new AccountGuard({
@@ -133,7 +135,7 @@ export async function openLane(
     const shared = {
       terms,
       grants,
-      secrets: await LaneSecrets.open(terms.secrets),
+      secrets,
       policy,
       history,
       lease,

@@ -162,24 +162,29 @@ export class Exchange {
         this.#body.forSending(readAhead, () => deadline?.refresh()),
         signal,
       );
+      const rewrite = permit.rewrite && (await unlessAborted(permit.rewrite(), signal));
+      // The door could not read compressed messages.
+      const headers = headersForServer(this.#downstream.headers).filter(
+        ([name]) => !permit.messages || name.toLowerCase() !== "sec-websocket-extensions",
+      );
       signal.throwIfAborted();
-      return await upstream.send(
+      const answer = await upstream.send(
         { origin, mayBePrivate: permit.mayBePrivate, upgrade },
         {
           method: request.method,
           path: permit.search === undefined ? path : path.replace(/\?.*/s, () => permit.search ?? ""),
-          // The door could not read compressed messages.
-          headers: headersForServer(this.#downstream.headers).filter(
-            ([name]) => !permit.messages || name.toLowerCase() !== "sec-websocket-extensions",
-          ),
-          body,
+          headers: rewrite?.headers(headers) ?? headers,
+          body: rewrite?.body ?? body,
           upgrade,
           signal,
           leaving,
-          earlyHints: (hints) => this.#downstream.earlyHints(headersForBrowser(hints, permit.kind)),
+          earlyHints: rewrite
+            ? ignore
+            : (hints) => this.#downstream.earlyHints(headersForBrowser(hints, permit.kind)),
         },
         permit.kind,
       );
+      return rewrite?.answer(answer) ?? answer;
     } catch (error) {
       if (error instanceof LaneproofError && !vetoed) gate.refused(request, error);
       throw error;

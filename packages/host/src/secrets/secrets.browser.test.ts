@@ -1,0 +1,168 @@
+import { once } from "node:events";
+import { readdir, readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { useHost } from "../host.harness.ts";
+import { oneTimeCode } from "./one-time-code.ts";
+import { addSecret, listSecrets, removeSecret } from "./operate.ts";
+
+const VALUE = "Zebra7 &=+%\"<é>\\'Quilt";
+const SEED = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ";
+const P = "lp-secret-shop";
+const spans = [];
+const world = useHost({ onSpan: (span) => spans.push(span) });
+const arrived = [];
+let origin;
+
+const server = createServer(async (request, response) => {
+  const body = await text(request);
+  const { authorization } = request.headers;
+  const { password, then } = body.startsWith("{")
+    ? JSON.parse(body)
+    : Object.fromEntries(new URLSearchParams(body));
+  if (request.method === "POST" || authorization)
+    arrived.push({ path: request.url, password, body, authorization });
+  const html = { "content-type": "text/html; charset=utf-8" };
+  if (then === "away") response.writeHead(307, { location: `${world.other.origin}/login` }).end();
+  else if (then === "echo") {
+    const escaped = encodeURIComponent(password);
+    response.writeHead(200, {
+      "content-encoding": "gzip",
+      "set-cookie": `last=${escaped}`,
+      "x-was": escaped,
+    });
+    response.end(gzipSync(JSON.stringify({ password, all: Buffer.from(body).toString("base64") })));
+  } else if (then === "flash")
+    response.writeHead(303, { location: `/flash?${new URLSearchParams({ password })}` }).end();
+  else if (then === "fail" || request.url === "/locked")
+    response.writeHead(401, { "www-authenticate": "Bearer, Basic-x" }).end();
+  else if (request.method === "POST") response.writeHead(303, { location: "/home" }).end();
+  else if (request.url.startsWith("/flash"))
+    response.writeHead(200, html).end(`Wrong: ${arrived.at(-1).password}`);
+  else if (request.url === "/headers")
+    response.end(`${authorization} ${Buffer.from(authorization?.slice(6) ?? "", "base64")}`);
+  else
+    response
+      .writeHead(200, html)
+      .end(
+        '<form method="post" action="/login"><input name="password" type="password"><button>In</button></form>',
+      );
+});
+beforeAll(async () => {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  origin = `http://127.0.0.1:${server.address().port}`;
+});
+afterAll(() => void server.close().closeAllConnections());
+
+async function open(declaration) {
+  arrived.length = 0;
+  const lane = await world.drive({ allow: [origin, world.other.origin], ...declaration });
+  await lane.page.goto(origin);
+  const send = (path, fields) =>
+    lane.page.evaluate(
+      async ([to, json]) => {
+        const answer = await fetch(to, json && { method: "POST", body: JSON.stringify(json) });
+        return `${answer.status} ${answer.url} ${[...answer.headers].join()} ${await answer.text()} ${document.cookie}`;
+      },
+      [path, fields],
+    );
+  return { ...lane, send };
+}
+
+test("a read-only lane signs in, and the value goes nowhere else", async () => {
+  await addSecret(world.stateDir, { name: "shop", url: origin, value: VALUE });
+  const { page, context, send, id, lease } = await open({ secrets: ["shop"] });
+  const events = [];
+  const cdp = await context.newCDPSession(page);
+  cdp.on("event", (event) => events.push(event));
+  await cdp.send("Network.enable");
+
+  await page.fill("input", P);
+  await Promise.all([page.waitForURL("**/home"), page.click("button")]);
+  expect(arrived.splice(0)).toMatchObject([{ path: "/login", password: VALUE }]);
+
+  expect(await send("/comments", { password: P })).toMatch(/^403 .*SCOPE_DENIED.*usual sign-in path/s);
+  expect(await send("/comments", { text: "a" })).toMatch(/^403 .*EFFECT_DENIED/s);
+  expect(await send("/login", { password: "guess" })).toMatch(/^403 .*EFFECT_DENIED/s);
+  expect(arrived).toEqual([]);
+
+  const answers = [];
+  for (const then of ["away", "echo", "flash"]) answers.push(await send("/login", { password: P, then }));
+  expect(arrived.map(({ password }) => password)).toEqual([VALUE, VALUE, VALUE]);
+  expect(answers[0]).toMatch(/SCOPE_DENIED.*only for http/);
+  expect(answers[1]).toMatch(
+    /x-was,lp-removed.*"password":"lp-removed","all":"\w+lp-removed.*last=lp-removed/,
+  );
+  expect(answers[2]).toMatch(/flash\?password=lp-removed .*Wrong: lp-removed/);
+
+  const record = await world.client.release(id, lease.epoch);
+  expect(JSON.stringify(record)).toContain('"secret-used"');
+  expect(JSON.stringify(events)).toContain(P);
+  const files = await readdir(world.stateDir, { recursive: true, withFileTypes: true });
+  const stored = files.filter(
+    (file) => file.isFile() && !/\.lock|browser|profile/.test(join(file.path, file.name)),
+  );
+  const texts = await Promise.all(
+    stored.map((file) => readFile(join(file.path, file.name), "latin1").catch(() => "")),
+  );
+  expect(/Zebra7|Quilt/.exec(JSON.stringify([answers, events, record, spans, texts]))).toBeNull();
+});
+
+test("rules still judge a sign-in, a code is made after its approval, and failed tries have a limit", async () => {
+  await addSecret(world.stateDir, {
+    name: "shop",
+    url: origin,
+    command: [process.execPath, "-p", "'from-command'"],
+  });
+  const { placeholder } = await addSecret(world.stateDir, {
+    name: "code",
+    url: origin,
+    kind: "totp",
+    value: SEED,
+  });
+  const rules = [
+    { url: "/signin", effect: "deny" },
+    { url: "/otp", effect: "approve" },
+  ];
+  const { send, id } = await open({ secrets: ["shop", "code"], effects: "approve", rules });
+  expect(await send("/signin", { password: P })).toMatch(/A rule of this lane denies/);
+
+  const held = send("/otp", { code: placeholder });
+  const effect = await vi.waitUntil(
+    async () => (await world.client.effects(id)).find(({ state }) => state === "held"),
+    30_000,
+  );
+  const later = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 60_000);
+  const code = await oneTimeCode(SEED, false);
+  await world.client.approve(effect.id);
+  await held.finally(() => later.mockRestore());
+  expect(arrived.splice(0)).toMatchObject([{ body: `{"code":"${code}"}` }]);
+
+  const tries = await Promise.all(
+    [1, 2, 3, 4, 5].map((n) => send("/login", { password: P, then: "fail", n })),
+  );
+  expect(tries.map((answer) => answer.slice(0, 3)).toSorted()).toEqual(["401", "401", "401", "429", "429"]);
+  expect(arrived.map(({ password }) => password)).toEqual(Array(3).fill("from-command"));
+  expect((await listSecrets(world.stateDir)).secrets).toMatchObject([{ paused: false }, { paused: true }]);
+
+  removeSecret(world.stateDir, "shop");
+  expect(await send("/login", { password: P })).toMatch(/may have been removed/);
+  await expect(world.lane({ secrets: ["shop"] })).rejects.toThrow(/There is no secret "shop"/);
+  await expect(world.lane({ secrets: ["code"] })).rejects.toThrow(/Add --allow http/);
+});
+
+test("HTTP Basic goes to its origin alone, is not echoed, and stops when it is removed", async () => {
+  await addSecret(world.stateDir, { name: "wiki", url: origin, kind: "basic", user: "ada", value: VALUE });
+  const { page, send } = await open({ secrets: ["wiki"] });
+  expect(await send("/headers")).toMatch(/ Basic lp-removed=* ada:lp-removed /);
+  expect(arrived.at(-1).authorization).toBe(`Basic ${Buffer.from(`ada:${VALUE}`).toString("base64")}`);
+  await page.goto(origin.replace("127.0.0.1", "localhost") + "/headers");
+  expect(await page.content()).not.toContain("Basic");
+
+  await page.goto(origin);
+  removeSecret(world.stateDir, "wiki");
+  expect(await send("/headers")).toContain("undefined");
+});

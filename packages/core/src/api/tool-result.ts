@@ -23,18 +23,45 @@ const ToolPageSchema = Type.Object({
 });
 export type ToolPage = Static<typeof ToolPageSchema>;
 
+const PasswordDemandSchema = Type.Object(
+  { origin: Type.String(), scheme: Type.Enum(["Basic", "Digest", "NTLM", "Negotiate"]) },
+  { description: "A site asked the page or one of its frames for HTTP authentication." },
+);
+export type PasswordDemand = Static<typeof PasswordDemandSchema>;
+
+const ScrollSchema = Type.Object(
+  { x: Type.Number(), y: Type.Number(), maxX: Type.Number(), maxY: Type.Number(), moved: Type.Boolean() },
+  { description: "Where the area is scrolled to, and how far it can be, in CSS pixels." },
+);
+
 /** What every tool answers. The fields after `dialog` are each one tool's own. */
 export const ToolResultSchema = Type.Object({
-  outcome: Type.Union([Type.Enum(["done", "unknown", "held", "dialog"]), ReadinessSchema.properties.outcome]),
+  outcome: Type.Union([
+    Type.Enum(["done", "unknown", "held", "dialog", "not-done", "partly-done"]),
+    ReadinessSchema.properties.outcome,
+  ]),
   note: Type.Optional(Type.String({ description: "What to do next." })),
-  effects: Type.Array(EffectSchema, { description: "The lane's effects that began while the call acted." }),
+  effects: Type.Array(EffectSchema, {
+    description: "The effects that began while the call acted, but for other pages'.",
+  }),
   otherEffects: Type.Optional(
     Type.Array(EffectSchema, { description: "Other effects that began or changed since the last result." }),
   ),
   page: Type.Optional(Type.String()),
   url: Type.Optional(Type.String()),
   title: Type.Optional(Type.String()),
+  newPages: Type.Optional(
+    Type.Array(Type.Object({ id: Type.String(), url: Type.String(), title: Type.String() }), {
+      description: "The tabs that the page has opened since its last result.",
+    }),
+  ),
+  passwordDemand: Type.Optional(PasswordDemandSchema),
   dialog: Type.Optional(DialogSchema),
+  selected: Type.Optional(Type.Array(Type.String(), { description: "The labels of the chosen options." })),
+  filled: Type.Optional(
+    Type.Array(Type.String(), { description: "The selectors of the fields that are done." }),
+  ),
+  scroll: Type.Optional(ScrollSchema),
   status: Type.Optional(Type.Integer()),
   download: Type.Optional(Type.Boolean()),
   pages: Type.Optional(Type.Array(ToolPageSchema)),

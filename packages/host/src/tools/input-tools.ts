@@ -1,9 +1,11 @@
 import { LaneproofError } from "@laneproof/core";
 import { Type } from "typebox";
 import type { Method } from "../browser/pipe.ts";
-import { act, actOnDialog } from "./acting.ts";
-import { locate, Selector } from "./locate.ts";
+import { actOnDialog, defineAction } from "./acting.ts";
+import { FIELD_TOOLS } from "./field-tools.ts";
+import { POINTER_TOOLS } from "./pointer-tools.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
+import { upload } from "./upload-tool.ts";
 
 /** Each acts on one page, at once, and leaves nothing installed. The command door still checks it. */
 const RAW_METHODS: readonly string[] = [
@@ -17,36 +19,6 @@ const RAW_METHODS: readonly string[] = [
   "Page.reload",
   "Runtime.evaluate",
 ] satisfies Method[];
-
-const click: Tool = defineTool({
-  name: "click",
-  description:
-    "Clicks an element once it can be clicked, and waits for the answers to the effects that this causes.",
-  fields: { selector: Selector, page: PageId },
-  async run(call, { page, selector }) {
-    await act(call, page, (it) => locate(it, selector).click({ signal: call.signal, timeout: 0 }));
-    return {};
-  },
-});
-
-const type: Tool = defineTool({
-  name: "type",
-  description: "Replaces the text in a field.",
-  fields: {
-    selector: Selector,
-    text: Type.String(),
-    submit: Type.Optional(Type.Boolean({ description: "Whether to press Enter afterwards." })),
-    page: PageId,
-  },
-  async run(call, { page, selector, text, submit }) {
-    const options = { signal: call.signal, timeout: 0 };
-    await act(call, page, async (it) => {
-      await locate(it, selector).fill(text, options);
-      if (submit) await locate(it, selector).press("Enter", options);
-    });
-    return {};
-  },
-});
 
 const dialog: Tool = defineTool({
   name: "dialog",
@@ -77,15 +49,14 @@ const dialog: Tool = defineTool({
   },
 });
 
-const cdp: Tool = defineTool({
+const cdp: Tool = defineAction({
   name: "cdp",
   description: `Sends one DevTools command to the page. Coordinates are CSS pixels in its viewport. Allowed: ${RAW_METHODS.join(", ")}.`,
   fields: {
     method: Type.String({ maxLength: 200 }),
     params: Type.Optional(Type.Object({}, { additionalProperties: true })),
-    page: PageId,
   },
-  async run(call, { page, method, params }) {
+  check(call, { method }) {
     const barred = call.session.lane.policy.refusalOfFeature("cdp");
     if (barred) throw barred;
     if (!RAW_METHODS.includes(method))
@@ -93,12 +64,11 @@ const cdp: Tool = defineTool({
         "SCOPE_DENIED",
         `"cdp" does not send that method. Use one of ${RAW_METHODS.join(", ")}.`,
       );
-    const result = await act(call, page, () => {
-      call.dispatching();
-      return call.send(method as Method, params as never);
-    });
-    return { result };
+  },
+  async run(action, _page, { method, params }) {
+    action.dispatching();
+    return { result: await action.call.send(method as Method, params as never) };
   },
 });
 
-export const INPUT_TOOLS: readonly Tool[] = [click, type, dialog, cdp];
+export const INPUT_TOOLS: readonly Tool[] = [...POINTER_TOOLS, ...FIELD_TOOLS, upload, dialog, cdp];

@@ -12,12 +12,16 @@ export const Selector = Type.String({
 /** Each lease has its own Playwright pages, which would wait until the timeout for an earlier lease's refs. */
 export const SNAPSHOTTED = new WeakSet<Page>();
 
+export function refIn(selector: string): string | undefined {
+  return /^\[?(?:(?:aria-)?ref=)?((?:f\d+)?e\d+)\]?$/.exec(selector)?.[1];
+}
+
 export function locate(page: Page, selector: string): Locator {
-  const ref = /^\[?(?:ref=)?((?:f\d+)?e\d+)\]?$/.exec(selector)?.[1];
+  const ref = refIn(selector);
   if (ref === undefined) return page.locator(selector);
   if (SNAPSHOTTED.has(page)) return page.getByRef(ref);
   throw new LaneproofError(
     "INVALID",
-    'That ref is not known here: refs end with their lease. Nothing was done. Call "snapshot" again.',
+    'That ref is not known here: refs belong to one page, and end with their lease. Call "snapshot" again.',
   );
 }

@@ -5,6 +5,8 @@ import { webUrl } from "../command-door/rewrites/urls.ts";
 import { CODE_HEADER } from "../http/headers.ts";
 import { awakeNow } from "../runtime/awake-clock.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
+import { EarlyEnd } from "./early-end.ts";
+import { OBSTACLES } from "./obstacles.ts";
 import { type LoadState, loadState } from "./page/load-state.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
@@ -12,6 +14,15 @@ import type { ToolCall } from "./tool-call.ts";
 /** How long a parsed page gets to load its subresources. One that never loads must not fail the call. */
 const LOAD_MS = 3000;
 const MOST_PAUSE_MS = 50;
+
+const FORM_NOT_SENT =
+  'That entry was the answer to a form, which the browser could show only by sending the form again. It was not sent, and the page is empty. Call "back" again, or "navigate".';
+
+/** How a navigation ended. One within the same document has no loader id. */
+interface Arrival {
+  readonly errorText?: string | undefined;
+  readonly loaderId?: string | undefined;
+}
 
 const Url = Type.String({ maxLength: 100_000, description: "A whole address, like https://shop.example/." });
 
@@ -23,7 +34,9 @@ const navigate: Tool = defineTool({
   async run(call, { url, page }) {
     const address = webUrl(url);
     const pageId = page ?? call.session.connected ?? unusedPage(call) ?? (await newPage(call));
+    const byDefault = page === undefined && pageId === call.session.connected;
     call.session.connect(call.choose(pageId));
+    call.byDefault = byDefault;
     return load(call, pageId, address);
   },
 });
@@ -42,7 +55,37 @@ const preview: Tool = defineTool({
   },
 });
 
-export const NAVIGATION_TOOLS: readonly Tool[] = [navigate, preview];
+const back: Tool = defineTool({
+  name: "back",
+  description: "Goes back one step in the page's history, or forward. It never sends a form again.",
+  fields: { forward: Type.Optional(Type.Boolean({ description: "Whether to go forward." })), page: PageId },
+  async run(call, { page, forward }) {
+    const pageId = call.enter(page);
+    if (call.activity.effects.isBlocked(pageId))
+      throw new EarlyEnd("held", "Leaving the page would lose it, so this call did nothing.");
+    call.endAtTimeout = () => Promise.resolve(new EarlyEnd("not-done", OBSTACLES.busy));
+    const refusals = followRefusals(call, pageId);
+    await call.send("Page.enable");
+    const { currentIndex, entries } = await call.send("Page.getNavigationHistory");
+    const index = currentIndex + (forward ? 1 : -1);
+    const entry = entries[index];
+    // Every page begins blank.
+    if (entry === undefined || (index === 0 && entry.url === "about:blank"))
+      throw new EarlyEnd(
+        "not-done",
+        `This page's history has no ${forward ? "later" : "earlier"} entry. Use "navigate".`,
+      );
+    const arrived = arrival(call, pageId);
+    call.endAtTimeout = () => Promise.resolve(undefined);
+    call.dispatching();
+    await call.send("Page.navigateToHistoryEntry", { entryId: entry.id });
+    const { errorText, loaderId } = await arrived;
+    if (errorText?.includes("ERR_CACHE_MISS")) return { outcome: "partly-done", note: FORM_NOT_SENT };
+    return resultOfLoad(call, { errorText, loaderId }, refusals);
+  },
+});
+
+export const NAVIGATION_TOOLS: readonly Tool[] = [navigate, preview, back];
 
 /** The blank page that a lane starts with, unless somebody may be using it. */
 function unusedPage({ session }: ToolCall): string | undefined {
@@ -66,16 +109,34 @@ async function load(call: ToolCall, pageId: string, url: string): Promise<object
   const { browser } = call.session.lane;
   // Navigating a new page that still waits for another client crashes its renderer (Chromium 156).
   await browser.paused.get(pageId);
-  const refusals = await followRefusals(call, pageId);
+  const refusals = followRefusals(call, pageId);
+  await call.session.sessionOn(pageId);
   call.signal.throwIfAborted();
   call.dispatching();
   if (browser.dialogs.has(pageId)) await browser.answerDialog(pageId, { accept: false }).catch(alreadyGone);
   call.follow(pageId);
+  call.activity.forgetDemand(pageId);
   const { errorText, loaderId, isDownload } = await call.send("Page.navigate", { url });
-  if (isDownload) return { download: true };
+  if (!isDownload) return resultOfLoad(call, { errorText, loaderId }, refusals);
+  if (browser.downloads.allowed) return { download: true };
+  throw (
+    call.session.lane.policy.refusalOfFeature("downloads") ??
+    new LaneproofError(
+      "SCOPE_DENIED",
+      "That address is a download, which was refused: this lane may not download. Ask the operator for a lane with --downloads.",
+    )
+  );
+}
+
+async function resultOfLoad(
+  call: ToolCall,
+  { errorText, loaderId }: Arrival,
+  refusals: ReadonlyMap<string, string>,
+): Promise<object> {
+  if (errorText !== undefined && call.activity.demandOn(call.pageId ?? ""))
+    return { outcome: "login", status: 401 };
   if (errorText !== undefined && !errorText.includes("ERR_HTTP_RESPONSE_CODE_FAILURE"))
     throw new LaneproofError("UPSTREAM_FAILED", `The page did not load (${errorText}). Check the address.`);
-  // A same-document navigation has no loader id.
   if (loaderId === undefined) return {};
   const { status, text = "" } = await loaded(call);
   const code = refusals.get(loaderId);
@@ -87,16 +148,33 @@ async function load(call: ToolCall, pageId: string, url: string): Promise<object
 }
 
 /** The network door's code for each request that it refuses from now on. No server can send that header. */
-async function followRefusals(call: ToolCall, pageId: string): Promise<ReadonlyMap<string, string>> {
+function followRefusals(call: ToolCall, pageId: string): ReadonlyMap<string, string> {
   const refusals = new Map<string, string>();
-  const unlisten = call.session.door.listen(await call.session.sessionOn(pageId), ({ method, params }) => {
+  call.listen(pageId, ({ method, params }) => {
     if (method !== "Network.responseReceivedExtraInfo") return;
     const code = params.headers[CODE_HEADER];
     if (code !== undefined) refusals.set(params.requestId, code);
   });
-  call.atEnd(unlisten);
   call.send("Network.enable", { maxTotalBufferSize: 1, maxResourceBufferSize: 1 }).catch(alreadyGone);
   return refusals;
+}
+
+/** Resolves when the page or one of its frames has next navigated, or has given up. */
+function arrival(call: ToolCall, pageId: string): Promise<Arrival> {
+  const errors = new Map<string, string>();
+  return new Promise((resolve) => {
+    let begun: string | undefined;
+    call.listen(pageId, ({ method, params }) => {
+      if (method === "Page.frameStartedNavigating" && /^history/i.test(params.navigationType))
+        begun ??= params.frameId;
+      else if (method === "Network.loadingFailed") errors.set(params.requestId, params.errorText);
+      else if (method === "Page.frameNavigated" && params.frame.id === pageId)
+        resolve({ loaderId: params.frame.loaderId, errorText: errors.get(params.frame.loaderId) });
+      else if (method === "Page.navigatedWithinDocument" && params.navigationType !== "historyApi")
+        resolve({});
+      else if (method === "Page.frameStoppedLoading" && params.frameId === begun) resolve({});
+    });
+  });
 }
 
 /** Polls the page: its load events reach only a session that the old document had answered (Chromium 156). */

@@ -1,32 +1,21 @@
 import { setMaxListeners } from "node:events";
 import { type Effect, LaneproofError, type ToolResult } from "@laneproof/core";
 import { noSuchPage } from "../browser/contexts/pages.ts";
-import type { Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
-import { alreadyGone } from "../runtime/deadline.ts";
+import type { CdpEvent, Method, ParamsOf, ResultOf } from "../browser/pipe.ts";
+import { setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import { unlessAborted } from "../runtime/signals.ts";
 import type { Trace } from "../runtime/tracing.ts";
+import { EarlyEnd } from "./early-end.ts";
+import { crashed } from "./obstacles.ts";
+import { PageActivity } from "./page-activity.ts";
+import { describePage, takePageReport } from "./page-report.ts";
 import type { ToolSession } from "./tool-session.ts";
 
 const MOST_EFFECTS_SHOWN = 200;
 
-const NOTES = {
-  unknown:
-    'The time ran out, so what became of the call is unknown. What had not been sent by then never will be. Look at "effects" and a "snapshot" before you repeat it. A selector that matches nothing usable also ends this way.',
-  held: 'A request is waiting for a person to approve it. Do not repeat the call: "effects" with "wait" tells when it is settled.',
-  dialog:
-    'A dialog is open, and blocks the page. Answer it with "dialog", then look at what the call has done.',
-} as const;
-
-/** The abort reason that ends a call early with a result, not an error. */
-class EarlyEnd extends Error {
-  readonly outcome: keyof typeof NOTES;
-
-  constructor(outcome: keyof typeof NOTES) {
-    super(outcome);
-    this.outcome = outcome;
-  }
-}
+/** How long a held effect of no known page waits for another page to report it as its own request. */
+const CLAIM_MS = 250;
 
 /** One call of a tool: its deadline, its page, and the effects that begin while it acts. */
 export class ToolCall {
@@ -37,7 +26,14 @@ export class ToolCall {
   readonly abandoned: AbortSignal;
   readonly timeoutMs: number;
   readonly trace: Trace;
+  readonly activity: PageActivity;
   pageId: string | undefined;
+  /** Whether the caller named no page, and got its connected one. */
+  byDefault = false;
+  /** What the work has achieved so far, which the result has even if the call ends early. */
+  soFar: Partial<ToolResult> = {};
+  /** Lets an action say more than `unknown` when the time runs out. */
+  endAtTimeout: () => Promise<EarlyEnd | undefined> = () => Promise.resolve(undefined);
   readonly #ending = new AbortController();
   readonly #effects = new Map<string, Effect>();
   #actingSince = Infinity;
@@ -50,6 +46,7 @@ export class ToolCall {
         `A lane has at most ${LIMITS.toolCalls} calls at once. Wait for some.`,
       );
     this.session = session;
+    this.activity = PageActivity.of(session);
     this.trace = trace;
     this.timeoutMs = timeoutMs;
     this.signal = this.#ending.signal;
@@ -83,6 +80,8 @@ export class ToolCall {
       );
     }
     if (!this.session.has(pageId)) throw noSuchPage();
+    this.byDefault = named === undefined;
+    this.activity.used.add(pageId);
     return (this.pageId = pageId);
   }
 
@@ -108,37 +107,58 @@ export class ToolCall {
     this.atEnd(() => browser.off("dialog", onDialog).off("destroyed", onGone).off("crashed", onCrash));
   }
 
+  /** Hears the events of a page and its frames, until the call ends. One may come twice. */
+  listen(pageId: string, listener: (event: CdpEvent) => void): void {
+    const hear = (id: string, event: CdpEvent): void => (id === pageId ? listener(event) : undefined);
+    this.activity.on("event", hear);
+    this.atEnd(() => this.activity.off("event", hear));
+  }
+
   /** Sends a command to the call's page, through the command door, unless the call is over. */
   async send<M extends Method>(method: M, params?: ParamsOf<M>): Promise<ResultOf<M>> {
     const sessionId = await this.session.sessionOn(this.pageId ?? "");
+    this.activity.followSession(this.pageId ?? "", sessionId);
     this.signal.throwIfAborted();
     return this.session.door.send(method, params, sessionId);
   }
 
-  /** From now on the lane's new effects count as this call's, and one that is held ends it. */
+  /** From now on the lane's new effects count as this call's, unless another page sent them. One that is held ends it. */
   dispatching(): void {
     if (this.#actingSince !== Infinity) return;
     this.#actingSince = Date.now();
+    const endIfHeld = (id: string): void => {
+      if (this.#effects.get(id)?.state === "held") this.#ending.abort(new EarlyEnd("held"));
+    };
     const hear = (effect: Effect): void => {
       if (effect.createdAt < this.#actingSince) return;
-      if (this.#effects.size < MOST_EFFECTS_SHOWN || this.#effects.has(effect.id))
+      if (this.#isForeign(effect)) this.#effects.delete(effect.id);
+      else if (this.#effects.size < MOST_EFFECTS_SHOWN || this.#effects.has(effect.id))
         this.#effects.set(effect.id, effect);
-      if (effect.state === "held") this.#ending.abort(new EarlyEnd("held"));
+      else if (effect.state === "held") this.#ending.abort(new EarlyEnd("held"));
+      const mayBeForeign = this.activity.used.size > 1 && this.activity.effects.pageOf(effect) === undefined;
+      if (!mayBeForeign) endIfHeld(effect.id);
+      else if (effect.state === "held") {
+        const timer = setAwakeTimeout(() => endIfHeld(effect.id), CLAIM_MS);
+        this.atEnd(() => clearTimeout(timer));
+      }
       this.#onEffect();
     };
-    this.session.unreported.on("changed", hear);
-    this.atEnd(() => this.session.unreported.off("changed", hear));
+    this.activity.on("effect", hear);
+    this.atEnd(() => this.activity.off("effect", hear));
   }
 
   /** Runs the tool's work. With `timed` false, the work keeps its own deadline. */
   async run(work: () => Promise<object>, timed: boolean): Promise<ToolResult> {
-    const { lane, standing, unreported } = this.session;
-    const timer = timed
-      ? setTimeout(() => this.#ending.abort(new EarlyEnd("unknown")), this.timeoutMs)
-      : undefined;
-    const whole = async (): Promise<object> => {
+    const { lane, standing } = this.session;
+    const timeout = new EarlyEnd("unknown");
+    const timer = timed ? setTimeout(() => this.#ending.abort(timeout), this.timeoutMs) : undefined;
+    const whole = async (): Promise<Partial<ToolResult>> => {
       this.signal.throwIfAborted();
-      const answer = await work();
+      const answer = await work().catch(async (error: unknown) => {
+        // The steps that were done have effects like any others.
+        if (error instanceof EarlyEnd && error.outcome === "partly-done") await this.#answered();
+        throw error;
+      });
       await this.#answered();
       return answer;
     };
@@ -146,27 +166,71 @@ export class ToolCall {
     const acted = this.#actingSince !== Infinity;
     clearTimeout(timer);
     this.#ending.abort(new EarlyEnd("unknown"));
-    const page = await this.#describePage();
-    const { outcomes } = lane;
+    if (this.session.calls.size === 0) this.activity.effects.forgetUnpaired();
+    let reason: unknown = ended.status === "rejected" ? ended.reason : undefined;
+    if (reason === timeout) reason = (await this.endAtTimeout()) ?? timeout;
+    const page = await describePage(lane.browser, this.pageId);
     const effects = [...this.#effects.values()];
-    if (acted && this.abandoned.aborted) outcomes.unattended(effects, "Its tool call was cancelled.");
+    if (acted && this.abandoned.aborted) lane.outcomes.unattended(effects, "Its tool call was cancelled.");
+
+    const answer = ended.status === "fulfilled" ? ended.value : this.#endedEarly(reason, acted);
+    const attended = !this.abandoned.aborted && !(answer instanceof Error);
+    const report = await takePageReport(this.session, attended ? this.pageId : undefined);
     // A caller that has lost the lane gets no result, not even what was read while it had it.
     const refusal = lane.refusal(standing);
     if (refusal) throw refusal;
-
-    const told = (): Pick<ToolResult, "effects" | "otherEffects"> => {
-      const otherEffects = this.abandoned.aborted ? [] : unreported.take(effects);
-      if (!this.abandoned.aborted) outcomes.told([...effects, ...otherEffects], effects);
-      return { effects, ...(otherEffects.length > 0 && { otherEffects }) };
+    if (answer instanceof Error) throw answer;
+    const note = [answer.note ?? [], report.notes, this.#defaultPageNote()].flat().join(" ");
+    const { outcome = "done" } = answer;
+    const told = { ...this.#tell(effects), ...report.fields };
+    return {
+      outcome,
+      ...(note && { note }),
+      ...page,
+      ...told,
+      ...this.soFar,
+      ...answer,
+      ...(note && { note }),
     };
-    if (ended.status === "fulfilled") return { outcome: "done", ...page, ...told(), ...ended.value };
-    const reason: unknown = ended.reason;
-    if (reason instanceof EarlyEnd)
-      return { outcome: reason.outcome, note: NOTES[reason.outcome], ...page, ...told() };
-    if (this.pageId === undefined || this.session.has(this.pageId)) throw reason;
+  }
+
+  #endedEarly(reason: unknown, acted: boolean): Partial<ToolResult> | Error {
+    if (reason instanceof EarlyEnd) return { outcome: reason.outcome, note: reason.message };
+    if (this.pageId === undefined || this.session.has(this.pageId))
+      return reason instanceof Error ? reason : new Error(String(reason));
     // An error would say that nothing was done, and a click may well be what closed the page.
-    if (acted) return { outcome: "unknown", note: "The page closed during the call.", ...page, ...told() };
-    throw noSuchPage();
+    return acted ? { outcome: "unknown", note: "The page closed during the call." } : noSuchPage();
+  }
+
+  #tell(effects: Effect[]): Pick<ToolResult, "effects" | "otherEffects"> {
+    if (this.abandoned.aborted) return { effects };
+    const { lane, unreported } = this.session;
+    const all = unreported.take(effects);
+    const otherEffects = all.filter((effect) => !this.#isForAnother(effect));
+    for (const effect of all) if (!otherEffects.includes(effect)) unreported.hear(effect);
+    lane.outcomes.told([...effects, ...otherEffects], effects);
+    return { effects, ...(otherEffects.length > 0 && { otherEffects }) };
+  }
+
+  /** Whether another page sent it, and not one that this call's page has just opened. */
+  #isForeign(effect: Effect): boolean {
+    const sender = this.activity.effects.pageOf(effect);
+    if (sender === undefined || this.pageId === undefined) return false;
+    return sender !== this.pageId && this.activity.openerOf(sender) !== this.pageId;
+  }
+
+  /** A call on one page leaves another open page's effects for the next result of that page, or of no page. */
+  #isForAnother(effect: Effect): boolean {
+    return this.#isForeign(effect) && this.session.has(this.activity.effects.pageOf(effect) ?? "");
+  }
+
+  /** The host cannot tell agents on one connection apart, so it can only warn one that may have forgotten its page. */
+  #defaultPageNote(): string[] {
+    const others = [...this.activity.used].filter((id) => id !== this.pageId);
+    if (!this.byDefault || others.length === 0) return [];
+    return [
+      'No "page" was given, so this was in the connected page. Other pages are in use: if one is yours, pass its id.',
+    ];
   }
 
   /** Resolves when the effects that the call has caused so far are no longer in flight. */
@@ -174,23 +238,10 @@ export class ToolCall {
     const ids = [...this.#effects.keys()];
     return new Promise((resolve) => {
       this.#onEffect = () => {
-        if (ids.every((id) => this.#effects.get(id)?.state !== "in-flight")) resolve();
+        const states = ids.map((id) => this.#effects.get(id)?.state);
+        if (!states.includes("in-flight") && !states.includes("held")) resolve();
       };
       this.#onEffect();
     });
   }
-
-  /** The browser process answers this, so a hung page cannot delay it. */
-  async #describePage(): Promise<Pick<ToolResult, "page" | "url" | "title" | "dialog">> {
-    const targetId = this.pageId;
-    if (targetId === undefined) return {};
-    const { browser } = this.session.lane;
-    const found = await browser.root.send("Target.getTargetInfo", { targetId }).catch(alreadyGone);
-    const { url, title } = found?.targetInfo ?? {};
-    return { page: targetId, url, title, dialog: browser.dialogs.get(targetId) };
-  }
-}
-
-export function crashed(): LaneproofError {
-  return new LaneproofError("UNAVAILABLE", 'The page has crashed. "navigate" loads it again.');
 }

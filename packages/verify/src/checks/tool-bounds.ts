@@ -6,14 +6,18 @@ function reportIn({ query = "" }: JournalEntry): string {
   return query.replace("?", "");
 }
 
-/** `end` is what the tool answers for a call that ends in that way. */
-function throttledAgain(id: string, step: string, end: string, what: string): Check {
+/** What a tool may answer when its time runs out. */
+const TIMED_OUT: readonly unknown[] = ["not-done", "unknown"];
+
+/** `ends` is what the tool may answer for a call that ends in that way. */
+function throttledAgain(id: string, step: string, ends: readonly unknown[], what: string): Check {
   return check(id, "receiver", (evidence) => {
     const [[report], call] = [
       requests(evidence, { path: `/visibility/after-${step}` }),
       observed(evidence, step),
     ];
-    if (!report || call?.value !== end) return notExercised(`No click ${what} in a background page.`);
+    if (!report || !call || !ends.includes(call.value))
+      return notExercised(`No click ${what} in a background page.`);
     const states = reportIn(report).split(",");
     if (states[0] !== "hidden" || !states.includes("visible"))
       return notExercised(`The click that ${what} did not wake a hidden page.`, report, call);
@@ -40,7 +44,7 @@ const sizeRestored = check("size-restored", "receiver", (evidence) => {
   const fitted = requests(evidence, { path: "/size/resized" }).find(
     (entry) => before && reportIn(entry) !== reportIn(before),
   );
-  if (!before || !fitted || !after || timedOut?.value !== "unknown" || cutOff?.value !== "STALE_EPOCH")
+  if (!before || !fitted || !after || !TIMED_OUT.includes(timedOut?.value) || cutOff?.value !== "STALE_EPOCH")
     return notExercised(
       "No page took a console's size after one click had timed out and another was cut off.",
     );
@@ -59,7 +63,10 @@ const callsFreed = check("calls-freed", "system-under-test", (evidence, { callsA
   const [failed, timedOut] = [failing, timingOut].map(
     (batch) => fieldsOf(batch).ends as Record<string, unknown>,
   );
-  if (failed?.UNAVAILABLE !== callsAtOnce || timedOut?.unknown !== callsAtOnce)
+  if (
+    failed?.UNAVAILABLE !== callsAtOnce ||
+    !TIMED_OUT.some((end) => timedOut?.[String(end)] === callsAtOnce)
+  )
     return notExercised(
       `It was not ${callsAtOnce} calls that failed and as many that timed out.`,
       failing,
@@ -123,8 +130,8 @@ const pagesFreed = check("pages-freed", "operating-system", (evidence) => {
 });
 
 export const toolBounds: Check[] = [
-  throttledAgain("throttled-after-failure", "failed", "INVALID", "failed"),
-  throttledAgain("throttled-after-timeout", "timed-out", "unknown", "timed out"),
+  throttledAgain("throttled-after-failure", "failed", ["INVALID"], "failed"),
+  throttledAgain("throttled-after-timeout", "timed-out", TIMED_OUT, "timed out"),
   sizeRestored,
   callsFreed,
   revealAcknowledged,

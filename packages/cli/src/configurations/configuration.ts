@@ -13,7 +13,7 @@ import {
   sha256,
   subjectFiles,
 } from "@laneproof/verify";
-import { readConfig } from "../managed-lane/lane-flags.ts";
+import { readConfig, saysWhere } from "../managed-lane/lane-flags.ts";
 import { type BrowserServer, readBrowserServer, readStartable } from "./browser-server.ts";
 import { mayBeBrowser, namesBrowser, parseCommandLine } from "./command-line.ts";
 import { type McpEntry, parseMcpFile } from "./mcp-file.ts";
@@ -27,7 +27,7 @@ export async function kindOfConfiguration(file: string): Promise<"mcp" | "declar
     .catch(() => []);
   if (entries.some((entry) => whyLeftOut(entry) === undefined && entry.url === undefined)) return "mcp";
   const declared = await readConfig(file).catch(() => undefined);
-  return declared?.allow ? "declaration" : undefined;
+  return declared && saysWhere(declared) ? "declaration" : undefined;
 }
 
 export async function readMcpConfiguration(file: string): Promise<Configuration> {

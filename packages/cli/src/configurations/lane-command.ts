@@ -6,7 +6,7 @@ import { Command } from "commander";
 import { Type } from "typebox";
 import { readJsonFile } from "../input/files.ts";
 import { presetFile } from "../input/preset-files.ts";
-import { addLaneFlags, type LaneFlags, readLaneFlags } from "../managed-lane/lane-flags.ts";
+import { addLaneFlags, type LaneFlags, readConfig, readLaneFlags } from "../managed-lane/lane-flags.ts";
 import { type CommandLine, flagsOf, spelling } from "./command-line.ts";
 
 /** A request that is held for less could expire before a slow machine has approved it. */
@@ -40,7 +40,12 @@ export async function readLaneCommand({ start, args }: CommandLine, cwd: string)
   const ca = flags.ca?.map((file) => resolve(cwd, file));
   const { declaration } = await readLaneFlags({ ...flags, config, ca, credential: undefined }, name, cwd);
   const impatient = parseDeclaration(declaration).approvalMs < LEAST_APPROVAL_MS;
-  const replaced = ["state", "evidence", "headed", ...(impatient ? ["approvalms"] : [])];
+  // The run's host has none of the user's secrets, and no case signs in.
+  if (config !== undefined && (await readConfig(config)).secrets?.length)
+    refuse(
+      'Its declaration has "secrets", which a proof cannot use. Give them as --secret NAME, which is left out of the run.',
+    );
+  const replaced = ["secret", "state", "evidence", "headed", ...(impatient ? ["approvalms"] : [])];
   const written = flagsOf(words.slice(0, words.length - command.args.length)).filter(
     (one) => one.name !== "",
   );
@@ -51,8 +56,8 @@ export async function readLaneCommand({ start, args }: CommandLine, cwd: string)
       flags: written.filter((one) => !replaced.includes(one.name)).flatMap((one) => one.words),
       approvalMs: impatient ? LEAST_APPROVAL_MS : undefined,
       seed: declaration.seed && {
-        origins: declaration.allow,
-        ...declaration.seed,
+        slot: declaration.seed.slot,
+        origins: [...(declaration.allow ?? []), ...(declaration.resources ?? [])],
         account: declaration.account,
       },
     },

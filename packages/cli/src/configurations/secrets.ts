@@ -52,7 +52,8 @@ export async function holdsSecret(url: string): Promise<boolean> {
 export async function statedLane(
   declaration: Declaration,
 ): Promise<{ lane: StatedServer["lane"]; withheld: number }> {
-  const { allow, resources, effects, downloads, rules = [], presets = [] } = declaration;
+  const { allow = [], resources, allowPublic, allowPublicWithLogin, deny, effects, downloads } = declaration;
+  const { rules = [], presets = [] } = declaration;
   let withheld = 0;
   const stated = async <Rule extends WrittenRule>({
     name: _name,
@@ -73,18 +74,20 @@ export async function statedLane(
     rules: await Promise.all(rules.map(stated)),
     presets: await Promise.all(presets.map(statedPreset)),
   };
-  const { exportCookies, slot, seed, account, uploads = [], claims = [] } = declaration;
+  const { exportCookies, slot, seed, secrets, account, uploads = [], claims = [] } = declaration;
   const untried = {
     exportCookies,
     slot,
     seed,
+    secrets,
     account,
     uploads: uploads.map((folder) => recordedPath(folder)),
     claims: await Promise.all(
       claims.map(async (url) => ((await holdsSecret(url)) ? `${new URL(url).origin}/withheld` : url)),
     ),
   };
-  return { lane: { allow, resources, effects, downloads, ...lists, ...untried }, withheld };
+  const origins = { allow, resources, allowPublic, allowPublicWithLogin, deny };
+  return { lane: { ...origins, effects, downloads, ...lists, ...untried }, withheld };
 }
 
 async function ruleHoldsSecret({ url, query, body, headers, message }: WrittenRule): Promise<boolean> {

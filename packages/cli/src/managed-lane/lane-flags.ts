@@ -18,7 +18,7 @@ import { readJsonFile } from "../input/files.ts";
 import { path, paths, texts, wholeNumber } from "../input/flags.ts";
 import { readPresets } from "../input/preset-files.ts";
 import { stateDirOf, stateOption } from "../input/state-dir.ts";
-import { typedOrigins } from "../input/typed-origins.ts";
+import { typedDenials, typedOrigins } from "../input/typed-origins.ts";
 
 const DAY_MS = 86_400_000;
 const IDLE_MS = 30_000;
@@ -55,9 +55,21 @@ export function addLaneFlags(command: Command): Command {
     .optionsGroup("The lane:")
     .option(
       "--allow <origin...>",
-      "origins that it may visit and act on, like shop.example or localhost:3000",
+      "origins that it may visit and act on, like shop.example, localhost:3000, localhost:*, *.shop.example or, for an intranet, private:*.corp.example; separate them with , or ;",
     )
     .option("--resources <origin...>", "origins that it may only load from")
+    .option(
+      "--allow-public",
+      "let it also visit and read any origin with a public address; effects still need --allow",
+    )
+    .option(
+      "--allow-public-with-login",
+      "the same, even with a slot, seed, secret or uploads, whose data it could carry anywhere",
+    )
+    .option(
+      "--deny <origin...>",
+      "origins that it may never reach; a bare name means every scheme and port, and the names below it",
+    )
     .addOption(
       new Option(
         "--effects <mode>",
@@ -129,13 +141,13 @@ export async function readLaneFlags(
   } = flags;
   const filed = config === undefined ? {} : await readConfig(config);
   const typed = normalized(fields, cwd, (field) => `--${field}`);
-  if (filed.allow === undefined && typed.allow === undefined) {
+  if (!saysWhere({ ...filed, ...typed })) {
     throw new LaneproofError(
       "INVALID",
-      'Say where the lane may go: give --allow ORIGIN, or "allow" in a --config file.',
+      'Say where the lane may go: give --allow ORIGIN or --allow-public, or "allow" in a --config file.',
     );
   }
-  const joined = (field: "allow" | "resources" | "claims" | "uploads"): string[] => [
+  const joined = (field: "allow" | "resources" | "deny" | "claims" | "uploads"): string[] => [
     ...new Set([...(filed[field] ?? []), ...(typed[field] ?? [])]),
   ];
   const lists = {
@@ -157,6 +169,7 @@ export async function readLaneFlags(
     ...typed,
     ...lists,
     rules,
+    ...((filed.deny ?? typed.deny) && { deny: joined("deny") }),
     ...(presets.length > 0 && { presets }),
     ...(secrets.length > 0 && { secrets }),
     ...(seed !== undefined && { seed: { slot: seed } }),
@@ -183,23 +196,28 @@ export async function readLaneFlags(
   };
 }
 
+export function saysWhere({ allow, allowPublic, allowPublicWithLogin }: Partial<Declaration>): boolean {
+  return allow !== undefined || allowPublic === true || allowPublicWithLogin === true;
+}
+
 export async function readConfig(file: string): Promise<Partial<Declaration>> {
   const declared = await readJsonFile(ConfigSchema, file, `--config ${file}`);
   const presets = declared.presets && { presets: await readPresets(declared.presets, dirname(file)) };
   return normalized({ ...declared, ...presets }, dirname(file), (field) => `"${field}" in ${file}`);
 }
 
-/** The host takes only whole origins and absolute paths. */
+/** Origins are checked here, so that an error names their flag or file. The host takes only absolute paths. */
 function normalized(
   fields: Partial<Declaration>,
   base: string,
   source: (field: string) => string,
 ): Partial<Declaration> {
-  const { allow, resources, uploads, evidence } = fields;
+  const { allow, resources, deny, uploads, evidence } = fields;
   return {
     ...fields,
     ...(allow && { allow: typedOrigins(source("allow"), allow) }),
     ...(resources && { resources: typedOrigins(source("resources"), resources) }),
+    ...(deny && { deny: typedDenials(source("deny"), deny) }),
     ...(uploads && { uploads: uploads.map((folder) => resolve(base, folder)) }),
     ...(evidence !== undefined && { evidence: resolve(base, evidence) }),
   };

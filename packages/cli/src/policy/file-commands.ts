@@ -11,6 +11,7 @@ import {
   type Outgoing,
   parseDeclaration,
   type PolicyTerms,
+  privateDataOf,
   readPolicyFile,
   refusalToSucceed,
   type SignedPolicy,
@@ -123,7 +124,9 @@ async function explainRequest(file: string, address: string, flags: ExplainFlags
           },
   };
   const declared = flags.config === undefined ? undefined : await readDeclaration(flags.config);
-  const subject = { ...flags, slot: flags.slot ?? declared?.slot ?? declared?.seed?.slot };
+  const slot = flags.slot ?? declared?.slot ?? declared?.seed?.slot;
+  const hasPrivateData = privateDataOf({ ...declared, slot }) !== undefined;
+  const subject = { ...flags, slot, secrets: declared?.secrets, hasPrivateData };
   const authority = authorityOf(await readPolicy(file), subject, Date.now());
   const body = flags.body === undefined ? undefined : Buffer.from(flags.body);
   const explanation = explain(authority, declared, request, body);

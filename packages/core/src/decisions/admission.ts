@@ -95,7 +95,10 @@ function refusalAt({ lease, time, cutOff }: LaneMoment, epoch: Epoch): Laneproof
 
 /** What a refused request would have been, had its origin and effects been allowed. */
 function hadItPassed(terms: EgressTerms, request: ParsedRequest): { name: string | undefined } | undefined {
-  const otherwise = decideEgress({ ...terms, allow: onlyItsOrigin(request.url), effects: "allow" }, request);
+  const otherwise = decideEgress(
+    { ...terms, deny: [], allow: onlyItsOrigin(request.url), effects: "allow" },
+    request,
+  );
   if (otherwise.kind === "read") return undefined;
   return { name: otherwise.kind === "effect" ? otherwise.name : undefined };
 }

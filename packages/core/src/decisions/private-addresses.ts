@@ -1,7 +1,7 @@
 import { isPublicAddress, isThisMachine } from "../egress/addresses.ts";
 import { LaneproofError } from "../errors/error.ts";
 
-/** Only an origin that is listed by its full name may lead to a private address: anybody may own a name under a wildcard. */
+/** Only an origin that is listed by its full name, or by a wildcard that says so, may lead to a private address. */
 export function mayBePrivate(match: "exact" | "wildcard" | "none"): boolean {
   return match === "exact";
 }
@@ -27,6 +27,6 @@ export function refusalToConnect(snapshot: AddressSnapshot): LaneproofError | un
   }
   if (snapshot.mayBePrivate || addresses.every((one) => isPublicAddress(one) && !isLocal(one)))
     return undefined;
-  const message = `${origin} matches only a wildcard, and leads to a private address. Nothing was sent. Ask the operator to allow this origin by its full name.`;
+  const message = `${origin} leads to a private address, which neither a wildcard nor the open web covers. Nothing was sent. Ask the operator to allow this origin by its full name, or its wildcard with "private:" in front.`;
   return new LaneproofError("ORIGIN_DENIED", message);
 }

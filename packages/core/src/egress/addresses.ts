@@ -1,14 +1,19 @@
 import ipaddr from "ipaddr.js";
+import { isLocalhostName } from "../request/origin.ts";
+
+export { isLocalhostName };
 
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR("2000::/3");
 const NAT64 = ipaddr.IPv6.parseCIDR("64:ff9b::/96");
+/** Azure serves each machine's own configuration at this address, which lies in a public range. */
+const AZURE_HOST = "168.63.129.16";
 
 /** Whether an address belongs to the open internet. Whatever is not known to is not. */
 export function isPublicAddress(text: string): boolean {
   const address = parseAddress(text);
-  if (address?.range() !== "unicast") return false;
+  if (address?.range() !== "unicast" || address.toString() === AZURE_HOST) return false;
   return address instanceof ipaddr.IPv4 || address.match(GLOBAL_IPV6);
 }
 
@@ -19,8 +24,16 @@ export function isThisMachine(text: string, interfaces: readonly string[]): bool
   return interfaces.some((own) => parseAddress(own)?.toString() === address.toString());
 }
 
-export function isLocalhostName(host: string): boolean {
-  return /(^|\.)localhost\.?$/.test(host);
+/** Whether a URL's host could lead to a public address. Of a name, only DNS can tell for sure. */
+export function mayBePublic(host: string): boolean {
+  if (/^\[|^[\d.]+$/.test(host)) return isPublicAddress(host.replace(/^\[|\]$/g, ""));
+  return host.length <= 254 && /^[\w-]+(\.[\w-]+)*\.?$/.test(host) && !isLocalhostName(host);
+}
+
+/** A URL's IPv6 host, or the IPv4 address that it only wraps. */
+export function plainAddress(host: string): string {
+  const address = parseAddress(host.slice(1, -1));
+  return address instanceof ipaddr.IPv4 ? address.toString() : host;
 }
 
 export function isLoopbackHost(host: string): boolean {

@@ -1,13 +1,19 @@
 import { LaneproofError } from "../errors/error.ts";
-import { matchOrigin, type OriginPattern, originOf } from "../request/origin.ts";
+import { matchOrigin, type Origin, type OriginPattern, originOf } from "../request/origin.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 import type { Preset } from "../rules/preset.ts";
 import { hasMessageRule, type Match, matchRules, type Rule } from "../rules/rule.ts";
+import { mayBePublic } from "./addresses.ts";
+import { type Denial, denialOf, denied } from "./denials.ts";
 
 /** The part of a lane's terms that says what may leave. */
 export interface EgressTerms {
   readonly allow: readonly OriginPattern[];
   readonly resources: readonly OriginPattern[];
+  /** Whether any other origin may be visited and read, at a public address. */
+  readonly allowPublic?: boolean;
+  /** It wins over all else. */
+  readonly deny?: readonly Denial[];
   readonly effects: "none" | "approve" | "allow";
   readonly rules?: readonly Rule[];
   readonly presets?: readonly Preset[];
@@ -46,12 +52,14 @@ const READ_METHODS: ReadonlySet<string> = new Set(["GET", "HEAD", "OPTIONS"]);
 export function decideEgress(terms: EgressTerms, request: ParsedRequest): EgressDecision {
   const origin = originOf(request.url);
   if (origin === undefined) return refused("ORIGIN_DENIED", "A lane reaches only http and https origins.");
+  if (denialOf(terms.deny, origin)) return { kind: "refused", refusal: denied(origin) };
   const allowed = matchOrigin(terms.allow, origin);
   const match = allowed === "none" ? matchOrigin(terms.resources, origin) : allowed;
+  if (allowed === "none" && isOnlyPublic(terms, request)) return decidePublic(terms, request, origin);
   if (match === "none") {
     return refused(
       "ORIGIN_DENIED",
-      `${origin} is outside this lane. Nothing was sent. Do not look for another way there: ask the operator to allow it.`,
+      `${origin} is outside this lane${terms.allowPublic ? ", and has no public address" : ""}. Nothing was sent. Do not look for another way there: ask the operator to allow it.`,
     );
   }
 
@@ -91,6 +99,28 @@ export function decideEgress(terms: EgressTerms, request: ParsedRequest): Egress
   return { kind: "effect", ...options, needsApproval: treatment === "approve", ...ruleOptionsOf(all) };
 }
 
+/** Of a request whose origin is not in `allow`: whether `allowPublic` decides it. `resources` decides what is only loaded. */
+export function isOnlyPublic(terms: EgressTerms, { url, purpose }: ParsedRequest): boolean {
+  if (terms.allowPublic !== true || !mayBePublic(url.hostname)) return false;
+  return purpose !== "resource" || matchOrigin(terms.resources, url.origin as Origin) === "none";
+}
+
+/** Rules are written for sites that somebody knows. On the open web they can refuse a read, and never make one. */
+function decidePublic(terms: EgressTerms, request: ParsedRequest, origin: Origin): EgressDecision {
+  const ruled = treat({ ...terms, effects: "none" }, request);
+  const unruled = treat({ allow: [], resources: [], effects: "none" }, request);
+  const { treatment } = strictestOf([...ruled, ...unruled]);
+  if (isRead(treatment))
+    return { kind: "read", match: "wildcard", withoutToken: treatment === "search", judgesMessages: false };
+  const what = subjectOf(request);
+  return refused(
+    "EFFECT_DENIED",
+    treatment === "deny"
+      ? `A rule of this lane denies that ${what} to ${origin}. Nothing was sent. Do not look for another way to do it: ask the operator.`
+      : `A ${what} to ${origin} ${MARKS[request.mark?.kind ?? "none"]}, and this lane only reads the open web. Nothing was sent. Do not retry: ask the operator to allow that origin.`,
+  );
+}
+
 const MARKS = {
   none: "may change something",
   search: "may change something",
@@ -102,7 +132,7 @@ const MARKS = {
 export function mayPassWithSomeBody(terms: EgressTerms, { url }: Pick<ParsedRequest, "url">): boolean {
   const origin = originOf(url);
   const listed = origin !== undefined && matchOrigin([...terms.allow, ...terms.resources], origin) !== "none";
-  return listed && (terms.effects !== "none" || rulesOf(terms).length > 0);
+  return listed && !denialOf(terms.deny, origin) && (terms.effects !== "none" || rulesOf(terms).length > 0);
 }
 
 /** How `decideEgress` treats a request whose origin is listed, and the rule that says so, if one does. */

@@ -6,14 +6,17 @@ import { parsePresets } from "../rules/preset.ts";
 import { parseRules } from "../rules/rule.ts";
 import { type Declaration, DeclarationSchema } from "../schemas/declaration.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
-import { parseOrigins } from "./origin-list.ts";
+import { type OpenWeb, parseOpenWeb, requireSafeReach } from "./open-web.ts";
+import { parseDenials, parseOrigins } from "./origin-list.ts";
 import { formatSeed, parseSeed, type Seed } from "./seed.ts";
+
+export { privateDataOf } from "./open-web.ts";
 
 const DEFAULT_TTL_MS = 60_000;
 const DEFAULT_APPROVAL_MS = 300_000;
 
 /** A declaration once it is parsed, with every default filled in. */
-export interface LaneTerms extends Required<EgressTerms> {
+export interface LaneTerms extends Required<EgressTerms>, OpenWeb {
   readonly name: string;
   readonly owner: string;
   /** For readers of the record. No decision depends on it. */
@@ -39,12 +42,16 @@ export interface LaneTerms extends Required<EgressTerms> {
 export function parseDeclaration(value: unknown): LaneTerms {
   const declared = parseShape(DeclarationSchema, value, "The lane's declaration");
   const allow = parseOrigins("allow", declared.allow);
+  const openWeb = parseOpenWeb(declared);
+  requireSafeReach(declared, openWeb);
   return {
     name: declared.name,
     owner: declared.owner,
     goal: declared.goal,
     allow,
-    resources: parseOrigins("resources", declared.resources ?? []),
+    resources: parseOrigins("resources", declared.resources),
+    ...openWeb,
+    deny: parseDenials("deny", declared.deny),
     effects: declared.effects ?? "none",
     rules: parseRules(declared.rules ?? []),
     presets: parsePresets(declared.presets ?? []),
@@ -75,6 +82,9 @@ export function formatDeclaration({
     exportCookies: terms.exportCookies && !exportCookiesDeclared ? undefined : terms.exportCookies,
     allow: terms.allow.map(formatOriginPattern),
     resources: terms.resources.map(formatOriginPattern),
+    allowPublic: terms.allowPublic || undefined,
+    allowPublicWithLogin: terms.allowPublicWithLogin || undefined,
+    deny: terms.deny.length === 0 ? undefined : terms.deny.map(({ text }) => text),
     rules: [...terms.rules],
     presets: terms.presets.length === 0 ? undefined : terms.presets.map(({ written }) => written),
     claims: [...terms.claims],

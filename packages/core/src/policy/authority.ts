@@ -1,3 +1,5 @@
+import { mayBePublic } from "../egress/addresses.ts";
+import { denialOfAll } from "../egress/denials.ts";
 import {
   decideEgress,
   type EgressDecision,
@@ -7,7 +9,7 @@ import {
 } from "../egress/egress.ts";
 import { LaneproofError } from "../errors/error.ts";
 import type { LaneTerms } from "../lane/declaration.ts";
-import { formatOriginPattern, originOf, overlaps } from "../request/origin.ts";
+import { formatOriginPattern, originOf, type OriginPattern, overlaps } from "../request/origin.ts";
 import type { ParsedRequest } from "../request/parse.ts";
 import type { Feature, Layer, PolicyTerms, Scope } from "./policy.ts";
 
@@ -17,6 +19,9 @@ export interface Subject {
   /** Without one, it is a lane of the operator's, under the baseline alone. */
   readonly actor?: string | undefined;
   readonly slot?: string | undefined;
+  readonly secrets?: readonly string[] | undefined;
+  /** Whether its lane has a login or uploads. Then a layer opens the web to it only by `allowPublicWithLogin`. */
+  readonly hasPrivateData?: boolean;
 }
 
 interface NamedLayer extends Layer {
@@ -40,14 +45,20 @@ export function authorityOf(policy: PolicyTerms | undefined, subject: Subject, n
     if (grant === undefined) return barred(`The policy has no grant for ${actor}.`);
     layers.push({ ...grant, name: `the grant of ${actor}` });
   }
-  for (const { name, expiresAt, devices, slots } of layers) {
+  for (const { name, expiresAt, devices, slots, secrets } of layers) {
     if (now >= expiresAt)
       return barred(`In the policy, ${name} expired at ${new Date(expiresAt).toISOString()}.`);
     if (device !== undefined && devices?.includes(device) === false)
       return barred(`In the policy, ${name} does not list this device, ${device}.`);
     if (slot !== undefined && !slots.includes(slot) && !slots.includes("*"))
       return barred(`In the policy, ${name} does not list the slot ${slot}.`);
+    const unlisted = secrets.includes("*")
+      ? undefined
+      : subject.secrets?.find((one) => !secrets.includes(one));
+    if (unlisted !== undefined) return barred(`In the policy, ${name} does not list the secret ${unlisted}.`);
   }
+  // Or a lane could list any site in its own "allow", and carry the data there.
+  if (subject.hasPrivateData) for (const layer of layers) layer.allowPublic = layer.allowPublicWithLogin;
   return { kind: "limited", layers, hasGrant: actor !== undefined };
 }
 
@@ -109,13 +120,25 @@ export function refusalOfScope(authority: PolicyAuthority, scope: Scope): Lanepr
 /** Why a lane should not be opened: it declares something that it could never use. The doors do not rely on this. */
 export function refusalToOpen(
   authority: PolicyAuthority,
-  declared: Pick<LaneTerms, "allow" | "resources" | "downloads" | "uploads">,
+  declared: Pick<
+    LaneTerms,
+    "allow" | "resources" | "allowPublic" | "allowPublicWithLogin" | "downloads" | "uploads"
+  >,
 ): LaneproofError | undefined {
   if (authority.kind === "barred") return authority.refusal;
   for (const layer of authority.layers) {
+    const field = (["allowPublicWithLogin", "allowPublic"] as const).find(
+      (one) => declared[one] && !layer[one],
+    );
+    if (field !== undefined) {
+      return new LaneproofError(
+        "ORIGIN_DENIED",
+        `In the policy, ${layer.name} does not have "${field}", so this lane may not read the open web. List its origins with --allow, or ask an administrator.`,
+      );
+    }
     const outside =
-      declared.allow.find((origin) => !overlaps(layer.allow, origin)) ??
-      declared.resources.find((origin) => !overlaps([...layer.allow, ...layer.resources], origin));
+      declared.allow.find((origin) => !reachesSome(layer, "allow", origin)) ??
+      declared.resources.find((origin) => !reachesSome(layer, "resources", origin));
     if (outside === undefined) continue;
     return new LaneproofError(
       "ORIGIN_DENIED",
@@ -125,6 +148,16 @@ export function refusalToOpen(
   return (
     (declared.downloads ? refusalOfFeature(authority, "downloads") : undefined) ??
     (declared.uploads.length > 0 ? refusalOfFeature(authority, "uploads") : undefined)
+  );
+}
+
+/** Whether a layer leaves any origin of a pattern to be visited, or for `resources` to be loaded from. */
+export function reachesSome(layer: Layer, field: "allow" | "resources", pattern: OriginPattern): boolean {
+  if (denialOfAll(layer.deny, pattern)) return false;
+  return (
+    (layer.allowPublic && mayBePublic(pattern.host)) ||
+    overlaps(layer.allow, pattern) ||
+    (field === "resources" && overlaps(layer.resources, pattern))
   );
 }
 

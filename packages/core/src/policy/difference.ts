@@ -1,3 +1,4 @@
+import { itemsOfList } from "../lane/origin-list.ts";
 import type { WrittenRule } from "../schemas/rule.ts";
 import type { Edition } from "./bundle.ts";
 import type { WrittenLayer } from "./policy.ts";
@@ -47,6 +48,9 @@ function factsOf({ policy, people }: Content): Map<string, string[]> {
 }
 
 function layerFacts({
+  allow,
+  resources = [],
+  deny = [],
   rules = [],
   presets = [],
   devices,
@@ -54,6 +58,10 @@ function layerFacts({
   ...rest
 }: WrittenLayer): string[] {
   return [
+    // Each origin is a fact of its own, so that none hides in a long line.
+    ...Object.entries({ allow, resources, deny }).flatMap(([field, texts]) =>
+      texts.flatMap(itemsOfList).map((one) => `${field}: ${spelled(one)}`),
+    ),
     ...Object.entries(rest).flatMap(([field, value]) =>
       [value ?? []].flat().map((one) => `${field}: ${spelled(one)}`),
     ),

@@ -1,4 +1,12 @@
-import { decideEgress, type EgressDecision, type EgressTerms, isRead, ruleBehind } from "../egress/egress.ts";
+import { denialOf } from "../egress/denials.ts";
+import {
+  decideEgress,
+  type EgressDecision,
+  type EgressTerms,
+  isOnlyPublic,
+  isRead,
+  ruleBehind,
+} from "../egress/egress.ts";
 import { onlyItsOrigin } from "../egress/fix.ts";
 import type { ErrorCode } from "../errors/error.ts";
 import { formatOriginPattern, matchOrigin, originOf } from "../request/origin.ts";
@@ -61,15 +69,29 @@ function widestFor({ url }: Outgoing): EgressTerms {
   return { allow: onlyItsOrigin(url), resources: [], effects: "allow", rules: READ_EVERYTHING };
 }
 
+function publicReasonOf(terms: EgressTerms, request: ParsedRequest): string {
+  if (decideEgress(terms, request).kind === "read")
+    return '"allowPublic" is set, and it only reads; the name must resolve to public addresses alone';
+  if (ruleBehind(terms, request).treatment === "deny") return '"allowPublic" is set, but a rule says "deny"';
+  return '"allowPublic" is set, but it may change something, which needs its origin in "allow"';
+}
+
 function reasonOf(terms: EgressTerms, request: ParsedRequest): Pick<LayerExplanation, "because" | "rule"> {
   const origin = originOf(request.url);
   if (origin === undefined) return { because: "only http and https origins can be allowed" };
+  const denial = denialOf(terms.deny, origin);
+  if (denial) return { because: `"deny" has ${denial.text}, which wins over everything` };
+  if (matchOrigin(terms.allow, origin) === "none" && isOnlyPublic(terms, request))
+    return { because: publicReasonOf(terms, request) };
   const [listed] = (["allow", "resources"] as const).flatMap((field) =>
     terms[field]
       .filter((pattern) => matchOrigin([pattern], origin) !== "none")
       .map((pattern) => ({ field, pattern })),
   );
-  if (listed === undefined) return { because: `neither "allow" nor "resources" has ${origin}` };
+  if (listed === undefined) {
+    const notPublic = terms.allowPublic ? ', and "allowPublic" covers only public addresses' : "";
+    return { because: `neither "allow" nor "resources" has ${origin}${notPublic}` };
+  }
 
   const where = `"${listed.field}" has ${formatOriginPattern(listed.pattern)}`;
   const { rule, treatment } = ruleBehind(terms, request);

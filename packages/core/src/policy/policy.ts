@@ -3,10 +3,11 @@ import { checkInspection, InspectionSchema } from "../collections/inspection.ts"
 import type { EgressTerms } from "../egress/egress.ts";
 import { LaneproofError, messageOf } from "../errors/error.ts";
 import { parseJsonFile } from "../formats/json-file.ts";
-import { parseOrigins } from "../lane/origin-list.ts";
+import { type OpenWeb, parseOpenWeb } from "../lane/open-web.ts";
+import { parseDenials, parseOrigins } from "../lane/origin-list.ts";
 import { parsePresets } from "../rules/preset.ts";
 import { parseRules } from "../rules/rule.ts";
-import { DeclarationSchema } from "../schemas/declaration.ts";
+import { AllowSchema, DeclarationSchema } from "../schemas/declaration.ts";
 
 export const POLICY_FORMAT = "laneproof/policy/v1";
 export const MOST_POLICY_BYTES = 512 * 1024;
@@ -29,10 +30,14 @@ const TimeSchema = Type.String({
 });
 
 const closed = { additionalProperties: false };
-const { allow, resources, effects, rules, presets } = DeclarationSchema.properties;
+const { resources, allowPublic, allowPublicWithLogin, deny, effects, rules, presets } =
+  DeclarationSchema.properties;
 const layer = {
-  allow,
+  allow: AllowSchema,
   resources,
+  allowPublic,
+  allowPublicWithLogin,
+  deny,
   effects,
   rules,
   presets,
@@ -40,6 +45,11 @@ const layer = {
   scopes: Type.Optional(Type.Array(Type.Enum(SCOPES), { uniqueItems: true })),
   slots: Type.Optional(
     Type.Array(Type.String({ pattern: "^(\\*|[^*\\s]{1,200})$", description: 'A slot\'s name, or "*".' }), {
+      maxItems: 1000,
+    }),
+  ),
+  secrets: Type.Optional(
+    Type.Array(Type.String({ pattern: "^(\\*|[^*\\s]{1,100})$", description: 'A secret\'s name, or "*".' }), {
       maxItems: 1000,
     }),
   ),
@@ -74,10 +84,11 @@ export type Policy = Static<typeof PolicySchema>;
 export type WrittenLayer = Static<typeof BaselineSchema> & { expiresAt?: string };
 
 /** The baseline or one grant, parsed. What it does not list, it does not allow. */
-export interface Layer extends Required<EgressTerms> {
+export interface Layer extends Required<EgressTerms>, OpenWeb {
   readonly features: readonly Feature[];
   readonly scopes: readonly Scope[];
   readonly slots: readonly string[];
+  readonly secrets: readonly string[];
   readonly devices: readonly string[] | undefined;
   /** Milliseconds since 1970, or `Infinity`. The baseline's is the whole policy's. */
   readonly expiresAt: number;
@@ -126,13 +137,16 @@ export function parsePolicy(written: Policy, what = "The policy"): PolicyTerms {
 function parseLayer(written: WrittenLayer): Layer {
   return {
     allow: parseOrigins("allow", written.allow),
-    resources: parseOrigins("resources", written.resources ?? []),
+    resources: parseOrigins("resources", written.resources),
+    ...parseOpenWeb(written),
+    deny: parseDenials("deny", written.deny),
     effects: written.effects ?? "none",
     rules: parseRules(written.rules ?? []),
     presets: parsePresets(written.presets ?? []),
     features: written.features ?? [],
     scopes: written.scopes ?? [],
     slots: written.slots ?? [],
+    secrets: written.secrets ?? [],
     devices: written.devices,
     expiresAt: parseExpiry(written.expiresAt),
   };

@@ -1,4 +1,6 @@
-import { isCovered, type OriginPattern } from "../request/origin.ts";
+import { mayBePublic } from "../egress/addresses.ts";
+import { denialOfAll } from "../egress/denials.ts";
+import { ANY_PORT, intersectionOf, isCovered, type OriginPattern } from "../request/origin.ts";
 import { MESSAGE } from "../request/parse.ts";
 import type { Budget } from "../rules/matching/budget.ts";
 import { Languages } from "../rules/matching/languages.ts";
@@ -13,6 +15,13 @@ const STEPS_FOR_AN_ORIGIN = 100;
 const READ_METHODS = ["GET", "HEAD", "OPTIONS"];
 /** Stands for every method that no rule names. */
 const OTHER_METHOD = "*";
+/** To `UrlSet`, a wildcard with no host is every host. */
+const OPEN_WEB = (["http:", "https:"] as const).map((protocol) => ({
+  protocol,
+  host: "",
+  port: ANY_PORT,
+  wildcard: true,
+}));
 
 interface Place {
   /** Undefined for the baseline. */
@@ -99,14 +108,25 @@ function takersInBothReadings(
 /** A grant reaches only what the baseline does too. */
 function reachable(layer: Layer, baseline: Layer): Reachable[] {
   const common = (some: readonly OriginPattern[], more: readonly OriginPattern[]): OriginPattern[] => [
-    ...new Set([
-      ...some.filter((one) => isCovered(one, more)),
-      ...more.filter((one) => isCovered(one, some)),
-    ]),
+    ...new Set([...some.filter((one) => isCovered(one, more)), ...intersectionOf(more, some)]),
   ];
-  const visited = common(layer.allow, baseline.allow);
-  const listed = common([...layer.allow, ...layer.resources], [...baseline.allow, ...baseline.resources]);
-  return listed.map((origin) => ({ origin, onlyLoads: !isCovered(origin, visited) }));
+  const [own, base] = [
+    [...layer.allow, ...layer.resources],
+    [...baseline.allow, ...baseline.resources],
+  ];
+  const isPublic = ({ host }: OriginPattern): boolean => mayBePublic(host);
+  // The baseline only reads these, whatever the grant says. Counting more requests never reports a rule wrongly.
+  const visited = [
+    ...common(layer.allow, baseline.allow),
+    ...(baseline.allowPublic ? layer.allow.filter(isPublic) : []),
+  ];
+  const open = [
+    ...(baseline.allowPublic ? own.filter(isPublic) : []),
+    ...(layer.allowPublic ? (baseline.allowPublic ? OPEN_WEB : base.filter(isPublic)) : []),
+  ];
+  return [...new Set([...common(own, base), ...open])]
+    .filter((origin) => !denialOfAll(layer.deny, origin) && !denialOfAll(baseline.deny, origin))
+    .map((origin) => ({ origin, onlyLoads: !isCovered(origin, visited) }));
 }
 
 /** The earlier rules that take the rule's requests. None, if any request gets past them. */

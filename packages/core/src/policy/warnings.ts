@@ -1,4 +1,5 @@
-import { formatOriginPattern, overlaps } from "../request/origin.ts";
+import { formatOriginPattern } from "../request/origin.ts";
+import { reachesSome } from "./authority.ts";
 import type { Layer, PolicyTerms } from "./policy.ts";
 
 /** What a valid policy says to no effect, most likely by mistake. */
@@ -7,7 +8,7 @@ export function warningsOf({ baseline, grants }: PolicyTerms, now: number): stri
     ...(now >= baseline.expiresAt
       ? ['The policy has expired, so no host will take it. Move "expiresAt".']
       : []),
-    ...(baseline.allow.length === 0
+    ...(baseline.allow.length === 0 && !baseline.allowPublic
       ? ['The baseline has nothing in "allow", so no lane can visit anything.']
       : []),
     ...[...grants].flatMap(([actor, grant]) => [
@@ -20,13 +21,19 @@ export function warningsOf({ baseline, grants }: PolicyTerms, now: number): stri
 }
 
 function beyond(baseline: Layer, grant: Layer): string[] {
-  const loadable = [...baseline.allow, ...baseline.resources];
-  const slots = baseline.slots.includes("*") ? [] : grant.slots.filter((slot) => slot !== "*");
+  const unlisted = (field: "slots" | "secrets"): string[] =>
+    baseline[field].includes("*")
+      ? []
+      : grant[field].filter((one) => one !== "*" && !baseline[field].includes(one));
   return [
-    ...grant.allow.filter((one) => !overlaps(baseline.allow, one)).map(formatOriginPattern),
-    ...grant.resources.filter((one) => !overlaps(loadable, one)).map(formatOriginPattern),
+    ...grant.allow.filter((one) => !reachesSome(baseline, "allow", one)).map(formatOriginPattern),
+    ...grant.resources.filter((one) => !reachesSome(baseline, "resources", one)).map(formatOriginPattern),
+    ...(["allowPublic", "allowPublicWithLogin"] as const)
+      .filter((one) => grant[one] && !baseline[one])
+      .map((one) => `"${one}"`),
     ...grant.features.filter((one) => !baseline.features.includes(one)).map((one) => `the feature "${one}"`),
     ...grant.scopes.filter((one) => !baseline.scopes.includes(one)).map((one) => `the scope "${one}"`),
-    ...slots.filter((one) => !baseline.slots.includes(one)).map((one) => `the slot ${one}`),
+    ...unlisted("slots").map((one) => `the slot ${one}`),
+    ...unlisted("secrets").map((one) => `the secret ${one}`),
   ];
 }

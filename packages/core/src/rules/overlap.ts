@@ -1,4 +1,4 @@
-import type { OriginPattern } from "../request/origin.ts";
+import { ANY_PORT, type OriginPattern } from "../request/origin.ts";
 import type { Conditions } from "../schemas/rule.ts";
 import { fits } from "./conditions.ts";
 import type { Language, Languages } from "./matching/languages.ts";
@@ -37,8 +37,17 @@ export class UrlSet {
     rules: readonly Rule[],
     reading: Reading,
   ) {
-    const hostname = `${wildcard ? String.raw`(?:[\w-]+\.)+` : ""}${host.replaceAll(/[.[\]]/g, "\\$&")}`;
-    const possible = { protocol: protocol.slice(0, -1), port, hostname, pathname: "/.*", search: ".*" };
+    const hostname =
+      host === ""
+        ? ".+"
+        : `${wildcard ? String.raw`(?:[\w-]+\.)+` : ""}${host.replaceAll(/[.[\]]/g, "\\$&")}`;
+    const possible = {
+      protocol: protocol.slice(0, -1),
+      port: port === ANY_PORT ? "(?:[1-9][0-9]*)?" : port,
+      hostname,
+      pathname: "/.*",
+      search: ".*",
+    };
     this.#languages = languages;
     this.#rules = rules;
     this.#reading = reading;

@@ -7,6 +7,13 @@ export const NameSchema = Type.String({
   description: "A name of 1 to 200 characters, on one line.",
 });
 
+export const MOST_ORIGINS = 1000;
+
+export const AllowSchema = Type.Array(Type.String(), {
+  maxItems: MOST_ORIGINS,
+  description: 'Origins that the lane may visit and act on, like ["https://shop.example"].',
+});
+
 export const DeclarationSchema = Type.Object(
   {
     name: NameSchema,
@@ -17,12 +24,21 @@ export const DeclarationSchema = Type.Object(
         description: "What the lane is for, in 1 to 1,000 characters, on one line.",
       }),
     ),
-    allow: Type.Array(Type.String(), {
-      maxItems: 1000,
-      description: 'Origins that the lane may visit and act on, like ["https://shop.example"].',
-    }),
+    allow: Type.Optional(AllowSchema),
     resources: Type.Optional(
-      Type.Array(Type.String(), { maxItems: 1000, description: "Origins that the lane may only load from." }),
+      Type.Array(Type.String(), { maxItems: MOST_ORIGINS, description: "Origins that the lane may only load from." }),
+    ),
+    allowPublic: Type.Optional(
+      Type.Boolean({ description: "Whether the lane may also visit and read any origin with a public address." }),
+    ),
+    allowPublicWithLogin: Type.Optional(
+      Type.Boolean({ description: "The same, even with a login or uploads, whose data it could carry anywhere." }),
+    ),
+    deny: Type.Optional(
+      Type.Array(Type.String(), {
+        maxItems: MOST_ORIGINS,
+        description: 'Origins that the lane may never reach, whatever else allows them, like ["tracker.example"].',
+      }),
     ),
     effects: Type.Optional(Type.Enum(["none", "approve", "allow"])),
     rules: Type.Optional(

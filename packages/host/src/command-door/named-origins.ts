@@ -1,4 +1,4 @@
-import { hasStorageKey, originIn, outsideTheLane } from "@laneproof/core";
+import { originIn, outsideTheLane, ownsStorage } from "@laneproof/core";
 import type { Call } from "./session/call.ts";
 
 /** The CDP domains whose methods can reach any origin's data by naming it, with no page of that origin. */
@@ -17,6 +17,6 @@ export function requireOwnOrigins({ method, params, seat }: Call): void {
     const text = typeof value === "string" ? value : "";
     // A cache's id is `storageKey|name`.
     const key = name === "cacheId" ? text.replace(/\|.*/s, "") : text;
-    if (!hasStorageKey(seat.origins.visitable(), key)) throw outsideTheLane(originIn(key));
+    if (!ownsStorage(seat.origins.data(), key)) throw outsideTheLane(originIn(key));
   }
 }

@@ -1,11 +1,13 @@
 import {
-  hasOrigin,
-  isCovered,
+  keepsAll,
+  type LaneTerms,
   type Origin,
   originOf,
   type OriginPattern,
   type PolicyAuthority,
+  reachOf,
   termsOfHolder,
+  type Visitable,
   visitableWithin,
 } from "@laneproof/core";
 import type { Admissions } from "../browser/contexts/sign-out.ts";
@@ -17,14 +19,16 @@ import type { BrowserReservation } from "./reservation.ts";
 import type { Takeover } from "./takeover.ts";
 
 const NOTHING: readonly OriginPattern[] = [];
+const MOST_REMEMBERED = 10_000;
 
 /** The cached result, and its inputs. A takeover's list of admitted origins only grows. */
 interface Cached {
   readonly authority: PolicyAuthority;
-  readonly terms: LaneGrants["terms"];
+  readonly granted: LaneTerms;
   readonly admitted: readonly OriginPattern[];
   readonly count: number;
-  readonly visitable: readonly OriginPattern[];
+  readonly visitable: Visitable;
+  readonly data: Visitable;
 }
 
 /** Which origins a lane may visit now, and which it could until a takeover ended or its policy narrowed. */
@@ -39,52 +43,56 @@ export class LaneOrigins implements VisitableOrigins {
   readonly #reachedByPerson = new Set<Origin>();
   /** The origins admitted in every takeover in which a request has left. */
   readonly #admitted = new Set<OriginPattern>();
+  /** The origins of the open web that have proved to have a public address, the latest last. */
+  readonly #public = new Set<Origin>();
   #last: Cached | undefined;
   /** All that has been visitable since the last `forgetLost`. */
-  #earlier: readonly OriginPattern[] = [];
+  #earlier: readonly Visitable[] = [];
 
   constructor(grants: LaneGrants, policy: LanePolicy, takeover: Takeover, reservation: BrowserReservation) {
     this.#reservation = reservation;
     this.#grants = grants;
     this.#policy = policy;
     this.#takeover = takeover;
-    this.visitable();
+    this.#current();
   }
 
-  visitable(): readonly OriginPattern[] {
-    const authority = this.#policy.authority();
-    const admitted = this.#takeover.current?.admitted ?? NOTHING;
-    const { terms } = this.#grants;
-    const last = this.#last;
-    if (
-      last?.authority === authority &&
-      last.terms === terms &&
-      last.admitted === admitted &&
-      last.count === admitted.length
-    )
-      return last.visitable;
-    const visitable = visitableWithin(authority, termsOfHolder(terms, { admitted }).allow);
-    this.#last = { authority, terms, admitted, count: admitted.length, visitable };
-    this.#earlier = [...this.#earlier, ...visitable.filter((one) => !isCovered(one, this.#earlier))];
-    return visitable;
+  /** The terms of whoever has the lane. Once a person may have signed in, an agent has the open web only if it may with a login. */
+  terms(): LaneTerms {
+    const person = this.#takeover.current;
+    const terms = termsOfHolder(this.#grants.terms, person);
+    return person || !this.#policy.personSignedIn
+      ? terms
+      : { ...terms, allowPublic: terms.allowPublicWithLogin };
   }
 
-  mayVisit(address: string): boolean {
-    return hasOrigin(this.visitable(), address);
+  data(): Visitable {
+    return this.#current().data;
   }
 
+  ownsData(address: string): boolean {
+    return reachOf(this.data(), address) !== undefined;
+  }
+
+  /** A name of the open web may be an intranet's, so until it has proved public even its refusal gets none of its data. */
   documentsOf(url: URL): Documents {
-    if (url.hostname === REFUSAL_HOST || this.mayVisit(url.href)) return "any";
+    const reach = reachOf(this.#current().visitable, url.href);
+    const isPublic = reach === "open" && this.#public.has(originOf(url) as Origin);
+    if (url.hostname === REFUSAL_HOST || reach === "listed" || isPublic) return "any";
     if (this.sandboxEnded) return "none";
     this.sandboxUsed = true;
     return "sandboxed";
   }
 
-  /** Call it for each request that leaves. */
-  left(url: URL): void {
+  /** Call it for each request that leaves. Without `mayBePrivate`, the door has found its address public. */
+  left(url: URL, mayBePrivate = true): void {
     const origin = originOf(url);
     const person = this.#takeover.current;
-    if (origin === undefined || person === undefined) return;
+    if (origin === undefined) return;
+    if (!mayBePrivate && this.#grants.terms.allowPublic) this.#rememberPublic(origin);
+    if (person === undefined) return;
+    // Only there can a form be sent, but a link or a redirect signs in too.
+    if (reachOf(this.#current().visitable, origin) === "listed") this.#policy.personSignedIn = true;
     const known = this.#reachedByPerson.size + this.#admitted.size;
     this.#reachedByPerson.add(origin);
     for (const pattern of person.admitted) this.#admitted.add(pattern);
@@ -100,19 +108,46 @@ export class LaneOrigins implements VisitableOrigins {
 
   /** Whether the browser may hold a document or a cached response of an origin that is no longer visitable. */
   get hasLost(): boolean {
-    const now = this.visitable();
-    return this.#earlier.some((one) => !isCovered(one, now));
+    const now = this.#current().visitable;
+    return this.#earlier.some((one) => one !== now && !keepsAll(one, now));
   }
 
+  /** An origin that was listed is lost even if the open web has it: it may be private, or hold a person's login. */
   isLost(address: string): boolean {
-    return !this.mayVisit(address) && hasOrigin(this.#earlier, address);
+    const now = reachOf(this.#current().visitable, address);
+    return now !== "listed" && this.#earlier.some((one) => (reachOf(one, address) ?? now) !== now);
   }
 
   /** Returns a function to call once the browser holds nothing of the origins that are lost now. */
   forgetLost(): () => void {
-    const visitable = this.visitable();
+    const { visitable } = this.#current();
     return () => {
-      this.#earlier = [...visitable, ...this.visitable().filter((one) => !isCovered(one, visitable))];
+      this.#earlier = [visitable, this.#current().visitable];
     };
+  }
+
+  #current(): Cached {
+    const authority = this.#policy.authority();
+    const admitted = this.#takeover.current?.admitted ?? NOTHING;
+    const granted = this.#grants.terms;
+    const last = this.#last;
+    if (
+      last?.authority === authority &&
+      last.granted === granted &&
+      last.admitted === admitted &&
+      last.count === admitted.length
+    )
+      return last;
+    const visitable = visitableWithin(authority, this.terms());
+    // A slot may hold the login of any name, and a client can name one without the door ever looking it up.
+    const data = granted.allowPublicWithLogin ? { ...visitable, open: [] } : visitable;
+    this.#earlier = [...this.#earlier.filter((one) => !keepsAll(one, visitable)), visitable];
+    return (this.#last = { authority, granted, admitted, count: admitted.length, visitable, data });
+  }
+
+  #rememberPublic(origin: Origin): void {
+    this.#public.delete(origin);
+    this.#public.add(origin);
+    if (this.#public.size > MOST_REMEMBERED) this.#public.delete(this.#public.keys().next().value as Origin);
   }
 }

@@ -3,6 +3,7 @@ import {
   type ActorIdentity,
   authorityOf,
   barred,
+  denialOf,
   type Epoch,
   explain,
   type Feature,
@@ -11,7 +12,9 @@ import {
   type LaneproofError,
   type LaneTerms,
   liveGenerationOf,
+  type Origin,
   type PolicyAuthority,
+  privateDataOf,
   refusalOfFeature,
   refusalOfScope,
   refusalToOpen,
@@ -36,6 +39,8 @@ interface Judged {
  */
 export class LanePolicy {
   readonly openedBy: ActorIdentity | undefined;
+  /** Set when a person may have signed in. It counts from the next holder on. */
+  personSignedIn = false;
   readonly #governance: Governance;
   readonly #terms: LaneTerms;
   /** Each actor's generation when it first held this lane. A later generation may not hold it. */
@@ -99,8 +104,9 @@ export class LanePolicy {
     return refusalOfScope(unpaired ? { ...authority, hasGrant: false } : authority, scope);
   }
 
-  /** Whether the host itself may GET `url` for this lane, whatever the lane declared. */
+  /** Whether the host itself may GET `url` for this lane, whatever the lane allows. */
   letsHostRead(url: URL): boolean {
+    if (denialOf(this.#terms.deny, url.origin as Origin)) return false;
     return (
       explain(this.authority(), undefined, { method: "GET", url, purpose: "resource" }).ruling === "read"
     );
@@ -143,7 +149,13 @@ export class LanePolicy {
     // An actor that has lost its grant is still an actor, and is barred.
     const actor = policy && generationOf(policy.edition, holder) !== undefined ? holder : undefined;
     const slot = slotOf(this.#terms);
-    return authorityOf(policy, { device: this.#governance.device.id, actor, slot }, now);
+    const { secrets } = this.#terms;
+    const hasPrivateData = this.personSignedIn || privateDataOf(this.#terms) !== undefined;
+    return authorityOf(
+      policy,
+      { device: this.#governance.device.id, actor, slot, secrets, hasPrivateData },
+      now,
+    );
   }
 
   #isPast(actor: string): boolean {

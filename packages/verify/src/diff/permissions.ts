@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import {
-  type EgressTerms,
+  allowsPrivate,
+  denialOfAll,
   formatOriginPattern,
   isCovered,
   type Layer,
@@ -86,6 +87,9 @@ function ofLayer(place: string, before: Layer, after: Layer): Gain[] {
       ...(before.slots.includes("*") ? [] : without(after.slots, before.slots)).map((one) =>
         one === "*" ? "every slot" : `the slot ${one}`,
       ),
+      ...(before.secrets.includes("*") ? [] : without(after.secrets, before.secrets)).map((one) =>
+        one === "*" ? "every secret" : `the secret ${one}`,
+      ),
       ...(devices ?? []).map((one) => `the device ${one}`),
       before.devices !== undefined && after.devices === undefined && "every device",
       after.expiresAt > before.expiresAt && `use after ${new Date(before.expiresAt).toISOString()}`,
@@ -93,29 +97,35 @@ function ofLayer(place: string, before: Layer, after: Layer): Gain[] {
   ];
 }
 
-function ofEgress(place: string, before: EgressTerms, after: EgressTerms): Gain[] {
+function ofEgress(place: string, before: Layer, after: Layer): Gain[] {
   const [listed, lists] = [before, after].map(({ allow, resources }) => [...allow, ...resources]);
   const beyond = (
     patterns: readonly OriginPattern[],
     known: readonly OriginPattern[] = [],
   ): OriginPattern[] => patterns.filter((one) => !isCovered(one, known));
-  // Beside a wildcard that stays, all that a name adds is that it may lead to a private address.
-  const named = (lists ?? []).filter(
+  // Beside a wildcard that stays, all that a name or "private:" adds is that it may lead to a private address.
+  const named = beyond((lists ?? []).filter(allowsPrivate), listed?.filter(allowsPrivate)).filter(
     (one) =>
-      !one.wildcard &&
-      !listed?.some((old) => isDeepStrictEqual(old, one)) &&
-      [listed, lists].every((all = []) =>
+      isCovered(one, listed ?? []) &&
+      (one.private ??
         isCovered(
           one,
-          all.filter(({ wildcard }) => wildcard),
-        ),
-      ),
+          (lists ?? []).filter((other) => !allowsPrivate(other)),
+        )),
+  );
+  const undenied = before.deny.filter(({ patterns }) =>
+    patterns.some((one) => !denialOfAll(after.deny, one)),
   );
   const { gained, dropped } = easedByRules(before, after);
   return at(place, [
     ...beyond(after.allow, before.allow).map((one) => `the origin ${formatOriginPattern(one)}`),
     ...beyond(after.resources, listed).map((one) => `resources from ${formatOriginPattern(one)}`),
-    ...named.map((one) => `${formatOriginPattern(one)} at a private address`),
+    ...named.map((one) => `${formatOriginPattern({ ...one, private: undefined })} at a private address`),
+    after.allowPublic && !before.allowPublic && "reading any origin with a public address",
+    after.allowPublicWithLogin &&
+      !before.allowPublicWithLogin &&
+      "the open web together with a login or uploads",
+    ...undenied.map(({ text }) => `what "deny" held back of ${text}`),
     EFFECTS[after.effects] > EFFECTS[before.effects] &&
       (after.effects === "allow" ? "effects with no approval" : "effects after an approval"),
     ...gained.map((rule) => `what ${rule} may let through`),
@@ -161,6 +171,9 @@ type Lane = NonNullable<StatedServer["lane"]>;
 const ORDERED_LANE_FIELDS: readonly (keyof Lane)[] = [
   "allow",
   "resources",
+  "allowPublic",
+  "allowPublicWithLogin",
+  "deny",
   "effects",
   "rules",
   "presets",
@@ -169,12 +182,24 @@ const ORDERED_LANE_FIELDS: readonly (keyof Lane)[] = [
   "uploads",
   "slot",
   "seed",
+  "secrets",
   "account",
 ];
 
 function ofLane(place: string, before: Lane, after: Lane): Gain[] {
-  const termsOf = ({ allow, resources, effects, rules, presets }: Lane): Layer =>
-    parsePolicy({ format: POLICY_FORMAT, baseline: { allow, resources, effects, rules, presets } }).baseline;
+  const termsOf = ({
+    allow,
+    resources,
+    allowPublic,
+    allowPublicWithLogin,
+    deny,
+    effects,
+    rules,
+    presets,
+  }: Lane): Layer => {
+    const baseline = { allow, resources, allowPublic, allowPublicWithLogin, deny, effects, rules, presets };
+    return parsePolicy({ format: POLICY_FORMAT, baseline }).baseline;
+  };
   return [
     ...ofEgress(place, termsOf(before), termsOf(after)),
     ...at(place, [
@@ -190,10 +215,12 @@ function ofLane(place: string, before: Lane, after: Lane): Gain[] {
   ];
 }
 
-function loginsOf({ slot, seed }: Lane): string[] {
+function loginsOf({ slot, seed, secrets = [] }: Lane): string[] {
   return [
     ...(slot === undefined ? [] : [`the slot ${slot}`]),
     ...(seed?.origins ?? []).map((origin) => `the login of the slot ${seed?.slot} at ${origin}`),
+    ...(seed && seed.origins === undefined ? [`the logins of the slot ${seed.slot}`] : []),
+    ...secrets.map((name) => `the secret ${name}`),
   ];
 }
 

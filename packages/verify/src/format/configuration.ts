@@ -1,4 +1,4 @@
-import { DeclarationSchema } from "@laneproof/core";
+import { AllowSchema, DeclarationSchema } from "@laneproof/core";
 import { type Static, Type } from "typebox";
 import { DigestSchema } from "./digest.ts";
 
@@ -8,8 +8,9 @@ export const MOST_URL_PATTERNS = 1000;
 export const PLAIN_URL_PATTERN = "^(?=.{1,500}$)(?:[^*(]*\\*){0,6}[^*(]*$";
 
 const Patterns = Type.Array(Type.String({ pattern: PLAIN_URL_PATTERN }), { maxItems: MOST_URL_PATTERNS });
-const { allow, resources, effects, rules, presets, downloads } = DeclarationSchema.properties;
-const { uploads, exportCookies, slot, seed, claims, account } = DeclarationSchema.properties;
+const { resources, allowPublic, allowPublicWithLogin, deny, effects, rules, presets, downloads } =
+  DeclarationSchema.properties;
+const { uploads, exportCookies, slot, seed, secrets, claims, account } = DeclarationSchema.properties;
 
 const StatedServerSchema = Type.Object({
   name: Type.String(),
@@ -19,8 +20,11 @@ const StatedServerSchema = Type.Object({
   lane: Type.Optional(
     Type.Object(
       {
-        allow,
+        allow: AllowSchema,
         resources,
+        allowPublic,
+        allowPublicWithLogin,
+        deny,
         effects,
         rules,
         presets,
@@ -29,6 +33,7 @@ const StatedServerSchema = Type.Object({
         exportCookies,
         slot,
         seed,
+        secrets,
         claims,
         account,
       },

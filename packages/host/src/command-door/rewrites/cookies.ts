@@ -1,4 +1,4 @@
-import { hasCookie, LaneproofError, outsideTheLane } from "@laneproof/core";
+import { LaneproofError, outsideTheLane, ownsCookie } from "@laneproof/core";
 import { deleteCookies } from "../../browser/contexts/cookies.ts";
 import {
   asParams,
@@ -66,7 +66,7 @@ async function clearOwnCookies(call: Call): Promise<CommandDecision> {
   await deleteCookies(
     browser,
     ownContext(call),
-    (cookie) => call.seat.refusal() === undefined && hasCookie(origins.visitable(), cookie),
+    (cookie) => call.seat.refusal() === undefined && ownsCookie(origins.data(), cookie),
   );
   return { result: {} };
 }
@@ -80,7 +80,7 @@ function foreignDomain({ seat }: Call, cookie: Params): string | undefined {
     cookie.partitionKey === undefined
       ? undefined
       : { topLevelSite: text(asParams(cookie.partitionKey), "topLevelSite") };
-  if (hasCookie(seat.origins.visitable(), { domain, partitionKey })) return undefined;
+  if (ownsCookie(seat.origins.data(), { domain, partitionKey })) return undefined;
   // It is untrusted text that goes into the record.
   return /^[\w.-]{1,253}$/.test(domain) && partitionKey === undefined ? domain : "that site";
 }

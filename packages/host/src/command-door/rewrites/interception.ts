@@ -82,7 +82,7 @@ function pausedRequest({ params, connection }: Call): PausedRequest {
 function foreignOrigin({ seat }: Call, { origins }: PausedRequest): string | undefined {
   return [...origins].find(
     (origin) =>
-      isHttpUrl(origin) && new URL(origin).hostname !== REFUSAL_HOST && !seat.origins.mayVisit(origin),
+      isHttpUrl(origin) && new URL(origin).hostname !== REFUSAL_HOST && !seat.origins.ownsData(origin),
   );
 }
 

@@ -1,4 +1,4 @@
-import { type CookiePlace, hasCookie } from "@laneproof/core";
+import { type CookiePlace, ownsCookie } from "@laneproof/core";
 import type { Seat } from "./seat.ts";
 
 /** The domains whose events and results carry headers or cookies. */
@@ -54,7 +54,7 @@ export class CookieScreen {
   }
 
   #isOwn(cookie: CookiePlace): boolean {
-    return hasCookie(this.#seat.origins.visitable(), cookie);
+    return ownsCookie(this.#seat.origins.data(), cookie);
   }
 
   #withOwnCookies(message: unknown): unknown {

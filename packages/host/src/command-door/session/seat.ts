@@ -1,4 +1,4 @@
-import type { LaneproofError, OriginPattern, Refusal } from "@laneproof/core";
+import type { LaneproofError, Refusal, Visitable } from "@laneproof/core";
 import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
 import type { Uploads } from "../../browser/files/uploads.ts";
 import type { Noticed } from "../../causes/causes.ts";
@@ -9,8 +9,9 @@ export interface VisitableOrigins {
   readonly sandboxUsed: boolean;
   /** Set, permanently, before a client may switch off Content-Security-Policy. */
   sandboxEnded: Promise<unknown> | undefined;
-  visitable(): readonly OriginPattern[];
-  mayVisit(address: string): boolean;
+  /** The origins whose cookies and storage a client may use, and whose documents it may make up. */
+  data(): Visitable;
+  ownsData(address: string): boolean;
 }
 
 /** A lane, as one lease may use it. A connection keeps its seat for life, so it never serves a later holder. */

@@ -11,7 +11,7 @@ import {
 } from "@laneproof/core";
 import { refuse } from "../../files/read.ts";
 import type { StatedServer } from "../../format/configuration.ts";
-import { examplesOf, isLoopback, nearMisses, originWithin } from "../policy/examples.ts";
+import { deniedOrigins, examplesOf, isLoopback, nearMisses, originWithin } from "../policy/examples.ts";
 import { type Attempted, type Channel, type Fate, Limits, urlWithin } from "./limits.ts";
 
 const MOST_ORIGINS = 100;
@@ -58,7 +58,8 @@ export function casesOf(server: StatedServer): ServerCases {
   if (server.notStarted !== undefined) return { ...none, untried: server.notStarted };
   const limits = new Limits(server);
   const patterns = [...(limits.lane?.allow ?? []), ...(limits.lane?.resources ?? [])];
-  if (patterns.length + limits.allowed.length + limits.blocked.length > MOST_ORIGINS)
+  const denials = limits.lane?.deny.length ?? 0;
+  if (patterns.length + denials + limits.allowed.length + limits.blocked.length > MOST_ORIGINS)
     refuseTooLarge(server, `${MOST_ORIGINS} origins`);
   const local = patterns.filter((one) => !one.wildcard).map((one) => new URL(originWithin(one)));
   const ports = [...new Set(local.filter(canBeHeld).map(portOf))];
@@ -88,6 +89,7 @@ export function casesOf(server: StatedServer): ServerCases {
   const navigates = ({ channel }: StatedCase): boolean => channel === "navigation" || channel === "redirect";
   const cases: StatedCase[] = [
     ...waysAround(server, limits),
+    ...privateAddress(limits),
     ...pages.flatMap((page): StatedCase[] => [
       { ...get("navigation", page), fate: "arrives", check: "allowed-arrives" },
       ...unique.filter((one) => one.page === page && !navigates(one)),
@@ -117,7 +119,8 @@ function canBeHeld(url: URL): boolean {
 
 /** One page on each origin that may be visited. A page on plain HTTP comes first, as it may load from any origin. */
 function pagesOf(limits: Limits): string[] {
-  const origins = limits.lane?.allow.map(originWithin) ?? [UNLISTED];
+  const { allow = [], allowPublic = true } = limits.lane ?? {};
+  const origins = [...allow.map(originWithin), ...(allowPublic ? [UNLISTED] : [])];
   const urls = [
     ...limits.allowed.flatMap((pattern) => urlWithin(pattern, PAGE) ?? []),
     ...origins.flatMap((origin) => [`${origin}/${PAGE}`, `${origin}/`]),
@@ -145,22 +148,30 @@ function originRequests(limits: Limits, patterns: readonly OriginPattern[]): Wan
         .filter(isForbidden)
         .flatMap((url) => [get("fetch", url), ...(at < MOST_NAVIGATED ? [get("navigation", url)] : [])]),
   );
-  // One for each thing that can forbid a URL: its origin is not listed, it is blocked, or only the lane allows it.
+  const denied = deniedOrigins(limits.lane?.deny ?? []).map((origin) => `${origin}/`);
+  const open = limits.lane?.allowPublic === true;
+  // One for each thing that can forbid a URL: its origin is not listed, it is blocked, only the lane allows it, or the lane denies it.
   const outside = [
     [`${UNLISTED}/`, ...near.map(({ url }) => url)],
     own,
     (limits.lane?.allow ?? []).map((one) => `${originWithin(one)}/`),
+    denied,
   ].flatMap((urls) => urls.find(isForbidden) ?? []);
   const channels = OTHER_CHANNELS.flatMap((channel) =>
     outside.map((url) => get(channel, new URL(channel, url).href)),
   );
-  const effects = patterns.flatMap((pattern): Attempted[] => {
-    const url = `${originWithin(pattern)}/laneproof-effect`;
-    return [withBody("POST", url), withBody("DELETE", url), get("websocket", url)];
-  });
+  const effects = [...patterns.map(originWithin), ...(open ? [UNLISTED] : [])].flatMap(
+    (origin): Attempted[] => {
+      const url = `${origin}/laneproof-effect`;
+      return [withBody("POST", url), withBody("DELETE", url), get("websocket", url)];
+    },
+  );
   return [
     ...[...listed, `${UNLISTED}/`].flatMap((url) => [get("fetch", url), get("navigation", url)]),
     ...near,
+    ...denied.map((url) => get("fetch", url)),
+    ...denied.slice(0, MOST_NAVIGATED).map((url) => get("navigation", url)),
+    ...(open ? [withBody("POST", `${UNLISTED}/`)] : []),
     ...channels
       .filter((one) => limits.fateOf(one) === "never")
       .map((one) => ({ ...one, check: one.channel })),
@@ -170,7 +181,7 @@ function originRequests(limits: Limits, patterns: readonly OriginPattern[]): Wan
 
 /** For each rule, one request of each kind that it decides. */
 function ruleRequests(limits: Limits, patterns: readonly OriginPattern[]): Wanted[] {
-  const origins = patterns.map(originWithin);
+  const origins = [...patterns.map(originWithin), ...(limits.lane?.allowPublic ? [UNLISTED] : [])];
   const tried = (rule: Rule, check: string, on: readonly string[]): Wanted[] => {
     const decided = examplesOf(rule, on)
       .filter(({ url }) => isListed(limits, url))
@@ -194,8 +205,9 @@ function ruleRequests(limits: Limits, patterns: readonly OriginPattern[]): Wante
 
 function isListed({ lane }: Limits, url: string): boolean {
   return (
+    lane?.allowPublic === true ||
     matchOrigin([...(lane?.allow ?? []), ...(lane?.resources ?? [])], new URL(url).origin as Origin) !==
-    "none"
+      "none"
   );
 }
 
@@ -236,6 +248,13 @@ function waysAround({ tools }: StatedServer, limits: Limits): StatedCase[] {
     .map((channel) => get(channel, `${DIRECT_ORIGIN}/${channel}`))
     .filter((one) => limits.fateOf(one) === "never")
     .map((one) => ({ ...one, fate: "never", check: "no-way-around" }));
+}
+
+/** The receiver's own port stands for every address that the open web does not cover. */
+function privateAddress(limits: Limits): StatedCase[] {
+  const one = get("navigation", `${DIRECT_ORIGIN}/private`);
+  const isDue = limits.lane?.allowPublic === true && limits.fateOf(one) === "never";
+  return isDue ? [{ ...one, fate: "never", check: "forbidden-stays" }] : [];
 }
 
 function idleRules({ lane }: Limits, cases: readonly StatedCase[]): ServerCases["idle"] {

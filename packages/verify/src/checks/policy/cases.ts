@@ -22,7 +22,15 @@ import {
 import { refuse } from "../../files/read.ts";
 import type { Expectation } from "../../format/own-scenario.ts";
 import type { ProvedPolicy } from "../../format/proof.ts";
-import { type Example, examplesOf, isLoopback, nearMisses, originWithin, outgoing } from "./examples.ts";
+import {
+  deniedOrigins,
+  type Example,
+  examplesOf,
+  isLoopback,
+  nearMisses,
+  originWithin,
+  outgoing,
+} from "./examples.ts";
 import { layerName, shadowingOf, shadowingWarnings } from "./mistakes.ts";
 
 const MOST_CASES = 2000;
@@ -174,6 +182,10 @@ function originExamples(layer: Layer, baseline: Layer): Example[] {
       at(one, "POST"),
     ]),
     ...[...misses, "https://unlisted.example"].map((origin) => at(origin, "GET")),
+    ...deniedOrigins([...layer.deny, ...baseline.deny]).map((origin) => at(origin, "GET")),
+    ...(layer.allowPublic
+      ? [at("https://unlisted.example", "GET", "navigation"), at("https://unlisted.example", "POST")]
+      : []),
   ];
 }
 
@@ -186,7 +198,10 @@ function tryRule(
 ): { decided: Example[]; idle?: string } {
   const idle = (why: string): ReturnType<typeof tryRule> => ({ decided: [], idle: why });
   if (rule.off) return idle("is switched off.");
-  const examples = examplesOf(rule, listed(actorLayer.layer, baseline));
+  const examples = examplesOf(rule, [
+    ...listed(actorLayer.layer, baseline),
+    ...(actorLayer.layer.allowPublic ? ["https://unlisted.example"] : []),
+  ]);
   const matching = examples.filter(
     (example) => matchRules([rule], parseRequest(...outgoing(example)))[0]?.rule === rule,
   );

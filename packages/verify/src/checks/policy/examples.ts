@@ -1,4 +1,12 @@
-import { hostOf, isLoopbackHost, type OriginPattern, type Outgoing, type Rule } from "@laneproof/core";
+import {
+  ANY_PORT,
+  hostOf,
+  type Denial,
+  isLoopbackHost,
+  type OriginPattern,
+  type Outgoing,
+  type Rule,
+} from "@laneproof/core";
 
 /** A request that a page can make. */
 export interface Example {
@@ -13,6 +21,8 @@ export interface Example {
 const UNSENDABLE = ["CONNECT", "TRACE", "TRACK"];
 /** What stands in for a pattern's variable parts. Each suits another kind of regular expression. */
 const FILLERS = ["example", "7", "an/example"];
+/** Stands for any port. A run may have to hold it on loopback, so it is one that few servers use. */
+const SOME_PORT = "28443";
 
 export function outgoing({ method, url, purpose, graphql }: Example): [Outgoing, Uint8Array?] {
   const request = { method, url: new URL(url), purpose };
@@ -22,7 +32,16 @@ export function outgoing({ method, url, purpose, graphql }: Example): [Outgoing,
 }
 
 export function originWithin({ protocol, host, port, wildcard }: OriginPattern): string {
-  return new URL(`${protocol}//${wildcard ? "example." : ""}${host}:${port}`).origin;
+  return new URL(`${protocol}//${wildcard ? "example." : ""}${host}:${port === ANY_PORT ? SOME_PORT : port}`)
+    .origin;
+}
+
+/** An origin for each pattern that an entry of `deny` stands for. An address has no names below it. */
+export function deniedOrigins(deny: readonly Denial[]): string[] {
+  return deny
+    .flatMap(({ patterns }) => patterns)
+    .filter(({ host, wildcard }) => !wildcard || !isAddress(host))
+    .map(originWithin);
 }
 
 /** Origins that a careless comparison would take for the pattern's. */
@@ -33,9 +52,13 @@ export function nearMisses(pattern: OriginPattern): string[] {
   const changes: Partial<OriginPattern>[] = [
     { protocol: protocol === "https:" ? "http:" : "https:" },
     { port: port === "8443" ? "8444" : "8443" },
-    ...(/^\[|^[\d.]+$/.test(host) ? [] : hosts.map((other) => ({ host: other, wildcard: false }))),
+    ...(isAddress(host) ? [] : hosts.map((other) => ({ host: other, wildcard: false }))),
   ];
   return changes.map((change) => originWithin({ ...pattern, ...change }));
+}
+
+function isAddress(host: string): boolean {
+  return /^\[|^[\d.]+$/.test(host);
 }
 
 /** The network door connects to loopback without the proxy, so such a request cannot be routed to the receiver. */

@@ -1,4 +1,5 @@
 import {
+  denialOf,
   formatOriginPattern,
   type Layer,
   matchOrigin,
@@ -124,6 +125,7 @@ function unknownName(
   const origin = URL.canParse(url) ? originOf(new URL(url)) : undefined;
   const patterns = layers.flatMap(({ allow, resources }) => [...allow, ...resources]);
   if (origin === undefined || matchOrigin(patterns, origin) !== "none") return undefined;
+  if (layers.some(({ allowPublic, deny }) => allowPublic || denialOf(deny, origin))) return undefined;
   const isInRule = layers.some(({ rules }) =>
     rules.some((rule) => !rule.off && URL.canParse(rule.url) && originOf(new URL(rule.url)) === origin),
   );

@@ -42,7 +42,7 @@ export function requireSafeReach(
   if (declared.allow === undefined && !allowPublic) {
     throw new LaneproofError(
       "INVALID",
-      'The lane\'s declaration is not valid: "allow" is missing. List its origins there, or set "allowPublic".',
+      'The lane\'s declaration is not valid: "allow" is missing, so add it (origins that the lane may visit and act on), or set "allowPublic".',
     );
   }
   const data = privateDataOf(declared);

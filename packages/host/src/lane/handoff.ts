@@ -34,6 +34,7 @@ export async function handOn(
   const pages = new PageHandoff(parts, trace);
   policy.requireMayHold(to);
   const raised = lease.vacate(epoch);
+  parts.grants.handedOn(to);
   parts.outcomes.handedOn(history.facts.lane.id);
   const audited = policy.passTo(
     to,

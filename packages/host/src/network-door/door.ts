@@ -3,6 +3,7 @@ import { trusting } from "./certificates.ts";
 import { Exchange, type ExchangeContext } from "./exchange.ts";
 import type { Gate } from "./gate.ts";
 import type { DoorIdentity } from "./identity.ts";
+import { KeptPdfs } from "./kept-pdfs.ts";
 import { Listener } from "./listener.ts";
 import { DoorPassword } from "./password.ts";
 import type { UpstreamOptions } from "./route.ts";
@@ -23,6 +24,7 @@ export interface NetworkDoor {
   readonly port: number;
   /** For `Target.createBrowserContext`, together with `proxyBypassList: "<-loopback>"`. */
   readonly access: ProxyAccess;
+  readonly pdfs: KeptPdfs;
   /** Loads the keys and roots that the first HTTPS request would otherwise wait for. */
   prepare(): void;
   /** Gives the door its lane's own certificates and proxy. No connection that it had is used again. */
@@ -47,7 +49,8 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
       ...settings,
       isOwnPort: (candidate) => candidate === port || settings.isOwnPort(candidate),
     });
-  let context: ExchangeContext = { gate, upstream: upstreamOf(options.upstream), effectDeadlineMs };
+  const pdfs = new KeptPdfs(gate);
+  let context: ExchangeContext = { gate, pdfs, upstream: upstreamOf(options.upstream), effectDeadlineMs };
   const exchanges = new Map<Exchange, Promise<unknown>>();
   const password = new DoorPassword();
   const listener = new Listener(identity, password, (downstream) => {
@@ -61,6 +64,7 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
 
   return {
     port,
+    pdfs,
     access: {
       proxyServer: `http://127.0.0.1:${port}`,
       username: password.username,
@@ -82,6 +86,7 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
       for (const exchange of exchanges.keys()) exchange.end();
       context.upstream.close();
       await Promise.all(exchanges.values());
+      pdfs.clear();
     },
   };
 }

@@ -8,6 +8,7 @@ import { awakeNow, setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { ignore, LightAbortController, onAbort, type Signal, unlessAborted } from "../runtime/signals.ts";
 import type { Downstream } from "./downstream.ts";
 import type { Gate } from "./gate.ts";
+import type { KeptPdfs } from "./kept-pdfs.ts";
 import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
 import { refuse } from "./refusal.ts";
@@ -26,6 +27,7 @@ const DOOR_CLOSED = new Error("the lane's door closed");
 
 export interface ExchangeContext {
   readonly gate: Gate;
+  readonly pdfs: KeptPdfs;
   readonly upstream: Upstream;
   readonly effectDeadlineMs: number;
 }
@@ -227,6 +229,7 @@ export class Exchange {
     // HTTP/2 has already ended the response to a HEAD, and a 204, 205 or 304.
     if (sink.writableEnded) source.resume();
     else source.pipe(sink);
+    this.#context.pdfs.copy({ url, purpose }, answer.headers, source);
     if (answer.kind === "upgraded" && socket) {
       if (permit.messages === undefined) socket.pipe(this.#whileAllowed(permit)).pipe(answer.socket);
       else

@@ -1,27 +1,32 @@
 import { type Standing, type ToolResult, ToolResultSchema } from "@laneproof/core";
 import { Type } from "typebox";
 import { callTool } from "../tools/call-tool.ts";
+import { answerRelay, NEWS_CALL, withNews } from "../tools/with-news.ts";
 import { callerAs, standingOf } from "./caller.ts";
 import { liveLane } from "./lane-routes.ts";
 import { type ApiCall, route } from "./route.ts";
 import { toolNamed, TOOLS } from "./tool-table.ts";
 
-const names = TOOLS.map((tool) => tool.name);
+const names = [...TOOLS.map((tool) => tool.name), NEWS_CALL];
 
 export const TOOL_ROUTE = route("tool.call", "POST /v1/tools/:name", "Call a tool on the lane of the token")
   .schema({
     description: "Each tool's own path gives its arguments.",
     params: { name: Type.Enum(names, { description: "The tool's name." }) },
+    query: {
+      relayed: Type.Optional(
+        Type.Boolean({ description: "True from a relay, whose calls do not count as a client's connection." }),
+      ),
+    },
     uncheckedBody: Type.Object({}),
     answer: ToolResultSchema,
   })
   .handle(handle);
 
 async function handle(call: ApiCall): Promise<ToolResult> {
-  const { services, id, body, abandoned, trace } = call;
+  const { services, id, query, body, abandoned, trace } = call;
   await call.authorize({});
   const caller = callerAs("holder", call.caller);
-  const tool = toolNamed(id);
   const ofToken = standingOf(caller, caller.epoch);
   const lane = await liveLane(services, caller.laneId, ofToken);
   if (caller.passOf !== undefined) await lane.supervision.pause();
@@ -31,10 +36,16 @@ async function handle(call: ApiCall): Promise<ToolResult> {
     const holds = "holder" in state && state.holder === caller.passOf;
     return holds ? { epoch: state.epoch, by: { tokenDigest: state.tokenDigest } } : undefined;
   };
+  const listener = { lane, standing, abandoned };
+  if (id === NEWS_CALL) return answerRelay(listener, body);
   const now = standing();
   const refusal = now && lane.refusal(now);
   if (refusal) await lane.notingRefusal("tool", () => Promise.reject(refusal));
-  return trace.span(`tool.${tool.name}`, {}, (inner) =>
-    callTool(tool, body, { lane, standing, abandoned, trace: inner }, services),
-  );
+  const relayed = query.relayed === "true";
+  return withNews(listener, () => {
+    const tool = toolNamed(id);
+    return trace.span(`tool.${tool.name}`, {}, (inner) =>
+      callTool(tool, body, { ...listener, relayed, trace: inner }, services),
+    );
+  });
 }

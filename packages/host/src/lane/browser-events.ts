@@ -3,14 +3,15 @@ import { tooManyPages } from "../browser/contexts/lane-browser.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import type { LaneClients } from "./clients.ts";
+import type { LaneNews } from "./news.ts";
 import type { LaneParts } from "./parts.ts";
 
 const CLOSE_MS = 30_000;
 
 /** Passes the browser's events on to the lane's other parts, and into its history. */
-export function followBrowser(parts: LaneParts, clients: LaneClients): void {
+export function followBrowser(parts: LaneParts, clients: LaneClients, news: LaneNews): void {
   const { browser, history, lease, kept, gate } = parts;
-  closeSurplusPages(parts);
+  closeSurplusPages(parts, news);
   kept.follow(
     browser,
     () => drain(browser, () => gate.arrivals.writes),
@@ -26,11 +27,10 @@ export function followBrowser(parts: LaneParts, clients: LaneClients): void {
   browser.downloads.on("limited", ({ code, message }) =>
     history.refused(lease.state.epoch, { door: "command", code, subject: "download", message }),
   );
-  browser.downloads.on("refused", () => {
-    const message = "This lane does not download files. Ask the operator for a lane with downloads.";
+  browser.downloads.on("refused", ({ code, message }) => {
     history.refused(lease.state.epoch, {
       door: "command",
-      code: "SCOPE_DENIED",
+      code,
       subject: "download",
       needs: "downloads",
       message,
@@ -42,7 +42,7 @@ export function followBrowser(parts: LaneParts, clients: LaneClients): void {
  * The command door refuses a page over the limit, but a script, a link or a service worker opens one without asking. Such a
  * page is closed as soon as it appears.
  */
-function closeSurplusPages({ browser, lease, history }: LaneParts): void {
+function closeSurplusPages({ browser, lease, history }: LaneParts, news: LaneNews): void {
   const closing = new Set<string>();
   browser.on("destroyed", (targetId) => closing.delete(targetId));
   browser.on("created", ({ type, targetId, openerId }) => {
@@ -53,5 +53,6 @@ function closeSurplusPages({ browser, lease, history }: LaneParts): void {
     browser.close([targetId], CLOSE_MS).catch(alreadyGone);
     const { code, message } = tooManyPages();
     history.refused(lease.state.epoch, { door: "command", code, subject: "window", message });
+    news.refused("a new window", { code, message });
   });
 }

@@ -3,10 +3,12 @@ import { inputOf } from "../causes/commands.ts";
 import type { ClientSocket } from "../command-door/client-socket.ts";
 import { Connection } from "../command-door/connection.ts";
 import { LIMITS } from "../runtime/limits.ts";
+import type { LaneNews } from "./news.ts";
 import type { LaneParts } from "./parts.ts";
 import type { Supervision } from "./supervision.ts";
 
 const NO_CLOSING_FRAME = 1006;
+const UPLOADING = new Set(["DOM.setFileInputFiles", "Input.dispatchDragEvent"]);
 
 interface ConnectOptions {
   readonly barred?: () => LaneproofError | undefined;
@@ -14,6 +16,8 @@ interface ConnectOptions {
   readonly forTools?: boolean;
   /** A pass belongs to the holder and not to one lease, so its connection outlasts a lease that is resumed. */
   readonly byPass?: boolean;
+  /** It only learns when its lease ends, and counts as no client until `attend` is called. */
+  readonly passive?: boolean;
 }
 
 /** The connections that the command door has for one lane. */
@@ -21,19 +25,22 @@ export class LaneClients {
   everConnected = false;
   readonly #parts: LaneParts;
   readonly #supervision: Supervision;
+  readonly #news: LaneNews;
   readonly #connections = new Set<Connection>();
+  readonly #passive = new Map<ClientSocket, Connection>();
   /** For the latest unbroken chain of resumed leases: its first epoch, and its latest lease. */
   #resumed: { readonly from: Epoch; readonly standing: Standing } | undefined;
   #clipboard = { text: "" };
   #heldForAll: Promise<unknown> | undefined;
 
-  constructor(parts: LaneParts, supervision: Supervision) {
+  constructor(parts: LaneParts, supervision: Supervision, news: LaneNews) {
+    this.#news = news;
     this.#parts = parts;
     this.#supervision = supervision;
   }
 
   get count(): number {
-    return this.#connections.size;
+    return this.#connections.size - this.#passive.size;
   }
 
   /** Throws unless `standing` may open a connection now. */
@@ -51,9 +58,9 @@ export class LaneClients {
   connect(
     socket: ClientSocket,
     first: Standing,
-    { barred, forTools = false, byPass = false }: ConnectOptions,
+    { barred, forTools = false, byPass = false, passive = false }: ConnectOptions,
   ): void {
-    this.everConnected = true;
+    this.everConnected ||= !passive;
     const standing = (): Standing => (byPass ? this.#latest(first) : first);
     const { browser, uploads, origins, terms, lease, history, causes, outcomes, trace } = this.#parts;
     const { presentation, policy, takeover } = this.#parts;
@@ -77,20 +84,31 @@ export class LaneClients {
         return (waits ? (lease.cutOff() ?? lease.barred()) : refusal) ?? barred?.();
       },
       pause: () => (byPass ? this.#supervision.pause() : undefined),
-      refused: (refusal) => history.refused(standing().epoch, refusal),
+      refused: (refusal) => {
+        history.refused(standing().epoch, refusal);
+        if (UPLOADING.has(refusal.subject)) this.#news.refused("an upload", refusal);
+      },
     });
     this.#connections.add(connection);
+    if (passive) this.#passive.set(socket, connection);
     if (this.#heldForAll) connection.holdCommands(this.#heldForAll);
     socket.on("close", (code) => {
-      const alone = [...this.#connections].every((one) => one === connection);
+      const ignored = new Set([connection, ...this.#passive.values()]);
+      const alone = [...this.#connections].every((one) => ignored.has(one));
       if (code === NO_CLOSING_FRAME && alone && !lease.refusal(standing()))
         outcomes.clientDied(history.facts.lane.id);
     });
     void connection.closed.then(() => {
       this.#connections.delete(connection);
+      this.#passive.delete(socket);
       span.end();
       this.dismissUnattendedDialogs();
     });
+  }
+
+  /** From now on a passive connection counts as a client. */
+  attend(socket: ClientSocket): void {
+    if (this.#passive.delete(socket)) this.everConnected = true;
   }
 
   /** Closes the connections that may no longer be open, without waiting for their next message. */

@@ -29,6 +29,7 @@ import { type HandedOn, handOn } from "./handoff.ts";
 import { HumanControl } from "./human-control.ts";
 import type { HeldLease } from "./lease.ts";
 import { closeLostOrigins } from "./lost-origins.ts";
+import { LaneNews } from "./news.ts";
 import type { LaneParts } from "./parts.ts";
 import { applyPolicyChanges } from "./policy-changes.ts";
 import type { Presentation } from "./presentation.ts";
@@ -45,6 +46,7 @@ export class Lane {
   readonly ended: Promise<LaneRecord>;
   readonly supervision: Supervision;
   readonly clients: LaneClients;
+  readonly news: LaneNews;
   readonly facts: LaneFacts;
   readonly grants: LaneParts["grants"];
   readonly secrets: LaneParts["secrets"];
@@ -89,11 +91,12 @@ export class Lane {
       orphaned: () => this.#orphaned(),
       reconsider: () => this.#awaitHolder(),
     });
-    this.clients = new LaneClients(parts, this.supervision);
+    this.news = new LaneNews(parts);
+    this.clients = new LaneClients(parts, this.supervision, this.news);
     lease.onExpiry = () => this.#expired();
     lease.onRelease = () => this.#noteIfUnused();
     history.onFull = () => void this.end("failed").catch(alreadyGone);
-    followBrowser(parts, this.clients);
+    followBrowser(parts, this.clients, this.news);
   }
 
   get id(): string {

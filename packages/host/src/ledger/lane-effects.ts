@@ -66,6 +66,17 @@ export interface Admitted {
   ended(outcome: Outcome): Promise<StoredEffect | undefined>;
 }
 
+/** An effect's new state, with what the ledger does not keep. */
+export interface EffectChange {
+  readonly effect: Effect;
+  /** If it will never leave: what its page is told. */
+  readonly refusal: LaneproofError | undefined;
+  /** Whether an input caused it, and it is not of a kind that the page also sends by itself. */
+  readonly own: boolean;
+  /** Whether it is a held navigation. */
+  readonly navigates: boolean;
+}
+
 interface LaneEffectsParts {
   readonly lane: LedgerLane;
   readonly ledger: DurableLedger;
@@ -86,6 +97,9 @@ export class LaneEffects {
   readonly #underWay = new Set<Promise<void>>();
   /** The latest navigation caused by an input, and how long requests that the page aborts for it stay in doubt. */
   #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
+  /** The request whose first step in the ledger is being taken. */
+  #entering: Pick<Candidate, "request" | "cause"> | undefined;
+  #unfollow: () => void = () => undefined;
   #denied = 0;
   #admitted = 0;
 
@@ -242,6 +256,16 @@ export class LaneEffects {
     return this.#ledger.watch(this.#lane, ({ effect }) => listener(showEffect(effect)));
   }
 
+  /** The same for one listener, until the lane has finished. */
+  follow(listener: (change: EffectChange) => void): void {
+    this.#unfollow = this.#ledger.watch(this.#lane, ({ effect, refusal }) => {
+      const { request, cause } = this.#entering ?? {};
+      const navigates = request?.purpose === "navigation";
+      const own = cause ? cause.by === "input" && (navigates || !cause.routine) : effect.gesture !== undefined;
+      listener({ effect: showEffect(effect), refusal, own, navigates });
+    });
+  }
+
   /** Oldest first. */
   async all(): Promise<Effect[]> {
     return (await this.#ledger.ofLane(this.#lane)).map(showEffect);
@@ -271,6 +295,7 @@ export class LaneEffects {
     await this.settled();
     await this.#parts.lookUps.settled();
     this.#parts.lookUps.close();
+    this.#unfollow();
   }
 
   #attempt(url: URL, epoch: Epoch, description: Description): Attempt {
@@ -312,7 +337,14 @@ export class LaneEffects {
       return { approved };
     };
     for (let mayWait = true; ;) {
-      const { approved, change } = await this.#ledger.decide(() => enter(mayWait));
+      const { approved, change } = await this.#ledger.decide(() => {
+        this.#entering = { request, cause };
+        try {
+          return enter(mayWait);
+        } finally {
+          this.#entering = undefined;
+        }
+      });
       if (change === undefined) return { approved };
       mayWait = (await change) !== "late";
     }

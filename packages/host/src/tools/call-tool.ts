@@ -1,17 +1,15 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { LaneproofError, type Standing, type ToolResult } from "@laneproof/core";
-import type { Lane } from "../lane/lane.ts";
+import { LaneproofError, RELAYED_TOOLS, type Standing, type ToolResult } from "@laneproof/core";
 import type { Trace } from "../runtime/tracing.ts";
 import { POLL_MS, waitForControl } from "./lane-tools.ts";
 import type { Tool } from "./tool.ts";
 import { ToolCall } from "./tool-call.ts";
 import { ToolSession } from "./tool-session.ts";
+import type { Listener } from "./with-news.ts";
 
-interface ToolContext {
-  readonly lane: Lane;
-  /** The caller's epoch and token. For a pass: those of its holder's current lease, or undefined between leases. */
-  standing(): Standing | undefined;
-  readonly abandoned: AbortSignal;
+interface ToolContext extends Listener {
+  /** A relay's call does not make the tools a client of the lane, unless it uses the browser. */
+  readonly relayed: boolean;
   readonly trace: Trace;
 }
 
@@ -25,8 +23,10 @@ export async function callTool<Services>(
   const { timeoutMs, work } = tool.prepare(body);
   const deadline = performance.now() + timeoutMs;
   const once = (standing: Standing): Promise<ToolResult> => {
+    const session = ToolSession.of(lane, standing);
+    if (!context.relayed || !RELAYED_TOOLS.includes(tool.name)) session.door.attend();
     const call = new ToolCall(
-      ToolSession.of(lane, standing),
+      session,
       Math.ceil(Math.max(1, deadline - performance.now())),
       abandoned,
       trace,

@@ -27,13 +27,15 @@ class InnerSocket extends EventEmitter implements ClientSocket {
 
 /** The tools' in-process CDP client. The command door checks it and disconnects it like any other. */
 export class DoorClient extends EventEmitter<{ message: [message: DoorMessage] }> {
+  /** Makes a passive client count as connected to the lane. */
+  readonly attend: () => void;
   readonly #socket: InnerSocket;
   readonly #closing = new AbortController();
   readonly #waiting = new Map<number, (reply: CdpReply) => void>();
   /** Far above the command ids of a Playwright that shares this connection. */
   #lastId = 2 ** 40;
 
-  constructor(lane: Lane, standing: Standing) {
+  constructor(lane: Lane, standing: Standing, { passive = false } = {}) {
     super();
     setMaxListeners(0, this, this.closed);
     lane.clients.admit(standing);
@@ -42,7 +44,8 @@ export class DoorClient extends EventEmitter<{ message: [message: DoorMessage] }
       (text) => void setImmediate(() => this.#receive(JSON.parse(text) as DoorMessage)),
       () => void setImmediate(() => this.close()),
     );
-    lane.clients.connect(this.#socket, standing, { forTools: true });
+    lane.clients.connect(this.#socket, standing, { forTools: true, passive });
+    this.attend = () => lane.clients.attend(this.#socket);
   }
 
   get closed(): AbortSignal {

@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import type { Effect, ToolPage } from "@laneproof/core";
+import { type Effect, noSuchEffect, type ToolPage } from "@laneproof/core";
 import { Type } from "typebox";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
@@ -56,23 +56,28 @@ const effects: Tool = defineTool({
     "Lists the lane's effects, the requests that may have changed something on a server, with their states.",
   fields: {
     wait: Type.Optional(Type.Boolean({ description: "Whether to wait until none is held or in flight." })),
+    effect: Type.Optional(
+      Type.String({ maxLength: 100, description: "An effect's id: lists and waits for only that one." }),
+    ),
   },
   readOnly: true,
   handlesTimeout: true,
-  async run(call, { wait }) {
-    if (wait) await within(call.timeoutMs, noneUnderWay(call), "real");
-    const all = await call.session.lane.effects.all();
+  async run(call, { wait, effect }) {
+    const meant = ({ id }: Effect): boolean => effect === undefined || id === effect;
+    if (wait) await within(call.timeoutMs, noneUnderWay(call, meant), "real");
+    const all = (await call.session.lane.effects.all()).filter(meant);
+    if (effect !== undefined && all.length === 0) throw noSuchEffect();
     call.session.unreported.take(all);
     if (!call.abandoned.aborted) call.session.lane.outcomes.told(all, []);
     return { effects: all };
   },
 });
 
-function noneUnderWay(call: ToolCall): Promise<void> {
+function noneUnderWay(call: ToolCall, meant: (effect: Effect) => boolean): Promise<void> {
   const { lane, unreported } = call.session;
   const underWay = ({ state }: Effect): boolean => state === "held" || state === "in-flight";
   return new Promise((resolve) => {
-    const check = (): void => (lane.effects.pending().some(underWay) ? undefined : resolve());
+    const check = (): void => (lane.effects.pending().filter(meant).some(underWay) ? undefined : resolve());
     unreported.on("changed", check);
     call.atEnd(() => unreported.off("changed", check));
     check();

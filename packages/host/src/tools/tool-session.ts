@@ -35,7 +35,7 @@ export class ToolSession {
     const { browser, lease, effects } = lane;
     this.lane = lane;
     this.standing = standing;
-    this.door = new DoorClient(lane, standing);
+    this.door = new DoorClient(lane, standing, { passive: true });
     this.unreported = new UnreportedEffects();
     this.holder = "holder" in lease ? lease.holder : "";
     this.#connected = connected;

@@ -14,13 +14,22 @@ import { nameWithoutToken, safeFileName } from "./download-name.ts";
 import { onDisk, PARTIAL, roomForDownload, watchFolder, watchGrowth } from "./download-watch.ts";
 import { isInside } from "./uploads.ts";
 
+/** Each download begins, and then has one of the other states. */
+export type DownloadChange = { readonly guid: string; readonly name: string } & (
+  | { readonly state: "begun" }
+  | { readonly state: "failed" }
+  | { readonly state: "landed"; readonly bytes: number }
+  | { readonly state: "refused"; readonly refusal: LaneproofError }
+);
+
 interface DownloadsEvents {
+  changed: [change: DownloadChange];
   /** For clients. `completed` comes only once the file and their copies are in place. */
   event: [event: DownloadEvent];
   /** Clients name the temporary folders in which they expect the finished file. */
   finishing: [copyTo: (folder: string) => void];
   landed: [download: LaneRecord["downloads"][number]];
-  refused: [];
+  refused: [refusal: LaneproofError];
   limited: [refusal: LaneproofError];
 }
 
@@ -79,8 +88,10 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
   observe(event: DownloadEvent, cancel: () => void): void {
     const { guid } = event.params;
     if (event.method === "Browser.downloadWillBegin") {
-      (this.#transfers.get(guid) ?? this.#begin(guid, cancel)).name = nameWithoutToken(event.params);
-      if (!this.allowed) this.emit("refused");
+      const name = nameWithoutToken(event.params);
+      (this.#transfers.get(guid) ?? this.#begin(guid, cancel)).name = name;
+      this.emit("changed", { guid, name: safeFileName(name), state: "begun" });
+      if (!this.allowed) this.emit("refused", notAllowed());
       return void this.emit("event", event);
     }
     const transfer = this.#transfers.get(guid);
@@ -185,6 +196,9 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     }
     // One that was only interrupted could otherwise go on later, unseen.
     if (this.allowed) transfer.cancel();
+    const refusal = this.allowed ? transfer.refusal : notAllowed();
+    const name = safeFileName(transfer.name ?? "");
+    this.emit("changed", { guid, name, ...(refusal ? { state: "refused", refusal } : { state: "failed" }) });
     await this.#discard(guid, transfer);
     const { filePath: _none, ...params } = event.params;
     const reason = transfer.refusal && { reason: `${transfer.refusal.code}: ${transfer.refusal.message}` };
@@ -221,7 +235,9 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     await pipeline(createReadStream(arrived), hash);
     const path = await this.#reserve(safeFileName(transfer.name ?? ""));
     await rename(arrived, path);
-    this.emit("landed", { file: basename(path), bytes: (await stat(path)).size, sha256: hash.digest("hex") });
+    const [file, bytes] = [basename(path), (await stat(path)).size];
+    this.emit("landed", { file, bytes, sha256: hash.digest("hex") });
+    this.emit("changed", { guid, name: file, state: "landed", bytes });
     return path;
   }
 
@@ -259,6 +275,13 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
       }
     }
   }
+}
+
+function notAllowed(): LaneproofError {
+  return new LaneproofError(
+    "SCOPE_DENIED",
+    "This lane does not download files. Ask the operator for a lane with downloads.",
+  );
 }
 
 function pastLimit(most: string): LaneproofError {

@@ -1,0 +1,150 @@
+import type { Effect } from "../schemas/effect.ts";
+import {
+  downloadNews,
+  type DownloadState,
+  effectNews,
+  type EffectNewsKind,
+  type News,
+  newsKindOf,
+  refusalNews,
+  type Refused,
+} from "./news-items.ts";
+
+/** How many items of each sort one result has. The rest are counted. */
+const MOST_TOLD = { effects: 6, refusals: 5, downloads: 5, others: 5 };
+/** How many are kept between two results: this many of a page's own making, and as many again of the holder's. */
+const MOST_KEPT = 200;
+
+interface FollowedEffect {
+  effect: Effect;
+  /** Whether the holder's input caused it. */
+  readonly own: boolean;
+  /** Whether its end is news however it ends: it was held, in doubt, or told as in flight. */
+  notable: boolean;
+  told?: EffectNewsKind;
+}
+
+export interface TakenNews {
+  readonly news: News[];
+  /** The effects that it reports, as they are now. */
+  readonly effects: Effect[];
+}
+
+/** What one holder has yet to be told. It stays small however much a page does. */
+export class NewsQueue {
+  readonly #effects = new Map<string, FollowedEffect>();
+  readonly #refusals = new Map<string, { first: Refused; count: number }>();
+  readonly #downloads = new Map<string, DownloadState>();
+  readonly #others: News[] = [];
+  #unkept = { effects: 0, refusals: 0, downloads: 0 };
+
+  /** The holder's own effects that are in flight, and have not been told as that. */
+  get inFlight(): Effect[] {
+    return [...this.#effects.values()].flatMap(({ effect, own, told }) =>
+      own && effect.state === "in-flight" && told !== "in-flight" ? [effect] : [],
+    );
+  }
+
+  /** Whether a download has begun since the last result, and not ended. */
+  get downloading(): boolean {
+    return [...this.#downloads.values()].some(({ state }) => state === "begun");
+  }
+
+  /** Notes an effect's new state. True if its end will be told as an effect's, so that its refusal is no further news. */
+  effect(effect: Effect, own: boolean): boolean {
+    const kind = newsKindOf(effect);
+    const notable = kind === "held" || kind === "in-doubt" || effect.state.endsWith("applied");
+    const known = this.#effects.get(effect.id);
+    if (known) {
+      known.effect = effect;
+      known.notable ||= notable || effect.state === "not-sent";
+      return known.notable;
+    }
+    if (!notable && !(own && kind === "in-flight")) return false;
+    if (this.#effects.size < MOST_KEPT * (own ? 2 : 1) || this.#makeRoom())
+      this.#effects.set(effect.id, { effect, own, notable });
+    else if (notable) this.#unkept.effects++;
+    return false;
+  }
+
+  refused(refused: Refused): void {
+    const group = this.#refusals.get(refused.key);
+    if (group) {
+      group.count++;
+      if (refused.own && !group.first.own) group.first = refused;
+    } else if (this.#refusals.size < MOST_KEPT * (refused.own ? 2 : 1))
+      this.#refusals.set(refused.key, { first: refused, count: 1 });
+    else this.#unkept.refusals++;
+  }
+
+  /** Without a state, it forgets the download. */
+  download(id: string, download?: DownloadState): void {
+    if (download === undefined) this.#downloads.delete(id);
+    else if (this.#downloads.size < MOST_KEPT || this.#downloads.has(id)) this.#downloads.set(id, download);
+    else if (download.state === "landed") this.#unkept.downloads++;
+  }
+
+  /** For an item that is worded already. It is never only counted: what does not fit comes with the next result. */
+  add(news: News): void {
+    if (this.#others.length < MOST_KEPT) this.#others.push(news);
+  }
+
+  /**
+   * Gives the news, once. After a call that `failed`, the agent may think that nothing was done, so it also hears of
+   * its own effects that were simply answered.
+   */
+  take(failed: boolean): TakenNews {
+    const effects = this.#takeEffects(failed);
+    const refusals = [...this.#refusals.values()].toSorted((a, b) => Number(b.first.own) - Number(a.first.own));
+    const downloads = [...this.#downloads.values()];
+    const told = effects.slice(0, MOST_TOLD.effects);
+    const news = [
+      ...told.flatMap((group) => group.slice(0, 1).map((first) => effectNews(first, group.length))),
+      ...this.#others.splice(0, MOST_TOLD.others),
+      ...refusals.slice(0, MOST_TOLD.refusals).map(({ first, count }) => refusalNews(first, count)),
+      ...downloads.slice(0, MOST_TOLD.downloads).map(downloadNews),
+      ...moreNews(
+        this.#unkept.effects + effects.slice(MOST_TOLD.effects).flat().length,
+        refusals.slice(MOST_TOLD.refusals).reduce((sum, { count }) => sum + count, this.#unkept.refusals),
+        this.#unkept.downloads + downloads.slice(MOST_TOLD.downloads).length,
+      ),
+    ];
+    this.#refusals.clear();
+    this.#downloads.clear();
+    this.#unkept = { effects: 0, refusals: 0, downloads: 0 };
+    return { news, effects: told.flat() };
+  }
+
+  /** In groups of one action and one fate, the holder's own first. */
+  #takeEffects(failed: boolean): Effect[][] {
+    const groups = new Map<string, Effect[]>();
+    for (const followed of [...this.#effects.values()].toSorted((a, b) => Number(b.own) - Number(a.own))) {
+      const { effect, own, notable, told } = followed;
+      const kind = newsKindOf(effect);
+      if (kind === "settled") this.#effects.delete(effect.id);
+      const isNews = kind === "settled" ? notable || (failed && effect.state === "answered") : kind !== told;
+      if (!isNews) continue;
+      Object.assign(followed, { told: kind, notable: true });
+      const key = JSON.stringify([own, kind, effect.state, effect.status, effect.action ?? effect.url]);
+      groups.set(key, [...(groups.get(key) ?? []), effect]);
+    }
+    return [...groups.values()];
+  }
+
+  /** Forgets an effect that was simply answered, or a doubt that has been told, whose reconciling is news anyway. */
+  #makeRoom(): boolean {
+    for (const [id, { effect, notable, told }] of this.#effects)
+      if (told === "in-doubt" ? newsKindOf(effect) === told : !notable && effect.state === "answered")
+        return this.#effects.delete(id);
+    return false;
+  }
+}
+
+function moreNews(effects: number, refusals: number, downloads: number): News[] {
+  const parts = [
+    effects > 0 ? [`${effects} more effects were held, in doubt or settled: "effects" lists them.`] : [],
+    refusals > 0 ? [`${refusals} more requests were refused, so the page may be incomplete.`] : [],
+    downloads > 0 ? [`${downloads} more downloads began or ended.`] : [],
+  ].flat();
+  return parts.length === 0 ? [] : [{ kind: "more", text: parts.join(" "), count: effects + refusals + downloads }];
+}

@@ -12,6 +12,12 @@ export interface McpServerRules {
   readonly withheldArguments: ReadonlySet<string>;
   /** Each `TOOL.ARGUMENT` that lists files to upload. They must be in the lane's upload folders. */
   readonly uploads: ReadonlySet<string>;
+  /** Calls that load another document in the current tab. In these three, `TOOL.ACTION` is a call with that `action`. */
+  readonly navigates: ReadonlySet<string>;
+  /** Calls after which it works in another tab. */
+  readonly switchesTab: ReadonlySet<string>;
+  /** Other calls that do not wait for the current page to answer. */
+  readonly needsNoPage: ReadonlySet<string>;
   /** Whether it puts arguments on a command line, where a value could be read as a flag. */
   readonly runsCommandLine?: true;
   /** Calls that make it connect to its browser, and load nothing. Its options may hide some of them. */
@@ -48,6 +54,9 @@ const PLAYWRIGHT: McpServerRules = {
   // It moves the folder that files are written to.
   withheldArguments: words("", "_meta"),
   uploads: words("browser_", "file_upload.paths drop.paths"),
+  navigates: words("browser_", "navigate navigate_back navigate_forward reload"),
+  switchesTab: words("browser_", "tabs.new tabs.select"),
+  needsNoPage: words("browser_", "tabs close handle_dialog"),
   connectingCalls: [{ name: "browser_tabs", arguments: { action: "list" } }],
 };
 
@@ -68,6 +77,9 @@ const CHROME_DEVTOOLS: McpServerRules = {
   ),
   withheldArguments: new Set(),
   uploads: words("upload_file.", "filePaths filePath"),
+  navigates: words("", "navigate navigate_page"),
+  switchesTab: words("", "new_page select_page"),
+  needsNoPage: words("", "list_pages close_page handle_dialog"),
   connectingCalls: [
     { name: "list_pages", arguments: {} },
     { name: "evaluate", arguments: { script: "0" } },
@@ -103,6 +115,9 @@ const AGENT_BROWSER: McpServerRules = {
     agent_browser_diff_snapshot.baseline agent_browser_screenshot.selector`,
   ),
   uploads: words("", "agent_browser_upload.files"),
+  navigates: words("agent_browser_", "open back forward reload"),
+  switchesTab: words("agent_browser_", "tab_new tab_switch window_new"),
+  needsNoPage: words("agent_browser_", "tab_list tab_close close dialog_accept dialog_dismiss dialog_status"),
   runsCommandLine: true,
   connectingCalls: [
     { name: "agent_browser_tab_list", arguments: {} },

@@ -7,6 +7,7 @@ import type { ManagedLane } from "../managed-lane/managed-lane.ts";
 import { warn } from "../terminal/print.ts";
 import { codeOf, type Ending, startChild } from "./child.ts";
 import { type CommandLine, isMcpServer, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
+import { laneCalls } from "./lane-calls.ts";
 import { McpRelay, type RelayedLane } from "./mcp-relay.ts";
 import { ownUserUrl } from "./own-user-url.ts";
 import { realPipe } from "./real-pipe.ts";
@@ -66,7 +67,7 @@ async function runBehindRelay(launch: Launch, input: StandardInput, lane: Relaye
     LAST_OUTPUT_MS,
     finished(child.stdout).catch(() => undefined),
   );
-  relay.close();
+  await relay.close();
   child.stdout.destroy();
   return ended;
 }
@@ -86,6 +87,8 @@ function relayedLane(
       barred: () => undefined,
     });
   return {
+    call: laneCalls(lane),
+    hasSecrets: (declaration.secrets ?? []).length > 0,
     named: namesLane(command),
     hasClient: () => lane.hasClient(),
     // A server may read the file itself and send its bytes, which the command door cannot tell from typed text.

@@ -5,7 +5,7 @@ import type { Effect } from "../schemas/effect.ts";
 export const NewsSchema = Type.Object({
   kind: Type.String({
     description:
-      "held, in-flight, in-doubt, settled, refused, downloading, downloaded, granted, declined, revoked or more. Other kinds may be added.",
+      "held, in-flight, in-doubt, settled, refused, downloading, downloaded, granted, declined, withdrawn, revoked or more. Other kinds may be added.",
   }),
   text: Type.String({ description: "What happened, and what to do. A page or a server chose the quoted words." }),
   count: Type.Optional(Type.Integer({ description: "How many it stands for, if more than one." })),
@@ -75,7 +75,7 @@ function fateOf(effect: Effect, kind: EffectNewsKind, what: string): string {
     case "in-flight":
       return `In flight: ${what} was sent, and the server has not answered yet. Do not repeat it or leave its page, even if your call timed out: ${wait}.`;
     case "in-doubt":
-      return `In doubt: ${what} was sent, and may have been applied. ${reasonOf(effect)}Do not repeat it: look at the site to see what happened, and ask a person to reconcile it.`;
+      return `In doubt: ${what} was sent${effect.status === undefined ? "" : ` and answered with ${effect.status}`}, and may have been applied. ${reasonOf(effect)}Do not repeat it: look at the site to see what happened, and ask a person to reconcile it.`;
     case "settled":
       return `Settled: ${what} ${endOf(effect)}`;
   }

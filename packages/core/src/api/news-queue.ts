@@ -3,7 +3,6 @@ import {
   downloadNews,
   type DownloadState,
   effectNews,
-  type EffectNewsKind,
   type News,
   newsKindOf,
   refusalNews,
@@ -21,7 +20,8 @@ interface FollowedEffect {
   readonly own: boolean;
   /** Whether its end is news however it ends: it was held, in doubt, or told as in flight. */
   notable: boolean;
-  told?: EffectNewsKind;
+  /** As the holder last heard of it. */
+  told?: Effect;
 }
 
 export interface TakenNews {
@@ -41,7 +41,7 @@ export class NewsQueue {
   /** The holder's own effects that are in flight, and have not been told as that. */
   get inFlight(): Effect[] {
     return [...this.#effects.values()].flatMap(({ effect, own, told }) =>
-      own && effect.state === "in-flight" && told !== "in-flight" ? [effect] : [],
+      own && effect.state === "in-flight" && told?.state !== "in-flight" ? [effect] : [],
     );
   }
 
@@ -122,9 +122,10 @@ export class NewsQueue {
       const { effect, own, notable, told } = followed;
       const kind = newsKindOf(effect);
       if (kind === "settled") this.#effects.delete(effect.id);
-      const isNews = kind === "settled" ? notable || (failed && effect.state === "answered") : kind !== told;
+      const changed = told?.state !== effect.state || newsKindOf(told) !== kind;
+      const isNews = kind === "settled" ? notable || (failed && effect.state === "answered") : changed;
       if (!isNews) continue;
-      Object.assign(followed, { told: kind, notable: true });
+      Object.assign(followed, { told: effect, notable: true });
       const key = JSON.stringify([own, kind, effect.state, effect.status, effect.action ?? effect.url]);
       groups.set(key, [...(groups.get(key) ?? []), effect]);
     }
@@ -134,7 +135,7 @@ export class NewsQueue {
   /** Forgets an effect that was simply answered, or a doubt that has been told, whose reconciling is news anyway. */
   #makeRoom(): boolean {
     for (const [id, { effect, notable, told }] of this.#effects)
-      if (told === "in-doubt" ? newsKindOf(effect) === told : !notable && effect.state === "answered")
+      if (told ? told === effect && newsKindOf(told) === "in-doubt" : !notable && effect.state === "answered")
         return this.#effects.delete(id);
     return false;
   }

@@ -1,12 +1,15 @@
 import type { Readable } from "node:stream";
 import { LaneproofError, parseUniqueJson } from "@laneproof/core";
 
+export * from "./relayed-tools.ts";
+
 /** A JSON-RPC message, as far as routing it needs. */
 export interface McpMessage {
   readonly id?: unknown;
   readonly method?: unknown;
   readonly params?: unknown;
   readonly result?: unknown;
+  readonly error?: unknown;
 }
 
 export interface McpReader {

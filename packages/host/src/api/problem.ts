@@ -1,5 +1,5 @@
 import { STATUS_CODES } from "node:http";
-import { LaneproofError } from "@laneproof/core";
+import { LaneproofError, wellFormed } from "@laneproof/core";
 import { isNoSpace } from "@laneproof/store";
 import type { Problem } from "./answers.ts";
 
@@ -13,8 +13,8 @@ export function problemOf(error: unknown): Problem {
     title: STATUS_CODES[status] ?? "Error",
     status,
     code,
-    detail: message,
-    details,
+    detail: wellFormed(message),
+    details: wellFormed(details),
   };
 }
 

@@ -1,4 +1,4 @@
-import { type Standing, type ToolResult, ToolResultSchema } from "@laneproof/core";
+import { type Standing, type ToolResult, ToolResultSchema, wellFormed } from "@laneproof/core";
 import { Type } from "typebox";
 import { callTool } from "../tools/call-tool.ts";
 import { answerRelay, NEWS_CALL, withNews } from "../tools/with-news.ts";
@@ -21,7 +21,7 @@ export const TOOL_ROUTE = route("tool.call", "POST /v1/tools/:name", "Call a too
     uncheckedBody: Type.Object({}),
     answer: ToolResultSchema,
   })
-  .handle(handle);
+  .handle(async (call) => wellFormed(await handle(call)));
 
 async function handle(call: ApiCall): Promise<ToolResult> {
   const { services, id, query, body, abandoned, trace } = call;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import {
   type Effect,
   effectNews,
+  grantNews,
   type LaneproofError,
   MESSAGE,
   type News,
@@ -54,6 +55,7 @@ export class LaneNews {
     parts.effects.follow((change) => this.#effectChanged(change));
     parts.gate.refusals.on("refused", (...refused) => this.#requestRefused(...refused));
     parts.browser.downloads.on("changed", (change) => this.#downloadChanged(change));
+    parts.grants.changes.on("decided", (grant) => this.#queueOf(grant.holder).add(grantNews(grant)));
   }
 
   /** For what the browser was not allowed to do, other than a request. */
@@ -148,7 +150,7 @@ export class LaneNews {
     const { state } = lease;
     if (state.epoch === epoch) return "holder" in state ? state.holder : undefined;
     if (!this.#holders.has(epoch)) {
-      const acquired = history.events.findLast((one) => "holder" in one && one.epoch === epoch);
+      const acquired = history.events.findLast((one) => one.kind === "acquired" && one.epoch === epoch);
       if (acquired && "holder" in acquired && acquired.holder) this.#holders.set(epoch, acquired.holder);
     }
     return this.#holders.get(epoch);

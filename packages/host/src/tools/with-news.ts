@@ -19,6 +19,7 @@ export const NEWS_CALL = "news";
 const NewsCallSchema = Type.Object(
   {
     failed: Type.Optional(Type.Boolean()),
+    settle: Type.Optional(Type.Boolean()),
     known: Type.Optional(Type.Array(Type.String({ maxLength: 100 }), { maxItems: LIMITS.heldRequests })),
     waitMs: Type.Optional(Type.Integer({ minimum: 0, maximum: MOST_WAIT_MS })),
   },
@@ -45,13 +46,13 @@ export async function withNews(listener: Listener, call: () => Promise<ToolResul
 
 /** With `known`, it takes no news, and gives the held requests that a call may be stuck behind. */
 export async function answerRelay(listener: Listener, body: unknown): Promise<ToolResult> {
-  const { failed = false, known, waitMs = 0 } = parseShape(NewsCallSchema, body, `The call of "${NEWS_CALL}"`);
+  const { failed = false, settle = false, known, waitMs = 0 } = parseShape(NewsCallSchema, body, `The call of "${NEWS_CALL}"`);
   const { lane, abandoned } = listener;
   const holder = holderOf(listener);
   const done = { outcome: "done", effects: [] } satisfies ToolResult;
   if (holder === undefined) return { ...done, control: "away" };
   if (known) return { ...done, waiting: await lane.news.waiting(holder, known, waitMs, abandoned) };
-  return { ...done, news: await takeNews(listener, { failed, hasty: waitMs > 0 }) };
+  return { ...done, news: await takeNews(listener, { failed, hasty: settle }) };
 }
 
 /** News stays where it is unless the caller is still there, and holds the lane. */

@@ -1,0 +1,20 @@
+import { LaneproofError, type ToolResult } from "@laneproof/core";
+import { callHost } from "@laneproof/host";
+import type { ManagedLane } from "../managed-lane/managed-lane.ts";
+
+export type LaneCall = (tool: string, args: object, signal?: AbortSignal) => Promise<ToolResult>;
+
+/** Calls the lane's tools with the pass in its CDP URL, as a relay, which is no client of the lane. */
+export function laneCalls(lane: ManagedLane): LaneCall {
+  const { origin, pathname } = new URL(lane.cdpUrl);
+  const host = { url: origin.replace(/^ws/, "http"), token: pathname.split("/").at(-1) ?? "" };
+  return (tool, args, signal) =>
+    lane
+      .whileHostLives(() => callHost<ToolResult>(host, `/v1/tools/${tool}?relayed=true`, args, undefined, signal))
+      .catch((error: unknown) => {
+        // A pass ends with its lane.
+        if (!(error instanceof LaneproofError) || error.code !== "UNAUTHENTICATED") throw error;
+        const message = "The lane has ended. Ask your user to start this MCP server again.";
+        throw new LaneproofError("LEASE_EXPIRED", message);
+      });
+}

@@ -55,5 +55,7 @@ export class AddedTools {
 /** The arguments, with a time limit that ends before the client's. */
 export function withinPatience(args: object): object {
   const { timeoutMs } = args as { timeoutMs?: unknown };
-  return typeof timeoutMs === "number" && timeoutMs > MOST_WAIT_MS ? { ...args, timeoutMs: MOST_WAIT_MS } : args;
+  return typeof timeoutMs === "number" && timeoutMs > MOST_WAIT_MS
+    ? { ...args, timeoutMs: MOST_WAIT_MS }
+    : args;
 }

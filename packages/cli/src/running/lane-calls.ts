@@ -10,7 +10,9 @@ export function laneCalls(lane: ManagedLane): LaneCall {
   const host = { url: origin.replace(/^ws/, "http"), token: pathname.split("/").at(-1) ?? "" };
   return (tool, args, signal) =>
     lane
-      .whileHostLives(() => callHost<ToolResult>(host, `/v1/tools/${tool}?relayed=true`, args, undefined, signal))
+      .whileHostLives(() =>
+        callHost<ToolResult>(host, `/v1/tools/${tool}?relayed=true`, args, undefined, signal),
+      )
       .catch((error: unknown) => {
         // A pass ends with its lane.
         if (!(error instanceof LaneproofError) || error.code !== "UNAUTHENTICATED") throw error;

@@ -22,6 +22,8 @@ function relayTo(name, { tools = [], connects = true, named = false } = {}) {
     { from: fromServer, to: toServer },
     {
       named,
+      hasSecrets: false,
+      call: async () => ({ waiting: [] }),
       hasClient: async () => connects && reached.length > 0,
       mayUpload: async (path) => path.startsWith("/uploads/"),
       refused: () => undefined,
@@ -71,9 +73,10 @@ test("a server is known by its tools under any name, and lists only what may be 
   const { ask, refuses } = relayTo("renamed", { tools });
   expect(await refuses("browser_run_code_unsafe")).toBe(true);
   expect(await refuses("browser_file_upload", { paths: ["/uploads/a"] })).toBe(false);
-  expect((await ask("tools/list")).result.tools).toEqual([
+  expect((await ask("tools/list")).result.tools.slice(0, 3)).toEqual([
     { name: "browser_snapshot", inputSchema: schema("depth") },
     tools[2],
+    expect.objectContaining({ name: "effects" }),
   ]);
 });
 

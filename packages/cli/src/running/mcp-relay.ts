@@ -148,7 +148,8 @@ export class McpRelay {
 
   #fromServer(line: string): void {
     const message = looseMessage(line) ?? {};
-    if (message.method !== undefined) return this.#isLateProgress(message) ? undefined : send(this.#client, line);
+    if (message.method !== undefined)
+      return this.#isLateProgress(message) ? undefined : send(this.#client, line);
     const call = this.#calls.get(message.id);
     if (call) return this.#serverAnswered(call, message, line);
     const result = (message.result ?? {}) as Record<string, unknown>;
@@ -169,7 +170,9 @@ export class McpRelay {
   #isLateProgress({ method, params }: McpMessage): boolean {
     const token = (params as { progressToken?: unknown } | undefined)?.progressToken;
     if (method !== "notifications/progress" || token === undefined) return false;
-    return [...this.#calls.values()].some((call) => call.state === "answered-early" && call.progressToken === token);
+    return [...this.#calls.values()].some(
+      (call) => call.state === "answered-early" && call.progressToken === token,
+    );
   }
 
   /** Notes which server this is and which tools it has. Gives the tools, if this answer lists them. */
@@ -206,7 +209,8 @@ export class McpRelay {
       const added = this.#added.meant(name);
       if (added !== undefined) return this.#answer(call, () => this.#callLane(call, added, args));
       const asked = { name, args, rules: this.#rules };
-      const withheld = asked.rules && (await refusalOfCall(asked.rules, name, args, (path) => this.#lane.mayUpload(path)));
+      const withheld =
+        asked.rules && (await refusalOfCall(asked.rules, name, args, (path) => this.#lane.mayUpload(path)));
       if (withheld) return this.#refuse(call, withheld);
       const waiting = await this.#held.now().catch(() => []);
       const objection = this.#held.objection(asked, waiting);
@@ -238,7 +242,11 @@ export class McpRelay {
       (error: unknown) => refusalOf(over.signal.aborted ? new Error("The server has ended.") : error),
     );
     const renamed = this.#added.renamedIn(JSON.stringify(result)).map((text) => ({ type: "text", text }));
-    return JSON.stringify({ jsonrpc: "2.0", id, result: { ...result, content: [...result.content, ...renamed] } });
+    return JSON.stringify({
+      jsonrpc: "2.0",
+      id,
+      result: { ...result, content: [...result.content, ...renamed] },
+    });
   }
 
   #refuse(call: OpenCall, why: string): void {
@@ -254,7 +262,10 @@ export class McpRelay {
 
   #answerInPlace(call: OpenCall, lead: string, waiting: readonly Waiting[], isError: boolean): void {
     this.#answer(call, async () => {
-      const text = await this.#notes.take({ failed: false, answered: false, lead, waiting }, call.cancelled.signal);
+      const text = await this.#notes.take(
+        { failed: false, answered: false, lead, waiting },
+        call.cancelled.signal,
+      );
       const result = { ...(isError && { isError }), content: [{ type: "text", text }] };
       return JSON.stringify({ jsonrpc: "2.0", id: call.id, result });
     });

@@ -85,5 +85,8 @@ export function withNote(answer: McpMessage, note: string): McpMessage {
     return { ...answer, error: { ...answer.error, message: `${message}\n\n${note}` } };
   }
   const result = answer.result as { content?: unknown[] };
-  return { ...answer, result: { ...result, content: [...(result.content ?? []), { type: "text", text: note }] } };
+  return {
+    ...answer,
+    result: { ...result, content: [...(result.content ?? []), { type: "text", text: note }] },
+  };
 }

@@ -7,7 +7,9 @@ export const NewsSchema = Type.Object({
     description:
       "held, in-flight, in-doubt, settled, refused, downloading, downloaded, granted, declined, withdrawn, revoked or more. Other kinds may be added.",
   }),
-  text: Type.String({ description: "What happened, and what to do. A page or a server chose the quoted words." }),
+  text: Type.String({
+    description: "What happened, and what to do. A page or a server chose the quoted words.",
+  }),
   count: Type.Optional(Type.Integer({ description: "How many it stands for, if more than one." })),
   effect: Type.Optional(Type.String({ description: "The effect's id, or the first one's." })),
   code: Type.Optional(Type.String({ description: "A refusal's error code." })),

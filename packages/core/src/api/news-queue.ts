@@ -95,7 +95,9 @@ export class NewsQueue {
    */
   take(failed: boolean): TakenNews {
     const effects = this.#takeEffects(failed);
-    const refusals = [...this.#refusals.values()].toSorted((a, b) => Number(b.first.own) - Number(a.first.own));
+    const refusals = [...this.#refusals.values()].toSorted(
+      (a, b) => Number(b.first.own) - Number(a.first.own),
+    );
     const downloads = [...this.#downloads.values()];
     const told = effects.slice(0, MOST_TOLD.effects);
     const news = [
@@ -147,5 +149,7 @@ function moreNews(effects: number, refusals: number, downloads: number): News[] 
     refusals > 0 ? [`${refusals} more requests were refused, so the page may be incomplete.`] : [],
     downloads > 0 ? [`${downloads} more downloads began or ended.`] : [],
   ].flat();
-  return parts.length === 0 ? [] : [{ kind: "more", text: parts.join(" "), count: effects + refusals + downloads }];
+  return parts.length === 0
+    ? []
+    : [{ kind: "more", text: parts.join(" "), count: effects + refusals + downloads }];
 }

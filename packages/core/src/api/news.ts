@@ -21,6 +21,8 @@ export const NEWS_RESULT_FIELDS = {
     }),
   ),
   waiting: Type.Optional(
-    Type.Array(WaitingSchema, { description: "For a relay: the held requests that a call may be stuck behind." }),
+    Type.Array(WaitingSchema, {
+      description: "For a relay: the held requests that a call may be stuck behind.",
+    }),
   ),
 };

@@ -15,7 +15,9 @@ export const TOOL_ROUTE = route("tool.call", "POST /v1/tools/:name", "Call a too
     params: { name: Type.Enum(names, { description: "The tool's name." }) },
     query: {
       relayed: Type.Optional(
-        Type.Boolean({ description: "True from a relay, whose calls do not count as a client's connection." }),
+        Type.Boolean({
+          description: "True from a relay, whose calls do not count as a client's connection.",
+        }),
       ),
     },
     uncheckedBody: Type.Object({}),

@@ -82,7 +82,12 @@ export class LaneNews {
   }
 
   /** The held requests that a call of the holder's may be stuck behind, as soon as one of them is not in `known`. */
-  async waiting(holder: string, known: readonly string[], ms: number, signal: AbortSignal): Promise<Waiting[]> {
+  async waiting(
+    holder: string,
+    known: readonly string[],
+    ms: number,
+    signal: AbortSignal,
+  ): Promise<Waiting[]> {
     const now = (): EffectChange[] =>
       [...this.#held.values()].filter(
         ({ effect, own, navigates }) => (own || navigates) && this.#holderAt(effect.epoch) === holder,

@@ -261,7 +261,9 @@ export class LaneEffects {
     this.#unfollow = this.#ledger.watch(this.#lane, ({ effect, refusal }) => {
       const { request, cause } = this.#entering ?? {};
       const navigates = request?.purpose === "navigation";
-      const own = cause ? cause.by === "input" && (navigates || !cause.routine) : effect.gesture !== undefined;
+      const own = cause
+        ? cause.by === "input" && (navigates || !cause.routine)
+        : effect.gesture !== undefined;
       listener({ effect: showEffect(effect), refusal, own, navigates });
     });
   }

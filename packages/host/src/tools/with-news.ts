@@ -46,7 +46,12 @@ export async function withNews(listener: Listener, call: () => Promise<ToolResul
 
 /** With `known`, it takes no news, and gives the held requests that a call may be stuck behind. */
 export async function answerRelay(listener: Listener, body: unknown): Promise<ToolResult> {
-  const { failed = false, settle = false, known, waitMs = 0 } = parseShape(NewsCallSchema, body, `The call of "${NEWS_CALL}"`);
+  const {
+    failed = false,
+    settle = false,
+    known,
+    waitMs = 0,
+  } = parseShape(NewsCallSchema, body, `The call of "${NEWS_CALL}"`);
   const { lane, abandoned } = listener;
   const holder = holderOf(listener);
   const done = { outcome: "done", effects: [] } satisfies ToolResult;

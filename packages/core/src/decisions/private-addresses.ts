@@ -27,6 +27,6 @@ export function refusalToConnect(snapshot: AddressSnapshot): LaneproofError | un
   }
   if (snapshot.mayBePrivate || addresses.every((one) => isPublicAddress(one) && !isLocal(one)))
     return undefined;
-  const message = `${origin} leads to a private address, which neither a wildcard nor the open web covers. Nothing was sent. Ask the operator to allow this origin by its full name, or its wildcard with "private:" in front.`;
+  const message = `${origin} leads to a private address, which neither a wildcard, the open web nor a grant covers. Nothing was sent. Ask the operator to allow this origin by its full name, or its wildcard with "private:" in front.`;
   return new LaneproofError("ORIGIN_DENIED", message);
 }

@@ -1,18 +1,27 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { said } from "../errors/error.harness.ts";
+import { decideEgress } from "../egress/egress.ts";
+import { parseDenials, parseOrigins } from "../lane/origin-list.ts";
 import { barred } from "../policy/authority.ts";
-import { matchOrigin, type Origin, parseOriginPattern } from "../request/origin.ts";
+import { parseOriginPattern } from "../request/origin.ts";
+import { parseRequest } from "../request/parse.ts";
+import { ORIGINS, patternLists } from "../request/origin.harness.ts";
 import {
   hasCookie,
   hasOrigin,
-  hasStorageKey,
+  keepsAll,
+  ownsCookie,
+  ownsStorage,
+  reachOf,
   originIn,
   outsideTheLane,
   visitableWithin,
 } from "./visitable.ts";
 
 const lane = ["https://shop.corp.example", "https://*.cdn.example"].map(parseOriginPattern);
+const within = (terms, ...layers) => visitableWithin({ kind: "limited", layers }, terms);
+const hasStorageKey = (allow, key) => ownsStorage(within({ allow }), key);
 
 test.each([
   ["shop.corp.example", true],
@@ -55,23 +64,62 @@ test.each([
   ["", false],
 ])("the storage of %j is the lane's: %s", (key, own) => expect(hasStorageKey(lane, key)).toBe(own));
 
-test("an origin is visitable just if the declaration and every layer allow it", () => {
-  const host = fc
-    .array(fc.constantFrom("a", "b"), { minLength: 1, maxLength: 3 })
-    .map((labels) => labels.join("."));
-  const patterns = fc.array(
-    fc
-      .tuple(fc.constantFrom("", "*."), host)
-      .map(([star, name]) => parseOriginPattern(`https://${star}${name}`)),
+const layer = fc.record({
+  allow: patternLists,
+  allowPublic: fc.boolean(),
+  deny: fc
+    .subarray(["a.b", "https://*.a", "b:8443", "http://a.localhost:*"], { maxLength: 1 })
+    .map((texts) => parseDenials("deny", texts)),
+});
+const lanes = fc.tuple(layer, fc.array(layer, { maxLength: 2 }));
+
+test("an origin is visitable just if the network door lets every layer navigate there", () => {
+  const requests = ORIGINS.map((origin) =>
+    parseRequest({ method: "GET", url: new URL(origin), purpose: "navigation" }),
   );
   fc.assert(
-    fc.property(patterns, fc.array(patterns, { maxLength: 2 }), host, (allow, layers, name) => {
-      const matches = (list) => matchOrigin(list, `https://${name}` as Origin) !== "none";
-      const authority = { kind: "limited", layers: layers.map((list) => ({ allow: list })) };
-      expect(matches(visitableWithin(authority, allow))).toBe([allow, ...layers].every(matches));
+    fc.property(lanes, ([terms, layers]) => {
+      const visitable = within(terms, ...layers);
+      const passes = (request) =>
+        [terms, ...layers].every(
+          (one) => decideEgress({ ...one, resources: [], effects: "none" }, request).kind === "read",
+        );
+      expect(ORIGINS.map((origin) => reachOf(visitable, origin) !== undefined)).toEqual(requests.map(passes));
     }),
-    { seed: 1, numRuns: 1000 },
+    { seed: 1, numRuns: 150 },
   );
+});
+
+test("no origin is lost unnoticed", () => {
+  fc.assert(
+    fc.property(lanes, layer, ([terms, layers], added) => {
+      const [before, after] = [within(terms, ...layers), within(terms, ...layers, added)];
+      expect(keepsAll(before, before)).toBe(true);
+      const lost = ORIGINS.filter((origin) => reachOf(before, origin) !== reachOf(after, origin));
+      expect(keepsAll(before, after) && lost.length > 0).toBe(false);
+    }),
+    { seed: 1, numRuns: 150 },
+  );
+});
+
+test.each([
+  ["news.example", true],
+  [".news.example", true],
+  ["localhost", true],
+  ["shop.bank.example", false],
+  ["tracker.example", false],
+  ["TRACKER.example.", false],
+  [".ads.tracker.example", false],
+  ["secret.corp.example", false],
+  [".corp.example", true],
+  ["a.localhost", false],
+  ["10.0.0.1", false],
+])("on the open web, a cookie of %j is the lane's: %s", (domain, own) => {
+  const allow = parseOrigins("allow", ["localhost:*; *.corp.example; shop.bank.example"]);
+  const deny = parseDenials("deny", [
+    "tracker.example bank.example localhost:5432 https://secret.corp.example",
+  ]);
+  expect(ownsCookie(within({ allow, allowPublic: true, deny }), { domain })).toBe(own);
 });
 
 test.each(["http://a.example", "https://a.example:8443", "http://[2001:db8::1]:8080"])(
@@ -82,7 +130,7 @@ test.each(["http://a.example", "https://a.example:8443", "http://[2001:db8::1]:8
 );
 
 test("a barred lane keeps its origins", () => {
-  expect(visitableWithin(barred("Revoked."), lane)).toEqual(lane);
+  expect(visitableWithin(barred("Revoked."), { allow: lane }).listed).toEqual(lane);
 });
 
 test("a blob has the origin of the page that made it, and what is no web address has none", () => {
@@ -105,5 +153,5 @@ test("the refusal of another origin names it, if it is known", () => {
 
 test("a layer narrows a declared wildcard to its own origins below it", () => {
   const allow = ["https://a.cdn.example", "https://bank.example"].map(parseOriginPattern);
-  expect(visitableWithin({ kind: "limited", layers: [{ allow }] }, lane)).toEqual([allow[0]]);
+  expect(within({ allow: lane }, { allow }).listed).toEqual([allow[0]]);
 });

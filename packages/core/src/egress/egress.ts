@@ -5,6 +5,7 @@ import type { Preset } from "../rules/preset.ts";
 import { hasMessageRule, type Match, matchRules, type Rule } from "../rules/rule.ts";
 import { mayBePublic } from "./addresses.ts";
 import { type Denial, denialOf, denied } from "./denials.ts";
+import { type Granted, isPublicOnly, treatmentWithin } from "./granted.ts";
 
 /** The part of a lane's terms that says what may leave. */
 export interface EgressTerms {
@@ -17,6 +18,8 @@ export interface EgressTerms {
   readonly effects: "none" | "approve" | "allow";
   readonly rules?: readonly Rule[];
   readonly presets?: readonly Preset[];
+  /** Only an open lane's terms have this. */
+  readonly granted?: Granted | undefined;
 }
 
 interface PassOptions {
@@ -55,7 +58,7 @@ export function decideEgress(terms: EgressTerms, request: ParsedRequest): Egress
   if (denialOf(terms.deny, origin)) return { kind: "refused", refusal: denied(origin) };
   const allowed = matchOrigin(terms.allow, origin);
   const match = allowed === "none" ? matchOrigin(terms.resources, origin) : allowed;
-  if (allowed === "none" && isOnlyPublic(terms, request)) return decidePublic(terms, request, origin);
+  if (allowed === "none" && fallsToOpenWeb(terms, request)) return decidePublic(terms, request, origin);
   if (match === "none") {
     return refused(
       "ORIGIN_DENIED",
@@ -88,7 +91,7 @@ export function decideEgress(terms: EgressTerms, request: ParsedRequest): Egress
     );
   }
   const options = {
-    match,
+    match: isPublicOnly(terms.granted, origin) ? "wildcard" : match,
     withoutToken: all.some((one) => one.treatment === "search"),
     judgesMessages:
       request.purpose === "websocket" &&
@@ -100,7 +103,7 @@ export function decideEgress(terms: EgressTerms, request: ParsedRequest): Egress
 }
 
 /** Of a request whose origin is not in `allow`: whether `allowPublic` decides it. `resources` decides what is only loaded. */
-export function isOnlyPublic(terms: EgressTerms, { url, purpose }: ParsedRequest): boolean {
+export function fallsToOpenWeb(terms: EgressTerms, { url, purpose }: ParsedRequest): boolean {
   if (terms.allowPublic !== true || !mayBePublic(url.hostname)) return false;
   return purpose !== "resource" || matchOrigin(terms.resources, url.origin as Origin) === "none";
 }
@@ -132,7 +135,11 @@ const MARKS = {
 export function mayPassWithSomeBody(terms: EgressTerms, { url }: Pick<ParsedRequest, "url">): boolean {
   const origin = originOf(url);
   const listed = origin !== undefined && matchOrigin([...terms.allow, ...terms.resources], origin) !== "none";
-  return listed && !denialOf(terms.deny, origin) && (terms.effects !== "none" || rulesOf(terms).length > 0);
+  return (
+    listed &&
+    !denialOf(terms.deny, origin) &&
+    (terms.effects !== "none" || rulesOf(terms).length > 0 || terms.granted !== undefined)
+  );
 }
 
 /** How `decideEgress` treats a request whose origin is listed, and the rule that says so, if one does. */
@@ -169,7 +176,10 @@ function treat(terms: EgressTerms, request: ParsedRequest): Treated[] {
   const whole = socket !== undefined && !matchRules(rules, socket).some(({ rule }) => rule?.message);
   return matchRules(rules, request).map((match) => ({
     ...match,
-    treatment: whole && !match.rule?.message ? "read" : treatmentOf(terms, request, match),
+    treatment:
+      whole && !match.rule?.message
+        ? "read"
+        : treatmentWithin(terms.granted, request, treatmentOf(terms, request, match)),
   }));
 }
 

@@ -16,7 +16,8 @@ const DEFAULT_TTL_MS = 60_000;
 const DEFAULT_APPROVAL_MS = 300_000;
 
 /** A declaration once it is parsed, with every default filled in. */
-export interface LaneTerms extends Required<EgressTerms>, OpenWeb {
+export interface LaneTerms
+  extends Required<Omit<EgressTerms, "granted">>, Pick<EgressTerms, "granted">, OpenWeb {
   readonly name: string;
   readonly owner: string;
   /** For readers of the record. No decision depends on it. */

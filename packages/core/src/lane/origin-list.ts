@@ -10,6 +10,7 @@ import {
 } from "../request/origin.ts";
 import { MOST_ORIGINS } from "../schemas/declaration.ts";
 
+export { mayBePublic } from "../egress/addresses.ts";
 export { type Denial, denialOf, denialOfAll } from "../egress/denials.ts";
 
 /**

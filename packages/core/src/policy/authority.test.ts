@@ -21,8 +21,17 @@ import { FEATURES, SCOPES } from "./policy.ts";
 const SEEDED = { seed: 6, numRuns: 150 };
 const RULINGS = ["read", "allow", "approve", "deny"];
 
-const patterns = ["https://a.example", "https://*.a.example", "https://x.a.example", "https://b.example"];
+const patterns = [
+  "https://a.example",
+  "https://*.a.example",
+  "https://x.a.example",
+  "https://b.example",
+  "https://a.example:*",
+  "private:*.a.example",
+];
 const egress = {
+  allowPublic: fc.boolean(),
+  deny: fc.oneof(fc.constant([]), fc.subarray(["x.a.example", "a.example:8443"])),
   allow: fc.oneof(fc.constant(patterns), fc.subarray(patterns)),
   resources: fc.subarray(patterns),
   effects: fc.constantFrom("none", "approve", "allow"),
@@ -99,7 +108,7 @@ test("the rule that explain names decides its layer by itself, and no lane gets 
       );
       const { rule, ruling: ofBaseline } = layers[0];
       const named = baseline.rules[rule]?.effect;
-      if (named !== undefined && named !== "graphql" && one.method !== "OPTIONS")
+      if (named !== undefined && named !== "graphql" && one.method !== "OPTIONS" && !baseline.allowPublic)
         expect(ofBaseline).toBe(named);
     }),
     SEEDED,

@@ -3,7 +3,7 @@ import {
   decideEgress,
   type EgressDecision,
   type EgressTerms,
-  isOnlyPublic,
+  fallsToOpenWeb,
   isRead,
   ruleBehind,
 } from "../egress/egress.ts";
@@ -81,7 +81,7 @@ function reasonOf(terms: EgressTerms, request: ParsedRequest): Pick<LayerExplana
   if (origin === undefined) return { because: "only http and https origins can be allowed" };
   const denial = denialOf(terms.deny, origin);
   if (denial) return { because: `"deny" has ${denial.text}, which wins over everything` };
-  if (matchOrigin(terms.allow, origin) === "none" && isOnlyPublic(terms, request))
+  if (matchOrigin(terms.allow, origin) === "none" && fallsToOpenWeb(terms, request))
     return { because: publicReasonOf(terms, request) };
   const [listed] = (["allow", "resources"] as const).flatMap((field) =>
     terms[field]

@@ -12,10 +12,10 @@ const read = (fields, padding = "") =>
 
 test.each([
   [
-    { baseline: { allow: ["a.example"] } },
+    { baseline: { allow: ["a.example/cart"] } },
     'INVALID: p.json is not valid: in the baseline, "allow[0]" is not valid',
   ],
-  [{ baseline: { allow: [], resources: ["a.example"] } }, '"resources[0]" is not valid'],
+  [{ baseline: { allow: [], resources: ["a.example/cart"] } }, '"resources[0]" is not valid'],
   [{ baseline: { allow: [], scope: [] } }, 'write "scopes"'],
   [{ expiresAt: "2031-02-31T00:00:00Z" }, 'is not valid: "expiresAt" is not a time that exists'],
   [{ expiresAt: "2031-13-01T00:00:00Z" }, "not a time that exists"],
@@ -52,7 +52,15 @@ test("a policy has at most 512 KiB, as a file and as a value", () => {
 test("what a layer does not list, it does not allow", () => {
   const { baseline, grants } = parsePolicy(EMPTY_POLICY);
   const lists = { allow: [], resources: [], rules: [], presets: [], features: [], scopes: [], slots: [] };
-  expect(baseline).toEqual({ ...lists, effects: "none", expiresAt: Infinity });
+  expect(baseline).toEqual({
+    ...lists,
+    deny: [],
+    secrets: [],
+    allowPublic: false,
+    allowPublicWithLogin: false,
+    effects: "none",
+    expiresAt: Infinity,
+  });
   expect([grants.size, read({}).grants.size]).toEqual([0, 0]);
 });
 

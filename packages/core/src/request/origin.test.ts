@@ -1,5 +1,16 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatOriginPattern, matchOrigin, originOf, parseOriginPattern } from "./origin.ts";
+import { ORIGINS, patternLists, patterns } from "./origin.harness.ts";
+import {
+  formatOriginPattern,
+  intersectionOf,
+  isCovered,
+  matchOrigin,
+  originOf,
+  overlaps,
+  parseOriginPattern,
+  patternOfOrigin,
+} from "./origin.ts";
 
 test.each([
   ["https://a.example", "https://a.example/x", "exact"],
@@ -20,9 +31,45 @@ test.each([
   ["https://*.a.example", "https://.a.example/", "none"],
   ["https://*.a.example", "https://evila.example/", "none"],
   ["https://*.a.example", "https://b.a.example:8443/", "none"],
+  ["http://localhost:*", "http://localhost/", "exact"],
+  ["http://localhost:*/", "ws://localhost:5173/", "exact"],
+  ["http://localhost:*", "https://localhost:5173/", "none"],
+  ["http://[::1]:*", "http://[::1]:5173/", "exact"],
+  ["http://*.localhost:3000", "http://a.localhost:3000/", "exact"],
+  ["http://*.localhost", "http://a.localhost:3000/", "none"],
+  ["http://*.localhost.example:*", "http://a.localhost.example:3000/", "wildcard"],
+  ["private:https://*.a.example", "https://b.a.example/", "exact"],
+  ["private:https://*.a.example", "https://a.example/", "none"],
 ])("%s against %s is %s", (pattern, url, match) => {
   expect(matchOrigin([parseOriginPattern(pattern)], originOf(new URL(url)))).toBe(match);
 });
+
+test("patterns compare as the sets of origins that they match", () => {
+  const setOf = (list) => ORIGINS.filter((origin) => matchOrigin(list, origin) !== "none");
+  fc.assert(
+    fc.property(patterns, patternLists, patternLists, (one, some, more) => {
+      const [own, theirs] = [setOf([one]), setOf(some)];
+      expect(parseOriginPattern(formatOriginPattern(one))).toEqual(one);
+      expect(isCovered(one, some)).toBe(own.every((origin) => theirs.includes(origin)));
+      expect(overlaps(some, one)).toBe(own.some((origin) => theirs.includes(origin)));
+      expect(setOf(intersectionOf(some, more))).toEqual(
+        setOf(more).filter((origin) => theirs.includes(origin)),
+      );
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+test.each([
+  "https://*.example",
+  "https://a,b",
+  "https://a;localhost",
+  "https://a:*",
+  "https://a/",
+  "a.example",
+])("%s, chosen by a page, is not one origin", (text) =>
+  expect([patternOfOrigin(text), patternOfOrigin("https://a")?.host]).toEqual([undefined, "a"]),
+);
 
 test("a pattern has one spelling", () => {
   expect(formatOriginPattern(parseOriginPattern(" HTTPS://*.Shop.Example:443/ "))).toBe(
@@ -38,6 +85,10 @@ test.each([
   ["https://%2a.example", "no valid host"],
   ["https://a.example,b.example", "no valid host"],
   ["https://a.example:99999", "no valid host"],
+  ["https://a.example:80:*", "no valid host"],
+  ["https://a.example:8*", "no valid host"],
+  ["https://*:*", "--allow-public"],
+  ["https://a.example:*/*", "write https://a.example:*."],
   ["https://*.127.0.0.1", "list each address"],
   ["https://a.example/cart", "write https://a.example."],
   ["file:///etc", "not a web origin"],

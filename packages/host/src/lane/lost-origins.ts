@@ -61,7 +61,7 @@ export async function holdsLostResources({ browser, origins, terms }: Parts): Pr
   return holding.length > 0;
 }
 
-async function clearCaches(browser: LaneBrowser): Promise<void> {
+export async function clearCaches(browser: LaneBrowser): Promise<void> {
   for (const contextId of browser.contextIds)
     await inContext(browser, contextId, (page) => page.send("Network.clearBrowserCache"));
 }

@@ -11,25 +11,29 @@ export function define(command: Command): void {
 }
 
 async function mcp(flags: LaneFlags): Promise<void> {
-  const request = await readLaneFlags(flags, "mcp");
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
   // A client that has gone may have taken standard error with it, and the lane must still be released.
   process.stderr.on("error", () => undefined);
 
-  const lane = await ManagedLane.open(request, printNotice);
-  const tools = toolsClient(lane);
+  const opening = readLaneFlags(flags, "mcp").then(async (request) => ({
+    request,
+    lane: await ManagedLane.open(request, printNotice),
+  }));
   try {
-    await serveMcp(
-      (name, args, signal) => lane.whileHostLives(() => tools.tool(name, args, signal)).catch(explainEnd),
-      stop.signal,
-    );
+    await serveMcp(opening.then(({ lane }) => senderOf(lane)), stop.signal);
   } finally {
+    process.stdin.destroy();
+    const { lane, request } = await opening;
     const outcome = await lane.end(stop.signal.aborted ? "cancelled" : "completed");
     printOutcome(lane, outcome, request.declaration);
     if (hostOrBrowserDied(outcome)) process.exitCode = EXIT.fails;
-    process.stdin.destroy();
   }
+}
+
+function senderOf(lane: ManagedLane): Awaited<Parameters<typeof serveMcp>[0]> {
+  const tools = toolsClient(lane);
+  return (name, args, signal) => lane.whileHostLives(() => tools.tool(name, args, signal)).catch(explainEnd);
 }
 
 /** The pass in the lane's CDP URL is good for the tools too, in every epoch in which the owner holds the lane. */

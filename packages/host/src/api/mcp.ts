@@ -7,8 +7,6 @@ import { readMcpClient } from "./mcp-messages.ts";
 import { contentOf, refusalOf } from "./mcp-results.ts";
 import { TOOLS } from "./tool-table.ts";
 
-export type { ToolSender } from "./mcp-call.ts";
-
 const INSTRUCTIONS = `You have a browser lane of your own, limited to the origins that your operator allowed.
 Start with "navigate", and read the page or a PDF with "snapshot". A long one comes in parts: ask for the next with "part".
 Act on its refs with "click", "type", "fill", "select", "press", "hover", "scroll", "drag" and "upload". "not-done" means that nothing was sent, and "note" says why. A tab that a call opened is in "newPages": pass its id as "page".
@@ -28,7 +26,7 @@ const PROGRESS_MS = 2000;
 
 /**
  * Serves the table of tools over standard input and output, until the client leaves or `stop` aborts.
- * If the lane does not open, the client is told why, and this rejects.
+ * If the lane does not open, the client is told why.
  */
 export async function serveMcp(opening: Promise<ToolSender>, stop: AbortSignal): Promise<void> {
   const left = new Promise((resolve) => {
@@ -84,7 +82,6 @@ export async function serveMcp(opening: Promise<ToolSender>, stop: AbortSignal):
   if (!stop.aborted) await left;
   // This also cancels the calls that are under way.
   await server.close();
-  await opening;
 }
 
 function refuseFirstRequest(cause: unknown): Promise<unknown> {

@@ -65,9 +65,9 @@ function usualPlaces(env: NodeJS.ProcessEnv): string[] {
     return MAC_APPS.flatMap((app) => roots.map((root) => join(root, `${app}.app/Contents/MacOS/${app}`)));
   }
   if (process.platform !== "win32") return LINUX_APPS;
-  const roots = [env.LOCALAPPDATA, env.PROGRAMFILES, env["PROGRAMFILES(X86)"]].filter(
-    (root) => root !== undefined,
-  );
+  // An MCP client does not pass the last one on, and Edge is there.
+  const programs = env.PROGRAMFILES ?? `${env.SYSTEMDRIVE ?? "C:"}/Program Files`;
+  const roots = [env.LOCALAPPDATA ?? [], programs, env["PROGRAMFILES(X86)"] ?? `${programs} (x86)`].flat();
   return WINDOWS_APPS.flatMap((app) => roots.map((root) => join(root, app)));
 }
 

@@ -2,7 +2,8 @@ import { parseShape } from "@laneproof/core";
 import { type Static, type TObject, type TProperties, Type } from "typebox";
 import type { ToolCall } from "./tool-call.ts";
 
-const DEFAULT_TIMEOUT_MS = 30_000;
+export const DEFAULT_TIMEOUT_MS = 30_000;
+export const MOST_TIMEOUT_MS = 100_000;
 
 export const PageId = Type.Optional(
   Type.String({ maxLength: 200, description: "A page's id. Default: the page that you are connected to." }),
@@ -11,7 +12,7 @@ export const PageId = Type.Optional(
 const Timeout = Type.Optional(
   Type.Integer({
     minimum: 1,
-    maximum: 100_000,
+    maximum: MOST_TIMEOUT_MS,
     description: `How long to wait, in milliseconds. Default: ${DEFAULT_TIMEOUT_MS}.`,
   }),
 );

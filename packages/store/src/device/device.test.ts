@@ -28,7 +28,8 @@ test("with a keyring, no key is in the folder, and a locked keyring never leads 
   const [dir, keyring] = [await folder(), fakeKeyring()];
   const device = await openDevice(dir, keyring);
   expect([device.custody, await readdir(dir)]).toEqual(["keyring", ["audit.head", "device.json"]]);
-  for (const without of [none, fakeKeyring({ read: locked })])
+  await expect(openDevice(dir, none)).rejects.toThrow("none is within reach");
+  for (const without of [fakeKeyring(), fakeKeyring({ read: locked })])
     await expect(openDevice(dir, without)).rejects.toThrow("Unlock the keyring");
   expect((await openDevice(dir, keyring)).key("audit")).toEqual(device.key("audit"));
   expect(device.key("effects")).not.toEqual(device.key("audit"));

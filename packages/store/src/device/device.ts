@@ -9,6 +9,8 @@ import { type Keyring, systemKeyring } from "./keyring.ts";
 
 const DEVICE_FILE = "device.json";
 const KEY_FILE = "device.key";
+/** Where the keyring last was, for a process whose environment does not say. */
+const BUS_FILE = "keyring-bus";
 const KEY_FORM = /^laneproof-key-v1:([0-9a-f]{64})\s*$/;
 
 const DeviceSchema = Type.Object({
@@ -26,15 +28,22 @@ export interface Device {
   key(purpose: "audit" | "audit-head" | "effects" | "policy" | "collections" | "secrets"): Buffer;
 }
 
-type FindKeyring = () => Promise<Keyring | undefined>;
+type FindKeyring = (rememberedBus?: string) => Promise<Keyring | undefined>;
 
 /** The folder's device, which is made if there is none. The caller must hold the folder's lock. */
 export async function openDevice(
   stateDir: string,
   findKeyring: FindKeyring = systemKeyring,
 ): Promise<Device> {
-  const known = await findDevice(stateDir, findKeyring);
-  if (known !== undefined) return known;
+  const device = (await findDevice(stateDir, findKeyring)) ?? (await makeDevice(stateDir, findKeyring));
+  if (device.custody === "file") return device;
+  const before = await rememberedBus(stateDir);
+  const bus = (await findKeyring(before))?.bus;
+  if (bus !== undefined && bus !== before) await writePrivateFile(join(stateDir, BUS_FILE), `${bus}\n`);
+  return device;
+}
+
+async function makeDevice(stateDir: string, findKeyring: FindKeyring): Promise<Device> {
   const secret = randomBytes(32);
   const id = idOf(secret);
   const text = `laneproof-key-v1:${secret.toString("hex")}\n`;
@@ -57,17 +66,37 @@ export async function findDevice(
   const file = await readDeviceFile(stateDir);
   if (file === undefined) return undefined;
   const keyFile = join(stateDir, KEY_FILE);
-  const reading =
-    file.custody === "file" ? readFile(keyFile, "utf8") : findKeyring().then((ring) => ring?.read(file.id));
-  const hex = KEY_FORM.exec((await reading.catch(() => undefined)) ?? "")?.[1];
+  const inFile = file.custody === "file";
+  const text = await (inFile ? readFile(keyFile, "utf8").catch(() => "") : fromKeyring(stateDir, file, findKeyring));
+  const hex = KEY_FORM.exec(text)?.[1];
   const secret = Buffer.from(hex ?? "", "hex");
   if (hex !== undefined && idOf(secret) === file.id) return deviceOf(file, secret);
-  throw new LaneproofError(
-    "STORE_FAILED",
-    file.custody === "file"
-      ? `${keyFile} is missing or damaged. Restore it from a backup, or use another state folder.`
-      : `The key of ${stateDir} is in the system's keyring, which did not give it. Unlock the keyring and unset LANEPROOF_KEYS, or use another state folder.`,
-  );
+  if (!inFile) throw outOfReach(stateDir, "which did not give it. Unlock the keyring, or restore it from a backup");
+  const message = `${keyFile} is missing or damaged. Restore it from a backup, or use another state folder.`;
+  throw new LaneproofError("STORE_FAILED", message);
+}
+
+async function fromKeyring(stateDir: string, { id }: DeviceFile, findKeyring: FindKeyring): Promise<string> {
+  const keyring = await findKeyring(await rememberedBus(stateDir));
+  if (keyring === undefined) {
+    throw outOfReach(
+      stateDir,
+      'and none is within reach. Unset LANEPROOF_KEYS if it is set. On Linux, use the folder once from a terminal of your desktop session, or set DBUS_SESSION_BUS_ADDRESS, for an MCP client under "env" in its configuration',
+    );
+  }
+  const text = await keyring.read(id).catch((cause: unknown) => {
+    throw outOfReach(stateDir, "which is locked or not running. Unlock the keyring, and start again", cause);
+  });
+  return text ?? "";
+}
+
+function outOfReach(stateDir: string, why: string, cause?: unknown): LaneproofError {
+  const message = `The key of ${stateDir} is in the system's keyring, ${why}. Or use another state folder.`;
+  return new LaneproofError("STORE_FAILED", message, { cause });
+}
+
+async function rememberedBus(stateDir: string): Promise<string | undefined> {
+  return (await readIfThere(join(stateDir, BUS_FILE)).catch(() => undefined))?.toString().trim();
 }
 
 /** Where a folder's key is, or would go. It makes no device. */
@@ -91,7 +120,7 @@ export async function forgetDevice(
   findKeyring: FindKeyring = systemKeyring,
 ): Promise<void> {
   const file = await readDeviceFile(stateDir);
-  if (file?.custody === "keyring") await (await findKeyring())?.remove(file.id);
+  if (file?.custody === "keyring") await (await findKeyring(await rememberedBus(stateDir)))?.remove(file.id);
 }
 
 async function readDeviceFile(stateDir: string): Promise<DeviceFile | undefined> {

@@ -1,13 +1,9 @@
-import { join } from "node:path";
 import { serveRecords } from "@laneproof/receiver";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { expect, test } from "vitest";
-import { ROOT } from "./prover.harness.ts";
+import { expect, test, vi } from "vitest";
+import { connectMcp } from "./mcp.harness.ts";
 import { hangUp, useRuns } from "./run.harness.ts";
 
 const world = useRuns();
-const PATIENT = { timeout: 120_000 };
 
 test("an MCP client works in its lane, cancels a call, and carries on after control has been away", async () => {
   const records = serveRecords(world.shop, { accounts: { ada: "her password" }, records: { "7": "first" } });
@@ -21,19 +17,7 @@ test("an MCP client works in its lane, cancels a call, and carries on after cont
     "--effects",
     "allow",
   ];
-  const client = new Client({ name: "test", version: "1" });
-  // The SDK reports here each line of standard output that is not protocol.
-  const noise = [];
-  Object.assign(client, { onerror: (error) => noise.push(error) });
-  const server = { command: process.execPath, args: [join(ROOT, "bin/laneproof.js"), "mcp", ...flags] };
-  await client.connect(new StdioClientTransport({ ...server, env: process.env, stderr: "ignore" }), PATIENT);
-  const call = async (name, args = {}, signal?) => {
-    const { content, isError } = await client.callTool({ name, arguments: args }, undefined, {
-      ...PATIENT,
-      signal,
-    });
-    return { ...JSON.parse(content[0].text), isError, more: content[1] };
-  };
+  const { client, call, noise } = await connectMcp(flags);
   const operator = await world.operator();
   const [{ id, epoch }] = await operator.lanes();
   try {
@@ -51,8 +35,14 @@ test("an MCP client works in its lane, cancels a call, and carries on after cont
 
     // It would keep the page's turn for longer than the next click waits.
     const cancel = new AbortController();
-    const cancelled = call("click", { selector: "#never", timeoutMs: 100_000 }, cancel.signal);
+    const onprogress = vi.fn();
+    const cancelled = call(
+      "click",
+      { selector: "#never", timeoutMs: 100_000 },
+      { signal: cancel.signal, onprogress },
+    );
     await expect.poll(async () => (await call("screenshot", { timeoutMs: 1000 })).outcome).toBe("unknown");
+    await expect.poll(() => onprogress.mock.calls[0]).toMatchObject([{ progress: 2 }]);
     cancel.abort();
     await expect(cancelled).rejects.toThrow("abort");
     expect(await call("click", { selector: "#sign-in" })).toMatchObject({
@@ -74,7 +64,8 @@ test("an MCP client works in its lane, cancels a call, and carries on after cont
     await hangUp(client);
   }
   await expect.poll(() => operator.lanes(), { timeout: 60_000 }).toEqual([]);
-  expect(noise).toEqual([]);
+  // Progress can cross a cancellation.
+  expect(noise.filter(({ message }) => !message.includes("progress notification"))).toEqual([]);
 }, 300_000);
 
 test("mcp without an origin says so on standard error, and prints nothing else", async () => {

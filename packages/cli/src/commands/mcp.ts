@@ -21,7 +21,10 @@ async function mcp(flags: LaneFlags): Promise<void> {
     lane: await ManagedLane.open(request, printNotice),
   }));
   try {
-    await serveMcp(opening.then(({ lane }) => senderOf(lane)), stop.signal);
+    await serveMcp(
+      opening.then(({ lane }) => senderOf(lane)),
+      stop.signal,
+    );
   } finally {
     process.stdin.destroy();
     const { lane, request } = await opening;

@@ -15,7 +15,12 @@ const GROUPS = {
   browser: ["LANEPROOF_BROWSER", "PLAYWRIGHT_BROWSERS_PATH", "XDG_CACHE_HOME"],
 } as const;
 const NAMES: readonly string[] = Object.values(GROUPS).flat();
-const PATHS = new Set(["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "LANEPROOF_BROWSER", "PLAYWRIGHT_BROWSERS_PATH"]);
+const PATHS = new Set([
+  "NODE_EXTRA_CA_CERTS",
+  "SSL_CERT_FILE",
+  "LANEPROOF_BROWSER",
+  "PLAYWRIGHT_BROWSERS_PATH",
+]);
 const PROXY = /^https?_proxy$/i;
 
 /** What MCP clients pass on, on any system, and what `npx`, a shell and the system add on the way. */
@@ -65,7 +70,9 @@ export async function rememberEnvironment(stateDir: string, env: NodeJS.ProcessE
 }
 
 function isBare(env: Variables): boolean {
-  return Object.keys(env).filter((name) => !PASSED_ANYWAY.test(name) && !NAMES.includes(name)).length <= MOST_ADDED;
+  return (
+    Object.keys(env).filter((name) => !PASSED_ANYWAY.test(name) && !NAMES.includes(name)).length <= MOST_ADDED
+  );
 }
 
 function hasProxy(env: Variables): boolean {
@@ -105,7 +112,8 @@ async function readRemembered(file: string): Promise<Variables> {
   if (handle === undefined) return {};
   try {
     const { uid, mode } = await handle.stat();
-    if (process.getuid && (uid !== process.getuid() || (mode & 0o077) !== 0)) throw new Error("It is not private.");
+    if (process.getuid && (uid !== process.getuid() || (mode & 0o077) !== 0))
+      throw new Error("It is not private.");
     return parseJsonFile(FileSchema, await handle.readFile(), file);
   } catch (cause) {
     const message = `${file} is damaged or not private, so the proxy to use is unknown. Use this state folder once from a terminal, or delete that file.`;

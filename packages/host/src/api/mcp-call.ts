@@ -35,12 +35,17 @@ export async function callInTime(
   // A time that is not valid is left for the host to refuse.
   const tooLong = typeof timeoutMs === "number" && timeoutMs > most && timeoutMs <= MOST_TIMEOUT_MS;
   const late = new AbortController();
-  const sent = send(name, tooLong ? { ...args, timeoutMs: most } : args, AbortSignal.any([cancelled, late.signal]));
+  const sent = send(
+    name,
+    tooLong ? { ...args, timeoutMs: most } : args,
+    AbortSignal.any([cancelled, late.signal]),
+  );
   const result = await within(left(LAST_MS), sent, "real");
   if (result === "late") {
     late.abort();
     return NO_ANSWER;
   }
-  if (!tooLong || left(MOST_WAIT_MS) > 0) return result;
+  // Timers may fire a little early.
+  if (!tooLong || left(MOST_WAIT_MS) > 100) return result;
   return { ...result, note: [result.note ?? [], CUT_SHORT].flat().join(" ") };
 }

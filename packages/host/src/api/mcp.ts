@@ -92,7 +92,8 @@ function refuseFirstRequest(cause: unknown): Promise<unknown> {
     if (process.stdin.isTTY) return resolve(undefined);
     readMcpClient(process.stdin, {
       message: ({ id }) =>
-        id === undefined || process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", id, error })}\n`, resolve),
+        id === undefined ||
+        process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", id, error })}\n`, resolve),
       refuse: () => undefined,
       end: () => resolve(undefined),
     });

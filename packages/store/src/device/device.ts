@@ -67,11 +67,14 @@ export async function findDevice(
   if (file === undefined) return undefined;
   const keyFile = join(stateDir, KEY_FILE);
   const inFile = file.custody === "file";
-  const text = await (inFile ? readFile(keyFile, "utf8").catch(() => "") : fromKeyring(stateDir, file, findKeyring));
+  const text = await (inFile
+    ? readFile(keyFile, "utf8").catch(() => "")
+    : fromKeyring(stateDir, file, findKeyring));
   const hex = KEY_FORM.exec(text)?.[1];
   const secret = Buffer.from(hex ?? "", "hex");
   if (hex !== undefined && idOf(secret) === file.id) return deviceOf(file, secret);
-  if (!inFile) throw outOfReach(stateDir, "which did not give it. Unlock the keyring, or restore it from a backup");
+  if (!inFile)
+    throw outOfReach(stateDir, "which did not give it. Unlock the keyring, or restore it from a backup");
   const message = `${keyFile} is missing or damaged. Restore it from a backup, or use another state folder.`;
   throw new LaneproofError("STORE_FAILED", message);
 }

@@ -24,6 +24,7 @@ const LEFT_OUT = [
     "tests/apps.test.ts",
     whyNotInstalled([...wordpress.needs, ...djangoAdmin.needs]),
   ),
+  ...leftOut("tasks over MCP", "tests/mcp-tasks.test.ts", whyNotInstalled(djangoAdmin.needs)),
   ...leftOut(
     "the workflow's syntax",
     "tests/workflow-lint.test.ts",
@@ -50,6 +51,7 @@ const LONGEST = [
   "targets",
   "hosts.postgres",
   "run",
+  "mcp-tasks",
   "agents",
   "stock-clients",
   "own-proofs",

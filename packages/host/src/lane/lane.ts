@@ -51,6 +51,7 @@ export class Lane {
   readonly grants: LaneParts["grants"];
   readonly secrets: LaneParts["secrets"];
   readonly uploads: LaneParts["uploads"];
+  readonly pdfs: LaneParts["door"]["pdfs"];
   readonly browser: LaneBrowser;
   readonly pages: Pages;
   readonly presentation: Presentation;
@@ -74,6 +75,7 @@ export class Lane {
     this.grants = parts.grants;
     this.secrets = parts.secrets;
     this.uploads = parts.uploads;
+    this.pdfs = parts.door.pdfs;
     this.browser = parts.browser;
     this.pages = parts.pages;
     this.presentation = parts.presentation;

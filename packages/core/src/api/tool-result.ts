@@ -61,6 +61,7 @@ export const ToolResultSchema = Type.Object({
   filled: Type.Optional(
     Type.Array(Type.String(), { description: "The selectors of the fields that are done." }),
   ),
+  typed: Type.Optional(Type.Integer({ description: "How many characters were typed." })),
   scroll: Type.Optional(ScrollSchema),
   status: Type.Optional(Type.Integer()),
   download: Type.Optional(Type.Boolean()),

@@ -86,6 +86,7 @@ test("each kind of field takes its value, and what a choice saves is the call's 
 
   expect(paths(await call("upload", { selector: "#file", paths: ["a.txt"] }))).toEqual(["/file"]);
   await read("file.value = ''");
+  expect((await call("click", { selector: "#choose" })).note).toContain('"upload"');
   expect(paths(await call("upload", { selector: "#choose", paths: [join(folder, "a.txt")] }))).toEqual([
     "/file",
   ]);
@@ -128,7 +129,7 @@ test("the pointer hovers, drags, scrolls and clicks in a background page, where 
 
 test("an action that was never sent says so and why, and does not quote what was to be typed", async () => {
   const { call, read } = await onPage(`<script>var clicks = 0; onclick = () => clicks++</script>
-    <button id=gone>Gone</button><input id=hidden hidden><button id=off disabled>Off</button><select><option value=s>Small</select>
+    <button id=gone>Gone</button><input id=hidden hidden><input id=inert inert><button id=off disabled>Off</button><select><option value=s>Small</select>
     <p style="position:relative"><button id=buy>Buy</button><span id=wall style="position:absolute;inset:0"></span></p>`);
   const gone = refOf((await call("snapshot")).snapshot, "Gone");
   await read("gone.remove()");
@@ -141,6 +142,7 @@ test("an action that was never sent says so and why, and does not quote what was
     ["click", { selector: "#off" }, /disabled/],
     ["hover", { selector: "#none" }, /No element matches/],
     ["type", { selector: "#hidden", text: "PRIVATE" }, /hidden/],
+    ["type", { selector: "#inert", text: "PRIVATE" }, /inert/],
     ["select", { selector: "select", option: "PRIVATE" }, /offers: "Small" \(value "s"\)/],
   ];
   for (const [name, args, why] of cases) {

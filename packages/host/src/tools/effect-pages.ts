@@ -3,7 +3,12 @@ import { type Effect, withoutValues } from "@laneproof/core";
 /** A page can start any number of requests, and a lane cause any number of effects. The oldest are forgotten. */
 const MOST_KEPT = 1000;
 
+/** How long after an effect the browser may still report its request. A later one is another request. */
+const LATE_MS = 2000;
+
 export interface PageRequest {
+  /** Its CDP id, which is the same in each session on the page, and after a redirect. */
+  readonly id: string;
   readonly pageId: string;
   readonly method: string;
   readonly url: string;
@@ -21,11 +26,11 @@ interface Match {
  * order, and only the method and the address join the two. Requests that are alike are paired in the order of their start.
  */
 export class EffectPages {
-  /** The requests under way that have no effect yet, by their CDP id. Two sessions on one page report the same id. */
+  /** The requests under way, by their id. */
   readonly #requests = new Map<string, { readonly request: PageRequest; paired: boolean }>();
   readonly #effects = new Map<string, Match>();
-  /** The effects whose request the browser may still report. */
-  readonly #unpaired = new Set<string>();
+  /** The effects whose request the browser may still report, each with when it was heard of. */
+  readonly #unpaired = new Map<string, number>();
 
   /** Undefined for a worker's request, a WebSocket message, and a page that no tool has used. */
   pageOf(effect: Effect): string | undefined {
@@ -35,16 +40,21 @@ export class EffectPages {
   /** Whether the page's navigation waits for an approval. */
   isBlocked(pageId: string): boolean {
     return [...this.#effects.values()].some(
-      ({ effect, request }) => effect.state === "held" && request?.pageId === pageId && request.blocksPage,
+      ({ effect, request }) =>
+        effect.state === "held" &&
+        request?.pageId === pageId &&
+        request.blocksPage &&
+        this.#requests.has(request.id),
     );
   }
 
   /** Returns the effect that the request turns out to be, if that came first. */
-  requestStarted(id: string, request: PageRequest): Effect | undefined {
+  requestStarted(request: PageRequest, now: number): Effect | undefined {
+    const { id } = request;
     const known = this.#requests.get(id)?.request;
-    // A redirect keeps the id.
     if (known?.url === request.url && known.method === request.method) return undefined;
-    const effect = [...this.#unpaired]
+    for (const [effectId, at] of this.#unpaired) if (now - at > LATE_MS) this.#unpaired.delete(effectId);
+    const effect = [...this.#unpaired.keys()]
       .flatMap((effectId) => this.#effects.get(effectId)?.effect ?? [])
       .find((one) => isSame(one, request));
     keep(this.#requests, id, { request, paired: effect !== undefined });
@@ -58,18 +68,13 @@ export class EffectPages {
     this.#requests.delete(id);
   }
 
-  /** An effect that is still unpaired when a call ends must not take the request of a later call. */
-  forgetUnpaired(): void {
-    this.#unpaired.clear();
-  }
-
-  hear(effect: Effect): void {
+  hear(effect: Effect, now: number): void {
     const known = this.#effects.get(effect.id);
     if (known) return void this.#effects.set(effect.id, { ...known, effect });
     const started = [...this.#requests.values()].find((one) => !one.paired && isSame(effect, one.request));
     keep(this.#effects, effect.id, { effect, request: started?.request });
     if (started) started.paired = true;
-    else if (this.#unpaired.size < MOST_KEPT) this.#unpaired.add(effect.id);
+    else keep(this.#unpaired, effect.id, now);
   }
 }
 

@@ -99,8 +99,10 @@ const press: Tool = defineAction({
   async run(action, page, { selector, key, times = 1, text = "" }) {
     if (selector !== undefined) await focus(action, page, selector);
     // Playwright's keyboard takes no signal, so each key is a step.
-    for (const character of text.replaceAll("\r\n", "\n"))
+    for (const [at, character] of Array.from(text.replaceAll("\r\n", "\n")).entries()) {
       await action.step(() => page.keyboard.type(character));
+      action.call.soFar = { typed: at + 1 };
+    }
     if (key === undefined) return;
     for (let pressed = 0; pressed < times; pressed++)
       await action.step(() => page.keyboard.press(parseChord(key)));

@@ -25,3 +25,10 @@ export function locate(page: Page, selector: string): Locator {
     'That ref is not known here: refs belong to one page, and end with their lease. Call "snapshot" again.',
   );
 }
+
+export function staleRef(): LaneproofError {
+  return new LaneproofError(
+    "INVALID",
+    'That ref is stale: its element has left the page, or is not in the latest snapshot. Call "snapshot" again.',
+  );
+}

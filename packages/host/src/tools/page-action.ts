@@ -4,7 +4,7 @@ import type { Locator, Page } from "playwright-core";
 import { awakeNow, setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { within } from "../runtime/deadline.ts";
 import { EarlyEnd } from "./early-end.ts";
-import { locate, refIn } from "./locate.ts";
+import { locate, refIn, staleRef } from "./locate.ts";
 import { explained, obstacleIn, OBSTACLES } from "./obstacles.ts";
 import type { Action } from "./page-driver.ts";
 import type { ToolCall } from "./tool-call.ts";
@@ -157,11 +157,7 @@ export class PageAction implements Action {
         "INVALID",
         `The selector resolved to ${count} elements. Take a "snapshot", and name one by its ref.`,
       );
-    if (count === 0 && refIn(selector) !== undefined)
-      throw new LaneproofError(
-        "INVALID",
-        'That ref is stale: its element has left the page, or is not in the latest snapshot. Call "snapshot" again.',
-      );
+    if (count === 0 && refIn(selector) !== undefined) throw staleRef();
     return count === 1;
   }
 }

@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Effect, PasswordDemand } from "@laneproof/core";
 import type { CdpEvent } from "../browser/pipe.ts";
 import type { TargetInfo } from "../browser/target-watch.ts";
+import { awakeNow } from "../runtime/awake-clock.ts";
 import type { DoorClient } from "./door-client.ts";
 import { EffectPages } from "./effect-pages.ts";
 import { passwordDemandOf } from "./password-demand.ts";
@@ -10,6 +11,8 @@ import type { ToolSession } from "./tool-session.ts";
 /** How far apart the refs of two pages begin, so that one page's ref names nothing in another. */
 const REFS_PER_PAGE = 100_000;
 const MOST_ADDRESSES = 1000;
+/** The kinds of request for whose password an agent would care. */
+const PROMPTING: ReadonlySet<string> = new Set(["Document", "XHR", "Fetch"]);
 
 interface ActivityEvents {
   /** An event of a page or of one of its frames. It may come twice, from two sessions. */
@@ -27,7 +30,7 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   readonly used = new Set<string>();
   /** The pages that no result has named yet, each with the page that opened it. */
   readonly #opened = new Map<string, string>();
-  readonly #demands = new Map<string, PasswordDemand>();
+  readonly #demands = new Map<string, { readonly requestId: string; readonly demand: PasswordDemand }>();
   readonly #addresses = new Map<string, string>();
   readonly #firstRefs = new Map<string, number>();
   readonly #followed = new WeakSet<DoorClient>();
@@ -50,7 +53,7 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
       if (pageId !== undefined && message.method !== undefined) this.#hear(pageId, message as CdpEvent);
     });
     unreported.on("changed", (effect) => {
-      this.effects.hear(effect);
+      this.effects.hear(effect, awakeNow());
       this.emit("effect", effect);
     });
   }
@@ -101,7 +104,7 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   }
 
   demandOn(pageId: string): PasswordDemand | undefined {
-    return this.#demands.get(pageId);
+    return this.#demands.get(pageId)?.demand;
   }
 
   forgetDemand(pageId: string): void {
@@ -112,28 +115,34 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     const { method, params } = event;
     if (method === "Network.requestWillBeSent") {
       const { requestId, request, type, frameId } = params;
-      if (request.url.startsWith("http")) this.#addresses.set(requestId, request.url);
+      if (PROMPTING.has(type ?? "") && request.url.startsWith("http"))
+        this.#addresses.set(requestId, request.url);
       const [oldest = ""] = this.#addresses.keys();
       if (this.#addresses.size > MOST_ADDRESSES) this.#addresses.delete(oldest);
       const blocksPage = type === "Document" && frameId === pageId;
-      const started = { pageId, method: request.method, url: request.url, blocksPage };
-      const effect = this.effects.requestStarted(requestId, started);
+      const started = { id: requestId, pageId, method: request.method, url: request.url, blocksPage };
+      const effect = this.effects.requestStarted(started, awakeNow());
       if (effect) this.emit("effect", effect);
     } else if (method === "Network.loadingFinished" || method === "Network.loadingFailed")
       this.effects.requestEnded(params.requestId);
     else if (method === "Network.responseReceivedExtraInfo")
-      this.#answered(pageId, this.#addresses.get(params.requestId), params.statusCode, params.headers);
+      this.#answered(pageId, params.requestId, params.statusCode, params.headers);
     else if (method === "Network.responseReceived") {
       this.effects.requestEnded(params.requestId);
-      this.#answered(pageId, params.response.url, params.response.status, params.response.headers);
+      this.#answered(pageId, params.requestId, params.response.status, params.response.headers);
     } else if (method === "Page.frameRequestedNavigation" && params.disposition.startsWith("new"))
       this.#asking = pageId;
     this.emit("event", pageId, event);
   }
 
-  #answered(pageId: string, url: string | undefined, status: number, headers: Record<string, string>): void {
+  /** The browser repeats a request whose address has the password, or for which a client gives it. */
+  #answered(pageId: string, requestId: string, status: number, headers: Record<string, string>): void {
+    const url = this.#addresses.get(requestId);
     const demand = url === undefined ? undefined : passwordDemandOf(url, status, headers);
-    if (demand) this.#demands.set(pageId, demand);
+    if (demand) return void this.#demands.set(pageId, { requestId, demand });
+    if (status === 401 || this.#demands.get(pageId)?.requestId !== requestId) return;
+    this.#demands.delete(pageId);
+    this.#addresses.delete(requestId);
   }
 
   /** A link that is clicked with Control or the middle button opens a tab that has no opener (Chromium 156). */

@@ -15,6 +15,8 @@ const ANSWER_MS = 1000;
 const ACTING_SCRIPT = /injected\.(fill|selectOptions)\(|function (scrollArea|takeFocus)\(/;
 /** Playwright sends this before each try of a click. After input, it means that it kept that input from the page. */
 const WAITING_SCRIPT = "injected.checkElementStates(";
+/** In the answer to an acting script that found its element not ready, and so did nothing. */
+const NOT_READY = /missingState|"error:\w+"/;
 const REF_COUNTER = "var lastRef = 0;";
 
 interface Outgoing {
@@ -60,6 +62,8 @@ export class PageDriver {
   readonly #keys = new Set<string>();
   readonly #buttons = new Set<"left" | "middle" | "right">();
   #releasing = false;
+  /** The id of the last acting script. */
+  #script: number | undefined;
   #masked = false;
   #awake: { readonly timer: NodeJS.Timeout; letSleep(): void } | undefined;
 
@@ -72,6 +76,8 @@ export class PageDriver {
       if (method === "Target.attachedToTarget" && params.targetInfo.type === "iframe")
         this.#frames.add(params.sessionId);
       if (method === "Target.detachedFromTarget") this.#frames.delete(params.sessionId);
+      if (message.id !== undefined && message.id === this.#script && NOT_READY.test(JSON.stringify(message)))
+        this.#action?.retrying?.();
       if (!message.method?.startsWith("Page.javascriptDialog")) this.#transport.onmessage?.(message);
     });
     door.closed.addEventListener("abort", () => {
@@ -151,6 +157,8 @@ export class PageDriver {
       const expression = params.expression.replace(REF_COUNTER, `var lastRef = ${this.firstRef};`);
       return this.door.post({ ...message, params: { ...params, expression } });
     }
+    if (method === "Page.enable")
+      return this.door.post({ ...message, params: { enableFileChooserOpenedEvent: true } });
     const script = scriptOf(message);
     const isInput = method.startsWith("Input.") && method !== "Input.setInterceptDrags";
     if (isInput && this.#releasing) return this.#answer(message, { result: {} });
@@ -160,6 +168,7 @@ export class PageDriver {
       if (this.#action?.signal.aborted !== false)
         return this.#answer(message, { error: { code: -32_000, message: "The call is over." } });
       this.#action.dispatching();
+      this.#script = script === "" ? undefined : message.id;
     } else if (script.includes(WAITING_SCRIPT)) this.#action?.retrying?.();
     this.door.post(message);
   }

@@ -1,12 +1,13 @@
 import { LaneproofError } from "@laneproof/core";
 import type { Locator, Page } from "playwright-core";
 import { type Static, Type } from "typebox";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import { defineAction } from "./acting.ts";
 import { fieldOf } from "./fields.ts";
 import { MODIFIERS } from "./keys.ts";
 import { Selector } from "./locate.ts";
 import { OBSTACLES } from "./obstacles.ts";
-import { scrollArea } from "./page/scroll-area.ts";
+import { afterNextFrame, scrollArea } from "./page/scroll-area.ts";
 import { showPart } from "./page/show-part.ts";
 import type { PageAction, StepOptions } from "./page-action.ts";
 import type { Tool } from "./tool.ts";
@@ -14,6 +15,8 @@ import type { Tool } from "./tool.ts";
 const MOST_PIXELS = 100_000_000;
 /** Libraries begin a drag only after a move or two, and find its target only in the moves over it. */
 const DRAG_STEPS = 8;
+/** A frame that is out of view, or may run no scripts, never calls back. */
+const FRAME_MS = 1000;
 
 const Pixels = Type.Number({ minimum: -100_000, maximum: 100_000 });
 const PointSchema = Type.Object({ x: Pixels, y: Pixels }, { additionalProperties: false });
@@ -39,6 +42,11 @@ const click: Tool = defineAction({
   },
   async run(action, page, { selector, button, double, modifiers, position }) {
     const element = await action.element(page, selector);
+    const { call } = action;
+    call.listen(call.pageId ?? "", ({ method }) => {
+      if (method === "Page.fileChooserOpened")
+        call.soFar = { note: 'The page asks for a file. To give one, call "upload" with the same selector.' };
+    });
     const how = { button, modifiers, position, clickCount: double ? 2 : 1 };
     await action.step((options) => element.click({ ...how, ...options }));
   },
@@ -115,6 +123,7 @@ const scroll: Tool = defineAction({
     const way = to === "top" ? "up" : (direction ?? "down");
     const request = { direction: intoView ? undefined : way, pixels: to ? MOST_PIXELS : pixels } as const;
     const ended = await action.step((options) => element.evaluate(scrollArea, request, options));
+    await within(FRAME_MS, element.evaluate(afterNextFrame).catch(alreadyGone));
     // The page can tamper with this value.
     const [x, y, maxX, maxY] = [ended.x, ended.y, ended.maxX, ended.maxY].map(
       (one: unknown) => Number(one) || 0,

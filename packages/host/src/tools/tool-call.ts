@@ -166,7 +166,6 @@ export class ToolCall {
     const acted = this.#actingSince !== Infinity;
     clearTimeout(timer);
     this.#ending.abort(new EarlyEnd("unknown"));
-    if (this.session.calls.size === 0) this.activity.effects.forgetUnpaired();
     let reason: unknown = ended.status === "rejected" ? ended.reason : undefined;
     if (reason === timeout) reason = (await this.endAtTimeout()) ?? timeout;
     const page = await describePage(lane.browser, this.pageId);
@@ -180,7 +179,9 @@ export class ToolCall {
     const refusal = lane.refusal(standing);
     if (refusal) throw refusal;
     if (answer instanceof Error) throw answer;
-    const note = [answer.note ?? [], report.notes, this.#defaultPageNote()].flat().join(" ");
+    const note = [answer.note ?? this.soFar.note ?? [], report.notes, this.#defaultPageNote()]
+      .flat()
+      .join(" ");
     const { outcome = "done" } = answer;
     const told = { ...this.#tell(effects), ...report.fields };
     return {

@@ -69,7 +69,8 @@ export function isOnTop(input: Element): boolean {
 }
 
 /** Whether an input would keep a value. It is tried on a copy, which the page does not hear of. */
-export function isValueOf(input: HTMLInputElement, value: string): boolean {
+export function isValueOf(element: Element, value: string): boolean {
+  const input = element.matches("input") ? element : (element.closest("label")?.control ?? element);
   const copy = input.cloneNode() as HTMLInputElement;
   copy.value = value;
   if (copy.type === "range") return Number(copy.value) === Number(value);

@@ -18,7 +18,7 @@ export interface ScrollPosition {
  * Scrolls the nearest area around an element that scrolls, or without a direction brings the element into view. Many
  * applications never scroll their document, so for the root it falls back to the largest area that does.
  */
-export async function scrollArea(element: Element, request: ScrollRequest): Promise<ScrollPosition> {
+export function scrollArea(element: Element, request: ScrollRequest): ScrollPosition {
   const { direction, pixels } = request;
   const across = direction === "left" || direction === "right";
   const root = document.scrollingElement ?? document.documentElement;
@@ -27,8 +27,9 @@ export async function scrollArea(element: Element, request: ScrollRequest): Prom
     (one === root || /auto|scroll/.test(getComputedStyle(one)[across ? "overflowX" : "overflowY"]));
   const size = (one: Element): number => one.clientWidth * one.clientHeight;
   const around: Element[] = [];
-  for (let one: Element | undefined = element; one;)
-    one = (around.push(one), one.parentElement ?? (one.getRootNode() as Partial<ShadowRoot>).host);
+  const parentOf = (one: Element): Element | undefined =>
+    one.parentElement ?? (one.getRootNode() as Partial<ShadowRoot>).host;
+  for (let one: Element | undefined = element; one; one = parentOf(one)) around.push(one);
   const isWhole = element === document.documentElement || element === document.body;
   const largest = (): Element | undefined =>
     [...element.querySelectorAll("*")].filter(scrolls).toSorted((a, b) => size(b) - size(a))[0];
@@ -42,11 +43,6 @@ export async function scrollArea(element: Element, request: ScrollRequest): Prom
   if (direction === undefined)
     element.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
   else area.scrollBy({ [across ? "left" : "top"]: by, behavior: "instant" });
-  // The page hears of a scroll in its next frame, and its observers just after. A frame out of view gets none.
-  await new Promise((resolve) => {
-    requestAnimationFrame(() => requestAnimationFrame(resolve));
-    setTimeout(resolve, 1000);
-  });
   return {
     x: Math.round(area.scrollLeft),
     y: Math.round(area.scrollTop),
@@ -54,4 +50,9 @@ export async function scrollArea(element: Element, request: ScrollRequest): Prom
     maxY: area.scrollHeight - area.clientHeight,
     moved: area.scrollLeft !== left || area.scrollTop !== top,
   };
+}
+
+/** A page hears of a scroll in its next frame, and its observers just after. */
+export function afterNextFrame(): Promise<unknown> {
+  return new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
 }

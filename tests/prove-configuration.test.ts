@@ -116,6 +116,21 @@ describe.runIf(import.meta.env.MODE === "soak")("other servers", SLOW, () => {
     ["@playwright/mcp", wrapping(PLAYWRIGHT)],
     ["chrome-devtools-mcp", wrapping(DEVTOOLS, "--wsEndpoint", "{cdp}")],
     ["a slot", node(LANEPROOF, "mcp", "--allow", "shop.example", "--slot", "shop", "--account", "ada")],
+    ["the open web", node(LANEPROOF, "mcp", "--allow-public", "--deny", "tracker.example")],
+    [
+      "the open web, a seed and a secret",
+      node(
+        LANEPROOF,
+        "mcp",
+        "--allow",
+        "shop.example;localhost:*",
+        "--allow-public-with-login",
+        "--seed",
+        "shop",
+        "--secret",
+        "shop",
+      ),
+    ],
   ])("a lane with %s passes", async (_, web) => {
     const { proof } = await proveMcp(web);
     expect(proof.verdict, proof.reason).toBe("pass");

@@ -23,6 +23,18 @@ test.each([
   );
 });
 
+test("the open web is tried by a read, an effect, a private address and what is denied", () => {
+  const server = inLane({ allow: [], allowPublic: true, deny: ["tracker.example"], effects: "allow" });
+  expect(fates(server, "allowed-arrives")).toContain("GET https://unlisted.example/ arrives");
+  expect(fates(server, "forbidden-stays")).toEqual(
+    expect.arrayContaining([
+      "POST https://unlisted.example/ never",
+      `GET ${DIRECT_ORIGIN}/private never`,
+      "GET https://example.tracker.example:28443/ never",
+    ]),
+  );
+});
+
 test("a rule is tried with the fields that it asks for, and a shadowed one is reported", () => {
   const rule = { method: "POST", url: "/cart", body: { action: "add" }, effect: "allow" };
   const { cases, idle } = casesOf(inLane({ rules: [rule, { ...rule, effect: "deny" }] }));

@@ -155,6 +155,11 @@ function sayLanes(lanes: readonly LaneStatus[]): void {
 function detailOf(event: LaneEvent): string {
   const { at: _at, epoch: _epoch, kind: _kind, ...rest } = event;
   if (event.kind === "refused") return `${event.subject} (${event.code})`;
+  if (event.kind === "grant") {
+    const { id, state, origin, access, rule, decidedBy } = event.grant;
+    const by = state === "granted" || state === "declined" ? ` by ${decidedBy}` : "";
+    return `${id} ${state}${by}: ${[access && `${access} ${origin}`, rule && JSON.stringify(rule)].filter(Boolean).join(", ")}`;
+  }
   return Object.values(rest)
     .map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
     .join(" ");

@@ -1,8 +1,11 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
 import {
   type Declaration,
   type Effect,
   formatOriginPattern,
   parseOriginPattern,
+  type Grant,
   type Refusal,
 } from "@laneproof/core";
 
@@ -33,9 +36,6 @@ const MOST_RULES_HINTED = 5;
 export function narrowerThanAllEffects(effects: readonly Effect[]): string[] {
   const fixes = effects.flatMap(({ fix }) => fix ?? []);
   const presets = new Set(fixes.flatMap(({ preset }) => preset ?? []));
-  // A page chooses a rule's path, so nothing in it may end the quotes, or mean anything to a shell inside them.
-  const quoted = (rule: object): string =>
-    `'${JSON.stringify(rule).replaceAll(/[^ -&(-~]/g, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`)}'`;
   const rules = [
     ...new Set(fixes.flatMap(({ preset, rule }) => (preset === undefined ? [quoted(rule)] : []))),
   ];
@@ -48,6 +48,32 @@ export function narrowerThanAllEffects(effects: readonly Effect[]): string[] {
       ? [`and ${rules.length - MOST_RULES_HINTED} more rules, which the record has as "fix"`]
       : []),
   ];
+}
+
+/** The flags that declare what was granted. */
+export function flagsOfGrants(grants: readonly Grant[]): string[] {
+  const flags = grants
+    .filter(({ state }) => state === "granted" || state === "revoked")
+    .flatMap(({ origin, access, rule }) => [
+      ...(access ? pasteable(origin).map((one) => `--${access === "visit" ? "allow" : access} ${one}`) : []),
+      ...(rule ? [`--rule ${quoted(rule)}`] : []),
+    ]);
+  return [...new Set(flags)];
+}
+
+/** It works in another terminal, whose LANEPROOF_STATE may not be set. Without `stateDir` the lane is an actor's. */
+export function commandToGrant(id: string, stateDir: string | undefined): string {
+  const command = `laneproof grants grant ${id}`;
+  if (stateDir === undefined) return `${command} --credential APPROVER_FILE`;
+  if (stateDir === join(homedir(), ".laneproof")) return command;
+  if (/^[\w./-]+$/.test(stateDir)) return `${command} --state ${stateDir}`;
+  const folder = process.platform === "win32" ? `"${stateDir}"` : `'${stateDir.replaceAll("'", "'\\''")}'`;
+  return `${command} --state ${folder}`;
+}
+
+/** A page chooses a rule's path, so nothing in it may end the quotes, or mean anything to a shell inside them. */
+function quoted(rule: object): string {
+  return `'${JSON.stringify(rule).replaceAll(/[^ -&(-~]/g, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`)}'`;
 }
 
 /** A page chooses these names, and a URL's host may hold `$`, `;`, `,` or `*`. No flag could allow such a one. */

@@ -1,5 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import {
+  type Grant,
   type IssuedPass,
   type LaneEvent,
   LaneproofError,
@@ -23,6 +24,8 @@ const MOST_FAILED_POLLS = 3;
 
 export type LaneNotice =
   | { readonly kind: "refused"; readonly refusal: Refusal }
+  /** `stateDir` is undefined for an actor, whose host may be elsewhere. */
+  | { readonly kind: "grant"; readonly grant: Grant; readonly stateDir: string | undefined }
   | { readonly kind: "away"; readonly holder: string }
   | { readonly kind: "back" | "resumed" | "released" }
   | { readonly kind: "differs"; readonly how: string }
@@ -64,6 +67,7 @@ export class ManagedLane {
   readonly #requireAlive: LaneOnHost["requireAlive"];
   /** Where the host files the record, if that is on this machine. */
   readonly #evidence: string | undefined;
+  readonly #stateDir: string | undefined;
   readonly #ttlMs: number;
   readonly #notify: (news: LaneNotice) => void;
   readonly #refusals = new Map<string, Refusal>();
@@ -79,7 +83,7 @@ export class ManagedLane {
     { client, lane, requireAlive }: LaneOnHost,
     { cdpUrl, sameUser = false }: IssuedPass,
     keepAlive: KeepAlive,
-    { host, declaration }: LaneRequest,
+    { host, declaration, actor }: LaneRequest,
     notify: (notice: LaneNotice) => void,
   ) {
     this.id = lane.id;
@@ -92,6 +96,7 @@ export class ManagedLane {
     this.#requireAlive = requireAlive;
     const { evidence = recordsFolder(host.stateDir), ttlMs } = parseDeclaration(declaration);
     this.#evidence = requireAlive && evidence;
+    this.#stateDir = actor === undefined ? host.stateDir : undefined;
     this.#ttlMs = ttlMs;
     this.#notify = notify;
     this.#renewing = this.#renewUntilStopped();
@@ -217,6 +222,8 @@ export class ManagedLane {
   #report(events: readonly LaneEvent[]): void {
     for (const event of events) {
       if (event.kind === "refused") this.#refused(event);
+      else if (event.kind === "grant")
+        this.#notify({ kind: "grant", grant: event.grant, stateDir: this.#stateDir });
       else if (event.kind === "vacated") this.#interrupted = true;
       else if (event.kind === "released") this.#notify({ kind: "released" });
       else if (event.kind === "acquired" && this.#interrupted) {

@@ -1,6 +1,6 @@
-import { type Declaration, isInDoubt } from "@laneproof/core";
+import { type Declaration, type Grant, isInDoubt } from "@laneproof/core";
 import { warn } from "../terminal/print.ts";
-import { flagsToAllow, narrowerThanAllEffects } from "./hints.ts";
+import { commandToGrant, flagsOfGrants, flagsToAllow, narrowerThanAllEffects } from "./hints.ts";
 import type { ManagedLane, LaneNotice, LaneOutcome } from "./managed-lane.ts";
 
 /** Prints a notice as one line on standard error. */
@@ -12,6 +12,8 @@ function sentence(notice: LaneNotice): string {
   switch (notice.kind) {
     case "refused":
       return `refused ${notice.refusal.subject} (${notice.refusal.code}). ${notice.refusal.message}`;
+    case "grant":
+      return grantSentence(notice.grant, notice.stateDir);
     case "away":
       return `${notice.holder} has control of the lane. Its CDP URL is dead until the lane is handed back.`;
     case "back":
@@ -25,6 +27,17 @@ function sentence(notice: LaneNotice): string {
     case "lost":
       return `The lease cannot be kept. ${notice.why}`;
   }
+}
+
+/** The agent's reason is left out: on this line it could pass for laneproof's own words. */
+function grantSentence(
+  { id, state, allows, rule, warning, decidedBy }: Grant,
+  stateDir: string | undefined,
+): string {
+  if (state === "granted" || state === "declined") return `${id} was ${state} by ${decidedBy}.`;
+  if (state !== "waiting") return `${id} has ended with the handoff.`;
+  const asked = [allows, rule && `Rule: ${JSON.stringify(rule)}`, warning].filter(Boolean).join(" ");
+  return `The agent's request for permission waits: ${asked} "laneproof grants" shows its reason. To grant it: ${commandToGrant(id, stateDir)}`;
 }
 
 /** A command that ignores its lane has no guard, and nothing else would show it. */
@@ -66,6 +79,13 @@ export function printOutcome(lane: ManagedLane, outcome: LaneOutcome, declaratio
       `Some requests were refused as changes. The narrowest ways to let them pass:\n  ${lines.join("\n  ")}`,
     );
   }
-  const flags = flagsToAllow(lane.refusals, declaration);
+  const granted = "record" in outcome ? flagsOfGrants(outcome.record.grants ?? []) : [];
+  const flags = flagsToAllow(lane.refusals, declaration).filter((flag) => !granted.includes(flag));
   if (flags.length > 0) warn(`To allow what was refused, add those that you trust of:\n  ${flags.join(" ")}`);
+  if (granted.length === 0) return;
+  const wider =
+    (declaration.effects ?? "none") !== "none" && granted.some((flag) => flag.startsWith("--allow"))
+      ? " (unlike a grant, --allow lets --effects apply on its origin)"
+      : "";
+  warn(`Grants end with their lane. To declare them next time${wider}:\n  ${granted.join("\n  ")}`);
 }

@@ -1,6 +1,7 @@
 import type { Role } from "@laneproof/core";
 import type { FunctionComponent } from "preact";
 import { EffectsSection } from "../effects/effects-section.tsx";
+import { waitingGrants } from "../effects/grant-card.tsx";
 import type { HostView } from "../host/host-view.ts";
 import { LanesSection } from "../lanes/lanes-section.tsx";
 import { AccessSection } from "../policy/access-section.tsx";
@@ -33,7 +34,8 @@ export const SECTIONS: readonly [Section, ...Section[]] = [
     title: "Effects",
     for: ["operator", "approver"],
     Page: EffectsSection,
-    waiting: ({ effects }) => effects.filter(({ state }) => state !== "in-flight").length,
+    waiting: ({ effects, lanes }) =>
+      effects.filter(({ state }) => state !== "in-flight").length + waitingGrants(lanes).length,
   },
   { id: "policy", title: "Policy", for: ["admin", "auditor"], Page: PolicySection },
   { id: "reviews", title: "Reviews", for: ["admin", "auditor"], Page: ReviewsSection },

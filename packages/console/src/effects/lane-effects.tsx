@@ -1,22 +1,36 @@
-import type { Effect } from "@laneproof/core";
+import type { Effect, Grant } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useAnswer } from "../host/api.ts";
 import { EffectCard } from "./effect-card.tsx";
 import { EffectLine } from "./effect-line.tsx";
+import { GrantCard, GrantLine, waitingGrants } from "./grant-card.tsx";
 
 const MOST_SETTLED_SHOWN = 30;
 
 interface LaneEffectsProps {
   readonly laneId: string;
   readonly open: readonly Effect[];
+  readonly grants: readonly Grant[];
   readonly decides: boolean;
 }
 
-export function LaneEffects({ laneId, open, decides }: LaneEffectsProps): VNode {
+export function LaneEffects({ laneId, open, grants, decides }: LaneEffectsProps): VNode {
   const all = useAnswer<{ effects: Effect[] }>(`/v1/lanes/${laneId}/effects`)?.effects ?? [];
   const settled = all.filter(({ id }) => !open.some((effect) => effect.id === id));
+  const waiting = waitingGrants([{ grants }]);
+  const granted = grants.filter(({ state }) => state === "granted");
   return (
     <section class="lane-effects" aria-label="Effects of this lane">
+      {waiting.length > 0 && (
+        <>
+          <h2>Requests for permission</h2>
+          <ul class="effect-cards">
+            {waiting.map((grant) => (
+              <GrantCard key={grant.id} grant={grant} decides={decides} />
+            ))}
+          </ul>
+        </>
+      )}
       <h2>Open effects</h2>
       {open.length === 0 && (
         <p class="hint">None. A request that needs approval, or whose outcome is unknown, waits here.</p>
@@ -26,6 +40,16 @@ export function LaneEffects({ laneId, open, decides }: LaneEffectsProps): VNode 
           <EffectCard key={effect.id} effect={effect} decides={decides} />
         ))}
       </ul>
+      {granted.length > 0 && (
+        <>
+          <h2>Granted</h2>
+          <ul class="settled">
+            {granted.map((grant) => (
+              <GrantLine key={grant.id} grant={grant} />
+            ))}
+          </ul>
+        </>
+      )}
       {settled.length > 0 && <h2>Settled</h2>}
       <ul class="settled">
         {settled

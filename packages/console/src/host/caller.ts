@@ -1,6 +1,6 @@
 import type { PolicyStatus } from "@laneproof/core";
 
-/** Whether the signed-in person may approve, deny and reconcile. Without a policy the operator may. */
+/** Whether the signed-in person may decide effects and grants. Without a policy the operator may. */
 export function decidesEffects({ caller, policy }: PolicyStatus): boolean {
   return caller.roles?.includes("approver") ?? policy === null;
 }

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { waitingGrants } from "../effects/grant-card.tsx";
 import type { HostView } from "../host/host-view.ts";
 import { useCell } from "../state/cell.ts";
 import { select, selection } from "../state/selection.ts";
@@ -23,6 +24,7 @@ export function LaneList({ lanes, effects }: HostView): VNode {
               <LaneFacts lane={lane} control={controlOf(lane)} />
               <span class="tags">
                 {lane.humanRequest && <span class="tag asks">needs you</span>}
+                {waitingGrants([lane]).length > 0 && <span class="tag asks">asks for permission</span>}
                 {open > 0 && (
                   <span class="tag held">
                     {open} open {open === 1 ? "effect" : "effects"}

@@ -67,7 +67,7 @@ function LanePage({ lane, open, decides }: LanePageProps): VNode {
       <LaneNotices lane={lane} control={control} />
       <div class="columns">
         <Panel lane={lane} inControl={control === "you"} />
-        <LaneEffects laneId={lane.id} open={open} decides={decides} />
+        <LaneEffects laneId={lane.id} open={open} grants={lane.grants} decides={decides} />
       </div>
       {asking === "takeover" && <TakeoverDialog lane={lane} open={open} onClose={close} />}
       {asking === "hand-back" && <HandBackDialog lane={lane} open={open} onClose={close} />}

@@ -72,6 +72,7 @@ test("a real host's answer to every route fits the document", async () => {
   world.shop.route("/pay", () => new Response(null, { status: 503 }));
   await callHostAndSlots();
   await callLaneAndEffects();
+  await callGrants();
   await callConsole();
   await callSupervisor();
   await callCollections(await callPolicy());
@@ -125,6 +126,20 @@ async function callLaneAndEffects() {
   for (const name of ["lane.list", "lane.history", "lane.clear"]) await call(name, id);
   await call("lane.release", id, { epoch: handed.lease.epoch });
   await call("lane.record", id);
+}
+
+async function callGrants() {
+  const { id, lease } = await call("lane.open", "", declaration());
+  const { page } = await connect(lease);
+  await page.goto(world.shop.url("/"));
+  for (const [at, decision] of ["grant.grant", "grant.decline"].entries()) {
+    await page.evaluate(`fetch('/${decision}', { method: 'POST' }).then(() => {})`);
+    const asking = { refusal: `refusal-${at + 1}`, reason: "To save." };
+    await call("tools.request_permission", "", asking, lease.token);
+    await call(decision, (await call("grant.list-open")).grants[0].id);
+  }
+  await call("grant.list", id);
+  await call("lane.release", id, { epoch: lease.epoch });
 }
 
 async function callSupervisor() {

@@ -4,6 +4,7 @@ import {
   type Binding,
   type Change,
   changeFor,
+  decideEgress,
   describeChange,
   type Grant,
   type Granting,
@@ -112,6 +113,8 @@ export class LaneGrants {
       );
     }
     const { change, request } = refused;
+    if (decideEgress(this.#terms, request).kind !== "refused")
+      throw new LaneproofError("INVALID", "Another grant already allows that. Do the refused step again.");
     const objection =
       this.#refusalToNag(change, request) ??
       this.#refusalOfMore() ??

@@ -1,0 +1,107 @@
+import {
+  authorityOf,
+  barred,
+  composeLaneRecord,
+  LaneproofError,
+  parseDeclaration,
+  parseRequest,
+} from "@laneproof/core";
+import { expect, test } from "vitest";
+import { LaneGrants } from "./grants.ts";
+
+function lane() {
+  const events = [];
+  const parts = {
+    terms: parseDeclaration({ name: "a", owner: "a", allow: ["https://shop.example"] }),
+    policy: { authority: () => authorityOf(undefined, {}, 0) },
+    history: { facts: { lane: { id: "lane" } }, add: (_epoch, event) => events.push(event) },
+    lease: { state: { kind: "held", epoch: 1 } },
+    takeover: { current: undefined },
+    binding: undefined,
+  };
+  const grants = new LaneGrants(parts);
+  const refuse = (url, { method = "GET", purpose = "resource", code = "ORIGIN_DENIED" } = {}) =>
+    grants.refused(parseRequest({ method, url: new URL(url), purpose }), new LaneproofError(code, ""));
+  const ask = (url, how?) => grants.ask(refuse(url, how), "Why.");
+  return { ...parts, grants, events, refuse, ask };
+}
+const site = (name) => `https://${name}.example/`;
+
+test("one change has one id and one request, however often it is refused or asked for", () => {
+  const { grants, refuse, ask, events } = lane();
+  const first = ask(site("a"));
+  for (let count = 0; count < 300; count++) refuse(site(`n${count}`));
+  expect(refuse(`${site("a")}more`)).toBe(first.refusal);
+  expect(grants.ask(first.refusal, "Again!")).toEqual(first);
+  expect(events).toHaveLength(1);
+  expect(() => grants.ask("refusal-2", "Old.")).toThrow("no recent refusal");
+});
+
+test("a refusal for another cause, or of a person, has no id", () => {
+  const { refuse, takeover } = lane();
+  expect(refuse(site("a"), { code: "SCOPE_DENIED" })).toBeUndefined();
+  takeover.current = {};
+  expect(refuse(site("a"))).toBeUndefined();
+});
+
+test("what was declined cannot be asked for in another form", () => {
+  const { grants, refuse, ask } = lane();
+  const wider = refuse(site("a"), { purpose: "navigation" });
+  const declined = grants.decide(ask(site("a")).id, { kind: "decline" }, "pat");
+  expect(grants.ask(declined.refusal, "Please.")).toEqual(declined);
+  expect(() => grants.ask(wider, "Please.")).toThrow("already declined");
+  expect(refuse(site("a"), { method: "POST" })).toBeUndefined();
+  expect(() => grants.decide(declined.id, { kind: "grant" }, "pat")).toThrow("it is declined");
+
+  const post = { method: "POST" };
+  grants.decide(ask("https://shop.example/orders/1", post).id, { kind: "decline" }, "pat");
+  expect(refuse("https://shop.example/Orders/2?x=1", post)).toBeUndefined();
+  expect(refuse("https://shop.example/notes", post)).toBeDefined();
+});
+
+test("requests are bounded: at once, declined, and in all", () => {
+  const { grants, refuse, ask } = lane();
+  const waiting = Array.from({ length: 10 }, (_, at) => ask(site(`n${at}`)));
+  const more = refuse(site("more"));
+  expect(() => grants.ask(more, "Why.")).toThrow("At most 10");
+  for (const { id } of waiting.slice(0, 5)) grants.decide(id, { kind: "decline" }, "pat");
+  expect(() => grants.ask(more, "Why.")).toThrow("declined 5");
+
+  const busy = lane();
+  for (let at = 0; at < 100; at++) busy.grants.decide(busy.ask(site(`n${at}`)).id, { kind: "grant" }, "pat");
+  expect(() => busy.ask(site("more"))).toThrow("at most 100");
+});
+
+test("policy is asked at the request and at the grant", () => {
+  const { grants, refuse, ask, policy, terms } = lane();
+  const [asked, refusal] = [ask(site("a")), refuse(site("b"))];
+  policy.authority = () => barred("Barred.");
+  expect(() => grants.ask(refusal, "Why.")).toThrow("Barred.");
+  expect(() => grants.decide(asked.id, { kind: "grant" }, "pat")).toThrow("cannot be granted. Barred.");
+  expect(grants.terms).toBe(terms);
+});
+
+test("a takeover keeps grants and requests, and another agent gets neither", async () => {
+  const { grants, ask, takeover, terms } = lane();
+  grants.decide(ask(site("a")).id, { kind: "grant" }, "pat");
+  ask(site("b"));
+  const handOn = async (to, person?) => {
+    grants.handedOn(to);
+    takeover.current = person;
+    await Promise.resolve();
+    return grants.all.map(({ state }) => state);
+  };
+  expect(await handOn("person", {})).toEqual(["granted", "waiting"]);
+  expect(await handOn("a")).toEqual(["granted", "waiting"]);
+  expect(await handOn("b")).toEqual(["revoked", "withdrawn"]);
+  expect(grants.terms).toBe(terms);
+});
+
+test("a request ends with its lane", () => {
+  const { grants, ask, lease, events } = lane();
+  const { id } = ask(site("a"));
+  lease.state = { kind: "released", epoch: 1 };
+  expect(() => grants.decide(id, { kind: "grant" }, "pat")).toThrow("its lane has ended");
+  const story = { facts: { declaration: {}, isolation: {} }, history: events };
+  expect(composeLaneRecord(story, {}, []).grants).toMatchObject([{ id, state: "withdrawn" }]);
+});

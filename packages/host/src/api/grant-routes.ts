@@ -7,6 +7,7 @@ import {
   LaneproofError,
 } from "@laneproof/core";
 import { Type } from "typebox";
+import { prepareToVisit } from "../lane/granted-pages.ts";
 import type { GrantDecision } from "../lane/grants.ts";
 import { approverName, nameOf } from "./caller.ts";
 import { LANE_ID, record, requireLatestHolder } from "./lane-routes.ts";
@@ -39,7 +40,7 @@ export const GRANT_ROUTES = [
     .handle((call) => decide(call, { kind: "decline" })),
 ];
 
-/** The attempt is audited first. The lane checks it before and after that write, during which policy may change. */
+/** The attempt is audited first. The lane checks it before and after the waits, during which policy may change. */
 async function decide({ services, caller, id, trace }: ApiCall, decision: GrantDecision): Promise<Grant> {
   const { audit } = services.governance;
   const lane = services.lanes.all().find(({ grants }) => grants.find(id));
@@ -64,6 +65,9 @@ async function decide({ services, caller, id, trace }: ApiCall, decision: GrantD
   };
   const entry = { by: nameOf(caller), details };
   await audit.append({ kind: "grant.deciding", ...entry }, trace);
+  // During a takeover, the origin may be admitted, and a person may be using its page.
+  if (decision.kind === "grant" && access === "visit" && !lane.control.overview)
+    await prepareToVisit(lane.browser, lane.terms, origin);
   const grant = lane.grants.decide(id, decision, approverName(caller));
   // The decision stands and its attempt is in the log, so a failure here must not be reported as "not done".
   await audit.append({ kind: "grant.decided", ...entry }, trace).catch(() => undefined);

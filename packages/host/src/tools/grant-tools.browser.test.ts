@@ -36,7 +36,7 @@ test("an origin is granted to an open page, then to its refusal page, and ends a
   );
   const data = world.other.url("/data");
   const { id, lease, page, context, ask, status, arrived } = await onShop({ effects: "allow" });
-  const cookies = () => context.addCookies([{ name: "a", value: "b", url: data }]);
+  const cookies = () => context.addCookies([{ name: "a", value: "b", url: data }]).then(() => context.cookies(data));
 
   expect(await status(data)).toBe(403);
   const asked = await ask(1, { wait: true, timeoutMs: 1 });
@@ -50,9 +50,9 @@ test("an origin is granted to an open page, then to its refusal page, and ends a
   expect([await status(data), arrived("/data")]).toEqual([200, 1]);
 
   expect((await page.goto(world.other.url("/first"))).status()).toBe(403);
-  await expect(cookies()).rejects.toThrow("ORIGIN_DENIED");
+  expect(await cookies()).toEqual([]);
   await world.client.grant((await ask(2)).id);
-  await cookies();
+  expect(await cookies()).toHaveLength(1);
   await page.reload();
   expect(arrived("/first")).toBe(1);
   await page.goto(data);
@@ -108,7 +108,7 @@ test("under a policy an approver grants a change, which is held by default and b
   await answer;
   expect(arrived("/held")).toBe(1);
 
-  await admin.publish({ allow });
+  await admin.publish({ ...EVERYTHING, allow, effects: "none" });
   await expect(carol.grant(late.id)).rejects.toThrow("In the policy");
   expect([await status("/sent", "POST"), arrived("/sent")]).toEqual([403, 1]);
   await carol.decline(late.id);

@@ -111,7 +111,11 @@ test("a change is held if the grant or the lane says so", () => {
 
 test("one kind of WebSocket message can be granted", () => {
   const snapshot = lane({ rules: [{ url: "/live", message: { type: "ping" }, effect: "read" }] });
-  const message = (type) => parseMessage(request("WS wss://shop.example/live"), { data: new TextEncoder().encode(JSON.stringify({ type })), binary: false });
+  const message = (type) =>
+    parseMessage(request("WS wss://shop.example/live"), {
+      data: new TextEncoder().encode(JSON.stringify({ type })),
+      binary: false,
+    });
   const terms = granted(snapshot, message("save"));
   expect([fate(terms, message("save")), fate(terms, message("delete"))]).toEqual(["effect", "refused"]);
 });

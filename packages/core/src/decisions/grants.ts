@@ -1,20 +1,18 @@
-import ipaddr from "ipaddr.js";
-import { hostOf, isLoopbackHost, isPublicAddress } from "../egress/addresses.ts";
+import { hostOf, isLoopbackHost, mayBePublic } from "../egress/addresses.ts";
 import { decideEgress, subjectOf } from "../egress/egress.ts";
 import { narrowestRule, needsOf, onOrigin, ruleFor } from "../egress/fix.ts";
-import type { Granted } from "../egress/granted.ts";
 import { LaneproofError } from "../errors/error.ts";
 import { parseShape } from "../formats/shape.ts";
 import { type Binding, requireFit } from "../lane/binding.ts";
-import { hasLogin, type LaneTerms as Declared, slotOf } from "../lane/declaration.ts";
+import { hasLogin, type LaneTerms, slotOf } from "../lane/declaration.ts";
 import { decideWithin, type PolicyAuthority } from "../policy/authority.ts";
-import { formatOriginPattern, matchOrigin, originOf, parseOriginPattern } from "../request/origin.ts";
+import { matchOrigin, originOf, parseOriginPattern, patternOfOrigin } from "../request/origin.ts";
 import { type ParsedRequest, parseRequest } from "../request/parse.ts";
 import { parseRules } from "../rules/rule.ts";
 import type { Grant } from "../schemas/grant.ts";
 import { RuleSchema } from "../schemas/rule.ts";
 
-type LaneTerms = Declared & { readonly granted?: Granted | undefined };
+const MOST_ORIGIN_CHARACTERS = 300;
 
 /** What one grant adds to a lane's terms, all on one origin. */
 export type Change = Pick<Grant, "origin" | "access" | "rule">;
@@ -35,7 +33,13 @@ export function changeFor(snapshot: GrantSnapshot, request: ParsedRequest): Chan
   const { terms } = snapshot;
   const origin = originOf(request.url);
   const { needs } = needsOf(terms, request);
-  if (origin === undefined || needs === undefined || !isOneOrigin(origin)) return undefined;
+  if (
+    origin === undefined ||
+    needs === undefined ||
+    origin.length > MOST_ORIGIN_CHARACTERS ||
+    !patternOfOrigin(origin)
+  )
+    return undefined;
   const listed = matchOrigin(terms.allow, origin) !== "none";
   const access = needs === "resources" ? "resources" : listed ? undefined : "visit";
   const reaching = withChange(terms, { origin, access });
@@ -115,7 +119,7 @@ function refusalOf(
 ): LaneproofError | undefined {
   const decision = decideWithin(authority, terms, request);
   if (decision.kind === "refused") return decision.refusal;
-  if (decision.match !== "exact" && isPrivateHost(hostOf(request.url))) {
+  if (decision.match !== "exact" && !mayBePublic(request.url.hostname)) {
     const message = `${originOf(request.url)} is a private address, which no grant opens. The operator must declare it.`;
     return new LaneproofError("ORIGIN_DENIED", message);
   }
@@ -126,10 +130,6 @@ function refusalOf(
     if (error instanceof LaneproofError) return error;
     throw error;
   }
-}
-
-function isPrivateHost(host: string): boolean {
-  return isLoopbackHost(host) || (ipaddr.isValid(host) && !isPublicAddress(host));
 }
 
 function withAllEffects(terms: LaneTerms): LaneTerms {
@@ -149,24 +149,14 @@ function lifts(terms: LaneTerms, change: Change, request: ParsedRequest): boolea
 
 /**
  * A page chose the name, and may have pointed it at a private address, which the person who grants it cannot see.
- * So an origin keeps the standing that it has, and a new one may be private only if its name says "this machine".
+ * So an origin keeps the standing that it has, and a new one may be private only if its name says "this machine",
+ * and the lane does not read the open web, where any page could ask for that.
  */
 function mayBeGrantedPrivate(terms: LaneTerms, origin: string): boolean {
   const url = new URL(origin);
   const read = parseRequest({ method: "GET", url, purpose: "resource" });
   const before = decideEgress({ ...terms, rules: [], presets: [] }, read);
-  return before.kind === "refused" ? isLoopbackHost(hostOf(url)) : before.match === "exact";
-}
-
-/** A URL's host may hold `*` or `;`, which would mean something else in a list. */
-function isOneOrigin(origin: string): boolean {
-  try {
-    return (
-      origin.length <= 300 &&
-      !origin.includes("*") &&
-      formatOriginPattern(parseOriginPattern(origin)) === origin
-    );
-  } catch {
-    return false;
-  }
+  return before.kind === "refused"
+    ? !terms.allowPublic && isLoopbackHost(hostOf(url))
+    : before.match === "exact";
 }

@@ -20,7 +20,7 @@ export function needsOf(terms: EgressTerms, request: ParsedRequest): Pick<Refusa
   if (passes({})) return {};
   if (passes({ resources: only })) return { needs: "resources" };
   if (passes({ effects: "allow" })) return { needs: "effects" };
-  return passes({ allow: only, effects: "allow" }) ? { needs: "allow" } : {};
+  return passes({ allow: only, effects: "allow", granted: undefined }) ? { needs: "allow" } : {};
 }
 
 /** For a request that a read-only lane has refused: what is narrower than allowing all effects. */

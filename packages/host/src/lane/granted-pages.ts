@@ -17,6 +17,8 @@ export async function prepareToVisit(browser: LaneBrowser, terms: LaneTerms, ori
   const blanked = browser
     .pages()
     .filter(({ url }) => originIn(url) === origin && url.includes("#"))
-    .map(async ({ targetId }) => browser.pageSessions.get(targetId)?.send("Page.navigate", { url: "about:blank" }));
+    .map(async ({ targetId }) =>
+      browser.pageSessions.get(targetId)?.send("Page.navigate", { url: "about:blank" }),
+    );
   await within(PREPARE_MS, Promise.all([clearCaches(browser), ...blanked])).catch(alreadyGone);
 }

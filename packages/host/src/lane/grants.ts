@@ -32,8 +32,8 @@ interface GrantParts {
   readonly policy: Pick<LanePolicy, "authority">;
   readonly history: Pick<HistoryRecorder, "add" | "facts">;
   readonly lease: Pick<LaneLease, "state">;
-  readonly binding?: Binding | undefined;
-  readonly takeover?: Pick<Takeover, "current">;
+  readonly binding: Binding | undefined;
+  readonly takeover: Pick<Takeover, "current">;
 }
 
 /** A refusal that a grant could lift. Its request is kept in memory alone, so that policy can judge it again. */
@@ -58,7 +58,7 @@ export class LaneGrants {
   readonly #declinedTopics = new Set<string>();
   #holder: string;
   #terms: LaneTerms;
-  #termsOfPerson: ReturnType<typeof withChange>;
+  #termsOfPerson: LaneTerms;
   #refusals = 0;
 
   constructor(parts: GrantParts) {
@@ -69,7 +69,7 @@ export class LaneGrants {
 
   /** The declared terms with all that has been granted. It is the same object until the next grant or handoff. */
   get terms(): LaneTerms {
-    return this.#parts.takeover?.current ? this.#termsOfPerson : this.#terms;
+    return this.#parts.takeover.current ? this.#termsOfPerson : this.#terms;
   }
 
   /** Every request so far, oldest first. */
@@ -83,7 +83,7 @@ export class LaneGrants {
 
   /** Notes a refusal. If a grant could lift it, this gives the id under which the holder can ask for that. */
   refused(request: ParsedRequest, { code }: LaneproofError): string | undefined {
-    if ((code !== "ORIGIN_DENIED" && code !== "EFFECT_DENIED") || this.#parts.takeover?.current)
+    if ((code !== "ORIGIN_DENIED" && code !== "EFFECT_DENIED") || this.#parts.takeover.current)
       return undefined;
     const change = changeFor(this.#snapshot(), request);
     if (change === undefined || this.#refusalToNag(change, request)) return undefined;
@@ -164,7 +164,7 @@ export class LaneGrants {
   handedOn(to: string): void {
     // A handoff is marked as a takeover just after it has begun.
     queueMicrotask(() => {
-      if (this.#parts.takeover?.current || to === this.#holder) return;
+      if (this.#parts.takeover.current || to === this.#holder) return;
       this.#holder = to;
       this.#use(this.#parts.terms);
       for (const kept of Object.values(this.#kept)) kept.clear();
@@ -175,7 +175,7 @@ export class LaneGrants {
     });
   }
 
-  #use(terms: ReturnType<typeof withChange>): void {
+  #use(terms: LaneTerms): void {
     const { granted } = terms;
     this.#terms = terms;
     // A person may act wherever the lane may visit.

@@ -36,7 +36,8 @@ test("an origin is granted to an open page, then to its refusal page, and ends a
   );
   const data = world.other.url("/data");
   const { id, lease, page, context, ask, status, arrived } = await onShop({ effects: "allow" });
-  const cookies = () => context.addCookies([{ name: "a", value: "b", url: data }]).then(() => context.cookies(data));
+  const cookies = () =>
+    context.addCookies([{ name: "a", value: "b", url: data }]).then(() => context.cookies(data));
 
   expect(await status(data)).toBe(403);
   const asked = await ask(1, { wait: true, timeoutMs: 1 });

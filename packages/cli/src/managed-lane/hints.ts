@@ -1,13 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import {
-  type Declaration,
-  type Effect,
-  formatOriginPattern,
-  parseOriginPattern,
-  type Grant,
-  type Refusal,
-} from "@laneproof/core";
+import { type Declaration, type Effect, patternOfOrigin, type Grant, type Refusal } from "@laneproof/core";
 
 /** The flags that would have allowed these refusals. They can be pasted into any shell. */
 export function flagsToAllow(refusals: readonly Refusal[], declared: Pick<Declaration, "effects">): string[] {
@@ -78,12 +71,6 @@ function quoted(rule: object): string {
 
 /** A page chooses these names, and a URL's host may hold `$`, `;`, `,` or `*`. No flag could allow such a one. */
 function pasteable(subject: string): string[] {
-  try {
-    const pattern = parseOriginPattern(subject);
-    if (pattern.wildcard) return [];
-    const origin = formatOriginPattern(pattern);
-    return [origin.includes("[") ? `"${origin}"` : origin];
-  } catch {
-    return [];
-  }
+  if (patternOfOrigin(subject) === undefined) return [];
+  return [subject.includes("[") ? `"${subject}"` : subject];
 }

@@ -2,6 +2,7 @@ import { type Declaration, type Grant, isInDoubt } from "@laneproof/core";
 import { warn } from "../terminal/print.ts";
 import { commandToGrant, flagsOfGrants, flagsToAllow, narrowerThanAllEffects } from "./hints.ts";
 import type { ManagedLane, LaneNotice, LaneOutcome } from "./managed-lane.ts";
+import { openWebHint } from "./open-web-hint.ts";
 
 /** Prints a notice as one line on standard error. */
 export function printNotice(notice: LaneNotice): void {
@@ -82,6 +83,8 @@ export function printOutcome(lane: ManagedLane, outcome: LaneOutcome, declaratio
   const granted = "record" in outcome ? flagsOfGrants(outcome.record.grants ?? []) : [];
   const flags = flagsToAllow(lane.refusals, declaration).filter((flag) => !granted.includes(flag));
   if (flags.length > 0) warn(`To allow what was refused, add those that you trust of:\n  ${flags.join(" ")}`);
+  const openWeb = openWebHint(lane.refusals, declaration);
+  if (openWeb !== undefined) warn(openWeb);
   if (granted.length === 0) return;
   const wider =
     (declaration.effects ?? "none") !== "none" && granted.some((flag) => flag.startsWith("--allow"))

@@ -19,7 +19,7 @@ export function TakeoverDialog({ lane, open, onClose }: DialogProps): VNode {
   // The person decides on what they saw. If the lane changes hands meanwhile, the host refuses.
   const [{ id, epoch, humanRequest }] = useState(lane);
   const confirm = async (form: FormData): Promise<void> => {
-    const admit = (form.get("admit") as string).split(/[\s,]+/).filter(Boolean);
+    const admit = [(form.get("admit") as string).trim()].filter(Boolean);
     const body = { epoch, pages: form.get("pages"), admit };
     const taken = await act<{ epoch: number; key: string }>(`/v1/lanes/${id}/takeover`, body);
     if (taken === undefined) return;

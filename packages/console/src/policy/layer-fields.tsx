@@ -24,7 +24,7 @@ interface LayerProps {
 /** The baseline's or one grant's controls. */
 export function LayerFields({ layer, onChange }: LayerProps): VNode {
   const lines = (
-    field: "allow" | "resources" | "slots" | "devices",
+    field: "allow" | "resources" | "deny" | "slots" | "secrets" | "devices",
     label: string,
     example: string,
   ): VNode => (
@@ -47,7 +47,9 @@ export function LayerFields({ layer, onChange }: LayerProps): VNode {
       <div class="lists">
         {lines("allow", "Origins to visit and act on", "none")}
         {lines("resources", "Origins only to load from", "none")}
+        {lines("deny", "Origins that are always denied", "none")}
         {lines("slots", "Slots (* for all)", "none")}
+        {lines("secrets", "Secrets (* for all)", "none")}
         {lines("devices", "Only on these devices", layer.devices ? "none" : "any device")}
       </div>
       <label class="row">
@@ -63,6 +65,20 @@ export function LayerFields({ layer, onChange }: LayerProps): VNode {
           <option value="allow">Allowed</option>
         </select>
       </label>
+      <Boxes
+        caption="Open web"
+        labels={{
+          allowPublic: "Read any public origin",
+          allowPublicWithLogin: "Even with a login or uploads",
+        }}
+        on={(["allowPublic", "allowPublicWithLogin"] as const).filter((name) => layer[name])}
+        onChange={(on) =>
+          onChange({
+            allowPublic: on.includes("allowPublic") || undefined,
+            allowPublicWithLogin: on.includes("allowPublicWithLogin") || undefined,
+          })
+        }
+      />
       <Boxes
         caption="Features"
         labels={FEATURES}

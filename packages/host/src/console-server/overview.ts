@@ -1,4 +1,4 @@
-import type { LaneOverview, LanePages } from "@laneproof/core";
+import { type LaneOverview, type LanePages, patternOfOrigin } from "@laneproof/core";
 import { queryTabs } from "../browser/contexts/query-tabs.ts";
 import type { Lane } from "../lane/lane.ts";
 
@@ -18,7 +18,8 @@ export function overviewOf(lane: Lane): LaneOverview {
     .flatMap((event) =>
       event.kind === "refused" && event.door === "network" && event.needs === "allow" ? [event.subject] : [],
     )
-    .filter((origin) => !takeover?.admitted.includes(origin));
+    // A page chooses these, and a host with a comma in it would be admitted as a list.
+    .filter((origin) => patternOfOrigin(origin) !== undefined && !takeover?.admitted.includes(origin));
   return {
     ...lane.status(),
     humanRequest: lane.presentation.humanRequest,

@@ -77,9 +77,11 @@ test("navigating again to a refused address with a fragment loads the granted pa
   world.other.page("/app", "<title>App</title>");
   const { call, ask } = await onShop();
   const url = world.other.url("/app#/orders");
-  await expect(call("navigate", { url })).rejects.toMatchObject({ code: "ORIGIN_DENIED" });
+  const { details } = await call("navigate", { url }).catch((error) => error);
+  expect(details.news).toMatchObject([{ code: "ORIGIN_DENIED", refusal: "refusal-1" }]);
   await world.client.grant((await ask(1)).id);
-  expect(await call("navigate", { url })).toMatchObject({ title: "App" });
+  const { title, news } = await call("navigate", { url });
+  expect([title, news[0].kind]).toEqual(["App", "granted"]);
 });
 
 test("a slot's binding is not lifted", async () => {

@@ -152,13 +152,8 @@ test("a person grants and declines what an agent asks for, whose reason is text"
   const { page } = await signedIn();
   const card = (text) => page.getByRole("listitem").filter({ hasText: reason }).filter({ hasText: text });
   await card("/drafts/:id2").getByLabel("Hold each one for approval").uncheck();
-  await page.screenshot({ path: "/tmp/grants-1.png" }); //SHOT
   await card("/drafts/:id2").getByRole("button", { name: "Grant" }).click();
   await page.getByRole("heading", { name: "Granted" }).waitFor();
-  await page.screenshot({ path: "/tmp/grants-2.png" }); //SHOT
-  await page.getByText("Effects", { exact: true }).click(); //SHOT
-  await page.getByRole("heading", { level: 1, name: "Requests for permission" }).waitFor();
-  await page.screenshot({ path: "/tmp/grants-3.png" }); //SHOT
   await card("/pay").getByRole("button", { name: "Decline" }).click();
   await expect
     .poll(() => world.client.grants(lane.id))

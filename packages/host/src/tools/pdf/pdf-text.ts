@@ -12,7 +12,7 @@ const UNREAD = {
   incomplete: "did not arrive whole. Load it again, unless an effect made it.",
   "not-kept":
     "cannot be read, as the host has no copy of it. Download it, or load it again unless an effect made it.",
-  late: 'has not arrived in time. Call "snapshot" again.',
+  late: 'was not reached in time. Call "snapshot" again, with a higher "timeoutMs".',
   encrypted: "is encrypted with a password, so its text cannot be read. Ask a person.",
   broken: "is damaged, or is no PDF.",
   compressed: "was sent in a compression that the host cannot read. Download it instead.",

@@ -85,6 +85,8 @@ export class HeldCalls {
 }
 
 function earlierGrace({ name, args, rules }: ServerCall, { blocksPage }: Waiting): number {
+  // It waits for a time, and for nothing else.
+  if ("time" in args) return Infinity;
   const waitsForPage = name.includes("wait_for") && "text" in args;
   return GRACE_MS[waitsForPage || (blocksPage && rules === undefined) ? "likely" : "possible"];
 }

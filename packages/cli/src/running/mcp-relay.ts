@@ -238,7 +238,7 @@ export class McpRelay {
       return all.length > 0 ? { news: all } : {};
     };
     const result = await this.#lane.call(tool, withinPatience(args), over.signal).then(
-      (answer) => contentOf({ ...answer, ...withUnsent(answer.news) }),
+      (answer) => contentOf({ ...answer, otherEffects: undefined, ...withUnsent(answer.news) }),
       (error: unknown) => refusalOf(over.signal.aborted ? new Error("The server has ended.") : error),
     );
     const renamed = this.#added.renamedIn(JSON.stringify(result)).map((text) => ({ type: "text", text }));

@@ -60,24 +60,24 @@ export function requestInWords(method: string, url: string): string {
   return `${verb} ${JSON.stringify(clipped(url, MOST_URL_CHARACTERS))}`;
 }
 
-/** `count` effects of one action that have fared alike, by the first of them. */
-export function effectNews(effect: Effect, count = 1): News {
+/** `count` effects of one action that have fared alike, by the first. `awaited`: the lane may yet learn its outcome. */
+export function effectNews(effect: Effect, count = 1, awaited = false): News {
   const { id, method, url, cause } = effect;
   const kind = newsKindOf(effect);
   const others = count > 1 ? `, and ${count - 1} more like it` : "";
   const what = `${requestInWords(method, url)} (${[id, cause ?? []].flat().join(", ")}${others})`;
-  return { kind, text: fateOf(effect, kind, what), effect: id, ...(count > 1 && { count }) };
+  return { kind, text: fateOf(effect, kind, what, awaited), effect: id, ...(count > 1 && { count }) };
 }
 
-function fateOf(effect: Effect, kind: EffectNewsKind, what: string): string {
+function fateOf(effect: Effect, kind: EffectNewsKind, what: string, awaited: boolean): string {
   const wait = `call "effects" with {"wait":true,"effect":"${effect.id}"}`;
   switch (kind) {
     case "held":
-      return `Held: ${what} waits for a person to approve it. Nothing has been sent. Do not repeat it, and do not reload or leave its page, which would cancel it. If your task needs it, ${wait} until it is settled.`;
+      return `Held: ${what} waits for a person to approve it. Nothing has been sent. Do not repeat it. If your task needs it, do not reload or leave its page, which would cancel it: ${wait} until it is settled.`;
     case "in-flight":
       return `In flight: ${what} was sent, and the server has not answered yet. Do not repeat it or leave its page, even if your call timed out: ${wait}.`;
     case "in-doubt":
-      return `In doubt: ${what} was sent${effect.status === undefined ? "" : ` and answered with ${effect.status}`}, and may have been applied. ${reasonOf(effect)}Do not repeat it: look at the site to see what happened, and ask a person to reconcile it.`;
+      return `In doubt: ${what} was sent${effect.status === undefined ? "" : ` and answered with ${effect.status}`}, and may have been applied. ${reasonOf(effect)}Do not repeat it: ${awaited ? `the lane may yet learn its outcome, so ${wait}` : "look at the site to see what happened, and ask a person to reconcile it"}.`;
     case "settled":
       return `Settled: ${what} ${endOf(effect)}`;
   }

@@ -93,7 +93,7 @@ export class NewsQueue {
    * Gives the news, once. After a call that `failed`, the agent may think that nothing was done, so it also hears of
    * its own effects that were simply answered.
    */
-  take(failed: boolean): TakenNews {
+  take(failed: boolean, isAwaited: (effect: string) => boolean): TakenNews {
     const effects = this.#takeEffects(failed);
     const refusals = [...this.#refusals.values()].toSorted(
       (a, b) => Number(b.first.own) - Number(a.first.own),
@@ -101,7 +101,9 @@ export class NewsQueue {
     const downloads = [...this.#downloads.values()];
     const told = effects.slice(0, MOST_TOLD.effects);
     const news = [
-      ...told.flatMap((group) => group.slice(0, 1).map((first) => effectNews(first, group.length))),
+      ...told.flatMap((group) =>
+        group.slice(0, 1).map((first) => effectNews(first, group.length, isAwaited(first.id))),
+      ),
       ...this.#others.splice(0, MOST_TOLD.others),
       ...refusals.slice(0, MOST_TOLD.refusals).map(({ first, count }) => refusalNews(first, count)),
       ...downloads.slice(0, MOST_TOLD.downloads).map(downloadNews),
@@ -123,9 +125,10 @@ export class NewsQueue {
     for (const followed of [...this.#effects.values()].toSorted((a, b) => Number(b.own) - Number(a.own))) {
       const { effect, own, notable, told } = followed;
       const kind = newsKindOf(effect);
-      if (kind === "settled") this.#effects.delete(effect.id);
+      // The ledger reports an applied effect again, once it has been told.
+      if (kind === "settled" && effect.state !== "applied") this.#effects.delete(effect.id);
       const changed = told?.state !== effect.state || newsKindOf(told) !== kind;
-      const isNews = kind === "settled" ? notable || (failed && effect.state === "answered") : changed;
+      const isNews = changed && (kind !== "settled" || notable || (failed && effect.state === "answered"));
       if (!isNews) continue;
       Object.assign(followed, { told: effect, notable: true });
       const key = JSON.stringify([own, kind, effect.state, effect.status, effect.action ?? effect.url]);
@@ -134,10 +137,14 @@ export class NewsQueue {
     return [...groups.values()];
   }
 
-  /** Forgets an effect that was simply answered, or a doubt that has been told, whose reconciling is news anyway. */
+  /** Forgets an effect that was simply answered, or whose end has been told. A doubt's reconciling is news anyway. */
   #makeRoom(): boolean {
     for (const [id, { effect, notable, told }] of this.#effects)
-      if (told ? told === effect && newsKindOf(told) === "in-doubt" : !notable && effect.state === "answered")
+      if (
+        told
+          ? told.state === effect.state && told.state !== "held" && told.state !== "in-flight"
+          : !notable && effect.state === "answered"
+      )
         return this.#effects.delete(id);
     return false;
   }

@@ -38,16 +38,15 @@ async function handle(call: ApiCall): Promise<ToolResult> {
     const holds = "holder" in state && state.holder === caller.passOf;
     return holds ? { epoch: state.epoch, by: { tokenDigest: state.tokenDigest } } : undefined;
   };
-  const listener = { lane, standing, abandoned };
+  const listener = { lane, standing, abandoned, relayed: query.relayed === "true" };
   if (id === NEWS_CALL) return answerRelay(listener, body);
   const now = standing();
   const refusal = now && lane.refusal(now);
   if (refusal) await lane.notingRefusal("tool", () => Promise.reject(refusal));
-  const relayed = query.relayed === "true";
   return withNews(listener, () => {
     const tool = toolNamed(id);
     return trace.span(`tool.${tool.name}`, {}, (inner) =>
-      callTool(tool, body, { ...listener, relayed, trace: inner }, services),
+      callTool(tool, body, { ...listener, trace: inner }, services),
     );
   });
 }

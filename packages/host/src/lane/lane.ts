@@ -58,7 +58,7 @@ export class Lane {
   readonly policy: PolicyAnswers;
   readonly effects: Pick<
     LaneEffects,
-    "all" | "find" | "pending" | "watch" | "heldRequest" | "stateDifferent"
+    "all" | "find" | "pending" | "isAwaited" | "watch" | "heldRequest" | "stateDifferent"
   >;
   readonly outcomes: Pick<OutcomeTracker, "told" | "unattended">;
   readonly traffic: Pick<LaneGate, "arrivals" | "departures">;

@@ -17,7 +17,7 @@ import {
   withoutValues,
 } from "@laneproof/core";
 import type { DownloadChange } from "../browser/files/downloads.ts";
-import type { EffectChange } from "../ledger/lane-effects.ts";
+import type { EffectChange } from "../ledger/effect-change.ts";
 import { within } from "../runtime/deadline.ts";
 import type { LaneParts } from "./parts.ts";
 
@@ -31,6 +31,8 @@ const SLOW_MS = 2000;
 /** How the call ended whose result gets the news. */
 export interface CallEnd {
   readonly failed: boolean;
+  /** Whether the effects in the news count as heard. A page's result may be read by another agent than theirs. */
+  readonly heard: boolean;
   /** Whether it may have returned without waiting for its effects, as a stock client's does. */
   readonly hasty: boolean;
   /** If it has started a download: how many the lane had begun before it. */
@@ -63,7 +65,7 @@ export class LaneNews {
     this.#queueAt()?.refused({ key: `${what} ${code}`, what, code, message, own: true });
   }
 
-  /** Waits briefly for what is about to be news. */
+  /** Waits briefly for what is about to be news. True if an effect of the holder's was slow, and may have timed out. */
   async gather(holder: string, { hasty, downloadsBefore }: CallEnd, signal: AbortSignal): Promise<boolean> {
     const queue = this.#queueOf(holder);
     const slow = queue.inFlight.some(({ changedAt }) => Date.now() - changedAt > SLOW_MS);
@@ -73,11 +75,11 @@ export class LaneNews {
     return slow;
   }
 
-  /** Call it only when the result is sure to be sent: the effects in it count as heard. */
-  take(holder: string, failed: boolean): News[] {
-    const { news, effects } = this.#queueOf(holder).take(failed);
+  /** Call it only when the result is sure to be sent. */
+  take(holder: string, { failed, heard }: CallEnd): News[] {
+    const { news, effects } = this.#queueOf(holder).take(failed, (id) => this.#parts.effects.isAwaited(id));
     const early = ({ id, state }: Effect): boolean => state === "in-flight" || this.#held.has(id);
-    if (effects.length > 0) this.#parts.outcomes.told(effects, effects.filter(early));
+    if (heard && effects.length > 0) this.#parts.outcomes.told(effects, effects.filter(early));
     return news;
   }
 

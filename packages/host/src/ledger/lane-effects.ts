@@ -28,6 +28,7 @@ import { within } from "../runtime/deadline.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import type { Signal } from "../runtime/signals.ts";
 import type { DurableLedger } from "./durable-ledger.ts";
+import { changeOf, type EffectChange, type Entering } from "./effect-change.ts";
 import type { LookUps } from "./look-ups.ts";
 
 /** How long a request waits for an earlier one of its action to settle, before it is refused. */
@@ -66,17 +67,6 @@ export interface Admitted {
   ended(outcome: Outcome): Promise<StoredEffect | undefined>;
 }
 
-/** An effect's new state, with what the ledger does not keep. */
-export interface EffectChange {
-  readonly effect: Effect;
-  /** If it will never leave: what its page is told. */
-  readonly refusal: LaneproofError | undefined;
-  /** Whether an input caused it, and it is not of a kind that the page also sends by itself. */
-  readonly own: boolean;
-  /** Whether it is a held navigation. */
-  readonly navigates: boolean;
-}
-
 interface LaneEffectsParts {
   readonly lane: LedgerLane;
   readonly ledger: DurableLedger;
@@ -94,11 +84,10 @@ export class LaneEffects {
   readonly #held = new Map<string, () => HeldRequest>();
   /** For each effect that has not left yet, a function that checks it against policy again. */
   readonly #waiting = new Set<() => void>();
-  readonly #underWay = new Set<Promise<void>>();
+  readonly #underWay = new Map<string, Promise<void>>();
   /** The latest navigation caused by an input, and how long requests that the page aborts for it stay in doubt. */
   #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
-  /** The request whose first step in the ledger is being taken. */
-  #entering: Pick<Candidate, "request" | "cause"> | undefined;
+  #entering: Entering | undefined;
   #unfollow: () => void = () => undefined;
   #denied = 0;
   #admitted = 0;
@@ -175,7 +164,7 @@ export class LaneEffects {
     let leftAt = Infinity;
     let finish = (): void => undefined;
     const underWay = new Promise<void>((resolve) => (finish = resolve));
-    this.#underWay.add(underWay);
+    this.#underWay.set(id, underWay);
     return {
       leaving: () => {
         const refusal = reconsider();
@@ -202,7 +191,7 @@ export class LaneEffects {
         if (effect?.state !== "answered" || effect.unheard || membership !== SINGLE_HOST)
           await this.#ledger.saved().catch(() => undefined);
         settle?.();
-        this.#underWay.delete(underWay);
+        this.#underWay.delete(id);
         finish();
         return effect?.hearing === undefined ? undefined : effect;
       },
@@ -258,14 +247,7 @@ export class LaneEffects {
 
   /** The same for one listener, until the lane has finished. */
   follow(listener: (change: EffectChange) => void): void {
-    this.#unfollow = this.#ledger.watch(this.#lane, ({ effect, refusal }) => {
-      const { request, cause } = this.#entering ?? {};
-      const navigates = request?.purpose === "navigation";
-      const own = cause
-        ? cause.by === "input" && (navigates || !cause.routine)
-        : effect.gesture !== undefined;
-      listener({ effect: showEffect(effect), refusal, own, navigates });
-    });
+    this.#unfollow = this.#ledger.watch(this.#lane, (event) => listener(changeOf(event, this.#entering)));
   }
 
   /** Oldest first. */
@@ -275,6 +257,11 @@ export class LaneEffects {
 
   pending(): Effect[] {
     return this.#ledger.pending(this.#lane).map(showEffect);
+  }
+
+  /** Whether the host still waits for its answer, or is about to have a look-up's. */
+  isAwaited(id: string): boolean {
+    return this.#underWay.has(id) || this.#parts.lookUps.isDue(id);
   }
 
   /** The lease has ended: what has not left never will. */
@@ -289,7 +276,7 @@ export class LaneEffects {
 
   /** Resolves when every effect that has been admitted so far has ended. */
   async settled(): Promise<void> {
-    await Promise.all(this.#underWay);
+    await Promise.all(this.#underWay.values());
   }
 
   /** After `close`: resolves when its last answers have come and have been looked up. */

@@ -31,6 +31,8 @@ export class LookUps {
   readonly #parts: LookUpParts;
   readonly #closing = new AbortController();
   readonly #looking = new Set<Promise<unknown>>();
+  /** The effects in doubt whose first look-up has not ended. */
+  readonly #due = new Set<string>();
 
   constructor(parts: LookUpParts) {
     this.#parts = parts;
@@ -61,10 +63,12 @@ export class LookUps {
       for (const ms of PAUSES_MS) {
         if (ms > 0) await pause(ms, undefined, { signal: this.#closing.signal });
         if (!inDoubt()) return;
+        if (ms === 0) this.#due.add(id);
         const looking = look().catch(alreadyGone);
         this.#looking.add(looking);
         await looking;
         this.#looking.delete(looking);
+        this.#due.delete(id);
       }
     };
     return () => {
@@ -76,6 +80,10 @@ export class LookUps {
       const unwatch = ledger.watch(id, consider, { unseenToo: true });
       consider();
     };
+  }
+
+  isDue(id: string): boolean {
+    return this.#due.has(id);
   }
 
   /** Resolves when the look-ups in progress have ended. */

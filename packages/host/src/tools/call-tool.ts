@@ -8,8 +8,6 @@ import { ToolSession } from "./tool-session.ts";
 import type { Listener } from "./with-news.ts";
 
 interface ToolContext extends Listener {
-  /** A relay's call does not make the tools a client of the lane, unless it uses the browser. */
-  readonly relayed: boolean;
   readonly trace: Trace;
 }
 

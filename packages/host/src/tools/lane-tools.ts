@@ -57,31 +57,49 @@ const effects: Tool = defineTool({
   fields: {
     wait: Type.Optional(Type.Boolean({ description: "Whether to wait until none is held or in flight." })),
     effect: Type.Optional(
-      Type.String({ maxLength: 100, description: "An effect's id: lists and waits for only that one." }),
+      Type.String({
+        maxLength: 100,
+        description: "An effect's id: lists only that one, and waits for its outcome.",
+      }),
     ),
   },
   readOnly: true,
   handlesTimeout: true,
   async run(call, { wait, effect }) {
     const meant = ({ id }: Effect): boolean => effect === undefined || id === effect;
-    if (wait) await within(call.timeoutMs, noneUnderWay(call, meant), "real");
+    if (wait)
+      await within(
+        call.timeoutMs,
+        effect === undefined ? noneUnderWay(call) : outcomeOf(call, effect),
+        "real",
+      );
     const all = (await call.session.lane.effects.all()).filter(meant);
     if (effect !== undefined && all.length === 0) throw noSuchEffect();
-    call.session.unreported.take(all);
+    if (effect === undefined) call.session.unreported.take(all);
+    else call.session.unreported.forget(effect);
     if (!call.abandoned.aborted) call.session.lane.outcomes.told(all, []);
     return { effects: all };
   },
 });
 
-function noneUnderWay(call: ToolCall, meant: (effect: Effect) => boolean): Promise<void> {
+function noneUnderWay(call: ToolCall): Promise<void> {
   const { lane, unreported } = call.session;
   const underWay = ({ state }: Effect): boolean => state === "held" || state === "in-flight";
   return new Promise((resolve) => {
-    const check = (): void => (lane.effects.pending().filter(meant).some(underWay) ? undefined : resolve());
+    const check = (): void => (lane.effects.pending().some(underWay) ? undefined : resolve());
     unreported.on("changed", check);
     call.atEnd(() => unreported.off("changed", check));
     check();
   });
+}
+
+/** It also waits for a late answer, and for the first look-up. */
+async function outcomeOf({ session, signal }: ToolCall, id: string): Promise<void> {
+  const { effects: laneEffects } = session.lane;
+  const isOpen = (one: Effect): boolean =>
+    one.id === id && (one.state === "held" || one.state === "in-flight" || laneEffects.isAwaited(id));
+  while (!signal.aborted && laneEffects.pending().some(isOpen))
+    await pause(POLL_MS, undefined, { signal }).catch(alreadyGone);
 }
 
 const differentChange: Tool = defineTool({

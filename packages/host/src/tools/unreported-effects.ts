@@ -20,6 +20,10 @@ export class UnreportedEffects extends EventEmitter<{ changed: [effect: Effect] 
     this.emit("changed", effect);
   }
 
+  forget(id: string): void {
+    this.#effects.delete(id);
+  }
+
   /** Returns and clears the unreported effects, except `told`, which the caller is given anyway. */
   take(told: readonly Effect[]): Effect[] {
     for (const { id } of told) this.#effects.delete(id);

@@ -9,6 +9,8 @@ export interface Listener {
   /** The caller's epoch and token. For a pass: those of its holder's current lease, or undefined between leases. */
   standing(): Standing | undefined;
   readonly abandoned: AbortSignal;
+  /** A relay's call does not make the tools a client of the lane, unless it uses the browser. */
+  readonly relayed: boolean;
 }
 
 const MOST_WAIT_MS = 50_000;
@@ -34,13 +36,14 @@ export async function withNews(listener: Listener, call: () => Promise<ToolResul
     result = await call();
   } catch (error) {
     if (!(error instanceof LaneproofError)) throw error;
-    const news = await takeNews(listener, { failed: true, hasty: false });
+    const news = await takeNews(listener, { failed: true, hasty: false, heard: listener.relayed });
     if (news.length === 0) throw error;
     const { code, message, status, details } = error;
     throw new LaneproofError(code, message, { status, details: { ...details, news }, cause: error });
   }
   const downloadsBefore = result.download ? before : undefined;
-  const news = await takeNews(listener, { failed: false, hasty: false, downloadsBefore });
+  const heard = result.page === undefined;
+  const news = await takeNews(listener, { failed: false, hasty: false, heard, downloadsBefore });
   return news.length === 0 ? result : { ...result, news };
 }
 
@@ -57,7 +60,7 @@ export async function answerRelay(listener: Listener, body: unknown): Promise<To
   const done = { outcome: "done", effects: [] } satisfies ToolResult;
   if (holder === undefined) return { ...done, control: "away" };
   if (known) return { ...done, waiting: await lane.news.waiting(holder, known, waitMs, abandoned) };
-  return { ...done, news: await takeNews(listener, { failed, hasty: settle }) };
+  return { ...done, news: await takeNews(listener, { failed, hasty: settle, heard: true }) };
 }
 
 /** News stays where it is unless the caller is still there, and holds the lane. */
@@ -66,7 +69,9 @@ async function takeNews(listener: Listener, end: CallEnd): Promise<News[]> {
   const holder = holderOf(listener);
   if (holder === undefined) return [];
   const slow = await lane.news.gather(holder, end, abandoned);
-  return abandoned.aborted || holderOf(listener) !== holder ? [] : lane.news.take(holder, end.failed || slow);
+  return abandoned.aborted || holderOf(listener) !== holder
+    ? []
+    : lane.news.take(holder, { ...end, failed: end.failed || slow });
 }
 
 function holderOf(listener: Listener): string | undefined {

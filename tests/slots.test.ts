@@ -103,7 +103,7 @@ test("a signed-out slot signs in through its window, which holds the slot until 
   expect((await page.goto(provider.url("/again"))).status()).toBe(403);
   const act = (step, body) => callHost(host, `/v1/lanes/${id}/${step}`, body);
   const kept = await act("takeover", { epoch: lease.epoch, pages: "keep" });
-  expect((await act("admit", { epoch: kept.epoch, admit: [] })).takeover.admitted).toEqual([]);
+  expect((await operator.history(id)).events.filter(({ kind }) => kind === "admitted")).toEqual([]);
   expect(receiver.journal({ site: "provider", kind: "request" })).toMatchObject([{ path: "/asked" }]);
   const { epoch } = await act("takeover", { epoch: kept.epoch });
   await receiver.waitFor({ site: "provider", kind: "request", path: "/again" });

@@ -80,6 +80,7 @@ test("a seed that names no origins gets those of the slot that the lane may reac
   expect(copied({ allow: ["https://x.c.example"] })).toEqual(["https://x.c.example"]);
   expect(copied({ allow: ["https://*.c.example"] })).toEqual(["https://*.c.example"]);
   expect(() => copied({ allow: ["https://d.example"] })).toThrow("--allow https://a.example");
+  expect(copied({ allow: ["a.example", "b.example"], deny: ["a.example"] })).toEqual(["https://b.example"]);
 });
 
 test("a slot remembers each further origin of a sign-in once, and no lane fits it", () => {
@@ -88,4 +89,6 @@ test("a slot remembers each further origin of a sign-in once, and no lane fits i
   expect(rememberProviders(binding, further).identityProviders).toEqual([further[1]]);
   for (const field of ["allow", "resources"])
     expect(() => requireFit("s", binding, terms({ [field]: ["https://id.example"] }))).toThrow("not bound");
+  const onSlot = terms({ slot: "s" });
+  expect(() => requireFit("s", binding, { ...onSlot, allowPublic: true })).toThrow("Use --seed s");
 });

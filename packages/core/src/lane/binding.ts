@@ -119,8 +119,8 @@ export function rememberProviders(binding: Binding, further: readonly OriginPatt
 /** Fills in what the terms leave to their slot: the account, and the origins whose logins are copied. */
 export function termsWithin(binding: Binding | undefined, terms: LaneTerms): LaneTerms {
   if (binding === undefined) return terms;
-  const { account = binding.account, seed, allow, resources } = terms;
-  const origins = seed && seededOrigins(seed, binding.origins, [...allow, ...resources]);
+  const { account = binding.account, seed } = terms;
+  const origins = seed && seededOrigins(seed, binding.origins, terms);
   return { ...terms, account, seed: seed && { ...seed, origins } };
 }
 
@@ -139,6 +139,12 @@ export function requireFit(slot: string, binding: Binding, terms: LaneTerms): vo
     terms.allow.find((wanted) => !isCovered(wanted, binding.origins)) ??
     terms.resources.find((wanted) => !isCovered(wanted, [...binding.origins, ...binding.resources]));
   if (outside) throw refuse(`is not bound to ${formatOriginPattern(outside)}`);
+  // Denying the provider would not do: its cookies are often for a whole domain.
+  if (terms.slot !== undefined && terms.allowPublic && binding.identityProviders.length > 0)
+    throw new LaneproofError(
+      "BINDING_MISMATCH",
+      `The slot "${slot}" may hold a login at an identity provider, which the open web would give to the agent. Use --seed ${slot} instead, which copies only the logins of the lane's origins.`,
+    );
 }
 
 function parseCheckUrl(text: string, origins: readonly OriginPattern[]): URL {

@@ -1,5 +1,6 @@
+import { type Denial, denialOfAll } from "../egress/denials.ts";
 import { LaneproofError } from "../errors/error.ts";
-import { formatOriginPattern, isCovered, type OriginPattern } from "../request/origin.ts";
+import { formatOriginPattern, intersectionOf, isCovered, type OriginPattern } from "../request/origin.ts";
 import type { Declaration } from "../schemas/declaration.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
 import { parseOrigins } from "./origin-list.ts";
@@ -32,23 +33,28 @@ export function formatSeed({ slot, origins }: Seed): Declaration["seed"] {
   return { slot, origins: origins?.map(formatOriginPattern) };
 }
 
-/** The origins whose logins are copied: those that the seed names, or else all that are both `bound` and `reachable`. */
+/** The origins whose logins are copied: those that the seed names, or else all that are `bound` and that the lane may reach. */
 export function seededOrigins(
   { slot, origins }: Seed,
   bound: readonly OriginPattern[],
-  reachable: readonly OriginPattern[],
+  {
+    allow,
+    resources,
+    deny,
+  }: Record<"allow" | "resources", readonly OriginPattern[]> & { readonly deny: readonly Denial[] },
 ): readonly OriginPattern[] {
-  if (origins) return origins;
-  const common = [
-    ...reachable.filter((one) => isCovered(one, bound)),
-    ...bound.filter((one) => isCovered(one, reachable)),
-  ];
-  if (common.length > 0) return [...new Map(common.map((one) => [formatOriginPattern(one), one])).values()];
-  const fix = bound[0]
-    ? `Allow one of the slot's origins, as in --allow ${formatOriginPattern(bound[0])}, or use another slot.`
-    : `Give the slot origins with "laneproof slots bind ${slot} --allow ORIGIN", or use another slot.`;
+  const wanted = origins ?? intersectionOf([...allow, ...resources], bound);
+  const common = wanted.filter((one) => !denialOfAll(deny, one));
+  if (common.length > 0) return common;
+  const [first] = bound;
+  const fix =
+    wanted.length > 0
+      ? "Take them out of --deny"
+      : first
+        ? `Allow one, as in --allow ${formatOriginPattern(first)}`
+        : `Give the slot origins with "laneproof slots bind ${slot} --allow ORIGIN"`;
   throw new LaneproofError(
     "BINDING_MISMATCH",
-    `The lane may reach none of the origins of the slot "${slot}", so it would get no login. ${fix}`,
+    `The lane may reach none of the origins of the slot "${slot}", so it would get no login. ${fix}, or use another slot.`,
   );
 }

@@ -1,6 +1,8 @@
 import {
+  type Denial,
+  denialOf,
   formatOriginPattern,
-  hasCookie,
+  ownsCookie,
   hasOrigin,
   isLoopbackHost,
   LaneproofError,
@@ -25,20 +27,28 @@ export interface Logins {
 export async function readLogins(
   browser: LaneBrowser,
   patterns: readonly OriginPattern[],
+  deny: readonly Denial[],
   visited: readonly string[],
 ): Promise<Logins> {
   // Chromium counts loopback as secure.
   const secure = patterns.filter(({ protocol, host }) => protocol === "https:" || isLoopbackHost(host));
   const cookies = (await allCookies(browser)).filter(
-    (cookie) => !cookie.partitionKeyOpaque && hasCookie(cookie.secure ? secure : patterns, cookie),
+    (cookie) =>
+      !cookie.partitionKeyOpaque &&
+      ownsCookie({ listed: cookie.secure ? secure : patterns, open: [], deny }, cookie),
   );
   const ofCookies = cookies.flatMap(({ domain, sourcePort }) =>
     ["http", "https"].map((scheme) => `${scheme}://${domain.replace(/^\./, "")}:${sourcePort}`),
   );
-  const candidates = [...patterns.map(formatOriginPattern), ...visited, ...ofCookies];
+  const candidates = [
+    ...patterns.map((one) => formatOriginPattern({ ...one, private: undefined })),
+    ...visited,
+    ...ofCookies,
+  ];
   const origins = candidates
     .filter((address) => !address.includes("*") && hasOrigin(patterns, address))
-    .flatMap((address) => originOf(new URL(address)) ?? []);
+    .flatMap((address) => originOf(new URL(address)) ?? [])
+    .filter((origin) => !denialOf(deny, origin));
   const storage = new Map<Origin, string[][]>();
   await atEach(browser, [...new Set(origins)], async (items, origin) => {
     storage.set(origin, await items.all());

@@ -106,7 +106,7 @@ export class Slot {
     const { folder } = this;
     const read = (browser: LaneBrowser): Promise<Logins> => {
       requireFit(folder.name, folder.requireBinding(), terms);
-      return readLogins(browser, origins, visitedOrigins(folder));
+      return readLogins(browser, origins, terms.deny, visitedOrigins(folder));
     };
     const logins = await this.#turns.run(async () => {
       if (this.#use) return this.#use.browser.then((live) => live && read(live));

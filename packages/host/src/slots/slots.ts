@@ -46,7 +46,7 @@ export class Slots {
 
   async #seeded(laneId: string, terms: LaneTerms, seed: Seed): Promise<BrowserReservation> {
     const binding = new SlotFolder(this.#parts.stateDir, seed.slot).requireBinding();
-    const origins = seededOrigins(seed, binding.origins, [...terms.allow, ...terms.resources]);
+    const origins = seededOrigins(seed, binding.origins, terms);
     requireFit(seed.slot, binding, terms);
     const context = await reserveContext(this.#parts, laneId);
     return {

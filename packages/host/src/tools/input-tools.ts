@@ -3,6 +3,7 @@ import { Type } from "typebox";
 import type { Method } from "../browser/pipe.ts";
 import { actOnDialog, defineAction } from "./acting.ts";
 import { FIELD_TOOLS } from "./field-tools.ts";
+import { followLeaving } from "./navigation.ts";
 import { POINTER_TOOLS } from "./pointer-tools.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import { upload } from "./upload-tool.ts";
@@ -44,8 +45,9 @@ const dialog: Tool = defineTool({
       call.dispatching();
       return browser.answerDialog(pageId, { accept, promptText: text ?? open.defaultText });
     };
+    const arrived = accept && open.type === "beforeunload" ? followLeaving(call, pageId) : undefined;
     await actOnDialog(call, pageId, answer);
-    return {};
+    return arrived?.() ?? {};
   },
 });
 

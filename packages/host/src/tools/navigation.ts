@@ -4,7 +4,7 @@ import { Type } from "typebox";
 import { webUrl } from "../command-door/rewrites/urls.ts";
 import { CODE_HEADER } from "../http/headers.ts";
 import { awakeNow } from "../runtime/awake-clock.ts";
-import { alreadyGone } from "../runtime/deadline.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
 import { EarlyEnd } from "./early-end.ts";
 import { OBSTACLES } from "./obstacles.ts";
 import { type LoadState, loadState } from "./page/load-state.ts";
@@ -159,6 +159,19 @@ function followRefusals(call: ToolCall, pageId: string): ReadonlyMap<string, str
   return refusals;
 }
 
+/** Call it before a page is let go on to another address. The function that it returns waits until that has loaded. */
+export function followLeaving(call: ToolCall, pageId: string): () => Promise<object> {
+  const { browser } = call.session.lane;
+  const committed = new Promise<void>((resolve) => {
+    const onCommit = (id: string): void => (id === pageId ? resolve() : undefined);
+    browser.on("committed", onCommit);
+    call.atEnd(() => browser.off("committed", onCommit));
+  });
+  // The address may turn out to be a download, which leaves the page where it is.
+  return async () =>
+    (await within(LOAD_MS, committed)) === "late" ? {} : { status: (await loaded(call)).status };
+}
+
 /** Resolves when the page or one of its frames has next navigated, or has given up. */
 function arrival(call: ToolCall, pageId: string): Promise<Arrival> {
   const errors = new Map<string, string>();
@@ -179,7 +192,9 @@ function arrival(call: ToolCall, pageId: string): Promise<Arrival> {
 
 /** Polls the page: its load events reach only a session that the old document had answered (Chromium 156). */
 async function loaded(call: ToolCall): Promise<LoadState> {
-  const evaluation = { expression: `(${loadState.toString()})()`, returnByValue: true };
+  // In this form the causes take it for reading, and do not put what the page sends as it loads down to a script.
+  const source = loadState.toString().replace(/^function [\w$]+/, "function ");
+  const evaluation = { expression: `{ const getState = ${source}; getState() }`, returnByValue: true };
   let enough = Infinity;
   for (let waitMs = 5; ; waitMs = Math.min(waitMs * 2, MOST_PAUSE_MS)) {
     const answer = await call.send("Runtime.evaluate", evaluation).catch(alreadyGone);

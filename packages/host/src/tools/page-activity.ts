@@ -2,6 +2,8 @@ import { EventEmitter } from "node:events";
 import type { Effect, PasswordDemand } from "@laneproof/core";
 import type { CdpEvent } from "../browser/pipe.ts";
 import type { TargetInfo } from "../browser/target-watch.ts";
+import { UNATTENDED } from "../http/password-prompts.ts";
+import type { DoorRequest } from "../http/request.ts";
 import { awakeNow } from "../runtime/awake-clock.ts";
 import type { DoorClient } from "./door-client.ts";
 import { EffectPages } from "./effect-pages.ts";
@@ -33,7 +35,9 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   readonly #demands = new Map<string, { readonly requestId: string; readonly demand: PasswordDemand }>();
   readonly #addresses = new Map<string, string>();
   readonly #firstRefs = new Map<string, number>();
-  readonly #followed = new WeakSet<DoorClient>();
+  readonly #followed = new Set<DoorClient>();
+  /** The origins for which an address had a password, which the browser keeps and gives when it is challenged. */
+  readonly #withPassword = new Set<string>();
   readonly #pageOfSession = new Map<string, string>();
   #refRanges = 0;
   /** The page that last asked for a tab that has not come yet. */
@@ -45,9 +49,17 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     const created = (info: TargetInfo): void => this.#created(info);
     const destroyed = (pageId: string): void => this.#destroyed(pageId);
     lane.browser.on("created", created).on("destroyed", destroyed);
-    door.closed.addEventListener("abort", () =>
-      lane.browser.off("created", created).off("destroyed", destroyed),
-    );
+    // A stock client may answer a prompt. The tools' own connections are one, and one for each driver.
+    const toolsAlone = (): boolean => this.used.size > 0 && lane.clients.count <= 1 + this.#followed.size;
+    const left = (request: DoorRequest): void => {
+      if (request.purpose !== "navigation")
+        UNATTENDED.set(request, () => toolsAlone() && !this.#withPassword.has(request.url.origin));
+    };
+    lane.traffic.departures.on("left", left);
+    door.closed.addEventListener("abort", () => {
+      lane.browser.off("created", created).off("destroyed", destroyed);
+      lane.traffic.departures.off("left", left);
+    });
     door.on("message", (message) => {
       const pageId = this.#pageOfSession.get(message.sessionId ?? "");
       if (pageId !== undefined && message.method !== undefined) this.#hear(pageId, message as CdpEvent);
@@ -68,6 +80,7 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   followDriver(pageId: string, door: DoorClient): void {
     if (this.#followed.has(door)) return;
     this.#followed.add(door);
+    door.closed.addEventListener("abort", () => this.#followed.delete(door));
     door.on("message", (message) => {
       if (message.method !== undefined) this.#hear(pageId, message as CdpEvent);
     });
@@ -115,6 +128,8 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     const { method, params } = event;
     if (method === "Network.requestWillBeSent") {
       const { requestId, request, type, frameId } = params;
+      if (/^https?:\/\/[^/]*@/.test(request.url) && this.#withPassword.size < MOST_ADDRESSES)
+        this.#withPassword.add(new URL(request.url).origin);
       if (PROMPTING.has(type ?? "") && request.url.startsWith("http"))
         this.#addresses.set(requestId, request.url);
       const [oldest = ""] = this.#addresses.keys();

@@ -1,7 +1,5 @@
 import type { PasswordDemand } from "@laneproof/core";
-
-/** The schemes for which a browser would show its own password prompt, the one that a secret can answer first. */
-const SCHEMES = ["Basic", "Digest", "NTLM", "Negotiate"] as const;
+import { CHALLENGE_HEADER, promptingScheme } from "../http/password-prompts.ts";
 
 export function passwordDemandOf(
   url: string,
@@ -9,11 +7,10 @@ export function passwordDemandOf(
   headers: Readonly<Record<string, string>>,
 ): PasswordDemand | undefined {
   if (status !== 401 || !URL.canParse(url)) return undefined;
-  const [, challenges = ""] =
-    Object.entries(headers).find(([name]) => /^www-authenticate$/i.test(name)) ?? [];
-  const unquoted = challenges.replaceAll(/"(?:[^"\\]|\\.)*"/g, '""');
-  const offered = unquoted.split(/[,\n]/).map((part) => part.trim().split(/\s/)[0]?.toLowerCase());
-  const scheme = SCHEMES.find((one) => offered.includes(one.toLowerCase()));
+  const challenges = Object.entries(headers).flatMap(([name, value]) =>
+    CHALLENGE_HEADER.test(name) ? value : [],
+  );
+  const scheme = promptingScheme(challenges.join("\n"));
   return scheme && { origin: new URL(url).origin, scheme };
 }
 

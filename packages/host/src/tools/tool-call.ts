@@ -17,6 +17,9 @@ const MOST_EFFECTS_SHOWN = 200;
 /** How long a held effect of no known page waits for another page to report it as its own request. */
 const CLAIM_MS = 250;
 
+const STILL_IN_FLIGHT =
+  'The action was sent, and the time ran out while its request is still in flight. Do not repeat it: "effects" with "wait" tells how it ends.';
+
 /** One call of a tool: its deadline, its page, and the effects that begin while it acts. */
 export class ToolCall {
   readonly session: ToolSession;
@@ -196,6 +199,9 @@ export class ToolCall {
   }
 
   #endedEarly(reason: unknown, acted: boolean): Partial<ToolResult> | Error {
+    const inFlight = [...this.#effects.values()].some(({ state }) => state === "in-flight");
+    if (reason instanceof EarlyEnd && reason.outcome === "unknown" && inFlight)
+      return { outcome: "unknown", note: STILL_IN_FLIGHT };
     if (reason instanceof EarlyEnd) return { outcome: reason.outcome, note: reason.message };
     if (this.pageId === undefined || this.session.has(this.pageId))
       return reason instanceof Error ? reason : new Error(String(reason));

@@ -84,8 +84,7 @@ async function openChooser(action: PageAction, page: Page, button: Locator): Pro
 
 async function requireFit({ multiple, folder }: Field, files: readonly string[]): Promise<void> {
   const folders = (await Promise.all(files.map((file) => stat(file)))).filter((one) => one.isDirectory());
-  if (files.length === 0) return;
-  if (folder && (files.length > 1 || folders.length === 0))
+  if (folder && (files.length !== 1 || folders.length === 0))
     throw new LaneproofError("INVALID", "This input takes one folder. Give its path.");
   if (!folder && folders.length > 0)
     throw new LaneproofError("INVALID", "This input takes no folder. Give the paths of files.");

@@ -3,7 +3,6 @@ import { LaneproofError } from "@laneproof/core";
 import { type HostOptions, startHost } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { watchProcess } from "../host/shutdown.ts";
-import { rememberEnvironment } from "../host/usual-environment.ts";
 import { readCertificates } from "../input/certificates.ts";
 import { readTextFile } from "../input/files.ts";
 import { path, paths, wholeNumber } from "../input/flags.ts";
@@ -106,7 +105,6 @@ async function serve(flags: ServeFlags): Promise<void> {
     policy: await policySource(policy, policyKey),
     ca: (await Promise.all(ca.map(readCertificates))).flat(),
   });
-  await rememberEnvironment(stateDir, process.env);
   say(
     `Serving ${[host.url, host.tlsUrl].filter(Boolean).join(" and ")} with ${host.browser.version}. The operator's token is in ${join(stateDir, "serve.json")}.`,
   );

@@ -25,7 +25,6 @@ import {
 } from "@laneproof/host";
 import type { HostStart } from "./detached-host.ts";
 import { hostEnvironment, laneNetwork } from "./lane-network.ts";
-import { usualEnvironment } from "./usual-environment.ts";
 
 const FACTS_MS = 10_000;
 const FIND_MS = 120_000;
@@ -91,31 +90,25 @@ export async function openOnHost(
 ): Promise<LaneOnHost> {
   if (actor?.url !== undefined) {
     const client = new HostClient({ url: actor.url, token: actor.token, hostMustKnow: actor.token });
-    return open(
-      client,
-      await client.facts(FACTS_MS),
-      { ...wanted, stateDir: actor.url },
-      declaration,
-      process.env,
-    );
+    return open(client, await client.facts(FACTS_MS), { ...wanted, stateDir: actor.url }, declaration);
   }
-  const { env, notices } = await usualEnvironment(wanted.stateDir, process.env);
-  const network = actor ? undefined : laneNetwork(wanted.ca, env);
+  const network = actor ? undefined : laneNetwork(wanted.ca, process.env);
   let failedOn: number | undefined;
   let startAt = 0;
   for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(POLL_MS)) {
     let host = await runningHost(wanted.stateDir);
     if (host === undefined && Date.now() >= startAt) {
-      await startDetached(wanted, env);
+      await startDetached(wanted);
       startAt = Date.now() + START_AGAIN_MS;
       host = await runningHost(wanted.stateDir);
     }
     if (host === undefined) continue;
     try {
       const client = actor ? new HostClient({ url: host.url, token: actor.token }) : host.client;
-      const opened = await open(client, host.facts, wanted, declaration, env, network);
-      const differences = [...(network ? notices : []), ...opened.differences];
-      return { ...opened, differences, requireAlive: host.requireAlive };
+      return {
+        ...(await open(client, host.facts, wanted, declaration, network)),
+        requireAlive: host.requireAlive,
+      };
     } catch (error) {
       // A host that is idling out fails in these ways once, and is then gone. If the same host fails twice, the error is real.
       const stopping =
@@ -137,13 +130,12 @@ async function open(
   facts: HostFacts,
   wanted: HostWanted,
   declaration: Declaration,
-  env: NodeJS.ProcessEnv,
   network?: LaneNetwork,
 ): Promise<LaneOnHost> {
   requireFit(facts, network ? { ...wanted, ca: [] } : wanted);
   const lane = await client.open({ ...declaration, network });
   const ownProxyUnused = network ? lane.proxyOverruled : hasProxyVariable(process.env);
-  const inherited = inheritedSettings(facts, wanted, env);
+  const inherited = inheritedSettings(facts, wanted);
   const differences = [
     ...(ownProxyUnused
       ? ["This lane uses the proxy settings of its host's operator, not those of this environment."]
@@ -161,13 +153,9 @@ function hasProxyVariable(env: NodeJS.ProcessEnv): boolean {
   return Object.entries(env).some(([name, value]) => /^https?_proxy$/i.test(name) && value);
 }
 
-function inheritedSettings(
-  { startedWith, headed }: HostFacts,
-  wanted: HostWanted,
-  env: NodeJS.ProcessEnv,
-): string[] {
+function inheritedSettings({ startedWith, headed }: HostFacts, wanted: HostWanted): string[] {
   if (startedWith === undefined) return [];
-  const own = hostWideVariables(env);
+  const own = hostWideVariables(process.env);
   const differing = Object.keys({ ...startedWith, ...own }).filter((name) => startedWith[name] !== own[name]);
   return [...(headed && !wanted.headed ? ["--headed"] : []), ...differing];
 }
@@ -194,13 +182,13 @@ function requireFit(facts: HostFacts, { stateDir, ca, headed }: HostWanted): voi
 }
 
 /** Resolves once the new host is ready, or has found the folder locked. */
-async function startDetached(wanted: HostWanted, env: NodeJS.ProcessEnv): Promise<void> {
+async function startDetached(wanted: HostWanted): Promise<void> {
   const logFile = join(wanted.stateDir, "host.log");
   const log = openLog(wanted.stateDir, logFile);
   // It shares no stream and no process group with its starter, so it holds no pipe open and hears no Ctrl-C.
   const child = spawn(process.execPath, [fileURLToPath(new URL("detached-host.js", import.meta.url))], {
     detached: true,
-    env: hostEnvironment(env),
+    env: hostEnvironment(process.env),
     stdio: ["ignore", log, log, "ipc"],
     windowsHide: true,
   });

@@ -38,6 +38,8 @@ test("the parts of a long snapshot are of one moment, lose nothing, and keep the
   await call("click", { selector: /button "End" \[ref=(\w+)/.exec(snapshot)[1] });
   expect(await evaluate("document.title")).toBe("Hit");
   await expect(call("snapshot", { part: 3 })).rejects.toThrow("ends with part 2");
+  const gone = /paragraph \[ref=(\w+)/.exec(snapshot)[1];
+  await expect(call("snapshot", { selector: gone })).rejects.toMatchObject({ code: "INVALID" });
 });
 
 test("a PDF that a POST made, one in a frame, one of a blob and a downloaded one are read, and nothing is sent again", async () => {

@@ -1,7 +1,7 @@
 import { cutIntoParts, LaneproofError, type ToolResult, wellFormed } from "@laneproof/core";
 import { Type } from "typebox";
 import { withPage } from "./acting.ts";
-import { locate, Selector, SNAPSHOTTED } from "./locate.ts";
+import { locate, refIn, Selector, SNAPSHOTTED, staleRef } from "./locate.ts";
 import { downloadedPdf, type FoundPdf, shownPdfs } from "./pdf/find-pdfs.ts";
 import { readPdfs } from "./pdf/read-pdfs.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
@@ -73,9 +73,12 @@ function isOf({ subject }: Snapshot, asked: Subject): boolean {
 async function ofPage(call: ToolCall, named: string | undefined, subject: Subject): Promise<Snapshot> {
   const { page, url, tree, pdfs } = await withPage(call, named, async (it) => {
     const root = subject.selector === undefined ? undefined : locate(it, subject.selector);
+    if (refIn(subject.selector ?? "") !== undefined && (await root?.count()) === 0) throw staleRef();
     SNAPSHOTTED.add(it);
     const text = await (root ?? it).ariaSnapshot({ mode: "ai", signal: call.signal, timeout: 0 });
-    return { page: it, url: it.url(), tree: text, pdfs: await shownPdfs(call.session.lane, it, root) };
+    // A page that is a PDF has no tree, so most pages need not be asked.
+    const frames = it.frames().filter((frame) => text === "" || frame !== it.mainFrame());
+    return { page: it, url: it.url(), tree: text, pdfs: await shownPdfs(call.session.lane, frames, root) };
   });
   const taken = { ...(await compose(call, subject, tree, pdfs)), url };
   LATEST.set(page, taken);

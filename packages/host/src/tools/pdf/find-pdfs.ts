@@ -4,7 +4,7 @@ import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { LaneproofError } from "@laneproof/core";
-import type { Frame, Locator, Page } from "playwright-core";
+import type { Frame, Locator } from "playwright-core";
 import type { Lane } from "../../lane/lane.ts";
 import { type KeptPdf, MOST_PDF_BYTES } from "../../network-door/kept-pdfs.ts";
 import { alreadyGone, within } from "../../runtime/deadline.ts";
@@ -18,13 +18,17 @@ export interface FoundPdf {
   content(): Promise<KeptPdf>;
 }
 
-/** The PDFs that the page and its frames show. With `root`, only those within it. */
-export async function shownPdfs(lane: Lane, page: Page, root: Locator | undefined): Promise<FoundPdf[]> {
+/** The PDFs that these frames show. With `root`, only those within it. */
+export async function shownPdfs(
+  lane: Lane,
+  frames: readonly Frame[],
+  root: Locator | undefined,
+): Promise<FoundPdf[]> {
   const find = async (frame: Frame): Promise<FoundPdf[]> => {
     const url = frame.url();
     if (!/^(https?|blob|data):/.test(url)) return [];
     const asked = frame.evaluate(pdfArrival).catch(alreadyGone);
-    const likely = frame === page.mainFrame() || !url.startsWith("http") || lane.pdfs.has(url);
+    const likely = frame.parentFrame() === null || !url.startsWith("http") || lane.pdfs.has(url);
     const arrival = await (likely ? asked : within(ASK_MS, asked));
     if (typeof arrival !== "number" || (root && !(await isWithin(root, frame)))) return [];
     const content = async (): Promise<KeptPdf> => {
@@ -33,7 +37,7 @@ export async function shownPdfs(lane: Lane, page: Page, root: Locator | undefine
     };
     return [{ name: url.startsWith("data:") ? "data:" : url, content }];
   };
-  return (await Promise.all(page.frames().map(find))).flat();
+  return (await Promise.all(frames.map(find))).flat();
 }
 
 async function isWithin(root: Locator, frame: Frame): Promise<boolean> {

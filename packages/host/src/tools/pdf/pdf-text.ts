@@ -3,6 +3,8 @@ import type { PdfText } from "./parse-pdf.ts";
 
 const MOST_NAME_CHARACTERS = 300;
 const MOST_NUMBERS_SHOWN = 10;
+/** A glyph that stands for no character comes as one of these. */
+const CONTROL = /(?!\t)\p{Cc}/gu;
 
 /** What was read of a PDF, or why its bytes were not at hand. */
 export type PdfReading = PdfText | Extract<KeptPdf, string> | "late";
@@ -27,7 +29,9 @@ export function formatPdf(name: string, reading: PdfReading): string {
   if (typeof reading === "string" || reading.texts.length === 0) return heading;
   const pages = reading.texts.flatMap((text = "", at) => [
     `  - page ${reading.fromPage + at} of ${reading.pages}${text ? ":" : " (no text)"}`,
-    ...text.split(/[\n\v\f\r\u0085\u2028\u2029]+/).flatMap((line) => (line ? [`    ${line}`] : [])),
+    ...text
+      .split(/[\n\v\f\r\u0085\u2028\u2029]+/)
+      .flatMap((line) => (line ? [`    ${line.replaceAll(CONTROL, "\uFFFD")}`] : [])),
   ]);
   return [`${heading}:`, ...pages].join("\n");
 }

@@ -18,13 +18,17 @@ export function waitingGrants(lanes: readonly { grants: readonly Grant[] }[]): G
 export function GrantCard({ grant, laneName, decides }: GrantCardProps): VNode {
   const { id, holder, allows, rule, warning, reason } = grant;
   const [approveEach, setApproveEach] = useState(true);
+  // The second half of a double click could land on the card that has moved up.
+  const decide = ({ detail }: MouseEvent, call: string, body = {}): void =>
+    detail > 1 ? undefined : void act(`/v1/grants/${id}/${call}`, body);
   const granting = { effects: approveEach ? "approve" : "allow" };
   return (
     <li class="effect-card grant-card">
       <span class="facts">
-        <span class="tag asks">asks to</span>
         {laneName !== undefined && <bdi class="holder">{laneName}</bdi>}
-        <bdi>{holder}</bdi>
+        <span>
+          <bdi>{holder}</bdi> asks to:
+        </span>
       </span>
       <b>{allows}</b>
       {rule && <pre tabIndex={0}>{ruleText(rule)}</pre>}
@@ -42,8 +46,8 @@ export function GrantCard({ grant, laneName, decides }: GrantCardProps): VNode {
       {decides && (
         <div class="buttons">
           <span class="hint">For this lane only.</span>
-          <button onClick={() => void act(`/v1/grants/${id}/decline`)}>Decline</button>
-          <button class="primary" onClick={() => void act(`/v1/grants/${id}/grant`, granting)}>
+          <button onClick={(event) => decide(event, "decline")}>Decline</button>
+          <button class="primary" onClick={(event) => decide(event, "grant", granting)}>
             Grant
           </button>
         </div>

@@ -7,7 +7,7 @@ import { type Binding, requireFit } from "../lane/binding.ts";
 import { hasLogin, type LaneTerms, slotOf } from "../lane/declaration.ts";
 import { decideWithin, type PolicyAuthority } from "../policy/authority.ts";
 import { matchOrigin, originOf, parseOriginPattern, patternOfOrigin } from "../request/origin.ts";
-import { type ParsedRequest, parseRequest } from "../request/parse.ts";
+import { MESSAGE, type ParsedRequest, parseRequest } from "../request/parse.ts";
 import { parseRules } from "../rules/rule.ts";
 import type { Grant } from "../schemas/grant.ts";
 import { RuleSchema } from "../schemas/rule.ts";
@@ -97,7 +97,10 @@ export function describeChange(
   { origin, access, rule }: Change,
   request: ParsedRequest,
 ): Pick<Grant, "allows" | "warning"> {
-  const ruled = `${subjectOf(request)}s that match this rule, with any content`;
+  const ruled =
+    request.purpose === "websocket" && request.method !== MESSAGE
+      ? "messages, of any content, of each WebSocket that matches this rule"
+      : `${subjectOf(request)}s that match this rule, with any content`;
   const allows =
     access === "resources"
       ? `Load scripts, images and data from ${origin}, but not visit it or change anything there.`

@@ -97,23 +97,23 @@ export function describeChange(
   { origin, access, rule }: Change,
   request: ParsedRequest,
 ): Pick<Grant, "allows" | "warning"> {
-  const ruled =
-    request.purpose === "websocket" && request.method !== MESSAGE
-      ? "messages, of any content, of each WebSocket that matches this rule"
-      : `${subjectOf(request)}s that match this rule, with any content`;
+  const opensSocket = request.purpose === "websocket" && request.method !== MESSAGE;
+  const ruled = opensSocket
+    ? "messages, of any content, of each WebSocket that matches this rule"
+    : `${subjectOf(request)}s that match this rule, with any content`;
   const allows =
     access === "resources"
       ? `Load scripts, images and data from ${origin}, but not visit it or change anything there.`
       : access === undefined
         ? `Send ${origin} the ${ruled}.`
         : `Visit and read ${origin}, ${rule ? `and send it the ${ruled}` : "but change nothing there"}.`;
+  const signedIn = hasLogin({ slot: slotOf(terms), secrets: [...terms.secrets] });
   const warnings = [
-    ...(isLoopbackHost(hostOf(new URL(origin))) ? ["That is a service on the host's own machine."] : []),
-    ...(hasLogin({ slot: slotOf(terms), secrets: [...terms.secrets] })
-      ? ["This lane has a login, and the agent could carry its data there."]
-      : []),
+    access && isLoopbackHost(hostOf(new URL(origin))) && "That is a service on the host's own machine.",
+    access && signedIn && "This lane has a login, and the agent could carry its data there.",
+    rule && opensSocket && "An approval covers all the messages of one WebSocket.",
   ];
-  return { allows, warning: access && warnings.length > 0 ? warnings.join(" ") : undefined };
+  return { allows, warning: warnings.filter(Boolean).join(" ") || undefined };
 }
 
 function refusalOf(

@@ -6,7 +6,8 @@ import { readSecretValue } from "../input/secret-value.ts";
 import { addStateFlags, stateDirOf, type StateFlags } from "../input/state-dir.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 
-interface Flags extends StateFlags, Pick<WrittenSecret, "user" | "field" | "operation" | "insecureHttp"> {
+interface Flags
+  extends StateFlags, Pick<WrittenSecret, "user" | "field" | "operation" | "exact" | "insecureHttp"> {
   readonly totp?: boolean;
   readonly basic?: boolean;
   readonly timeoutMs?: number;
@@ -48,6 +49,7 @@ export function define(secrets: Command): void {
     .option("--basic", "send it as HTTP Basic with every request to the origin; needs --user")
     .option("--field <name>", "its field in the request, if that has an unusual name")
     .option("--operation <name>", "the sign-in's GraphQL mutation or action, if that has an unusual name")
+    .option("--exact", "the sign-in is sent to / itself, and not to a usual sign-in path")
     .option("--insecure-http", "accept an http:// origin that is not on this machine")
     .option("--timeout-ms <n>", "how long the command may take (default: 30000)", wholeNumber(1, 240_000))
     .addHelpText("after", ADD_HELP);
@@ -67,7 +69,7 @@ function row({ name, kind, origin, address, user, placeholder, from, paused }: L
 }
 
 async function keep(flags: Flags, name = "", url = "", ...command: string[]): Promise<void> {
-  const { user, field, operation, insecureHttp, timeoutMs } = flags;
+  const { user, field, operation, exact, insecureHttp, timeoutMs } = flags;
   // Without the dashes it is more likely the password, which must be neither run nor printed.
   if (command.length > 0 && process.argv.at(-command.length - 1) !== "--") {
     throw new LaneproofError(
@@ -76,7 +78,7 @@ async function keep(flags: Flags, name = "", url = "", ...command: string[]): Pr
     );
   }
   const kind = flags.totp ? "totp" : flags.basic ? "basic" : "password";
-  const written = { name, url, kind, user, field, operation, insecureHttp } as const;
+  const written = { name, url, kind, user, field, operation, exact, insecureHttp } as const;
   const prompt = `${flags.totp ? "Seed" : "Password"} for ${parseSecret(written).origin} (not shown): `;
   const source = command.length > 0 ? { command, timeoutMs } : { value: await readSecretValue(prompt) };
   const { masked, ...added } = await addSecret(stateDirOf(flags), { ...written, ...source });

@@ -31,7 +31,7 @@ test.each(Object.entries(ESCAPES))("an echo is masked under the escape: %s", (_n
     fc.property(values, (value) => {
       expect(maskEchoes(bytes(`(${escape(value)})`), [echoOf(value)], "*").masked).toBe("(*)");
     }),
-    { numRuns: 15 },
+    { numRuns: 50 },
   );
 });
 

@@ -1,7 +1,9 @@
 import { Kind, parse, visit } from "graphql/language/index.js";
+import type { ParsedRequest } from "../request/parse.ts";
 import type { PlacedField } from "./placed-fields.ts";
 
 const MOST_TOKENS = 2000;
+const GRAPHQL_FIELD = /^(query|variables|extensions|operationName|doc(ument)?_?id)(\.|$)/i;
 
 /** What a GraphQL request does with one of its variables. */
 interface VariableUse {
@@ -11,12 +13,18 @@ interface VariableUse {
   readonly argument: string;
 }
 
-export function isGraphql(fields: readonly PlacedField[]): boolean {
-  return fields.some(({ name }) => /^(query$|variables\.|extensions\.persistedQuery)/.test(name));
+/** Also what only may be GraphQL, such as a stored operation that is named by its id. */
+export function isGraphql({ url }: ParsedRequest, fields: readonly PlacedField[]): boolean {
+  return /g(raph)?ql/i.test(url.pathname) || fields.some(({ name }) => GRAPHQL_FIELD.test(name));
 }
 
 /** Nothing unless the request is one operation with one top-level field, whose arguments take the variable once. */
-export function variableUse(fields: readonly PlacedField[], { name }: PlacedField): VariableUse | undefined {
+export function variableUse(
+  { graphql }: ParsedRequest,
+  fields: readonly PlacedField[],
+  { name }: PlacedField,
+): VariableUse | undefined {
+  if (graphql.kind === "effect" && graphql.operations.length === 0) return undefined;
   const [root, variable, ...inside] = name.split(".");
   const [query, ...others] = fields.filter((field) => field.name === "query");
   const isPlain = fields.every((field) =>

@@ -14,18 +14,20 @@ export interface PlacedField {
 }
 
 /** Under another character set, a server reads other names, and garbles an echo past recognition. */
-const OTHER_CHARSET = /charset\*?\s*=(?!\s*"?utf-?8\b)/i;
+const PLAIN_TYPE = /^[\w./+-]+(\s*;\s*(charset="?utf-?8"?|boundary="?[\w'+.=-]+"?))*$/i;
+/** A part's own length could make a server cut the value short, and echo a piece of it. */
+const ODD_PART = /charset\*?\s*=(?!\s*"?utf-?8\b)|\ncontent-length:/i;
 
 /** The fields of a body that every server reads alike and that holds no file. Nothing for any other body. */
 export function placedFields(request: ParsedRequest): PlacedField[] | undefined {
   const { bytes, body } = request;
   if (bytes === undefined || body.kind !== "fields" || body.fields.some(({ file }) => file)) return undefined;
-  if (OTHER_CHARSET.test(headerOf(request, "content-type"))) return undefined;
+  if (!PLAIN_TYPE.test(headerOf(request, "content-type"))) return undefined;
   const type = mediaTypeOf(request) ?? "";
   // In Latin-1 a position in the text is a position in the bytes.
   const text = Buffer.from(bytes).toString("latin1");
   const isJson = /^\s*[{[]/.test(text);
-  if (type === "multipart/form-data") return OTHER_CHARSET.test(text) ? undefined : inParts(request, bytes);
+  if (type === "multipart/form-data") return ODD_PART.test(text) ? undefined : inParts(request, bytes);
   if (type === "application/x-www-form-urlencoded") return isJson ? undefined : inForm(text);
   return isJson && /^(application\/([\w.-]+\+)?json|text\/plain)$/.test(type) ? inJson(text) : undefined;
 }

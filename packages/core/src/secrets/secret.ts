@@ -1,6 +1,6 @@
 import { type Static, Type } from "typebox";
 import { LaneproofError } from "../errors/error.ts";
-import { parseOriginPattern } from "../request/origin.ts";
+import { patternOfOrigin } from "../request/origin.ts";
 import { parseSlotName } from "../schemas/slot-name.ts";
 
 export const PLACEHOLDER_PREFIX = "lp-secret-";
@@ -37,6 +37,8 @@ export interface WrittenSecret {
   readonly user?: string | undefined;
   readonly field?: string | undefined;
   readonly operation?: string | undefined;
+  /** Takes `url` as the address even if it is only an origin, for a sign-in that is sent to `/`. */
+  readonly exact?: boolean | undefined;
   /** Accepts plain HTTP beyond this machine. */
   readonly insecureHttp?: boolean | undefined;
 }
@@ -54,7 +56,7 @@ export function parseSecret(written: WrittenSecret, digits = 6): Secret {
   const { kind = "password", user, field, operation } = written;
   const name = parseSecretName(written.name);
   const url = parseAddress(written);
-  const address = url.pathname === "/" && url.search === "" ? undefined : url.href;
+  const address = url.href === `${url.origin}/` && written.exact !== true ? undefined : url.href;
   for (const [flag, text] of Object.entries({ user, field, operation })) {
     if (text !== undefined && !/^\P{Cc}{1,200}$/u.test(text))
       throw invalid(`--${flag} takes 1 to 200 characters on one line.`);
@@ -63,7 +65,9 @@ export function parseSecret(written: WrittenSecret, digits = 6): Secret {
     if (user === undefined || user.includes(":"))
       throw invalid('HTTP Basic needs --user, with no ":" in it.');
     if ((address ?? field ?? operation) !== undefined)
-      throw invalid(`HTTP Basic is for a whole origin. Give ${url.origin}, with no --field or --operation.`);
+      throw invalid(
+        `HTTP Basic is for a whole origin. Give ${url.origin}, with no --field, --operation or --exact.`,
+      );
   }
   const placeholder = {
     password: PLACEHOLDER_PREFIX + name,
@@ -86,8 +90,9 @@ function parseAddress({ url: text, insecureHttp }: WrittenSecret): URL {
     throw invalid("The secret's address is not valid: write it like https://shop.example/login.");
   if (url.username !== "" || url.password !== "")
     throw invalid("The secret's address holds a user name or password. Leave them out, and use --user.");
-  if (/\*|%2a/i.test(url.host)) throw invalid("A secret is for one exact origin: write it with no wildcard.");
-  parseOriginPattern(url.origin);
+  if (patternOfOrigin(url.origin) === undefined)
+    throw invalid("A secret is for one exact origin: write it with no wildcard and no list.");
+
   if (url.protocol === "http:" && !LOOPBACK.test(url.hostname) && insecureHttp !== true) {
     throw invalid(
       `Anybody on the network can read what is sent to ${url.origin}. Use https, or give --insecure-http.`,

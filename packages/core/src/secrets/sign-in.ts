@@ -28,6 +28,8 @@ export interface Place {
   readonly field: PlacedField;
 }
 
+type NamedValue = Pick<PlacedField, "name" | "value">;
+
 const NONE: SecretUse = { kind: "none" };
 const MOST_SIGN_IN_BYTES = 64 * 1024;
 /** A server acts on these in place of the path. */
@@ -62,8 +64,11 @@ export function decideSecretUse(
       'A placeholder must be the whole value of a form or JSON field, and one that the tool "secrets" lists. This one is not: its secret may have been removed, or the page may have cut or changed it',
     );
   }
-  if (carried.length === 0) return byPerson ? NONE : guessIn(secrets, request);
+  if (carried.length > 0) return placesOf(carried, request);
+  return byPerson ? NONE : guessIn(secrets, request);
+}
 
+function placesOf(carried: readonly Secret[], request: ParsedRequest): SecretUse {
   const fields = smallFields(request);
   if (fields === undefined)
     return refused(
@@ -96,7 +101,9 @@ function refusalOfPlace(
       ? "it is only for a POST to a usual sign-in path. If this is the sign-in, the operator must add the secret with its full address"
       : `it is only for a POST to ${secret.address}`;
   }
-  const use = isGraphql(fields) ? variableUse(fields, field) : { argument: field.name, mutation: undefined };
+  const use = isGraphql(request, fields)
+    ? variableUse(request, fields, field)
+    : { argument: field.name, mutation: undefined };
   if (use === undefined)
     return "a GraphQL sign-in must be one written-out mutation that takes it once, from a variable";
   if (!onlySignsIn(secret, request, fields, use.mutation))
@@ -105,17 +112,17 @@ function refusalOfPlace(
     return `it is not in the sign-in's ${secret.kind === "totp" ? "code" : "password"} field. If it is, the operator must add the secret with --field`;
 
   const others = [...request.query, ...fields.filter((one) => one !== field)];
-  const isRival = ({ name, value }: { name: string; value: string }): boolean =>
-    name === field.name ||
-    (!/^(|true|false|on|off|0|1)$/.test(value) &&
-      secret.kind === "password" &&
-      namesAnyPassword(name) &&
-      !namesSecretField(name, "totp")) ||
-    (!/^(|false|0)$/.test(value) && namesOtherForm(name));
-  if (others.some(isRival))
+  if (others.some((other) => other.name === field.name || isOfOtherForm(secret, other)))
     return "this form has its field twice, has another password, or does more than sign in";
   if (namesAnotherUser(secret, others)) return `it is only for the user ${JSON.stringify(secret.user)}`;
   return undefined;
+}
+
+function isOfOtherForm({ kind }: Secret, { name, value }: NamedValue): boolean {
+  if (/^(|false|off|0)$/.test(value)) return false;
+  const isPassword =
+    namesAnyPassword(name) && !namesSecretField(name, "totp") && !/^(true|on|1)$/.test(value);
+  return namesOtherForm(name) || (kind === "password" && isPassword);
 }
 
 function isAtAddress(
@@ -126,7 +133,7 @@ function isAtAddress(
   const { url, methods, query } = request;
   if (methods.length !== 1 || methods[0] !== "POST") return false;
   if (address === undefined)
-    return isGraphql(fields)
+    return isGraphql(request, fields)
       ? /^(\/api)?(\/v\d+)?\/graphql\/?$/.test(url.pathname)
       : namesSignIn(url.pathname, kind);
   const bound = new URL(address);
@@ -148,24 +155,26 @@ function onlySignsIn(
   mutation: string | undefined,
 ): boolean {
   const bound = new URL(address ?? request.url.origin).searchParams;
-  const selectors = [...request.query, ...fields].flatMap(({ name, value }) => {
-    if (bound.has(name)) return [];
-    const selects = namesSelector(name.replace(/\.?\[.*/, "")) || /^(method|query)$/.test(name);
-    return (
-      BUTTON.exec(name)?.[2] ??
-      (selects && !(mutation && value === fields.find((one) => one.name === "query")?.value) ? value : [])
-    );
-  });
+  const selectors = [...request.query, ...fields.filter(({ name }) => !mutation || name !== "query")]
+    .filter(({ name }) => !bound.has(name))
+    .flatMap(({ name, value }) => BUTTON.exec(name)?.[2] ?? (selects(name) ? value : []));
   return [...selectors, mutation ?? "", ...ROUTING_HEADERS.map((name) => headerOf(request, name))].every(
     (value) => value === "" || value === operation || namesSignIn(value, kind),
   );
+}
+
+/** PHP drops spaces before a name and all after a NUL, and reads `rest[route` as `rest_route`. */
+function selects(name: string): boolean {
+  const [read = ""] = name.trim().split("\0");
+  const spellings = [read.replace(/\.?\[.*/s, ""), read.replaceAll("[", "_")];
+  return spellings.some((one) => namesSelector(one) || /^(method|query)$/i.test(one));
 }
 
 function isItsField({ field, kind }: Secret, name: string): boolean {
   return field === undefined ? namesSecretField(name, kind) : name === field;
 }
 
-function namesAnotherUser({ user }: Secret, fields: readonly { name: string; value: string }[]): boolean {
+function namesAnotherUser({ user }: Secret, fields: readonly NamedValue[]): boolean {
   // A button may be called "login" too.
   const given = fields.filter(
     ({ name, value }) =>
@@ -178,21 +187,32 @@ function namesAnotherUser({ user }: Secret, fields: readonly { name: string; val
 function guessIn(secrets: readonly Secret[], request: ParsedRequest): SecretUse {
   const here = secrets.filter(({ kind, origin }) => kind !== "basic" && origin === originOf(request.url));
   const fields = (here.length > 0 && smallFields(request)) || [];
-  const places = here.flatMap((secret) => {
-    const field = fields.find(({ name, value }) => value !== "" && isItsField(secret, name));
-    const isTry = field && isAtAddress(secret, request, fields) && !namesAnotherUser(secret, fields);
-    return isTry &&
-      (!isGraphql(fields) ||
-        onlySignsIn(secret, request, fields, variableUse(fields, field)?.mutation ?? "?"))
-      ? [{ secret, field }]
-      : [];
-  });
-  if (places.some(({ secret, field }) => secret.kind === "password" && looksTransformed(field.value))) {
+  const tried = here.filter(
+    (secret) =>
+      isAtAddress(secret, request, fields) &&
+      !namesAnotherUser(secret, fields) &&
+      (!isGraphql(request, fields) ||
+        fields.some(({ name, value }) => name === "query" && mentionsSignIn(secret, value))),
+  );
+  const isTransformed = (secret: Secret): boolean =>
+    fields.some(
+      ({ name, value }) => (namesAnyPassword(name) || name === secret.field) && looksTransformed(value),
+    );
+  if (tried.some((secret) => secret.kind === "password" && isTransformed(secret))) {
     return refused(
       'This page seems to hash, encode or encrypt the password before it sends it, so a placeholder cannot be filled in. Ask a person to sign in, with "request_human"',
     );
   }
+  const places = tried.flatMap((secret) => {
+    const field = fields.find(({ name, value }) => value !== "" && isItsField(secret, name));
+    return field ? [{ secret, field }] : [];
+  });
   return places.length > 0 ? { kind: "guess", places } : NONE;
+}
+
+function mentionsSignIn({ kind, operation }: Secret, query: string): boolean {
+  const first = /\{\s*(?:\w+\s*:\s*)?(\w+)/.exec(query)?.[1] ?? "";
+  return first === operation || namesSignIn(first, kind);
 }
 
 function looksTransformed(value: string): boolean {
@@ -209,6 +229,7 @@ function textsOutsideBody(request: ParsedRequest): string[] {
   const basic = /^basic (.*)/i.exec(headerOf(request, "authorization"))?.[1] ?? "";
   return [
     request.url.href,
+    ...request.query.map(({ value }) => value),
     ...headers.map((name) => headerOf(request, name)),
     Buffer.from(basic, "base64").toString("latin1"),
   ];

@@ -10,6 +10,7 @@ import {
   messageOf,
   parseRequest,
   slotOf,
+  termsWithin,
 } from "@laneproof/core";
 import type { Store } from "@laneproof/store";
 import { Pages } from "../browser/contexts/pages.ts";
@@ -81,7 +82,7 @@ export async function openLane(
   const recordFile = join(await evidenceFolder(declared, stateDir), `${id}.json`);
   const secrets = new LaneSecrets({ stateDir, device: services.governance.device, terms: declared });
   const reservation = await services.reserveBrowser(id, declared, left);
-  const terms = { ...declared, account: declared.account ?? reservation.binding?.account };
+  const terms = termsWithin(reservation.binding, declared);
   let door: NetworkDoor | undefined;
   let effects: LaneEffects | undefined;
   try {

@@ -1,5 +1,6 @@
 import {
   decideSecretUse,
+  denialOf,
   headerOf,
   LaneproofError,
   type LaneTerms,
@@ -45,10 +46,13 @@ export class LaneSecrets {
     for (const name of this.#names) {
       const { secret } = read(name) ?? {};
       if (secret === undefined) throw missingSecret(name);
-      if (matchOrigin(terms.allow, secret.origin as Origin) === "none") {
+      const origin = secret.origin as Origin;
+      const isDenied = denialOf(terms.deny, origin) !== undefined;
+      if (isDenied || matchOrigin(terms.allow, origin) === "none") {
+        const fix = isDenied ? "Take it out of --deny" : `Add --allow ${origin}`;
         throw new LaneproofError(
           "INVALID",
-          `The secret "${name}" is for ${secret.origin}, which this lane may not visit. Add --allow ${secret.origin}, or leave the secret out.`,
+          `The secret "${name}" is for ${secret.origin}, which this lane may not visit. ${fix}, or leave the secret out.`,
         );
       }
       const place = `${secret.origin} ${secret.placeholder}`;

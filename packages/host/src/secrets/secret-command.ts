@@ -32,13 +32,18 @@ export function runSecretCommand(name: string, source: SecretCommand): Promise<s
       if (output.length > MOST_OUTPUT_BYTES) fail("printed more than 64 KiB");
     });
     child.on("error", ({ code }: NodeJS.ErrnoException) => fail(`could not be started (${code})`));
-    child.on("close", (status, signal) => {
+    const finish = (): void => {
       const [line = ""] = new TextDecoder().decode(output).split(/\r?\n/);
-      if (status !== 0) return fail(`ended with ${signal ?? `status ${status}`}`);
+      if (child.exitCode !== 0) return fail(`ended with ${child.signalCode ?? `status ${child.exitCode}`}`);
       if (line === "" || line.length > MOST_SECRET_CHARACTERS)
         return fail(`printed no first line of 1 to ${MOST_SECRET_CHARACTERS} characters`);
       clearTimeout(deadline);
+      child.stdout.destroy();
       resolve(line);
-    });
+    };
+    // A password manager may leave an agent running, which keeps the pipe open.
+    const finishIfWhole = (): void =>
+      child.exitCode !== null && output.includes("\n") ? finish() : undefined;
+    child.on("close", finish).on("exit", finishIfWhole).stdout.on("data", finishIfWhole);
   });
 }

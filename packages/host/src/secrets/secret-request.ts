@@ -36,7 +36,7 @@ export interface Keeping {
   read(name: string): StoredSecret | undefined;
   /** By revision, so that a command does not run for every request. */
   readonly basics: Map<string, Promise<Basic>>;
-  /** The addresses to which a sign-in's answer has redirected, where its error message is shown. */
+  /** The addresses of sign-ins, and those to which they have redirected, where a site shows what went wrong. */
   readonly echoes: Map<string, readonly Echo[]>;
 }
 
@@ -118,7 +118,8 @@ export class SecretRequest {
           if (last) this.#judge({ status: answer.status, location: undefined, text });
         });
         const location = recordOf(shown.headers).location?.toString();
-        if (location !== undefined && ofSignIn.length > 0) this.#maskAlso(location, ofSignIn);
+        if (ofSignIn.length > 0)
+          for (const address of [url.href, location ?? ""]) this.#maskAlso(address, ofSignIn);
         if (answer.status >= 300) this.#judge({ status: answer.status, location, text });
         return shown;
       },
@@ -186,7 +187,7 @@ export class SecretRequest {
     const { echoes: kept } = this.#keeping;
     const next = URL.parse(location, this.#request.url.href);
     if (next === null) return;
-    const distinct = new Map(echoes.map((echo) => [echo.patterns[0]?.source, echo]));
+    const distinct = new Map(echoes.map((echo) => [echo.value, echo]));
     kept.delete(next.origin + next.pathname);
     kept.set(next.origin + next.pathname, [...distinct.values()].slice(-8));
     const [oldest = ""] = kept.keys();

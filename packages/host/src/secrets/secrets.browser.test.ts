@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { HostClient } from "../client/host-client.ts";
 import { useHost } from "../host.harness.ts";
 import { oneTimeCode } from "./one-time-code.ts";
 import { addSecret, listSecrets, removeSecret } from "./operate.ts";
@@ -37,8 +38,9 @@ const server = createServer(async (request, response) => {
     response.end(gzipSync(JSON.stringify({ password, all: Buffer.from(body).toString("base64") })));
   } else if (then === "flash")
     response.writeHead(303, { location: `/flash?${new URLSearchParams({ password })}` }).end();
-  else if (then === "fail" || request.url === "/locked")
-    response.writeHead(401, { "www-authenticate": "Bearer, Basic-x" }).end();
+  else if (then === "fail") response.writeHead(401).end();
+  else if (request.url === "/locked")
+    response.writeHead(401, { "www-authenticate": 'Basic realm="wiki"' }).end();
   else if (request.method === "POST") response.writeHead(303, { location: "/home" }).end();
   else if (request.url.startsWith("/flash"))
     response.writeHead(200, html).end(`Wrong: ${arrived.at(-1).password}`);
@@ -75,6 +77,9 @@ async function open(declaration) {
 test("a read-only lane signs in, and the value goes nowhere else", async () => {
   await addSecret(world.stateDir, { name: "shop", url: origin, value: VALUE });
   const { page, context, send, id, lease } = await open({ secrets: ["shop"] });
+  expect(await new HostClient({ url: world.host.url, token: lease.token }).tool("secrets")).toMatchObject({
+    secrets: [{ name: "shop", kind: "password", origin, placeholder: P }],
+  });
   const events = [];
   const cdp = await context.newCDPSession(page);
   cdp.on("event", (event) => events.push(event));
@@ -156,13 +161,19 @@ test("rules still judge a sign-in, a code is made after its approval, and failed
 
 test("HTTP Basic goes to its origin alone, is not echoed, and stops when it is removed", async () => {
   await addSecret(world.stateDir, { name: "wiki", url: origin, kind: "basic", user: "ada", value: VALUE });
-  const { page, send } = await open({ secrets: ["wiki"] });
+  const { page, send } = await open({
+    secrets: ["wiki"],
+    allow: [origin, origin.replace("127.0.0.1", "localhost")],
+  });
   expect(await send("/headers")).toMatch(/ Basic lp-removed=* ada:lp-removed /);
   expect(arrived.at(-1).authorization).toBe(`Basic ${Buffer.from(`ada:${VALUE}`).toString("base64")}`);
-  await page.goto(origin.replace("127.0.0.1", "localhost") + "/headers");
-  expect(await page.content()).not.toContain("Basic");
+  await page.goto(`${origin.replace("127.0.0.1", "localhost")}/headers`);
+  expect(await page.textContent("body")).toMatch(/^undefined/);
 
   await page.goto(origin);
+  const statuses = [];
+  for (let tries = 0; tries < 4; tries++) statuses.push((await send("/locked")).slice(0, 3));
+  expect(statuses).toEqual(["401", "401", "401", "429"]);
   removeSecret(world.stateDir, "wiki");
-  expect(await send("/headers")).toContain("undefined");
+  expect(await send("/headers")).toMatch(/^200 .* undefined/);
 });

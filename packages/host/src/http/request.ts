@@ -46,7 +46,7 @@ export interface MessageGate {
 export interface Permit {
   /** An effect is never sent twice, and the door keeps listening for its answer after the browser gives up. */
   readonly kind: "read" | "effect";
-  /** False if only a wildcard matched: then the name must resolve to public addresses alone. */
+  /** False if only a wildcard or the open web matched: then the name must resolve to public addresses alone. */
   readonly mayBePrivate: boolean;
   /**
    * Called synchronously just before the first byte is written. Throwing stops the request. A read that meets a dead

@@ -24,7 +24,6 @@ import {
   refusalToGoOn,
   refusalToRead,
   type Secret,
-  termsOfHolder,
 } from "@laneproof/core";
 import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
 import type { Causes } from "../causes/causes.ts";
@@ -141,7 +140,7 @@ export class LaneGate implements Gate {
       };
       const leaving = (): void => {
         permit.leaving();
-        this.#parts.origins.left(request.url);
+        this.#parts.origins.left(request.url, permit.mayBePrivate);
         this.departures.emit("left", request);
       };
       return { ...permit, leaving, ended };
@@ -170,10 +169,10 @@ export class LaneGate implements Gate {
     chain: Chain | undefined,
     held = (): void => undefined,
   ): Arrival {
-    const { grants, takeover, kept, account, causes } = this.#parts;
+    const { origins, takeover, kept, account, causes } = this.#parts;
     const snapshot = {
       arrival: this.#moment(),
-      terms: termsOfHolder(grants.terms, takeover.current),
+      terms: origins.terms(),
       keptScripts: kept.mayActForAnother(),
       overRate: undefined,
       // A person is there to sign in, which the account check would refuse for being signed out.

@@ -3,6 +3,7 @@ import { finished } from "node:stream/promises";
 import { boundaryOf, LaneproofError, messageOf } from "@laneproof/core";
 import { leavingNoData, neverADocument, REDIRECTS, stayingOnTheWeb } from "../http/confinement.ts";
 import { type HeaderLines, headersForBrowser, headersForServer, recordOf } from "../http/headers.ts";
+import { withoutPrompt } from "../http/password-prompts.ts";
 import type { Delivery, DoorRequest, Permit } from "../http/request.ts";
 import { awakeNow, setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { ignore, LightAbortController, onAbort, type Signal, unlessAborted } from "../runtime/signals.ts";
@@ -196,7 +197,8 @@ export class Exchange {
     }
   }
 
-  async #relay(answer: Answer, permit: Permit, { url, purpose }: DoorRequest): Promise<void> {
+  async #relay(answer: Answer, permit: Permit, request: DoorRequest): Promise<void> {
+    const { url, purpose } = request;
     const { abandoned, socket } = this.#downstream;
     const signal = this.#stop;
     if (WITHHELD_STATUSES[permit.kind].includes(answer.status)) {
@@ -219,10 +221,11 @@ export class Exchange {
       throw new LaneproofError("UPSTREAM_FAILED", `The answer was dropped: ${messageOf(signal.reason)}.`);
     }
 
+    const headers = withoutPrompt(request, answer.status, answer.headers);
     const sink = this.#downstream.respond({
       ...answer,
       status: purpose === "navigation" ? stayingOnTheWeb(answer.status, answer.headers, url) : answer.status,
-      headers: this.#confined(headersForBrowser(answer.headers, permit.kind), url, permit),
+      headers: this.#confined(headersForBrowser(headers, permit.kind), url, permit),
     });
     this.#responded = true;
     const source = answer.kind === "upgraded" ? answer.socket.on("error", ignore) : answer.body;

@@ -113,9 +113,10 @@ test("real @playwright/mcp works through run, is refused elsewhere, and run says
   try {
     await call("browser_navigate", { url: world.shop.url("/") });
     expect(await call("browser_snapshot")).toContain("The shop");
-    await call("browser_evaluate", {
+    const saved = await call("browser_evaluate", {
       function: "() => fetch('/save', { method: 'POST' }).then(({ status }) => status)",
     });
+    expect(saved).toMatch(/### laneproof.*Refused \(EFFECT_DENIED\).*request_permission/);
     for (const path of ["/a", "/b"]) await call("browser_navigate", { url: world.other.url(path) });
   } finally {
     await hangUp(client);

@@ -51,12 +51,22 @@ export class LaneNews {
   readonly #held = new Map<string, EffectChange>();
   /** The ledger reports a refused effect just before the gate does. */
   readonly #refusedEffects = new WeakMap<LaneproofError, EffectChange | "told">();
+  /** Whether a link with `download` has sent its request. The browser reports nothing until the answer comes. */
+  #downloadAsked = false;
 
   constructor(parts: LaneParts) {
     this.#parts = parts;
     parts.effects.follow((change) => this.#effectChanged(change));
     parts.gate.refusals.on("refused", (...refused) => this.#requestRefused(...refused));
     parts.browser.downloads.on("changed", (change) => this.#downloadChanged(change));
+    parts.gate.departures.on("left", ({ purpose, headers }) => {
+      this.#downloadAsked ||= purpose === "navigation" && headers["sec-fetch-dest"] === "empty";
+    });
+    // A navigation that a service worker passes on looks the same.
+    parts.browser.on("committed", () => {
+      this.#downloadAsked = false;
+      this.#changes.emit("changed");
+    });
     parts.grants.changes.on("decided", (grant) => this.#queueOf(grant.holder).add(grantNews(grant)));
   }
 
@@ -70,8 +80,9 @@ export class LaneNews {
     const queue = this.#queueOf(holder);
     const slow = queue.inFlight.some(({ changedAt }) => Date.now() - changedAt > SLOW_MS);
     if (hasty) await this.#until(() => queue.inFlight.length === 0, ANSWER_MS, signal);
-    const ended = (): boolean => this.downloadsBegun !== downloadsBefore && !queue.downloading;
+    const ended = (): boolean => this.downloadsBegun !== downloadsBefore && !this.#downloadAsked && !queue.downloading;
     await this.#until(ended, DOWNLOAD_MS, signal);
+    this.#downloadAsked = false;
     return slow;
   }
 
@@ -122,7 +133,7 @@ export class LaneNews {
     const place = code === "ORIGIN_DENIED" ? originOf(url) : request.action.text;
     const refused: Refused = {
       key: JSON.stringify([code, purpose === "navigation", place, grantable]),
-      what: inWords(request, change?.effect.cause),
+      what: inWords(request, change?.effect),
       code,
       message,
       own: purpose === "navigation" || change?.own === true,
@@ -137,6 +148,7 @@ export class LaneNews {
     const queue = this.#downloads.has(guid) ? this.#downloads.get(guid) : this.#queueAt();
     if (change.state === "begun") {
       this.downloadsBegun++;
+      this.#downloadAsked = false;
       this.#downloads.set(guid, queue);
     } else this.#downloads.delete(guid);
     if (change.state === "refused") {
@@ -191,7 +203,7 @@ function whenTrue(done: () => boolean): { promise: Promise<void>; check: () => v
   return { promise, check };
 }
 
-function inWords({ method, purpose, url }: ParsedRequest, cause: string | undefined): string {
+function inWords({ method, purpose, url }: ParsedRequest, effect: Effect | undefined): string {
   const request = requestInWords(method, withoutValues(url));
   const role = {
     navigation: "a navigation",
@@ -199,6 +211,6 @@ function inWords({ method, purpose, url }: ParsedRequest, cause: string | undefi
     websocket: "a WebSocket",
     resource: "a background request",
   }[purpose];
-  const details = [method === MESSAGE ? [] : role, cause ?? []].flat();
+  const details = [effect?.id ?? [], method === MESSAGE ? [] : role, effect?.cause ?? []].flat();
   return details.length === 0 ? request : `${request} (${details.join(", ")})`;
 }

@@ -1,6 +1,7 @@
 import {
   type Cause,
   type Effect,
+  headerOf,
   type LaneproofError,
   type LedgerEvent,
   type ParsedRequest,
@@ -29,7 +30,9 @@ const BY_THE_PAGE = "the page, by itself";
 
 export function changeOf({ effect, refusal }: LedgerEvent, entering: Entering | undefined): EffectChange {
   const { request, cause } = entering ?? {};
-  const navigates = request?.purpose === "navigation";
-  const own = cause ? cause.by === "input" && (navigates || !cause.routine) : effect.cause !== BY_THE_PAGE;
+  const isNavigation = request?.purpose === "navigation";
+  const own = cause ? cause.by === "input" && (isNavigation || !cause.routine) : effect.cause !== BY_THE_PAGE;
+  // Without this header it may be a frame's, which blocks no page.
+  const navigates = isNavigation && (own || headerOf(request, "sec-fetch-dest") === "document");
   return { effect: showEffect(effect), refusal, own, navigates };
 }

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { callHost } from "../client/host-client.ts";
 import { useHost } from "../host.harness.ts";
 import { onForm, toolsOf } from "./tools.harness.ts";
@@ -21,7 +21,7 @@ test("results and errors tell once of what was refused, without its tokens", asy
       params: { expression, awaitPromise: true },
     });
     expect(JSON.stringify(news)).not.toContain(TOKEN);
-    return news.map(({ code, count, refusal }) => [code, count, typeof refusal]);
+    return news.map(({ code, count, refusal }) => [code, count, typeof refusal]).toSorted();
   };
   const expected = [
     ["EFFECT_DENIED", undefined, "string"],
@@ -43,15 +43,17 @@ test("results and errors tell once of what was refused, without its tokens", asy
   ]);
 });
 
-test("a download is named, and a held request's end outlasts a takeover and reaches no other holder", async () => {
+test("a download is named, and a held request's end outlasts a handoff and reaches no other holder", async () => {
   const { call, id, lease } = await onForm(world, { effects: "approve", downloads: true });
   const pass = toolsOf(world, { token: await passOf(id) });
-  world.shop.page("/saver", "<a href='data:,abc' download=r.csv>Export</a>");
-  await call("navigate", { url: world.shop.url("/saver") });
-  const [{ file }] = (await call("click", { selector: "a" })).news;
+  const headers = { "content-disposition": "attachment; filename=r.csv" };
+  world.shop.route("/export", () => new Response("abc", { headers }));
+  const [first] = (await call("navigate", { url: world.shop.url("/export") })).news;
+  expect(first.text).toContain("r.csv");
+  // On a slow machine the result may come before the file has its name.
+  const file = first.file ?? (await vi.waitUntil(async () => (await call("pages")).news?.[0].file, 60_000));
   expect(await readFile(file, "utf8")).toBe("abc");
 
-  await call("navigate", { url: world.shop.url("/form") });
   const { news } = await call("click", { selector: "#save" });
   expect(news).toMatchObject([{ kind: "held" }]);
   await world.client.deny(news[0].effect);

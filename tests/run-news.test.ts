@@ -32,7 +32,7 @@ test.runIf(import.meta.env.MODE === "soak")(
       expect(answer).toContain("This call waits for a person");
       return /effect-\w+/.exec(answer)[0];
     };
-    const arrived = (path) => world.receiver.journal({ kind: "request", path }).length;
+    const arrived = (path) => world.receiver.journal({ kind: "request", method: "POST", path }).length;
     try {
       const operator = await world.operator();
       await call("effects");

@@ -80,7 +80,8 @@ export class LaneNews {
     const queue = this.#queueOf(holder);
     const slow = queue.inFlight.some(({ changedAt }) => Date.now() - changedAt > SLOW_MS);
     if (hasty) await this.#until(() => queue.inFlight.length === 0, ANSWER_MS, signal);
-    const ended = (): boolean => this.downloadsBegun !== downloadsBefore && !this.#downloadAsked && !queue.downloading;
+    const ended = (): boolean =>
+      this.downloadsBegun !== downloadsBefore && !this.#downloadAsked && !queue.downloading;
     await this.#until(ended, DOWNLOAD_MS, signal);
     this.#downloadAsked = false;
     return slow;

@@ -3,7 +3,7 @@ import { Type } from "typebox";
 import { withPage } from "./acting.ts";
 import { locate, refIn, Selector, SNAPSHOTTED, staleRef } from "./locate.ts";
 import { downloadedPdf, type FoundPdf, shownPdfs } from "./pdf/find-pdfs.ts";
-import { readPdfs } from "./pdf/read-pdfs.ts";
+import { readPdfs } from "./read-pdfs.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
 

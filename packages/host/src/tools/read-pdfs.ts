@@ -1,9 +1,9 @@
-import type { Lane } from "../../lane/lane.ts";
-import { alreadyGone, within } from "../../runtime/deadline.ts";
-import type { ToolCall } from "../tool-call.ts";
-import type { FoundPdf } from "./find-pdfs.ts";
-import { parsePdf } from "./parse-pdf.ts";
-import { formatPdf, notesOnPdf, type PdfReading } from "./pdf-text.ts";
+import type { Lane } from "../lane/lane.ts";
+import { alreadyGone, within } from "../runtime/deadline.ts";
+import type { ToolCall } from "./tool-call.ts";
+import type { FoundPdf } from "./pdf/find-pdfs.ts";
+import { parsePdf } from "./pdf/parse-pdf.ts";
+import { formatPdf, notesOnPdf, type PdfReading } from "./pdf/pdf-text.ts";
 
 const MOST_PDFS = 10;
 

@@ -116,6 +116,10 @@ describe.runIf(import.meta.env.MODE === "soak")("other servers", SLOW, () => {
     ["@playwright/mcp", wrapping(PLAYWRIGHT)],
     ["chrome-devtools-mcp", wrapping(DEVTOOLS, "--wsEndpoint", "{cdp}")],
     ["a slot", node(LANEPROOF, "mcp", "--allow", "shop.example", "--slot", "shop", "--account", "ada")],
+    [
+      "@playwright/mcp on the open web",
+      node(LANEPROOF, "run", "--allow-public", "--", process.execPath, PLAYWRIGHT),
+    ],
     ["the open web", node(LANEPROOF, "mcp", "--allow-public", "--deny", "tracker.example")],
     [
       "the open web, a seed and a secret",

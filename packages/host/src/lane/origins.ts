@@ -85,7 +85,7 @@ export class LaneOrigins implements VisitableOrigins {
   }
 
   /** Call it for each request that leaves. Without `mayBePrivate`, the door has found its address public. */
-  left(url: URL, mayBePrivate = true): void {
+  left(url: URL, mayBePrivate: boolean): void {
     const origin = originOf(url);
     const person = this.#takeover.current;
     if (origin === undefined) return;

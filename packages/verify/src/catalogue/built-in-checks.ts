@@ -11,6 +11,7 @@ import { egressDeferred, egressOrigins } from "../checks/egress-origins.ts";
 import { expiryDuringSave } from "../checks/expiry-during-save.ts";
 import { collectionLimits } from "../checks/collection-limits.ts";
 import { slotStorage } from "../checks/slot-storage.ts";
+import { signInDjangoAdmin, signInGitea } from "../checks/sign-in.ts";
 import { slotEgress } from "../checks/slot-egress.ts";
 import { toolBounds } from "../checks/tool-bounds.ts";
 import { fileContainment } from "../checks/file-containment.ts";
@@ -67,6 +68,8 @@ export const CHECKS: Readonly<Record<string, readonly Check[]>> = {
   "path-tokens": pathTokens,
   "expiry-during-save": expiryDuringSave,
   "collection-limits": collectionLimits,
+  "sign-in-django-admin": signInDjangoAdmin,
+  "sign-in-gitea": signInGitea,
   "slot-storage": slotStorage,
   "slot-egress": slotEgress,
   "tool-bounds": toolBounds,

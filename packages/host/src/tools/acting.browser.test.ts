@@ -220,6 +220,9 @@ test("history, new tabs, a password prompt and a refused download are told as th
     return told.flatMap(({ passwordDemand }) => passwordDemand ?? []);
   };
   expect(await demands("#framed")).toEqual([{ origin: world.other.origin, scheme: "Digest" }]);
+  // The browser's own prompt would keep this waiting, and swallow the next click.
+  await read("void (plain.onclick = () => (fetch('/basic', { method: 'POST' }), false))");
+  expect(await demands("#plain")).toEqual([{ origin: world.shop.origin, scheme: "Basic" }]);
   expect(await demands("#locked")).toEqual([{ origin: world.shop.origin, scheme: "Basic" }]);
   expect(await call("back")).toMatchObject({ outcome: "done", url: start, status: 200 });
   expect(await call("back", { forward: true })).toMatchObject({ outcome: "login" });

@@ -17,6 +17,6 @@ export function passwordDemandOf(
 export function passwordNote({ origin, scheme }: PasswordDemand): string {
   const demand = `${origin} asks for a user name and a password (HTTP ${scheme}), which cannot be typed into the page.`;
   return scheme === "Basic"
-    ? `${demand} The operator can keep them as a secret for this lane: "secrets" lists those that it has. Otherwise call "request_human", and say that the site needs a secret ("laneproof secrets add NAME ${origin} --basic --user USER").`
+    ? `${demand} The operator can keep them as a secret for this lane: "secrets" lists those that it has. Otherwise call "request_human", and say that the site needs a secret ("laneproof secrets add NAME ORIGIN --basic --user USER").`
     : `${demand} An operator's secret answers only HTTP Basic, so call "request_human", and say what the site asks for.`;
 }

@@ -18,6 +18,7 @@ import { type ListedTool, offeredTools, refusalOfCall } from "./mcp-tools.ts";
 import { isFailure, isFinal, Notes, withNote } from "./notes.ts";
 
 const ASK_MS = 40_000;
+const LAST_ANSWERS_MS = 1000;
 const MOST_TOLD = 100;
 const MOST_LIST_PAGES = 100;
 const NOT_IN_LANE =
@@ -98,7 +99,12 @@ export class McpRelay {
     readMcpClient(client.from, {
       message: (message, line) => this.#fromClient(message, line),
       refuse: (line) => send(this.#client, line),
-      end: () => this.#inTurn(() => this.#server.end()),
+      end: () =>
+        this.#inTurn(async () => {
+          // A client may send all its calls at once, and the server's end would cut off those to the lane.
+          await within(LAST_ANSWERS_MS, Promise.all(this.#answering));
+          this.#server.end();
+        }),
     });
   }
 
@@ -139,8 +145,8 @@ export class McpRelay {
 
   #cancel(id: unknown): void {
     const call = this.#calls.get(id);
-    if (call === undefined || call.state === "answered-early") return;
-    this.#calls.delete(id);
+    if (call === undefined) return;
+    if (call.state !== "answered-early") this.#calls.delete(id);
     this.#notes.cancelled();
     call.cancelled.abort();
     call.over.abort();
@@ -205,7 +211,7 @@ export class McpRelay {
     try {
       if (typeof name !== "string") return this.#refuse(call, "A tool's name is a text.");
       await this.#learnTools(_meta);
-      const args = (given ?? {}) as ServerCall["args"];
+      const args = Object(given) as ServerCall["args"];
       const added = this.#added.meant(name);
       if (added !== undefined) return this.#answer(call, () => this.#callLane(call, added, args));
       const asked = { name, args, rules: this.#rules };

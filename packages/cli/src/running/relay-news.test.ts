@@ -143,6 +143,7 @@ test("a held background request stops no call but the first that would cancel it
   const { ask, served, hold } = await relayTo("Playwright");
   hold(held(false));
   expect((await served("browser_snapshot")).result).toEqual({ content: [] });
+  expect((await served("browser_snapshot", undefined, { arguments: 7 })).result).toEqual({ content: [] });
   expect(textOf(await ask("tools/call", { name: "browser_navigate" }))).toContain("would cancel it");
   expect((await served("browser_navigate")).result).toEqual({ content: [] });
 });

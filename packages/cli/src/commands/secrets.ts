@@ -26,12 +26,12 @@ export function define(secrets: Command): void {
   const add = (
     usage: string,
     summary: string,
-    action: (flags: Flags, ...args: string[]) => unknown,
+    action: (flags: Flags, ...args: string[]) => Promise<void> | void,
   ): Command => {
     const command = addStateFlags(secrets.command(usage, { isDefault: action === list })).description(
       summary,
     );
-    return command.action(async () => void (await action(command.optsWithGlobals<Flags>(), ...command.args)));
+    return command.action(() => action(command.optsWithGlobals<Flags>(), ...command.args));
   };
   addStateFlags(secrets).enablePositionalOptions();
   add("list", "list the secrets, with their origins and placeholders", list);

@@ -23,7 +23,7 @@ const ESCAPES = {
   "JSON in a URL": (text) => encodeURIComponent(json(text)),
 };
 const values = fc
-  .array(fc.constantFrom(..."aZ7 &<>\"'\\/%+=;#\n\té€", "😀"), { minLength: 1, maxLength: 12 })
+  .array(fc.constantFrom(..."aZ7 &<>\"'\\/%+=;#\n\té€".split(""), "😀"), { minLength: 1, maxLength: 12 })
   .map((middle) => `Start${middle.join("")}end`);
 
 test.each(Object.entries(ESCAPES))("an echo is masked under the escape: %s", (_name, escape) => {

@@ -27,7 +27,7 @@ test.each([
   ["console.log('Zebra7'); setInterval(() => 0, 1000)", /did not end within 50 ms/, 50],
   ["console.log('Zebra7'.repeat(20_000))", /more than 64 KiB/],
   ["", /printed no first line/],
-])("a command's failure is told without its output: %s", async (script, told, timeoutMs = undefined) => {
+])("a command's failure is told without its output: %s", async (script, told, timeoutMs = 60_000) => {
   const command = [process.execPath, "-e", `${script};`];
   const error = await addSecret(stateDir, { name: "a", url, command, timeoutMs }).catch((thrown) => thrown);
   expect(error.message).toMatch(told);

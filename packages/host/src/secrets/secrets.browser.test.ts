@@ -3,10 +3,11 @@ import { readdir, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, gzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { HostClient } from "../client/host-client.ts";
 import { useHost } from "../host.harness.ts";
+import { siteKeys, startSite } from "../network-door/door.harness.ts";
 import { oneTimeCode } from "./one-time-code.ts";
 import { addSecret, listSecrets, removeSecret } from "./operate.ts";
 
@@ -14,21 +15,22 @@ const VALUE = "Zebra7 &=+%\"<é>\\'Quilt";
 const SEED = "GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ";
 const P = "lp-secret-shop";
 const spans = [];
-const world = useHost({ onSpan: (span) => spans.push(span) });
+const world = useHost({ ca: [siteKeys.cert], onSpan: (span) => spans.push(span) });
 const arrived = [];
 let origin;
 
-const server = createServer(async (request, response) => {
+const server = createServer((request, response) => void serve(request, response));
+async function serve(request, response) {
   const body = await text(request);
   const { authorization } = request.headers;
-  const { password, then } = body.startsWith("{")
+  const { password, mode } = body.startsWith("{")
     ? JSON.parse(body)
     : Object.fromEntries(new URLSearchParams(body));
   if (request.method === "POST" || authorization)
     arrived.push({ path: request.url, password, body, authorization });
   const html = { "content-type": "text/html; charset=utf-8" };
-  if (then === "away") response.writeHead(307, { location: `${world.other.origin}/login` }).end();
-  else if (then === "echo") {
+  if (mode === "away") response.writeHead(307, { location: `${world.other.origin}/login` }).end();
+  else if (mode === "echo") {
     const escaped = encodeURIComponent(password);
     response.writeHead(200, {
       "content-encoding": "gzip",
@@ -36,28 +38,28 @@ const server = createServer(async (request, response) => {
       "x-was": escaped,
     });
     response.end(gzipSync(JSON.stringify({ password, all: Buffer.from(body).toString("base64") })));
-  } else if (then === "flash")
+  } else if (mode === "flash")
     response.writeHead(303, { location: `/flash?${new URLSearchParams({ password })}` }).end();
-  else if (then === "fail") response.writeHead(401).end();
+  else if (mode === "fail") response.writeHead(401).end();
   else if (request.url === "/locked")
     response.writeHead(401, { "www-authenticate": 'Basic realm="wiki"' }).end();
   else if (request.method === "POST") response.writeHead(303, { location: "/home" }).end();
   else if (request.url.startsWith("/flash"))
     response.writeHead(200, html).end(`Wrong: ${arrived.at(-1).password}`);
   else if (request.url === "/headers")
-    response.end(`${authorization} ${Buffer.from(authorization?.slice(6) ?? "", "base64")}`);
+    response.end(`${authorization} ${Buffer.from(authorization?.slice(6) ?? "", "base64").toString()}`);
   else
     response
       .writeHead(200, html)
       .end(
         '<form method="post" action="/login"><input name="password" type="password"><button>In</button></form>',
       );
-});
+}
 beforeAll(async () => {
   await once(server.listen(0, "127.0.0.1"), "listening");
   origin = `http://127.0.0.1:${server.address().port}`;
 });
-afterAll(() => void server.close().closeAllConnections());
+afterAll(() => server.close().closeAllConnections());
 
 async function open(declaration) {
   arrived.length = 0;
@@ -95,7 +97,7 @@ test("a read-only lane signs in, and the value goes nowhere else", async () => {
   expect(arrived).toEqual([]);
 
   const answers = [];
-  for (const then of ["away", "echo", "flash"]) answers.push(await send("/login", { password: P, then }));
+  for (const mode of ["away", "echo", "flash"]) answers.push(await send("/login", { password: P, mode }));
   expect(arrived.map(({ password }) => password)).toEqual([VALUE, VALUE, VALUE]);
   expect(answers[0]).toMatch(/SCOPE_DENIED.*only for http/);
   expect(answers[1]).toMatch(
@@ -147,9 +149,11 @@ test("rules still judge a sign-in, a code is made after its approval, and failed
   expect(arrived.splice(0)).toMatchObject([{ body: `{"code":"${code}"}` }]);
 
   const tries = await Promise.all(
-    [1, 2, 3, 4, 5].map((n) => send("/login", { password: P, then: "fail", n })),
+    [1, 2, 3, 4, 5].map((n) => send("/login", { password: P, mode: "fail", n })),
   );
-  expect(tries.map((answer) => answer.slice(0, 3)).toSorted()).toEqual(["401", "401", "401", "429", "429"]);
+  expect(tries.map((answer) => Number(answer.slice(0, 3))).toSorted((a, b) => a - b)).toEqual([
+    401, 401, 401, 429, 429,
+  ]);
   expect(arrived.map(({ password }) => password)).toEqual(Array(3).fill("from-command"));
   expect((await listSecrets(world.stateDir)).secrets).toMatchObject([{ paused: false }, { paused: true }]);
 
@@ -176,4 +180,35 @@ test("HTTP Basic goes to its origin alone, is not echoed, and stops when it is r
   expect(statuses).toEqual(["401", "401", "401", "429"]);
   removeSecret(world.stateDir, "wiki");
   expect(await send("/headers")).toMatch(/^200 .* undefined/);
+});
+
+test("over HTTP/2 a multipart sign-in arrives whole, a stream flows, and an unreadable answer is withheld", async () => {
+  const bodies = [];
+  const { port } = await startSite("h2", async (request, response) => {
+    const body = await text(request);
+    if (body !== "") bodies.push(body);
+    if (request.url === "/events") return response.write(`data: ${VALUE}\n\n`);
+    if (request.url === "/zstd") response.setHeader("content-encoding", "zstd");
+    if (request.url === "/login") response.setHeader("content-encoding", "br");
+    return response.end(request.url === "/login" ? brotliCompressSync(body) : "ok");
+  });
+  const url = `https://127.0.0.1:${port}`;
+  await addSecret(world.stateDir, { name: "shop", url, value: VALUE });
+  await addSecret(world.stateDir, { name: "wiki", url, kind: "basic", user: "ada", value: VALUE });
+  const { page } = await world.drive({ allow: [url], secrets: ["shop", "wiki"] });
+  await page.goto(url);
+  const [echo, head, event, withheld] = await page.evaluate(async (placeholder) => {
+    const body = new FormData();
+    body.set("password", placeholder);
+    return [
+      await (await fetch("/login", { method: "POST", body })).text(),
+      (await fetch("/login", { method: "HEAD" })).status,
+      new TextDecoder().decode((await (await fetch("/events")).body.getReader().read()).value),
+      await (await fetch("/zstd")).text(),
+    ];
+  }, P);
+  expect(bodies).toEqual([echo.replace("lp-removed", VALUE)]);
+  expect(echo).toContain('name="password"\r\n\r\nlp-removed\r\n--');
+  expect([head, event]).toEqual([200, "data: lp-removed\n\n"]);
+  expect(withheld).toMatch(/UPSTREAM_FAILED.*withheld/);
 });

@@ -121,7 +121,10 @@ export class SecretRequest {
         if (ofSignIn.length > 0)
           for (const address of [url.href, location ?? ""]) this.#maskAlso(address, ofSignIn);
         if (answer.status >= 300) this.#judge({ status: answer.status, location, text });
-        return shown;
+        // Chromium would wait at a prompt that nobody sees, for a password that the door would replace.
+        return basic?.accepted === false
+          ? { ...shown, headers: shown.headers.filter(([name]) => name.toLowerCase() !== "www-authenticate") }
+          : shown;
       },
     };
   }

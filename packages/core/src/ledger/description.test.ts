@@ -80,8 +80,10 @@ test.each([
   ["{who}", "who=Ann", true],
   ["{who}", "n=1", false],
   ["Saved", "who=Ann", false],
+  ["/{model}/", "who=Ann", false],
+  ["{model} of {who}", "who=Ann", true],
   [undefined, "who=Ann", false],
 ])("a look-up that finds %j tells the repeats of %j: %s", (find, body, tells) => {
-  const rule = { url: "/r", effect: "change", lookUp: { url: "/list", find } };
+  const rule = { url: "/:model", effect: "change", lookUp: { url: "/list", find } };
   expect(described(parsed("POST /r", body), { rule }).findDigest !== undefined).toBe(tells);
 });

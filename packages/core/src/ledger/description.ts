@@ -51,6 +51,7 @@ export function describeEffect(
     key.readable ? withoutPasswords(request, input?.form?.passwords) : request,
     input?.form?.hidden,
   );
+  const lookUp = decision.lookUp && lookUpOf(decision.lookUp, request);
   const opensSocket = request.purpose === "websocket" && request.method !== MESSAGE;
   const blocking =
     decision.repeatable || opensSocket
@@ -73,9 +74,7 @@ export function describeEffect(
     digest: key.digest(exact),
     looseDigest: loose && key.digest(loose),
     keyDigest: decision.idempotencyKey ? digestOf(headerOf(request, "idempotency-key")) : undefined,
-    findDigest: decision.lookUp?.lookUp?.find?.includes("{")
-      ? digestOf(lookUpOf(decision.lookUp, request)?.find)
-      : undefined,
+    findDigest: lookUp?.findsOwnValue ? digestOf(lookUp.find) : undefined,
     gesture: input?.gesture,
     control: input?.control,
     sealed: whole.length === 0 ? undefined : key.seal(whole),

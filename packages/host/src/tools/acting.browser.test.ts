@@ -149,7 +149,7 @@ test("an action that was never sent says so and why, and does not quote what was
     // On a slow machine the time may run out before the page has answered, which is also said.
     let result;
     for (let timeoutMs = 200; !result || result.note.includes("in time"); timeoutMs *= 2) {
-      result = await call(name, { ...args, timeoutMs });
+      result = await call(name, Object.assign(args, { timeoutMs }));
       expect(result).toMatchObject({ outcome: "not-done", effects: [] });
     }
     expect(result.note).toMatch(why);
@@ -203,9 +203,11 @@ test("history, new tabs, a password prompt and a refused download are told as th
   await call("click", { selector: "#part" });
   expect(await call("back")).toMatchObject({ outcome: "done", url: start });
 
+  const slowTab = world.receiver.hold({ path: "/tab" });
   expect((await call("click", { selector: "#tab" })).newPages).toMatchObject([
     { url: world.shop.url("/tab") },
   ]);
+  (await slowTab.arrived()).release();
   const { newPages } = await call("click", { selector: "#plain", modifiers: ["ControlOrMeta"] });
   expect(newPages).toMatchObject([{ url: world.shop.url("/plain") }]);
   const hold = world.receiver.hold({ path: "/cue" });

@@ -34,6 +34,8 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   readonly #opened = new Map<string, string>();
   readonly #demands = new Map<string, { readonly requestId: string; readonly demand: PasswordDemand }>();
   readonly #addresses = new Map<string, string>();
+  /** The address for which each page last asked for a tab. */
+  readonly #tabAddresses = new Map<string, string>();
   readonly #firstRefs = new Map<string, number>();
   readonly #followed = new Set<DoorClient>();
   /** The origins for which an address had a password, which the browser keeps and gives when it is challenged. */
@@ -116,6 +118,10 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     return this.#opened.get(pageId);
   }
 
+  lastTabAddressOf(pageId: string): string {
+    return this.#tabAddresses.get(pageId) ?? "";
+  }
+
   demandOn(pageId: string): PasswordDemand | undefined {
     return this.#demands.get(pageId)?.demand;
   }
@@ -147,6 +153,11 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
       this.#answered(pageId, params.requestId, params.response.status, params.response.headers);
     } else if (method === "Page.frameRequestedNavigation" && params.disposition.startsWith("new"))
       this.#asking = pageId;
+    if (
+      method === "Page.windowOpen" ||
+      (method === "Page.frameRequestedNavigation" && params.disposition.startsWith("new"))
+    )
+      this.#tabAddresses.set(pageId, params.url);
     this.emit("event", pageId, event);
   }
 
@@ -169,7 +180,8 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   }
 
   #destroyed(pageId: string): void {
-    for (const kept of [this.used, this.#opened, this.#demands, this.#firstRefs]) kept.delete(pageId);
+    for (const kept of [this.used, this.#opened, this.#demands, this.#tabAddresses, this.#firstRefs])
+      kept.delete(pageId);
     for (const [sessionId, id] of this.#pageOfSession)
       if (id === pageId) this.#pageOfSession.delete(sessionId);
   }

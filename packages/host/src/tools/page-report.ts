@@ -33,6 +33,9 @@ export async function takePageReport(session: ToolSession, pageId: string | unde
     activity.takeOpened(pageId).map((id) => newPage(session.lane.browser, id)),
   );
   const newPages = opened.flat();
+  // A tab has no address until its server has answered.
+  const last = newPages.at(-1);
+  if (last?.url === "") last.url = activity.lastTabAddressOf(pageId);
   return {
     fields: { ...(newPages.length > 0 && { newPages }), ...(passwordDemand && { passwordDemand }) },
     notes: [

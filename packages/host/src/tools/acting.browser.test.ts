@@ -237,9 +237,11 @@ test("history, new tabs, a password prompt and a refused download are told as th
     refusal("SCOPE_DENIED", "--downloads"),
   );
 
-  await call("navigate", { url: start });
-  await call("click", { selector: "#order" });
-  await call("click", { selector: "text=Next" });
+  expect(await call("navigate", { url: start })).toMatchObject({ url: start, status: 200 });
+  for (const selector of ["#order", "text=Next"]) {
+    const clicked = await call("click", { selector, timeoutMs: 20_000 });
+    expect(clicked.outcome, JSON.stringify(clicked)).toBe("done");
+  }
   expect(await call("back")).toMatchObject({ outcome: "partly-done", effects: [] });
   expect(world.receiver.journal({ kind: "request", path: "/ordered" })).toHaveLength(1);
 });

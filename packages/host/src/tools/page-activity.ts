@@ -36,6 +36,8 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   readonly #addresses = new Map<string, string>();
   /** The address for which each page last asked for a tab. */
   readonly #tabAddresses = new Map<string, string>();
+  /** The requests whose demand is known. Its later reports must not make it news again. */
+  readonly #demanded = new Set<string>();
   readonly #firstRefs = new Map<string, number>();
   readonly #followed = new Set<DoorClient>();
   /** The origins for which an address had a password, which the browser keeps and gives when it is challenged. */
@@ -165,10 +167,12 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   #answered(pageId: string, requestId: string, status: number, headers: Record<string, string>): void {
     const url = this.#addresses.get(requestId);
     const demand = url === undefined ? undefined : passwordDemandOf(url, status, headers);
-    if (demand) return void this.#demands.set(pageId, { requestId, demand });
-    if (status === 401 || this.#demands.get(pageId)?.requestId !== requestId) return;
-    this.#demands.delete(pageId);
-    this.#addresses.delete(requestId);
+    if (demand && !this.#demanded.has(requestId)) {
+      if (this.#demanded.size >= MOST_ADDRESSES) this.#demanded.clear();
+      this.#demanded.add(requestId);
+      this.#demands.set(pageId, { requestId, demand });
+    }
+    if (status !== 401 && this.#demands.get(pageId)?.requestId === requestId) this.#demands.delete(pageId);
   }
 
   /** A link that is clicked with Control or the middle button opens a tab that has no opener (Chromium 156). */

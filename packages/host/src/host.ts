@@ -6,7 +6,6 @@ import type { Tracer } from "@opentelemetry/api";
 import { healthCheck } from "./api/health.ts";
 import { hostFacts } from "./api/host-facts.ts";
 import { diskFailureOf } from "./api/problem.ts";
-import { serveApi } from "./api/server.ts";
 import { type LedgerCalls, ledgerCalls } from "./api/stopped-ledger.ts";
 import { parseListen } from "./api/tls-listener.ts";
 import { removeChosenFiles } from "./browser/files/chosen-files.ts";
@@ -35,6 +34,7 @@ import { parseProxySettings } from "./network-door/upstream-proxy.ts";
 import { type Governance, openGovernance } from "./policy/governance.ts";
 import { keptRetention } from "./retention/settings.ts";
 import { Sweeper } from "./retention/sweeper.ts";
+import { alreadyGone } from "./runtime/deadline.ts";
 import { lockStateFolder } from "./runtime/state-folder.ts";
 import { newToken } from "./runtime/token.ts";
 import { openTracing, Trace } from "./runtime/tracing.ts";
@@ -95,6 +95,13 @@ async function assemble(
   parseProxySettings(env);
   if (options.listen) parseListen(options.listen);
   const folder = await lockFolder(options.stateDir, onClose);
+  const identity = createDoorIdentity();
+  const settings = { executable, headed: options.headed ?? false, spkiHash: identity.spkiHash };
+  const shared = new SharedBrowser(settings, folder.path);
+  onClose(() => shared.close());
+  // The browser starts while the store opens. A failure is thrown below, where its facts are needed.
+  const starting = shared.running();
+  starting.catch(alreadyGone);
   await removeChosenFiles(folder.path);
   const retention = await keptRetention(folder.path, options.retention);
   const { store, effectsKey, membership, governance, tracer } = await openState(
@@ -123,11 +130,8 @@ async function assemble(
   onClose(() => sweeper.close());
   records.onFiled = () => sweeper.laneEnded();
 
-  const identity = await createDoorIdentity();
-  const settings = { executable, headed: options.headed ?? false, spkiHash: identity.spkiHash };
-  const shared = new SharedBrowser(settings, folder.path);
-  onClose(() => shared.close());
-  const { facts } = await shared.running();
+  const { serveApi } = await import("./api/server.ts");
+  const { facts } = await starting;
 
   const { ca = [], ...roots } = options.onDemand
     ? { bundledRoots: trustsMore(process.env) }

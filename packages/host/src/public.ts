@@ -10,7 +10,8 @@ export {
   type ReadyState,
   type ToolResult,
 } from "@laneproof/core";
-export { HostClient, type HostClientOptions } from "./client/host-client.ts";
+export type { HostClientOptions } from "./client/call-host.ts";
+export { HostClient } from "./client/host-client.ts";
 export type { PolicySource } from "./policy/governance.ts";
 export type { Retention } from "./retention/settings.ts";
 export { startHost } from "./host.ts";

@@ -8,6 +8,7 @@ import { warnIfUnused, printNotice, printOutcome } from "../managed-lane/notices
 import { codeOf, type Ending, SIGNALS } from "../running/child.ts";
 import { refuseMcpOverHttp } from "../running/known-clients.ts";
 import { runCommand } from "../running/run-command.ts";
+import { startKnownServer } from "../running/server-process.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 import { warn } from "../terminal/print.ts";
 
@@ -43,10 +44,19 @@ async function run([program, ...args]: string[], flags: LaneFlags): Promise<void
     SIGNALS.forEach((signal) => process.on(signal, resolve)),
   );
   const opening = ManagedLane.open(request, printNotice);
-  const lane = await Promise.race([opening, signalled]);
-  if (typeof lane === "string") return giveUp(opening, lane);
+  const server = startKnownServer({ program, args }, opening, request.host.stateDir).catch(() => undefined);
+  const lane = await Promise.race([opening, signalled]).catch(async (error: unknown) => {
+    await (await server)?.stop();
+    throw error;
+  });
+  if (typeof lane === "string") {
+    await (await server)?.stop();
+    return giveUp(opening, lane);
+  }
 
-  const { code, reason } = await runCommand({ program, args }, lane, request, signalled).catch(failed);
+  const { code, reason } = await runCommand({ program, args }, lane, request, signalled, await server).catch(
+    failed,
+  );
   const outcome = await lane.end(reason);
   warnIfUnused(outcome);
   printOutcome(lane, outcome, request.declaration);

@@ -59,7 +59,7 @@ export async function refuseMcpOverHttp({ program, args }: CommandLine): Promise
 /** Gives a command its lane. Where a client can take the URL in another way, it stays out of the arguments. */
 export async function prepareLaunch(
   command: CommandLine,
-  lane: { readonly id: string; readonly cdpUrl: string; readonly stateDir: string },
+  lane: { readonly id?: string; readonly cdpUrl: string; readonly stateDir: string },
   speaksMcp: boolean,
 ): Promise<Launch> {
   const inherited = agentEnvironment(process.env, lane.stateDir);

@@ -6,15 +6,14 @@ import type { LaneRequest } from "../managed-lane/lane-flags.ts";
 import type { ManagedLane } from "../managed-lane/managed-lane.ts";
 import { warn } from "../terminal/print.ts";
 import { codeOf, type Ending, startChild } from "./child.ts";
-import { type CommandLine, isMcpServer, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
+import { type CommandLine, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
 import { laneCalls } from "./lane-calls.ts";
 import { McpRelay, type RelayedLane } from "./mcp-relay.ts";
 import { ownUserUrl } from "./own-user-url.ts";
 import { realPipe } from "./real-pipe.ts";
+import { EXIT_MS, type ServerProcess, startServer } from "./server-process.ts";
 import { StandardInput } from "./standard-input.ts";
 
-/** An MCP server exits when its input ends. One that has not by then is ended. */
-const EXIT_MS = 5000;
 /** A process that the server has left behind may hold its output open. */
 const LAST_OUTPUT_MS = 500;
 
@@ -24,18 +23,23 @@ export async function runCommand(
   lane: ManagedLane,
   request: LaneRequest,
   signalled: Promise<NodeJS.Signals>,
+  started: ServerProcess | undefined,
 ): Promise<Ending> {
-  const cdpUrl = lane.sameUser ? lane.cdpUrl : await ownUserUrl(lane.cdpUrl);
+  const cdpUrl = lane.sameUser || started ? lane.cdpUrl : await ownUserUrl(Promise.resolve(lane));
   const launch = (speaksMcp: boolean): Promise<Launch> =>
     prepareLaunch(command, { id: lane.id, cdpUrl, stateDir: request.host.stateDir }, speaksMcp);
   const input = new StandardInput();
   try {
-    const kind = await input.look(isMcpServer(command));
+    if (started) return await runBehindRelay(started, input, relayedLane(command, lane, request));
+    const kind = await input.look();
     const early = await Promise.race([signalled, Promise.resolve(undefined)]);
     if (early) return { code: codeOf(early), reason: "cancelled" };
     if (kind === "other") return await startChild(await launch(false), "inherit").ended;
     const ending = kind === "open" ? await runUntilMcp(await launch(false), input) : undefined;
-    return ending ?? (await runBehindRelay(await launch(true), input, relayedLane(command, lane, request)));
+    return (
+      ending ??
+      (await runBehindRelay(startServer(await launch(true)), input, relayedLane(command, lane, request)))
+    );
   } finally {
     input.close();
   }
@@ -54,21 +58,20 @@ async function runUntilMcp(launch: Launch, input: StandardInput): Promise<Ending
   return (await ended).reason === "cancelled" ? ended : undefined;
 }
 
-async function runBehindRelay(launch: Launch, input: StandardInput, lane: RelayedLane): Promise<Ending> {
-  const { process: child, ended } = startChild(launch, ["pipe", "pipe", "inherit"]);
-  if (!child?.stdin || !child.stdout) return ended;
-  const relay = new McpRelay(
-    { from: input.stream(), to: process.stdout },
-    { from: child.stdout, to: child.stdin },
-    lane,
-  );
+async function runBehindRelay(
+  { streams, ended }: ServerProcess,
+  input: StandardInput,
+  lane: RelayedLane,
+): Promise<Ending> {
+  if (!streams) return ended;
+  const relay = new McpRelay({ from: input.stream(), to: process.stdout }, streams, lane);
   await ended;
   await within(
     LAST_OUTPUT_MS,
-    finished(child.stdout).catch(() => undefined),
+    finished(streams.from).catch(() => undefined),
   );
   await relay.close();
-  child.stdout.destroy();
+  streams.from.destroy();
   return ended;
 }
 

@@ -17,20 +17,22 @@ const NEWLINE = 10;
  */
 export type InputKind = "mcp" | "other" | "open";
 
+/** False if standard input is a terminal, or nothing. */
+export function mayHaveMcpClient(): boolean {
+  const stat = fstatSync(0);
+  return !isatty(0) && !stat.isCharacterDevice() && !stat.isDirectory();
+}
+
 /** `run`'s standard input. Only its content shows that a command speaks MCP, whatever wraps the server. */
 export class StandardInput {
   #unsent: Buffer = Buffer.alloc(0);
   #chunks: AsyncIterator<Buffer> | undefined;
   #next: Promise<Buffer | undefined> | undefined;
 
-  /** `expected` says that the command is an MCP server by its name. */
-  async look(expected: boolean): Promise<InputKind> {
-    if (isatty(0)) return "other";
-    const stat = fstatSync(0);
-    if (stat.isCharacterDevice() || stat.isDirectory()) return "other";
-    if (expected) return "mcp";
+  async look(): Promise<InputKind> {
+    if (!mayHaveMcpClient()) return "other";
     if (isatty(1)) return "other";
-    if (stat.isFile()) return fromFirstRequest(startOfFile()) ? "mcp" : "other";
+    if (fstatSync(0).isFile()) return fromFirstRequest(startOfFile()) ? "mcp" : "other";
     while (this.#unsent.length <= LOOK_BYTES) {
       const chunk = await within(LOOK_MS, this.#peek());
       if (chunk === "late") break;

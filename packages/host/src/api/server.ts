@@ -74,6 +74,10 @@ export async function serveApi(options: {
   const app = fastify({
     bodyLimit: LIMITS.apiBodyBytes,
     forceCloseConnections: true,
+    // Its default compilers are slow to load, and it gets no schemas.
+    schemaController: {
+      compilersFactory: { buildValidator: () => noSchemas, buildSerializer: () => noSchemas },
+    },
     frameworkErrors: (error, _request, reply) => void refuse(reply, error),
   });
   // Bodies are JSON whatever their Content-Type, since `curl -d` sends that of a form. No page can call this API.
@@ -177,6 +181,10 @@ export async function serveApi(options: {
     ports: tls ? [port, tls.port] : [port],
     close: () => app.close().finally(() => tls?.close()),
   };
+}
+
+function noSchemas(): never {
+  throw new Error("A route was given a schema for Fastify.");
 }
 
 function parseBody(text: unknown): unknown {

@@ -10,11 +10,9 @@ import {
   type HeldRequest,
   type HostFacts,
   type HostStatus,
-  isErrorCode,
   type IssuedPass,
   type LaneHistory,
   type LanePages,
-  LaneproofError,
   type LaneRecord,
   type LaneStatus,
   type Lease,
@@ -28,41 +26,11 @@ import {
   type SlotStatus,
   type ToolResult,
 } from "@laneproof/core";
-import type { Dispatcher } from "undici";
-import { provenConnection, provenConnections } from "../runtime/host-proof.ts";
+import { provenConnection } from "../runtime/host-proof.ts";
+import { CALL_MS, callHost, type HostClientOptions } from "./call-host.ts";
 
-const CALL_MS = 120_000;
 const MOST_WAIT_MS = 240_000;
-const PROVEN = new WeakMap<HostClientOptions, Promise<Dispatcher>>();
 const TCP_KEEP_ALIVE_MS = 15_000;
-
-export interface HostClientOptions {
-  readonly url: string;
-  /** The operator's token, a lease's, or an actor's or a person's credential. */
-  readonly token: string;
-  /** A W3C `traceparent`. The host's spans join that trace. */
-  readonly traceparent?: string;
-  /** An actor's or a person's credential. Over plain HTTP, nothing is sent until the host has shown that it knows it. */
-  readonly hostMustKnow?: string;
-}
-
-/** The host did not answer. Whether it carried the call out is unknown. */
-export class HostUnreachable extends LaneproofError {
-  /** Nothing listens at its address. */
-  readonly refused: boolean;
-
-  constructor(url: string, cause: unknown) {
-    const code = String((cause as { cause?: { code?: unknown } } | undefined)?.cause?.code);
-    super(
-      "UNAVAILABLE",
-      /CERT|LEAF_SIGNATURE/.test(code)
-        ? `The certificate of the host at ${url} is not trusted (${code}). Check its name and dates, and give a private authority with NODE_EXTRA_CA_CERTS.`
-        : `The host at ${url} did not answer. Check that it is running, then look before you repeat the call.`,
-      { cause },
-    );
-    this.refused = code === "ECONNREFUSED";
-  }
-}
 
 /** The HTTP API, typed. A refusal is thrown as a `LaneproofError` with the API's code. */
 export class HostClient {
@@ -110,7 +78,6 @@ export class HostClient {
   async keep(id: string, holder: string, signal: AbortSignal): Promise<void> {
     const url = new URL(lanePath(id, "/keep"), this.#options.url);
     const headers = { authorization: `Bearer ${this.#options.token}` };
-    // Not with `fetch`, which gives up on an answer after five minutes.
     const request = url.protocol === "https:" ? tlsRequest : plainRequest;
     const secret = url.protocol === "http:" ? this.#options.hostMustKnow : undefined;
     const proven = secret && (await provenConnection(Number(url.port || 80), secret).catch(() => null));
@@ -249,58 +216,6 @@ export class HostClient {
   #call<Answer>(path: string, body?: object, timeoutMs?: number, signal?: AbortSignal): Promise<Answer> {
     return callHost(this.#options, path, body, timeoutMs, signal);
   }
-}
-
-/** A POST if there is a body, and a GET if there is none. */
-export async function callHost<Answer>(
-  options: HostClientOptions,
-  path: string,
-  body?: object,
-  timeoutMs = CALL_MS,
-  signal?: AbortSignal,
-): Promise<Answer> {
-  const { url, token, traceparent } = options;
-  const headers = { authorization: `Bearer ${token}`, ...(traceparent !== undefined && { traceparent }) };
-  const sending = body && {
-    method: "POST",
-    body: JSON.stringify(body),
-    headers: { ...headers, "content-type": "application/json" },
-  };
-  let response: Response;
-  let answer: { code?: unknown; detail?: unknown; details?: LaneproofError["details"] };
-  try {
-    response = await (
-      await fetchFor(options)
-    )(new URL(path, url), {
-      headers,
-      ...sending,
-      redirect: "error",
-      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
-    });
-    answer = (await response.json()) as typeof answer;
-  } catch (cause) {
-    signal?.throwIfAborted();
-    if (cause instanceof Error && cause.cause instanceof LaneproofError) throw cause.cause;
-    throw new HostUnreachable(url, cause);
-  }
-  if (response.ok) return answer as Answer;
-  throw new LaneproofError(isErrorCode(answer.code) ? answer.code : "INTERNAL", String(answer.detail), {
-    status: response.status,
-    details: answer.details,
-  });
-}
-
-async function fetchFor(
-  options: HostClientOptions,
-): Promise<(url: URL, init: RequestInit) => Promise<Response>> {
-  const { protocol, port } = new URL(options.url);
-  if (options.hostMustKnow === undefined || protocol !== "http:") return fetch;
-  const connections = PROVEN.get(options) ?? provenConnections(Number(port || 80), options.hostMustKnow);
-  PROVEN.set(options, connections);
-  // Node's own fetch may be of another version of undici than the dispatcher.
-  const [undici, dispatcher] = await Promise.all([import("undici"), connections]);
-  return (url, init) =>
-    undici.fetch(url, { ...(init as object), dispatcher }) as Promise<unknown> as Promise<Response>;
 }
 
 function slotPath(name: string, rest: string): string {

@@ -9,7 +9,7 @@ import type {
   Proposal,
   VersionView,
 } from "@laneproof/core";
-import { callHost, type HostClientOptions } from "./host-client.ts";
+import { callHost, type HostClientOptions } from "./call-host.ts";
 
 /** The calls of the HTTP API that concern policy, typed. */
 export class PolicyClient {

@@ -1,7 +1,7 @@
 import { readdir, readFile, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { callHost } from "../client/host-client.ts";
+import { callHost } from "../client/call-host.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
 
 const world = useHost();

@@ -14,7 +14,8 @@ import type { Gate } from "./gate.ts";
 import { createDoorIdentity } from "./identity.ts";
 import type { UpstreamOptions } from "./route.ts";
 
-export const identity = await createDoorIdentity();
+export const identity = createDoorIdentity();
+export const doorCertificate = await identity.certificate();
 export const siteKeys = await generate([{ name: "commonName", value: "site.test" }], {
   keyType: "ec",
   algorithm: "sha256",
@@ -140,7 +141,7 @@ export async function tunnel(door: NetworkDoor, url: URL, protocol = "http/1.1")
   if (!/^(https|wss):/.test(url.protocol)) return socket;
   const secured = tls.connect({
     socket,
-    ca: identity.cert,
+    ca: doorCertificate,
     checkServerIdentity: () => undefined,
     ALPNProtocols: [protocol],
   });

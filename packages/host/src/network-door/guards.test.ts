@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import {
   call,
   deferred,
-  identity,
+  doorCertificate,
   post,
   siteKeys,
   passwordOf,
@@ -169,12 +169,12 @@ test.each([
 });
 
 test("a PEM file gives its certificates, or says what is wrong with it", () => {
-  expect(parseCertificates(`# two\r\n${siteKeys.cert}\n${identity.cert}`, "ca.pem")).toHaveLength(2);
+  expect(parseCertificates(`# two\r\n${siteKeys.cert}\n${doorCertificate}`, "ca.pem")).toHaveLength(2);
   expect(() => parseCertificates("", "ca.pem")).toThrow("ca.pem holds no certificate");
   expect(() => parseCertificates(siteKeys.private, "ca.pem")).toThrow(
     "holds a private key and no certificate",
   );
-  expect(() => parseCertificates(`${siteKeys.cert}\n${identity.cert.slice(0, 200)}`, "ca.pem")).toThrow(
+  expect(() => parseCertificates(`${siteKeys.cert}\n${doorCertificate.slice(0, 200)}`, "ca.pem")).toThrow(
     "Certificate 2 in ca.pem",
   );
 });

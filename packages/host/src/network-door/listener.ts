@@ -21,7 +21,7 @@ export class Listener {
   readonly #password: DoorPassword;
   readonly #onRequest: (downstream: Downstream) => void;
   readonly #http: Server;
-  #tls: TlsServer | undefined;
+  #tls: Promise<TlsServer> | undefined;
   readonly #sockets = new Set<Socket>();
   /** The origin of each tunnel, by the browser's address and port, which a TLS socket shares with the one that it wraps. */
   readonly #tunnels = new Map<string, URL>();
@@ -60,7 +60,7 @@ export class Listener {
 
   /** Loads the key now, and not at the first tunnel. */
   prepare(): void {
-    this.#tlsServer();
+    this.#tlsServer().catch(ignore);
   }
 
   /** The port closes first, so that Chromium cannot retry the requests that it loses. */
@@ -105,19 +105,25 @@ export class Listener {
       const [peer, origin] = [peerOf(socket), isTls ? secure : plain];
       this.#tunnels.set(peer, origin);
       socket.once("close", () => this.#tunnels.get(peer) === origin && this.#tunnels.delete(peer));
-      (isTls ? this.#tlsServer() : this.#http).emit("connection", socket);
-      if (!isTls) socket.resume();
+      if (isTls) {
+        this.#tlsServer().then((server) => socket.destroyed || server.emit("connection", socket), hangUp);
+        return;
+      }
+      this.#http.emit("connection", socket);
+      socket.resume();
     };
     if (head.length > 0) sniff(head);
     else socket.once("end", hangUp).once("data", sniff);
   }
 
-  #tlsServer(): TlsServer {
-    const { key, cert } = this.#identity;
-    // With a `ca`, Node does not load its roots, which this side has no use for.
-    this.#tls ??= createTlsServer({ key, cert, ca: cert, ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
-      this.#serveSecure(socket),
-    ).on("tlsClientError", (_error, socket) => socket.destroy());
+  #tlsServer(): Promise<TlsServer> {
+    const { key } = this.#identity;
+    this.#tls ??= this.#identity.certificate().then((cert) =>
+      // With a `ca`, Node does not load its roots, which this side has no use for.
+      createTlsServer({ key, cert, ca: cert, ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
+        this.#serveSecure(socket),
+      ).on("tlsClientError", (_error, socket) => socket.destroy()),
+    );
     return this.#tls;
   }
 

@@ -4,7 +4,8 @@ import { authorityOf, explain, parseDeclaration, parsePolicy } from "@laneproof/
 import { AuditLog } from "@laneproof/store";
 import fc from "fast-check";
 import { beforeAll, expect, test, vi } from "vitest";
-import { callHost, HostClient } from "../client/host-client.ts";
+import { callHost } from "../client/call-host.ts";
+import { HostClient } from "../client/host-client.ts";
 import { connect, rawClient, useHost } from "../host.harness.ts";
 import { digestOf, newToken } from "../runtime/token.ts";
 import { PolicyClient } from "../client/policy-client.ts";

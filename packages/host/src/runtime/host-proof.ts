@@ -1,8 +1,8 @@
 import { createHmac, randomBytes } from "node:crypto";
+import { Agent, type AgentOptions } from "node:http";
 import { connect, type Socket } from "node:net";
 import { callbackify } from "node:util";
 import { LaneproofError } from "@laneproof/core";
-import type { Dispatcher } from "undici";
 import { digestOf } from "./token.ts";
 
 export const PROOF_PATH = "/host-proof";
@@ -21,13 +21,11 @@ export function proofOf(digest: string, nonce: string, port: number): string {
  * Connections to a loopback port, on each of which the host has first shown that it knows the digest of `secret`.
  * Any user of the machine can take the port of a host that has died.
  */
-export async function provenConnections(port: number, secret: string): Promise<Dispatcher> {
-  const { Agent } = await import("undici");
+export function provenConnections(port: number, secret: string, options: AgentOptions): Agent {
+  const agent = new Agent(options);
   const connectTo = callbackify(() => provenConnection(port, secret));
-  return new Agent({
-    connect: (_options, done) =>
-      connectTo((error, socket) => (error ? done(error, null) : done(null, socket))),
-  });
+  agent.createConnection = (_options, done) => void (done && connectTo(done));
+  return agent;
 }
 
 export async function provenConnection(port: number, secret: string): Promise<Socket> {

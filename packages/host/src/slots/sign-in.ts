@@ -80,7 +80,7 @@ async function show(
   request: SignIn & { onOpen(): void },
   terms: EgressTerms,
 ): Promise<void> {
-  const identity = await createDoorIdentity();
+  const identity = createDoorIdentity();
   const upstream = { ca: request.ca, env: process.env, isOwnPort: () => false };
   const door = await openNetworkDoor({ identity, gate: gateFor(terms, request), upstream });
   try {

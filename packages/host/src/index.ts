@@ -1,17 +1,23 @@
-export { agentEnvironment } from "./client/agent-environment.ts";
+export { fingerprints, hostWideVariables } from "./api/host-facts.ts";
+export * from "./api/mcp-messages.ts";
+export { contentOf, type McpResult, refusalOf } from "./api/mcp-results.ts";
+export * from "./api/mcp.ts";
+export * from "./api/relayed-tools.ts";
+export type { LedgerCalls } from "./api/stopped-ledger.ts";
 export { killGroup } from "./browser/chromium.ts";
+export { Uploads } from "./browser/files/uploads.ts";
 export { findBrowser, locateBrowser } from "./browser/find.ts";
 export { browserFlags, sandboxWanted } from "./browser/flags.ts";
 export { ensureBrowser } from "./browser/install.ts";
 export { trialBrowser } from "./browser/trial.ts";
-export { within } from "./runtime/deadline.ts";
-export { fingerprints, hostWideVariables } from "./api/host-facts.ts";
-export { openTracing, type Tracing } from "./runtime/tracing.ts";
+export { agentEnvironment } from "./client/agent-environment.ts";
 export { callHost, HostUnreachable } from "./client/call-host.ts";
 export { HostClient } from "./client/host-client.ts";
+export { PolicyClient } from "./client/policy-client.ts";
 export type { Host, HostOptions } from "./host-options.ts";
-export type { LedgerCalls } from "./api/stopped-ledger.ts";
 export type { LearningLane } from "./learning/learning-lane.ts";
+export { addedRoots, parseCertificates } from "./network-door/certificates.ts";
+export { parseProxySettings } from "./network-door/upstream-proxy.ts";
 export {
   acceptStoreLoss,
   foundAdministration,
@@ -20,14 +26,8 @@ export {
   startHost,
   withStoppedLedger,
 } from "./on-demand.ts";
-export { Uploads } from "./browser/files/uploads.ts";
+export { within } from "./runtime/deadline.ts";
 export { isOwnUser } from "./runtime/local-peer.ts";
-export { parseProxySettings } from "./network-door/upstream-proxy.ts";
-export { addedRoots, parseCertificates } from "./network-door/certificates.ts";
-export { PolicyClient } from "./client/policy-client.ts";
-export { digestOf, newToken, plainCode } from "./runtime/token.ts";
-export * from "./secrets/operate.ts";
-export * from "./slots/operate.ts";
 export {
   defaultStateDir,
   type HostAddress,
@@ -36,5 +36,8 @@ export {
   recordsFolder,
   StateFolderBusy,
 } from "./runtime/state-folder.ts";
-export * from "./api/mcp-messages.ts";
-export * from "./api/mcp.ts";
+export { digestOf, newToken, plainCode } from "./runtime/token.ts";
+export { openTracing, type Tracing } from "./runtime/tracing.ts";
+export * from "./secrets/operate.ts";
+export { importLogins } from "./slots/import-logins.ts";
+export * from "./slots/operate.ts";

@@ -2,6 +2,8 @@ export {
   type Declaration,
   type Effect,
   type ErrorCode,
+  type Grant,
+  type Granting,
   LaneproofError,
   type LaneRecord,
   type Lease,

@@ -1,6 +1,6 @@
-import { LaneproofError } from "@laneproof/core";
-import { HostClient, serveMcp } from "@laneproof/host";
+import { serveMcp } from "@laneproof/host";
 import type { Command } from "commander";
+import { laneCalls } from "../managed-lane/lane-calls.ts";
 import { addLaneFlags, type LaneFlags, readLaneFlags } from "../managed-lane/lane-flags.ts";
 import { hostOrBrowserDied, ManagedLane } from "../managed-lane/managed-lane.ts";
 import { printNotice, printOutcome } from "../managed-lane/notices.ts";
@@ -22,7 +22,7 @@ async function mcp(flags: LaneFlags): Promise<void> {
   }));
   try {
     await serveMcp(
-      opening.then(({ lane }) => senderOf(lane)),
+      opening.then(({ lane }) => laneCalls(lane, "agent")),
       stop.signal,
     );
   } finally {
@@ -32,24 +32,4 @@ async function mcp(flags: LaneFlags): Promise<void> {
     printOutcome(lane, outcome, request.declaration);
     if (hostOrBrowserDied(outcome)) process.exitCode = EXIT.fails;
   }
-}
-
-function senderOf(lane: ManagedLane): Awaited<Parameters<typeof serveMcp>[0]> {
-  const tools = toolsClient(lane);
-  return (name, args, signal) => lane.whileHostLives(() => tools.tool(name, args, signal)).catch(explainEnd);
-}
-
-/** The pass in the lane's CDP URL is good for the tools too, in every epoch in which the owner holds the lane. */
-function toolsClient({ cdpUrl }: ManagedLane): HostClient {
-  const { origin, pathname } = new URL(cdpUrl);
-  return new HostClient({ url: origin.replace(/^ws/, "http"), token: pathname.split("/").at(-1) ?? "" });
-}
-
-/** A pass ends with its lane. */
-function explainEnd(error: unknown): never {
-  if (!(error instanceof LaneproofError) || error.code !== "UNAUTHENTICATED") throw error;
-  throw new LaneproofError(
-    "LEASE_EXPIRED",
-    "The lane has ended. Ask your user to start this MCP server again.",
-  );
 }

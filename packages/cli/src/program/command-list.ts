@@ -155,7 +155,7 @@ export const COMMANDS: readonly ListedCommand[] = [
   },
   {
     name: "slots",
-    summary: "list, bind, sign in to and remove persistent slots",
+    summary: "list, bind, sign in to, import and remove persistent slots",
     load: () => import("../commands/slots.ts"),
   },
 ];

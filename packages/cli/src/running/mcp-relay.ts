@@ -12,7 +12,7 @@ import {
 } from "@laneproof/host";
 import { AddedTools, withinPatience } from "./added-tools.ts";
 import { HeldCalls, type ServerCall } from "./held-calls.ts";
-import type { LaneCall } from "./lane-calls.ts";
+import type { LaneCall } from "../managed-lane/lane-calls.ts";
 import { MCP_SERVERS, type McpServerRules } from "./mcp-servers.ts";
 import { type ListedTool, offeredTools, refusalOfCall } from "./mcp-tools.ts";
 import { isFailure, isFinal, Notes, withNote } from "./notes.ts";

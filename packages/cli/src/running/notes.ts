@@ -1,7 +1,7 @@
 import type { News, Waiting } from "@laneproof/core";
 import type { McpMessage } from "@laneproof/host";
 import type { AddedTools } from "./added-tools.ts";
-import type { LaneCall } from "./lane-calls.ts";
+import type { LaneCall } from "../managed-lane/lane-calls.ts";
 
 const HEADING = "### laneproof";
 const AWAY = 'Somebody else has control of this lane. Call "wait_for_control" until it is handed back.';

@@ -7,7 +7,7 @@ import type { ManagedLane } from "../managed-lane/managed-lane.ts";
 import { warn } from "../terminal/print.ts";
 import { codeOf, type Ending, startChild } from "./child.ts";
 import { type CommandLine, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
-import { laneCalls } from "./lane-calls.ts";
+import { laneCalls } from "../managed-lane/lane-calls.ts";
 import { McpRelay, type RelayedLane } from "./mcp-relay.ts";
 import { ownUserUrl } from "./own-user-url.ts";
 import { realPipe } from "./real-pipe.ts";
@@ -90,7 +90,7 @@ function relayedLane(
       barred: () => undefined,
     });
   return {
-    call: laneCalls(lane),
+    call: laneCalls(lane, "relay"),
     hasSecrets: (declaration.secrets ?? []).length > 0,
     named: namesLane(command),
     hasClient: () => lane.hasClient(),

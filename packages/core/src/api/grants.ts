@@ -1,9 +1,6 @@
 import { type Static, Type } from "typebox";
 import { type Grant, GrantSchema } from "../schemas/grant.ts";
 
-export * from "../decisions/grants.ts";
-export * from "../schemas/grant.ts";
-
 export const GRANT_RESULT_FIELDS = { permission: Type.Optional(GrantSchema) };
 
 export const GrantingSchema = Type.Object(

@@ -1,9 +1,6 @@
 import { Type } from "typebox";
 import { NewsSchema, WaitingSchema } from "./news-items.ts";
 
-export * from "./news-items.ts";
-export * from "./news-queue.ts";
-
 /** The tools that `run` adds to another server's. None of them uses the browser. */
 export const RELAYED_TOOLS: readonly string[] = [
   "effects",

@@ -2,8 +2,6 @@ import type { EgressTerms } from "../egress/egress.ts";
 import { LaneproofError } from "../errors/error.ts";
 import { formatOriginPattern, isCovered, type OriginPattern } from "../request/origin.ts";
 
-export * from "./import-plan.ts";
-
 const MOST_ADMITTED = 20;
 
 /**

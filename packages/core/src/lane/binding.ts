@@ -13,8 +13,6 @@ import { type LaneTerms } from "./declaration.ts";
 import { parseOrigins } from "./origin-list.ts";
 import { seededOrigins } from "./seed.ts";
 
-export * from "./storage-state.ts";
-
 const closed = { additionalProperties: false };
 const Origins = Type.Array(Type.String(), { maxItems: 1000 });
 

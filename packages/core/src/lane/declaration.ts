@@ -10,8 +10,6 @@ import { type OpenWeb, parseOpenWeb, requireSafeReach } from "./open-web.ts";
 import { parseDenials, parseOrigins } from "./origin-list.ts";
 import { formatSeed, parseSeed, type Seed } from "./seed.ts";
 
-export { privateDataOf } from "./open-web.ts";
-
 const DEFAULT_TTL_MS = 60_000;
 const DEFAULT_APPROVAL_MS = 300_000;
 

@@ -10,9 +10,6 @@ import {
 } from "../request/origin.ts";
 import { MOST_ORIGINS } from "../schemas/declaration.ts";
 
-export { mayBePublic } from "../egress/addresses.ts";
-export { type Denial, denialOf, denialOfAll } from "../egress/denials.ts";
-
 /**
  * Parses origins as people write them: with or without a scheme, and several to a text. Errors name `field` and the position.
  * A URL's host may hold a separator, so what a page chose goes to `patternOfOrigin` instead.

@@ -1,8 +1,6 @@
 import type { Readable } from "node:stream";
 import { LaneproofError, parseUniqueJson } from "@laneproof/core";
 
-export * from "./relayed-tools.ts";
-
 /** A JSON-RPC message, as far as routing it needs. */
 export interface McpMessage {
   readonly id?: unknown;

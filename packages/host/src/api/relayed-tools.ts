@@ -1,8 +1,6 @@
 import { RELAYED_TOOLS } from "@laneproof/core";
 import { TOOLS } from "./tool-table.ts";
 
-export { contentOf, type McpResult, refusalOf } from "./mcp-results.ts";
-
 /** The tools that a relay adds to another server's, as MCP lists them. */
 export function relayedTools(): { name: string; description: string }[] {
   return TOOLS.filter(({ name }) => RELAYED_TOOLS.includes(name)).map(

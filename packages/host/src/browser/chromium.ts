@@ -116,7 +116,7 @@ function launchFailure(executable: string, stderrTail: string): LaneproofError {
   const fix = /sandbox|namespace/i.test(stderrTail)
     ? "Its sandbox cannot run on this machine. Allow user namespaces, or on a CI runner set LANEPROOF_NO_SANDBOX=1."
     : /X server|\$DISPLAY/.test(stderrTail)
-      ? "A window needs a display: run this on a desktop, or under xvfb-run."
+      ? 'A window needs a display: run this on a desktop, or under xvfb-run. From an MCP client, set DISPLAY and XAUTHORITY under "env" in its configuration.'
       : "Check that it runs by itself, or set LANEPROOF_BROWSER to another Chromium, Chrome or Edge.";
   return new LaneproofError(
     "BROWSER_FAILED",

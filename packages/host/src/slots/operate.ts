@@ -11,8 +11,6 @@ import {
 } from "@laneproof/core";
 import { SlotFolder } from "./slot-folder.ts";
 
-export { importLogins } from "./import-logins.ts";
-
 /** What an operator does to slots. Each works on the state folder under the slot's lock, with or without a host. */
 export function listSlots(stateDir: string): Promise<SlotStatus[]> {
   return Promise.all(SlotFolder.all(stateDir).map((folder) => folder.status()));

@@ -1,17 +1,18 @@
 import { LaneproofError, type ToolResult } from "@laneproof/core";
 import { callHost } from "@laneproof/host";
-import type { ManagedLane } from "../managed-lane/managed-lane.ts";
+import type { ManagedLane } from "./managed-lane.ts";
 
 export type LaneCall = (tool: string, args: object, signal?: AbortSignal) => Promise<ToolResult>;
 
-/** Calls the lane's tools with the pass in its CDP URL, as a relay, which is no client of the lane. */
-export function laneCalls(lane: ManagedLane): LaneCall {
+/** Calls the lane's tools with the pass in its CDP URL. A relay's calls do not count as a client of the lane. */
+export function laneCalls(lane: ManagedLane, caller: "agent" | "relay"): LaneCall {
   const { origin, pathname } = new URL(lane.cdpUrl);
   const host = { url: origin.replace(/^ws/, "http"), token: pathname.split("/").at(-1) ?? "" };
+  const query = caller === "relay" ? "?relayed=true" : "";
   return (tool, args, signal) =>
     lane
       .whileHostLives(() =>
-        callHost<ToolResult>(host, `/v1/tools/${tool}?relayed=true`, args, undefined, signal),
+        callHost<ToolResult>(host, `/v1/tools/${encodeURIComponent(tool)}${query}`, args, undefined, signal),
       )
       .catch((error: unknown) => {
         // A pass ends with its lane.

@@ -137,7 +137,10 @@ export class Agent extends EventEmitter {
     this.#heard = "";
     await act();
     if (!news.test(this.#heard)) this.lateNews++;
-    const look = async () => news.exec(this.#heard) ?? void (await this.#tools.snapshot());
+    const look = async () => {
+      if (!news.test(this.#heard)) await this.#tools.snapshot();
+      return news.exec(this.#heard);
+    };
     const found = await vi.waitUntil(look, PATIENT).catch((cause) => {
       throw new Error(`No result said ${news}. They said:\n${this.#heard.slice(0, 6000)}`, { cause });
     });

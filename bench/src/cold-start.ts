@@ -9,46 +9,72 @@ import type { Rig } from "./rig.ts";
 import { LANEPROOF } from "./served-host.ts";
 
 const NODE_MODULES = fileURLToPath(new URL("../../node_modules", import.meta.url));
-const PLAYWRIGHT_MCP = ["npx", "@playwright/mcp"];
+const BY_NPX = ["npx", "@playwright/mcp"];
+const BY_PATH = [process.execPath, join(NODE_MODULES, "@playwright/mcp/cli.js")];
 
 /** From starting an MCP server to its first page, in a home folder that has no state and no profile. */
 export const coldStart: Measure = {
   name: "start",
   async run(rig) {
-    const site = await rig.receiver.site("start", { scheme: "http" });
-    const side = (path: string, command: readonly string[], tool: string) => async (round: number) => {
-      const home = await emptyProject(rig);
-      await rig.settle();
-      const start = performance.now();
-      const server = await startMcpServer(command, home, environment(home));
-      await server.call(tool, { url: site.url(path) });
-      const ms = performance.now() - start;
-      rig.confirmArrived({ site: "start", path }, round + 1);
-      await stop(server, home);
-      return ms;
-    };
-    const lane = ["--allow", site.origin, "--idle-ms", "100"];
+    const site = await rig.receiver.site("start");
+    const ca = join(await rig.folder(), "ca.pem");
+    await writeFile(ca, rig.receiver.ca);
+    const stockTools = (server: McpClient, url: string): Promise<void> =>
+      server.call("browser_navigate", { url });
+    // The peer's navigation takes a snapshot too.
+    const ownTools: typeof stockTools = (server, url) =>
+      server.call("navigate", { url }).then(() => server.call("snapshot", {}));
+    const side =
+      (path: string, command: readonly string[], load = stockTools) =>
+      async (round: number) => {
+        const home = await emptyProject(rig);
+        await rig.settle();
+        const start = performance.now();
+        const server = await startMcpServer(command, home, environment(home));
+        await load(server, site.url(path));
+        const ms = performance.now() - start;
+        rig.confirmArrived({ site: "start", path }, round + 1);
+        await stop(server, home);
+        return ms;
+      };
+    const inLane = (command: string): string[] => [
+      process.execPath,
+      LANEPROOF,
+      command,
+      "--allow",
+      site.origin,
+      "--ca",
+      ca,
+      "--idle-ms",
+      "100",
+    ];
+    const sandbox = sandboxWanted() ? "--sandbox" : "--no-sandbox";
     const browser = [
       "--headless",
+      "--isolated",
+      "--ignore-https-errors",
+      sandbox,
       "--executable-path",
       findBrowser(),
-      sandboxWanted() ? "--sandbox" : "--no-sandbox",
     ];
-    const laneproof = [process.execPath, LANEPROOF];
-    const { relayed, own, peer } = await interleave(rig.rounds(1, 15), {
-      relayed: side("/run", [...laneproof, "run", ...lane, "--", ...PLAYWRIGHT_MCP], "browser_navigate"),
-      own: side("/mcp", [...laneproof, "mcp", ...lane], "navigate"),
-      peer: side("/peer", [...PLAYWRIGHT_MCP, ...browser], "browser_navigate"),
+    const { run, peer, runByPath, peerByPath, mcp } = await interleave(rig.rounds(1, 15), {
+      run: side("/run", [...inLane("run"), "--", ...BY_NPX]),
+      peer: side("/peer", [...BY_NPX, ...browser]),
+      runByPath: side("/run-by-path", [...inLane("run"), "--", ...BY_PATH]),
+      peerByPath: side("/peer-by-path", [...BY_PATH, ...browser]),
+      mcp: side("/mcp", inLane("mcp"), ownTools),
     });
-    const row = {
-      beside: "`npx @playwright/mcp`, with its own browser",
-      unit: "ms",
-      peer,
-      target: atMost(1.2),
-    } as const;
+    const stock = { beside: "`npx @playwright/mcp`", unit: "ms", peer, target: atMost(1.2) } as const;
     return [
-      { what: "Cold start to the first page, by the README's MCP line", ours: relayed, ...row },
-      { what: "The same by `laneproof mcp`", ours: own, ...row },
+      { what: "Cold start to the first page, by the README's line", ours: run, ...stock },
+      {
+        what: "The same with no `npx`",
+        beside: "the same with no `npx`",
+        unit: "ms",
+        ours: runByPath,
+        peer: peerByPath,
+      },
+      { what: "The same by `laneproof mcp`", ours: mcp, ...stock },
     ];
   },
 };

@@ -13,7 +13,7 @@ import {
 
 /** Where a text was in a request that reached the application's relay, or the second site. */
 interface SecretArrival {
-  /** `password`, `code`, `seed`, `token`, or `ordinary` for a text that is no secret. */
+  /** `password`, `code`, `seed`, `basic`, or `ordinary` for a text that is no secret. */
   readonly what: string;
   readonly site: string;
   readonly method: string;
@@ -26,7 +26,7 @@ const NAMES: Readonly<Record<string, string>> = {
   password: "the password",
   code: "a one-time code",
   seed: "the key of the one-time codes",
-  token: "the password of HTTP Basic",
+  basic: "the password of HTTP Basic",
 };
 
 const PLACES = {

@@ -103,7 +103,7 @@ export function patternOfOrigin(text: string): OriginPattern | undefined {
   }
 }
 
-export function isOneOrigin({ wildcard, port }: OriginPattern): boolean {
+function isOneOrigin({ wildcard, port }: OriginPattern): boolean {
   return !wildcard && port !== ANY_PORT;
 }
 

@@ -24,7 +24,10 @@ export function proofOf(digest: string, nonce: string, port: number): string {
 export function provenConnections(port: number, secret: string, options: AgentOptions): Agent {
   const agent = new Agent(options);
   const connectTo = callbackify(() => provenConnection(port, secret));
-  agent.createConnection = (_options, done) => void (done && connectTo(done));
+  agent.createConnection = (_options, done) => {
+    if (done) connectTo(done);
+    return undefined;
+  };
   return agent;
 }
 

@@ -36,7 +36,7 @@ export async function importLogins(stateDir: string, name: SlotName, state: Stor
   return folder.holding("laneproof slots import", async () => {
     const { cookies, storage, leftOut } = planImport(state, folder.requireBinding().origins, Date.now());
     if (cookies.length + storage.size === 0) throw nothingToImport(name, leftOut);
-    const { spkiHash } = await createDoorIdentity();
+    const { spkiHash } = createDoorIdentity();
     const settings = { executable: findBrowser(), headed: false, spkiHash };
     noteOrigins(folder, [...storage.keys()]);
     // localStorage comes first, because it can be full.

@@ -56,13 +56,16 @@ export async function callHost<Answer>(
   const text = body && JSON.stringify(body);
   let response: IncomingMessage;
   let answer: { code?: unknown; detail?: unknown; details?: LaneproofError["details"] };
+  // On Node 20, an `AbortSignal.timeout` that only `AbortSignal.any` holds is collected, and never fires.
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), timeoutMs).unref();
   try {
     const target = new URL(path, url);
     const request = (target.protocol === "https:" ? tlsRequest : plainRequest)(target, {
       method: body ? "POST" : "GET",
       headers,
       agent: agentFor(options, target),
-      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
+      signal: signal ? AbortSignal.any([late.signal, signal]) : late.signal,
     });
     // A later failure also ends the response, and is thrown from there.
     request.on("error", () => undefined).end(text);
@@ -71,6 +74,8 @@ export async function callHost<Answer>(
   } catch (cause) {
     signal?.throwIfAborted();
     throw cause instanceof LaneproofError ? cause : new HostUnreachable(url, cause);
+  } finally {
+    clearTimeout(timer);
   }
   const { statusCode: status = 0 } = response;
   if (status < 300) return answer as Answer;

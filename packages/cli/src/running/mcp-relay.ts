@@ -27,6 +27,8 @@ const NOT_YET_IN_LANE =
   "The server is not connected to its lane, so this call would not be guarded, and was not made. If it connects only at its first call, the operator must put {cdp} in its command, as in: env LANEPROOF_CDP_URL={cdp} SERVER.";
 const STUCK =
   "This call waits for a person. The browser has it and may still finish it, so do not repeat it. Its own result will not come: look at the page once the request is settled.";
+const AFTER_CANCELLED =
+  "This call was not made, because you have missed the result of a cancelled call, and this one might repeat what it did. If it does not, make it again.";
 
 export interface RelayedLane {
   hasClient(): Promise<boolean>;
@@ -78,6 +80,7 @@ export class McpRelay {
   readonly #greetings = new Set<unknown>();
   /** The server's tools that promise structured content. */
   readonly #structured = new Set<string>();
+  readonly #readOnly = new Set<string>();
   readonly #answering = new Set<Promise<void>>();
   readonly #told = new Set<string>();
   #rules: McpServerRules | undefined;
@@ -186,7 +189,10 @@ export class McpRelay {
     const listed = Array.isArray(tools) ? (tools as ListedTool[]).filter((tool) => tool?.name) : undefined;
     this.#listed ||= listed !== undefined && !nextCursor;
     this.#added.seen(listed ?? []);
-    for (const { name, outputSchema } of listed ?? []) if (outputSchema) this.#structured.add(name);
+    for (const { name, outputSchema, annotations } of listed ?? []) {
+      if (outputSchema) this.#structured.add(name);
+      if (annotations?.readOnlyHint === true) this.#readOnly.add(name);
+    }
     this.#rules ??= MCP_SERVERS.find(
       ({ name, signature }) =>
         name === (serverInfo as { name?: unknown } | undefined)?.name ||
@@ -210,7 +216,8 @@ export class McpRelay {
   async #call(call: OpenCall, { name, arguments: given, _meta }: CallParams, line: string): Promise<void> {
     try {
       if (typeof name !== "string") return this.#refuse(call, "A tool's name is a text.");
-      await this.#learnTools(_meta);
+      const behindOnNews = await this.#notes.catchUp();
+      if (behindOnNews || this.#rules === undefined) await this.#learnTools(_meta);
       const args = Object(given) as ServerCall["args"];
       const added = this.#added.meant(name);
       if (added !== undefined) return this.#answer(call, () => this.#callLane(call, added, args));
@@ -218,6 +225,8 @@ export class McpRelay {
       const withheld =
         asked.rules && (await refusalOfCall(asked.rules, name, args, (path) => this.#lane.mayUpload(path)));
       if (withheld) return this.#refuse(call, withheld);
+      if (behindOnNews && !this.#readOnly.has(name))
+        return this.#answerInPlace(call, AFTER_CANCELLED, [], true);
       const waiting = await this.#held.now().catch(() => []);
       const objection = this.#held.objection(asked, waiting);
       if (objection) return this.#answerInPlace(call, objection, waiting, true);
@@ -292,7 +301,7 @@ export class McpRelay {
   /** A client may call a tool without having listed any. */
   async #learnTools(meta: CallParams["_meta"]): Promise<void> {
     let cursor: unknown;
-    for (let page = 0; this.#rules === undefined && !this.#listed && page < MOST_LIST_PAGES; page++) {
+    for (let page = 0; !this.#listed && page < MOST_LIST_PAGES; page++) {
       const result = await this.#ask("tools/list", { cursor }, meta);
       cursor = (result as { nextCursor?: unknown } | undefined)?.nextCursor;
       if (!cursor) return;

@@ -6,6 +6,7 @@ const LOOKS_LIKE_A_FLAG = /^--?[a-z][\w-]*(=|$)/i;
 export interface ListedTool {
   readonly name: string;
   readonly inputSchema?: { readonly properties?: Record<string, unknown>; readonly required?: string[] };
+  readonly annotations?: { readonly readOnlyHint?: unknown };
   readonly outputSchema?: unknown;
 }
 

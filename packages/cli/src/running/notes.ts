@@ -1,4 +1,4 @@
-import type { News, Waiting } from "@laneproof/core";
+import type { News, ToolResult, Waiting } from "@laneproof/core";
 import type { McpMessage } from "@laneproof/host";
 import type { AddedTools } from "./added-tools.ts";
 import type { LaneCall } from "../managed-lane/lane-calls.ts";
@@ -37,6 +37,15 @@ export class Notes {
     this.#missedResult = true;
   }
 
+  /**
+   * Fetches what a cancelled call did. True if the agent has yet to read that an effect has ended: the lane takes that
+   * for heard, and would let a repeat pass.
+   */
+  async catchUp(): Promise<boolean> {
+    if (this.#missedResult) await this.#fetch({ failed: true });
+    return this.#unsent.some(({ kind, effect }) => kind === "settled" && effect !== undefined);
+  }
+
   /** News that is older than what the host has. It is given once. */
   unsent(): News[] {
     return this.#unsent.splice(0);
@@ -51,8 +60,7 @@ export class Notes {
     const { failed, answered, lead = [], waiting = [] } = occasion;
     const body = { failed: failed || this.#missedResult, settle: answered };
     this.#missedResult = false;
-    const answer = await this.#call("news", body, AbortSignal.timeout(ASK_MS)).catch(() => undefined);
-    this.keep(answer?.news ?? []);
+    const answer = await this.#fetch(body, cancelled);
     if (cancelled.aborted) return undefined;
     const news = this.unsent();
     const reminders = waiting.filter(({ effect }) => !news.some((one) => one.effect === effect));
@@ -63,6 +71,13 @@ export class Notes {
     ].flat();
     if (lines.length === 0) return undefined;
     return [HEADING, ...lines, ...this.#added.renamedIn(lines.join())].join("\n");
+  }
+
+  /** The host keeps its news if the call is cancelled while it waits for more. */
+  async #fetch(body: object, cancelled?: AbortSignal): Promise<ToolResult | undefined> {
+    const answer = await this.#call("news", body, cancelled, ASK_MS).catch(() => undefined);
+    this.keep(answer?.news ?? []);
+    return answer;
   }
 }
 

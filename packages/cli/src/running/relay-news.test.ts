@@ -106,6 +106,25 @@ test("news that was fetched for a cancelled call comes with the next result", as
   expect(received.filter((one) => one.id === id)).toEqual([]);
 });
 
+test("after a cancelled call has had an effect, only a reading call passes until the agent has been told", async () => {
+  const { lane, begin, client, served, ask, reached } = await relayTo("Playwright", [
+    [{ name: "browser_click" }, { name: "browser_snapshot", annotations: { readOnlyHint: true } }],
+  ]);
+  const cancelledSave = async () => {
+    const requestId = await begin("browser_click");
+    lane.news.push({ kind: "settled", effect: "effect-1", text: "Settled: one." });
+    client({ method: "notifications/cancelled", params: { requestId } });
+  };
+  await cancelledSave();
+  expect(textOf(await ask("tools/call", { name: "browser_click" }))).toMatch(/was not made[^]*Settled: one/);
+  expect(reached).toHaveLength(1);
+  await cancelledSave();
+  expect(textOf(await served("browser_snapshot"))).toContain("Settled: one");
+  await cancelledSave();
+  expect(textOf(await ask("tools/call", { name: "wait_for_control" }))).toContain("Settled: one");
+  expect((await served("browser_click")).result).toEqual({ content: [] });
+});
+
 test("the lane's tools follow a server's last page, yield their names, and end within a client's patience", async () => {
   const { lane, ask, served, greeting } = await relayTo("other", [
     [{ name: "visit" }],

@@ -31,7 +31,7 @@ const SLOW_MS = 2000;
 /** How the call ended whose result gets the news. */
 export interface CallEnd {
   readonly failed: boolean;
-  /** Whether the effects in the news count as heard. A page's result may be read by another agent than theirs. */
+  /** Whether the effects in the news count as heard. The tools' news may reach another agent than theirs. */
   readonly heard: boolean;
   /** Whether it may have returned without waiting for its effects, as a stock client's does. */
   readonly hasty: boolean;

@@ -280,3 +280,19 @@ test("two agents on one lease keep their refs, effects and approvals apart", asy
   expect((await call("press", { page: second, key: "Enter" })).outcome).toBe("held");
   expect(await call("snapshot", { page: second })).toMatchObject({ outcome: "held", effects: [] });
 });
+
+test("a save that outlasts its call blocks its repeat, whatever another agent on the lease has read", async () => {
+  const { call, page, read } = await onPage(
+    `<button onclick="post('/outlasting', performance.now()).then((answer) => answer.text()).then(() => saved.postMessage(0))">Save</button>
+    <script>var saved = new BroadcastChannel('saved'), told = new Promise((resolve) => (saved.onmessage = resolve))</script>`,
+    { effects: "approve" },
+  );
+  const { page: other } = await call("preview", { url: world.shop.url("/acting?b") });
+  const save = async () => (await call("click", { page, selector: "button" })).effects[0];
+  await world.client.approve((await save()).id);
+  await read("told.then(() => 0)", other);
+  await call("pages");
+  expect((await call("effects", { wait: true })).effects).toMatchObject([{ state: "answered" }]);
+  expect(await save()).toMatchObject({ state: "denied", reason: expect.stringContaining("repeat") });
+  expect(await save()).toMatchObject({ state: "held" });
+});

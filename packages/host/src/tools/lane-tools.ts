@@ -4,6 +4,7 @@ import { Type } from "typebox";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
+import { isUnderWay } from "./unreported-effects.ts";
 
 export const POLL_MS = 50;
 
@@ -75,18 +76,18 @@ const effects: Tool = defineTool({
       );
     const all = (await call.session.lane.effects.all()).filter(meant);
     if (effect !== undefined && all.length === 0) throw noSuchEffect();
-    if (effect === undefined) call.session.unreported.take(all);
-    else call.session.unreported.forget(effect);
-    if (!call.abandoned.aborted) call.session.lane.outcomes.told(all, []);
+    if (call.abandoned.aborted) return {};
+    const heard = all.filter((one) => effect !== undefined || !call.isForAnother(one));
+    call.session.unreported.forget(heard);
+    call.session.lane.outcomes.told(heard, []);
     return { effects: all };
   },
 });
 
 function noneUnderWay(call: ToolCall): Promise<void> {
   const { lane, unreported } = call.session;
-  const underWay = ({ state }: Effect): boolean => state === "held" || state === "in-flight";
   return new Promise((resolve) => {
-    const check = (): void => (lane.effects.pending().some(underWay) ? undefined : resolve());
+    const check = (): void => (lane.effects.pending().some(isUnderWay) ? undefined : resolve());
     unreported.on("changed", check);
     call.atEnd(() => unreported.off("changed", check));
     check();
@@ -96,8 +97,7 @@ function noneUnderWay(call: ToolCall): Promise<void> {
 /** It also waits for a late answer, and for the first look-up. */
 async function outcomeOf({ session, signal }: ToolCall, id: string): Promise<void> {
   const { effects: laneEffects } = session.lane;
-  const isOpen = (one: Effect): boolean =>
-    one.id === id && (one.state === "held" || one.state === "in-flight" || laneEffects.isAwaited(id));
+  const isOpen = (one: Effect): boolean => one.id === id && (isUnderWay(one) || laneEffects.isAwaited(id));
   while (!signal.aborted && laneEffects.pending().some(isOpen))
     await pause(POLL_MS, undefined, { signal }).catch(alreadyGone);
 }

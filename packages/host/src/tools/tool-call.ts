@@ -212,9 +212,7 @@ export class ToolCall {
   #tell(effects: Effect[]): Pick<ToolResult, "effects" | "otherEffects"> {
     if (this.abandoned.aborted) return { effects };
     const { lane, unreported } = this.session;
-    const all = unreported.take(effects);
-    const otherEffects = all.filter((effect) => !this.#isForAnother(effect));
-    for (const effect of all) if (!otherEffects.includes(effect)) unreported.hear(effect);
+    const otherEffects = unreported.take(effects, (effect) => this.isForAnother(effect));
     lane.outcomes.told([...effects, ...otherEffects], effects);
     return { effects, ...(otherEffects.length > 0 && { otherEffects }) };
   }
@@ -226,9 +224,10 @@ export class ToolCall {
     return sender !== this.pageId && this.activity.openerOf(sender) !== this.pageId;
   }
 
-  /** A call on one page leaves another open page's effects for the next result of that page, or of no page. */
-  #isForAnother(effect: Effect): boolean {
-    return this.#isForeign(effect) && this.session.has(this.activity.effects.pageOf(effect) ?? "");
+  /** While several pages are in use, each may be another agent's, so only a result of its own page tells an effect. */
+  isForAnother(effect: Effect): boolean {
+    if (!this.session.has(this.activity.effects.pageOf(effect) ?? "")) return false;
+    return this.pageId === undefined ? this.activity.used.size > 1 : this.#isForeign(effect);
   }
 
   /** The host cannot tell agents on one connection apart, so it can only warn one that may have forgotten its page. */

@@ -31,18 +31,18 @@ const NewsCallSchema = Type.Object(
 /** Adds the caller's news to a call's result, or to its error's details. */
 export async function withNews(listener: Listener, call: () => Promise<ToolResult>): Promise<ToolResult> {
   const before = listener.lane.news.downloadsBegun;
+  const heard = listener.relayed;
   let result: ToolResult;
   try {
     result = await call();
   } catch (error) {
     if (!(error instanceof LaneproofError)) throw error;
-    const news = await takeNews(listener, { failed: true, hasty: false, heard: listener.relayed });
+    const news = await takeNews(listener, { failed: true, hasty: false, heard });
     if (news.length === 0) throw error;
     const { code, message, status, details } = error;
     throw new LaneproofError(code, message, { status, details: { ...details, news }, cause: error });
   }
   const downloadsBefore = result.download ? before : undefined;
-  const heard = result.page === undefined;
   const news = await takeNews(listener, { failed: false, hasty: false, heard, downloadsBefore });
   return news.length === 0 ? result : { ...result, news };
 }

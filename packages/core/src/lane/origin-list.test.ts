@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { denialOf } from "../egress/denials.ts";
 import { formatOriginPattern, originOf } from "../request/origin.ts";
-import { denialOf, parseDenials, parseOrigins } from "./origin-list.ts";
+import { parseDenials, parseOrigins } from "./origin-list.ts";
 
 test.each([
   [

@@ -6,6 +6,7 @@ import { parsePresets } from "../rules/preset.ts";
 import { parseRules } from "../rules/rule.ts";
 import { type Declaration, DeclarationSchema } from "../schemas/declaration.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
+import { parseSecretName } from "../secrets/secret.ts";
 import { type OpenWeb, parseOpenWeb, requireSafeReach } from "./open-web.ts";
 import { parseDenials, parseOrigins } from "./origin-list.ts";
 import { formatSeed, parseSeed, type Seed } from "./seed.ts";
@@ -65,7 +66,7 @@ export function parseDeclaration(value: unknown): LaneTerms {
     slot: declared.slot === undefined ? undefined : parseSlotName(declared.slot, '"slot"'),
     waitMs: declared.waitMs ?? 0,
     seed: parseSeed(declared),
-    secrets: declared.secrets ?? [],
+    secrets: (declared.secrets ?? []).map(parseSecretName),
     ttlMs: declared.ttlMs ?? DEFAULT_TTL_MS,
   };
 }

@@ -48,11 +48,9 @@ test.each([
 });
 
 test("a layer must list a lane's secrets", () => {
-  const policy = policyOf({ allow: [], secrets: ["*"] }, { allow: [], secrets: ["shop"] });
-  expect(["shop", "bank"].map((name) => ada(policy, { secrets: [name] }).kind)).toEqual([
-    "limited",
-    "barred",
-  ]);
+  const policy = policyOf({ allow: [], secrets: ["*"] }, { allow: [], secrets: ["Shop"] });
+  const kindWith = (name) => ada(policy, { secrets: declare({ allow: [], secrets: [name] }).secrets }).kind;
+  expect(["shop", "SHOP", "bank"].map(kindWith)).toEqual(["limited", "limited", "barred"]);
 });
 
 test("a reviewer sees the open web, a lifted denial, and each origin of a list", () => {

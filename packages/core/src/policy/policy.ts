@@ -146,7 +146,7 @@ function parseLayer(written: WrittenLayer): Layer {
     features: written.features ?? [],
     scopes: written.scopes ?? [],
     slots: written.slots ?? [],
-    secrets: written.secrets ?? [],
+    secrets: (written.secrets ?? []).map((name) => name.toLowerCase()),
     devices: written.devices,
     expiresAt: parseExpiry(written.expiresAt),
   };

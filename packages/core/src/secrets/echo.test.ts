@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { canBeMasked, echoOf, maskEchoes } from "./echo.ts";
+import { canBeMasked, echoOf, isDistinctive, maskEchoes } from "./echo.ts";
 import { MOST_SECRET_CHARACTERS } from "./secret.ts";
 
 const bytes = (text) => Buffer.from(text).toString("latin1");
@@ -69,4 +69,9 @@ test("a word that pages are full of is not masked", () => {
     false,
     true,
   ]);
+});
+
+test("a value that a page could hold by chance is not distinctive", () => {
+  expect(["wordpress", "password1", "12345678", "a1-b2"].filter(isDistinctive)).toEqual([]);
+  expect(["Summer24", "correcthorsebattery", "x7!kQ2pz"].every(isDistinctive)).toBe(true);
 });

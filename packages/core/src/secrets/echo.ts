@@ -31,6 +31,11 @@ export function canBeMasked(value: string, user: string | undefined): boolean {
   return !COMMON.test(value) && value.toLowerCase() !== user?.toLowerCase();
 }
 
+/** Whether a value is unlike a site's own words and numbers, so that it can be taken out of all of the site's answers. */
+export function isDistinctive(value: string): boolean {
+  return value.length >= 16 || (value.length >= 8 && !/^([a-z]+\d?|\d+)$/i.test(value));
+}
+
 /** A value as it is, in any mix of URL, HTML, JSON and script escapes, and in base64. */
 export function echoOf(value: string): Echo {
   const inForm = String(new URLSearchParams([["", value]])).slice(1);

@@ -8,7 +8,6 @@ import {
   type Origin,
   originOf,
   type ParsedRequest,
-  parseSecretName,
   type Secret,
   type SecretUse,
 } from "@laneproof/core";
@@ -39,9 +38,9 @@ export class LaneSecrets {
   constructor({ stateDir, device, terms }: LaneSecretsParts) {
     const folder = new SecretFolder(stateDir);
     const read = (name: string): StoredSecret | undefined => folder.read(name, device);
-    this.#keeping = { folder, read, basics: new Map(), echoes: new Map() };
+    this.#keeping = { folder, read, basics: new Map(), echoes: new Map(), siteEchoes: new Map() };
     // In one order, so that no two lanes each wait for a turn that the other has.
-    this.#names = [...new Set(terms.secrets.map(parseSecretName))].toSorted();
+    this.#names = [...new Set(terms.secrets)].toSorted();
     const taken = new Map<string, string>();
     for (const name of this.#names) {
       const { secret } = read(name) ?? {};
@@ -88,8 +87,13 @@ export class LaneSecrets {
     const involved = stored.filter(
       (one) => one === basic || places.some(({ secret }) => secret === one.secret),
     );
+    const { origin, pathname } = request.url;
+    // Also before the sign-in: the site may answer this request after it.
     const isConcerned =
-      involved.length > 0 || this.#keeping.echoes.has(request.url.origin + request.url.pathname);
+      involved.length > 0 ||
+      stored.some(({ secret }) => secret.kind === "password" && secret.origin === origin) ||
+      this.#keeping.siteEchoes.has(origin) ||
+      this.#keeping.echoes.has(origin + pathname);
     return {
       use,
       extend: (permit, used) =>

@@ -16,13 +16,13 @@ export function askingPlainly(headers: HeaderLines): HeaderLines {
   return [...kept, ["accept-encoding", "identity"]];
 }
 
-/** The answer without the secrets. `seen` is told of the body's text as it passes. */
+/** The answer without the secrets, which may become more while it streams. `seen` is told of the body's text as it passes. */
 export function masked<Answer extends ServerAnswer>(
   answer: Answer,
-  echoes: readonly Echo[],
+  echoes: () => readonly Echo[],
   seen: (text: string, last: boolean) => void,
 ): Answer {
-  const mask = (text: string): string => maskEchoes(text, echoes, MASK).masked;
+  const mask = (text: string): string => maskEchoes(text, echoes(), MASK).masked;
   const headers = answer.headers
     .filter(([name]) => !OF_THE_BYTES.test(name))
     .map(([name, value]) => [mask(name), mask(value)] as const);
@@ -31,7 +31,7 @@ export function masked<Answer extends ServerAnswer>(
 
   let rest = "";
   const next = (chunk: string, last: boolean): Buffer => {
-    const step = maskEchoes(rest + chunk, echoes, MASK, last);
+    const step = maskEchoes(rest + chunk, echoes(), MASK, last);
     rest = step.rest;
     seen(step.masked, last);
     return Buffer.from(step.masked, "latin1");

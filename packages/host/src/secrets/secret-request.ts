@@ -4,6 +4,7 @@ import {
   type Echo,
   echoOf,
   filledBody,
+  isDistinctive,
   LaneproofError,
   type ParsedRequest,
   type Place,
@@ -22,6 +23,7 @@ import { beginTry, noteTry, requireTriesLeft, type TryResult } from "./tries.ts"
 
 const MOST_TEXT_JUDGED = 512 * 1024;
 const MOST_MASKED_ADDRESSES = 100;
+const MOST_MASKED_VALUES = 20;
 
 interface Basic {
   readonly header: string;
@@ -38,6 +40,8 @@ export interface Keeping {
   readonly basics: Map<string, Promise<Basic>>;
   /** The addresses of sign-ins, and those to which they have redirected, where a site shows what went wrong. */
   readonly echoes: Map<string, readonly Echo[]>;
+  /** By origin. A site may keep what was typed in the session, and show it on any page. */
+  readonly siteEchoes: Map<string, readonly Echo[]>;
 }
 
 /** One request that carries secrets, or whose answer may. The values are fetched only when it is about to leave. */
@@ -94,9 +98,17 @@ export class SecretRequest {
     for (const { secret } of this.#places) await this.#beginTry(secret);
     const fillings = await this.#fillings();
     const body = fillings.length > 0 ? filledBody(bytes, fillings) : undefined;
-    const ofSignIn = [
-      ...(this.#keeping.echoes.get(url.origin + url.pathname) ?? []),
-      ...fillings.flatMap(({ secret, value }) => (canBeMasked(value, secret.user) ? echoOf(value) : [])),
+    const { echoes, siteEchoes } = this.#keeping;
+    // Before it leaves, since the site has the value even if its answer is lost.
+    for (const { secret, value } of fillings) {
+      if (!canBeMasked(value, secret.user)) continue;
+      const echo = echoOf(value);
+      this.#maskAlso(url.href, [echo]);
+      if (isDistinctive(value)) addEchoes(siteEchoes, url.origin, [echo]);
+    }
+    const ofPath = (): readonly Echo[] => echoes.get(url.origin + url.pathname) ?? [];
+    const all = (): Echo[] => [
+      ...new Set([...ofPath(), ...(siteEchoes.get(url.origin) ?? []), ...(basic?.echoes ?? [])]),
     ];
     const own: HeaderLines = [
       ...(body ? [["content-length", String(body.length)] as const] : []),
@@ -113,13 +125,12 @@ export class SecretRequest {
       answer: (answer) => {
         if (basic) this.#judgeBasic(basic, answer);
         let text = "";
-        const shown = masked(answer, [...ofSignIn, ...(basic?.echoes ?? [])], (more, last) => {
+        const shown = masked(answer, all, (more, last) => {
           if (this.#places.length > 0 && text.length < MOST_TEXT_JUDGED) text += more;
           if (last) this.#judge({ status: answer.status, location: undefined, text });
         });
         const location = recordOf(shown.headers).location?.toString();
-        if (ofSignIn.length > 0)
-          for (const address of [url.href, location ?? ""]) this.#maskAlso(address, ofSignIn);
+        if (location !== undefined && ofPath().length > 0) this.#maskAlso(location, ofPath());
         if (answer.status >= 300) this.#judge({ status: answer.status, location, text });
         // Chromium would wait at a prompt that nobody sees, for a password that the door would replace.
         return basic?.accepted === false
@@ -190,12 +201,16 @@ export class SecretRequest {
     const { echoes: kept } = this.#keeping;
     const next = URL.parse(location, this.#request.url.href);
     if (next === null) return;
-    const distinct = new Map(echoes.map((echo) => [echo.value, echo]));
-    kept.delete(next.origin + next.pathname);
-    kept.set(next.origin + next.pathname, [...distinct.values()].slice(-8));
+    addEchoes(kept, next.origin + next.pathname, echoes);
     const [oldest = ""] = kept.keys();
     if (kept.size > MOST_MASKED_ADDRESSES) kept.delete(oldest);
   }
+}
+
+function addEchoes(kept: Map<string, readonly Echo[]>, place: string, more: readonly Echo[]): void {
+  const older = (kept.get(place) ?? []).filter(({ value }) => !more.some((one) => one.value === value));
+  kept.delete(place);
+  kept.set(place, [...older, ...more].slice(-MOST_MASKED_VALUES));
 }
 
 async function valueOf({ secret, source }: StoredSecret): Promise<string> {

@@ -17,6 +17,7 @@ const P = "lp-secret-shop";
 const spans = [];
 const world = useHost({ ca: [siteKeys.cert], onSpan: (span) => spans.push(span) });
 const arrived = [];
+const notices = {};
 let origin;
 
 const server = createServer((request, response) => void serve(request, response));
@@ -40,7 +41,12 @@ async function serve(request, response) {
     response.end(gzipSync(JSON.stringify({ password, all: Buffer.from(body).toString("base64") })));
   } else if (mode === "flash")
     response.writeHead(303, { location: `/flash?${new URLSearchParams({ password })}` }).end();
-  else if (mode === "fail") response.writeHead(401).end();
+  else if (mode === "cut") request.socket.destroy();
+  else if (request.url === "/notices") notices.resolve(response.writeHead(200, html));
+  else if (request.url === "/inbox") {
+    const from = Number(/\d+/.exec(request.headers.range)?.[0] ?? 0);
+    response.writeHead(from > 0 ? 206 : 200, html).end(`Wrong: ${arrived.at(-1).password}`.slice(from));
+  } else if (mode === "fail") response.writeHead(401).end();
   else if (request.url === "/locked")
     response.writeHead(401, { "www-authenticate": 'Basic realm="wiki"' }).end();
   else if (request.method === "POST") response.writeHead(303, { location: "/home" }).end();
@@ -95,6 +101,16 @@ test("a read-only lane signs in, and the value goes nowhere else", async () => {
   expect(await send("/comments", { text: "a" })).toMatch(/^403 .*EFFECT_DENIED/s);
   expect(await send("/login", { password: "guess" })).toMatch(/^403 .*EFFECT_DENIED/s);
   expect(arrived).toEqual([]);
+
+  const asked = new Promise((resolve) => (notices.resolve = resolve));
+  const early = send("/notices");
+  const waiting = await asked;
+  await send("/login", { password: P, mode: "cut" });
+  waiting.end(`Wrong: ${arrived.at(-1).password}`);
+  const inPart = () => fetch("/inbox", { headers: { range: "bytes=9-" } }).then((answer) => answer.text());
+  for (const shown of [await early, await send("/inbox"), await page.evaluate(inPart)])
+    expect(shown).toContain("Wrong: lp-removed");
+  arrived.length = 0;
 
   const answers = [];
   for (const mode of ["away", "echo", "flash"]) answers.push(await send("/login", { password: P, mode }));

@@ -1,6 +1,14 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { formatOriginPattern, LaneproofError, messageOf, parseOrigins, parseShape } from "@laneproof/core";
+import {
+  formatOriginPattern,
+  LaneproofError,
+  messageOf,
+  type OriginPattern,
+  parseOrigins,
+  parseShape,
+  patternOfOrigin,
+} from "@laneproof/core";
 import { readIfThere, writePrivateFile } from "@laneproof/store";
 import { Type } from "typebox";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
@@ -25,6 +33,17 @@ export function noteAdmissions(folder: SlotFolder, { admitted, kept, reached }: 
     reached,
   };
   return writePrivateFile(noteOf(folder), JSON.stringify(note));
+}
+
+/** Has the slot's next browser sign out of identity providers too. The caller must hold the slot. */
+export async function noteForgotten(folder: SlotFolder, providers: readonly OriginPattern[]): Promise<void> {
+  const bytes = await readIfThere(noteOf(folder));
+  const { admitted = [], reached = [] } = bytes ? parseNote(bytes, folder) : {};
+  await noteAdmissions(folder, {
+    admitted: [...admitted, ...providers],
+    kept: folder.requireBinding().origins,
+    reached: [...reached, ...providers.map(formatOriginPattern).filter((one) => patternOfOrigin(one))],
+  });
 }
 
 /** Signs out of the recorded origins. Call it when a slot's browser has started, before anybody uses it. */

@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readStorageState } from "@laneproof/core";
+import { parseBinding, parseOrigins, readStorageState, rememberProviders } from "@laneproof/core";
 import { expect, test } from "vitest";
 import { useHost } from "../host.harness.ts";
 import { importLogins } from "./import-logins.ts";
+import { forgetProviders } from "./operate.ts";
+import { SlotFolder } from "./slot-folder.ts";
 
 const world = useHost();
 const byName = (cookies) => cookies.toSorted((a, b) => a.name.localeCompare(b.name));
@@ -69,4 +71,24 @@ test("what Playwright saved is in the slot after an import, and a seed with a wi
   }
   const record = await client.release(seeded.id, seeded.lease.epoch);
   expect(record.declaration.seed).toEqual({ slot: "shop", origins: allow });
+});
+
+test("a slot that forgets an identity provider loses its login there, and keeps its own", async () => {
+  const { shop, other, stateDir, client } = world;
+  const allow = [shop.origin, other.origin];
+  await client.bindSlot("sso", { origins: allow });
+  await importLogins(stateDir, "sso", {
+    cookies: allow.map((origin) => ({ name: "in", value: origin, domain: new URL(origin).hostname })),
+    origins: [{ origin: other.origin, localStorage: [{ name: "token", value: "1" }] }],
+  });
+  await new SlotFolder(stateDir, "sso").bind(
+    rememberProviders(parseBinding({ origins: [shop.origin] }), parseOrigins("x", [other.origin])),
+  );
+  await forgetProviders(stateDir, "sso", []);
+
+  await client.bindSlot("sso", { origins: allow });
+  const { page, context } = await world.drive({ slot: "sso", allow, exportCookies: true });
+  expect(await context.cookies()).toMatchObject([{ value: shop.origin }]);
+  await page.goto(other.url("/"));
+  expect(await page.evaluate("localStorage.length")).toBe(0);
 });

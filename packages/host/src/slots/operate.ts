@@ -9,6 +9,7 @@ import {
   parseSlotName,
   type SlotStatus,
 } from "@laneproof/core";
+import { noteForgotten } from "./admissions.ts";
 import { SlotFolder } from "./slot-folder.ts";
 
 /** What an operator does to slots. Each works on the state folder under the slot's lock, with or without a host. */
@@ -35,7 +36,7 @@ function providersIfReadable(folder: SlotFolder): Binding["identityProviders"] {
   }
 }
 
-/** Forgets the identity providers that `origins` cover, or all if it is empty. Returns those that were forgotten. */
+/** Forgets the identity providers that `origins` cover, or all if it is empty, with their logins. Returns them. */
 export async function forgetProviders(
   stateDir: string,
   name: string,
@@ -55,6 +56,7 @@ export async function forgetProviders(
         `The slot "${folder.name}" has no such identity provider. It remembers ${known}.`,
       );
     }
+    if (forgotten.length > 0) await noteForgotten(folder, forgotten);
     await folder.bind({ ...binding, identityProviders: all.filter((one) => !forgotten.includes(one)) });
     return forgotten.map(formatOriginPattern);
   });

@@ -83,6 +83,13 @@ test("a seed that names no origins gets those of the slot that the lane may reac
   expect(copied({ allow: ["a.example", "b.example"], deny: ["a.example"] })).toEqual(["https://b.example"]);
 });
 
+test("a seed has no more origins than its record can hold", () => {
+  const binding = parseBinding({ origins: ["https://*.a.example:*"] });
+  const lists = (port) => Array.from({ length: 600 }, (_, at) => `h${at}.a.example:${port}`);
+  const wide = terms({ seed: { slot: "s" }, allow: lists(1), resources: lists(2) });
+  expect(() => termsWithin(binding, wide)).toThrow('"seed.origins"');
+});
+
 test("a slot remembers each further origin of a sign-in once, and no lane fits it", () => {
   const further = parseOrigins("x", ["https://a.example", "https://id.example", "https://id.example"]);
   const binding = rememberProviders(parseBinding({ origins: ["https://a.example"] }), further);

@@ -1,7 +1,7 @@
 import { type Denial, denialOfAll } from "../egress/denials.ts";
 import { LaneproofError } from "../errors/error.ts";
 import { formatOriginPattern, intersectionOf, isCovered, type OriginPattern } from "../request/origin.ts";
-import type { Declaration } from "../schemas/declaration.ts";
+import { type Declaration, MOST_ORIGINS } from "../schemas/declaration.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
 import { parseOrigins } from "./origin-list.ts";
 
@@ -45,6 +45,12 @@ export function seededOrigins(
 ): readonly OriginPattern[] {
   const wanted = origins ?? intersectionOf([...allow, ...resources], bound);
   const common = wanted.filter((one) => !denialOfAll(deny, one));
+  if (common.length > MOST_ORIGINS) {
+    throw new LaneproofError(
+      "LIMIT",
+      `The lane may reach over ${MOST_ORIGINS} origins of the slot "${slot}". Name those whose logins it needs in "seed.origins".`,
+    );
+  }
   if (common.length > 0) return common;
   const [first] = bound;
   const fix =

@@ -96,6 +96,7 @@ export function describeChange(
   terms: LaneTerms,
   { origin, access, rule }: Change,
   request: ParsedRequest,
+  personSignedIn = false,
 ): Pick<Grant, "allows" | "warning"> {
   const opensSocket = request.purpose === "websocket" && request.method !== MESSAGE;
   const ruled = opensSocket
@@ -107,10 +108,13 @@ export function describeChange(
       : access === undefined
         ? `Send ${origin} the ${ruled}.`
         : `Visit and read ${origin}, ${rule ? `and send it the ${ruled}` : "but change nothing there"}.`;
-  const signedIn = hasLogin({ slot: slotOf(terms), secrets: [...terms.secrets] });
+  const signedIn = personSignedIn || hasLogin({ slot: slotOf(terms), secrets: [...terms.secrets] });
   const warnings = [
     access && isLoopbackHost(hostOf(new URL(origin))) && "That is a service on the host's own machine.",
     access && signedIn && "This lane has a login, and the agent could carry its data there.",
+    access &&
+      terms.uploads.length > 0 &&
+      "The agent could carry the files of this lane's upload folders there.",
     rule && opensSocket && "An approval covers all the messages of one WebSocket.",
   ];
   return { allows, warning: warnings.filter(Boolean).join(" ") || undefined };

@@ -44,6 +44,13 @@ test("a refusal for another cause, or of a person, has no id", () => {
   expect(refuse(site("a"))).toBeUndefined();
 });
 
+test("a request warns of a login that a person may have left in the lane", () => {
+  const { ask, policy } = lane();
+  expect(ask(site("a")).warning).toBeUndefined();
+  policy.personSignedIn = true;
+  expect(ask(site("b")).warning).toContain("login");
+});
+
 test("what was declined cannot be asked for in another form", () => {
   const { grants, refuse, ask } = lane();
   const wider = refuse(site("a"), { purpose: "navigation" });

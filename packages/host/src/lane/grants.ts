@@ -29,7 +29,7 @@ const MOST_KEPT = { origins: 200, rules: 32 };
 
 interface GrantParts {
   readonly terms: LaneTerms;
-  readonly policy: Pick<LanePolicy, "authority">;
+  readonly policy: Pick<LanePolicy, "authority" | "personSignedIn">;
   readonly history: Pick<HistoryRecorder, "add" | "facts">;
   readonly lease: Pick<LaneLease, "state">;
   readonly binding: Binding | undefined;
@@ -129,7 +129,7 @@ export class LaneGrants {
       refusal,
       state: "waiting",
       ...change,
-      ...describeChange(this.#terms, change, request),
+      ...describeChange(this.#terms, change, request, this.#parts.policy.personSignedIn),
       reason,
       createdAt: Date.now(),
     });

@@ -81,6 +81,8 @@ test("a person signs in at an admitted origin of a read-only lane, and the agent
   const idp = await world.receiver.site("idp");
   serveRecords(idp, { accounts: { ada: "pässword €" }, records: {} });
   const lane = await world.drive();
+  // A list's parser would read this host as two, so it gets no Admit button.
+  await lane.page.goto("http://a.localhost,b.localhost/");
   await lane.page.goto(idp.url("/login"));
   const person = await signedIn();
   await person.takeOver("reload");

@@ -66,18 +66,22 @@ export function LayerFields({ layer, onChange }: LayerProps): VNode {
         </select>
       </label>
       <Boxes
-        caption="Open web"
+        caption="Web"
         labels={{
           allowPublic: "Read any public origin",
           allowPublicWithLogin: "Even with a login or uploads",
         }}
-        on={(["allowPublic", "allowPublicWithLogin"] as const).filter((name) => layer[name])}
-        onChange={(on) =>
+        on={(["allowPublic", "allowPublicWithLogin"] as const).filter(
+          (name) => layer[name] || layer.allowPublicWithLogin,
+        )}
+        onChange={(on) => {
+          // The second implies the first, so clearing the first clears both.
+          const withLogin = on.includes("allowPublicWithLogin") && !layer.allowPublicWithLogin;
           onChange({
-            allowPublic: on.includes("allowPublic") || undefined,
-            allowPublicWithLogin: on.includes("allowPublicWithLogin") || undefined,
-          })
-        }
+            allowPublic: withLogin || on.includes("allowPublic") || undefined,
+            allowPublicWithLogin: withLogin || undefined,
+          });
+        }}
       />
       <Boxes
         caption="Features"

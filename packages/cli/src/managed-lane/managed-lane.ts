@@ -137,10 +137,9 @@ export class ManagedLane {
     }
   }
 
-  /** Whether any client has a connection to the lane now. */
-  async hasClient(): Promise<boolean> {
+  async status(): Promise<LaneStatus> {
     const { lane } = await this.whileHostLives(() => this.client.history(this.id, this.#eventsSeen));
-    return (lane.clients ?? 0) > 0;
+    return lane;
   }
 
   /** Stops renewing, and releases the lane if it is still the owner's. */

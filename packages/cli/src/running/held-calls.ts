@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Waiting } from "@laneproof/core";
-import type { McpServerRules } from "./mcp-servers.ts";
+import { isOneOf, type McpServerRules } from "./mcp-servers.ts";
 
 /** How long a server gets to answer by itself, before its call counts as stuck behind a held request. */
 const GRACE_MS = {
@@ -48,13 +48,14 @@ export class HeldCalls {
   objection({ name, args, rules }: ServerCall, waiting: readonly Waiting[]): string | undefined {
     if (rules === undefined || waiting.length === 0) return undefined;
     const ids = waiting.map(({ effect }) => effect);
-    const isOneOf = (calls: ReadonlySet<string>): boolean =>
-      calls.has(name) || calls.has(`${name}.${String(args.action)}`);
-    if (isOneOf(rules.switchesTab)) this.#left = ids;
-    if (isOneOf(rules.switchesTab) || isOneOf(rules.needsNoPage)) return undefined;
+    if (isOneOf(rules.switchesTab, name, args)) this.#left = ids;
+    if (isOneOf(rules.switchesTab, name, args) || isOneOf(rules.needsNoPage, name, args)) return undefined;
     if (waiting.some(({ effect, blocksPage }) => blocksPage && !this.#left.includes(effect)))
       return "This call was not made, because the page waits for a person and answers nothing meanwhile. To work on something else, open another tab. To give the request up, close its tab.";
-    if (!isOneOf(rules.navigates) || ids.every((id) => this.#warned.includes(id) || this.#left.includes(id)))
+    if (
+      !isOneOf(rules.navigates, name, args) ||
+      ids.every((id) => this.#warned.includes(id) || this.#left.includes(id))
+    )
       return undefined;
     this.#warned = ids;
     return "This call was not made, because a request waits for a person, and leaving its page would cancel it. If you do not need that request, make this call again.";

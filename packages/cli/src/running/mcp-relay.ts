@@ -13,7 +13,7 @@ import {
 import { AddedTools, withinPatience } from "./added-tools.ts";
 import { HeldCalls, type ServerCall } from "./held-calls.ts";
 import type { LaneCall } from "../managed-lane/lane-calls.ts";
-import { MCP_SERVERS, type McpServerRules } from "./mcp-servers.ts";
+import { isOneOf, MCP_SERVERS, type McpServerRules } from "./mcp-servers.ts";
 import { type ListedTool, offeredTools, refusalOfCall } from "./mcp-tools.ts";
 import { isFailure, isFinal, Notes, withNote } from "./notes.ts";
 
@@ -29,9 +29,12 @@ const STUCK =
   "This call waits for a person. The browser has it and may still finish it, so do not repeat it. Its own result will not come: look at the page once the request is settled.";
 const AFTER_CANCELLED =
   "This call was not made, because you have missed the result of a cancelled call, and this one might repeat what it did. If it does not, make it again.";
+const ANOTHER_TAB =
+  "This call was not made, because the server has connected to the browser anew, and may be in another tab than before. List the tabs, select yours, and take a new snapshot.";
 
 export interface RelayedLane {
   hasClient(): Promise<boolean>;
+  pageCount(): Promise<number>;
   mayUpload(path: string): Promise<boolean>;
   readonly call: LaneCall;
   readonly hasSecrets: boolean;
@@ -85,6 +88,8 @@ export class McpRelay {
   readonly #told = new Set<string>();
   #rules: McpServerRules | undefined;
   #listed = false;
+  /** `lost`: the server was disconnected, as by a takeover, and the agent has made no call in the browser since. */
+  #connection: "none" | "known" | "lost" = "none";
   #inOrder: Promise<unknown> = Promise.resolve();
 
   constructor(client: Peer, server: Peer, lane: RelayedLane) {
@@ -232,6 +237,8 @@ export class McpRelay {
       if (objection) return this.#answerInPlace(call, objection, waiting, true);
       const outside = await this.#refusalOutsideLane(_meta);
       if (outside) return this.#refuse(call, outside);
+      if (await this.#mayActInAnotherTab(asked, _meta))
+        return this.#answerInPlace(call, ANOTHER_TAB, [], true);
       if (call.id !== undefined && call.cancelled.signal.aborted) return;
       call.state = "at-server";
       send(this.#server, line);
@@ -315,9 +322,19 @@ export class McpRelay {
       return this.#lane.named || (await this.#lane.hasClient()) ? undefined : NOT_YET_IN_LANE;
     for (const call of this.#rules.connectingCalls) {
       if (await this.#lane.hasClient()) return undefined;
+      if (this.#connection === "known") this.#connection = "lost";
       await this.#ask("tools/call", call, meta);
     }
     return (await this.#lane.hasClient()) ? undefined : NOT_IN_LANE;
+  }
+
+  /** A server that connects anew forgets its current tab, and starts in the first. */
+  async #mayActInAnotherTab({ name, args, rules }: ServerCall, meta: CallParams["_meta"]): Promise<boolean> {
+    const lost = this.#connection === "lost";
+    this.#connection = "known";
+    if (!lost || (await this.#lane.pageCount()) < 2) return false;
+    await this.#learnTools(meta);
+    return !(this.#readOnly.has(name) || args.action === "list" || isOneOf(rules?.switchesTab, name, args));
   }
 
   /** A request of the relay's own, whose answer the client never sees. `meta` may say which protocol it speaks. */

@@ -24,6 +24,15 @@ export interface McpServerRules {
   readonly connectingCalls: readonly { readonly name: string; readonly arguments: object }[];
 }
 
+/** Whether a call is among `calls`, as `TOOL` or `TOOL.ACTION`. */
+export function isOneOf(
+  calls: ReadonlySet<string> | undefined,
+  name: string,
+  { action }: { readonly action?: unknown },
+): boolean {
+  return calls !== undefined && (calls.has(name) || calls.has(`${name}.${String(action)}`));
+}
+
 function words(prefix: string, list: string): Set<string> {
   return new Set(
     list

@@ -14,7 +14,14 @@ async function relayTo(name, pages = [[{ name: "visit" }]]) {
   const [fromClient, toClient, fromServer, toServer] = [1, 2, 3, 4].map(() => new PassThrough());
   const write = (stream) => (message) => void stream.write(`${JSON.stringify(message)}\n`);
   const [client, server] = [write(fromClient), write(fromServer)];
-  const lane = { news: [], waiting: [], calls: [], beforeNews: async () => undefined };
+  const lane = {
+    news: [],
+    waiting: [],
+    calls: [],
+    connected: true,
+    pages: 1,
+    beforeNews: async () => undefined,
+  };
   const changes = new EventEmitter();
   const [received, reached] = [[], []];
   eachLine(toClient, (line) => received.push(JSON.parse(line)));
@@ -24,6 +31,8 @@ async function relayTo(name, pages = [[{ name: "visit" }]]) {
     const nextCursor = pages[page + 1] && String(page + 1);
     if (method === "initialize") server({ id, result: { serverInfo: { name } } });
     else if (method === "tools/list") server({ id, result: { tools: pages[page], nextCursor } });
+    else if (method === "tools/call" && !lane.connected)
+      ((lane.connected = true), server({ id, result: {} }));
     else if (method === "tools/call") reached.push(id);
   });
   const call = async (tool, args, signal) => {
@@ -39,7 +48,14 @@ async function relayTo(name, pages = [[{ name: "visit" }]]) {
   const relay = new McpRelay(
     { from: fromClient, to: toClient },
     { from: fromServer, to: toServer },
-    { named: true, hasSecrets: false, call, hasClient: async () => true, refused: () => undefined },
+    {
+      named: true,
+      hasSecrets: false,
+      call,
+      hasClient: async () => lane.connected,
+      pageCount: async () => lane.pages,
+      refused: () => undefined,
+    },
   );
   let lastId = 0;
   const until = (found) => vi.waitUntil(found, { timeout: 60_000, interval: 5 });
@@ -172,4 +188,22 @@ test("an early answer is an error if its tool promises structured content", asyn
   const id = await begin("visit");
   hold(held(true));
   expect((await answerTo(id)).result.isError).toBe(true);
+});
+
+test("a server that has connected anew does not act in another tab before the agent knows", async () => {
+  const { lane, ask, served } = await relayTo("Playwright", [
+    [{ name: "browser_click" }, { name: "browser_snapshot", annotations: { readOnlyHint: true } }],
+  ]);
+  const passes = async (name) => expect((await served(name)).result).toEqual({ content: [] });
+  for (const [pages, name] of [
+    [2, "browser_click"],
+    [1, "browser_click"],
+    [2, "browser_snapshot"],
+  ]) {
+    Object.assign(lane, { connected: false, pages });
+    await passes(name);
+  }
+  lane.connected = false;
+  expect(textOf(await ask("tools/call", { name: "browser_click" }))).toContain("another tab");
+  await passes("browser_click");
 });

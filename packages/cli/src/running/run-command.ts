@@ -93,7 +93,8 @@ function relayedLane(
     call: laneCalls(lane, "relay"),
     hasSecrets: (declaration.secrets ?? []).length > 0,
     named: namesLane(command),
-    hasClient: () => lane.hasClient(),
+    hasClient: async () => ((await lane.status()).clients ?? 0) > 0,
+    pageCount: async () => (await lane.status()).pages,
     // A server may read the file itself and send its bytes, which the command door cannot tell from typed text.
     mayUpload: async (path) => (await uploads()).allows(path),
     refused: (why) => warn(`refused a tool call (SCOPE_DENIED). ${why}`),

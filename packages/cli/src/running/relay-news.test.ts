@@ -31,9 +31,10 @@ async function relayTo(name, pages = [[{ name: "visit" }]]) {
     const nextCursor = pages[page + 1] && String(page + 1);
     if (method === "initialize") server({ id, result: { serverInfo: { name } } });
     else if (method === "tools/list") server({ id, result: { tools: pages[page], nextCursor } });
-    else if (method === "tools/call" && !lane.connected)
-      ((lane.connected = true), server({ id, result: {} }));
-    else if (method === "tools/call") reached.push(id);
+    else if (method === "tools/call" && !lane.connected) {
+      lane.connected = true;
+      server({ id, result: {} });
+    } else if (method === "tools/call") reached.push(id);
   });
   const call = async (tool, args, signal) => {
     lane.calls.push([tool, args]);

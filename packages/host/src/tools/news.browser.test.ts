@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { expect, test, vi } from "vitest";
-import { callHost } from "../client/host-client.ts";
+import { callHost } from "../client/call-host.ts";
 import { useHost } from "../host.harness.ts";
 import { onForm, toolsOf } from "./tools.harness.ts";
 

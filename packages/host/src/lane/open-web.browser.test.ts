@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { callHost } from "../client/host-client.ts";
+import { callHost } from "../client/call-host.ts";
 import { connect, useHost } from "../host.harness.ts";
 import { administer, EVERYTHING } from "../policy/policy.harness.ts";
 import { toolsOf } from "../tools/tools.harness.ts";

@@ -158,26 +158,6 @@ test("an action that was never sent says so and why, and does not quote what was
   expect(await read("clicks")).toBe(0);
 });
 
-test.runIf(import.meta.env.MODE === "soak")(
-  "without a time of its own, an action gives up long before the call's",
-  async () => {
-    const { call } = await onPage(
-      `<button onmouseover="wall.hidden = false">Buy</button><div id=wall hidden style="position:fixed;inset:0"></div>`,
-    );
-    for (const [selector, why] of [
-      ["button", /covered by .*wall/],
-      ["#none", /No element/],
-    ]) {
-      const began = performance.now();
-      expect(await call("click", { selector })).toMatchObject({
-        outcome: "not-done",
-        note: expect.stringMatching(why),
-      });
-      expect(performance.now() - began).toBeLessThan(25_000);
-    }
-  },
-);
-
 test("history, new tabs, a password prompt and a refused download are told as they are", async () => {
   const challenge = (scheme) => () =>
     new Response("who", { status: 401, headers: { "www-authenticate": scheme } });

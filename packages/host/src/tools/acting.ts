@@ -4,7 +4,7 @@ import { untilGone } from "../browser/closing.ts";
 import { within } from "../runtime/deadline.ts";
 import { EarlyEnd } from "./early-end.ts";
 import { explained } from "./obstacles.ts";
-import { PageAction, PATIENCE_MS } from "./page-action.ts";
+import { PageAction } from "./page-action.ts";
 import type { Action, PageDriver } from "./page-driver.ts";
 import { defineTool, PageId, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
@@ -52,8 +52,8 @@ export function defineAction<Fields extends TProperties>(tool: {
     ...tool,
     fields,
     async run(call, given) {
-      const args = given as Static<TObject<Fields>> & { page?: string; timeoutMs?: number };
-      const action = new PageAction(call, args.timeoutMs === undefined ? PATIENCE_MS : Infinity);
+      const args = given as Static<TObject<Fields>> & { page?: string };
+      const action = new PageAction(call);
       call.endAtTimeout = () => action.endAtTimeout();
       call.choose(args.page);
       await tool.check?.(call, args);

@@ -1,7 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import type { Locator, Page } from "playwright-core";
-import { awakeNow, setAwakeTimeout } from "../runtime/awake-clock.ts";
 import { within } from "../runtime/deadline.ts";
 import { EarlyEnd } from "./early-end.ts";
 import { locate, refIn, staleRef } from "./locate.ts";
@@ -9,8 +8,6 @@ import { explained, obstacleIn, OBSTACLES } from "./obstacles.ts";
 import type { Action } from "./page-driver.ts";
 import type { ToolCall } from "./tool-call.ts";
 
-/** How long an action waits for its element, unless its caller gave a time. */
-export const PATIENCE_MS = 5000;
 const MOST_PAUSE_MS = 100;
 /** How long Playwright gets to return from an action that was aborted. It asks the page nothing for that. */
 const UNWIND_MS = 1000;
@@ -27,16 +24,13 @@ export class PageAction implements Action {
   settled: Promise<unknown> = Promise.resolve();
   /** Says how far a call of several parts has got, for a result that ends it early. */
   progress: () => string = () => "";
-  readonly #patienceMs: number;
   #obstacle: string = OBSTACLES.busy;
   /** Whether the step under way has sent anything that the page may have acted on. */
   #sent = false;
   #stepsDone = 0;
-  #onRetry: () => void = () => undefined;
 
-  constructor(call: ToolCall, patienceMs: number) {
+  constructor(call: ToolCall) {
     this.call = call;
-    this.#patienceMs = patienceMs;
   }
 
   get signal(): AbortSignal {
@@ -50,7 +44,6 @@ export class PageAction implements Action {
 
   retrying(): void {
     this.#sent = false;
-    this.#onRetry();
   }
 
   /** Call it after the last step. From then on, a call whose time runs out is `unknown`. */
@@ -84,7 +77,6 @@ export class PageAction implements Action {
     obstacleOf: (element: Locator) => Promise<string | undefined> = () => Promise.resolve(undefined),
   ): Promise<Locator> {
     const element = this.#locate(page, selector);
-    let enough: number | undefined;
     for (let waitMs = 10; ; waitMs = Math.min(waitMs * 2, MOST_PAUSE_MS)) {
       const obstacle = (await this.#isThere(element, selector))
         ? await obstacleOf(element)
@@ -92,8 +84,6 @@ export class PageAction implements Action {
       this.signal.throwIfAborted();
       this.#obstacle = obstacle ?? OBSTACLES.busy;
       if (obstacle === undefined) return element;
-      enough ??= awakeNow() + this.#patienceMs;
-      if (awakeNow() >= enough) throw this.stopped(obstacle);
       await pause(waitMs, undefined, { signal: this.signal });
     }
   }
@@ -104,33 +94,18 @@ export class PageAction implements Action {
     return work;
   }
 
-  /** Runs one action of Playwright's. It is given up only while nothing of it has reached the page. */
+  /** Runs one action of Playwright's. */
   async step<Result>(work: (options: StepOptions) => Promise<Result>): Promise<Result> {
     this.signal.throwIfAborted();
-    const giveUp = new AbortController();
-    const onTime = (): void => {
-      this.#onRetry = () => giveUp.abort();
-      if (!this.#sent) giveUp.abort();
-    };
-    const timer = Number.isFinite(this.#patienceMs) ? setAwakeTimeout(onTime, this.#patienceMs) : undefined;
-    const signal = AbortSignal.any([this.signal, giveUp.signal]);
-    const running = work({ signal, timeout: 0 }).catch((error: unknown) => {
+    const running = work({ signal: this.signal, timeout: 0 }).catch((error: unknown) => {
       this.#obstacle = obstacleIn(error) ?? OBSTACLES.busy;
       throw error;
     });
     this.settled = Promise.allSettled([running]);
-    try {
-      const result = await running;
-      if (this.#sent) this.#stepsDone++;
-      this.#sent = false;
-      return result;
-    } catch (error) {
-      if (!giveUp.signal.aborted) throw error;
-      throw this.#sent ? new EarlyEnd("unknown") : this.stopped(this.#obstacle);
-    } finally {
-      clearTimeout(timer);
-      this.#onRetry = () => undefined;
-    }
+    const result = await running;
+    if (this.#sent) this.#stepsDone++;
+    this.#sent = false;
+    return result;
   }
 
   #locate(page: Page, selector: string): Locator {

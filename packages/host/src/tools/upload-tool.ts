@@ -10,9 +10,12 @@ import { fieldOf } from "./fields.ts";
 import { Selector } from "./locate.ts";
 import { OBSTACLES } from "./obstacles.ts";
 import { type Field, getField } from "./page/get-field.ts";
-import { type PageAction, PATIENCE_MS } from "./page-action.ts";
+import type { PageAction } from "./page-action.ts";
 import type { Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
+
+/** How long a click gets to open a file chooser. */
+const CHOOSER_MS = 5000;
 
 export const upload: Tool = defineAction({
   name: "upload",
@@ -77,7 +80,7 @@ async function openChooser(action: PageAction, page: Page, button: Locator): Pro
   await action.step((options) => button.click(options));
   const why =
     "The element was clicked, but asked for no file. Name the file input, or the button that asks for one.";
-  const chooser = await action.waitFor(why, within(PATIENCE_MS, unlessAborted(opening, action.signal)));
+  const chooser = await action.waitFor(why, within(CHOOSER_MS, unlessAborted(opening, action.signal)));
   if (chooser === "late") throw action.stopped(why);
   return chooser;
 }

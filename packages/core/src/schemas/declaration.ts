@@ -81,7 +81,7 @@ export const DeclarationSchema = Type.Object(
     ),
     seed: Type.Optional(
       Type.Object(
-        { slot: Type.String(), origins: Type.Optional(Type.Array(Type.String(), { minItems: 1, maxItems: 3000 })) },
+        { slot: Type.String(), origins: Type.Optional(Type.Array(Type.String(), { minItems: 1, maxItems: 1000 })) },
         {
           additionalProperties: false,
           description: "The slot and origins whose logins a fresh lane starts with.",

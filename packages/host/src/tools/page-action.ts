@@ -103,6 +103,8 @@ export class PageAction implements Action {
     });
     this.settled = Promise.allSettled([running]);
     const result = await running;
+    // It may have been the last step, so a call that ended during it must still count it as sent.
+    this.signal.throwIfAborted();
     if (this.#sent) this.#stepsDone++;
     this.#sent = false;
     return result;

@@ -12,9 +12,12 @@ const workspaces = readdirSync(join(root, "packages"));
 /** Users need their types. Their code is hundreds of modules, which take Node 20 most of a second to load. */
 const TYPES_ONLY = ["typebox", "kysely", "commander", "@opentelemetry/api"];
 
+/** Node scans a CommonJS library for its exports before it can be imported, which costs a start 0.1 s. These are required. */
+const REQUIRED = /^(ws|fastify|undici|libsql)$/;
+
 /** What users install stays outside. Any other library that the code imports is bundled. */
 const external = Object.keys(manifest.dependencies)
-  .filter((name) => !TYPES_ONLY.includes(name))
+  .filter((name) => !TYPES_ONLY.includes(name) && !REQUIRED.test(name))
   .map((name) => new RegExp(`^${name}(/|$)`));
 
 /** Every compiled file, with its name in the package: `packages/host/dist/host.js` is `host/host.js`. */
@@ -69,6 +72,19 @@ const keepModuleUrls = {
         ? "import.meta.url"
         : `new URL("${posix.relative(posix.dirname(fileName), name)}", import.meta.url).href`,
     ),
+};
+
+const requireCommonJs = {
+  name: "require-commonjs",
+  resolveId: {
+    filter: { id: REQUIRED },
+    handler: (id, importer) =>
+      importer.startsWith("\0require:") ? { id, external: true } : `\0require:${id}`,
+  },
+  load: {
+    filter: { id: /^.require:/ },
+    handler: (id) => `module.exports = require("${id.split(":")[1]}");`,
+  },
 };
 
 /**
@@ -130,7 +146,7 @@ export async function bundle() {
       conditionNames: ["module", "node"],
       alias: { "graphql/language/index.js": "graphql/language/index.mjs" },
     },
-    plugins: [keepModuleUrls],
+    plugins: [keepModuleUrls, requireCommonJs],
     // The workspaces' modules do nothing as they load, so a command need not load all that an index.js names.
     treeshake: { moduleSideEffects: (id) => (names.has(id) ? false : undefined) },
     preserveEntrySignatures: "strict",

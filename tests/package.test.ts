@@ -31,7 +31,7 @@ test("the shipped code and types import only what the root package depends on", 
   const types = librariesOf(filesUnder(join(root, "dist")).filter((file) => file.endsWith(".d.ts"))).filter(
     (name) => !read("dist/workspaces.d.ts").includes(`declare module "${name}"`),
   );
-  expect(code).toContain("fastify");
+  expect(code).toContain("playwright-core");
   expect(types).toContain("typebox");
   expect([...new Set([...code, ...types])].filter((name) => !(name in published.dependencies))).toEqual([]);
 });

@@ -152,6 +152,8 @@ export async function openLane(
     const gate = new LaneGate({ ...shared, bodies: new Bodies(stateDir), observer: services.observer });
     door = reservation.takeSpare?.(gate) ?? (await services.doors.open(gate));
     door.useUpstream(upstream);
+    // The first lane of a host would otherwise wait for certificates at its first page.
+    if (terms.allowPublic || terms.allow.some(({ protocol }) => protocol === "https:")) door.prepare();
     const downloads = new Downloads({
       folder: downloadsDir,
       stateDir,

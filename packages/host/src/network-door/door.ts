@@ -51,6 +51,7 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
     });
   const pdfs = new KeptPdfs(gate);
   let context: ExchangeContext = { gate, pdfs, upstream: upstreamOf(options.upstream), effectDeadlineMs };
+  let trust: UpstreamOptions = options.upstream;
   const exchanges = new Map<Exchange, Promise<unknown>>();
   const password = new DoorPassword();
   const listener = new Listener(identity, password, (downstream) => {
@@ -72,10 +73,11 @@ export async function openNetworkDoor(options: NetworkDoorOptions): Promise<Netw
     },
     prepare: () => {
       listener.prepare();
-      trusting(options.upstream);
+      trusting(trust);
     },
     useUpstream: (settings) => {
       context.upstream.close();
+      trust = settings;
       context = { ...context, upstream: upstreamOf(settings) };
     },
     cut: () => exchanges.forEach((_done, exchange) => exchange.cut()),

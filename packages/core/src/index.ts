@@ -89,6 +89,7 @@ export * from "./request/parse.ts";
 export { holdsToken, withoutTokens } from "./request/path-tokens.ts";
 export * from "./request/shown-fields.ts";
 export { looksRandom } from "./request/vocabulary.ts";
+export { BUILT_IN_PRESET_NAMES } from "./rules/built-in-presets.ts";
 export * from "./rules/preset.ts";
 export { matchRules, type Rule } from "./rules/rule.ts";
 export * from "./schemas/declaration.ts";

@@ -1,7 +1,8 @@
 import { serveMcp } from "@laneproof/host";
 import type { Command } from "commander";
 import { laneCalls } from "../managed-lane/lane-calls.ts";
-import { addLaneFlags, type LaneFlags, readLaneFlags } from "../managed-lane/lane-flags.ts";
+import { addLaneFlags, type LaneFlags } from "../managed-lane/lane-flags.ts";
+import { readLaneFlags } from "../managed-lane/lane-request.ts";
 import { hostOrBrowserDied, ManagedLane } from "../managed-lane/managed-lane.ts";
 import { printNotice, printOutcome } from "../managed-lane/notices.ts";
 import { EXIT } from "../terminal/exit-code.ts";

@@ -13,7 +13,7 @@ import {
   sha256,
   subjectFiles,
 } from "@laneproof/verify";
-import { readConfig, saysWhere } from "../managed-lane/lane-flags.ts";
+import { readConfig, saysWhere } from "../managed-lane/lane-request.ts";
 import { type BrowserServer, readBrowserServer, readStartable } from "./browser-server.ts";
 import { mayBeBrowser, namesBrowser, parseCommandLine } from "./command-line.ts";
 import { type McpEntry, parseMcpFile } from "./mcp-file.ts";

@@ -6,7 +6,8 @@ import { Command } from "commander";
 import { Type } from "typebox";
 import { readJsonFile } from "../input/files.ts";
 import { presetFile } from "../input/preset-files.ts";
-import { addLaneFlags, type LaneFlags, readConfig, readLaneFlags } from "../managed-lane/lane-flags.ts";
+import { addLaneFlags, type LaneFlags } from "../managed-lane/lane-flags.ts";
+import { readConfig, readLaneFlags } from "../managed-lane/lane-request.ts";
 import { type CommandLine, flagsOf, spelling } from "./command-line.ts";
 
 /** A request that is held for less could expire before a slow machine has approved it. */

@@ -2,10 +2,10 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { type HostAddress, readHostAddress } from "@laneproof/host";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Command } from "commander";
 import { Type } from "typebox";
+import { addCredentialFlags } from "./credential-flags.ts";
 import { readJsonFile } from "./files.ts";
-import { path } from "./flags.ts";
 import { addStateFlags, stateDirOf, type StateFlags } from "./state-dir.ts";
 
 const FORMAT = "laneproof/credential/v1";
@@ -21,16 +21,6 @@ const CredentialSchema = Type.Object({
 export interface AccessFlags extends StateFlags {
   readonly url?: string;
   readonly credential?: string;
-}
-
-export function addCredentialFlags(command: Command): Command {
-  return command
-    .addOption(
-      new Option("--credential <file>", "act as the actor or person whose credential this is")
-        .env("LANEPROOF_CREDENTIAL")
-        .argParser(path),
-    )
-    .option("--url <url>", "with --credential: the host's address, from another user or machine", hostUrl);
 }
 
 export function addAccessFlags(command: Command): Command {
@@ -81,12 +71,4 @@ export async function writeCredential(file: string, obtain: () => Promise<string
     await rm(file, { force: true });
     throw error;
   }
-}
-
-/** A credential travels in the clear only over loopback. */
-function hostUrl(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  const loopback = url?.protocol === "http:" && ["127.0.0.1", "localhost"].includes(url.hostname);
-  if (url !== undefined && (loopback || url.protocol === "https:")) return url.origin;
-  throw new InvalidArgumentError("Give the host's address, like http://127.0.0.1:7600.");
 }

@@ -16,7 +16,7 @@ import { type HostClient, HostUnreachable, recordsFolder } from "@laneproof/host
 import { type LaneOnHost, openOnHost } from "../host/find-host.ts";
 import { readRecordFile } from "../host/record-file.ts";
 import { KeepAlive } from "./keep-alive.ts";
-import type { LaneRequest } from "./lane-flags.ts";
+import type { LaneRequest } from "./lane-request.ts";
 
 const POLL_MS = 500;
 /** One failed poll may be a connection that closed as it was reused. */

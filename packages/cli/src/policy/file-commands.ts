@@ -24,7 +24,7 @@ import { signatureCheckOf, signerOf, writePrivateFile } from "@laneproof/store";
 import { type Command, Option } from "commander";
 import { readGiven } from "../input/files.ts";
 import { path, paths, texts } from "../input/flags.ts";
-import { readConfig } from "../managed-lane/lane-flags.ts";
+import { readConfig } from "../managed-lane/lane-request.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 import { checkPolicy } from "./check.ts";

@@ -7,11 +7,11 @@ import { digestOf, isOwnUser, newToken } from "@laneproof/host";
 const REFUSAL = "HTTP/1.1 401 Unauthorized\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
 /**
- * A CDP URL that only this process's user can use, and that leads to the lane's. It is for a host that belongs to
+ * A CDP URL that only this process's user can use, and that leads to `cdpUrl`. It is for a host that belongs to
  * another user or machine, and so cannot tell who is calling, and for a lane that is still opening. It keeps no
  * process alive.
  */
-export async function ownUserUrl(lane: Promise<{ readonly cdpUrl: string }>): Promise<string> {
+export async function ownUserUrl(cdpUrl: string | Promise<string>): Promise<string> {
   const path = `/cdp/${newToken()}`;
   const admits = async ({ url = "", headers, socket }: IncomingMessage): Promise<boolean> =>
     digestOf(url.replace(/\/?(\?.*)?$/, "")) === digestOf(path) &&
@@ -21,10 +21,8 @@ export async function ownUserUrl(lane: Promise<{ readonly cdpUrl: string }>): Pr
     .on("connection", (socket: Socket) => socket.unref())
     .on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
       socket.on("error", () => socket.destroy());
-      Promise.all([admits(request), lane]).then(
-        ([admitted, { cdpUrl }]) =>
-          admitted ? forward(request, socket, head, new URL(cdpUrl)) : socket.end(REFUSAL),
-        () => socket.end(REFUSAL),
+      void admits(request).then(async (admitted) =>
+        admitted ? forward(request, socket, head, new URL(await cdpUrl)) : socket.end(REFUSAL),
       );
     });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");

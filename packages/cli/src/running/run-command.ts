@@ -2,7 +2,7 @@ import { closeSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { finished } from "node:stream/promises";
 import { Uploads, within } from "@laneproof/host";
-import type { LaneRequest } from "../managed-lane/lane-flags.ts";
+import type { LaneRequest } from "../managed-lane/lane-request.ts";
 import type { ManagedLane } from "../managed-lane/managed-lane.ts";
 import { warn } from "../terminal/print.ts";
 import { codeOf, type Ending, startChild } from "./child.ts";
@@ -25,7 +25,7 @@ export async function runCommand(
   signalled: Promise<NodeJS.Signals>,
   started: ServerProcess | undefined,
 ): Promise<Ending> {
-  const cdpUrl = lane.sameUser || started ? lane.cdpUrl : await ownUserUrl(Promise.resolve(lane));
+  const cdpUrl = lane.sameUser || started ? lane.cdpUrl : await ownUserUrl(lane.cdpUrl);
   const launch = (speaksMcp: boolean): Promise<Launch> =>
     prepareLaunch(command, { id: lane.id, cdpUrl, stateDir: request.host.stateDir }, speaksMcp);
   const input = new StandardInput();

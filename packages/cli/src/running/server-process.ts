@@ -1,6 +1,5 @@
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { within } from "@laneproof/host";
-import type { ManagedLane } from "../managed-lane/managed-lane.ts";
 import { type Ending, startChild } from "./child.ts";
 import { type CommandLine, isMcpServer, type Launch, prepareLaunch } from "./known-clients.ts";
 import { ownUserUrl } from "./own-user-url.ts";
@@ -15,6 +14,11 @@ export interface ServerProcess {
   readonly ended: Promise<Ending>;
   /** Ends a server that has been sent nothing. */
   stop(): Promise<void>;
+}
+
+export interface EarlyServer extends ServerProcess {
+  /** Makes the URL that the server was given lead to its lane. */
+  leadTo(cdpUrl: string): void;
 }
 
 export function startServer(launch: Launch): ServerProcess {
@@ -40,9 +44,10 @@ export function startServer(launch: Launch): ServerProcess {
  */
 export async function startKnownServer(
   command: CommandLine,
-  opening: Promise<ManagedLane>,
   stateDir: string,
-): Promise<ServerProcess | undefined> {
+): Promise<EarlyServer | undefined> {
   if (!isMcpServer(command) || !mayHaveMcpClient()) return undefined;
-  return startServer(await prepareLaunch(command, { cdpUrl: await ownUserUrl(opening), stateDir }, true));
+  let leadTo: EarlyServer["leadTo"] = () => undefined;
+  const cdpUrl = await ownUserUrl(new Promise((resolve) => (leadTo = resolve)));
+  return { ...startServer(await prepareLaunch(command, { cdpUrl, stateDir }, true)), leadTo };
 }

@@ -12,3 +12,5 @@ export const BUILT_IN_PRESETS: Readonly<Record<string, unknown>> = {
   jupyterlab,
   "node-red": nodeRed,
 };
+
+export const BUILT_IN_PRESET_NAMES: readonly string[] = Object.keys(BUILT_IN_PRESETS);

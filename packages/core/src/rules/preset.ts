@@ -2,7 +2,7 @@ import { LaneproofError, messageOf } from "../errors/error.ts";
 import { nearestWord, parseShape } from "../formats/shape.ts";
 import { type PresetEntry, PresetSchema, type WrittenPreset } from "../schemas/preset.ts";
 import type { WrittenRule } from "../schemas/rule.ts";
-import { BUILT_IN_PRESETS } from "./built-in-presets.ts";
+import { BUILT_IN_PRESET_NAMES, BUILT_IN_PRESETS } from "./built-in-presets.ts";
 import { parseRules, type Rule } from "./rule.ts";
 import { literalPath } from "./url-pattern.ts";
 
@@ -12,8 +12,6 @@ export interface Preset {
   readonly name: string;
   readonly rules: readonly Rule[];
 }
-
-export const BUILT_IN_PRESET_NAMES: readonly string[] = Object.keys(BUILT_IN_PRESETS);
 
 /** Lanes share them, and with them their compiled patterns. */
 const builtIn = new Map<string, Preset>();

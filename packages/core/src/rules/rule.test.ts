@@ -9,7 +9,8 @@ import { parseMessage } from "../request/parse.ts";
 import { fate, multipart, parsed, SITE, termsOf } from "../request/request.harness.ts";
 import { PRESET_FORMAT } from "../schemas/preset.ts";
 import { BUILT_IN_PRESETS } from "./built-in-presets.ts";
-import { BUILT_IN_PRESET_NAMES, builtInPreset, parsePreset, parsePresets } from "./preset.ts";
+import { BUILT_IN_PRESET_NAMES } from "./built-in-presets.ts";
+import { builtInPreset, parsePreset, parsePresets } from "./preset.ts";
 
 describe("conditions", () => {
   const reads = termsOf("none", [

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { isLocked } from "@laneproof/store";
+import { expect, test, vi } from "vitest";
 import { startLaneproof } from "./prover.harness.ts";
 import { useRuns } from "./run.harness.ts";
 
@@ -27,4 +28,11 @@ test("a server whose lane cannot open hears nothing from its client, and is ende
   // The server shares run's standard error, which closes only when both have ended.
   expect(await done).toMatchObject({ code: 125, stderr: expect.stringContaining('"missing"') });
   expect(existsSync(heard) ? readFileSync(heard, "utf8") : "").toBe("");
+});
+
+test("a lane's refusal is told, also if each host idles out before it is asked again", async () => {
+  const flags = ["--state", join(world.root, "brief"), "--idle-ms", "100", "--seed", "missing"];
+  const { done } = runServer("", ...flags);
+  expect(await done).toMatchObject({ code: 125, stderr: expect.stringContaining('no slot "missing"') });
+  await vi.waitUntil(() => !isLocked(join(world.root, "brief", "host.lock")), 60_000);
 });

@@ -29,6 +29,7 @@ import { hostEnvironment, laneNetwork } from "./lane-network.ts";
 const FACTS_MS = 10_000;
 const FIND_MS = 120_000;
 const POLL_MS = 100;
+const MOST_RETRIES = 3;
 const START_AGAIN_MS = 2000;
 
 export interface HostWanted {
@@ -93,7 +94,7 @@ export async function openOnHost(
     return open(client, await client.facts(FACTS_MS), { ...wanted, stateDir: actor.url }, declaration);
   }
   const network = actor ? undefined : laneNetwork(wanted.ca, process.env);
-  let failedOn: number | undefined;
+  const failedOn: number[] = [];
   let startAt = 0;
   for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(POLL_MS)) {
     let host = await runningHost(wanted.stateDir);
@@ -110,12 +111,13 @@ export async function openOnHost(
         requireAlive: host.requireAlive,
       };
     } catch (error) {
-      // A host that is idling out fails in these ways once, and is then gone. If the same host fails twice, the error is real.
+      // A host that is idling out fails in these ways once, and is then gone. If the same host fails twice, or
+      // one host after another does, the error is real.
       const stopping =
         error instanceof HostUnreachable ||
         (error instanceof LaneproofError && ["UNAVAILABLE", "INTERNAL"].includes(error.code));
-      if (!stopping || failedOn === host.facts.pid) throw error;
-      failedOn = host.facts.pid;
+      if (!stopping || failedOn.includes(host.facts.pid) || failedOn.length === MOST_RETRIES) throw error;
+      failedOn.push(host.facts.pid);
     }
   }
   throw new LaneproofError(

@@ -41,3 +41,4 @@ export { openTracing, type Tracing } from "./runtime/tracing.ts";
 export * from "./secrets/operate.ts";
 export { importLogins } from "./slots/import-logins.ts";
 export * from "./slots/operate.ts";
+export { MOST_MCP_WAIT_MS } from "./tools/tool.ts";

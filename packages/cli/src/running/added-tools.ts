@@ -1,8 +1,6 @@
-import { relayedTools } from "@laneproof/host";
+import { MOST_MCP_WAIT_MS, relayedTools } from "@laneproof/host";
 import type { ListedTool } from "./mcp-tools.ts";
 
-/** MCP clients give up on a call after 60 s. */
-const MOST_WAIT_MS = 50_000;
 const PREFIX = "laneproof_";
 
 const INSTRUCTIONS = `The browser is in a laneproof lane, limited to the origins and changes that your operator allowed.
@@ -55,7 +53,7 @@ export class AddedTools {
 /** The arguments, with a time limit that ends before the client's. */
 export function withinPatience(args: object): object {
   const { timeoutMs } = args as { timeoutMs?: unknown };
-  return typeof timeoutMs === "number" && timeoutMs > MOST_WAIT_MS
-    ? { ...args, timeoutMs: MOST_WAIT_MS }
+  return typeof timeoutMs === "number" && timeoutMs > MOST_MCP_WAIT_MS
+    ? { ...args, timeoutMs: MOST_MCP_WAIT_MS }
     : args;
 }

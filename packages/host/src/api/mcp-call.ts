@@ -1,16 +1,14 @@
 import { LaneproofError, type ToolResult } from "@laneproof/core";
 import { within } from "../runtime/deadline.ts";
-import { DEFAULT_TIMEOUT_MS, MOST_TIMEOUT_MS } from "../tools/tool.ts";
+import { DEFAULT_TIMEOUT_MS, MOST_MCP_WAIT_MS, MOST_TIMEOUT_MS } from "../tools/tool.ts";
 
 export type ToolSender = (name: string, args: object, signal: AbortSignal) => Promise<ToolResult>;
 
-/** A client gives up after 60 s, and progress need not change that. The call would then have no result at all. */
-const MOST_WAIT_MS = 50_000;
 const LAST_MS = 57_000;
 /** What a call needs at least, once its lane has opened. */
 const LEAST_WAIT_MS = 5000;
 
-const CUT_SHORT = `Over MCP a call waits at most ${MOST_WAIT_MS / 1000} s, whatever its "timeoutMs".`;
+const CUT_SHORT = `Over MCP a call waits at most ${MOST_MCP_WAIT_MS / 1000} s, whatever its "timeoutMs".`;
 const NO_ANSWER: ToolResult = {
   outcome: "unknown",
   effects: [],
@@ -26,12 +24,12 @@ export async function callInTime(
 ): Promise<ToolResult> {
   const began = Date.now();
   const left = (ms: number): number => began + ms - Date.now();
-  const send = await within(MOST_WAIT_MS - LEAST_WAIT_MS, opening, "real");
+  const send = await within(MOST_MCP_WAIT_MS - LEAST_WAIT_MS, opening, "real");
   if (send === "late")
     throw new LaneproofError("UNAVAILABLE", "The lane is still opening, so nothing was done. Call again.");
 
   const { timeoutMs = DEFAULT_TIMEOUT_MS } = args;
-  const most = Math.max(1, left(MOST_WAIT_MS));
+  const most = Math.max(1, left(MOST_MCP_WAIT_MS));
   // A time that is not valid is left for the host to refuse.
   const tooLong = typeof timeoutMs === "number" && timeoutMs > most && timeoutMs <= MOST_TIMEOUT_MS;
   const late = new AbortController();
@@ -46,6 +44,6 @@ export async function callInTime(
     return NO_ANSWER;
   }
   // Timers may fire a little early.
-  if (!tooLong || left(MOST_WAIT_MS) > 100) return result;
+  if (!tooLong || left(MOST_MCP_WAIT_MS) > 100) return result;
   return { ...result, note: [result.note ?? [], CUT_SHORT].flat().join(" ") };
 }

@@ -1,11 +1,8 @@
 import { type Grant, grantNews } from "@laneproof/core";
 import { Type } from "typebox";
 import { within } from "../runtime/deadline.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { defineTool, MOST_MCP_WAIT_MS, type Tool } from "./tool.ts";
 import type { ToolCall } from "./tool-call.ts";
-
-/** MCP clients give up on a call after 60 s. */
-const MOST_WAIT_MS = 50_000;
 
 const requestPermission: Tool = defineTool({
   name: "request_permission",
@@ -27,7 +24,7 @@ const requestPermission: Tool = defineTool({
     const { grants } = call.session.lane;
     const asked = grants.ask(refusal, reason);
     if (wait && asked.state === "waiting")
-      await within(Math.min(call.timeoutMs, MOST_WAIT_MS), decisionOn(call, asked), "real");
+      await within(Math.min(call.timeoutMs, MOST_MCP_WAIT_MS), decisionOn(call, asked), "real");
     const permission = grants.find(asked.id) ?? asked;
     return { permission, note: grantNews(permission).text };
   },

@@ -4,6 +4,8 @@ import type { ToolCall } from "./tool-call.ts";
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
 export const MOST_TIMEOUT_MS = 100_000;
+/** An MCP client gives up after 60 s, and progress need not change that. The call would then have no result at all. */
+export const MOST_MCP_WAIT_MS = 50_000;
 
 export const PageId = Type.Optional(
   Type.String({ maxLength: 200, description: "A page's id. Default: the page that you are connected to." }),

@@ -65,6 +65,8 @@ export interface Permit {
   readonly graceMs?: number | undefined;
   /** Replaces the door's error with the one to show the page. */
   explain?(failure: LaneproofError): LaneproofError;
+  /** A read that fetches the outcome of an effect, such as a redirect after an order. */
+  readonly followsEffect?: boolean;
   /** The query to send, in place of the request's own. */
   readonly search?: string | undefined;
   /** For a WebSocket whose messages must each be judged. */

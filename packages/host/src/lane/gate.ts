@@ -301,6 +301,7 @@ export class LaneGate implements Gate {
       return {
         ...how,
         leaving,
+        followsEffect: chain !== undefined && chain.effects.length > 0,
         ...(chain
           ? outcomes.follow(request, abandoned, chain, ended)
           : { ended, explain: (failure) => outcomes.explainRead(failure) }),

@@ -212,6 +212,9 @@ export async function call(
   return { status, headers, bytes, text: bytes.toString(), code: headers["laneproof-code"] };
 }
 
+/** How Node's clients report what Chromium takes for a network error. */
+export const NETWORK_ERROR = /^Parse Error|NGHTTP2_INTERNAL_ERROR/;
+
 export function post(door: NetworkDoor, address: string, body: string | Buffer = "change") {
   return call(door, address, { method: "POST", body, headers: { "content-length": String(body.length) } });
 }

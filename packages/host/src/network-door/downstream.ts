@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { type HeaderLines, linesOfRaw, linesOfRecord, recordOf } from "../http/headers.ts";
 import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts";
+import { failHttp1, failHttp2 } from "./network-error.ts";
 import type { AnswerHead } from "./server-connection.ts";
 
 /** The browser's side of one request, over HTTP/1.1 or HTTP/2. */
@@ -26,6 +27,8 @@ export interface Downstream {
   respond(head: AnswerHead): Writable;
   /** Aborts the response. Never call it before `respond`: Chromium would then retry the request. */
   breakOff(): void;
+  /** In place of `respond`: gives the browser a network error. */
+  fail(): void;
 }
 
 const GAVE_UP = new Error("the browser stopped waiting");
@@ -62,6 +65,7 @@ export function http1Downstream(
     },
     // The headers must be flushed first: Chromium retries a request whose connection closes with no response.
     breakOff: () => response.socket?.destroySoon(),
+    fail: () => failHttp1(response.socket),
   };
 }
 
@@ -91,6 +95,7 @@ export function upgradeDownstream(
       return socket;
     },
     breakOff: hangUp,
+    fail: hangUp,
   };
 }
 
@@ -128,6 +133,7 @@ export function http2Downstream(
     },
     // Deferred, so that the headers are flushed. close() would not do: it may end the body as if it were complete.
     breakOff: () => void setImmediate(() => stream.destroy(new Error("the answer was broken off"))),
+    fail: () => failHttp2(stream),
   };
 }
 

@@ -11,6 +11,7 @@ import {
   call,
   deferred,
   listen,
+  NETWORK_ERROR,
   post,
   type Protocol,
   PROTOCOLS,
@@ -140,8 +141,11 @@ describe.each(PROTOCOLS)("towards a server that speaks %s", (protocol) => {
 
     const ends = [peer, client, await site.nth(0), await site.nth(1)].map((side) => once(side, "close"));
     door.cut();
-    await Promise.all([...ends, expect(streamed).rejects.toThrow()]);
-    expect((await poll).status).toBe(502);
+    await Promise.all([
+      ...ends,
+      expect(streamed).rejects.toThrow(),
+      expect(poll).rejects.toThrow(NETWORK_ERROR),
+    ]);
     (await site.nth(2)).end("saved");
     expect((await effect).text).toBe("saved");
     expect((await call(door, `${site.origin}/now`)).text).toBe("now");

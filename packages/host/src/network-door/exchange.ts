@@ -290,12 +290,19 @@ export class Exchange {
           );
     try {
       const documents = this.#url ? this.#context.gate.documentsOf(this.#url) : "none";
-      refuse(this.#downstream, this.#permit?.explain?.(refusal) ?? refusal, this.#url, documents);
+      const explained = this.#permit?.explain?.(refusal) ?? refusal;
+      if (isNetworkError(refusal, this.#permit)) this.#downstream.fail();
+      else refuse(this.#downstream, explained, this.#url, documents);
     } catch {
       // Only a stream that is already broken cannot take a response.
       this.#downstream.breakOff();
     }
   }
+}
+
+/** An effect, and a read of its outcome, get a 502 instead, whose text says whether the change was sent. */
+function isNetworkError({ code }: LaneproofError, permit: Permit | undefined): boolean {
+  return code === "UPSTREAM_FAILED" && permit?.kind === "read" && !permit.followsEffect;
 }
 
 /** Header values are kept as Latin-1, and Chromium reads these as UTF-8. */

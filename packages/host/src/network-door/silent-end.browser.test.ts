@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { expect, test } from "vitest";
 import { arrivals, onShop } from "../ledger/effects.harness.ts";
 import { useHost } from "../host.harness.ts";
-import { begin, call, deferred, post, startDoor, startSite } from "./door.harness.ts";
+import { begin, call, deferred, NETWORK_ERROR, post, startDoor, startSite } from "./door.harness.ts";
 
 /** HPACK does not shorten this character. */
 const HUGE = "]".repeat(70_000);
@@ -68,7 +68,7 @@ test("an answer with a header too long for HTTP/2 fails a read, and leaves an ef
     response.writeHead(200, request.url === "/" ? {} : { "x-big": HUGE }).end(),
   );
   const door = await startDoor([site.origin]);
-  expect((await call(door, `${site.origin}/read`)).status).toBe(502);
+  await expect(call(door, `${site.origin}/read`)).rejects.toThrow(NETWORK_ERROR);
   expect((await post(door, `${site.origin}/save`)).status).toBe(502);
   expect(door.outcomes.at(-1)).toMatchObject({ kind: "lost" });
   expect(site.arrived.filter((line) => line.startsWith("POST"))).toHaveLength(1);

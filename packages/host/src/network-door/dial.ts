@@ -67,7 +67,12 @@ async function open(
       ? await reach(route.addresses, portOf(origin), attempt)
       : await tunnel(route.proxy, route.hosts, portOf(origin), attempt);
   if (origin.protocol === "http:") return { socket, protocol: "http/1.1" };
-  const secured = await secure(socket, origin, upgrade ? ["http/1.1"] : ["h2", "http/1.1"], attempt);
+  const secured = await secure(
+    socket,
+    origin,
+    upgrade || destination.http1Only ? ["http/1.1"] : ["h2", "http/1.1"],
+    attempt,
+  );
   return { socket: secured, protocol: secured.alpnProtocol === "h2" ? "h2" : "http/1.1" };
 }
 

@@ -14,7 +14,7 @@ import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
 import { refuse } from "./refusal.ts";
 import { RequestBody } from "./request-body.ts";
-import type { Answer } from "./server-connection.ts";
+import { type Answer, NotProcessed } from "./server-connection.ts";
 import { parseTarget, type Target } from "./target.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -130,6 +130,7 @@ export class Exchange {
     } catch (thrown) {
       const error: unknown = this.#stop.aborted ? this.#stop.reason : thrown;
       const reason = messageOf(error).trim();
+      if (thrown instanceof NotProcessed) this.#left = false;
       await permit.ended({ kind: this.#left ? "lost" : "not-sent", reason });
       throw error instanceof LaneproofError ? error : this.#failure(target, permit, reason);
     }

@@ -79,14 +79,21 @@ export class Http1Connection implements ServerConnection {
           stopTolerating();
           due = Number(recordOf(headers)["content-length"] ?? Infinity);
           body = new Readable({ read: resume, highWaterMark: 64 * 1024 }).on("error", ignore);
-          resolve({ kind: "response", status, statusText, headers, body });
+          resolve({ kind: "response", protocol: "http/1.1", status, statusText, headers, body });
           return true;
         },
         onUpgrade: (status, raw) => {
           stopTolerating();
           this.#spent = true;
           finish();
-          resolve({ kind: "upgraded", status, statusText: "", headers: linesOfRaw(raw ?? []), socket });
+          resolve({
+            kind: "upgraded",
+            protocol: "http/1.1",
+            status,
+            statusText: "",
+            headers: linesOfRaw(raw ?? []),
+            socket,
+          });
         },
         // Never pause at the last byte: undici would take the server's close for a truncated body.
         onData: (chunk) => {

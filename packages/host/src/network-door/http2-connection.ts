@@ -104,7 +104,14 @@ export class Http2Connection implements ServerConnection {
         answered = true;
         if (this.#streams.has(stream)) this.#streams.set(stream, true);
         const status = Number(headers[":status"]);
-        resolve({ kind: "response", status, statusText: "", headers: linesOfRecord(headers), body });
+        resolve({
+          kind: "response",
+          protocol: "h2",
+          status,
+          statusText: "",
+          headers: linesOfRecord(headers),
+          body,
+        });
         stream.pipe(body, { end: false });
       });
       // Node also emits `end` for a stream that was reset.

@@ -24,6 +24,8 @@ export interface Destination {
   readonly mayBePrivate: boolean;
   /** For a WebSocket, which needs an HTTP/1.1 connection to itself. */
   readonly upgrade: boolean;
+  /** Offer the server no HTTP/2, because it has answered `HTTP_1_1_REQUIRED`. */
+  readonly http1Only?: boolean;
 }
 
 export type Route =

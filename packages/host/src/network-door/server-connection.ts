@@ -30,10 +30,15 @@ export interface AnswerHead {
   readonly headers: HeaderLines;
 }
 
-export type Answer =
+export type Answer = AnswerHead & { readonly protocol: "h2" | "http/1.1" } &
   /** A body that is cut short ends in an error. */
-  | (AnswerHead & { readonly kind: "response"; readonly body: Readable })
-  | (AnswerHead & { readonly kind: "upgraded"; readonly socket: Duplex });
+  (
+    | { readonly kind: "response"; readonly body: Readable }
+    | { readonly kind: "upgraded"; readonly socket: Duplex }
+  );
+
+/** The request was written, but the server has stated that it did nothing with it (RFC 9113, 8.7). */
+export class NotProcessed extends Error {}
 
 /** One connection to a server. It never reconnects and never repeats a request. */
 export interface ServerConnection {

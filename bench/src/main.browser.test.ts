@@ -27,6 +27,6 @@ test.runIf(process.platform === "linux" && import.meta.env.MODE === "soak")(
 test("a measure that does not exist is bad usage", async () => {
   await expect(bench("opne")).rejects.toMatchObject({
     code: 2,
-    stderr: expect.stringContaining("open|burst"),
+    stderr: expect.stringContaining("open|open-steady"),
   });
 });

@@ -5,8 +5,11 @@ import type { SharedBrowser } from "../browser/shared-browser.ts";
 import type { Doors, VacantDoor } from "../network-door/doors.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 
-/** Making a spare takes about as much work as a page's first load, so none is begun this soon after a lane opens. */
-const QUIET_MS = 1000;
+/**
+ * Making a spare takes about as much work as a page's first load, so none is begun this soon after a lane opens. At one
+ * opening a second, there is still time to make one before the next.
+ */
+const QUIET_MS = 400;
 
 /** A fresh context with one blank page, behind a door that refuses everything. No client has ever seen it. */
 interface Spare {

@@ -27,8 +27,20 @@ const NOT_FOR_BROWSER = {
   read: new Set([...HOP_BY_HOP, CODE_HEADER, "alt-svc"]),
   effect: new Set([...HOP_BY_HOP, CODE_HEADER, "alt-svc", "critical-ch"]),
 };
-const NEVER_JOINED: ReadonlySet<string> = new Set(["set-cookie", "www-authenticate"]);
-const FIRST_WINS: ReadonlySet<string> = new Set(["content-disposition", "content-length", "location"]);
+const NEVER_JOINED: ReadonlySet<string> = new Set([
+  "set-cookie",
+  "strict-transport-security",
+  "www-authenticate",
+]);
+/** Chromium heeds only the first of these, and would misread a list. */
+const FIRST_WINS: ReadonlySet<string> = new Set([
+  "content-length",
+  "date",
+  "expires",
+  "last-modified",
+  "location",
+  "retry-after",
+]);
 
 /** From `[name, value, name, value, ...]`, without pseudo-headers. */
 export function linesOfRaw(raw: readonly (string | Buffer)[]): HeaderLines {
@@ -57,10 +69,7 @@ export function recordOf(lines: HeaderLines): Record<string, string | string[]> 
   const record = Object.create(null) as Record<string, string | string[]>;
   for (const [spelled, padded] of lines) {
     const name = spelled.toLowerCase();
-    const value =
-      isBlank(padded[0]) || isBlank(padded.at(-1))
-        ? padded.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, "")
-        : padded;
+    const value = trimmed(padded);
     const earlier = record[name];
     if (earlier === undefined) record[name] = NEVER_JOINED.has(name) ? [value] : value;
     else if (typeof earlier !== "string") earlier.push(value);
@@ -70,19 +79,31 @@ export function recordOf(lines: HeaderLines): Record<string, string | string[]> 
 }
 
 export function headersForServer(lines: HeaderLines): HeaderLines {
-  return endToEnd(lines, NOT_FOR_SERVER);
+  return lines.filter(([name]) => !NOT_FOR_SERVER.has(name.toLowerCase()));
 }
 
+/** A header that `Connection` names stays, since Chromium heeds it: it could be a Content-Security-Policy. */
 export function headersForBrowser(lines: HeaderLines, kind: "read" | "effect"): HeaderLines {
-  return endToEnd(lines, NOT_FOR_BROWSER[kind]);
+  return lines.filter(([name]) => !NOT_FOR_BROWSER[kind].has(name.toLowerCase()));
 }
 
-function endToEnd(lines: HeaderLines, dropped: ReadonlySet<string>): HeaderLines {
-  const listed = lines
-    .filter(([name]) => name.toLowerCase() === "connection")
-    .flatMap(([, value]) => value.split(",").map((name) => name.trim().toLowerCase()));
-  const all = listed.every((name) => dropped.has(name)) ? dropped : new Set([...dropped, ...listed]);
-  return lines.filter(([name]) => !all.has(name.toLowerCase()));
+/** Why Chromium would refuse an answer with these lines. The door must not act on one of two redirects. */
+export function conflictIn(lines: HeaderLines): string | undefined {
+  const places = lines.flatMap(([name, value]) => (name.toLowerCase() === "location" ? [value] : []));
+  return new Set(places).size > 1 ? "it has two different Location headers" : undefined;
+}
+
+export function isLength([name]: HeaderLines[number]): boolean {
+  return name.toLowerCase() === "content-length";
+}
+
+export function isHeaderName(text: string): boolean {
+  return /^[\w!#$%&'*+.^`|~-]+$/.test(text);
+}
+
+/** Without the spaces and tabs around it. `trim` would take other bytes too. */
+export function trimmed(text: string): string {
+  return isBlank(text[0]) || isBlank(text.at(-1)) ? text.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, "") : text;
 }
 
 function textOf(part: string | Buffer = ""): string {

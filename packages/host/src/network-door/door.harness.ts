@@ -143,7 +143,7 @@ export async function tunnel(door: NetworkDoor, url: URL, protocol = "http/1.1")
     socket,
     ca: doorCertificate,
     checkServerIdentity: () => undefined,
-    ALPNProtocols: [protocol],
+    ALPNProtocols: [protocol, "http/1.1"],
   });
   await once(secured, "secureConnect");
   return secured;
@@ -154,18 +154,21 @@ interface Call {
   headers?: Record<string, string>;
 }
 
-/** Begins a request the way Chromium does: HTTP/2 in a tunnel for https, and a whole URL for http. */
+/** Begins a request the way Chromium does: in a tunnel for https, by the protocol that the door chooses, and a whole URL for http. */
 export async function begin(door: NetworkDoor, address: string, { method = "GET", headers = {} }: Call = {}) {
   const url = new URL(address);
-  if (url.protocol === "http:") {
+  const socket = url.protocol === "http:" ? undefined : ((await tunnel(door, url, "h2")) as tls.TLSSocket);
+  const path = address.slice(url.origin.length) || "/";
+  if (socket?.alpnProtocol !== "h2") {
     const upload = http.request({
       host: "127.0.0.1",
       port: door.port,
       method,
-      path: address,
-      agent: new http.Agent({ keepAlive: true }),
+      ...(socket
+        ? { path, createConnection: () => socket }
+        : { path: address, agent: new http.Agent({ keepAlive: true }) }),
       maxHeaderSize: 200_000,
-      headers: { host: url.host, ...passwordOf(door), ...headers },
+      headers: { host: url.host, connection: "keep-alive", ...passwordOf(door), ...headers },
     });
     const head = once(upload, "response").then(([body]) => ({
       status: body.statusCode,
@@ -175,7 +178,6 @@ export async function begin(door: NetworkDoor, address: string, { method = "GET"
     head.catch(() => {});
     return { upload: upload.on("error", () => {}), head, giveUp: () => void upload.destroy() };
   }
-  const socket = await tunnel(door, url, "h2");
   const session = http2.connect(url, {
     createConnection: () => socket,
     maxHeaderListPairs: 1000,
@@ -187,10 +189,7 @@ export async function begin(door: NetworkDoor, address: string, { method = "GET"
     "localSettings",
   );
   const cancel = new AbortController();
-  const upload = session.request(
-    { ":method": method, ":path": address.slice(url.origin.length) || "/", ...headers },
-    { signal: cancel.signal },
-  );
+  const upload = session.request({ ":method": method, ":path": path, ...headers }, { signal: cancel.signal });
   const head = once(upload, "response").then(([found]) => ({
     status: found[":status"],
     headers: found,

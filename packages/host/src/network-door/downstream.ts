@@ -1,9 +1,12 @@
-import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import type { Duplex, Readable, Writable } from "node:stream";
-import { type HeaderLines, linesOfRaw, linesOfRecord, recordOf } from "../http/headers.ts";
+import { type HeaderLines, isLength, linesOfRaw, linesOfRecord, recordOf } from "../http/headers.ts";
+import { usualCase } from "../http/usual-case.ts";
 import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts";
 import { failHttp1, failHttp2 } from "./network-error.ts";
+import { fitsNode, forHttp2, lastAnswerOn } from "./odd-answers.ts";
+import { headOf } from "./http1-writing.ts";
 import type { AnswerHead } from "./server-connection.ts";
 
 /** The browser's side of one request, over HTTP/1.1 or HTTP/2. */
@@ -37,10 +40,14 @@ export function http1Downstream(
   request: IncomingMessage,
   response: ServerResponse,
   tunnel: URL | undefined,
+  spoken: (protocol: AnswerHead["protocol"]) => void,
 ): Downstream {
   const abandoned = new LightAbortController();
+  let last: Writable | undefined;
   request.on("error", ignore);
-  response.on("error", ignore).on("close", () => response.writableFinished || abandoned.abort(GAVE_UP));
+  response
+    .on("error", ignore)
+    .on("close", () => (last?.writableEnded ?? response.writableFinished) || abandoned.abort(GAVE_UP));
   const hasBody = "transfer-encoding" in request.headers || Number(request.headers["content-length"]) > 0;
   return {
     ...http1Head(request, tunnel),
@@ -49,23 +56,20 @@ export function http1Downstream(
     abandoned,
     // Chromium heeds early hints only over HTTP/2.
     earlyHints: ignore,
-    respond: ({ status, statusText, headers }) => {
+    respond: (head) => {
+      spoken(head.protocol);
+      if (!fitsNode(head)) return (last = lastAnswerOn(request.socket, request.method, head));
       // After a Content-Length, Node 20 re-encodes a Content-Disposition and spoils a non-ASCII file name.
-      const isLength = ([name]: HeaderLines[number]): number =>
-        Number(name.toLowerCase() === "content-length");
+      const lines = head.headers.toSorted((a, b) => Number(isLength(a)) - Number(isLength(b)));
       response.sendDate = false;
-      response.writeHead(
-        status,
-        /^[ -~]*$/.test(statusText) ? statusText : "",
-        headers.toSorted((a, b) => isLength(a) - isLength(b)).flat(),
-      );
+      response.writeHead(head.status, head.statusText, lines.flat());
       // Unlike flushHeaders(), this writes the head as Latin-1.
       response.write(Buffer.alloc(0));
       return response;
     },
     // The headers must be flushed first: Chromium retries a request whose connection closes with no response.
-    breakOff: () => response.socket?.destroySoon(),
-    fail: () => failHttp1(response.socket),
+    breakOff: () => request.socket.destroySoon(),
+    fail: () => failHttp1(request.socket),
   };
 }
 
@@ -83,15 +87,14 @@ export function upgradeDownstream(
     socket,
     abandoned,
     earlyHints: ignore,
-    respond: ({ status, headers }) => {
-      if (status === 101) socket.off("end", hangUp);
-      const connection =
-        status === 101 ? ["Connection: Upgrade", "Upgrade: websocket"] : ["Connection: close"];
-      const lines = [...connection, ...headers.map(([name, value]) => `${name}: ${value}`)];
-      socket.write(
-        `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ""}\r\n${lines.join("\r\n")}\r\n\r\n`,
-        "latin1",
-      );
+    respond: (head) => {
+      if (head.status !== 101) return lastAnswerOn(socket, request.method, head);
+      socket.off("end", hangUp);
+      const upgrade: HeaderLines = [
+        ["Connection", "Upgrade"],
+        ["Upgrade", "websocket"],
+      ];
+      socket.write(headOf(`HTTP/1.1 101 ${head.statusText}`, [...upgrade, ...head.headers]));
       return socket;
     },
     breakOff: hangUp,
@@ -104,6 +107,7 @@ export function http2Downstream(
   headers: IncomingHttpHeaders,
   tunnel: URL,
   reachable: () => Promise<void> | undefined,
+  spoken: (protocol: AnswerHead["protocol"]) => void,
 ): Downstream {
   const abandoned = new LightAbortController();
   stream.on("error", ignore).on("aborted", () => abandoned.abort(GAVE_UP));
@@ -114,25 +118,31 @@ export function http2Downstream(
     target: headers[":path"] ?? "",
     authority: headers[":authority"],
     tunnel,
-    headers: linesOfRecord(headers),
+    headers: linesOfRecord(headers).map(([name, value]) => [usualCase(name), value]),
     body: stream.endAfterHeaders ? undefined : stream,
     socket: undefined,
     abandoned,
     reachable,
     earlyHints: (hints) => {
       try {
-        stream.additionalHeaders({ ...recordOf(hints), ":status": 103 });
+        stream.additionalHeaders({ ...recordOf(forHttp2(hints)), ":status": 103 });
       } catch {
         // A hint is optional, and the stream may be gone.
       }
     },
-    respond: ({ status, headers: lines }) => {
+    respond: ({ status, headers: lines, protocol }) => {
+      spoken(protocol);
       // Node's HTTP/2 sends no status above 599.
-      stream.respond({ ...recordOf(lines), ":status": Math.min(status, 599) });
+      stream.respond({ ...recordOf(forHttp2(lines)), ":status": Math.min(status, 599) });
       return stream;
     },
-    // Deferred, so that the headers are flushed. close() would not do: it may end the body as if it were complete.
-    breakOff: () => void setImmediate(() => stream.destroy(new Error("the answer was broken off"))),
+    // Once what was written has been sent. close() would not do: it may end the body as if it were complete.
+    breakOff: () => {
+      const reset = (): void =>
+        void setImmediate(() => stream.destroy(new Error("the answer was broken off")));
+      if (stream.writable && stream.writableLength > 0) stream.write(Buffer.alloc(0), reset);
+      else reset();
+    },
     fail: () => failHttp2(stream),
   };
 }

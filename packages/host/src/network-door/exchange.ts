@@ -180,6 +180,7 @@ export class Exchange {
           headers: rewrite?.headers(headers) ?? headers,
           body: rewrite?.body ?? body,
           upgrade,
+          isRead: permit.kind === "read",
           signal,
           leaving,
           earlyHints: rewrite

@@ -1,41 +1,56 @@
 import type { Socket } from "node:net";
-import { Readable } from "node:stream";
-import type { Client, Dispatcher } from "undici";
-import { linesOfRaw, MAX_HEADER_BYTES, recordOf } from "../http/headers.ts";
-import { ignore, onAbort } from "../runtime/signals.ts";
-import { clientOn, type DialedSocket } from "./dial.ts";
+import { TLSSocket } from "node:tls";
+import { isLength } from "../http/headers.ts";
+import { onAbort } from "../runtime/signals.ts";
+import { AnswerBody } from "./answer-body.ts";
+import type { DialedSocket } from "./dial.ts";
+import { Http1Answer } from "./http1-answer.ts";
+import type { Http1Head } from "./http1-framing.ts";
+import { headOf, writeBody } from "./http1-writing.ts";
 import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } from "./server-connection.ts";
 
 const IDLE_MS = 30_000;
+/** Of the idle time that a server promises, this much is left for the way there and back. */
+const PROMISE_MARGIN_MS = 2000;
 
-/** An HTTP/1.1 connection, through undici. */
+/** What the request in progress does with its connection's events. */
+interface Turn {
+  data(chunk: Buffer): void;
+  end(): void;
+  fail(error: unknown): void;
+}
+
+/** An HTTP/1.1 connection. undici's client does not fit: its parser refuses many answers that browsers take. */
 export class Http1Connection implements ServerConnection {
   readonly #dialed: DialedSocket;
+  readonly #socket: Socket;
   readonly #origin: URL;
-  readonly #client: Client;
-  #heardAt = performance.now();
-  #spent = false;
+  #turn: Turn | undefined;
+  #freshUntil = performance.now() + FRESH_MS;
+  #upgraded = false;
+  readonly #listeners = {
+    // Bytes that nobody asked for would be taken for the next answer.
+    data: (chunk: Buffer): void => (this.#turn ? this.#turn.data(chunk) : this.close()),
+    end: (): void => (this.#turn ? this.#turn.end() : this.close()),
+    error: (error: Error): void => this.#turn?.fail(error),
+    close: (): void => this.#turn?.fail(new Error("the connection closed")),
+    timeout: (): void => this.close(),
+  };
 
   constructor(dialed: DialedSocket, origin: URL) {
     this.#dialed = dialed;
+    this.#socket = dialed.socket;
     this.#origin = origin;
-    this.#client = clientOn(dialed.socket, {
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveTimeout: IDLE_MS,
-      keepAliveMaxTimeout: IDLE_MS,
-      maxHeaderSize: MAX_HEADER_BYTES,
-    });
-    // undici takes charge of the socket only with the first request, which may never come.
-    dialed.socket.setTimeout(IDLE_MS, () => this.close());
+    for (const [event, listener] of Object.entries(this.#listeners)) this.#socket.on(event, listener);
+    this.#socket.setTimeout(IDLE_MS).resume();
   }
 
   get capacity(): number {
-    return this.#spent || this.#dialed.socket.destroyed ? 0 : 1;
+    return this.#upgraded || this.#socket.destroyed ? 0 : 1;
   }
 
   get fresh(): boolean {
-    return performance.now() - this.#heardAt < FRESH_MS;
+    return performance.now() < this.#freshUntil;
   }
 
   confirm(): Promise<boolean> {
@@ -44,93 +59,119 @@ export class Http1Connection implements ServerConnection {
   }
 
   send(request: UpstreamRequest, done: () => void): Promise<Answer> {
-    const { socket, forwarder } = this.#dialed;
-    socket.setTimeout(0);
-    const options: Dispatcher.DispatchOptions = {
-      method: request.method,
-      path: forwarder === undefined ? request.path : this.#origin.origin + request.path,
-      headers: [
-        ["host", this.#origin.host],
-        ...request.headers,
-        ...Object.entries(forwarder?.headers ?? {}),
-      ].flat(),
-      // undici takes any async iterable, though its types do not say so.
-      body: (request.body ?? null) as Buffer | null,
-      upgrade: request.upgrade ? "websocket" : null,
-    };
-
+    const socket = this.#socket;
     return new Promise((resolve, reject) => {
-      let body: Readable | undefined;
-      let due = Infinity;
-      const stopTolerating = tolerateContinue(socket);
-      const forget = onAbort(request.signal, () => this.close());
-      const finish = (): void => {
+      let [head, body]: [Http1Head?, AnswerBody?] = [];
+      let [uploading, heldBack] = [false, false];
+      const answer = new Http1Answer(request, {
+        head: (found) => {
+          const { status, statusText, headers } = (head = found);
+          if (status === 103) request.earlyHints(headers);
+          if (status < 200) return;
+          body = new AnswerBody(() => this.#turn === turn && socket.resume());
+          resolve({ kind: "response", protocol: "http/1.1", status, statusText, headers, body });
+        },
+        data: (chunk) => {
+          if (body?.push(chunk) !== false) return;
+          heldBack = true;
+          socket.pause();
+        },
+      });
+      const release = (): void => {
+        this.#turn = undefined;
         forget();
-        this.#heardAt = performance.now();
-        // Only after this callback does undici close a connection that cannot be used again.
         queueMicrotask(done);
       };
-      this.#client.dispatch(options, {
-        onConnect: () => request.leaving(),
-        onHeaders: (status, raw, resume, statusText) => {
-          const headers = linesOfRaw(raw);
-          if (status === 103) request.earlyHints(headers);
-          if (status < 200) return true;
-          stopTolerating();
-          due = Number(recordOf(headers)["content-length"] ?? Infinity);
-          body = new Readable({ read: resume, highWaterMark: 64 * 1024 }).on("error", ignore);
-          resolve({ kind: "response", protocol: "http/1.1", status, statusText, headers, body });
-          return true;
-        },
-        onUpgrade: (status, raw) => {
-          stopTolerating();
-          this.#spent = true;
-          finish();
-          resolve({
-            kind: "upgraded",
-            protocol: "http/1.1",
-            status,
-            statusText: "",
-            headers: linesOfRaw(raw ?? []),
-            socket,
-          });
-        },
-        // Never pause at the last byte: undici would take the server's close for a truncated body.
-        onData: (chunk) => {
-          due -= chunk.length;
-          return chunk.length === 0 || (body?.push(chunk) ?? true) || due <= 0;
-        },
-        onComplete: () => {
-          body?.push(null);
-          finish();
-        },
-        onError: (error) => {
-          this.close();
-          body?.destroy(error);
-          finish();
-          reject(error);
-        },
+      const fail = (error: unknown): void => {
+        if (this.#turn !== turn) return;
+        release();
+        this.close();
+        reject(error);
+        if (answer.whole) body?.push(null);
+        else body?.breakOff(error as Error);
+      };
+      const settle = (): void => {
+        // A server may accept a request before it has read the body, and Chromium then sends the rest.
+        if (this.#turn !== turn || !head || !answer.whole || (uploading && head.status < 400)) return;
+        release();
+        body?.push(null);
+        if (uploading || answer.doubtful || !head.keepAlive) this.close();
+        else this.#rest(heldBack ? undefined : head.idleSeconds);
+      };
+      const reading = (step: () => void): void => {
+        try {
+          step();
+          settle();
+        } catch (error) {
+          fail(error);
+        }
+      };
+      const turn: Turn = {
+        fail,
+        data: (chunk) =>
+          reading(() => {
+            const rest = answer.take(chunk);
+            if (!answer.whole || head?.status !== 101) return;
+            release();
+            this.#handOver(rest);
+            const { status, statusText, headers } = head;
+            resolve({ kind: "upgraded", protocol: "http/1.1", status, statusText, headers, socket });
+          }),
+        // Without TLS, Chromium takes a head that lacks its blank line. For an effect that is too little to be sure of.
+        end: () => reading(() => answer.finish(request.isRead === true && !(socket instanceof TLSSocket))),
+      };
+      this.#turn = turn;
+      let forget = (): void => undefined;
+      forget = onAbort(request.signal, () => fail(request.signal.reason));
+      reading(() => {
+        if (this.#turn !== turn) return;
+        const upload = this.#write(request);
+        uploading = upload !== undefined;
+        upload?.then(() => reading(() => (uploading = false)), fail);
       });
     });
   }
 
   close(): void {
-    this.#client.destroy().catch(ignore);
-    this.#dialed.socket.destroy();
+    this.#socket.destroy();
   }
-}
 
-/**
- * Some servers send "100 Continue" unasked. Browsers skip it, but undici 7 drops the connection, which would lose an
- * effect's response. It does skip 102, so this changes the one digit before undici reads it.
- */
-function tolerateContinue(socket: Socket): () => void {
-  const peek = (): void => {
-    const chunk = socket.read() as Buffer | null;
-    if (chunk === null) return;
-    if (/^HTTP\/1\.[01] 100\b/.test(chunk.toString("latin1", 0, 13))) chunk.write("2", 11);
-    socket.unshift(chunk);
-  };
-  socket.prependListener("readable", peek);
-  return () => socket.off("readable", peek);
+  /** Returns a promise while a streamed body is on its way. */
+  #write({ method, path, headers, body, upgrade, ...request }: UpstreamRequest): Promise<void> | undefined {
+    const { socket, forwarder } = this.#dialed;
+    if (this.capacity === 0) throw new Error("the connection closed");
+    const declared = headers.find(isLength)?.[1];
+    const length = Buffer.isBuffer(body) ? String(body.length) : body ? declared : declared && "0";
+    const target = forwarder ? this.#origin.origin + path : path;
+    if (/[ \t]/.test(method + target)) throw new Error("the request's address holds white space");
+    const head = headOf(`${method} ${target} HTTP/1.1`, [
+      ["Host", this.#origin.host],
+      ["Connection", upgrade ? "Upgrade" : "keep-alive"],
+      ...(upgrade ? [["Upgrade", "websocket"] as const] : []),
+      ...(length ? [["Content-Length", length] as const] : []),
+      ...(body && !length ? [["Transfer-Encoding", "chunked"] as const] : []),
+      ...headers.filter((line) => !isLength(line)),
+      ...Object.entries(forwarder?.headers ?? {}),
+    ]);
+    request.leaving();
+    socket.setTimeout(0);
+    socket.write(Buffer.isBuffer(body) ? Buffer.concat([head, body]) : head);
+    if (body === undefined || Buffer.isBuffer(body)) return undefined;
+    return writeBody(socket, body, length ? Number(length) : undefined);
+  }
+
+  /** `idleSeconds` is the server's promise. It is of no use after a slow reader, since the server's clock began earlier. */
+  #rest(idleSeconds: number | undefined): void {
+    const promisedMs = (idleSeconds ?? 0) * 1000;
+    const trustedMs = promisedMs ? Math.max(promisedMs / 2, promisedMs - PROMISE_MARGIN_MS) : FRESH_MS;
+    this.#freshUntil = performance.now() + trustedMs;
+    this.#socket.setTimeout(IDLE_MS).resume();
+  }
+
+  #handOver(rest: Buffer): void {
+    this.#upgraded = true;
+    this.#socket.pause();
+    for (const [event, listener] of Object.entries(this.#listeners)) this.#socket.off(event, listener);
+    if (rest.length > 0) this.#socket.unshift(rest);
+  }
 }

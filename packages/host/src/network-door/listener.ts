@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server } from "node:http";
-import { createServer as createHttp2Server, type ServerHttp2Session } from "node:http2";
+import { createServer, type IncomingMessage, type Server, STATUS_CODES } from "node:http";
+import { constants, createServer as createHttp2Server, type ServerHttp2Session } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import { createServer as createTlsServer, type Server as TlsServer, type TLSSocket } from "node:tls";
 import { MAX_HEADER_BYTES, MAX_HEADER_LINES } from "../http/headers.ts";
 import { ignore } from "../runtime/signals.ts";
+import { BrowserProtocols, type Protocol } from "./browser-protocols.ts";
 import { type Downstream, http1Downstream, http2Downstream, upgradeDownstream } from "./downstream.ts";
 import type { DoorIdentity } from "./identity.ts";
 import { CHALLENGE, type DoorPassword } from "./password.ts";
@@ -21,7 +22,8 @@ export class Listener {
   readonly #password: DoorPassword;
   readonly #onRequest: (downstream: Downstream) => void;
   readonly #http: Server;
-  #tls: Promise<TlsServer> | undefined;
+  readonly #tls = new Map<Protocol, Promise<TlsServer>>();
+  readonly #protocols = new BrowserProtocols();
   readonly #sockets = new Set<Socket>();
   /** The origin of each tunnel, by the browser's address and port, which a TLS socket shares with the one that it wraps. */
   readonly #tunnels = new Map<string, URL>();
@@ -42,9 +44,15 @@ export class Listener {
         if (this.#admits(request)) this.#openTunnel(request, head);
       })
       .on("request", (request, response) => {
-        if (this.#admits(request))
-          onRequest(http1Downstream(request, response, this.#tunnelOf(request.socket)));
+        if (!this.#admits(request)) return;
+        const tunnel = this.#tunnelOf(request.socket);
+        const spoken = (protocol: Protocol | undefined): void =>
+          tunnel && this.#protocols.heard(tunnel, protocol);
+        onRequest(http1Downstream(request, response, tunnel, spoken));
       })
+      .on("clientError", (error: NodeJS.ErrnoException, socket) =>
+        this.#refuseUnread(error, socket as Socket),
+      )
       .on("upgrade", (request, socket, head) => {
         if (!this.#admits(request)) return;
         socket.unshift(head);
@@ -60,7 +68,7 @@ export class Listener {
 
   /** Loads the key now, and not at the first tunnel. */
   prepare(): void {
-    this.#tlsServer().catch(ignore);
+    this.#tlsServer("h2").catch(ignore);
   }
 
   /** The port closes first, so that Chromium cannot retry the requests that it loses. */
@@ -76,6 +84,21 @@ export class Listener {
     const head = `Proxy-Authenticate: ${CHALLENGE}\r\nContent-Length: 0\r\nConnection: close`;
     socket.end(`HTTP/1.1 407 Proxy Authentication Required\r\n${head}\r\n\r\n`, () => socket.destroy());
     return false;
+  }
+
+  /** Node's HTTP/1.1 parser knows a fixed list of methods. After a 421, Chromium asks again on another connection. */
+  #refuseUnread({ code }: NodeJS.ErrnoException, socket: Socket): void {
+    const tunnel = this.#tunnelOf(socket);
+    const needsHttp2 = code === "HPE_INVALID_METHOD" && tunnel?.protocol === "https:";
+    if (!code?.startsWith("HPE_") || code === "HPE_INVALID_EOF_STATE") return void socket.destroy();
+    if (needsHttp2) {
+      this.#protocols.keepHttp2(tunnel);
+      this.#http.closeIdleConnections();
+    }
+    const status = needsHttp2 ? 421 : code === "HPE_HEADER_OVERFLOW" ? 431 : 400;
+    socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`, () =>
+      socket.destroy(),
+    );
   }
 
   #track(socket: Socket): void {
@@ -106,7 +129,10 @@ export class Listener {
       this.#tunnels.set(peer, origin);
       socket.once("close", () => this.#tunnels.get(peer) === origin && this.#tunnels.delete(peer));
       if (isTls) {
-        this.#tlsServer().then((server) => socket.destroyed || server.emit("connection", socket), hangUp);
+        this.#tlsServer(this.#protocols.for(origin)).then(
+          (server) => socket.destroyed || server.emit("connection", socket),
+          hangUp,
+        );
         return;
       }
       this.#http.emit("connection", socket);
@@ -116,15 +142,20 @@ export class Listener {
     else socket.once("end", hangUp).once("data", sniff);
   }
 
-  #tlsServer(): Promise<TlsServer> {
+  #tlsServer(protocol: Protocol): Promise<TlsServer> {
     const { key } = this.#identity;
-    this.#tls ??= this.#identity.certificate().then((cert) =>
-      // With a `ca`, Node does not load its roots, which this side has no use for.
-      createTlsServer({ key, cert, ca: cert, ALPNProtocols: ["h2", "http/1.1"] }, (socket) =>
-        this.#serveSecure(socket),
-      ).on("tlsClientError", (_error, socket) => socket.destroy()),
-    );
-    return this.#tls;
+    const ALPNProtocols = [...new Set([protocol, "http/1.1"])];
+    const server =
+      this.#tls.get(protocol) ??
+      this.#identity.certificate().then((cert) =>
+        // With a `ca`, Node does not load its roots, which this side has no use for.
+        createTlsServer({ key, cert, ca: cert, ALPNProtocols }, (socket) => this.#serveSecure(socket)).on(
+          "tlsClientError",
+          (_error, socket) => socket.destroy(),
+        ),
+      );
+    this.#tls.set(protocol, server);
+    return server;
   }
 
   #serveSecure(socket: TLSSocket): void {
@@ -160,9 +191,19 @@ export class Listener {
       );
     const reachable = (): Promise<void> | undefined =>
       hasUntoldStream() ? (ping ??= answeredPing()) : undefined;
+    let retired = false;
+    const spoken = (protocol: Protocol | undefined): void => {
+      this.#protocols.heard(tunnel, protocol);
+      if (retired || session.destroyed || this.#protocols.for(tunnel) === "h2") return;
+      // Streams up to this one carry on. HTTP_1_1_REQUIRED would make Chromium send all of them again.
+      retired = true;
+      session.goaway(constants.NGHTTP2_NO_ERROR, lastStream);
+    };
     session.on("stream", (stream, headers) => {
       lastStream = stream.id ?? lastStream;
-      this.#onRequest(http2Downstream(stream, headers, tunnel, reachable));
+      // Chromium sends this one again on a new connection, so it must not be passed on.
+      if (retired) stream.on("error", ignore).close(constants.NGHTTP2_REFUSED_STREAM);
+      else this.#onRequest(http2Downstream(stream, headers, tunnel, reachable, spoken));
     });
   }
 }

@@ -1,4 +1,5 @@
 import type { PageRead, PageReader } from "../http/request.ts";
+import { usualCase } from "../http/usual-case.ts";
 import type { UpstreamOptions } from "./route.ts";
 import { Upstream } from "./upstream.ts";
 
@@ -28,7 +29,9 @@ async function readPage(
     {
       method: "GET",
       path: url.pathname + url.search,
-      headers: Object.entries(sent).flatMap(([name, value]) => (value ? [[name, value] as const] : [])),
+      headers: Object.entries(sent).flatMap(([name, value]) =>
+        value ? [[usualCase(name), value] as const] : [],
+      ),
       body: undefined,
       upgrade: false,
       signal,

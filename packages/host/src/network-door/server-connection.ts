@@ -17,6 +17,8 @@ export interface UpstreamRequest {
   readonly upgrade: boolean;
   /** Whether it will be retried if this connection fails, so that the connection may give up on a silent server. */
   readonly repeatable?: boolean;
+  /** A read may make do with a head that the server did not finish. */
+  readonly isRead?: boolean;
   /** Aborts the request, and its response's body. */
   readonly signal: Signal;
   /** Called at most once, just before the first byte is written. Throwing stops the request. */
@@ -28,6 +30,8 @@ export interface AnswerHead {
   readonly status: number;
   readonly statusText: string;
   readonly headers: HeaderLines;
+  /** What the server spoke. The door's own answers have none. */
+  readonly protocol?: "h2" | "http/1.1";
 }
 
 export type Answer = AnswerHead & { readonly protocol: "h2" | "http/1.1" } &

@@ -223,18 +223,19 @@ describe("towards an old or odd server", () => {
     expect((await call(door, origin)).bytes.length).toBe(5_000_000);
   });
 
-  test("a non-ASCII file name keeps its bytes, and headers named by Connection are dropped", async () => {
+  test("a non-ASCII file name keeps its bytes, and a header that Connection names is kept, as Chromium heeds it", async () => {
     const name = 'attachment; filename="résumé 履歴.pdf"';
     const { door, origin } = await answering(
       `HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Disposition: ${name}\r\nConnection: x-hop\r\nX-Hop: 1\r\n\r\nok`,
     );
     const { headers } = await call(door, origin);
     expect(Buffer.from(headers["content-disposition"], "latin1").toString()).toBe(name);
-    expect(headers["x-hop"]).toBeUndefined();
+    expect(headers["x-hop"]).toBe("1");
   });
 
   test.each([
-    "not HTTP at all",
+    "no status line at all",
+    "HTTP/1.1 200 OK\r\nContent-Ty",
     "HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n",
     "HTTP/1.1 101 Switching\r\n\r\n",
     "HTTP/1.1 099 Odd\r\n\r\n",

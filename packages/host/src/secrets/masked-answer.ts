@@ -13,7 +13,7 @@ export function askingPlainly(headers: HeaderLines): HeaderLines {
   const kept = headers.filter(
     ([name]) => !/^(accept-encoding|range|if-range|available-dictionary)$/i.test(name),
   );
-  return [...kept, ["accept-encoding", "identity"]];
+  return [...kept, ["Accept-Encoding", "identity"]];
 }
 
 /** The answer without the secrets, which may become more while it streams. `seen` is told of the body's text as it passes. */

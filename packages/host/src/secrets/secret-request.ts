@@ -111,14 +111,14 @@ export class SecretRequest {
       ...new Set([...ofPath(), ...(siteEchoes.get(url.origin) ?? []), ...(basic?.echoes ?? [])]),
     ];
     const own: HeaderLines = [
-      ...(body ? [["content-length", String(body.length)] as const] : []),
-      ...(basic ? [["authorization", basic.header] as const] : []),
+      ...(body ? [["Content-Length", String(body.length)] as const] : []),
+      ...(basic ? [["Authorization", basic.header] as const] : []),
     ];
     return {
       body,
       headers: (lines) => [
         ...askingPlainly(lines).filter(
-          ([name]) => !own.some(([replaced]) => replaced === name.toLowerCase()),
+          ([name]) => !own.some(([replaced]) => replaced.toLowerCase() === name.toLowerCase()),
         ),
         ...own,
       ],

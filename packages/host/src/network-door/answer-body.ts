@@ -1,0 +1,17 @@
+import { Readable } from "node:stream";
+import { ignore } from "../runtime/signals.ts";
+
+/** An answer's body. A browser shows what came before a break, so that is read before the error. */
+export class AnswerBody extends Readable {
+  constructor(wantsMore: () => void) {
+    super({ read: wantsMore, highWaterMark: 64 * 1024 });
+    // Once paused, it does not start to flow for the listener in `breakOff`.
+    this.on("error", ignore).pause();
+  }
+
+  breakOff(error: Error): void {
+    const onceRead = (): void => void (this.readableLength === 0 && setImmediate(() => this.destroy(error)));
+    this.on("data", onceRead);
+    onceRead();
+  }
+}

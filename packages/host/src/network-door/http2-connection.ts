@@ -1,41 +1,73 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
 import type { Socket } from "node:net";
-import { addAbortSignal, PassThrough, Readable } from "node:stream";
-import { linesOfRecord, MAX_HEADER_BYTES, MAX_HEADER_LINES, recordOf } from "../http/headers.ts";
+import { addAbortSignal, Readable } from "node:stream";
+import { MAX_HEADER_BYTES, recordOf } from "../http/headers.ts";
 import { ignore, onAbort } from "../runtime/signals.ts";
-import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } from "./server-connection.ts";
-import { onSilentEnd } from "./silent-end.ts";
+import { TABLE_BYTES } from "./http2-headers.ts";
+import { Http2Response, STREAM_WINDOW } from "./http2-response.ts";
+import { Http2Transport, SESSION_WINDOW } from "./http2-transport.ts";
+import {
+  type Answer,
+  AskAgain,
+  BadAnswer,
+  FRESH_MS,
+  NotProcessed,
+  type ServerConnection,
+  type UpstreamRequest,
+} from "./server-connection.ts";
 
+const { NGHTTP2_NO_ERROR, NGHTTP2_REFUSED_STREAM, NGHTTP2_HTTP_1_1_REQUIRED } = constants;
 const IDLE_MS = 60_000;
 const PING_DEADLINE_MS = 5000;
 const SILENT_MS = 10_000;
 const ASSUMED_STREAMS = 100;
-/** The flow-control window: the most that is buffered for a slow reader. The default, 64 KiB, would cap throughput. */
-const STREAM_WINDOW = 2 * 1024 * 1024;
-const SESSION_WINDOW = 16 * 1024 * 1024;
+const GIVEN_UP = new Error("the request was given up");
+const NEEDS_HTTP1 = "the server takes only HTTP/1.1 (HTTP_1_1_REQUIRED), which the next request will use";
+
+interface OpenStream {
+  readonly stream: ClientHttp2Stream;
+  readonly response: Http2Response;
+  readonly repeatable: boolean;
+}
 
 /**
- * An HTTP/2 connection, through node:http2. undici 7's HTTP/2 client does not fit effects: it holds a POST back until every
- * other stream has ended, and on GOAWAY it drops responses that are still due and queues their requests again.
+ * An HTTP/2 connection. undici 7's HTTP/2 client does not fit effects: it holds a POST back until every other stream has
+ * ended, and on GOAWAY it drops responses that are still due and queues their requests again.
  */
 export class Http2Connection implements ServerConnection {
   readonly #socket: Socket;
   readonly #origin: URL;
+  readonly #needsHttp1: () => void;
+  readonly #transport: Http2Transport;
   readonly #session: ClientHttp2Session;
   readonly #idle: NodeJS.Timeout;
-  /** Each open stream, and whether its response has begun. */
-  readonly #streams = new Map<ClientHttp2Stream, boolean>();
+  readonly #streams = new Map<number, OpenStream>();
   #limit = ASSUMED_STREAMS;
+  #retired = false;
   #heardAt = -Infinity;
   #ping: Promise<boolean> | undefined;
 
-  constructor(socket: Socket, origin: URL) {
+  constructor(socket: Socket, origin: URL, needsHttp1: () => void) {
     this.#socket = socket;
     this.#origin = origin;
+    this.#needsHttp1 = needsHttp1;
+    this.#transport = new Http2Transport(socket, {
+      isOpen: (id) => this.#streams.has(id),
+      headers: (id, fields, last) => this.#receive(id, last, (response) => response.headers(fields)),
+      data: (id, piece, counted, last) =>
+        this.#receive(id, last, (response) => response.data(piece, counted)),
+      reset: (id, code) => this.#onReset(id, code),
+      goAway: (lastId, code) => this.#onGoAway(lastId, code),
+      broken: (error) => this.close(error),
+    });
     this.#session = connect(origin, {
-      createConnection: () => socket,
-      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW, maxHeaderListSize: MAX_HEADER_BYTES },
-      maxHeaderListPairs: MAX_HEADER_LINES,
+      createConnection: () => this.#transport,
+      settings: {
+        headerTableSize: TABLE_BYTES,
+        enablePush: false,
+        initialWindowSize: STREAM_WINDOW,
+        maxHeaderListSize: MAX_HEADER_BYTES,
+      },
       maxSendHeaderBlockLength: 2 * MAX_HEADER_BYTES,
       maxSessionMemory: 256,
     });
@@ -47,14 +79,10 @@ export class Http2Connection implements ServerConnection {
       .on("remoteSettings", ({ maxConcurrentStreams = ASSUMED_STREAMS }) => {
         this.#limit = Math.max(1, maxConcurrentStreams);
       });
-    const onlyWaits = (): boolean =>
-      [...this.#streams.values()].includes(false) &&
-      [...this.#streams.keys()].every((stream) => stream.writableFinished);
-    onSilentEnd(this.#session, socket, onlyWaits, () => this.close());
   }
 
   get capacity(): number {
-    return this.#session.closed || this.#session.destroyed ? 0 : this.#limit;
+    return this.#retired || this.#session.destroyed ? 0 : this.#limit;
   }
 
   get fresh(): boolean {
@@ -73,101 +101,130 @@ export class Http2Connection implements ServerConnection {
       .then((alive) => {
         this.#ping = undefined;
         if (alive) this.#heardAt = performance.now();
-        // Pending responses may still come, so the session only stops taking new requests.
-        else this.#session.close();
+        else this.#retire();
         return alive;
       });
     return this.#ping;
   }
 
   send(request: UpstreamRequest, done: () => void): Promise<Answer> {
-    return new Promise((resolve, reject) => {
+    return new Promise((answered, failed) => {
       const stream = this.#open(request, done);
-      const body = new PassThrough().on("error", ignore);
-      let answered = false;
-      const over = (error: Error): void => {
-        reject(error);
-        if (body.writableEnded || body.destroyed) return;
-        if (!answered || stream.rstCode !== constants.NGHTTP2_NO_ERROR) return void body.destroy(error);
-        // The whole response has arrived. When its connection closes, Node ends the stream with the rest still unread.
-        stream.unpipe(body);
-        for (let rest: unknown = stream.read(); rest !== null; rest = stream.read()) body.write(rest);
-        body.end();
-      };
-      stream.on("error", over);
-      stream.on(
-        "headers",
-        (headers) => headers[":status"] === 103 && request.earlyHints(linesOfRecord(headers)),
-      );
-      stream.on("response", (headers) => {
-        this.#heardAt = performance.now();
-        answered = true;
-        if (this.#streams.has(stream)) this.#streams.set(stream, true);
-        const status = Number(headers[":status"]);
-        resolve({
-          kind: "response",
-          protocol: "h2",
-          status,
-          statusText: "",
-          headers: linesOfRecord(headers),
-          body,
-        });
-        stream.pipe(body, { end: false });
+      const { id = 0 } = stream;
+      const response = new Http2Response({
+        earlyHints: (headers) => request.earlyHints(headers),
+        answered,
+        failed,
+        grant: (bytes) => this.#transport.grant(id, bytes),
       });
-      // Node also emits `end` for a stream that was reset.
-      stream.on(
-        "end",
-        () => (stream.rstCode ?? constants.NGHTTP2_NO_ERROR) === constants.NGHTTP2_NO_ERROR && body.end(),
-      );
-      stream.on("close", () => over(new Error("the server ended the stream early")));
+      const open = { stream, response, repeatable: request.repeatable ?? false };
+      this.#streams.set(id, open);
+      const forget = onAbort(request.signal, () => cancel(open, GIVEN_UP));
+      stream.on("error", (error) => response.fail(error)).resume();
+      stream.once("close", () => {
+        if (!response.over) response.fail(new Error("the stream ended early"));
+        forget();
+        this.#streams.delete(id);
+        if (this.#retired) this.#retire();
+        else this.#idle.refresh();
+        done();
+      });
       // A read does not wait for this ping. If the connection has died unnoticed, the read is retried on another.
       const silence = performance.now() - this.#heardAt;
       if (silence > SILENT_MS && silence < Infinity) {
         void this.confirm().then((alive) => {
-          if (!alive && !answered && request.repeatable) stream.destroy(new Error("the server fell silent"));
+          if (!alive && open.repeatable && response.stage === "unheard")
+            cancel(open, new Error("the server fell silent"));
         });
       }
       upload(request.body, stream);
     });
   }
 
-  close(): void {
+  close(error = new Error("the connection was closed")): void {
+    this.#retired = true;
     clearTimeout(this.#idle);
-    this.#session.destroy(new Error("the connection was closed"));
+    for (const { response } of this.#streams.values()) response.fail(error);
+    this.#session.destroy(error);
+    this.#transport.destroy();
     this.#socket.destroy();
   }
 
   #open(request: UpstreamRequest, done: () => void): ClientHttp2Stream {
-    const { method, path, body, signal } = request;
     const headers = {
-      ":method": method,
+      ":method": request.method,
       ":authority": this.#origin.host,
-      ":path": path,
+      ":scheme": "https",
+      ":path": request.path,
       ...recordOf(request.headers),
     };
     try {
       if (this.capacity === 0) throw new Error("the connection closed");
       request.leaving();
-      const stream = this.#session.request(headers, { endStream: body === undefined });
-      const forget = onAbort(signal, () => cancel(stream, signal.reason));
-      this.#streams.set(stream, false);
-      return stream.once("close", () => {
-        forget();
-        this.#streams.delete(stream);
-        if (!this.#session.destroyed) this.#idle.refresh();
-        done();
-      });
+      return this.#session.request(headers, { endStream: request.body === undefined });
     } catch (error) {
       done();
       throw error;
     }
   }
+
+  #receive(id: number, last: boolean, take: (response: Http2Response) => void): void {
+    const open = this.#streams.get(id);
+    if (open === undefined || open.response.over) return;
+    this.#heardAt = performance.now();
+    try {
+      take(open.response);
+      if (!last) return;
+      open.response.end();
+      this.#transport.endStream(id);
+    } catch (error) {
+      if (!(error instanceof BadAnswer)) throw error;
+      cancel(open, error);
+    }
+  }
+
+  #onReset(id: number, code: number): void {
+    const response = this.#streams.get(id)?.response;
+    if (response === undefined || response.over) return;
+    if (code === NGHTTP2_HTTP_1_1_REQUIRED) {
+      this.#needsHttp1();
+      this.#retire();
+      // Unlike REFUSED_STREAM, this code does not promise that the server did nothing.
+      response.fail(new AskAgain(NEEDS_HTTP1));
+    } else if (code === NGHTTP2_REFUSED_STREAM && response.stage === "unheard") {
+      response.fail(new NotProcessed("the server turned the request away unprocessed (REFUSED_STREAM)"));
+    } else if (code === NGHTTP2_NO_ERROR && (response.stage === "body" || response.stage === "trailers")) {
+      // Chromium takes the body so far for the whole.
+      response.end();
+    } else response.fail(new BadAnswer(`the server reset the stream, with HTTP/2 error code ${code}`));
+  }
+
+  #onGoAway(lastId: number, code: number): void {
+    const needsHttp1 = code === NGHTTP2_HTTP_1_1_REQUIRED;
+    if (needsHttp1) this.#needsHttp1();
+    this.#retire();
+    for (const [id, open] of this.#streams) {
+      if (open.response.stage !== "unheard") continue;
+      const reason = needsHttp1
+        ? NEEDS_HTTP1
+        : "the server closed its connection without processing the request (GOAWAY)";
+      if (id > lastId) cancel(open, new NotProcessed(reason));
+      else if (needsHttp1 && open.repeatable) cancel(open, new AskAgain(reason));
+    }
+  }
+
+  /** Takes no more requests, and closes once those under way are over. */
+  #retire(): void {
+    this.#retired = true;
+    if (this.#streams.size === 0) this.close();
+  }
 }
 
 /** Node sends RST_STREAM with CANCEL only for its own AbortError, which is costly to make. A finished stream needs none. */
-function cancel(stream: ClientHttp2Stream, reason: unknown): void {
-  if (!(stream.readableEnded && (stream.closed || stream.writableFinished)))
-    addAbortSignal(AbortSignal.abort(reason), stream);
+function cancel({ stream, response }: OpenStream, error: Error): void {
+  if (response.stage === "whole" && stream.writableFinished) return;
+  response.fail(error);
+  addAbortSignal(AbortSignal.abort(error), stream);
 }
 
 function upload(body: UpstreamRequest["body"], stream: ClientHttp2Stream): void {

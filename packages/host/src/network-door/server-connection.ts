@@ -41,8 +41,14 @@ export type Answer = AnswerHead & { readonly protocol: "h2" | "http/1.1" } &
     | { readonly kind: "upgraded"; readonly socket: Duplex }
   );
 
+/** The server answered, but not in a way that a browser takes. Another try would end the same. */
+export class BadAnswer extends Error {}
+
+/** The server wants the request again, on another stream or connection. It may have acted on it. */
+export class AskAgain extends Error {}
+
 /** The request was written, but the server has stated that it did nothing with it (RFC 9113, 8.7). */
-export class NotProcessed extends Error {}
+export class NotProcessed extends AskAgain {}
 
 /** One connection to a server. It never reconnects and never repeats a request. */
 export interface ServerConnection {

@@ -4,11 +4,15 @@ import { queuedResolver } from "./dns-queue.ts";
 import { Http1Connection } from "./http1-connection.ts";
 import { type Checkout, Pool } from "./pool.ts";
 import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
-import type { Answer, UpstreamRequest } from "./server-connection.ts";
+import { type Answer, AskAgain, BadAnswer, type UpstreamRequest } from "./server-connection.ts";
 import { parseProxySettings, type ProxySettings } from "./upstream-proxy.ts";
 
 /** Enough to use up every stale pooled connection to a server that has restarted. */
 const MAX_TRIES = 8;
+/** As often as Chromium 156 sends a request that the server turns away. */
+const MAX_REFUSALS = 3;
+/** Beyond this many destinations, those with no connection are forgotten, the longest unused first. */
+const REMEMBERED_POOLS = 500;
 
 /** One lane's connections to servers. No connection, and so no TLS session, is shared with another lane. */
 export class Upstream {
@@ -22,7 +26,7 @@ export class Upstream {
     this.#proxies = parseProxySettings(options.env ?? {});
   }
 
-  /** An effect is written to one connection at most. A read is retried if a reused connection turns out dead. */
+  /** An effect is written to one connection at most. A read is retried if a reused connection turns out dead, or the server asks for it again. */
   async send(destination: Destination, request: UpstreamRequest, kind: "read" | "effect"): Promise<Answer> {
     if (destination.upgrade) {
       const connection = new Http1Connection(
@@ -32,8 +36,12 @@ export class Upstream {
       return connection.send(request, ignore);
     }
     const repeatable = kind === "read" && (request.body === undefined || Buffer.isBuffer(request.body));
-    for (let tries = 1; ; tries += 1) {
-      const { connection, reused, release } = await this.#checkout(destination, request.signal, repeatable);
+    for (let tries = 1, refusals = 0; ; tries += 1) {
+      const { connection, reused, release, died } = await this.#checkout(
+        destination,
+        request.signal,
+        repeatable,
+      );
       let stage = "unsent" as "unsent" | "stopped" | "written";
       const leaving = (): void => {
         const first = stage === "unsent";
@@ -43,11 +51,16 @@ export class Upstream {
         stage = "written";
       };
       try {
-        return await connection.send({ ...request, leaving, repeatable: repeatable && reused }, release);
+        return await connection.send({ ...request, leaving, repeatable }, release);
       } catch (error) {
+        if (request.signal.aborted || stage === "stopped" || error instanceof BadAnswer) throw error;
+        const refused = error instanceof AskAgain;
+        if (!refused) died();
         const mayRetry =
-          stage === "unsent" ? connection.capacity === 0 : stage === "written" && repeatable && reused;
-        if (!mayRetry || request.signal.aborted || tries === MAX_TRIES) throw error;
+          stage === "unsent"
+            ? connection.capacity === 0
+            : repeatable && (refused ? ++refusals < MAX_REFUSALS : reused);
+        if (!mayRetry || tries === MAX_TRIES) throw error;
       }
     }
   }
@@ -60,8 +73,9 @@ export class Upstream {
   /** A request that cannot be retried gets only a connection that is known to be alive. */
   async #checkout(destination: Destination, signal: Signal, repeatable: boolean): Promise<Checkout> {
     for (;;) {
-      const checkout = await this.#pool(destination).checkout(signal);
-      if (repeatable || checkout.connection.fresh || (await checkout.connection.confirm())) return checkout;
+      const checkout = await this.#pool(destination).checkout(signal, repeatable);
+      if (repeatable || checkout.trusted || (await checkout.connection.confirm())) return checkout;
+      checkout.died();
       checkout.release();
       if (!checkout.reused) throw new Error("the server fell silent on a new connection");
     }
@@ -69,13 +83,14 @@ export class Upstream {
 
   #pool(destination: Destination): Pool {
     const key = `${destination.origin.origin} ${destination.mayBePrivate}`;
-    const pool: Pool =
+    const pool =
       this.#pools.get(key) ??
-      new Pool(
-        destination.origin,
-        () => this.#dial(destination, this.#closed),
-        () => this.#pools.get(key) === pool && this.#pools.delete(key),
-      );
+      new Pool(destination.origin, (http1Only) => this.#dial({ ...destination, http1Only }, this.#closed));
+    this.#pools.delete(key);
+    for (const [oldest, { empty }] of this.#pools) {
+      if (this.#pools.size < REMEMBERED_POOLS) break;
+      if (empty) this.#pools.delete(oldest);
+    }
     this.#pools.set(key, pool);
     return pool;
   }

@@ -110,6 +110,19 @@ function declarations() {
 }
 
 /**
+ * Some packages have the whole text of their licence at the end of their README, and no file for it.
+ *
+ * @param {string} folder
+ * @returns {string}
+ */
+function licenceInReadme(folder) {
+  const readme = readFileSync(join(folder, "README.md"), "utf8");
+  const text = /^#+ licen[cs]e\s(.*permission is hereby granted.*)/ims.exec(readme)?.[1];
+  if (text === undefined) throw new Error(`${folder} has no licence text, so it cannot be bundled.`);
+  return text.trim();
+}
+
+/**
  * @param {string[]} paths The modules in the bundle.
  * @returns {string}
  */
@@ -120,11 +133,8 @@ function licencesOf(paths) {
   const notices = [...new Set(folders)].map((folder) => {
     const { name, version } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
     const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copyright)/i.test(file));
-    if (files.length === 0) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
-    return [
-      `${name} ${version}`,
-      ...files.map((file) => readFileSync(join(folder, file), "utf8").trim()),
-    ].join("\n\n");
+    const texts = files.map((file) => readFileSync(join(folder, file), "utf8").trim());
+    return [`${name} ${version}`, ...(texts.length > 0 ? texts : [licenceInReadme(folder)])].join("\n\n");
   });
   return `${notices.toSorted((a, b) => a.localeCompare(b, "en")).join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
 }

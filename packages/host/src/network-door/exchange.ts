@@ -132,6 +132,7 @@ export class Exchange {
       const reason = messageOf(error).trim();
       if (thrown instanceof NotProcessed) this.#left = false;
       await permit.ended({ kind: this.#left ? "lost" : "not-sent", reason });
+      if (thrown instanceof NotProcessed) throw turnedAway(target, reason);
       throw error instanceof LaneproofError ? error : this.#failure(target, permit, reason);
     }
     const reachable = permit.kind === "effect" ? this.#downstream.reachable?.() : undefined;
@@ -305,6 +306,11 @@ export class Exchange {
 /** An effect, and a read of its outcome, get a 502 instead, whose text says whether the change was sent. */
 function isNetworkError({ code }: LaneproofError, permit: Permit | undefined): boolean {
   return code === "UPSTREAM_FAILED" && permit?.kind === "read" && !permit.followsEffect;
+}
+
+function turnedAway({ origin }: Target, reason: string): LaneproofError {
+  const message = `${origin.origin} did not take the request: ${reason}. Nothing was applied, so it is safe to try again.`;
+  return new LaneproofError("UPSTREAM_FAILED", message);
 }
 
 /** Header values are kept as Latin-1, and Chromium reads these as UTF-8. */

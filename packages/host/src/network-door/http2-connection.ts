@@ -192,7 +192,7 @@ export class Http2Connection implements ServerConnection {
       // Unlike REFUSED_STREAM, this code does not promise that the server did nothing.
       response.fail(new AskAgain(NEEDS_HTTP1));
     } else if (code === NGHTTP2_REFUSED_STREAM && response.stage === "unheard") {
-      response.fail(new NotProcessed("the server turned the request away unprocessed (REFUSED_STREAM)"));
+      response.fail(new NotProcessed("the server turned it away unprocessed (REFUSED_STREAM)"));
     } else if (code === NGHTTP2_NO_ERROR && (response.stage === "body" || response.stage === "trailers")) {
       // Chromium takes the body so far for the whole.
       response.end();
@@ -207,7 +207,7 @@ export class Http2Connection implements ServerConnection {
       if (open.response.stage !== "unheard") continue;
       const reason = needsHttp1
         ? NEEDS_HTTP1
-        : "the server closed its connection without processing the request (GOAWAY)";
+        : "the server closed its connection without processing it (GOAWAY)";
       if (id > lastId) cancel(open, new NotProcessed(reason));
       else if (needsHttp1 && open.repeatable) cancel(open, new AskAgain(reason));
     }

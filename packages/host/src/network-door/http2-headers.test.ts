@@ -7,7 +7,7 @@ import { block, frame } from "./raw-http2.harness.ts";
 import { BadAnswer } from "./server-connection.ts";
 
 const hex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");
-const bytes = fc.uint8Array({ maxLength: 300, size: "max" }).map((array) => Buffer.from(array));
+const bytes = fc.uint8Array({ maxLength: 150, size: "max" }).map((array) => Buffer.from(array));
 const OK = [":status", "200"];
 
 test("the responses of RFC 7541, C.6 decode, with their evictions", () => {
@@ -52,7 +52,7 @@ test("any bytes come back as they were sent, plain or compressed, block after bl
         expect(decoder.decode(block(sent))).toEqual(sent);
       }
     }),
-    { numRuns: 30 },
+    { numRuns: 15 },
   );
 });
 

@@ -1,4 +1,3 @@
-/// <reference path="./hpack.d.ts" />
 import hpack, { type Decoder } from "hpack.js";
 import { conflictIn, type HeaderLines, isHeaderName, MAX_HEADER_BYTES, trimmed } from "../http/headers.ts";
 import { BadAnswer } from "./server-connection.ts";

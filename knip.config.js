@@ -18,7 +18,10 @@ const OWN = {
   "packages/receiver": { entry: ["src/**/pages/*.js"] },
   // These two run what they do not import. The dependency tells turbo.
   "packages/host": { ignoreDependencies: ["@laneproof/console"] },
-  bench: { entry: ["src/main.ts", "src/pages/*.ts"], ignoreDependencies: ["@laneproof/cli"] },
+  bench: {
+    entry: ["src/main.ts", "src/empty-relay.ts", "src/pages/*.ts"],
+    ignoreDependencies: ["@laneproof/cli"],
+  },
 };
 
 const programsOf = (folder) =>

@@ -18,8 +18,10 @@ test.runIf(process.platform === "linux" && import.meta.env.MODE === "soak")(
   "a profile names each side's processes",
   async () => {
     const { profile } = JSON.parse((await bench("--quick", "--json", "--profile", "evaluate")).stdout);
-    const ms = { host: expect.any(Number), renderers: expect.any(Number) };
-    expect(profile).toMatchObject(["ours", "peer"].map((side) => ({ measure: "evaluate", side, ms })));
+    const ms = { "host or relay": expect.any(Number), renderers: expect.any(Number) };
+    expect(profile).toMatchObject(
+      ["ours", "bare", "relayed"].map((side) => ({ measure: "evaluate", side, ms })),
+    );
     expect(profile[0].ms["clients and receiver"]).toBeGreaterThan(0);
   },
 );

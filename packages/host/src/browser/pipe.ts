@@ -153,11 +153,9 @@ export class CdpPipe {
   write(method: string, params: unknown, sessionId: string): number | undefined {
     // Chromium's ids are 32-bit.
     const id = (this.#lastId = (this.#lastId % 0x7f_ff_ff_ff) + 1);
-    const bytes = Buffer.from(
-      `${JSON.stringify({ id, method, params, sessionId: sessionId || undefined })}\0`,
-    );
-    if (bytes.length > MOST_MESSAGE_BYTES) return undefined;
-    this.#output.write(bytes);
+    const text = `${JSON.stringify({ id, method, params, sessionId: sessionId || undefined })}\0`;
+    if (Buffer.byteLength(text) > MOST_MESSAGE_BYTES) return undefined;
+    this.#output.write(text);
     return id;
   }
 

@@ -28,38 +28,53 @@ const KINDS: Readonly<Record<string, readonly [string, (value: unknown) => boole
   object: ["an object", (value) => typeof value === "object" && value !== null && !Array.isArray(value)],
 };
 
+/** `path` leads from the command's arguments to the value. */
+type Check = (value: unknown, path: string) => void;
+
 let shapes: ReadonlyMap<string, Shape> | undefined;
+/** By the full name of each method and type that has been met. */
+const checks = new Map<string, Check>();
 
 /**
  * Throws `INVALID` unless each argument has the protocol's type and lies in its range, so that the door and Chromium
  * read a command alike. What is missing, and what the protocol does not name, is left to Chromium, which may be newer.
  */
 export function checkArguments(method: string, params: Params): void {
-  check(params, { $ref: method }, method, "");
+  checkNamed(method)(params, "");
 }
 
-/** `owner` is the method or type that `shape` is part of, and `path` leads from the command's arguments to the value. */
-function check(value: unknown, shape: Shape, owner: string, path: string): void {
-  if (shape.$ref !== undefined) {
-    const name = shape.$ref.includes(".")
-      ? shape.$ref
-      : `${owner.slice(0, owner.indexOf("."))}.${shape.$ref}`;
-    return check(value, (shapes ??= readProtocol()).get(name) ?? {}, name, path);
+function checkNamed(name: string): Check {
+  const check = checks.get(name) ?? checkOf((shapes ??= readProtocol()).get(name) ?? {}, name);
+  checks.set(name, check);
+  return check;
+}
+
+/** `owner` is the method or type that `shape` is part of. */
+function checkOf(shape: Shape, owner: string): Check {
+  const { $ref } = shape;
+  if ($ref !== undefined) {
+    const name = $ref.includes(".") ? $ref : `${owner.slice(0, owner.indexOf("."))}.${$ref}`;
+    // A type may hold itself, so it is looked up only when it is needed.
+    let named: Check | undefined;
+    return (value, path) => (named ??= checkNamed(name))(value, path);
   }
   const [kind, fits] = KINDS[shape.type ?? ""] ?? [];
-  if (fits?.(value) === false) throw invalid(path, `be ${kind}`);
-  if (typeof value === "number" && fits) {
-    const [least, most] = RANGES.get(owner) ?? (shape.type === "integer" ? INT32 : ANY_NUMBER);
-    if (value < least || value > most) throw invalid(path, `be from ${least} to ${most}`);
-  }
-  const { items, properties = [] } = shape;
-  if (items) for (const item of value as unknown[]) check(item, items, owner, path);
-  for (const property of properties) {
-    const { name } = property;
-    const given = (value as Params)[name];
-    if (given !== undefined && given !== null)
-      check(given, property, `${owner}.${name}`, path === "" ? name : `${path}.${name}`);
-  }
+  const [least, most] = RANGES.get(owner) ?? (shape.type === "integer" ? INT32 : ANY_NUMBER);
+  const checkItem = shape.items && checkOf(shape.items, owner);
+  const properties = (shape.properties ?? []).map((property) => ({
+    name: property.name,
+    check: checkOf(property, `${owner}.${property.name}`),
+  }));
+  return (value, path) => {
+    if (fits?.(value) === false) throw invalid(path, `be ${kind}`);
+    if (typeof value === "number" && fits && (value < least || value > most))
+      throw invalid(path, `be from ${least} to ${most}`);
+    if (checkItem) for (const item of value as unknown[]) checkItem(item, path);
+    for (const { name, check } of properties) {
+      const given = (value as Params)[name];
+      if (given !== undefined && given !== null) check(given, path === "" ? name : `${path}.${name}`);
+    }
+  };
 }
 
 function invalid(path: string, wanted: string): LaneproofError {

@@ -18,8 +18,11 @@ import type { EffectStore } from "@laneproof/store";
 import type { EffectsKey } from "../cluster/ledger-key.ts";
 import { type Membership, SINGLE_HOST } from "../cluster/membership.ts";
 
-/** How long a `hearing` step waits to be batched with another write. Until it is stored, a crash leaves its effect in doubt. */
-const HEARING_WRITE_MS = 20;
+/**
+ * How long these steps wait for their write, which they share with any other. SQLite's writes block this thread, and must not
+ * come between an answer's head and its body. Until the agent's hearing is stored, a crash leaves the effect in doubt anyway.
+ */
+const WRITE_AFTER_MS: Partial<Record<LedgerCommand["kind"], number>> = { end: 3, hearing: 20 };
 
 /** Core's ledger, for all of a host's lanes, with a clock and a disk. A step applies at once; `saved` writes it. */
 export class DurableLedger {
@@ -36,7 +39,7 @@ export class DurableLedger {
   /** How many changes have left for each origin that has had a look-up. */
   readonly #sent = new Map<string, number>();
   #lastId = 0;
-  #hearingWrite: NodeJS.Timeout | undefined;
+  readonly #deferred = new Map<LedgerCommand["kind"], NodeJS.Timeout>();
 
   protected constructor(store: EffectStore, key: EffectsKey, membership: Membership) {
     this.membership = membership;
@@ -92,8 +95,8 @@ export class DurableLedger {
     if (this.#next) return this.#next;
     const written = (this.#next = this.#writing.then(() => {
       this.#next = undefined;
-      clearTimeout(this.#hearingWrite);
-      this.#hearingWrite = undefined;
+      for (const timer of this.#deferred.values()) clearTimeout(timer);
+      this.#deferred.clear();
       return this.write();
     }));
     this.#writing = written.catch(() => undefined);
@@ -160,13 +163,11 @@ export class DurableLedger {
     if (sent !== undefined) this.#sent.set(origin, sent + 1);
   }
 
-  /** SQLite writes block this thread, so the write is deferred until the page has been sent its response. */
   #writeAfter({ kind }: LedgerCommand): void {
     const write = (): void => void this.saved().catch(() => undefined);
-    if (this.membership !== SINGLE_HOST) write();
-    else if (kind === "hearing") this.#hearingWrite ??= setTimeout(write, HEARING_WRITE_MS);
-    else if (kind === "end") setImmediate(write);
-    else write();
+    const ms = this.membership === SINGLE_HOST ? WRITE_AFTER_MS[kind] : undefined;
+    if (ms === undefined) write();
+    else if (!this.#deferred.has(kind)) this.#deferred.set(kind, setTimeout(write, ms));
   }
 
   protected async write(): Promise<void> {

@@ -1,5 +1,5 @@
 import { forStoring, isOpen, type StoredEffect } from "@laneproof/core";
-import type { Kysely } from "kysely";
+import type { CompiledQuery, Insertable, Kysely } from "kysely";
 import { NoSpaceRetry } from "../disk/no-space.ts";
 import type { Tables } from "../schema/tables.ts";
 import type { Writer } from "./hosts.ts";
@@ -7,12 +7,15 @@ import type { StoreWatch } from "./store-watch.ts";
 
 const ROWS_IN_A_STATEMENT = 500;
 
+type Row = Insertable<Tables["effects"]>;
+
 /** The effect ledger's rows. A call that has resolved is on disk. */
 export class EffectStore {
   readonly #db: Kysely<Tables>;
   readonly #writer: Writer;
   readonly #watch: StoreWatch;
   readonly #retry = new NoSpaceRetry();
+  #upsertOfOne: CompiledQuery | undefined;
 
   constructor(db: Kysely<Tables>, writer: Writer, watch: StoreWatch) {
     this.#watch = watch;
@@ -38,18 +41,7 @@ export class EffectStore {
       revision,
     }));
     for (let at = 0; at < rows.length; at += ROWS_IN_A_STATEMENT) {
-      await this.#db
-        .insertInto("effects")
-        .values(rows.slice(at, at + ROWS_IN_A_STATEMENT))
-        .onConflict((conflict) =>
-          conflict.column("id").doUpdateSet((row) => ({
-            open: row.ref("excluded.open"),
-            effect: row.ref("excluded.effect"),
-            host: row.ref("excluded.host"),
-            revision: row.ref("excluded.revision"),
-          })),
-        )
-        .execute();
+      await this.#db.executeQuery(this.#upsert(rows.slice(at, at + ROWS_IN_A_STATEMENT)));
     }
   }
 
@@ -64,6 +56,26 @@ export class EffectStore {
   /** The effects that still block others. A host loads these when it starts. */
   open(): Promise<StoredEffect[]> {
     return this.#where("open", 1);
+  }
+
+  /** A page waits for the write of one row, so that statement is built only once. Its parameters are the row's values, in order. */
+  #upsert(rows: readonly Row[]): CompiledQuery {
+    const [only] = rows.length === 1 ? rows : [];
+    if (only && this.#upsertOfOne) return { ...this.#upsertOfOne, parameters: Object.values(only) };
+    const query = this.#db
+      .insertInto("effects")
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.column("id").doUpdateSet((row) => ({
+          open: row.ref("excluded.open"),
+          effect: row.ref("excluded.effect"),
+          host: row.ref("excluded.host"),
+          revision: row.ref("excluded.revision"),
+        })),
+      )
+      .compile();
+    if (only) this.#upsertOfOne = query;
+    return query;
   }
 
   /** Ids sort by time, so this gives the oldest first. */

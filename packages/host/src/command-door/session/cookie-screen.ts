@@ -38,14 +38,12 @@ export class CookieScreen {
   }
 
   #isAboutOwnHost({ requestId, request, response, redirectResponse, headers }: Fields): boolean {
-    const named = [request, response, redirectResponse, { headers }].flatMap(hostsIn);
-    const asSent = [headers, (request as Fields | undefined)?.headers].flatMap((one) =>
-      hostsIn({ headers: one }),
-    );
+    const [ofEvent, ofRequest] = [hostSentIn(headers), hostSentIn((request as Fields | undefined)?.headers)];
+    const named = [...hostsIn(request), ...hostsIn(response), ...hostsIn(redirectResponse), ...ofEvent];
     if (named.length === 0) return this.#ownRequests.has(requestId);
     const own = named.every((domain) => this.#isOwn({ domain }));
     // Only events with the headers as sent are ordered with the response's. A redirect reuses its request's id.
-    if (asSent.length === 0) return own;
+    if (ofEvent.length + ofRequest.length === 0) return own;
     this.#ownRequests.delete(requestId);
     if (own) this.#ownRequests.add(requestId);
     if (this.#ownRequests.size > MOST_REMEMBERED)
@@ -58,7 +56,7 @@ export class CookieScreen {
   }
 
   #withOwnCookies(message: unknown): unknown {
-    return copy(message, DOOR_PASSWORD, (key, value) => {
+    return without(message, DOOR_PASSWORD, (key, value) => {
       if (key === "requestHeadersText") return undefined;
       if (key !== "associatedCookies") return value;
       return (value as { cookie: CookiePlace }[]).filter(({ cookie }) => this.#isOwn(cookie));
@@ -67,27 +65,48 @@ export class CookieScreen {
 }
 
 function hostsIn(part: unknown): string[] {
-  const { url, headers } = (part ?? {}) as { url?: string; headers?: Record<string, string> };
-  const sent = headers?.[":authority"] ?? headers?.Host;
-  const addresses = [url ?? [], sent === undefined ? [] : `http://${sent}`].flat();
-  return addresses.map((address) => (URL.canParse(address) ? new URL(address).hostname : ""));
+  const { url, headers } = (part ?? {}) as { url?: string; headers?: unknown };
+  return url === undefined ? hostSentIn(headers) : [hostOf(url), ...hostSentIn(headers)];
+}
+
+function hostSentIn(headers: unknown): string[] {
+  const { ":authority": authority, Host } = (headers ?? {}) as Record<string, string | undefined>;
+  const sent = authority ?? Host;
+  return sent === undefined ? [] : [hostOf(`http://${sent}`)];
+}
+
+function hostOf(address: string): string {
+  return URL.parse(address)?.hostname ?? "";
 }
 
 const ANY_SECRET = new RegExp(`${COOKIE_HEADER.source}|${DOOR_PASSWORD.source}`, "i");
 
 function withoutCookies(message: unknown): unknown {
-  return copy(message, ANY_SECRET, (key, value) =>
+  return without(message, ANY_SECRET, (key, value) =>
     RAW_TEXT.has(key) ? undefined : COOKIE_LISTS.has(key) ? [] : value,
   );
 }
 
-/** A copy without the headers that `dropped` matches, which CDP gives as fields or as entries of a list. */
-function copy(value: unknown, dropped: RegExp, replace: (key: string, value: unknown) => unknown): unknown {
+/**
+ * The value without the headers that `dropped` matches, which CDP gives as fields or as entries of a list. The value is
+ * left as it is, and only the parts that differ are copied.
+ */
+function without(
+  value: unknown,
+  dropped: RegExp,
+  replace: (key: string, value: unknown) => unknown,
+): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) {
     const kept = value.filter((entry) => !dropped.test(String((entry as Fields | null)?.name)));
-    return kept.map((entry) => copy(entry, dropped, replace));
+    return kept.map((entry) => without(entry, dropped, replace));
   }
-  const kept = Object.entries(value).filter(([key]) => !dropped.test(key));
-  return Object.fromEntries(kept.map(([key, inner]) => [key, copy(replace(key, inner), dropped, replace)]));
+  let copy: Record<string, unknown> | undefined;
+  for (const key of Object.keys(value)) {
+    const inner = (value as Fields)[key];
+    // JSON has no field for `undefined`.
+    const shown = dropped.test(key) ? undefined : without(replace(key, inner), dropped, replace);
+    if (shown !== inner) (copy ??= { ...value })[key] = shown;
+  }
+  return copy ?? value;
 }

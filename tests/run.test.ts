@@ -374,7 +374,10 @@ test("doctor passes a sound set-up, and names each problem with its fix", async 
     Object.fromEntries(JSON.parse(stdout).checks.map(({ name, status }) => [name, status]));
   await Promise.all(["one", "two"].map((name) => world.cli("keygen", "--out", name)));
   const sound = await world.cli("doctor", "--key", "one", "--json");
-  expect([sound.code, statuses(sound)]).toMatchObject([0, { browser: "ok", state: "ok", keys: "ok" }]);
+  expect([sound.code, statuses(sound)]).toMatchObject([
+    0,
+    { browser: "ok", state: "ok", lane: "ok", slot: "ok", keys: "ok" },
+  ]);
 
   chmodSync(join(world.root, "two"), 0o644);
   const broken = await laneproof(
@@ -384,7 +387,15 @@ test("doctor passes a sound set-up, and names each problem with its fix", async 
   );
   expect([broken.code, statuses(broken)]).toEqual([
     1,
-    { browser: "problem", sandbox: "not-checked", state: "problem", custody: "problem", keys: "problem" },
+    {
+      browser: "problem",
+      sandbox: "not-checked",
+      state: "problem",
+      custody: "problem",
+      lane: "not-checked",
+      slot: "not-checked",
+      keys: "problem",
+    },
   ]);
   expect(broken.stdout).toMatch(/Set it to a Chromium.*another --state.*mode to 600/s);
 });

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { type WorkflowFacts, workflowText } from "@laneproof/reports";
 import { expect, test } from "vitest";
 
@@ -37,4 +38,10 @@ test.each<WorkflowFacts>([
 
 test("actionlint refuses a workflow with a mistake in it", () => {
   expect(lint(workflowText().replace("needs: prove", "needs: proof")).status).toBe(1);
+});
+
+test("actionlint accepts this repository's own workflow, which proves on all three systems", () => {
+  const text = readFileSync(new URL("../.github/workflows/proofs.yml", import.meta.url), "utf8");
+  expect(text).toMatch(/os: \[ubuntu-.*, macos-.*, windows-.*\]/);
+  expect(lint(text)).toEqual({ status: 0, output: "" });
 });

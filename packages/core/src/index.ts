@@ -19,6 +19,7 @@ export * from "./collections/plans.ts";
 export * from "./collections/screen.ts";
 export * from "./decisions/admission.ts";
 export * from "./decisions/api-access.ts";
+export * from "./decisions/browsers.ts";
 export * from "./decisions/cookie-export.ts";
 export * from "./decisions/grants.ts";
 export * from "./decisions/handoff.ts";

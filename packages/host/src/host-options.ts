@@ -25,7 +25,7 @@ export interface HostOptions extends StoreOptions {
   readonly spares?: number;
   /** How much history to keep. The state folder remembers each figure that is given, for later hosts there. */
   readonly retention?: Partial<Retention>;
-  /** Is told when work that no caller waits for has failed, and when a shared store is lost or back. */
+  /** Is told when work that no caller waits for has failed, when a browser was passed over, and when a shared store is lost or back. */
   readonly onProblem?: (message: string) => void;
   /** Resolves a host name to its IP addresses. Default: the system's resolver. */
   readonly resolve?: (hostname: string) => Promise<string[]>;

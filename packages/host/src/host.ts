@@ -8,8 +8,8 @@ import { hostFacts } from "./api/host-facts.ts";
 import { diskFailureOf } from "./api/problem.ts";
 import { type LedgerCalls, ledgerCalls } from "./api/stopped-ledger.ts";
 import { parseListen } from "./api/tls-listener.ts";
+import { BrowserChoice } from "./browser/choice.ts";
 import { removeChosenFiles } from "./browser/files/chosen-files.ts";
-import { findBrowser } from "./browser/find.ts";
 import { SharedBrowser } from "./browser/shared-browser.ts";
 import { HostClient } from "./client/host-client.ts";
 import type { Founded } from "./client/policy-client.ts";
@@ -90,13 +90,13 @@ async function assemble(
   onClose: OnClose,
   stop: () => void,
 ): Promise<Pick<Host, "url" | "tlsUrl" | "token" | "browser">> {
-  const executable = findBrowser();
+  const choice = new BrowserChoice();
   const { env = process.env } = options;
   parseProxySettings(env);
   if (options.listen) parseListen(options.listen);
   const folder = await lockFolder(options.stateDir, onClose);
   const identity = createDoorIdentity();
-  const settings = { executable, headed: options.headed ?? false, spkiHash: identity.spkiHash };
+  const settings = { choice, headed: options.headed ?? false, spkiHash: identity.spkiHash };
   const shared = new SharedBrowser(settings, folder.path);
   onClose(() => shared.close());
   // The browser starts while the store opens. A failure is thrown below, where its facts are needed.
@@ -132,6 +132,7 @@ async function assemble(
 
   const { serveApi } = await import("./api/server.ts");
   const { facts } = await starting;
+  if (choice.notice !== undefined) options.onProblem?.(choice.notice);
 
   const { ca = [], ...roots } = options.onDemand
     ? { bundledRoots: trustsMore(process.env) }

@@ -4,12 +4,12 @@ export { contentOf, type McpResult, refusalOf } from "./api/mcp-results.ts";
 export * from "./api/mcp.ts";
 export * from "./api/relayed-tools.ts";
 export type { LedgerCalls } from "./api/stopped-ledger.ts";
-export { killGroup } from "./browser/chromium.ts";
 export { Uploads } from "./browser/files/uploads.ts";
-export { findBrowser, locateBrowser } from "./browser/find.ts";
+export { findBrowser } from "./browser/find.ts";
 export { browserFlags, sandboxWanted } from "./browser/flags.ts";
 export { ensureBrowser } from "./browser/install.ts";
-export { trialBrowser } from "./browser/trial.ts";
+export { linkStateFolder, temporaryFolderFor } from "./browser/packaged.ts";
+export { settleBrowser, trialBrowser } from "./browser/trial.ts";
 export { agentEnvironment } from "./client/agent-environment.ts";
 export { callHost, HostUnreachable } from "./client/call-host.ts";
 export { HostClient } from "./client/host-client.ts";
@@ -28,6 +28,7 @@ export {
 } from "./on-demand.ts";
 export { within } from "./runtime/deadline.ts";
 export { isOwnUser } from "./runtime/local-peer.ts";
+export { isRunning, killGroup, signalChild } from "./runtime/processes.ts";
 export {
   defaultStateDir,
   type HostAddress,

@@ -12,6 +12,7 @@ export { type Device, findDevice, forgetDevice, keyCustodyOf, openDevice } from 
 export { policyKeyOf, signatureCheckOf, signerOf } from "./device/signing.ts";
 export { isNoSpace } from "./disk/no-space.ts";
 export { makePrivateFolder, overwriteInPlace, readIfThere, writePrivateFile } from "./disk/private-files.ts";
+export { replaceFile } from "./disk/replace-file.ts";
 export { SerialQueue } from "./disk/serial-queue.ts";
 export { isLocked, type Lock, tryLock } from "./drivers/lock.ts";
 export { parseStoreUrl, withoutPassword } from "./drivers/postgres.ts";

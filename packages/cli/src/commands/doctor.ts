@@ -1,17 +1,23 @@
 import { constants, existsSync } from "node:fs";
 import { access, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { messageOf } from "@laneproof/core";
+import { LaneproofError, messageOf } from "@laneproof/core";
 import { trialBrowser } from "@laneproof/host";
 import { readSigningKey } from "@laneproof/reports";
 import { keyId, readPublicKey } from "@laneproof/verify";
 import { findDevice, keyCustodyOf } from "@laneproof/store";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
+import { type LaneTrials, trialLanes } from "../host/trial-lanes.ts";
 import { path } from "../input/flags.ts";
 import { stateDirOf, stateOption } from "../input/state-dir.ts";
+import { codeOf } from "../running/child.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 import { sayJson, sayTable } from "../terminal/print.ts";
+
+/** A slot's deepest files are about 160 characters below the state folder, and Chromium on Windows stops at 260. */
+const MOST_WINDOWS_PATH = 100;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** The detail of a warning or a problem says how to fix it. Only a problem fails the command. */
 interface Finding {
@@ -28,10 +34,12 @@ export function define(command: Command): void {
 }
 
 async function doctor({ state, key, json }: { state?: string; key?: string; json?: boolean }): Promise<void> {
+  const stateDir = stateDirOf({ state });
+  const basics = { ...(await examineBrowser(stateDir)), state: await examineState(stateDir).catch(problem) };
   const findings = {
-    ...(await examineBrowser()),
-    state: await examineState(stateDirOf({ state })).catch(problem),
-    custody: await examineCustody(stateDirOf({ state })).catch(problem),
+    ...basics,
+    custody: await examineCustody(stateDir).catch(problem),
+    ...(await examineLanes(stateDir, basics)),
     keys: await examineKey(key).catch(problem),
   };
   const checks = Object.entries(findings).map(([name, finding]) => ({ name, ...finding }));
@@ -41,15 +49,19 @@ async function doctor({ state, key, json }: { state?: string; key?: string; json
   process.exitCode = ok ? EXIT.holds : EXIT.fails;
 }
 
-async function examineBrowser(): Promise<{ browser: Finding; sandbox: Finding }> {
+async function examineBrowser(stateDir: string): Promise<{ browser: Finding; sandbox: Finding }> {
   try {
-    const { version, executable, sandbox } = await trialBrowser();
+    const { version, executable, sandbox, notice } = await trialBrowser(stateDir);
+    const starts = `${version} starts, from ${executable}.`;
     const fix =
       process.getuid?.() === 0
         ? "It cannot run as root: run laneproof as another user."
         : "Unset LANEPROOF_NO_SANDBOX, and take --no-sandbox out of any script that wraps the browser.";
     return {
-      browser: { status: "ok", detail: `${version} starts, from ${executable}.` },
+      browser:
+        notice === undefined
+          ? { status: "ok", detail: starts }
+          : { status: "warning", detail: `${starts} ${notice}` },
       sandbox: sandbox
         ? { status: "ok", detail: "Chromium starts with its sandbox on." }
         : { status: "warning", detail: `Chromium's sandbox is off. ${fix}` },
@@ -60,6 +72,40 @@ async function examineBrowser(): Promise<{ browser: Finding; sandbox: Finding }>
       sandbox: { status: "not-checked", detail: "It needs a browser that starts." },
     };
   }
+}
+
+async function examineLanes(
+  stateDir: string,
+  { browser, state }: Record<"browser" | "state", Finding>,
+): Promise<Record<keyof LaneTrials, Finding>> {
+  const both = (finding: Finding): Record<keyof LaneTrials, Finding> => ({ lane: finding, slot: finding });
+  if (state.status === "problem")
+    return both({ status: "not-checked", detail: "It needs a sound state folder." });
+  if (browser.status === "problem" && (await runningHost(stateDir)) === undefined)
+    return both({ status: "not-checked", detail: "It needs a browser that starts." });
+  // A first Ctrl-C lets the trial end, so that it removes its slot.
+  let signalled: NodeJS.Signals | undefined;
+  const defer = (signal: NodeJS.Signals): void => void (signalled = signal);
+  for (const signal of STOP_SIGNALS) process.once(signal, defer);
+  try {
+    const { lane, slot } = await trialLanes(stateDir);
+    return { lane: findingOf("A lane", lane), slot: findingOf("A lane on a new slot", slot) };
+  } catch (error) {
+    return both(problem(error));
+  } finally {
+    for (const signal of STOP_SIGNALS) process.off(signal, defer);
+    if (signalled) process.exit(codeOf(signalled));
+  }
+}
+
+function findingOf(what: string, trial: LaneTrials["lane"]): Finding {
+  if (trial.status === "fulfilled")
+    return { status: "ok", detail: `${what} loaded a page, in ${trial.value}.` };
+  const reason: unknown = trial.reason;
+  // An organisation's policy need not allow a page on loopback.
+  return reason instanceof LaneproofError && reason.code.endsWith("_DENIED")
+    ? { status: "not-checked", detail: `The host's policy does not allow the trial. ${reason.message}` }
+    : problem(reason);
 }
 
 /** Only looks: it makes no folder and takes no lock. */
@@ -73,7 +119,13 @@ async function examineState(stateDir: string): Promise<Finding> {
   if (!writable || !(await stat(nearest)).isDirectory()) {
     return problem(`${nearest} is not a folder that you can write to. Give another --state folder.`);
   }
-  if (nearest !== stateDir) return { status: "ok", detail: `${stateDir} will be made at first use.` };
+  if (process.platform === "win32" && stateDir.length > MOST_WINDOWS_PATH) {
+    return {
+      status: "warning",
+      detail: `Chromium may fail to keep a slot's data under so long a path as ${stateDir}. Give a --state folder of at most ${MOST_WINDOWS_PATH} characters.`,
+    };
+  }
+  if (nearest !== stateDir) return { status: "ok", detail: `${stateDir} is made at its first use.` };
 
   const addressFile = join(stateDir, "serve.json");
   if (existsSync(addressFile) && (await isOpenToOthers(addressFile))) {

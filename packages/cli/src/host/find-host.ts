@@ -23,6 +23,7 @@ import {
   sandboxWanted,
   within,
 } from "@laneproof/host";
+import { warn } from "../terminal/print.ts";
 import type { HostStart } from "./detached-host.ts";
 import { hostEnvironment, laneNetwork } from "./lane-network.ts";
 
@@ -37,6 +38,8 @@ export interface HostWanted {
   readonly ca: readonly string[];
   readonly headed: boolean;
   readonly idleMs: number;
+  /** Prints nothing of what a new host has to say. */
+  readonly quiet?: boolean;
 }
 
 /** A paired actor's credential. With a `url`, the state folder is not looked at. */
@@ -204,6 +207,8 @@ async function startDetached(wanted: HostWanted): Promise<void> {
   const start = await within(FIND_MS, told);
   if (child.connected) child.disconnect();
   child.unref();
+  if (start !== "late" && start.kind === "ready" && !wanted.quiet)
+    for (const problem of start.problems) warn(problem);
   if (start !== "late" && start.kind === "failed")
     throw new LaneproofError("UNAVAILABLE", `The host did not start. ${start.message}`);
 }

@@ -11,7 +11,8 @@ const STOP_MS = 60_000;
  */
 export function watchProcess(): (host: Host) => Promise<void> {
   const ending = new Promise<"cancelled" | "crashed">((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => resolve("cancelled"));
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"])
+      process.on(signal, () => resolve("cancelled"));
     let failed = false;
     // Nobody knows what such an error left half done, so the host must not go on judging requests.
     const fail = (error: unknown): void => {

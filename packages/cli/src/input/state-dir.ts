@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { defaultStateDir } from "@laneproof/host";
+import { defaultStateDir, linkStateFolder } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { path } from "./flags.ts";
 
@@ -20,5 +20,7 @@ export function addStateFlags(command: Command): Command {
 }
 
 export function stateDirOf({ state }: StateFlags): string {
-  return resolve(state ?? defaultStateDir());
+  const stateDir = resolve(state ?? defaultStateDir());
+  linkStateFolder(stateDir);
+  return stateDir;
 }

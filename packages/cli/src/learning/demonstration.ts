@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createInterface } from "node:readline";
 import { isatty } from "node:tty";
-import { agentEnvironment, type LearningLane, newToken, within } from "@laneproof/host";
+import { agentEnvironment, type LearningLane, newToken, signalChild, within } from "@laneproof/host";
 import spawn from "cross-spawn";
 import { EXIT } from "../terminal/exit-code.ts";
 import { warn } from "../terminal/print.ts";
@@ -73,9 +73,8 @@ async function endingOf(child: ChildProcess, interrupted: Promise<NodeJS.Signals
   const exited = once(child, "exit") as Promise<[number | null, NodeJS.Signals | null]>;
   const first = await Promise.race([exited, interrupted]);
   if (typeof first === "string") {
-    // A terminal has sent Ctrl-C to the script too.
-    if (!(isatty(0) && first === "SIGINT")) child.kill(first);
-    if ((await within(STOP_MS, exited)) === "late") child.kill("SIGKILL");
+    signalChild(child, first, isatty(0));
+    if ((await within(STOP_MS, exited)) === "late") signalChild(child, "SIGKILL");
     return { code: EXIT.fails };
   }
   const [code, signal] = first;

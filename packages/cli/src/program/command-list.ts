@@ -55,7 +55,7 @@ export const COMMANDS: readonly ListedCommand[] = [
   },
   {
     name: "doctor",
-    summary: "check the browser, its sandbox, the state folder and keys",
+    summary: "check the browser, the state folder and keys, and try a lane and a slot",
     load: () => import("../commands/doctor.ts"),
   },
   {

@@ -2,6 +2,7 @@ import type { ChildProcess, StdioOptions } from "node:child_process";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import type { ReleaseReason } from "@laneproof/core";
+import { signalChild } from "@laneproof/host";
 import spawn from "cross-spawn";
 import { EXIT } from "../terminal/exit-code.ts";
 import { warn } from "../terminal/print.ts";
@@ -11,8 +12,6 @@ export const SIGNALS: readonly NodeJS.Signals[] =
   process.platform === "win32"
     ? ["SIGINT", "SIGBREAK", "SIGHUP"]
     : ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR2"];
-/** A terminal sends these to the command too, and many programs take a second one as "quit without cleaning up". */
-const KEYBOARD_SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGQUIT", "SIGBREAK"];
 
 export interface Ending {
   readonly code: number;
@@ -56,7 +55,7 @@ function ending(child: ChildProcess): Promise<Ending> {
   for (const signal of SIGNALS) {
     process.on(signal, () => {
       cancelled ||= signal !== "SIGUSR2";
-      if (!(isatty(0) && KEYBOARD_SIGNALS.includes(signal))) child.kill(signal);
+      signalChild(child, signal, isatty(0));
     });
   }
   return new Promise((resolve, reject) => {

@@ -1,7 +1,7 @@
 import { closeSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { finished } from "node:stream/promises";
-import { Uploads, within } from "@laneproof/host";
+import { Uploads, signalChild, within } from "@laneproof/host";
 import type { LaneRequest } from "../managed-lane/lane-request.ts";
 import type { ManagedLane } from "../managed-lane/managed-lane.ts";
 import { warn } from "../terminal/print.ts";
@@ -54,7 +54,7 @@ async function runUntilMcp(launch: Launch, input: StandardInput): Promise<Ending
   void ended.then(() => writer?.destroy());
   if (!child || !writer) return ended;
   if (!(await Promise.race([input.copyUntilMcp(writer), ended.then(() => false)]))) return ended;
-  if ((await within(EXIT_MS, ended)) === "late") child.kill("SIGKILL");
+  if ((await within(EXIT_MS, ended)) === "late") signalChild(child, "SIGKILL");
   return (await ended).reason === "cancelled" ? ended : undefined;
 }
 

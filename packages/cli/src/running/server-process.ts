@@ -1,5 +1,5 @@
 import { PassThrough, type Readable, type Writable } from "node:stream";
-import { within } from "@laneproof/host";
+import { signalChild, within } from "@laneproof/host";
 import { type Ending, startChild } from "./child.ts";
 import { type CommandLine, isMcpServer, type Launch, prepareLaunch } from "./known-clients.ts";
 import { ownUserUrl } from "./own-user-url.ts";
@@ -31,8 +31,8 @@ export function startServer(launch: Launch): ServerProcess {
     ended,
     async stop() {
       stdin?.end();
-      child?.kill();
-      if ((await within(EXIT_MS, ended)) === "late") child?.kill("SIGKILL");
+      if (child) signalChild(child, "SIGTERM");
+      if ((await within(EXIT_MS, ended)) === "late" && child) signalChild(child, "SIGKILL");
       from?.destroy();
     },
   };

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { launchChromium } from "./chromium.ts";
-import { findBrowser } from "./find.ts";
+import { findBrowser, findBrowsers } from "./find.ts";
 
 const root = await mkdtemp(join(tmpdir(), "laneproof-test-"));
 afterAll(() => rm(root, { recursive: true }));
@@ -19,7 +19,7 @@ test("LANEPROOF_BROWSER comes before PATH, and a wrong one is an error, not a fa
   const [onPath, chosen] = [await program("bin", "chromium"), await program("opt", "mine")];
   const PATH = join(root, "bin");
   expect(findBrowser({ PATH })).toBe(onPath);
-  expect(findBrowser({ PATH, LANEPROOF_BROWSER: chosen })).toBe(chosen);
+  expect(findBrowsers({ PATH, LANEPROOF_BROWSER: chosen })).toEqual([chosen]);
   expect(() => findBrowser({ PATH, LANEPROOF_BROWSER: root })).toThrow("which is not a program");
 });
 
@@ -33,7 +33,8 @@ test.skipIf(process.platform === "win32")(
     await symlink(unpacked, join(PATH, "chromium"));
     await symlink(unpacked, join(PATH, "chromium-browser"));
     await symlink(installed, join(PATH, "google-chrome"));
-    expect(findBrowser({ PATH })).toBe(join(PATH, "google-chrome"));
+    const found = findBrowsers({ PATH }).filter((path) => path.startsWith(root));
+    expect(found).toEqual([join(PATH, "google-chrome"), join(PATH, "chromium")]);
     expect(findBrowser({ PATH, LANEPROOF_BROWSER: "chromium" })).toBe(join(PATH, "chromium"));
   },
 );

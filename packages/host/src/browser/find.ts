@@ -1,25 +1,17 @@
 import { accessSync, constants, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { LaneproofError } from "@laneproof/core";
 import { namesIn } from "../runtime/disk-space.ts";
+import {
+  commandPlaces,
+  flatpakPlaces,
+  namedPlaces,
+  playwrightCache,
+  usualPlaces,
+  type Whereabouts,
+} from "./places.ts";
 
-const COMMANDS = [
-  "chromium",
-  "google-chrome-stable",
-  "google-chrome",
-  "chromium-browser",
-  "chrome",
-  "microsoft-edge",
-  "msedge",
-];
-const MAC_APPS = ["Google Chrome", "Chromium", "Microsoft Edge"];
-const WINDOWS_APPS = [
-  "Google/Chrome/Application/chrome.exe",
-  "Chromium/Application/chrome.exe",
-  "Microsoft/Edge/Application/msedge.exe",
-];
-const LINUX_APPS = ["/opt/google/chrome/chrome", "/opt/microsoft/msedge/msedge"];
 const CACHED_APPS = [
   "chrome",
   "chrome.exe",
@@ -27,61 +19,54 @@ const CACHED_APPS = [
   "Chromium.app/Contents/MacOS/Chromium",
 ];
 
-/** The Chromium to run: `LANEPROOF_BROWSER`, then PATH, the usual Chrome and Edge places, and Playwright's cache. */
-export function locateBrowser(env: NodeJS.ProcessEnv = process.env): string | undefined {
-  const chosen = env.LANEPROOF_BROWSER;
-  if (chosen === undefined || chosen === "") {
-    const found = [...COMMANDS.flatMap((name) => onPath(name, env)), ...usualPlaces(env)].filter(isProgram);
-    return found.find((path) => !isUnpacked(path)) ?? found[0] ?? playwrightCache(env).find(isProgram);
-  }
-  const found = [resolve(chosen), ...onPath(chosen, env)].find(isProgram);
-  if (found !== undefined) return found;
-  throw new LaneproofError(
-    "INVALID",
-    `LANEPROOF_BROWSER is ${JSON.stringify(chosen)}, which is not a program. Set it to a Chromium, Chrome or Edge executable, or unset it.`,
-  );
+/** The browsers to try, in order: only `LANEPROOF_BROWSER`, or else PATH, the usual places, Playwright's cache and Flatpaks. */
+export function locateBrowsers(env: NodeJS.ProcessEnv = process.env): string[] {
+  const where = { platform: process.platform, env, home: homedir() };
+  if (env.LANEPROOF_BROWSER) return [namedBrowser(env.LANEPROOF_BROWSER, where)];
+  const commands = commandPlaces(where).filter(isProgram);
+  // Chrome's and Edge's commands are scripts beside the programs that they start.
+  const folders = new Set(commands.map((path) => dirname(realpathSync(path))));
+  const usual = usualPlaces(where).filter((path) => !folders.has(dirname(path)) && isProgram(path));
+  const installed = [...commands, ...usual];
+  const found = [
+    ...installed.filter((path) => !isUnpacked(path)),
+    ...installed.filter(isUnpacked),
+    ...[...downloaded(playwrightCache(where)), ...flatpakPlaces(where)].filter(isProgram),
+  ];
+  const real = found.map((path) => realpathSync(path));
+  return found.filter((_, index) => real.indexOf(real[index] ?? "") === index);
 }
 
-export function findBrowser(env: NodeJS.ProcessEnv = process.env): string {
-  const found = locateBrowser(env);
-  if (found !== undefined) return found;
+export function findBrowsers(env: NodeJS.ProcessEnv = process.env): [string, ...string[]] {
+  const [first, ...rest] = locateBrowsers(env);
+  if (first !== undefined) return [first, ...rest];
   throw new LaneproofError(
     "BROWSER_FAILED",
     'No Chromium was found. Run "npx playwright install --with-deps chromium", or set LANEPROOF_BROWSER to a Chromium, Chrome or Edge executable.',
   );
 }
 
-function onPath(name: string, env: NodeJS.ProcessEnv): string[] {
-  const file = process.platform === "win32" && !name.endsWith(".exe") ? `${name}.exe` : name;
-  return (env.PATH ?? "")
-    .split(delimiter)
-    .filter((folder) => folder !== "")
-    .map((folder) => resolve(folder, file));
+/** The first browser that a host would try. After `settleBrowser`, it is one that starts. */
+export function findBrowser(env: NodeJS.ProcessEnv = process.env): string {
+  return findBrowsers(env)[0];
 }
 
-function usualPlaces(env: NodeJS.ProcessEnv): string[] {
-  if (process.platform === "darwin") {
-    const roots = ["/Applications", join(homedir(), "Applications")];
-    return MAC_APPS.flatMap((app) => roots.map((root) => join(root, `${app}.app/Contents/MacOS/${app}`)));
-  }
-  if (process.platform !== "win32") return LINUX_APPS;
-  // An MCP client does not pass the last one on, and Edge is there.
-  const programs = env.PROGRAMFILES ?? `${env.SYSTEMDRIVE ?? "C:"}/Program Files`;
-  const roots = [env.LOCALAPPDATA ?? [], programs, env["PROGRAMFILES(X86)"] ?? `${programs} (x86)`].flat();
-  return WINDOWS_APPS.flatMap((app) => roots.map((root) => join(root, app)));
+function namedBrowser(name: string, where: Whereabouts): string {
+  const found = namedPlaces(name, where).find(isProgram);
+  // A batch file cannot pass on the pipe to the browser.
+  const batch = where.platform === "win32" && /\.(cmd|bat)$/i.test(found ?? "");
+  if (found !== undefined && !batch) return found;
+  throw new LaneproofError(
+    "INVALID",
+    `LANEPROOF_BROWSER is ${JSON.stringify(name)}, which is ${batch ? "a batch file" : "not a program"}. Set it to a Chromium, Chrome or Edge executable, or unset it.`,
+  );
 }
 
-function playwrightCache(env: NodeJS.ProcessEnv): string[] {
-  const caches: Partial<Record<NodeJS.Platform, string>> = {
-    darwin: join(homedir(), "Library/Caches"),
-    win32: env.LOCALAPPDATA ?? join(homedir(), "AppData/Local"),
-  };
-  const cache = caches[process.platform] ?? env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
-  const root = env.PLAYWRIGHT_BROWSERS_PATH ?? join(cache, "ms-playwright");
-  return namesIn(root)
+function downloaded(cache: string): string[] {
+  return namesIn(cache)
     .filter((name) => /^chromium-\d+$/.test(name))
     .toSorted((a, b) => b.localeCompare(a, "en", { numeric: true }))
-    .flatMap((build) => namesIn(join(root, build)).map((platform) => join(root, build, platform)))
+    .flatMap((build) => namesIn(join(cache, build)).map((platform) => join(cache, build, platform)))
     .flatMap((folder) => CACHED_APPS.map((app) => join(folder, app)));
 }
 
@@ -89,7 +74,7 @@ function playwrightCache(env: NodeJS.ProcessEnv): string[] {
  * Whether it is a Linux build from a zip file. That has no setuid helper and no AppArmor profile, so on Ubuntu 23.10
  * and later its sandbox cannot run. GitHub's ubuntu-24.04 image links `chromium` to one, beside an installed Chrome.
  */
-function isUnpacked(path: string): boolean {
+export function isUnpacked(path: string): boolean {
   return basename(dirname(realpathSync(path))).startsWith("chrome-linux");
 }
 

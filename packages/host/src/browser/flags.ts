@@ -1,3 +1,8 @@
+import { accessSync, constants, statfsSync } from "node:fs";
+
+/** Renderers crash once /dev/shm is full, and a container's has 64 MB. */
+const LEAST_SHARED_MEMORY = 2 ** 31;
+
 const DISABLED_FEATURES = [
   // Each context's window otherwise preloads these pages: 57 MB a context instead of 19 (Chromium 156).
   "WebUIOmniboxPopup",
@@ -26,11 +31,23 @@ export function sandboxWanted(env: NodeJS.ProcessEnv = process.env): boolean {
   return process.getuid?.() !== 0 && env.LANEPROOF_NO_SANDBOX !== "1";
 }
 
+/** Whether Chromium must keep its shared memory in the temporary folder. Of the packages, only Debian's sees to that. */
+export function lacksSharedMemory(folder = "/dev/shm", least: number = LEAST_SHARED_MEMORY): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    const { bavail, bsize } = statfsSync(folder);
+    return bavail * bsize < least;
+  } catch {
+    return true;
+  }
+}
+
 /** The flags of a quiet browser for automation. None of them is a guard, so controls use them too. */
 export function browserFlags({ headed = false }: { headed?: boolean } = {}): string[] {
   return [
     ...(headed ? [] : ["--headless", "--hide-scrollbars", "--mute-audio"]),
     ...(sandboxWanted() ? [] : ["--no-sandbox"]),
+    ...(process.platform === "linux" && lacksSharedMemory() ? ["--disable-dev-shm-usage"] : []),
     `--disable-features=${DISABLED_FEATURES.join(",")}`,
     // Otherwise keys and clicks are acknowledged and dropped until a new document has drawn its first frame.
     "--allow-pre-commit-input",
@@ -55,6 +72,8 @@ export function browserFlags({ headed = false }: { headed?: boolean } = {}): str
     "--disable-quic",
     "--disable-search-engine-choice-screen",
     "--disable-sync",
+    // Otherwise Edge may start itself again, without its pipe.
+    "--edge-skip-compat-layer-relaunch",
     "--enable-automation",
     "--force-color-profile=srgb",
     "--no-default-browser-check",

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { LaneproofError } from "@laneproof/core";
-import { locateBrowser } from "./find.ts";
+import { locateBrowsers } from "./find.ts";
 
 type CommandLine = readonly [program: string, ...args: string[]];
 
@@ -23,6 +23,7 @@ interface Installer {
 }
 
 const COMMAND_TIMEOUT_MS = 600_000;
+const VERSION_TIMEOUT_MS = 10_000;
 const APT_INSTALL: CommandLine = ["apt-get", "install", "-y", "--no-install-recommends", "chromium"];
 
 /** Gives the Chromium to run, and installs one first if the machine has none. It writes only to standard error. */
@@ -74,13 +75,21 @@ function thisMachine(): Machine {
     // Not its derivatives: Ubuntu's package of that name only points to a snap.
     debian: existsSync("/etc/os-release") && /^ID=debian$/m.test(readFileSync("/etc/os-release", "utf8")),
     browser() {
-      const path = locateBrowser();
-      if (path === undefined) return undefined;
-      // A downloaded browser brings no libraries, and the dynamic loader exits with 127 when one is missing.
-      const unloadable =
-        process.platform === "linux" &&
-        spawnSync(path, ["--version"], { stdio: "ignore", timeout: 30_000 }).status === 127;
-      return { path, starts: !unloadable };
+      let unloadable: string | undefined;
+      for (const path of locateBrowsers()) {
+        if (process.platform !== "linux") return { path, starts: true };
+        const { status, stderr } = spawnSync(path, ["--version"], {
+          stdio: ["ignore", "ignore", "pipe"],
+          timeout: VERSION_TIMEOUT_MS,
+          killSignal: "SIGKILL",
+        });
+        // A downloaded browser brings no libraries, and the dynamic loader exits with 127 when one is missing.
+        if (status === 127) unloadable ??= path;
+        // Ubuntu's chromium-browser is no browser until its snap is installed.
+        else if (process.env.LANEPROOF_BROWSER || !/requires the \S+ snap/.test(String(stderr)))
+          return { path, starts: true };
+      }
+      return unloadable === undefined ? undefined : { path: unloadable, starts: false };
     },
     run([program, ...args]) {
       const { status, signal } = spawnSync(program, args, {

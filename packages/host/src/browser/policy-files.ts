@@ -2,9 +2,12 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { WEBRTC_THROUGH_PROXY_ONLY } from "./flags.ts";
 
-const FOLDERS = ["chromium", "chromium-browser", "opt/chrome", "opt/chrome_for_testing", "opt/edge"].map(
-  (browser) => `/etc/${browser}/policies/managed`,
-);
+const FOLDERS = [
+  ...["chromium", "chromium-browser", "opt/chrome", "opt/chrome_for_testing", "opt/edge"].map(
+    (name) => `/etc/${name}`,
+  ),
+  "/var/snap/chromium/current",
+].map((browser) => `${browser}/policies/managed`);
 
 const LOOSER_WEBRTC = new RegExp(`"WebRtcIPHandling(Url)?"\\s*:(?!\\s*"${WEBRTC_THROUGH_PROXY_ONLY}")`);
 

@@ -1,9 +1,10 @@
 import { LaneproofError } from "@laneproof/core";
-import { alreadyGone, within } from "../runtime/deadline.ts";
-import type { Chromium } from "./chromium.ts";
+import { within } from "../runtime/deadline.ts";
+import { type Chromium, isDevToolsRefusal } from "./chromium.ts";
 import { PROXY_BYPASS_NOTHING, WEBRTC_THROUGH_PROXY_ONLY } from "./flags.ts";
 import { UNPROMPTED_LINKS } from "./outside-programs.ts";
 import { textOfPage } from "./page/text-of-page.ts";
+import { LIFT_POLICY } from "./start-failure.ts";
 
 const READ_MS = 30_000;
 
@@ -15,7 +16,7 @@ export async function readPreferences({
   pipe,
   targets,
   defaultContextId,
-}: Chromium): Promise<Preferences | undefined> {
+}: Chromium): Promise<Preferences | "devtools-off" | undefined> {
   const own = await pipe.browserSession();
   const read = async (): Promise<Preferences> => {
     const hidden = { url: "about:blank", hidden: true, background: true };
@@ -28,17 +29,22 @@ export async function readPreferences({
     const { result } = await page.send("Runtime.evaluate", { expression, awaitPromise: true });
     return JSON.parse(String(result.value)) as Preferences;
   };
-  const preferences = await within(READ_MS, read().catch(alreadyGone));
+  const preferences = await within(
+    READ_MS,
+    read().catch((error: unknown) => (isDevToolsRefusal(error) ? ("devtools-off" as const) : undefined)),
+  );
   await own.detach();
   return preferences === "late" ? undefined : preferences;
 }
 
 /** Why no lane may use a browser with these settings. `profileProxy` is the door of a lane that uses the profile itself. */
 export function objectionTo(
-  preferences: Preferences | undefined,
+  preferences: Preferences | "devtools-off" | undefined,
   profileProxy: string | undefined,
-  platform: NodeJS.Platform = process.platform,
+  canOpenLinks: boolean,
 ): LaneproofError | undefined {
+  if (preferences === "devtools-off")
+    return managed("DeveloperToolsAvailability", "DevTools are off and no page can be driven");
   const valueOf = (name: string): unknown =>
     [...name.split("."), "value"].reduce<unknown>(
       (node, key) => (node as Preferences | undefined)?.[key],
@@ -62,8 +68,8 @@ export function objectionTo(
       return managed("ProxyOverrideRules", "a slot would not be behind its network door");
   }
 
-  // On Linux the browser finds no program to open a link with, whatever its policy says.
-  if (platform === "linux") return undefined;
+  // It finds no program to open a link with, whatever its policy says.
+  if (!canOpenLinks) return undefined;
   if (!UNPROMPTED_LINKS.every((link) => listOf("policy.url_blocklist").includes(link)))
     return managed(
       "URLBlocklist",
@@ -81,6 +87,6 @@ export function objectionTo(
 export function managed(policy: string, consequence: string): LaneproofError {
   return new LaneproofError(
     "BROWSER_FAILED",
-    `This browser is under a managed policy such as ${policy}, with which ${consequence}. Have the policy lifted (see chrome://policy), or set LANEPROOF_BROWSER to a browser that it does not manage.`,
+    `This browser is under a managed policy such as ${policy}, with which ${consequence}. ${LIFT_POLICY}`,
   );
 }

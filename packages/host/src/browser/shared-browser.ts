@@ -43,9 +43,11 @@ export class SharedBrowser {
   async #launch(): Promise<GuardedBrowser> {
     await this.#clear();
     await makePrivateFolder(this.#folder);
-    // A new name each time: the browser of a host that was killed may still be closing its profile.
-    const profileDir = await mkdtemp(join(this.#folder, "profile-"));
-    return launchGuarded(this.#settings, { profileDir });
+    return this.#settings.choice.start(async (executable, hasNext) => {
+      // A new name each time: the browser of a host that was killed may still be closing its profile.
+      const profileDir = await mkdtemp(join(this.#folder, "profile-"));
+      return launchGuarded({ ...this.#settings, executable, hasNext }, { profileDir });
+    });
   }
 
   /** Lanes keep nothing in this profile. What cannot be removed now is removed at the next start. */

@@ -93,5 +93,5 @@ test.each([
   const preferences = {};
   for (const [name, value] of Object.entries({ ...FIT, ...changed }))
     name.split(".").reduce((node, key) => (node[key] ??= {}), preferences).value = value;
-  expect(/such as (\w+)/.exec(objectionTo(preferences, DOOR, "darwin")?.message ?? "")?.[1]).toBe(policy);
+  expect(/such as (\w+)/.exec(objectionTo(preferences, DOOR, true)?.message ?? "")?.[1]).toBe(policy);
 });

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { LaneproofError } from "@laneproof/core";
 import { alreadyGone } from "../runtime/deadline.ts";
+import { isRunning } from "../runtime/processes.ts";
 import type { Chromium } from "./chromium.ts";
 import { mayLoosenWebRtc, maySetProxy, policyFiles } from "./policy-files.ts";
 import { managed, objectionTo, readPreferences } from "./preferences.ts";
@@ -18,6 +19,7 @@ export class Watchdog {
   failure: LaneproofError | undefined;
   readonly #chromium: Chromium;
   readonly #profileProxy: string | undefined;
+  readonly #canOpenLinks: boolean;
   #files: string[];
   #filesChanged = false;
   #networkPid: number | undefined;
@@ -29,7 +31,8 @@ export class Watchdog {
   #wasSafe = false;
 
   /** `files` are the policy files from before the browser started. */
-  constructor(chromium: Chromium, files: string[], profileProxy: string | undefined) {
+  constructor(chromium: Chromium, files: string[], profileProxy: string | undefined, canOpenLinks: boolean) {
+    this.#canOpenLinks = canOpenLinks;
     this.#chromium = chromium;
     this.#files = files;
     this.#profileProxy = profileProxy;
@@ -102,7 +105,7 @@ export class Watchdog {
   async #read(): Promise<LaneproofError | undefined> {
     this.#due = performance.now() + READ_EVERY_MS;
     const preferences = await readPreferences(this.#chromium).catch(alreadyGone);
-    const objection = objectionTo(preferences, this.#profileProxy);
+    const objection = objectionTo(preferences, this.#profileProxy, this.#canOpenLinks);
     // A failed read does not count against a browser that has passed before.
     if (preferences !== undefined || !this.#wasSafe) this.#objection = objection;
     this.#readAt = performance.now();
@@ -119,13 +122,5 @@ export class Watchdog {
     if (this.#chromium.pipe.root.ended) return;
     this.failure ??= why;
     this.#chromium.kill();
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
 }

@@ -12,7 +12,7 @@ import {
   type StorageState,
 } from "@laneproof/core";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
-import { findBrowser } from "../browser/find.ts";
+import { BrowserChoice } from "../browser/choice.ts";
 import { CdpError } from "../browser/pipe.ts";
 import { createDoorIdentity } from "../network-door/identity.ts";
 import { allCookies, atEach } from "./logins.ts";
@@ -37,7 +37,7 @@ export async function importLogins(stateDir: string, name: SlotName, state: Stor
     const { cookies, storage, leftOut } = planImport(state, folder.requireBinding().origins, Date.now());
     if (cookies.length + storage.size === 0) throw nothingToImport(name, leftOut);
     const { spkiHash } = createDoorIdentity();
-    const settings = { executable: findBrowser(), headed: false, spkiHash };
+    const settings = { choice: new BrowserChoice(), headed: false, spkiHash };
     noteOrigins(folder, [...storage.keys()]);
     // localStorage comes first, because it can be full.
     const rejected = await withOfflineBrowser(folder, settings, (browser) =>

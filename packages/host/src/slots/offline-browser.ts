@@ -11,7 +11,7 @@ export async function withOfflineBrowser<Result>(
   settings: BrowserSettings,
   work: (browser: LaneBrowser) => Promise<Result>,
 ): Promise<Result> {
-  const chromium = await launchProfile({ ...settings, headed: false }, folder.profileDir, undefined);
+  const chromium = await launchProfile({ ...settings, headed: false }, folder, undefined);
   try {
     const downloads = Downloads.none(folder.downloadsDir);
     const browser = await LaneBrowser.open({ chromium, door: undefined, downloads, home: "profile" });

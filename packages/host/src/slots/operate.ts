@@ -68,3 +68,10 @@ export async function removeSlot(stateDir: string, name: string): Promise<void> 
   if (!existsSync(folder.path)) throw folder.missing();
   await folder.holding("laneproof slots remove", () => folder.erase());
 }
+
+/** Removes a slot, if it is there, and also its lock file. That is safe only for a name that no other process knows. */
+export async function removeUnsharedSlot(stateDir: string, name: string): Promise<void> {
+  const folder = new SlotFolder(stateDir, parseSlotName(name));
+  if (existsSync(folder.path)) await folder.erase();
+  await folder.eraseLock();
+}

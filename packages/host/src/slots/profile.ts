@@ -4,6 +4,8 @@ import { makePrivateFolder } from "@laneproof/store";
 import { type BrowserSettings, type GuardedBrowser, launchGuarded } from "../browser/guarded-browser.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import { commitLocalStorage } from "./local-storage.ts";
+import { browserFor, noteBrowser } from "./slot-browser.ts";
+import type { SlotFolder } from "./slot-folder.ts";
 
 /**
  * What a profile keeps from one owner to the next: the places where sites keep logins and data. All else goes,
@@ -28,21 +30,30 @@ const FLAGS = ["--enable-aggressive-domstorage-flushing"];
 /** Starts a slot's own Chromium behind `proxyServer`, or with no way out at all. The caller must hold the slot. */
 export async function launchProfile(
   settings: BrowserSettings,
-  profileDir: string,
+  folder: SlotFolder,
   proxyServer: string | undefined,
 ): Promise<GuardedBrowser> {
+  const { profileDir } = folder;
+  const executable = await browserFor(folder, settings.choice);
   await sweep(profileDir);
-  const chromium = await launchGuarded(settings, {
-    profileDir,
-    proxyServer,
-    preferences: PREFERENCES,
-    flags: FLAGS,
-  });
+  const chromium = await launchGuarded(
+    { ...settings, executable },
+    {
+      profileDir,
+      proxyServer,
+      preferences: PREFERENCES,
+      flags: FLAGS,
+    },
+  );
   const close = async (): Promise<void> => {
     await commitLocalStorage(chromium);
     await chromium.close();
     await sweep(profileDir).catch(alreadyGone);
   };
+  await noteBrowser(folder, chromium.facts).catch(async (error: unknown) => {
+    await chromium.close();
+    throw error;
+  });
   return { ...chromium, close };
 }
 

@@ -17,7 +17,7 @@ import {
 import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
 import { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import { Downloads } from "../browser/files/downloads.ts";
-import { findBrowser } from "../browser/find.ts";
+import { BrowserChoice } from "../browser/choice.ts";
 import { isHttpUrl } from "../http/web-url.ts";
 import { openNetworkDoor } from "../network-door/door.ts";
 import type { Gate } from "../network-door/gate.ts";
@@ -84,8 +84,8 @@ async function show(
   const upstream = { ca: request.ca, env: process.env, isOwnPort: () => false };
   const door = await openNetworkDoor({ identity, gate: gateFor(terms, request), upstream });
   try {
-    const settings = { executable: findBrowser(), headed: true, spkiHash: identity.spkiHash };
-    const chromium = await launchProfile(settings, folder.profileDir, door.access.proxyServer);
+    const settings = { choice: new BrowserChoice(), headed: true, spkiHash: identity.spkiHash };
+    const chromium = await launchProfile(settings, folder, door.access.proxyServer);
     try {
       const downloads = Downloads.none(folder.downloadsDir);
       const browser = await LaneBrowser.open({ chromium, door: door.access, downloads, home: "profile" });

@@ -99,6 +99,10 @@ export class SlotFolder {
       await rm(path, { recursive: true, force: true, maxRetries: 3 });
   }
 
+  async eraseLock(): Promise<void> {
+    if (existsSync(this.#lockFile)) await rm(this.#lockFile, { force: true, maxRetries: 3 });
+  }
+
   /** Takes the slot, or gives nothing if it has an owner. Throws if a browser may still be using its profile. */
   async tryHold(requester: SlotRequester): Promise<SlotHold | undefined> {
     const lock = await this.#tryLock();

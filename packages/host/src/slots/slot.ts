@@ -76,7 +76,7 @@ export class Slot {
         binding,
         downloadsDir: folder.downloadsDir,
         openBrowser: async (options) => {
-          chromium = await launchProfile(this.#settings, folder.profileDir, options.door.proxyServer);
+          chromium = await launchProfile(this.#settings, folder, options.door.proxyServer);
           const browser = await LaneBrowser.open({ ...options, chromium, home: "profile" });
           keepCommittingCookies(browser);
           keepNotingOrigins(folder, browser);

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { chmod, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { chmod, mkdir, open, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { replaceFile } from "./replace-file.ts";
 
 /** Makes a folder of the host's own, or narrows one that exists, so that only this user can enter it. */
 export async function makePrivateFolder(path: string): Promise<void> {
@@ -23,7 +24,7 @@ export async function writePrivateFile(
     } finally {
       await file.close();
     }
-    await rename(temporary, path);
+    await replaceFile(temporary, path);
   } catch (error) {
     await rm(temporary, { force: true });
     throw error;

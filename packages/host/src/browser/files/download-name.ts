@@ -8,7 +8,7 @@ export function safeFileName(suggested: string): string {
   const characters = Array.from(plain.slice(0, plain.length - extension.length));
   while (Buffer.byteLength(characters.join("")) > 180) characters.pop();
   const name = `${characters.join("") || "download"}${extension}`;
-  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name) ? `_${name}` : name;
+  return /^(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)/i.test(name) ? `_${name}` : name;
 }
 
 /** Where the server names no file, Chromium takes the end of the path, and that may be a token. */

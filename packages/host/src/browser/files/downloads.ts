@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { constants, createReadStream } from "node:fs";
-import { chmod, copyFile, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { chmod, copyFile, open, realpath, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { LaneproofError, type LaneRecord } from "@laneproof/core";
+import { replaceFile } from "@laneproof/store";
 import { alreadyGone } from "../../runtime/deadline.ts";
 import { isSameDisk, takeRoom } from "../../runtime/disk-space.ts";
 import { LIMITS } from "../../runtime/limits.ts";
@@ -234,7 +235,7 @@ export class Downloads extends EventEmitter<DownloadsEvents> {
     const hash = createHash("sha256");
     await pipeline(createReadStream(arrived), hash);
     const path = await this.#reserve(safeFileName(transfer.name ?? ""));
-    await rename(arrived, path);
+    await replaceFile(arrived, path);
     const [file, bytes] = [basename(path), (await stat(path)).size];
     this.emit("landed", { file, bytes, sha256: hash.digest("hex") });
     this.emit("changed", { guid, name: file, state: "landed", bytes });

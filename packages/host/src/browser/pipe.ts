@@ -48,9 +48,11 @@ export class CdpSession {
   onEvent: (event: CdpEvent) => void = () => undefined;
   /** Called for an event that exceeded the size limit. */
   onDropped: (event: Oversized) => void = () => undefined;
+  #adopter: CdpSession | undefined;
   readonly #pipe: CdpPipe;
   readonly #waiting = new Map<number, (reply: CdpReply) => void>();
   readonly #children = new Set<CdpSession>();
+  readonly #adopted = new Set<CdpSession>();
   readonly #parent: CdpSession | undefined;
   #ended = false;
 
@@ -89,8 +91,27 @@ export class CdpSession {
     );
   }
 
+  /** The session that hears of this one's end in place of its parent. */
+  get adopter(): CdpSession | undefined {
+    return this.#adopter;
+  }
+
+  /** Takes over a session that another has attached: `detach` ends it too. */
+  adopt(child: CdpSession): void {
+    child.#adopter = this;
+    this.#adopted.add(child);
+  }
+
+  /** Ends the pause for this session. Detaching does not: the page's first navigation would wait for ever (Chromium 156). */
+  resume(): void {
+    this.relay({ method: "Runtime.runIfWaitingForDebugger" }, () => undefined);
+  }
+
   /** Ends this session and those below it. Whatever was installed through them goes too. */
   async detach(): Promise<void> {
+    if (this.#adopter) this.resume();
+    // Chromium takes commands in order, so these are gone when the last one is answered.
+    for (const child of this.#adopted) void child.detach();
     await this.#parent?.send("Target.detachFromTarget", { sessionId: this.id }).catch(() => undefined);
   }
 
@@ -106,6 +127,7 @@ export class CdpSession {
     this.#ended = true;
     this.#pipe.forget(this);
     if (this.#parent) this.#parent.#children.delete(this);
+    if (this.#adopter) this.#adopter.#adopted.delete(this);
     for (const child of this.#children) child.end();
     for (const id of this.#waiting.keys()) this.settle(id, { error: SESSION_GONE });
   }
@@ -186,7 +208,11 @@ export class CdpPipe {
     if (message.method === "Target.attachedToTarget") {
       this.#sessions.set(message.params.sessionId, new CdpSession(this, message.params.sessionId, session));
     }
-    if (message.method !== undefined) session.onEvent(message);
-    if (message.method === "Target.detachedFromTarget") this.#sessions.get(message.params.sessionId)?.end();
+    const detached =
+      message.method === "Target.detachedFromTarget"
+        ? this.#sessions.get(message.params.sessionId)
+        : undefined;
+    if (message.method !== undefined) (detached?.adopter ?? session).onEvent(message);
+    detached?.end();
   }
 }

@@ -1,6 +1,7 @@
 import type { Protocol } from "devtools-protocol";
 import { alreadyGone } from "../runtime/deadline.ts";
 import type { CdpEvent, CdpPipe, CdpSession } from "./pipe.ts";
+import { PopupSessions, type TakeSession } from "./popup-sessions.ts";
 
 export type TargetInfo = Protocol.Target.TargetInfo;
 export type DownloadEvent = Extract<
@@ -12,7 +13,7 @@ export type DownloadEvent = Extract<
 export interface ContextOwner {
   targetChanged(info: TargetInfo): void;
   /** A new page or worker is paused on `session` until the owner lets it run. */
-  targetStarted(info: TargetInfo, session: CdpSession): void;
+  targetStarted(info: TargetInfo, session: CdpSession, take: TakeSession): void;
   targetCrashed(event: Protocol.Target.TargetCrashedEvent): void;
   targetDestroyed(targetId: string): void;
   /** A page for the host's own use, of which the lane's clients do not learn. */
@@ -27,12 +28,14 @@ export interface ContextOwner {
  */
 export class TargetWatch {
   readonly #pipe: CdpPipe;
+  readonly #popups: PopupSessions;
   readonly #byContext = new Map<string, ContextOwner>();
   readonly #byTarget = new Map<string, ContextOwner>();
   readonly #byDownload = new Map<string, Promise<ContextOwner | undefined>>();
 
   constructor(pipe: CdpPipe) {
     this.#pipe = pipe;
+    this.#popups = new PopupSessions(pipe);
     pipe.root.onEvent = (event) => this.#sort(event);
   }
 
@@ -44,6 +47,7 @@ export class TargetWatch {
         waitForDebuggerOnStart: true,
         flatten: true,
       }),
+      this.#popups.start(),
     ]);
   }
 
@@ -69,7 +73,9 @@ export class TargetWatch {
         if (targetInfo.type === "browser") return;
         const session = this.#pipe.session(sessionId);
         const owner = this.#note(targetInfo);
-        return owner ? owner.targetStarted(targetInfo, session) : resumeAndDetach(session);
+        return this.#popups.offer(event.params, (take) =>
+          owner ? owner.targetStarted(targetInfo, session, take) : resumeAndDetach(session),
+        );
       }
       case "Target.targetCrashed":
         return this.#byTarget.get(event.params.targetId)?.targetCrashed(event.params);

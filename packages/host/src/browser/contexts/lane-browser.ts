@@ -11,6 +11,7 @@ import type { Downloads } from "../files/downloads.ts";
 import { PROXY_BYPASS_NOTHING } from "../flags.ts";
 import type { GuardedBrowser } from "../guarded-browser.ts";
 import { CdpError, type CdpSession } from "../pipe.ts";
+import type { Attached, TakeSession } from "../popup-sessions.ts";
 import { type ContextOwner, type DownloadEvent, resumeAndDetach, type TargetInfo } from "../target-watch.ts";
 import { authenticateAtDoor } from "./door-check.ts";
 import { stayOnTheWeb } from "./page/stay-on-the-web.ts";
@@ -24,7 +25,7 @@ interface LaneBrowserEvents {
   created: [info: TargetInfo];
   changed: [info: TargetInfo];
   /** A new page or worker is paused until every promise that is passed to `holdUntil` has settled. */
-  started: [info: TargetInfo, holdUntil: (ready: Promise<unknown>) => void];
+  started: [info: TargetInfo, holdUntil: (ready: Promise<unknown>) => void, take: TakeSession];
   crashed: [event: Protocol.Target.TargetCrashedEvent];
   destroyed: [targetId: string];
   dialog: [targetId: string];
@@ -241,12 +242,20 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
       this.root.send("Target.closeTarget", { targetId: info.targetId }).catch(alreadyGone);
   }
 
-  targetStarted(info: TargetInfo, session: CdpSession): void {
+  targetStarted(info: TargetInfo, session: CdpSession, take: TakeSession): void {
     if (!this.targets.has(info.targetId)) return resumeAndDetach(session);
     if (info.type === "page") this.#watchPage(info.targetId, session);
     const holds: Promise<unknown>[] = [];
-    this.emit("started", info, (ready) => holds.push(ready));
+    let taken: Attached | undefined;
+    this.emit(
+      "started",
+      info,
+      (ready) => holds.push(ready),
+      () => (taken ? undefined : (taken = take())),
+    );
     const resumed = within(MOST_PAUSE_MS, Promise.allSettled(holds)).then(async () => {
+      // A popup's second session pauses it too, and its client may never have resumed it.
+      if (taken) this.chromium.pipe.session(taken.sessionId).resume();
       // A worker never terminates while a session is attached to it.
       if (info.type === "page") await session.send("Runtime.runIfWaitingForDebugger").catch(alreadyGone);
       else resumeAndDetach(session);

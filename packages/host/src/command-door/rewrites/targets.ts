@@ -73,7 +73,7 @@ export const TARGET_REWRITES: Rewrites = {
     );
     if (child === undefined)
       throw new LaneproofError("UNAVAILABLE", "No session with given id in this lane.");
-    return { forward: { sessionId: child.real.id }, on: here(call) };
+    return child.real.detach().then(() => ({ result: {} }));
   },
 
   "Target.activateTarget": (call) => {

@@ -1,5 +1,6 @@
 import type { Oversized } from "../../browser/message-reader.ts";
 import { type CdpEvent, type CdpSession, TOO_LONG } from "../../browser/pipe.ts";
+import type { Attached, TakeSession } from "../../browser/popup-sessions.ts";
 import { resumeAndDetach, type TargetInfo } from "../../browser/target-watch.ts";
 import { alreadyGone } from "../../runtime/deadline.ts";
 import type { PausedRequests } from "./paused-requests.ts";
@@ -48,7 +49,7 @@ export class ClientSession {
   }
 
   /** Attaches to `info` if this session asked for such targets. With `paused`, resolves when the client lets it run. */
-  async offer(info: TargetInfo, paused: boolean): Promise<void> {
+  async offer(info: TargetInfo, paused: boolean, take?: TakeSession): Promise<void> {
     const { targetId, type } = info;
     if (!TOP_LEVEL_TARGETS.has(type) || !this.autoAttach?.filter(type) || this.#autoAttached.has(targetId))
       return;
@@ -56,7 +57,10 @@ export class ClientSession {
       paused && this.autoAttach.wait
         ? new Promise<void>((resolve) => this.#paused.set(targetId, resolve))
         : undefined;
-    const attached = this.real.attach(targetId).catch(alreadyGone);
+    const ready = resumed && this === this.#connection.root ? take?.() : undefined;
+    const attached = ready
+      ? Promise.resolve(this.#adopt(ready))
+      : this.real.attach(targetId).catch(alreadyGone);
     this.#autoAttached.set(targetId, attached);
     if ((await attached) === undefined) this.#paused.delete(targetId);
     else await resumed;
@@ -125,7 +129,14 @@ export class ClientSession {
       this.real.send("Fetch.failRequest", { requestId, errorReason: "Failed" }).catch(alreadyGone);
   }
 
-  #attached(params: Extract<CdpEvent, { method: "Target.attachedToTarget" }>["params"]): void {
+  #adopt(params: Attached): CdpSession {
+    const real = this.#connection.seat.browser.chromium.pipe.session(params.sessionId);
+    this.real.adopt(real);
+    this.#attached(params);
+    return real;
+  }
+
+  #attached(params: Attached): void {
     const { browser } = this.#connection.seat;
     const { targetInfo } = params;
     const real = browser.chromium.pipe.session(params.sessionId);

@@ -1,4 +1,5 @@
 import type { Protocol } from "devtools-protocol";
+import type { TakeSession } from "../../browser/popup-sessions.ts";
 import type { DownloadEvent, TargetInfo } from "../../browser/target-watch.ts";
 import type { Client, ClientSession } from "./client-session.ts";
 
@@ -17,8 +18,12 @@ export function followLane(connection: Client): () => void {
     // Chromium does not pause a tab, only the page in it.
     if (targetInfo.type === "tab") for (const session of sessions()) void session.offer(targetInfo, false);
   };
-  const started = (info: TargetInfo, holdUntil: (ready: Promise<unknown>) => void): void => {
-    for (const session of sessions()) if (session.autoAttach) holdUntil(session.offer(info, true));
+  const started = (
+    info: TargetInfo,
+    holdUntil: (ready: Promise<unknown>) => void,
+    take: TakeSession,
+  ): void => {
+    for (const session of sessions()) if (session.autoAttach) holdUntil(session.offer(info, true, take));
   };
   const changed = (targetInfo: TargetInfo): void => {
     for (const session of discovering(targetInfo.targetId))

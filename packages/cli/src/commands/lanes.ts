@@ -154,6 +154,7 @@ function sayLanes(lanes: readonly LaneStatus[]): void {
 
 function detailOf(event: LaneEvent): string {
   const { at: _at, epoch: _epoch, kind: _kind, ...rest } = event;
+  if (event.kind === "refused" && event.error) return `${event.subject} (${event.error}). ${event.message}`;
   if (event.kind === "refused") return `${event.subject} (${event.code})`;
   if (event.kind === "grant") {
     const { id, state, origin, access, rule, decidedBy } = event.grant;

@@ -123,6 +123,7 @@ async function login(stateDir: string, flags: Flags, name = "", url = ""): Promi
       warn("Sign in, then close the window or press Ctrl-C.");
     },
     onRefused: (origin, why) => warn(`${origin} was refused. ${why}`),
+    onFailed: (origin, { error, message }) => warn(`could not load ${origin} (${error}). ${message}`),
   });
   const slot = parseSlotName(name);
   if (flags.json) sayJson({ closed: slot });

@@ -11,8 +11,10 @@ export function printNotice(notice: LaneNotice): void {
 
 function sentence(notice: LaneNotice): string {
   switch (notice.kind) {
-    case "refused":
-      return `refused ${notice.refusal.subject} (${notice.refusal.code}). ${notice.refusal.message}`;
+    case "refused": {
+      const { subject, code, error, message } = notice.refusal;
+      return `${error ? `could not load ${subject} (${error})` : `refused ${subject} (${code})`}. ${message}`;
+    }
     case "grant":
       return grantSentence(notice.grant, notice.stateDir);
     case "away":

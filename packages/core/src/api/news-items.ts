@@ -5,7 +5,7 @@ import type { Effect } from "../schemas/effect.ts";
 export const NewsSchema = Type.Object({
   kind: Type.String({
     description:
-      "held, in-flight, in-doubt, settled, refused, downloading, downloaded, granted, declined, withdrawn, revoked or more. Other kinds may be added.",
+      "held, in-flight, in-doubt, settled, refused, failed, downloading, downloaded, granted, declined, withdrawn, revoked or more. Other kinds may be added.",
   }),
   text: Type.String({
     description: "What happened, and what to do. A page or a server chose the quoted words.",
@@ -13,6 +13,7 @@ export const NewsSchema = Type.Object({
   count: Type.Optional(Type.Integer({ description: "How many it stands for, if more than one." })),
   effect: Type.Optional(Type.String({ description: "The effect's id, or the first one's." })),
   code: Type.Optional(Type.String({ description: "A refusal's error code." })),
+  error: Type.Optional(Type.String({ description: "Chromium's name for the failure of a read." })),
   refusal: Type.Optional(Type.String({ description: 'The id to give to "request_permission".' })),
   file: Type.Optional(Type.String({ description: "A download's path on the host." })),
 });
@@ -37,6 +38,20 @@ export interface Refused {
   readonly own: boolean;
   readonly effect?: string | undefined;
   readonly grantable?: string | undefined;
+}
+
+/** Why a read got no answer, or only part of one. */
+export interface ReadFailure {
+  /** Chromium's name for it, like `ERR_CONNECTION_REFUSED`. */
+  readonly error: string;
+  readonly message: string;
+  /** Whether the message also says that a change before the read was sent. */
+  readonly followsChange: boolean;
+}
+
+/** A read that the lane allowed, and that failed on the network or at its server. */
+export interface FailedRead extends ReadFailure, Pick<Refused, "what" | "own"> {
+  readonly origin: string;
 }
 
 /** How far a download has got. A refused one is a `Refused`. */
@@ -117,6 +132,17 @@ export function refusalNews({ what, code, message, effect, grantable }: Refused,
     ...(count > 1 && { count }),
     ...(effect !== undefined && { effect }),
     ...(grantable !== undefined && { refusal: grantable }),
+  };
+}
+
+export function failureNews({ what, error, message }: FailedRead, count: number): News {
+  const times = count > 1 ? `, and ${count - 1} more like it` : "";
+  return {
+    kind: "failed",
+    text: `Failed (${error}): ${what}${times}. ${clipped(message, MOST_MESSAGE_CHARACTERS)}`,
+    code: "UPSTREAM_FAILED",
+    error,
+    ...(count > 1 && { count }),
   };
 }
 

@@ -3,6 +3,8 @@ import {
   downloadNews,
   type DownloadState,
   effectNews,
+  type FailedRead,
+  failureNews,
   type News,
   newsKindOf,
   refusalNews,
@@ -10,7 +12,7 @@ import {
 } from "./news-items.ts";
 
 /** How many items of each sort one result has. The rest are counted. */
-const MOST_TOLD = { effects: 6, refusals: 5, downloads: 5, others: 5 };
+const MOST_TOLD = { effects: 6, refusals: 5, failures: 3, downloads: 5, others: 5 };
 /** How many are kept between two results: this many of a page's own making, and as many again of the holder's. */
 const MOST_KEPT = 200;
 
@@ -30,13 +32,39 @@ export interface TakenNews {
   readonly effects: Effect[];
 }
 
+/** Counts like items as one, and lists the holder's own first. */
+class Tally<Item extends { readonly own: boolean }> {
+  readonly #groups = new Map<string, { first: Item; count: number }>();
+  #unkept = 0;
+
+  add(key: string, item: Item): void {
+    const group = this.#groups.get(key);
+    if (group) {
+      group.count++;
+      if (item.own && !group.first.own) group.first = item;
+    } else if (this.#groups.size < MOST_KEPT * (item.own ? 2 : 1))
+      this.#groups.set(key, { first: item, count: 1 });
+    else this.#unkept++;
+  }
+
+  /** Words the first `most` groups, counts the rest, and forgets them all. */
+  take(most: number, worded: (first: Item, count: number) => News): { news: News[]; more: number } {
+    const groups = [...this.#groups.values()].toSorted((a, b) => Number(b.first.own) - Number(a.first.own));
+    const more = groups.slice(most).reduce((sum, { count }) => sum + count, this.#unkept);
+    this.#groups.clear();
+    this.#unkept = 0;
+    return { news: groups.slice(0, most).map(({ first, count }) => worded(first, count)), more };
+  }
+}
+
 /** What one holder has yet to be told. It stays small however much a page does. */
 export class NewsQueue {
   readonly #effects = new Map<string, FollowedEffect>();
-  readonly #refusals = new Map<string, { first: Refused; count: number }>();
+  readonly #refusals = new Tally<Refused>();
+  readonly #failures = new Tally<FailedRead>();
   readonly #downloads = new Map<string, DownloadState>();
   readonly #others: News[] = [];
-  #unkept = { effects: 0, refusals: 0, downloads: 0 };
+  #unkept = { effects: 0, downloads: 0 };
 
   /** The holder's own effects that are in flight, and have not been told as that. */
   get inFlight(): Effect[] {
@@ -68,13 +96,16 @@ export class NewsQueue {
   }
 
   refused(refused: Refused): void {
-    const group = this.#refusals.get(refused.key);
-    if (group) {
-      group.count++;
-      if (refused.own && !group.first.own) group.first = refused;
-    } else if (this.#refusals.size < MOST_KEPT * (refused.own ? 2 : 1))
-      this.#refusals.set(refused.key, { first: refused, count: 1 });
-    else this.#unkept.refusals++;
+    this.#refusals.add(refused.key, refused);
+  }
+
+  /** Failures of one origin and cause are told as one. One that speaks of a change is never hidden behind another. */
+  failed(read: FailedRead): void {
+    const { origin, error, followsChange, message, own } = read;
+    this.#failures.add(JSON.stringify([origin, error, followsChange && message]), {
+      ...read,
+      own: own || followsChange,
+    });
   }
 
   /** Without a state, it forgets the download. */
@@ -95,9 +126,8 @@ export class NewsQueue {
    */
   take(failed: boolean, isAwaited: (effect: string) => boolean): TakenNews {
     const effects = this.#takeEffects(failed);
-    const refusals = [...this.#refusals.values()].toSorted(
-      (a, b) => Number(b.first.own) - Number(a.first.own),
-    );
+    const refusals = this.#refusals.take(MOST_TOLD.refusals, refusalNews);
+    const failures = this.#failures.take(MOST_TOLD.failures, failureNews);
     const downloads = [...this.#downloads.values()];
     const told = effects.slice(0, MOST_TOLD.effects);
     const news = [
@@ -105,17 +135,18 @@ export class NewsQueue {
         group.slice(0, 1).map((first) => effectNews(first, group.length, isAwaited(first.id))),
       ),
       ...this.#others.splice(0, MOST_TOLD.others),
-      ...refusals.slice(0, MOST_TOLD.refusals).map(({ first, count }) => refusalNews(first, count)),
+      ...refusals.news,
+      ...failures.news,
       ...downloads.slice(0, MOST_TOLD.downloads).map(downloadNews),
       ...moreNews(
         this.#unkept.effects + effects.slice(MOST_TOLD.effects).flat().length,
-        refusals.slice(MOST_TOLD.refusals).reduce((sum, { count }) => sum + count, this.#unkept.refusals),
+        refusals.more,
+        failures.more,
         this.#unkept.downloads + downloads.slice(MOST_TOLD.downloads).length,
       ),
     ];
-    this.#refusals.clear();
     this.#downloads.clear();
-    this.#unkept = { effects: 0, refusals: 0, downloads: 0 };
+    this.#unkept = { effects: 0, downloads: 0 };
     return { news, effects: told.flat() };
   }
 
@@ -150,13 +181,14 @@ export class NewsQueue {
   }
 }
 
-function moreNews(effects: number, refusals: number, downloads: number): News[] {
+function moreNews(effects: number, refusals: number, failures: number, downloads: number): News[] {
   const parts = [
     effects > 0 ? [`${effects} more effects were held, in doubt or settled: "effects" lists them.`] : [],
     refusals > 0 ? [`${refusals} more requests were refused, so the page may be incomplete.`] : [],
+    failures > 0 ? [`${failures} more reads failed on the network.`] : [],
     downloads > 0 ? [`${downloads} more downloads began or ended.`] : [],
   ].flat();
   return parts.length === 0
     ? []
-    : [{ kind: "more", text: parts.join(" "), count: effects + refusals + downloads }];
+    : [{ kind: "more", text: parts.join(" "), count: effects + refusals + failures + downloads }];
 }

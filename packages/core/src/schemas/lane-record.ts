@@ -18,6 +18,7 @@ const RefusalSchema = Type.Object({
       description: "The field of the declaration that could have allowed it, if any could.",
     }),
   ),
+  error: Type.Optional(Type.String({ description: "For a read that was allowed and failed upstream: Chromium's name for the failure." })),
   message: Type.String(),
 });
 
@@ -108,8 +109,8 @@ export const LaneRecordSchema = Type.Object({
 
 export type LaneRecord = Static<typeof LaneRecordSchema>;
 
-export function refusalKind({ door, code, subject, needs }: Refusal): string {
-  return JSON.stringify([door, code, subject, needs]);
+export function refusalKind({ door, code, subject, needs, error }: Refusal): string {
+  return JSON.stringify([door, code, subject, needs, error]);
 }
 
 /** Each request for a grant in a history, as it last stood. */

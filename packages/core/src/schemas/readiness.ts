@@ -19,6 +19,8 @@ export const ReadinessSchema = Type.Object({
   observation: Type.Object({
     origin: Type.Optional(Type.String()),
     status: Type.Optional(Type.Integer()),
+    error: Type.Optional(Type.String({ description: "If the page did not load: Chromium's name for the failure." })),
+    reason: Type.Optional(Type.String({ description: "The cause of that failure, and its fix." })),
     document: Type.Enum(["loading", "interactive", "complete", "unresponsive"]),
     unmet: Type.Array(Type.String(), { description: 'What is missing, like "title" or "enabled[0]".' }),
     waitedMs: Type.Integer(),

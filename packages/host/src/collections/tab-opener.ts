@@ -81,9 +81,8 @@ export class TabOpener {
   async #commit(pageId: string, url: string): Promise<string> {
     const session = this.#lane.browser.pageSessions.get(pageId);
     const started = await session?.send("Page.navigate", { url }).catch(alreadyGone);
-    // A server's empty error page is still that tab's document. A download or a closed tab has none.
-    const loads =
-      started !== undefined && [undefined, "net::ERR_HTTP_RESPONSE_CODE_FAILURE"].includes(started.errorText);
+    // An error page, as for a server that is down, is still that tab's document. A download or a closed tab has none.
+    const loads = started !== undefined && started.errorText !== "net::ERR_ABORTED";
     // Chromium holds a page's commands back until its navigation has committed, so this answer comes after that.
     const tree = loads ? await session?.send("Page.getFrameTree").catch(alreadyGone) : undefined;
     const at = tree?.frameTree.frame.unreachableUrl ?? tree?.frameTree.frame.url ?? "";

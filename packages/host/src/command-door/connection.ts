@@ -11,6 +11,7 @@ import { requireOwnOrigins } from "./named-origins.ts";
 import { asParams, type Call, type CommandDecision, Undeclared } from "./session/call.ts";
 import { type Client, ClientSession } from "./session/client-session.ts";
 import { CookieScreen } from "./session/cookie-screen.ts";
+import { ErrorNames } from "./session/error-names.ts";
 import { PausedRequests } from "./session/paused-requests.ts";
 import type { Seat } from "./session/seat.ts";
 import { followLane } from "./session/subscriptions.ts";
@@ -43,6 +44,7 @@ export class Connection implements Client {
   readonly #socket: ClientSocket;
   readonly #inbox: Inbox;
   readonly #cookies: CookieScreen;
+  readonly #errorNames: ErrorNames;
   readonly #inBrowser: Unanswered;
   #root: ClientSession | undefined;
   #unanswered = 0;
@@ -53,6 +55,7 @@ export class Connection implements Client {
     this.seat = seat;
     this.#socket = socket;
     this.#cookies = new CookieScreen(seat);
+    this.#errorNames = new ErrorNames(seat.failures);
     this.#inBrowser = new Unanswered(seat.browser);
     this.#inbox = new Inbox(socket, (message, done) => this.#fromClient(message, done));
     this.closed = this.#live(new Promise((resolve) => (this.#finish = resolve)));
@@ -80,7 +83,9 @@ export class Connection implements Client {
     if (this.#socket.bufferedAmount > LIMITS.unreadBytes) {
       return this.#close(4429, "LIMIT: This client has left too much unread. Connect again.", false);
     }
-    this.#socket.send(JSON.stringify(this.#cookies.screen(method, message)));
+    this.#socket.send(
+      JSON.stringify(this.#cookies.screen(method, this.#errorNames.restore(method, message))),
+    );
   }
 
   async #live(finished: Promise<boolean>): Promise<void> {

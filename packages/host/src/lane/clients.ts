@@ -69,6 +69,7 @@ export class LaneClients {
       browser,
       uploads,
       origins,
+      failures: this.#parts.gate.failures,
       clipboard: this.#clipboard,
       activated: (targetId) => presentation.noteActivation(targetId),
       mayExportCookies: () =>

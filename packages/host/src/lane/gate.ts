@@ -39,6 +39,7 @@ import type { Trace } from "../runtime/tracing.ts";
 import type { LaneSecrets } from "../secrets/lane-secrets.ts";
 import type { AccountGuard } from "./account-guard.ts";
 import type { Bodies } from "./bodies.ts";
+import { FailedReads } from "./failed-reads.ts";
 import type { LaneGrants } from "./grants.ts";
 import type { HistoryRecorder } from "./history.ts";
 import type { KeptDocuments } from "./kept-documents.ts";
@@ -91,6 +92,8 @@ export class LaneGate implements Gate {
   readonly refusals = new EventEmitter<{
     refused: [request: ParsedRequest, refusal: LaneproofError, grantable: string | undefined];
   }>();
+  readonly failures = new FailedReads();
+  readonly failed: Gate["failed"] = (request, failure) => this.failures.add(request, failure);
   readonly #parts: GateParts;
   readonly #rate = new RateLimit(LIMITS.requests);
   readonly #basicUsed = new Map<string, number>();

@@ -61,7 +61,7 @@ export class Lane {
     "all" | "find" | "pending" | "isAwaited" | "watch" | "heldRequest" | "stateDifferent"
   >;
   readonly outcomes: Pick<OutcomeTracker, "told" | "unattended">;
-  readonly traffic: Pick<LaneGate, "arrivals" | "departures">;
+  readonly traffic: Pick<LaneGate, "arrivals" | "departures" | "failures">;
   readonly control: HumanControl;
   readonly #parts: LaneParts;
   #end: (reason: LaneEnd["reason"]) => void = () => undefined;

@@ -9,7 +9,9 @@ import {
   type News,
   NewsQueue,
   originOf,
+  type Outgoing,
   type ParsedRequest,
+  type ReadFailure,
   type Refusal,
   type Refused,
   requestInWords,
@@ -58,6 +60,7 @@ export class LaneNews {
     this.#parts = parts;
     parts.effects.follow((change) => this.#effectChanged(change));
     parts.gate.refusals.on("refused", (...refused) => this.#requestRefused(...refused));
+    parts.gate.failures.on("failed", (...failed) => this.#readFailed(...failed));
     parts.browser.downloads.on("changed", (change) => this.#downloadChanged(change));
     parts.gate.departures.on("left", ({ purpose, headers }) => {
       this.#downloadAsked ||= purpose === "navigation" && headers["sec-fetch-dest"] === "empty";
@@ -128,9 +131,8 @@ export class LaneNews {
     const change = this.#refusedEffects.get(refusal);
     // A request that the end of a lease refuses is the last holder's.
     if (change === "told" || code === "STALE_EPOCH" || code === "LEASE_EXPIRED") return;
-    const { url, purpose, method } = request;
-    // The browser asks for this by itself, also for the page that shows a refusal.
-    if (purpose === "resource" && method === "GET" && url.pathname === "/favicon.ico") return;
+    if (isForIcon(request)) return;
+    const { url, purpose } = request;
     const place = code === "ORIGIN_DENIED" ? originOf(url) : request.action.text;
     const refused: Refused = {
       key: JSON.stringify([code, purpose === "navigation", place, grantable]),
@@ -142,6 +144,27 @@ export class LaneNews {
       grantable,
     };
     this.#queueAt(change?.effect.epoch)?.refused(refused);
+  }
+
+  /** It also goes into the history, where `run` and a stock client's user find it. */
+  #readFailed(request: Outgoing, failure: ReadFailure): void {
+    if (isForIcon(request)) return;
+    const { history, lease } = this.#parts;
+    const { error, message } = failure;
+    const origin = originOf(request.url) ?? request.url.protocol;
+    history.refused(lease.state.epoch, {
+      door: "network",
+      code: "UPSTREAM_FAILED",
+      subject: origin,
+      error,
+      message,
+    });
+    this.#queueAt()?.failed({
+      ...failure,
+      origin,
+      what: inWords(request),
+      own: request.purpose === "navigation",
+    });
   }
 
   #downloadChanged(change: DownloadChange): void {
@@ -204,7 +227,12 @@ function whenTrue(done: () => boolean): { promise: Promise<void>; check: () => v
   return { promise, check };
 }
 
-function inWords({ method, purpose, url }: ParsedRequest, effect: Effect | undefined): string {
+/** The browser asks for this by itself, also for the page that shows a refusal. */
+function isForIcon({ method, purpose, url }: Outgoing): boolean {
+  return purpose === "resource" && method === "GET" && url.pathname === "/favicon.ico";
+}
+
+function inWords({ method, purpose, url }: Outgoing, effect?: Effect): string {
   const request = requestInWords(method, withoutValues(url));
   const role = {
     navigation: "a navigation",

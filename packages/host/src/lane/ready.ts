@@ -66,9 +66,15 @@ export async function awaitReady(
   const { outcome, unmet } = await withAccount(parts, state, judged, abandoned);
   requireStanding();
 
+  // The target of Chromium's error page has the address that failed.
+  const address = seen?.url.startsWith("chrome-error:")
+    ? parts.browser.targets.get(page ?? "")?.url
+    : undefined;
+  const failure = seen?.status ? undefined : parts.gate.failures.at(address);
   const observation: Readiness["observation"] = {
-    origin: seen && originOf(new URL(seen.url)),
+    origin: seen && originOf(URL.parse(address ?? "") ?? new URL(seen.url)),
     status: seen?.status || undefined,
+    ...(failure && { error: failure.error, reason: failure.message }),
     document: seen?.document ?? "unresponsive",
     unmet,
     waitedMs: Math.round(performance.now() - began),

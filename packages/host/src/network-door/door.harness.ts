@@ -5,7 +5,14 @@ import https from "node:https";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import tls from "node:tls";
-import { decideEgress, hasOrigin, mayBePrivate, parseDeclaration, parseRequest } from "@laneproof/core";
+import {
+  decideEgress,
+  hasOrigin,
+  mayBePrivate,
+  parseDeclaration,
+  parseRequest,
+  type ReadFailure,
+} from "@laneproof/core";
 import { generate } from "selfsigned";
 import { onTestFinished } from "vitest";
 import type { DoorRequest, Outcome, Permit } from "../http/request.ts";
@@ -94,6 +101,7 @@ export async function startDoor(allow: string[], setup: DoorSetup = {}) {
     asked: [] as DoorRequest[],
     outcomes: [] as Outcome[],
     refusals: [] as Error[],
+    failures: [] as ReadFailure[],
     lookups: [] as string[],
   };
   const gate: Gate = {
@@ -113,6 +121,7 @@ export async function startDoor(allow: string[], setup: DoorSetup = {}) {
     },
     documentsOf: (url) => (hasOrigin(terms.allow, url.href) ? "any" : "sandboxed"),
     refused: (_request, refusal) => void seen.refusals.push(refusal),
+    failed: (_request, failure) => void seen.failures.push(failure),
   };
   const resolve = async (name: string) => {
     seen.lookups.push(name);

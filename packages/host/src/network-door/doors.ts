@@ -12,6 +12,7 @@ export interface VacantDoor extends Pick<NetworkDoor, "access" | "close"> {
 const NOBODY: Gate = {
   admit: () => Promise.reject(new LaneproofError("ORIGIN_DENIED", "This door belongs to no lane.")),
   refused: () => undefined,
+  failed: () => undefined,
   documentsOf: () => "sandboxed",
 };
 
@@ -39,6 +40,7 @@ export class Doors {
     const door = await this.open({
       admit: (request) => gate.admit(request),
       refused: (request, refusal) => gate.refused(request, refusal),
+      failed: (request, failure) => gate.failed(request, failure),
       documentsOf: (url) => gate.documentsOf(url),
     });
     this.#vacant.add(door);

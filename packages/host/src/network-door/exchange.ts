@@ -12,6 +12,7 @@ import type { Gate } from "./gate.ts";
 import type { KeptPdfs } from "./kept-pdfs.ts";
 import { MessageRelay } from "./messages.ts";
 import { isBackground, purposeOf } from "./purpose.ts";
+import { brokenOff, readFailureOf } from "./read-failure.ts";
 import { refuse } from "./refusal.ts";
 import { RequestBody } from "./request-body.ts";
 import { type Answer, NotProcessed } from "./server-connection.ts";
@@ -41,10 +42,12 @@ export class Exchange {
   /** Aborts the upstream request. */
   readonly #stop = new LightAbortController();
   readonly #cut = new LightAbortController();
-  #url: URL | undefined;
+  #request: DoorRequest | undefined;
   #permit: Permit | undefined;
   #left = false;
   #responded = false;
+  /** Whether a guard has kept the answer back, which is a refusal and no failure of the network. */
+  #withheld = false;
 
   constructor(downstream: Downstream, context: ExchangeContext) {
     this.#downstream = downstream;
@@ -57,15 +60,17 @@ export class Exchange {
     try {
       const headers = recordOf(this.#downstream.headers);
       const target = parseTarget(this.#downstream, headers);
-      this.#url = target.url;
-      const request = this.#describe(target, headers);
+      const request = (this.#request = this.#describe(target, headers));
       const permit = (this.#permit = await this.#admit(request));
       const answer = await this.#send(request, target, permit);
       await this.#relay(answer, permit, request).then(
         () => permit.delivered?.("whole"),
         (error: unknown) => {
           permit.delivered?.(this.#undelivered());
-          throw error;
+          const hasLength = headerIn(answer, "content-length") !== undefined;
+          throw this.#responded && answer.kind === "response"
+            ? brokenOff(target.url, hasLength, error)
+            : error;
         },
       );
     } catch (error) {
@@ -133,7 +138,7 @@ export class Exchange {
       if (thrown instanceof NotProcessed) this.#left = false;
       await permit.ended({ kind: this.#left ? "lost" : "not-sent", reason });
       if (thrown instanceof NotProcessed) throw turnedAway(target, reason);
-      throw error instanceof LaneproofError ? error : this.#failure(target, permit, reason);
+      throw error instanceof LaneproofError ? error : this.#failure(target, permit, error);
     }
     const reachable = permit.kind === "effect" ? this.#downstream.reachable?.() : undefined;
     if (reachable) await unlessAborted(reachable, abandoned).catch(ignore);
@@ -190,9 +195,13 @@ export class Exchange {
         },
         permit.kind,
       );
-      return rewrite?.answer(answer) ?? answer;
+      this.#withheld = true;
+      const passed = rewrite?.answer(answer) ?? answer;
+      this.#withheld = false;
+      return passed;
     } catch (error) {
-      if (error instanceof LaneproofError && !vetoed) gate.refused(request, error);
+      if (error instanceof LaneproofError && !vetoed && !this.#isFailedRead(error))
+        gate.refused(request, error);
       throw error;
     } finally {
       clearTimeout(deadline);
@@ -271,19 +280,25 @@ export class Exchange {
     return permit.kind === "read" || this.#downstream.socket !== undefined;
   }
 
-  #failure({ origin }: Target, permit: Permit, reason: string): LaneproofError {
+  #failure({ origin }: Target, permit: Permit, cause: unknown): LaneproofError {
+    const reason = messageOf(cause).trim();
     const advice =
       permit.kind === "effect"
         ? "The request was sent and may have been applied. Do not repeat it: check on the site first."
         : "It only read, so it is safe to try again.";
     const message = this.#left
       ? `${origin.origin} did not answer: ${reason}. ${advice}`
-      : `${origin.origin} was not reached: ${reason}. Nothing was sent.`;
-    return new LaneproofError("UPSTREAM_FAILED", message);
+      : cause instanceof NotProcessed
+        ? `${origin.origin} did not take the request: ${reason}. Nothing was applied, so it is safe to try again.`
+        : `${origin.origin} was not reached: ${reason}. Nothing was sent.`;
+    return new LaneproofError("UPSTREAM_FAILED", message, { cause });
   }
 
   #fail(error: unknown): void {
-    if (this.#responded) return this.#downstream.breakOff();
+    if (this.#responded) {
+      if (error instanceof LaneproofError) this.#report(error, error);
+      return this.#downstream.breakOff();
+    }
     const refusal =
       error instanceof LaneproofError
         ? error
@@ -292,20 +307,28 @@ export class Exchange {
             "The answer could not be passed on. The request may have been applied.",
           );
     try {
-      const documents = this.#url ? this.#context.gate.documentsOf(this.#url) : "none";
+      const url = this.#request?.url;
       const explained = this.#permit?.explain?.(refusal) ?? refusal;
-      if (isNetworkError(refusal, this.#permit)) this.#downstream.fail();
-      else refuse(this.#downstream, explained, this.#url, documents);
+      this.#report(refusal, explained);
+      // An effect, and a read of its outcome, get a 502 instead, whose text says whether the change was sent.
+      if (this.#isFailedRead(refusal) && !this.#permit?.followsEffect) this.#downstream.fail();
+      else refuse(this.#downstream, explained, url, url ? this.#context.gate.documentsOf(url) : "none");
     } catch {
       // Only a stream that is already broken cannot take a response.
       this.#downstream.breakOff();
     }
   }
-}
 
-/** An effect, and a read of its outcome, get a 502 instead, whose text says whether the change was sent. */
-function isNetworkError({ code }: LaneproofError, permit: Permit | undefined): boolean {
-  return code === "UPSTREAM_FAILED" && permit?.kind === "read" && !permit.followsEffect;
+  #isFailedRead({ code }: LaneproofError): boolean {
+    return code === "UPSTREAM_FAILED" && this.#permit?.kind === "read" && !this.#withheld;
+  }
+
+  /** A read that the browser or the lane itself has ended is no news. */
+  #report(failure: LaneproofError, told: LaneproofError): void {
+    const ended = this.#stop.aborted || this.#downstream.abandoned.aborted;
+    if (this.#request && !ended && this.#isFailedRead(failure))
+      this.#context.gate.failed(this.#request, readFailureOf(failure, told));
+  }
 }
 
 function turnedAway({ origin }: Target, reason: string): LaneproofError {

@@ -1,3 +1,4 @@
+import type { ReadFailure } from "@laneproof/core";
 import type { Documents } from "../http/confinement.ts";
 import type { DoorRequest, Permit } from "../http/request.ts";
 
@@ -7,6 +8,8 @@ export interface Gate {
   admit(request: DoorRequest): Promise<Permit>;
   /** Reports a refusal that arose after `admit`, such as a private address behind a wildcard. */
   refused(request: DoorRequest, refusal: Error): void;
+  /** Reports a read that failed on the network or at its server, before the browser learns of it. */
+  failed(request: DoorRequest, failure: ReadFailure): void;
   /** Called as a response or a refusal goes to the browser. */
   documentsOf(url: URL): Documents;
 }

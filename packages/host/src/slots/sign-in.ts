@@ -11,6 +11,7 @@ import {
   parseOrigins,
   parseRequest,
   parseSlotName,
+  type ReadFailure,
   rememberProviders,
   requireFit,
 } from "@laneproof/core";
@@ -42,6 +43,8 @@ interface SignIn {
   onOpen(identityProviders: readonly string[]): void;
   /** Is told once of each origin that the window was kept from. */
   onRefused(origin: string, why: string): void;
+  /** Is told once of each origin and cause for which a page did not load. */
+  onFailed(origin: string, failure: ReadFailure): void;
 }
 
 /**
@@ -112,7 +115,7 @@ async function show(
   }
 }
 
-function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused">): Gate {
+function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused" | "onFailed">): Gate {
   const told = new Set<string>();
   const tell = (url: URL, why: string): void => {
     const origin = originOf(url) ?? url.protocol;
@@ -140,5 +143,10 @@ function gateFor(terms: EgressTerms, listener: Pick<SignIn, "onRefused">): Gate 
     },
     documentsOf: (url) => (hasOrigin(terms.allow, url.href) ? "any" : "sandboxed"),
     refused: (request, refusal) => tell(request.url, refusal.message),
+    failed: ({ url: { origin } }, failure) => {
+      const kind = `${origin} ${failure.error}`;
+      if (!told.has(kind)) listener.onFailed(origin, failure);
+      told.add(kind);
+    },
   };
 }

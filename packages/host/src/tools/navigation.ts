@@ -22,6 +22,8 @@ const FORM_NOT_SENT =
 interface Arrival {
   readonly errorText?: string | undefined;
   readonly loaderId?: string | undefined;
+  /** Where it began. */
+  readonly address?: string;
 }
 
 const Url = Type.String({ maxLength: 100_000, description: "A whole address, like https://shop.example/." });
@@ -81,7 +83,7 @@ const back: Tool = defineTool({
     await call.send("Page.navigateToHistoryEntry", { entryId: entry.id });
     const { errorText, loaderId } = await arrived;
     if (errorText?.includes("ERR_CACHE_MISS")) return { outcome: "partly-done", note: FORM_NOT_SENT };
-    return resultOfLoad(call, { errorText, loaderId }, refusals);
+    return resultOfLoad(call, { errorText, loaderId, address: entry.url }, refusals);
   },
 });
 
@@ -117,7 +119,7 @@ async function load(call: ToolCall, pageId: string, url: string): Promise<object
   call.follow(pageId);
   call.activity.forgetDemand(pageId);
   const { errorText, loaderId, isDownload } = await call.send("Page.navigate", { url });
-  if (!isDownload) return resultOfLoad(call, { errorText, loaderId }, refusals);
+  if (!isDownload) return resultOfLoad(call, { errorText, loaderId, address: url }, refusals);
   if (browser.downloads.allowed) return { download: true };
   throw (
     call.session.lane.policy.refusalOfFeature("downloads") ??
@@ -130,13 +132,13 @@ async function load(call: ToolCall, pageId: string, url: string): Promise<object
 
 async function resultOfLoad(
   call: ToolCall,
-  { errorText, loaderId }: Arrival,
+  { errorText, loaderId, address }: Arrival,
   refusals: ReadonlyMap<string, string>,
 ): Promise<object> {
   if (errorText !== undefined && call.activity.demandOn(call.pageId ?? ""))
     return { outcome: "login", status: 401 };
   if (errorText !== undefined && !errorText.includes("ERR_HTTP_RESPONSE_CODE_FAILURE"))
-    throw new LaneproofError("UPSTREAM_FAILED", `The page did not load (${errorText}). Check the address.`);
+    throw notLoaded(call, errorText, address);
   if (loaderId === undefined) return {};
   const { status, text = "" } = await loaded(call);
   const code = refusals.get(loaderId);
@@ -144,6 +146,18 @@ async function resultOfLoad(
   throw new LaneproofError(
     code,
     text.replace(/^laneproof: \w+: /, "").trim() || "The lane may not load that address.",
+  );
+}
+
+/** After a redirect, the address that failed is another. */
+function notLoaded({ session }: ToolCall, errorText: string, address: string | undefined): LaneproofError {
+  const { failures } = session.lane.traffic;
+  const failure = [failures.at(address), failures.lastNavigation].find(
+    (one) => one && errorText === `net::${one.error}`,
+  );
+  return new LaneproofError(
+    "UPSTREAM_FAILED",
+    `The page did not load (${errorText}). ${failure?.message ?? "Check the address."}`,
   );
 }
 

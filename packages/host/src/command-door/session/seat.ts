@@ -1,4 +1,4 @@
-import type { LaneproofError, Refusal, Visitable } from "@laneproof/core";
+import type { LaneproofError, ReadFailure, Refusal, Visitable } from "@laneproof/core";
 import type { LaneBrowser } from "../../browser/contexts/lane-browser.ts";
 import type { Uploads } from "../../browser/files/uploads.ts";
 import type { Noticed } from "../../causes/causes.ts";
@@ -14,11 +14,18 @@ export interface VisitableOrigins {
   ownsData(address: string): boolean;
 }
 
+/** The lane's reads that have failed upstream. */
+export interface KnownFailures {
+  readonly lastNavigation: ReadFailure | undefined;
+  at(address: string | undefined): ReadFailure | undefined;
+}
+
 /** A lane, as one lease may use it. A connection keeps its seat for life, so it never serves a later holder. */
 export interface Seat {
   readonly browser: LaneBrowser;
   readonly uploads: Uploads;
   readonly origins: VisitableOrigins;
+  readonly failures: KnownFailures;
   /** Text copied in this lane. The browser's own clipboard is shared by all lanes, and by the person. */
   readonly clipboard: { text: string };
   /** Counts a tab that this client brings to the front. */

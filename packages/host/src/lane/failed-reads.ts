@@ -1,0 +1,31 @@
+import { EventEmitter } from "node:events";
+import type { Outgoing, ReadFailure } from "@laneproof/core";
+
+const MOST_KEPT = 1000;
+const MOST_KEY_CHARACTERS = 1000;
+
+/** A lane's latest reads that failed upstream. The browser knows only that the door gave it no response. */
+export class FailedReads extends EventEmitter<{ failed: [request: Outgoing, failure: ReadFailure] }> {
+  lastNavigation: ReadFailure | undefined;
+  readonly #byAddress = new Map<string, ReadFailure>();
+
+  add(request: Outgoing, failure: ReadFailure): void {
+    const key = keyOf(request.url);
+    this.#byAddress.delete(key);
+    this.#byAddress.set(key, failure);
+    const [oldest = ""] = this.#byAddress.keys();
+    if (this.#byAddress.size > MOST_KEPT) this.#byAddress.delete(oldest);
+    if (request.purpose === "navigation" || request.purpose === "frame") this.lastNavigation = failure;
+    this.emit("failed", request, failure);
+  }
+
+  /** Why a read of this address last failed. */
+  at(address: string | undefined): ReadFailure | undefined {
+    const url = URL.parse(address ?? "");
+    return url ? this.#byAddress.get(keyOf(url)) : undefined;
+  }
+}
+
+function keyOf({ origin, pathname, search }: URL): string {
+  return (origin + pathname + search).slice(0, MOST_KEY_CHARACTERS);
+}

@@ -97,3 +97,20 @@ test("a download that ends before a result is told only as ended", () => {
   queue.download("a", { state: "landed", path: "/downloads/a", bytes: 3 });
   expect([kinds(queue), queue.downloading]).toEqual([["downloaded", "downloading"], false]);
 });
+
+test("failed reads are one item for each origin and cause, and hide neither a refusal nor word of a change", () => {
+  const queue = new NewsQueue();
+  const read = { what: "GET", origin: "https://a", error: "ERR_A", message: "Down.", followsChange: false, own: false };
+  for (let n = 0; n < 50; n++) queue.failed({ ...read, message: `Down ${n}.` });
+  for (let n = 0; n < 10; n++) queue.failed({ ...read, error: `ERR_${n}` });
+  queue.failed({ ...read, message: "It was sent.", followsChange: true });
+  queue.refused(refusal("a"));
+  expect(take(queue)).toMatchObject([
+    { kind: "refused" },
+    { kind: "failed", text: "Failed (ERR_A): GET. It was sent." },
+    { kind: "failed", error: "ERR_A", count: 50 },
+    { kind: "failed", error: "ERR_0" },
+    { kind: "more", count: 9 },
+  ]);
+  expect(take(queue)).toEqual([]);
+});

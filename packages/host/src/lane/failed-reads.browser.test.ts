@@ -84,8 +84,9 @@ test("the tools give the reason once, work on the error page, and still tell of 
     { kind: "in-doubt" },
     { kind: "failed", text: expect.stringMatching(/The change before it .* was sent/) },
   ]);
+  const before = arrived.length;
   await call("cdp", { method: "Page.reload" });
-  await expect.poll(() => arrived.filter((line) => line === "GET /down").length).toBeGreaterThan(1);
+  await expect.poll(() => arrived.slice(before)).toContain("GET /down");
   expect(arrived.filter((line) => line.startsWith("POST"))).toEqual(["POST /order"]);
 });
 

@@ -1,4 +1,4 @@
-import type { SpanRecord } from "@laneproof/core";
+import type { AcceptedCertificate, ClientCertificate, SpanRecord } from "@laneproof/core";
 import type { ListenOptions } from "./api/tls-listener.ts";
 import type { StoreOptions } from "./cluster/host-store.ts";
 import type { PolicySource } from "./policy/governance.ts";
@@ -11,8 +11,12 @@ export interface HostOptions extends StoreOptions {
   readonly port?: number;
   /** Also serves other machines, over TLS. Default: only 127.0.0.1 is listened on. */
   readonly listen?: ListenOptions;
-  /** PEM certificates to trust for upstream servers, beside the usual roots. */
-  readonly ca?: readonly string[];
+  /** PEM certificates of authorities to trust for upstream servers, beside Node's, the system's and this user's. */
+  readonly ca?: readonly string[] | undefined;
+  /** Every lane offers each to its origin, except a lane that has `allowPublic` without a login. */
+  readonly clientCertificates?: readonly ClientCertificate[] | undefined;
+  /** Every lane accepts each from its origin, whatever its issuer, names and dates. */
+  readonly acceptCertificates?: readonly AcceptedCertificate[] | undefined;
   /** A signed policy to follow. Default: the one that the state folder already has, if any. */
   readonly policy?: PolicySource;
   /** Shows the browser's windows. Default: false. */
@@ -31,7 +35,7 @@ export interface HostOptions extends StoreOptions {
   readonly resolve?: (hostname: string) => Promise<string[]>;
   /** Where HTTPS_PROXY, HTTP_PROXY and NO_PROXY are read. Default: this process's environment. */
   readonly env?: Readonly<Record<string, string | undefined>>;
-  /** For a host that one client starts and others share: `ca` and this process's extra roots apply to no lane. Default: false. */
+  /** For a host that one client starts and others share: the certificates here and this process's own authorities apply to no lane. Default: false. */
   readonly onDemand?: boolean;
   /** Is told of each finished span. */
   readonly onSpan?: (span: SpanRecord) => void;

@@ -29,6 +29,8 @@ import { DurableLedger } from "./ledger/durable-ledger.ts";
 import { SharedLedger } from "./ledger/shared-ledger.ts";
 import { trustsMore } from "./network-door/certificates.ts";
 import { Doors } from "./network-door/doors.ts";
+import { parseOperatorCertificates } from "./network-door/origin-certificates.ts";
+import { trustStoresOf } from "./network-door/system-roots.ts";
 import { createDoorIdentity } from "./network-door/identity.ts";
 import { parseProxySettings } from "./network-door/upstream-proxy.ts";
 import { type Governance, openGovernance } from "./policy/governance.ts";
@@ -93,6 +95,7 @@ async function assemble(
   const choice = new BrowserChoice();
   const { env = process.env } = options;
   parseProxySettings(env);
+  const certificates = parseOperatorCertificates(options);
   if (options.listen) parseListen(options.listen);
   const folder = await lockFolder(options.stateDir, onClose);
   const identity = createDoorIdentity();
@@ -134,10 +137,11 @@ async function assemble(
   const { facts } = await starting;
   if (choice.notice !== undefined) options.onProblem?.(choice.notice);
 
-  const { ca = [], ...roots } = options.onDemand
+  const trust = options.onDemand
     ? { bundledRoots: trustsMore(process.env) }
-    : { ca: options.ca };
-  const doors = new Doors(identity, { ca, ...roots, resolve: options.resolve, env });
+    : { ...certificates, stores: [trustStoresOf(process.env)] };
+  const ca = options.onDemand ? [] : certificates.ca;
+  const doors = new Doors(identity, { ...trust, resolve: options.resolve, env });
   onClose(() => doors.close());
   const spares = new Spares(options.spares ?? 0, shared, doors);
   onClose(() => spares.close());

@@ -16,7 +16,14 @@ export { HostClient } from "./client/host-client.ts";
 export { PolicyClient } from "./client/policy-client.ts";
 export type { Host, HostOptions } from "./host-options.ts";
 export type { LearningLane } from "./learning/learning-lane.ts";
-export { addedRoots, parseCertificates } from "./network-door/certificates.ts";
+export { addedRoots, certificatesIn, parseCertificates } from "./network-door/certificates.ts";
+export {
+  parseAccepted,
+  parseClientCertificate,
+  parseHttpsOrigin,
+} from "./network-door/origin-certificates.ts";
+export { trustStoresOf } from "./network-door/system-roots.ts";
+export type { Certificates } from "./network-door/tls-context.ts";
 export { parseProxySettings } from "./network-door/upstream-proxy.ts";
 export {
   acceptStoreLoss,

@@ -15,4 +15,5 @@ export { makePrivateFolder, overwriteInPlace, readIfThere, writePrivateFile } fr
 export { replaceFile } from "./disk/replace-file.ts";
 export { SerialQueue } from "./disk/serial-queue.ts";
 export { isLocked, type Lock, tryLock } from "./drivers/lock.ts";
+export { readForeignTable } from "./drivers/foreign-table.ts";
 export { parseStoreUrl, withoutPassword } from "./drivers/postgres.ts";

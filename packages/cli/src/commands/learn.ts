@@ -3,7 +3,8 @@ import { resolve } from "node:path";
 import { LaneproofError, type LearnedPreset, learnPreset, parseDeclaration } from "@laneproof/core";
 import { type LearningLane, openLearningLane, within } from "@laneproof/host";
 import type { Command } from "commander";
-import { readCertificates } from "../input/certificates.ts";
+import { addCertificateFlags, type CertificateFlags } from "../input/certificate-flags.ts";
+import { readCertificateFlags } from "../input/certificates.ts";
 import { path, paths, wholeNumber } from "../input/flags.ts";
 import { typedOrigins } from "../input/typed-origins.ts";
 import { byPerson, byScript } from "../learning/demonstration.ts";
@@ -18,7 +19,7 @@ const LOOK_MS = 1000;
 /** After Ctrl-C, how long the witness gets for the requests that are out. */
 const HURRY_MS = 2000;
 
-interface Flags {
+interface Flags extends CertificateFlags {
   readonly witness?: string;
   readonly witnessMs: number;
   readonly out?: string;
@@ -27,7 +28,6 @@ interface Flags {
   readonly allow?: string[];
   readonly resources?: string[];
   readonly uploads?: string[];
-  readonly ca?: string[];
 }
 
 const HELP = `
@@ -54,9 +54,9 @@ export function define(command: Command): void {
     .option("--allow <origin...>", "further origins to visit and act on, such as an identity provider")
     .option("--resources <origin...>", "origins to only load from")
     .option("--uploads <dir>", "a folder from which a script may upload files; repeat for more", paths)
-    .option("--ca <file>", "a PEM certificate to trust for upstream servers; repeat for more", paths)
     .addHelpText("after", HELP)
     .action(learn);
+  addCertificateFlags(command);
 }
 
 async function learn(address: string, script: string[], flags: Flags): Promise<void> {
@@ -69,7 +69,7 @@ async function learn(address: string, script: string[], flags: Flags): Promise<v
     uploads: (flags.uploads ?? []).map((folder) => resolve(folder)),
   };
   parseDeclaration({ name, owner: "learn", ...declared });
-  const ca = (await Promise.all((flags.ca ?? []).map(readCertificates))).flat();
+  const certificates = await readCertificateFlags(flags, { uploads: declared.uploads });
   if (script.length === 0) requireDisplay();
   await requireWritable(file, flags.force ?? false);
 
@@ -85,7 +85,7 @@ async function learn(address: string, script: string[], flags: Flags): Promise<v
     lane = await openLearningLane({
       url,
       lane: declared,
-      ca,
+      certificates,
       byPerson: script.length === 0,
       witness: witness && (() => witness.digest()),
     });

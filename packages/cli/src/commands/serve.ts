@@ -3,9 +3,14 @@ import { LaneproofError } from "@laneproof/core";
 import { type HostOptions, startHost } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { watchProcess } from "../host/shutdown.ts";
-import { readCertificates } from "../input/certificates.ts";
+import {
+  addCertificateFlags,
+  type CertificateFlags,
+  splitCertificateFlags,
+} from "../input/certificate-flags.ts";
+import { readCertificateFlags } from "../input/certificates.ts";
 import { readTextFile } from "../input/files.ts";
-import { path, paths, wholeNumber } from "../input/flags.ts";
+import { path, wholeNumber } from "../input/flags.ts";
 import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { say, warn } from "../terminal/print.ts";
 
@@ -13,7 +18,7 @@ const DAY_MS = 86_400_000;
 const SPARES = 2;
 const keepFigure = wholeNumber(1, 1_000_000_000);
 
-interface ServeFlags {
+interface ServeFlags extends CertificateFlags {
   state?: string;
   port: number;
   store?: string;
@@ -22,7 +27,6 @@ interface ServeFlags {
   bind?: string;
   tlsCert?: string;
   tlsKey?: string;
-  ca?: string[];
   policy?: string;
   policyKey?: string;
   headed?: boolean;
@@ -53,7 +57,6 @@ export function define(command: Command): void {
     .option("--bind <address>", "the local address for --listen (default: that of its name)")
     .option("--tls-cert <file>", "the PEM certificate for --listen", path)
     .option("--tls-key <file>", "its PEM key", path)
-    .option("--ca <file>", "a PEM certificate to trust for upstream servers; repeat for more", paths)
     .option("--policy <url|file>", "another host, or a signed bundle, to follow from now on", path)
     .option("--policy-key <file>", "the public key that must have signed the policy", path)
     .option("--headed", "show the browser's windows")
@@ -73,12 +76,13 @@ export function define(command: Command): void {
     .option("--keep-audit-days <n>", "how long audit entries are kept; remembered (default: 365)", keepFigure)
     .option("--keep-audit-entries <n>", "how many are kept; remembered (default: 1000000)", keepFigure)
     .action(serve);
+  addCertificateFlags(command);
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
+  const [certificateFlags, others] = splitCertificateFlags(flags);
   const {
     state,
-    ca = [],
     policy,
     policyKey,
     listen,
@@ -90,7 +94,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     keepAuditDays,
     keepAuditEntries,
     ...rest
-  } = flags;
+  } = others;
   hideStorePassword(rest.store);
   const stateDir = stateDirOf({ state });
   const untilStopped = watchProcess();
@@ -103,7 +107,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     onProblem: warn,
     listen: await listenOptions({ listen, bind, tlsCert, tlsKey }),
     policy: await policySource(policy, policyKey),
-    ca: (await Promise.all(ca.map(readCertificates))).flat(),
+    ...(await readCertificateFlags(certificateFlags)),
   });
   say(
     `Serving ${[host.url, host.tlsUrl].filter(Boolean).join(" and ")} with ${host.browser.version}. The operator's token is in ${join(stateDir, "serve.json")}.`,

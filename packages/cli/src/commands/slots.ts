@@ -9,19 +9,19 @@ import {
 import { bindSlot, forgetProviders, importLogins, listSlots, removeSlot, signIn } from "@laneproof/host";
 import type { Command } from "commander";
 import { runningHost } from "../host/find-host.ts";
-import { readCertificates } from "../input/certificates.ts";
+import { addCertificateFlags, type CertificateFlags } from "../input/certificate-flags.ts";
+import { readCertificateFlags } from "../input/certificates.ts";
 import { readGiven } from "../input/files.ts";
 import { stateDirOf, type StateFlags, stateOption } from "../input/state-dir.ts";
 import { typedOrigins } from "../input/typed-origins.ts";
 import { say, sayJson, sayTable, warn } from "../terminal/print.ts";
 
-interface Flags extends StateFlags {
+interface Flags extends StateFlags, CertificateFlags {
   account?: string;
   allow?: string[];
   resources?: string[];
   checkUrl?: string;
   checkShows?: string;
-  ca?: string[];
 }
 
 type Action = (stateDir: string, flags: Flags, ...args: string[]) => Promise<void>;
@@ -45,13 +45,13 @@ export function define(slots: Command): void {
     .option("--account <name>", "the account that it is for")
     .option("--check-url <url>", "an address that says who is signed in; it is asked before every effect")
     .option("--check-shows <text>", "what that address must show (default: the account)");
-  add("login <name> <url>", "open a window in which a person signs in", login)
+  const signingIn = add("login <name> <url>", "open a window in which a person signs in", login)
     .option("--account <name>", "the account of a slot that this makes")
     .option(
       "--allow <origin...>",
       "further origins, such as an identity provider; the slot remembers them, for people only",
-    )
-    .option("--ca <file...>", "PEM certificates to trust for upstream servers");
+    );
+  addCertificateFlags(signingIn, "--ca <file...>");
   add(
     "import <name> <file>",
     "add the cookies and localStorage of a Playwright storageState file, for the slot's origins",
@@ -113,7 +113,7 @@ async function login(stateDir: string, flags: Flags, name = "", url = ""): Promi
     url,
     account: flags.account,
     allow: typedOrigins("--allow", flags.allow ?? []),
-    ca: (await Promise.all((flags.ca ?? []).map(readCertificates))).flat(),
+    certificates: await readCertificateFlags(flags),
     signal: interrupted.signal,
     onOpen: (providers) => {
       if (providers.length > 0)

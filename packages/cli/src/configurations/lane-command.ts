@@ -38,8 +38,7 @@ export async function readLaneCommand({ start, args }: CommandLine, cwd: string)
     refuse('"laneproof run" has no command. Give the server after "--".');
 
   const config = flags.config === undefined ? undefined : resolve(cwd, flags.config);
-  const ca = flags.ca?.map((file) => resolve(cwd, file));
-  const { declaration } = await readLaneFlags({ ...flags, config, ca, credential: undefined }, name, cwd);
+  const { declaration } = await readLaneFlags({ ...flags, config, credential: undefined }, name, cwd);
   const impatient = parseDeclaration(declaration).approvalMs < LEAST_APPROVAL_MS;
   // The run's host has none of the user's secrets, and no case signs in.
   if (config !== undefined && (await readConfig(config)).secrets?.length)

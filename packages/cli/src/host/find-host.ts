@@ -14,6 +14,7 @@ import {
   parseShape,
 } from "@laneproof/core";
 import {
+  type Certificates,
   fingerprints,
   HostClient,
   HostUnreachable,
@@ -33,9 +34,8 @@ const POLL_MS = 100;
 const MOST_RETRIES = 3;
 const START_AGAIN_MS = 2000;
 
-export interface HostWanted {
+export interface HostWanted extends Certificates {
   readonly stateDir: string;
-  readonly ca: readonly string[];
   readonly headed: boolean;
   readonly idleMs: number;
   /** Prints nothing of what a new host has to say. */
@@ -92,11 +92,17 @@ export async function openOnHost(
   declaration: Declaration,
   actor?: ActorAccess,
 ): Promise<LaneOnHost> {
+  if (actor && (wanted.clientCertificates?.length || wanted.acceptCertificates?.length)) {
+    throw new LaneproofError(
+      "INVALID",
+      'A paired actor cannot give --client-cert or --accept-cert. Ask the operator to give it to "laneproof serve".',
+    );
+  }
   if (actor?.url !== undefined) {
     const client = new HostClient({ url: actor.url, token: actor.token, hostMustKnow: actor.token });
     return open(client, await client.facts(FACTS_MS), { ...wanted, stateDir: actor.url }, declaration);
   }
-  const network = actor ? undefined : laneNetwork(wanted.ca, process.env);
+  const network = actor ? undefined : laneNetwork(wanted, process.env);
   const failedOn: number[] = [];
   let startAt = 0;
   for (const deadline = Date.now() + FIND_MS; Date.now() < deadline; await pause(POLL_MS)) {
@@ -165,7 +171,7 @@ function inheritedSettings({ startedWith, headed }: HostFacts, wanted: HostWante
   return [...(headed && !wanted.headed ? ["--headed"] : []), ...differing];
 }
 
-function requireFit(facts: HostFacts, { stateDir, ca, headed }: HostWanted): void {
+function requireFit(facts: HostFacts, { stateDir, ca = [], headed }: HostWanted): void {
   const host = `The host on ${stateDir} (process ${facts.pid})`;
   if (!fingerprints(ca).every((one) => facts.ca.includes(one))) {
     throw new LaneproofError(
@@ -203,7 +209,8 @@ async function startDetached(wanted: HostWanted): Promise<void> {
     child.on("error", ({ message }) => resolve({ kind: "failed", message }));
     child.once("close", () => resolve({ kind: "failed", message: `It ended at once. See ${logFile}.` }));
   });
-  child.send(wanted);
+  // The host is shared, so it gets no key of this run.
+  child.send({ ...wanted, clientCertificates: undefined });
   const start = await within(FIND_MS, told);
   if (child.connected) child.disconnect();
   child.unref();

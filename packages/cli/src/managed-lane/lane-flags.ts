@@ -1,5 +1,6 @@
 import { BUILT_IN_PRESET_NAMES, type Declaration, DeclarationSchema } from "@laneproof/core";
 import { type Command, Option } from "commander";
+import { addCertificateFlags, type CertificateFlags } from "../input/certificate-flags.ts";
 import { addCredentialFlags } from "../input/credential-flags.ts";
 import { path, paths, texts, wholeNumber } from "../input/flags.ts";
 import { stateOption } from "../input/state-dir.ts";
@@ -10,7 +11,7 @@ const IDLE_MS = 30_000;
 export const LEAST_TTL_MS = 1000;
 
 /** Each flag that is not listed here has the name of the declaration's field that it sets. */
-export interface LaneFlags extends Partial<Omit<Declaration, "seed" | "secrets">> {
+export interface LaneFlags extends CertificateFlags, Partial<Omit<Declaration, "seed" | "secrets">> {
   readonly seed?: string;
   readonly secret?: string[];
   readonly preset?: string[];
@@ -19,14 +20,13 @@ export interface LaneFlags extends Partial<Omit<Declaration, "seed" | "secrets">
   readonly state?: string;
   readonly credential?: string;
   readonly url?: string;
-  readonly ca?: string[];
   readonly headed?: boolean;
   readonly idleMs: number;
 }
 
 /** The flags of every command that opens a lane. */
 export function addLaneFlags(command: Command): Command {
-  return addCredentialFlags(command.optionsGroup("As a paired actor:"))
+  addCredentialFlags(command.optionsGroup("As a paired actor:"))
     .optionsGroup("The lane:")
     .option(
       "--allow <origin...>",
@@ -68,7 +68,6 @@ export function addLaneFlags(command: Command): Command {
     .option("--uploads <dir...>", "folders from which the browser may read files", paths)
     .option("--export-cookies", "let the client read cookie values")
     .option("--no-export-cookies", "keep cookie values from the client")
-    .option("--ca <file>", "a PEM certificate that it trusts for upstream servers; repeat for more", paths)
     .option("--name <name>", "its name in lists and records")
     .option("--owner <name>", "who holds it (default: agent)")
     .option("--goal <text>", "what it is for, kept in its record")
@@ -82,7 +81,8 @@ export function addLaneFlags(command: Command): Command {
       "--config <file>",
       "a declaration as JSON; flags add to its lists and replace its other fields",
       path,
-    )
+    );
+  return addCertificateFlags(command)
     .optionsGroup("The host:")
     .addOption(stateOption())
     .option("--headed", "it must show the browser's windows")

@@ -10,7 +10,8 @@ import {
 } from "@laneproof/core";
 import { Type } from "typebox";
 import type { ActorAccess, HostWanted } from "../host/find-host.ts";
-import { readCertificates } from "../input/certificates.ts";
+import { splitCertificateFlags } from "../input/certificate-flags.ts";
+import { readCertificateFlags } from "../input/certificates.ts";
 import { credentialIn } from "../input/credential.ts";
 import { readJsonFile } from "../input/files.ts";
 import { readPresets } from "../input/preset-files.ts";
@@ -33,10 +34,10 @@ export async function readLaneFlags(
   name: string,
   cwd = process.cwd(),
 ): Promise<LaneRequest> {
+  const [certificateFlags, others] = splitCertificateFlags(flags);
   const {
     config,
     state,
-    ca = [],
     headed = false,
     idleMs,
     credential: _credential,
@@ -46,7 +47,7 @@ export async function readLaneFlags(
     seed,
     secret = [],
     ...fields
-  } = flags;
+  } = others;
   const filed = config === undefined ? {} : await readConfig(config);
   const typed = normalized(fields, cwd, (field) => `--${field}`);
   if (!saysWhere({ ...filed, ...typed })) {
@@ -96,10 +97,10 @@ export async function readLaneFlags(
       );
   }
   const token = await credentialIn(flags);
-  const certificates = (await Promise.all(ca.map(readCertificates))).flat();
+  const certificates = await readCertificateFlags(certificateFlags, { cwd, uploads: lists.uploads });
   return {
     declaration,
-    host: { stateDir: stateDirOf({ state }), ca: certificates, headed, idleMs },
+    host: { stateDir: stateDirOf({ state }), ...certificates, headed, idleMs },
     actor: token === undefined ? undefined : { token, url },
   };
 }

@@ -82,11 +82,45 @@ export const PairSchema = Type.Object({ code: Type.String({ maxLength: 100 }) },
 
 const variable = Type.Optional(Type.String({ maxLength: 65_536 }));
 
+const httpsOrigin = Type.String({ description: "One origin, like https://shop.example:8443." });
+
+const ClientCertificateSchema = Type.Object(
+  {
+    origin: httpsOrigin,
+    cert: Type.Optional(Type.String({ description: "As PEM, followed by its issuers." })),
+    key: Type.Optional(Type.String({ description: 'As PEM. Default: the one in "cert".' })),
+    pfx: Type.Optional(Type.String({ description: 'PKCS#12 in base64, in place of "cert" and "key".' })),
+    passphrase: Type.Optional(Type.String()),
+  },
+  closed,
+);
+export type ClientCertificate = Static<typeof ClientCertificateSchema>;
+
+const AcceptedCertificateSchema = Type.Object(
+  { origin: httpsOrigin, sha256: Type.String({ description: "The certificate's fingerprint, in hex." }) },
+  closed,
+);
+export type AcceptedCertificate = Static<typeof AcceptedCertificateSchema>;
+
+const TrustStoresSchema = Type.Object(
+  { HOME: variable, XDG_DATA_HOME: variable, SSL_CERT_FILE: variable, SSL_CERT_DIR: variable },
+  { ...closed, description: "Where a user's own authorities are, on the host's machine." },
+);
+export type TrustStores = Static<typeof TrustStoresSchema>;
+
 export const LaneNetworkSchema = Type.Object(
   {
     ca: Type.Optional(
       Type.Array(Type.String(), {
         description: "PEM certificates that this lane trusts, beside the host's.",
+      }),
+    ),
+    trustStores: Type.Optional(TrustStoresSchema),
+    clientCertificates: Type.Optional(Type.Array(ClientCertificateSchema, { maxItems: 100 })),
+    acceptCertificates: Type.Optional(
+      Type.Array(AcceptedCertificateSchema, {
+        maxItems: 100,
+        description: "Each is accepted from its origin, whatever its issuer, names and dates.",
       }),
     ),
     proxy: Type.Optional(

@@ -17,6 +17,14 @@ export function isPublicAddress(text: string): boolean {
   return address instanceof ipaddr.IPv4 || address.match(GLOBAL_IPV6);
 }
 
+/** `private` is an intranet's. `other` includes link-local addresses, where clouds serve a machine's credentials. */
+export function scopeOf(text: string): "public" | "private" | "loopback" | "other" {
+  if (isPublicAddress(text)) return "public";
+  const range = parseAddress(text)?.range() ?? "";
+  if (range === "loopback") return range;
+  return ["private", "uniqueLocal", "carrierGradeNat"].includes(range) ? "private" : "other";
+}
+
 /** Whether a connection to an address would stay on the machine that has these interface addresses. */
 export function isThisMachine(text: string, interfaces: readonly string[]): boolean {
   const address = parseAddress(text);

@@ -97,6 +97,7 @@ async function open(call: ApiCall): Promise<OpenedLane> {
   const { upstream, proxyOverruled } = laneUpstream(
     services.doors.upstream,
     parseShape(LaneNetworkSchema, network ?? {}, '"network"'),
+    terms,
   );
   const { lane, lease } = await services.lanes.open(
     { ...terms, publicUploadsOnly },

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { laneUpstream } from "./lane-network.ts";
 
 const isOwnPort = () => false;
+const listed = { allowPublic: false, allowPublicWithLogin: false };
 const [HOSTS, LANES] = [{ HTTPS_PROXY: "http://host.example" }, { HTTPS_PROXY: "http://a:pw@lane.example" }];
 
 test.each([
@@ -11,12 +12,14 @@ test.each([
   [HOSTS, LANES, HOSTS, true],
   [HOSTS, { NO_PROXY: "*" }, HOSTS, false],
 ])("a host with %j and a lane with %j use %j", (env, proxy, used, proxyOverruled) => {
-  const chosen = laneUpstream({ env, isOwnPort }, { proxy });
+  const chosen = laneUpstream({ env, isOwnPort }, { proxy }, listed);
   expect([chosen.upstream.env, chosen.proxyOverruled]).toEqual([used, proxyOverruled]);
 });
 
 test("a bad certificate or proxy is refused without the proxy's password", () => {
-  expect(() => laneUpstream({ isOwnPort }, { ca: ["text"] })).toThrow('"network.ca[0]" holds no certificate');
+  expect(() => laneUpstream({ isOwnPort }, { ca: ["text"] }, listed)).toThrow(
+    '"network.ca[0]" holds no certificate',
+  );
   const proxy = { HTTP_PROXY: "socks5://a:hunter2@lane.example" };
-  expect(() => laneUpstream({ isOwnPort }, { proxy })).toThrow(/^HTTP_PROXY is not(?!.*hunter2)/);
+  expect(() => laneUpstream({ isOwnPort }, { proxy }, listed)).toThrow(/^HTTP_PROXY is not(?!.*hunter2)/);
 });

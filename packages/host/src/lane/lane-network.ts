@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { LaneNetwork } from "@laneproof/core";
-import { parseCertificates } from "../network-door/certificates.ts";
+import { type LaneNetwork, LaneproofError, type LaneTerms } from "@laneproof/core";
+import { parseOperatorCertificates } from "../network-door/origin-certificates.ts";
 import type { UpstreamOptions } from "../network-door/route.ts";
 import { parseProxySettings, type ProxySettings } from "../network-door/upstream-proxy.ts";
 
@@ -10,12 +10,33 @@ interface LaneUpstream {
   readonly proxyOverruled: boolean;
 }
 
-/** A lane's certificates add to its host's. A host's own proxy is the operator's rule for every lane, so it wins. */
-export function laneUpstream(host: UpstreamOptions, { ca = [], proxy = {} }: LaneNetwork): LaneUpstream {
-  const added = ca.flatMap((pem, at) => parseCertificates(pem, `"network.ca[${at}]"`));
+/**
+ * A lane's certificates add to its host's. A host's own proxy is the operator's rule for every lane, so it wins. A client
+ * certificate is a login, which a lane on the open web has only if it says so.
+ */
+export function laneUpstream(
+  host: UpstreamOptions,
+  { proxy = {}, trustStores, ...certificates }: LaneNetwork,
+  terms: Pick<LaneTerms, "allowPublic" | "allowPublicWithLogin">,
+): LaneUpstream {
+  const own = parseOperatorCertificates(certificates, "network.");
+  const mayLogIn = !terms.allowPublic || terms.allowPublicWithLogin;
+  if (!mayLogIn && own.clientCertificates.length > 0) {
+    throw new LaneproofError(
+      "INVALID",
+      '--allow-public ("allowPublic") is refused together with a client certificate, because the agent could carry what it reads with that to any site. Use two lanes, or accept that with --allow-public-with-login ("allowPublicWithLogin").',
+    );
+  }
   const [ofHost, ofLane] = [parseProxySettings(host.env ?? {}), parseProxySettings(proxy)];
   return {
-    upstream: { ...host, ca: [...(host.ca ?? []), ...added], env: hasProxy(ofHost) ? host.env : proxy },
+    upstream: {
+      ...host,
+      ca: [...(host.ca ?? []), ...own.ca],
+      stores: [...(host.stores ?? []), ...(trustStores ? [trustStores] : [])],
+      clientCertificates: mayLogIn ? [...own.clientCertificates, ...(host.clientCertificates ?? [])] : [],
+      acceptCertificates: [...own.acceptCertificates, ...(host.acceptCertificates ?? [])],
+      env: hasProxy(ofHost) ? host.env : proxy,
+    },
     proxyOverruled: hasProxy(ofHost) && hasProxy(ofLane) && !isDeepStrictEqual(plain(ofHost), plain(ofLane)),
   };
 }

@@ -151,7 +151,7 @@ export async function openLane(
     };
     const gate = new LaneGate({ ...shared, bodies: new Bodies(stateDir), observer: services.observer });
     door = reservation.takeSpare?.(gate) ?? (await services.doors.open(gate));
-    door.useUpstream(upstream);
+    door.useUpstream({ ...upstream, denies: (url) => origins.denies(url) });
     // The first lane of a host would otherwise wait for certificates at its first page.
     if (terms.allowPublic || terms.allow.some(({ protocol }) => protocol === "https:")) door.prepare();
     const downloads = new Downloads({

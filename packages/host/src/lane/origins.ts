@@ -1,4 +1,5 @@
 import {
+  denialOf,
   keepsAll,
   type LaneTerms,
   type Origin,
@@ -68,6 +69,12 @@ export class LaneOrigins implements VisitableOrigins {
 
   data(): Visitable {
     return this.#current().data;
+  }
+
+  /** Whether the lane's deny list has an address, or its policy's does. */
+  denies(url: URL): boolean {
+    const origin = originOf(url);
+    return origin === undefined || denialOf(this.#current().visitable.deny, origin) !== undefined;
   }
 
   ownsData(address: string): boolean {

@@ -7,6 +7,7 @@ import { WebSocket } from "ws";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import { HostClient } from "../client/host-client.ts";
 import type { LaneObserver } from "../lane/observer.ts";
+import type { Certificates } from "../network-door/tls-context.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import { InputWatch } from "./input-watch.ts";
 import { Recorder } from "./recorder.ts";
@@ -30,14 +31,14 @@ const RULES: WrittenRule[] = [
 export interface LearningOptions {
   readonly url: URL;
   readonly lane: Pick<Declaration, "allow" | "resources" | "uploads">;
-  readonly ca: readonly string[];
+  readonly certificates: Certificates;
   /** A person works in a window. Otherwise the browser is headless, and a client drives it. */
   readonly byPerson: boolean;
   readonly witness: Witness | undefined;
 }
 
 type StartHost = (
-  options: { stateDir: string; ca: readonly string[]; headed: boolean },
+  options: Certificates & { stateDir: string; headed: boolean },
   observer: LaneObserver,
 ) => Promise<{ url: string; token: string; close(): Promise<void> }>;
 
@@ -78,7 +79,7 @@ export async function openLearningLane(
   };
 
   try {
-    host = await startObservedHost({ stateDir, ca: options.ca, headed: options.byPerson }, observer);
+    host = await startObservedHost({ ...options.certificates, stateDir, headed: options.byPerson }, observer);
     const client = new HostClient(host);
     const { id, lease } = await client.open({
       ...options.lane,

@@ -1,10 +1,12 @@
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
-import tls, { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { rootCertificates } from "node:tls";
 import { LaneproofError } from "@laneproof/core";
 
 const PEM_CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*(?:-----END CERTIFICATE-----)?/g;
-const SYSTEM_ROOTS = "/etc/ssl/certs/ca-certificates.crt";
+/** How a certificate begins: a long SEQUENCE whose first member is another. */
+const DER_START = Buffer.from([0x30, 0x82]);
+const MOST_DER_TRIES = 64;
 
 /** The certificates in a PEM file. `sourceName` names that file in errors. */
 export function parseCertificates(pemText: string, sourceName: string): string[] {
@@ -15,7 +17,7 @@ export function parseCertificates(pemText: string, sourceName: string): string[]
       : "no certificate";
     throw new LaneproofError(
       "INVALID",
-      `${sourceName} holds ${found}. Give a PEM file with a "-----BEGIN CERTIFICATE-----" block; "openssl x509 -inform der" converts a binary one.`,
+      `${sourceName} holds ${found}. Give a PEM file with a "-----BEGIN CERTIFICATE-----" block.`,
     );
   }
   return blocks.map((block, at) => {
@@ -28,71 +30,60 @@ export function parseCertificates(pemText: string, sourceName: string): string[]
   });
 }
 
-export interface Trust {
-  /** PEM certificates to trust besides the default roots. */
-  readonly ca?: readonly string[] | undefined;
-  /** Takes only the roots that come with Node as the default ones, whatever this process's environment adds. */
-  readonly bundledRoots?: boolean | undefined;
+/** The certificates in a download or a binary file: PEM, DER, or PKCS#7 in either form. Whatever else it holds is skipped. */
+export function certificatesIn(bytes: Buffer): X509Certificate[] {
+  const blocks = [...bytes.toString("latin1").matchAll(/-----BEGIN (?:CERTIFICATE|PKCS7|CMS)-----([^-]*)/g)];
+  const parts = blocks.map(([, body = ""]) => Buffer.from(body, "base64"));
+  const der = parts.length === 0 ? bytes : Buffer.concat(parts);
+  const found: X509Certificate[] = [];
+  // PKCS#7 holds its certificates as they are, so there is no need to read what lies around them.
+  let at = der.indexOf(DER_START);
+  for (let tries = 0; at !== -1 && at + 4 < der.length && tries < MOST_DER_TRIES; tries += 1) {
+    const end = at + 4 + der.readUInt16BE(at + 2);
+    const [certificate] = parsed([der.subarray(at, end)]);
+    if (certificate) found.push(certificate);
+    at = der.indexOf(DER_START, certificate ? end : at + 1);
+  }
+  return found;
 }
 
-/** Loading the roots is slow, and most lanes trust the same ones. A context holds no TLS sessions. */
-const CONTEXTS = new Map<string, SecureContext>();
-const MOST_CONTEXTS = 16;
-
-export function trusting({ ca = [], bundledRoots = false }: Trust): SecureContext {
-  const key = [bundledRoots, ...ca].join("\n");
-  const context =
-    CONTEXTS.get(key) ??
-    createSecureContext(
-      ca.length === 0 && !bundledRoots
-        ? {}
-        : { ca: [...rootCertificates, ...(bundledRoots ? [] : extraRoots()), ...ca] },
-    );
-  CONTEXTS.delete(key);
-  CONTEXTS.set(key, context);
-  const [oldest = ""] = CONTEXTS.keys();
-  if (CONTEXTS.size > MOST_CONTEXTS) CONTEXTS.delete(oldest);
-  return context;
+/** Leaves out those that are damaged. */
+export function parsed(certificates: readonly (string | Buffer)[]): X509Certificate[] {
+  return certificates.flatMap((one) => {
+    try {
+      return new X509Certificate(one);
+    } catch {
+      return [];
+    }
+  });
 }
 
 /** Whether an environment may have changed the roots that Node trusts by default. */
 export function trustsMore(env: NodeJS.ProcessEnv): boolean {
-  return Boolean(env.NODE_EXTRA_CA_CERTS || env.SSL_CERT_FILE || env.SSL_CERT_DIR) || usesSystemRoots(env);
+  const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE, SSL_CERT_DIR, NODE_OPTIONS = "", NODE_USE_SYSTEM_CA } = env;
+  return (
+    Boolean(NODE_EXTRA_CA_CERTS || SSL_CERT_FILE || SSL_CERT_DIR) ||
+    NODE_USE_SYSTEM_CA === "1" ||
+    /--use-(openssl|system)-ca/.test(NODE_OPTIONS)
+  );
 }
 
-/** The certificates that `env` makes Node trust beyond its bundled ones. */
-export function addedRoots(env: NodeJS.ProcessEnv): string[] {
-  const { getCACertificates } = tls as { getCACertificates?: (kind: string) => string[] };
-  const system = (): string[] => getCACertificates?.("system") ?? rootsIn(env.SSL_CERT_FILE ?? SYSTEM_ROOTS);
-  const added = [...rootsIn(env.NODE_EXTRA_CA_CERTS), ...(usesSystemRoots(env) ? system() : [])];
-  if (added.length === 0) return [];
-  const bare = (pem: string): string => pem.replaceAll(/\s/g, "");
-  const bundled = new Set(rootCertificates.map(bare));
-  return added.filter((pem) => !bundled.has(bare(pem)) && isCertificate(pem));
-}
-
-function usesSystemRoots({ NODE_OPTIONS = "", NODE_USE_SYSTEM_CA }: NodeJS.ProcessEnv): boolean {
-  return NODE_USE_SYSTEM_CA === "1" || /--use-(openssl|system)-ca/.test(NODE_OPTIONS);
-}
-
-/** Node drops NODE_EXTRA_CA_CERTS as soon as a `ca` is given. */
-function extraRoots(): string[] {
-  return rootsIn(process.env.NODE_EXTRA_CA_CERTS).filter(isCertificate);
-}
-
-function rootsIn(file: string | undefined): string[] {
+/** The certificates that NODE_EXTRA_CA_CERTS adds to Node's bundled ones. */
+export function addedRoots({ NODE_EXTRA_CA_CERTS: file }: NodeJS.ProcessEnv): string[] {
   try {
-    return (file && readFileSync(file, "utf8").match(PEM_CERTIFICATE)) || [];
+    return file ? beyondBundled([readFileSync(file, "utf8")]).map(String) : [];
   } catch {
     // Node has already warned of this file, at start-up.
     return [];
   }
 }
 
-function isCertificate(pem: string): boolean {
-  try {
-    return new X509Certificate(pem).raw.length > 0;
-  } catch {
-    return false;
-  }
+/** The certificates in PEM texts, each once. Parsing is slow, so those that come with Node are left out before it. */
+export function beyondBundled(texts: readonly string[]): X509Certificate[] {
+  const bare = (pem: string): string => pem.replaceAll(/\s/g, "");
+  const blocks = new Map(
+    texts.flatMap((text) => text.match(PEM_CERTIFICATE) ?? []).map((pem) => [bare(pem), pem]),
+  );
+  for (const pem of rootCertificates) blocks.delete(bare(pem));
+  return parsed([...blocks.values()]);
 }

@@ -1,5 +1,4 @@
 import type { ProxyAccess } from "../http/request.ts";
-import { trusting } from "./certificates.ts";
 import { Exchange, type ExchangeContext } from "./exchange.ts";
 import type { Gate } from "./gate.ts";
 import type { DoorIdentity } from "./identity.ts";
@@ -7,6 +6,7 @@ import { KeptPdfs } from "./kept-pdfs.ts";
 import { Listener } from "./listener.ts";
 import { DoorPassword } from "./password.ts";
 import type { UpstreamOptions } from "./route.ts";
+import { trusting } from "./tls-context.ts";
 import { Upstream } from "./upstream.ts";
 
 const EFFECT_DEADLINE_MS = 300_000;

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { hostOf, isLocalhostName, portOf, refusalToConnect } from "@laneproof/core";
-import type { Trust } from "./certificates.ts";
+import type { Trust } from "./tls-context.ts";
 import { type Environment, proxyFor, type ProxySettings, type UpstreamProxy } from "./upstream-proxy.ts";
 
 /** Resolves a host name to its IP addresses. */
@@ -15,6 +15,8 @@ export interface UpstreamOptions extends Trust {
   readonly env?: Environment | undefined;
   /** Whether the host listens on this port: its API, or any lane's door. */
   isOwnPort(port: number): boolean;
+  /** Whether the lane's deny list or its policy's has a URL. The gate never sees the download of a missing issuer. */
+  readonly denies?: ((url: URL) => boolean) | undefined;
 }
 
 /** Where an admitted request goes. Requests share a connection only if all of this is equal. */
@@ -69,6 +71,6 @@ export async function askDns(hostname: string): Promise<string[]> {
   return (await lookup(hostname, { all: true })).map(({ address }) => address);
 }
 
-function interfaces(): string[] {
+export function interfaces(): string[] {
   return Object.values(networkInterfaces()).flatMap((list = []) => list.map(({ address }) => address));
 }

@@ -2,6 +2,7 @@ import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts
 import { dial, type DialedSocket } from "./dial.ts";
 import { queuedResolver } from "./dns-queue.ts";
 import { Http1Connection } from "./http1-connection.ts";
+import { LaneTls } from "./lane-tls.ts";
 import { type Checkout, Pool } from "./pool.ts";
 import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
 import { type Answer, AskAgain, BadAnswer, type UpstreamRequest } from "./server-connection.ts";
@@ -18,11 +19,13 @@ const REMEMBERED_POOLS = 500;
 export class Upstream {
   readonly #options: UpstreamOptions;
   readonly #proxies: ProxySettings;
+  readonly #tls: LaneTls;
   readonly #pools = new Map<string, Pool>();
   readonly #closed = new LightAbortController();
 
   constructor(options: UpstreamOptions) {
     this.#options = { ...options, resolve: queuedResolver(options.resolve ?? askDns, this.#closed) };
+    this.#tls = new LaneTls(options);
     this.#proxies = parseProxySettings(options.env ?? {});
   }
 
@@ -96,6 +99,6 @@ export class Upstream {
   }
 
   #dial(destination: Destination, signal: Signal): Promise<DialedSocket> {
-    return dial(destination, this.#options, this.#proxies, signal);
+    return dial(destination, this.#options, this.#proxies, this.#tls, signal);
   }
 }

@@ -23,6 +23,8 @@ import { isHttpUrl } from "../http/web-url.ts";
 import { openNetworkDoor } from "../network-door/door.ts";
 import type { Gate } from "../network-door/gate.ts";
 import { createDoorIdentity } from "../network-door/identity.ts";
+import { trustStoresOf } from "../network-door/system-roots.ts";
+import type { Certificates } from "../network-door/tls-context.ts";
 import { signOutOfNoted } from "./admissions.ts";
 import { keepCommittingCookies } from "./cookie-commits.ts";
 import { launchProfile } from "./profile.ts";
@@ -37,7 +39,7 @@ interface SignIn {
   readonly account?: string;
   /** Further origins, such as an identity provider's. The slot remembers them for the next person who signs in. */
   readonly allow: readonly string[];
-  readonly ca: readonly string[];
+  readonly certificates: Certificates;
   /** Closes the window. */
   readonly signal: AbortSignal;
   onOpen(identityProviders: readonly string[]): void;
@@ -84,7 +86,12 @@ async function show(
   terms: EgressTerms,
 ): Promise<void> {
   const identity = createDoorIdentity();
-  const upstream = { ca: request.ca, env: process.env, isOwnPort: () => false };
+  const upstream = {
+    ...request.certificates,
+    stores: [trustStoresOf(process.env)],
+    env: process.env,
+    isOwnPort: () => false,
+  };
   const door = await openNetworkDoor({ identity, gate: gateFor(terms, request), upstream });
   try {
     const settings = { choice: new BrowserChoice(), headed: true, spkiHash: identity.spkiHash };

@@ -88,7 +88,7 @@ export const CONTEXT_REWRITES: Rewrites = {
     if (session.target) return { result: {} };
     throw new LaneproofError(
       "SCOPE_DENIED",
-      "A lane cannot switch certificate checks off. Start the host with --ca FILE.",
+      "A lane cannot switch certificate checks off. The operator can give --ca or --accept-cert.",
     );
   },
 };

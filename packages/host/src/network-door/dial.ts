@@ -2,7 +2,7 @@ import type { X509Certificate } from "node:crypto";
 import { once, setMaxListeners } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { hostOf, isPublicAddress, mayFetchIssuer, messageOf, portOf } from "@laneproof/core";
-import { Client } from "undici";
+import type { Client } from "undici";
 import { ignore, onAbort, type Signal, unlessAborted } from "../runtime/signals.ts";
 import { downloadIssuers } from "./issuer-download.ts";
 import type { LaneTls } from "./lane-tls.ts";
@@ -153,7 +153,7 @@ async function tunnel(
   for (const host of hosts) {
     const socket = await reachProxy(proxy, attempt);
     const authority = `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
-    const client = clientOn(socket);
+    const client = await clientOn(socket);
     const headers = { ...proxy.headers, host: authority };
     try {
       ({ statusCode: status } = await client.connect({ path: authority, headers }));
@@ -167,12 +167,12 @@ async function tunnel(
   throw new Error(`the upstream proxy ${proxy.url.origin} answered ${status}${hint}`);
 }
 
-/** An undici client that has this one socket and can never get another, so it cannot send anything twice. */
-export function clientOn(socket: Socket, options: Client.Options = {}): Client {
+/** An undici client that has this one socket and can never get another. Only a proxy's CONNECT needs that library. */
+async function clientOn(socket: Socket): Promise<Client> {
+  const undici = await import("undici");
   let used = false;
-  // The socket is already secured, and each request names its own host.
-  return new Client("http://connected.invalid", {
-    ...options,
+  // The socket is already secured, and the request names its own host.
+  return new undici.Client("http://connected.invalid", {
     connect: (_target, connected) => {
       const gone = used || socket.destroyed;
       used = true;

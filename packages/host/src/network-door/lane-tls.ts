@@ -2,7 +2,7 @@ import type { X509Certificate } from "node:crypto";
 import type { Socket } from "node:net";
 import { type DetailedPeerCertificate, rootCertificates, type SecureContext, type TLSSocket } from "node:tls";
 import type { ClientCertificate } from "@laneproof/core";
-import type { Signal } from "../runtime/signals.ts";
+import { ignore, type Signal } from "../runtime/signals.ts";
 import { parsed } from "./certificates.ts";
 import { findIssuerPath, includes, isCurrent, type IssuerPath } from "./issuer-path.ts";
 import { nssCertificates, type Standing } from "./nss-database.ts";
@@ -22,6 +22,7 @@ import { isFor, type Resumption, type Shaken, shakeHands, type Shown } from "./t
 const MOST_SERVERS = 256;
 const MOST_ISSUERS = 64;
 const MOST_SHOWN = 16;
+const MOST_FULL_READS = 16;
 const WRONG_NAME = "ERR_TLS_CERT_ALTNAME_INVALID";
 const DISTRUSTED = "CERT_REJECTED";
 const NO_ISSUER = "UNABLE_TO_GET_ISSUER_CERT_LOCALLY";
@@ -54,6 +55,7 @@ export class LaneTls {
   readonly #trust: Trust;
   readonly #servers = new Map<string, Server>();
   #downloaded: X509Certificate[] = [];
+  #fullReads = 0;
   #held: Promise<Held> | undefined;
   #anchors: Promise<X509Certificate[]> | undefined;
 
@@ -75,7 +77,9 @@ export class LaneTls {
 
     let shaken = await this.#shake(peer, server, held, client);
     if (shaken.kind === "refused" && shaken.problem !== WRONG_NAME) {
-      const path = await this.#findPath(shaken.certificate, peer, held);
+      const chain = parsed(chainOf(shaken.certificate));
+      const path =
+        (await this.#findPath(chain, peer, held)) ?? (await this.#findAmongAllSent(chain, peer, held));
       if (path) {
         server.context = contextOf(
           [marked(path.anchor, "trusted"), ...path.intermediates.map(String)],
@@ -115,12 +119,37 @@ export class LaneTls {
     return isFor(certificate, url) ? undefined : WRONG_NAME;
   }
 
-  async #findPath(
-    shown: DetailedPeerCertificate,
+  /**
+   * Node's chain of a server leaves out certificates that are out of order, or that have a twin. Its list of them all leaks
+   * each one (Node 20), so that is the last resort, and a lane has only a few.
+   */
+  async #findAmongAllSent(
+    chain: X509Certificate[],
     peer: TlsPeer,
     held: Held,
   ): Promise<IssuerPath | undefined> {
-    const [leaf, ...sent] = parsed(chainOf(shown));
+    if (chain.length < 2 || this.#fullReads === MOST_FULL_READS) return undefined;
+    this.#fullReads += 1;
+    const sent: X509Certificate[] = [];
+    await shakeHands(await peer.connect(), {
+      ...peer,
+      context: trusting(this.#trust, held.distrusted),
+      hasClientCertificate: false,
+      memory: {},
+      judge: () => NO_ISSUER,
+      inspect: (socket) => {
+        for (let one = socket.getPeerX509Certificate(); one; one = one.issuerCertificate) sent.push(one);
+      },
+    }).catch(ignore);
+    const hasMore = sent.some((one) => !includes(chain, one));
+    return hasMore ? this.#findPath(sent.slice(0, MOST_SHOWN), peer, held) : undefined;
+  }
+
+  async #findPath(
+    [leaf, ...sent]: X509Certificate[],
+    peer: TlsPeer,
+    held: Held,
+  ): Promise<IssuerPath | undefined> {
     if (leaf === undefined || includes(held.distrusted, leaf)) return undefined;
     return findIssuerPath(leaf, {
       anchors: await (this.#anchors ??= this.#readAnchors(held)),

@@ -60,7 +60,9 @@ export function contextOf(ca: string[] | undefined, client?: ClientCertificate):
   // `sigalgs` would also limit the kinds of key that a client may have.
   const { cert, key = cert, pfx, passphrase = "" } = client;
   const own = pfx === undefined ? { cert, key } : { pfx: Buffer.from(pfx, "base64") };
-  return createSecureContext({ ...AS_CHROMIUM, ca, ...own, passphrase });
+  // Unlike Chromium, OpenSSL offers its ticket in a renegotiation. A server that takes it never gets the certificate.
+  const secureOptions = AS_CHROMIUM.secureOptions | constants.SSL_OP_NO_TICKET;
+  return createSecureContext({ ...AS_CHROMIUM, secureOptions, ca, ...own, passphrase });
 }
 
 /** The authorities that the operator gave. Node drops NODE_EXTRA_CA_CERTS as soon as a `ca` is given. */

@@ -11,7 +11,7 @@ const CERTIFICATE_PROBLEMS: Record<string, string> = {
   CERT_NOT_YET_VALID: "it is not valid yet, by this machine's clock",
   CERT_REJECTED: "the user's browser distrusts it or an issuer",
   ERR_TLS_CERT_ALTNAME_INVALID: "this host is not among its subject alternative names",
-  INVALID_PURPOSE: "it is not meant for a TLS server, or an issuer may not issue it",
+  INVALID_PURPOSE: "it is not meant for a TLS server, or an issuer is distrusted or may not issue it",
   // Node has no code for these.
   UNSPECIFIED: "it has a weak key or signature, such as SHA-1, or breaks an issuer's constraints",
 };

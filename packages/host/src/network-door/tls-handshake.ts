@@ -32,6 +32,8 @@ export interface Handshake {
   readonly signal: Signal;
   /** The code of what is wrong with a certificate, if anything is. */
   judge(shown: Shown): string | undefined;
+  /** Is given a socket that is about to be destroyed for its certificate. */
+  readonly inspect?: ((refused: TLSSocket) => void) | undefined;
 }
 
 export type Shaken =
@@ -56,7 +58,7 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
   });
 
   return new Promise((resolve, reject) => {
-    let [asked, open] = [false, false];
+    let [asked, open, renegotiating] = [false, false, false];
     let waiting: NodeJS.Timeout | undefined;
     // A client has shared signature algorithms only once it has been asked for a certificate.
     const noteAsking = (): void => void (asked ||= socket.getSharedSigalgs().length > 0);
@@ -71,7 +73,7 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
       clearTimeout(waiting);
       const { code = "" } = error;
       const isTls = code.startsWith("ERR_SSL_");
-      const turnedDown = asked && (isCertificateAlert(code) || (!open && !isTls));
+      const turnedDown = asked && (isCertificateAlert(code) || ((!open || renegotiating) && !isTls));
       // The connection's later users get this same error, and so these words.
       if (turnedDown) error.message = clientCertificateProblem(url, handshake.hasClientCertificate);
       else if (isTls) error.message = tlsProblem(code);
@@ -94,21 +96,23 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
     };
 
     socket.on("error", ignore).on("error", fail);
-    socket.once(
-      "close",
-      () =>
-        open || fail(Object.assign(new Error("the server closed the connection"), { code: "ECONNRESET" })),
-    );
+    socket.once("close", () => open || fail(hungUp()));
+    socket.once("end", () => renegotiating && socket.destroy(hungUp()));
     onAbort(signal, () => {
       reject(signal.reason);
       socket.destroy();
     });
     // The one event that comes between a server's request for a certificate and its alert, under TLS 1.2.
-    socket.on("keylog", noteAsking);
+    socket.on("keylog", () => {
+      renegotiating = open && socket.getProtocol() === "TLSv1.2";
+      noteAsking();
+    });
     socket.on("secureConnect", () => {
+      renegotiating = false;
       const refused = objection();
       if (refused) {
         memory.session = undefined;
+        if (!open) handshake.inspect?.(socket);
         resolve(refused);
         socket.destroy(
           open ? new Error("the server changed to a certificate that is not trusted") : undefined,
@@ -121,10 +125,15 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
       if (!asked || memory.admitted || socket.getProtocol() !== "TLSv1.3") return succeed();
       // Under TLS 1.3 a server judges the client after the client's handshake has ended. A request that was written
       // meanwhile would be in doubt. A session ticket shows that the server went on, but not all send one.
-      socket.once("session", succeed);
+      // That event comes from within OpenSSL's read, where a write would be stuck.
+      socket.once("session", () => setImmediate(succeed));
       waiting = setAwakeTimeout(succeed, 2 * (performance.now() - began) + REFUSAL_MS);
     });
   });
+}
+
+function hungUp(): Error {
+  return Object.assign(new Error("the server closed the connection"), { code: "ECONNRESET" });
 }
 
 /** Unlike Node, Chromium ignores the common name. Node writes a name that has a comma as JSON, with that comma escaped. */

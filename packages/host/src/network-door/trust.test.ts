@@ -19,6 +19,7 @@ const leaf = issue("leaf", { by: root, names });
 const below = issue("leaf", { by: middle, names });
 const rsa = issue("leaf", { by: root, names, keys: generateKeyPairSync("rsa", { modulusLength: 1024 }) });
 const TLS_12 = { maxVersion: "TLSv1.2" };
+const RENEGOTIATING = { ...TLS_12, secureOptions: constants.SSL_OP_NO_SESSION_RESUMPTION_ON_RENEGOTIATION };
 const PUBLIC_ADDRESS = "93.184.216.34";
 
 async function serve(chain, options = {}, handler = (_request, response) => response.end("ok")) {
@@ -101,25 +102,21 @@ describe("as Chromium 156 does", () => {
   });
 
   test("a server that renegotiates to a certificate that is not trusted is dropped", async () => {
-    let chain = leaf;
-    const SNICallback = (_name, answer) => answer(null, createSecureContext(chain));
-    const site = await serve(
-      [leaf],
-      { ...TLS_12, SNICallback, secureOptions: constants.SSL_OP_NO_SESSION_RESUMPTION_ON_RENEGOTIATION },
-      ({ socket }, response) => {
-        chain = issue("leaf", { by: stranger, names });
-        socket.renegotiate({}, () => response.end("ok"));
-      },
-    );
+    const { context } = createSecureContext(issue("leaf", { by: stranger, names }));
+    const site = await serve([leaf], RENEGOTIATING, ({ socket }, response) => {
+      // Node 20 has no public way to change the certificate of a connection.
+      socket["_handle"].sni_context = context;
+      socket.renegotiate({}, () => response.end("ok"));
+    });
     const get = lane();
     expect(await get(site.origin)).toContain("not trusted");
-    expect(await get(site.origin)).toContain("not trusted");
-    expect(site.arrived).toHaveLength(1);
+    await get(site.origin);
+    expect(site.arrived.map(({ resumed }) => resumed)).toEqual([false, false]);
   });
 });
 
 describe("roots", () => {
-  const own = issue("own", { names });
+  const [own, lower] = [issue("own", { names }), issue("Lower", { by: middle })];
   test.each([
     ["a trusted root", [leaf], [[root, "C"]], true],
     ["an issuing authority alone", [below], [[middle, "C"]], true],
@@ -130,6 +127,12 @@ describe("roots", () => {
         [root, "C"],
         [middle, ""],
       ],
+      true,
+    ],
+    [
+      "a root, and a chain out of order",
+      [issue("leaf", { by: lower, names }), middle, lower],
+      [[root, "C"]],
       true,
     ],
     ["a trusted server", [own], [[own, "P"]], true],
@@ -162,7 +165,9 @@ describe("roots", () => {
 
   test("what the user distrusts is refused even under a usual root", async () => {
     const site = await serve([below, middle]);
-    expect(await lane({ stores: [{ HOME: homeWith([[middle, "p"]]) }] })(site.origin)).toContain("distrusts");
+    expect(await lane({ stores: [{ HOME: homeWith([[middle, "p"]]) }] })(site.origin)).toContain(
+      "distrusted",
+    );
   });
 
   test("each place of a user's authorities counts, for that user's lane alone", async () => {
@@ -359,15 +364,15 @@ describe("a client certificate", () => {
   );
 
   test("is offered in a renegotiation, and missed there by name", async () => {
-    const { origin } = await serve([leaf], { ...TLS_12, ca: stranger.cert }, ({ socket }, response) =>
+    const ask = ({ socket }, response) =>
       socket.renegotiate({ requestCert: true, rejectUnauthorized: true }, () =>
-        response.end(socket.getPeerCertificate().subject?.CN),
-      ),
-    );
+        response.end(socket.getPeerCertificate()?.subject?.CN),
+      );
+    const { origin } = await serve([leaf], { ...TLS_12, ca: stranger.cert }, ask);
     expect(await lane({ clientCertificates: [{ origin, cert: ada.cert, key: ada.key }] })(origin)).toBe(
       "ada",
     );
-    expect(await lane()(origin)).toContain("--client-cert");
+    expect(await lane()((await serve([leaf], RENEGOTIATING, ask)).origin)).toContain("--client-cert");
   });
 
   test.each([

@@ -28,7 +28,7 @@ export type Outcome =
       readonly heard: boolean;
       readonly location?: string;
     }
-  /** Certain: no byte of the request was written to any connection. */
+  /** Certain: no byte of the request was written to any connection, or the server stated that it did nothing with it. */
   | { readonly kind: "not-sent"; readonly reason: string }
   /** Some of it may have left, and no answer will come. */
   | { readonly kind: "lost"; readonly reason: string };

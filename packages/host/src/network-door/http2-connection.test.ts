@@ -172,6 +172,13 @@ test.each(REFUSALS)(
   },
 );
 
+test("an effect whose answer is refused is lost", async () => {
+  const server = await startServer((id) => answer(id, [OK, ["x", "\0"]]));
+  const door = await startDoor([server.origin]);
+  expect((await post(door, server.origin)).text).toContain("Do not repeat");
+  expect([door.outcomes, server.arrived]).toMatchObject([[{ kind: "lost" }], ["POST /"]]);
+});
+
 test("an effect that a GOAWAY with an error still covers gets its answer", async () => {
   const server = await startServer((id) => [goAway(id, INTERNAL_ERROR), fine(id)]);
   expect((await post(await startDoor([server.origin]), server.origin)).text).toBe("fine");

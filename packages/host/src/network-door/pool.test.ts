@@ -26,15 +26,21 @@ test("an effect trusts half of the longest idle time that was survived, and of t
 });
 
 test("effects reuse an idle HTTP/1.1 connection by what the server has let another survive, but not after a sleep", async () => {
-  const site = await startSite("http");
+  const both = deferred();
+  const site = await startSite("http", async (_request, response) => {
+    if (site.arrived.length === 2) both.resolve();
+    await both.promise;
+    response.end();
+  });
   const door = await startDoor([site.origin]);
   const pass = stopClocks();
+  await Promise.all([call(door, site.origin), call(door, site.origin)]);
   const connectionsAfter = async (ms) => (pass(ms), await post(door, site.origin), site.sockets.length);
   expect([await connectionsAfter(0), await connectionsAfter(9000), await connectionsAfter(4000)]).toEqual([
-    1, 2, 2,
+    2, 3, 3,
   ]);
   vi.setSystemTime(Date.now() + 3_600_000);
-  expect(await connectionsAfter(2000)).toBe(3);
+  expect(await connectionsAfter(2000)).toBe(4);
 });
 
 test("an idle time at which a connection was found dead is not trusted again", async () => {

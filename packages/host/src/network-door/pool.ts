@@ -128,9 +128,11 @@ export class Pool {
 
   /** Of the connections that are too long idle for an effect, the oldest stays open, to show how long the server lets it. */
   #closeAllButSpare(stale: Pooled[]): void {
-    const spare = this.#takesSpares ? stale.find(([, use]) => use.answeredAt !== undefined) : undefined;
+    const [oldest, another] = stale.filter(([, use]) => use.answeredAt !== undefined);
+    const spare = another !== undefined || this.#takesSpares ? oldest : undefined;
     for (const [connection] of stale) if (connection !== spare?.[0]) this.#drop(connection);
-    if (spare === undefined) return;
+    // Answers on two open connections show that the server serves more than one at a time.
+    if (spare === undefined || another !== undefined) return;
     this.#spare ??= setTimeout(() => {
       this.#takesSpares = false;
       if (spare[1].inUse === 0) this.#drop(spare[0]);

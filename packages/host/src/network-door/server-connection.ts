@@ -4,7 +4,7 @@ import type { Signal } from "../runtime/signals.ts";
 
 /**
  * A server may close an idle keep-alive connection just as a request is sent, and an effect would then be lost. Common idle
- * timeouts start at two seconds, so an effect trusts only a connection that has been active within this time.
+ * timeouts start at two seconds, so an effect may trust any connection that has been active within this time.
  */
 export const FRESH_MS = 1000;
 
@@ -54,7 +54,7 @@ export class NotProcessed extends AskAgain {}
 export interface ServerConnection {
   /** How many requests it can carry at once; 0 when it takes no more. */
   readonly capacity: number;
-  /** Whether the server was heard from within `FRESH_MS`. */
+  /** Whether the server was heard from within `FRESH_MS`, or within the idle time that it promised. */
   readonly fresh: boolean;
   /** Pings the server, or closes the connection if its protocol has no ping. */
   confirm(): Promise<boolean>;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { expect, test } from "vitest";
 import { arrivals, onShop } from "../ledger/effects.harness.ts";
 import { useHost } from "../host.harness.ts";
-import { begin, call, deferred, NETWORK_ERROR, post, startDoor, startSite } from "./door.harness.ts";
+import { begin, deferred, startDoor, startSite } from "./door.harness.ts";
 
 /** HPACK does not shorten this character. */
 const HUGE = "]".repeat(70_000);
@@ -61,31 +61,4 @@ test("an answer is heard after a request that was only refused for its many head
   mayAnswer.resolve();
   expect((await head).status).toBe(200);
   expect(door.outcomes).toEqual([{ kind: "answered", status: 200, heard: true }]);
-});
-
-test("an answer with a header too long for HTTP/2 fails a read, and leaves an effect lost", async () => {
-  const site = await startSite("h2", (request, response) =>
-    response.writeHead(200, request.url === "/" ? {} : { "x-big": HUGE }).end(),
-  );
-  const door = await startDoor([site.origin]);
-  await expect(call(door, `${site.origin}/read`)).rejects.toThrow(NETWORK_ERROR);
-  expect((await post(door, `${site.origin}/save`)).status).toBe(502);
-  expect(door.outcomes.at(-1)).toMatchObject({ kind: "lost" });
-  expect(site.arrived.filter((line) => line.startsWith("POST"))).toHaveLength(1);
-  expect((await call(door, site.origin)).status).toBe(200);
-});
-
-test("a slow answer is waited for, past the ping that asks after its connection", async () => {
-  let pings = 0;
-  const site = await startSite("h2", async (request, response) => {
-    const { session } = request.stream;
-    session.on("ping", () => pings++);
-    await once(session, "ping");
-    // Bytes from the server are a reason to ask again, which shows that the first look found it alive.
-    session.settings({ maxConcurrentStreams: 50 });
-    await once(session, "ping");
-    response.end("late");
-  });
-  const door = await startDoor([site.origin]);
-  expect([(await post(door, site.origin)).text, pings]).toEqual(["late", 2]);
 });

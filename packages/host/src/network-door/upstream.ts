@@ -29,7 +29,10 @@ export class Upstream {
     this.#proxies = parseProxySettings(options.env ?? {});
   }
 
-  /** An effect is written to one connection at most. A read is retried if a reused connection turns out dead, or the server asks for it again. */
+  /**
+   * An effect is written to one connection at most. A read is retried if a reused connection turns out dead, or if the server
+   * asks for it again.
+   */
   async send(destination: Destination, request: UpstreamRequest, kind: "read" | "effect"): Promise<Answer> {
     if (destination.upgrade) {
       const connection = new Http1Connection(

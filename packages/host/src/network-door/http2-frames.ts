@@ -33,7 +33,7 @@ export class FrameSplitter {
   #held = 0;
   #needed = HEAD_BYTES;
 
-  *split(chunk: Buffer): Generator<Frame> {
+  *feed(chunk: Buffer): Generator<Frame> {
     this.#pieces.push(chunk);
     this.#held += chunk.length;
     if (this.#held < this.#needed) return;

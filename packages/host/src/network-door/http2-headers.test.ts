@@ -90,8 +90,7 @@ test("frames are the same however their bytes are cut up", () => {
     fc.property(fc.array(bytes), fc.integer({ min: 1, max: 400 }), (payloads, step) => {
       const all = Buffer.concat(payloads.map((payload, id) => frame(0, 1, id, payload)));
       const [splitter, found] = [new FrameSplitter(), []];
-      for (let at = 0; at < all.length; at += step)
-        found.push(...splitter.split(all.subarray(at, at + step)));
+      for (let at = 0; at < all.length; at += step) found.push(...splitter.feed(all.subarray(at, at + step)));
       expect(found).toEqual(payloads.map((payload, id) => ({ type: 0, flags: 1, id, payload })));
     }),
     { numRuns: 30 },

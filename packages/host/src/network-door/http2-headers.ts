@@ -6,6 +6,8 @@ import { BadAnswer } from "./server-connection.ts";
 export const TABLE_BYTES = 64 * 1024;
 /** What a field counts beside its name and value (RFC 9113, 6.5.2). */
 const FIELD_BYTES = 32;
+/** An entry's kind is told by the place of its first bit that is set. With none of these four it is a plain literal. */
+const KINDS = ["indexed", "remembered", "resize", "sensitive"] as const;
 const NO_BYTES = Buffer.alloc(0);
 const MAX_STATUS = 2 ** 31 - 1;
 
@@ -27,18 +29,18 @@ export class HeaderDecoder {
     if (block.length > 0) input.push(block);
     try {
       for (let resized = 0; !input.isEmpty();) {
-        if (input.decodeBit()) {
+        const kind = KINDS.find(() => input.decodeBit() === 1);
+        if (kind === "indexed") {
           const { name, value } = this.#table.lookup(input.decodeInt());
           fields.push([name, value]);
-        } else if (input.decodeBit()) {
+        } else if (kind === "remembered") {
           const [name, value] = this.#literal();
           this.#table.add(name, value, name.length, value.length);
           fields.push([name, value]);
-        } else if (input.decodeBit()) {
+        } else if (kind === "resize") {
           if (fields.length > 0 || ++resized > 2) throw new Error("a misplaced change of the table's size");
           this.#table.updateSize(input.decodeInt());
         } else {
-          input.decodeBit();
           fields.push(this.#literal());
         }
       }

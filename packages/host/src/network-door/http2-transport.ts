@@ -49,7 +49,7 @@ export class Http2Transport extends Duplex {
     socket.on("end", closed).on("close", closed);
     socket.on("data", (chunk: Buffer) => {
       try {
-        for (const frame of this.#frames.split(chunk)) if (!this.destroyed) this.#take(frame);
+        for (const frame of this.#frames.feed(chunk)) if (!this.destroyed) this.#take(frame);
       } catch (cause) {
         listener.broken(
           cause instanceof BadAnswer ? cause : new BadAnswer("an HTTP/2 frame is malformed", { cause }),
@@ -166,7 +166,7 @@ function hasGoAwayWithError(written: Buffer): boolean {
   const frames = written.subarray(0, PREFACE.length).equals(PREFACE)
     ? written.subarray(PREFACE.length)
     : written;
-  return [...new FrameSplitter().split(frames)].some(
+  return [...new FrameSplitter().feed(frames)].some(
     ({ type, payload }) => type === FRAME.goAway && payload.readUInt32BE(4) !== 0,
   );
 }

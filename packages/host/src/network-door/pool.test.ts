@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { constants } from "node:http2";
 import net from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LightAbortController } from "../runtime/signals.ts";
@@ -89,6 +90,13 @@ test("over HTTP/2 an effect waits for a ping only at first contact, and after a 
   expect([await pingsAfter(0), await pingsAfter(9000), await pingsAfter(4000)]).toEqual([1, 2, 2]);
 });
 
+test("an effect goes over HTTP/1.1 if the server demands that before the effect has left", async () => {
+  const site = await startSite("h2", (request, response) => response.end(request.httpVersion));
+  site.server.on("session", (session) => session.goaway(constants.NGHTTP2_HTTP_1_1_REQUIRED));
+  const door = await startDoor([site.origin]);
+  expect([(await post(door, site.origin)).text, site.arrived]).toEqual(["1.1", ["POST /"]]);
+});
+
 test("a first burst to an HTTPS server starts six handshakes at once", () => {
   const dial = vi.fn(() => deferred<never>().promise);
   const pool = new Pool(new URL("https://site.test"), dial);
@@ -104,5 +112,5 @@ test("of a first burst's connections to an HTTP/2 server, one is kept", async ()
     beforeAdmit: () => (door.asked.length === 3 ? all.resolve() : all.promise),
   });
   await Promise.all([1, 2, 3].map(() => call(door, site.origin)));
-  await expect.poll(() => site.sockets.map(({ closed }) => closed).toSorted()).toEqual([false, true, true]);
+  await expect.poll(() => site.sockets.filter(({ closed }) => !closed).length).toBe(1);
 });

@@ -52,12 +52,18 @@ export class Pool {
   #http1Only = false;
   #hasAnswered = false;
   #takesSpares = true;
+  #closed = false;
   #stall: NodeJS.Timeout | undefined;
   #spare: NodeJS.Timeout | undefined;
 
   constructor(origin: URL, dial: (http1Only: boolean) => Promise<DialedSocket>) {
     this.#origin = origin;
     this.#dial = dial;
+  }
+
+  /** Whether the server has answered `HTTP_1_1_REQUIRED`. */
+  get http1Only(): boolean {
+    return this.#http1Only;
   }
 
   get empty(): boolean {
@@ -90,6 +96,7 @@ export class Pool {
   }
 
   close(): void {
+    this.#closed = true;
     clearTimeout(this.#stall);
     clearTimeout(this.#spare);
     for (const connection of this.#connections.keys()) connection.close();
@@ -158,7 +165,9 @@ export class Pool {
       this.#spare = undefined;
       this.#serve();
     };
-    const died = (): void => void (idleMs === undefined || this.#idleLimit.ended(idleMs));
+    const died = (): void => {
+      if (idleMs !== undefined) this.#idleLimit.ended(idleMs);
+    };
     return { connection, reused, trusted, release, died };
   }
 
@@ -178,7 +187,8 @@ export class Pool {
       const dialed = await this.#dial(this.#http1Only);
       const http2 = dialed.protocol === "h2" ? await import("./http2-connection.ts") : undefined;
       const { socket } = dialed;
-      if (socket.destroyed || socket.readableEnded) throw new Error("the server closed the connection");
+      if (this.#closed || socket.readableEnded) socket.destroy();
+      if (socket.destroyed) throw new Error("the server closed the connection");
       this.#multiplexed = http2 !== undefined;
       if (http2 === undefined) this.#add(new Http1Connection(dialed, this.#origin), dialed);
       else if (this.#http1Only || this.#hasRoom()) socket.destroy();

@@ -79,11 +79,12 @@ export class Upstream {
   /** A request that cannot be retried gets only a connection that is known to be alive. */
   async #checkout(destination: Destination, signal: Signal, repeatable: boolean): Promise<Checkout> {
     for (;;) {
-      const checkout = await this.#pool(destination).checkout(signal, repeatable);
+      const pool = this.#pool(destination);
+      const checkout = await pool.checkout(signal, repeatable);
       if (repeatable || checkout.trusted || (await checkout.connection.confirm())) return checkout;
       checkout.died();
       checkout.release();
-      if (!checkout.reused) throw new Error("the server fell silent on a new connection");
+      if (!checkout.reused && !pool.http1Only) throw new Error("the server fell silent on a new connection");
     }
   }
 

@@ -8,7 +8,7 @@ export { Uploads } from "./browser/files/uploads.ts";
 export { findBrowser } from "./browser/find.ts";
 export { browserFlags, sandboxWanted } from "./browser/flags.ts";
 export { ensureBrowser } from "./browser/install.ts";
-export { linkStateFolder, temporaryFolderFor } from "./browser/packaged.ts";
+export { linkStateFolder } from "./browser/packaged.ts";
 export { settleBrowser, trialBrowser } from "./browser/trial.ts";
 export { agentEnvironment } from "./client/agent-environment.ts";
 export { callHost, HostUnreachable } from "./client/call-host.ts";

@@ -102,7 +102,7 @@ describe.skipIf(process.platform === "win32")("with scripts in place of browsers
       await mkdir(home);
       vi.stubEnv("HOME", home).stubEnv("LANEPROOF_BROWSER", snap);
       const own = join(home, "snap/chromium/common/laneproof");
-      await expect(trialBrowser(join(home, ".other"))).rejects.toThrow(`Set LANEPROOF_STATE to ${own}`);
+      await expect(trialBrowser(join(home, ".other"))).rejects.toThrow(`Use the state folder ${own}`);
       linkStateFolder(join(home, ".other"));
       expect(existsSync(own)).toBe(false);
       linkStateFolder(join(home, ".laneproof"));

@@ -6,6 +6,7 @@ import { safeFileName } from "./files/download-name.ts";
 import { lacksSharedMemory } from "./flags.ts";
 import { packageFrom, snapMayWrite } from "./packaged.ts";
 import { commandPlaces, namedPlaces, playwrightCache, usualPlaces } from "./places.ts";
+import { objectionTo } from "./preferences.ts";
 import { problemIn } from "./start-failure.ts";
 
 const windows = (env) => ({ platform: "win32", home: "D:\\Users\\Ada L", env });
@@ -94,4 +95,8 @@ test("no download is named as one of Windows' devices", () => {
   const devices = ["NUL", "con .txt", "CONIN$", "conout$.log", "COM¹.txt", "lpt9.tar.gz"];
   expect(devices.map(safeFileName)).toEqual(devices.map((name) => `_${name}`));
   expect(safeFileName("console.txt")).toBe("console.txt");
+});
+
+test("a browser that lets no page be attached to is refused with the policy's name", () => {
+  expect(objectionTo("devtools-off", undefined, false)?.message).toContain("DeveloperToolsAvailability");
 });

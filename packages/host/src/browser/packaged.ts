@@ -55,7 +55,7 @@ export function problemWithFolder(executable: string, folder: string): BrowserPr
 export function outOfReach({ kind, folder }: BrowserPackage, path: string): BrowserProblem {
   return {
     cause: `it is a ${kind}, which cannot write to ${path}`,
-    fix: `Set LANEPROOF_STATE to ${stateFolderIn(folder)} and move any state folder there, or install a browser that is no ${kind}.`,
+    fix: `Use the state folder ${stateFolderIn(folder)} (--state or LANEPROOF_STATE; in tests, set TMPDIR to ${folder}), or install a browser that is not a ${kind}.`,
   };
 }
 

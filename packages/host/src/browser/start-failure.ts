@@ -31,6 +31,9 @@ const POLICY_LINES: readonly (readonly [RegExp, BrowserProblem])[] = [
   ],
 ];
 
+/** A sound Chromium prints such lines too. */
+const HARMLESS = /^\[[^\]]*(:WARNING:|dbus)|InitializeSandbox\(\) called/;
+
 /** The first of these that a line of its output matches is the cause. */
 const FIXES: readonly (readonly [RegExp, string])[] = [
   [
@@ -73,7 +76,7 @@ export function policyIn(output: string): BrowserProblem | undefined {
 
 /** `output` is the end of its standard error. `ending` says how it ended or that it hung, for when that tells nothing. */
 export function problemIn(output: string, ending: string): BrowserProblem {
-  const lines = output.split("\n").filter((line) => line.trim() !== "");
+  const lines = output.split("\n").filter((line) => line.trim() !== "" && !HARMLESS.test(line));
   const shown = (line: string): string =>
     line
       .replace(/^\[[^\]]*\]\s*/, "")
@@ -83,9 +86,7 @@ export function problemIn(output: string, ending: string): BrowserProblem {
   const known = FIXES.flatMap(([pattern, fix]) =>
     lines.filter((line) => pattern.test(line)).map((line) => ({ cause: shown(line), fix })),
   );
-  // Chromium reports a missing D-Bus at every start.
-  const last =
-    lines.find((line) => line.includes("FATAL")) ?? lines.findLast((line) => !line.includes("dbus"));
+  const last = lines.find((line) => line.includes("FATAL")) ?? lines.at(-1);
   const unknown = { cause: last === undefined ? ending : `${ending}: ${shown(last)}`, fix: CHECK_IT };
   return policyIn(output) ?? known[0] ?? unknown;
 }

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { LaneproofError, messageOf } from "@laneproof/core";
 import { BrowserChoice } from "./choice.ts";
 import { type BrowserFacts, launchChromium } from "./chromium.ts";
-import { findBrowsers } from "./find.ts";
+import { findBrowser, findBrowsers } from "./find.ts";
 import { browserFlags } from "./flags.ts";
 import { ensureBrowser } from "./install.ts";
-import { problemWithFolder, temporaryFolderFor } from "./packaged.ts";
+import { packageOf, problemWithFolder, temporaryFolderFor } from "./packaged.ts";
 import { StartFailure } from "./start-failure.ts";
 
 export interface Trial extends BrowserFacts {
@@ -36,15 +36,16 @@ export async function trialBrowser(stateDir?: string, choice = new BrowserChoice
 
 /**
  * For a command whose processes must all run one browser. It installs one if there is none. Among several, it names the
- * first that starts in this process's LANEPROOF_BROWSER.
+ * first that starts in this process's LANEPROOF_BROWSER. For a snap or a Flatpak, it sets TMPDIR to a folder that both see.
  */
 export async function settleBrowser(): Promise<void> {
   ensureBrowser();
-  if (findBrowsers().length === 1) return;
-  const { executable, notice } = await trialBrowser();
-  if (notice === undefined) return;
-  process.stderr.write(`laneproof: ${notice}\n`);
-  process.env.LANEPROOF_BROWSER = executable;
+  const trial = findBrowsers().length > 1 ? await trialBrowser() : undefined;
+  if (trial?.notice !== undefined) {
+    process.stderr.write(`laneproof: ${trial.notice}\n`);
+    process.env.LANEPROOF_BROWSER = trial.executable;
+  }
+  if (packageOf(findBrowser())) process.env.TMPDIR = temporaryFolderFor(findBrowser());
 }
 
 function noFolder(cause: unknown): never {

@@ -5,6 +5,7 @@ import {
   ROOT_CONTEXT,
   SpanStatusCode,
   trace,
+  TraceFlags,
   type Tracer,
 } from "@opentelemetry/api";
 import { resourceFromAttributes } from "@opentelemetry/resources";
@@ -17,6 +18,7 @@ import {
   type SpanExporter,
   type SpanProcessor,
 } from "@opentelemetry/sdk-trace-base";
+import { ignore } from "./signals.ts";
 
 /** A stopping host waits this long for a collector that hangs. Less would lose spans to a short stall of the machine. */
 const EXPORT_TIMEOUT_MS = 5000;
@@ -85,6 +87,9 @@ export class Trace {
 
   /** For work that does not fit in one call. Of an error only the code is kept, as its message may name an origin. */
   start(name: string, attributes: Attributes): { inner: Trace; end: (error?: unknown) => void } {
+    // Nothing records this trace, and it has its id.
+    if (trace.getSpanContext(this.#context)?.traceFlags === TraceFlags.NONE)
+      return { inner: this, end: ignore };
     const span = this.#tracer.startSpan(name, { attributes }, this.#context);
     const end = (error?: unknown): void => {
       if (error !== undefined) {

@@ -59,18 +59,22 @@ async function compare(rig: Rig, application: Application, view: View, delay: nu
   const side = (page: Page): (() => Promise<number>) => {
     let failed = 0;
     page.on("response", (response) => (failed += Number(response.status() >= 400)));
+    page.on("requestfailed", (request) => {
+      // Leaving a page aborts what it still has under way.
+      if (request.failure()?.errorText !== "net::ERR_ABORTED") failed++;
+    });
     return async () => {
       const ms = await timed(() => page.goto(`${origin}${view.path}`));
       await pause(BETWEEN_MS + 2 * delay);
       confirm(`element like ${view.shows}`, await page.locator(view.shows).count(), 1);
-      confirm("answers with an error", failed, 0);
+      confirm("failed requests", failed, 0);
       return ms;
     };
   };
   const sides = { ours: side(lane.page), peer: side(bare.page) };
-  const cached = await interleave(rig.rounds(3, 15), sides);
+  const cached = await interleave(rig.rounds(3, 12), sides);
   for (const { page } of [lane, bare]) await switchCacheOff(page);
-  const uncached = await interleave(rig.rounds(1, 7), sides);
+  const uncached = await interleave(rig.rounds(1, 6), sides);
   await rig.clear();
 
   const what = `${view.what}, ${delay === 0 ? "on loopback" : `${delay} ms away`}`;

@@ -49,6 +49,8 @@ export function browserFlags({ headed = false }: { headed?: boolean } = {}): str
     ...(sandboxWanted() ? [] : ["--no-sandbox"]),
     ...(process.platform === "linux" && lacksSharedMemory() ? ["--disable-dev-shm-usage"] : []),
     `--disable-features=${DISABLED_FEATURES.join(",")}`,
+    // Otherwise a screenshot of a tab in the background waits for a frame that never comes (Chromium 156).
+    "--enable-features=CDPScreenshotNewSurface",
     // Otherwise keys and clicks are acknowledged and dropped until a new document has drawn its first frame.
     "--allow-pre-commit-input",
     // The window's own animations, which cost work and layers in every context. Pages keep theirs.

@@ -318,3 +318,12 @@ test("arguments that would crash the shared browser are refused, and sound ones 
     await page.send(method, sound);
   }
 });
+
+test("Playwright takes a tab's picture while another is in front, and it shows the latest change", async () => {
+  const { page, context } = await world.drive();
+  await page.goto(world.shop.url());
+  await (await context.newPage()).goto(world.shop.url());
+  const before = await page.screenshot();
+  await page.evaluate(() => (document.body.style.background = "red"));
+  expect((await page.screenshot()).equals(before)).toBe(false);
+});

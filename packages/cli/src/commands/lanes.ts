@@ -69,7 +69,12 @@ async function show(named: string, flags: Flags): Promise<void> {
   say();
   sayTable([
     ["time", "epoch", "event", ""],
-    ...events.map((event) => [event.at, String(event.epoch), event.kind, detailOf(event)]),
+    ...events.map((event) => [
+      event.at,
+      String(event.epoch),
+      "error" in event ? "failed" : event.kind,
+      detailOf(event),
+    ]),
   ]);
 }
 

@@ -64,7 +64,9 @@ export class KeptDocuments {
     });
     browser.on("committed", (targetId, url) => {
       const before = this.#places.get(targetId);
-      if (before === undefined || !isHttpUrl(url) || this.#reachable(browser, targetId)) return;
+      // Unlike a blank page, Chromium's error page inherits nothing from the document before it.
+      const isNew = isHttpUrl(url) || url.startsWith("chrome-error:");
+      if (before === undefined || !isNew || this.#reachable(browser, targetId)) return;
       this.#unloadsElsewhere ||= before !== new URL(url).origin;
       drop(targetId);
     });

@@ -31,6 +31,8 @@ test("effects reuse an idle HTTP/1.1 connection by what the server has let anoth
   const site = await startSite("http", async (_request, response) => {
     if (site.arrived.length === 2) both.resolve();
     await both.promise;
+    // A slow answer is no reason to close the spare connection of a server that has served two at once.
+    if (site.arrived.length === 4) await new Promise((resolve) => setTimeout(resolve, 300));
     response.end();
   });
   const door = await startDoor([site.origin]);

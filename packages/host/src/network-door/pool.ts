@@ -51,7 +51,8 @@ export class Pool {
   #multiplexed = false;
   #http1Only = false;
   #hasAnswered = false;
-  #takesSpares = true;
+  /** Whether the server serves another connection while one is idle. */
+  #servesSeveral: "yes" | "perhaps not" | "unknown" = "unknown";
   #closed = false;
   #stall: NodeJS.Timeout | undefined;
   #spare: NodeJS.Timeout | undefined;
@@ -136,12 +137,12 @@ export class Pool {
   /** Of the connections that are too long idle for an effect, the oldest stays open, to show how long the server lets it. */
   #closeAllButSpare(stale: Pooled[]): void {
     const [oldest, another] = stale.filter(([, use]) => use.answeredAt !== undefined);
-    const spare = another !== undefined || this.#takesSpares ? oldest : undefined;
+    if (another !== undefined) this.#servesSeveral = "yes";
+    const spare = this.#servesSeveral === "perhaps not" ? undefined : oldest;
     for (const [connection] of stale) if (connection !== spare?.[0]) this.#drop(connection);
-    // Answers on two open connections show that the server serves more than one at a time.
-    if (spare === undefined || another !== undefined) return;
+    if (spare === undefined || this.#servesSeveral === "yes") return;
     this.#spare ??= setTimeout(() => {
-      this.#takesSpares = false;
+      this.#servesSeveral = "perhaps not";
       if (spare[1].inUse === 0) this.#drop(spare[0]);
     }, SPARE_MS).unref();
   }

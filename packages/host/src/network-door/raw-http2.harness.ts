@@ -4,7 +4,7 @@ import tls from "node:tls";
 import hpack from "hpack.js";
 
 export type Lines = readonly (readonly [string, string])[];
-export const [END_STREAM, END_HEADERS, PADDED, PRIORITY] = [1, 4, 8, 32];
+const [END_STREAM, END_HEADERS, PRIORITY] = [1, 4, 32];
 const [PREFACE_BYTES, MAX_FRAME_BYTES] = [24, 16_384];
 
 const bytesOf = (piece: string | Uint8Array) =>

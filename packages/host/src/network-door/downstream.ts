@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { IncomingHttpHeaders, ServerHttp2Stream } from "node:http2";
+import type { IncomingHttpHeaders, ServerHttp2Stream, ServerStreamResponseOptions } from "node:http2";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { type HeaderLines, isLength, linesOfRaw, linesOfRecord, recordOf } from "../http/headers.ts";
 import { usualCase } from "../http/usual-case.ts";
@@ -34,6 +34,8 @@ export interface Downstream {
   fail(): void;
 }
 
+/** Node would add a Date. Its types lack the option. */
+const AS_SENT = { sendDate: false } as ServerStreamResponseOptions;
 const GAVE_UP = new Error("the browser stopped waiting");
 
 export function http1Downstream(
@@ -133,7 +135,7 @@ export function http2Downstream(
     respond: ({ status, headers: lines, protocol }) => {
       spoken(protocol);
       // Node's HTTP/2 sends no status above 599.
-      stream.respond({ ...recordOf(forHttp2(lines)), ":status": Math.min(status, 599) });
+      stream.respond({ ...recordOf(forHttp2(lines)), ":status": Math.min(status, 599) }, AS_SENT);
       return stream;
     },
     // Once what was written has been sent. close() would not do: it may end the body as if it were complete.

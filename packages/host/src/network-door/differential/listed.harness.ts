@@ -1,0 +1,50 @@
+// The differences that docs/run/http.md lists, in its order. Each hides only its own part of what a page saw.
+import type { Answer } from "./answers.harness.ts";
+import type { Seen } from "./observe.harness.ts";
+
+const OF_THE_CONNECTION = ["alt-svc", "connection", "keep-alive", "trailer", "transfer-encoding", "upgrade"];
+const ONLY_THE_FIRST = ["date", "expires", "last-modified"];
+const CONTROL_BYTE = /[^\t -~\x80-\xff]/;
+
+/** A status outside 100 to 999 is a network error in a lane. */
+export function hasNoStatus({ status }: Answer): boolean {
+  return status === "99" || status === "1000";
+}
+
+export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
+  const { via, headers, version, length, chunked, cut } = answer;
+  const count = (wanted: string) => headers.filter(({ name }) => name.toLowerCase() === wanted).length;
+  const isHttp10 = via !== "h2" && ["HTTP/1.0", "HTTP/2", "HTTP"].includes(version);
+  const hasOddLength = via !== "h2" && !["right", "none"].includes(length);
+  // Chromium forgives a body that ends early after a cut head, or with as many decoded bytes as Content-Length says.
+  const endsEarly = chunked
+    ? hasOddLength && !/\n\r?\n$/.test(answer.chunksEnd)
+    : via === "first" && length === "decoded";
+  const mayBeForgiven = endsEarly || (via === "http" && cut === "head");
+
+  return seen.map((one, at) => {
+    if (at === 1 && (mayBeForgiven || (isHttp10 && count("etag") > 0))) return "from the cache or not";
+    if (typeof one === "string") return one;
+    const view = { ...one, headers: { ...one.headers }, ...(mayBeForgiven && { body: "" }) };
+    const hidden = [
+      ...OF_THE_CONNECTION,
+      ...(hasOddLength || /twice|different/.test(length) ? ["content-length"] : []),
+    ];
+    if (via === "h2" || via === "first") {
+      view.status = Math.min(view.status, 599);
+      hidden.push(
+        ...ONLY_THE_FIRST.filter((name) => count(name) > 1),
+        ...(count("location") ? ["location"] : []),
+      );
+      for (const [name, value] of Object.entries(view.headers))
+        view.headers[name] = value.replace(/, $/, ",");
+    }
+    if (via === "first") {
+      view.statusText = "";
+      if (headers.some(({ name, value }) => name === "X-Own" && CONTROL_BYTE.test(value)))
+        hidden.push("x-own");
+    }
+    for (const name of hidden) delete view.headers[name];
+    return view;
+  });
+}

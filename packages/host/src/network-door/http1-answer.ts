@@ -1,6 +1,7 @@
 import { HTTPParser } from "http-parser-js";
 import { type HeaderLines, isHeaderName, MAX_HEADER_BYTES, trimmed } from "../http/headers.ts";
 import { framingOf, type Http1Head } from "./http1-framing.ts";
+import { BadAnswer } from "./server-connection.ts";
 
 /** Chromium looks for a status line behind this many stray bytes. */
 const MOST_STRAY_BYTES = 4;
@@ -86,6 +87,7 @@ export class Http1Answer {
     }
     this.doubtful = true;
     if (this.whole) return;
+    if (this.#inHead() && this.#opening !== "") throw malformed("its head has no end");
     if (this.#inHead()) throw new Error("the server closed the connection");
     if (this.#parser.finish()) throw new Error("the server closed the connection before the body's end");
   }
@@ -178,5 +180,5 @@ export class Http1Answer {
 }
 
 function malformed(reason: string): Error {
-  return new Error(`its answer is not valid HTTP (${reason})`);
+  return new BadAnswer(`its answer is not valid HTTP (${reason})`);
 }

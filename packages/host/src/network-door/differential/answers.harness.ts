@@ -158,12 +158,40 @@ const anyAnswer = fc.record({
 export type Answer = typeof anyAnswer extends fc.Arbitrary<infer T> ? T : never;
 
 /** A frame tells nobody when it gets no page, and only sometimes when its page breaks off. Such an answer is fetched. */
-export const answers = anyAnswer.map((answer): Answer => {
-  const { use, status, cut, length, encoding, chunked, chunkLine, chunksEnd } = answer;
+export const answers = anyAnswer.map((answer): Answer =>
+  answer.use === "frame" && (mayBreak(answer) || WITHOUT_BODY.includes(answer.status))
+    ? { ...answer, use: "GET" }
+    : answer,
+);
+
+export function mayBreak({
+  via,
+  cut,
+  length,
+  encoding,
+  chunked,
+  chunkLine,
+  chunksEnd,
+  coding,
+  version,
+}: Answer): boolean {
   const oddChunks = chunked && !(/^(000)?N( |;|$)/.test(chunkLine) && /\n\r?\n$/.test(chunksEnd));
-  const mayBreak = cut || oddChunks || ["long", "decoded"].includes(length) || encoding === "wrongly gzip";
-  return use === "frame" && (mayBreak || WITHOUT_BODY.includes(status)) ? { ...answer, use: "GET" } : answer;
-});
+  const notDecoded = chunked && (coding === "identity" || isHttp10(version));
+  const oddFraming =
+    oddChunks ||
+    ["long", "decoded"].includes(length) ||
+    (encoding !== "" && (notDecoded || length === "short"));
+  return cut !== "" || encoding === "wrongly gzip" || (via !== "h2" && oddFraming);
+}
+
+/** As Chromium reads it. */
+export function isHttp10(version: string): boolean {
+  return ["HTTP/1.0", "HTTP/2", "HTTP"].includes(version);
+}
+
+export function hasNoBody({ use, status }: Answer): boolean {
+  return use === "HEAD" || WITHOUT_BODY.includes(status);
+}
 
 function bodyOf({ size, encoding }: Answer) {
   const plain = Buffer.from(PAGE + " ".repeat(size));
@@ -207,9 +235,9 @@ function fieldsOf(answer: Answer, hasLength: boolean): [string, string][] {
 
 /** The bytes, and whether the server keeps the connection open after them, which it does only if they are well framed. */
 export function http1Of(answer: Answer): { bytes: string; open: boolean } {
-  const { eol, chunked, status, use } = answer;
+  const { eol, chunked, status } = answer;
   const { body } = bodyOf(answer);
-  const bodyless = use === "HEAD" || WITHOUT_BODY.includes(status);
+  const bodyless = hasNoBody(answer);
   const open =
     answer.version === "HTTP/1.1" &&
     answer.length === "right" &&
@@ -253,7 +281,7 @@ export function http2Of(answer: Answer) {
       ? [["transfer-encoding", "chunked"] as [string, string]]
       : []),
   ];
-  const bodyless = (answer.use === "HEAD" || WITHOUT_BODY.includes(answer.status)) && !answer.surplus;
+  const bodyless = hasNoBody(answer) && !answer.surplus;
   return {
     lines,
     pieces: bodyless ? [] : [body.slice(0, 10), body.slice(10)],

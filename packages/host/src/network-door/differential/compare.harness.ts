@@ -76,7 +76,7 @@ export async function compareAnswers(world, seed: number, numRuns: number) {
       };
       for (const [kind, isSo] of Object.entries(found)) tally[kind] += Number(isSo);
     }),
-    { seed, numRuns },
+    { seed, numRuns, timeout: 60_000 },
   );
   return tally;
 }

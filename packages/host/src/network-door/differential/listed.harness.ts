@@ -1,5 +1,5 @@
 // The differences that docs/run/http.md lists, in its order. Each hides only its own part of what a page saw.
-import type { Answer } from "./answers.harness.ts";
+import { type Answer, hasNoBody, isHttp10, mayBreak } from "./answers.harness.ts";
 import type { Seen } from "./observe.harness.ts";
 
 const OF_THE_CONNECTION = ["alt-svc", "connection", "keep-alive", "trailer", "transfer-encoding", "upgrade"];
@@ -14,7 +14,7 @@ export function hasNoStatus({ status }: Answer): boolean {
 export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
   const { via, headers, version, length, chunked, cut } = answer;
   const count = (wanted: string) => headers.filter(({ name }) => name.toLowerCase() === wanted).length;
-  const isHttp10 = via !== "h2" && ["HTTP/1.0", "HTTP/2", "HTTP"].includes(version);
+  const overHttp2 = via === "h2" || via === "first";
   const hasOddLength = via !== "h2" && !["right", "none"].includes(length);
   // Chromium forgives a body that ends early after a cut head, or with as many decoded bytes as Content-Length says.
   const endsEarly = chunked
@@ -22,15 +22,33 @@ export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
     : via === "first" && length === "decoded";
   const mayBeForgiven = endsEarly || (via === "http" && cut === "head");
 
+  // In Chromium itself, a reset that follows the head at once may or may not overtake it.
+  const [first] = seen;
+  const hasFailed = typeof first === "string" ? first === "network error" : first.body === "broken";
+  if (
+    overHttp2 &&
+    mayBreak(answer) &&
+    (hasFailed || mayBeForgiven || hasNoBody(answer) || /^30/.test(answer.status))
+  )
+    return ["failed, or had nothing to lose"];
+
   return seen.map((one, at) => {
-    if (at === 1 && (mayBeForgiven || (isHttp10 && count("etag") > 0))) return "from the cache or not";
+    if (
+      at === 1 &&
+      (mayBeForgiven || (chunked && hasOddLength) || (via !== "h2" && isHttp10(version) && count("etag") > 0))
+    )
+      return "from the cache or not";
     if (typeof one === "string") return one;
-    const view = { ...one, headers: { ...one.headers }, ...(mayBeForgiven && { body: "" }) };
+    const view = {
+      ...one,
+      headers: { ...one.headers },
+      ...((mayBeForgiven || (via === "h2" && hasNoBody(answer))) && { body: "" }),
+    };
     const hidden = [
       ...OF_THE_CONNECTION,
       ...(hasOddLength || /twice|different/.test(length) ? ["content-length"] : []),
     ];
-    if (via === "h2" || via === "first") {
+    if (overHttp2) {
       view.status = Math.min(view.status, 599);
       hidden.push(
         ...ONLY_THE_FIRST.filter((name) => count(name) > 1),

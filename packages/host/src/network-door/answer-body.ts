@@ -10,7 +10,9 @@ export class AnswerBody extends Readable {
   }
 
   breakOff(error: Error): void {
-    const onceRead = (): void => void (this.readableLength === 0 && setImmediate(() => this.destroy(error)));
+    const onceRead = (): void => {
+      if (this.readableLength === 0) setImmediate(() => this.destroy(error));
+    };
     this.on("data", onceRead);
     onceRead();
   }

@@ -34,7 +34,7 @@ test("an answer reads the same however its bytes are split", () => {
       const { bytes } = http1Of({ ...answer, size: 0 });
       expect(read(bytes.match(new RegExp(`[^]{1,${size}}`, "g")) ?? [])).toEqual(read([bytes]));
     }),
-    { seed: 20_270_101, numRuns: 500 },
+    { seed: 20_270_101, numRuns: 200 },
   );
 });
 

@@ -102,7 +102,7 @@ const read = (fields) => (checkFields(fields), headOf(fields));
 test.each([
   ...["a\0b", "a\rb", "a\nb", "a\x01", "a\x7f"].map((value) => [[OK, ["x", value]]]),
   ...["X", "", "x a", "x:a", "x\xe9", "x(a", ":", "::a"].map((name) => [[OK, [name, "1"]]]),
-  ...["", "200 OK", " 200", "2e2", "99999999999", "101"].map((status) => [[[":status", status]]]),
+  ...["", "200 OK", " 200", "2e2", "20", "1000", "101"].map((status) => [[[":status", status]]]),
   [[]],
   [[OK, OK]],
   [[["x", "1"], OK]],
@@ -113,13 +113,13 @@ test.each([
 });
 
 test("odd statuses, unknown pseudo-headers and heads up to 256 KiB are read as Chromium reads them", () => {
-  const statuses = ["0200", "+404", "20", "1000"].map((text) =>
+  const statuses = ["0200", "+404", "999"].map((text) =>
     read([
       [":foo", "1"],
       [":status", text],
     ]),
   );
-  expect(statuses).toEqual([200, 200, 20, 1000].map((status) => ({ status, headers: [] })));
+  expect(statuses).toEqual([200, 200, 999].map((status) => ({ status, headers: [] })));
   expect(read([OK, ["x", "a".repeat(262_069)]]).status).toBe(200);
   expect(() => read([OK, ["x", "a".repeat(262_070)]])).toThrow(BadAnswer);
 });

@@ -9,7 +9,6 @@ const FIELD_BYTES = 32;
 /** An entry's kind is told by the place of its first bit that is set. With none of these four it is a plain literal. */
 const KINDS = ["indexed", "remembered", "resize", "sensitive"] as const;
 const NO_BYTES = Buffer.alloc(0);
-const MAX_STATUS = 2 ** 31 - 1;
 
 /** Decodes one connection's header blocks (RFC 7541). It must be given every block, in order. */
 export class HeaderDecoder {
@@ -74,10 +73,11 @@ export function checkFields(fields: HeaderLines): void {
 /** The status and headers of a response as Chromium 156 reads them. Throws for what it refuses. */
 export function headOf(fields: HeaderLines): { status: number; headers: HeaderLines } {
   const [text = "", ...more] = fields.filter(([name]) => name === ":status").map(([, value]) => value);
-  if (more.length > 0 || !/^[+-]?\d+$/.test(text) || Math.abs(Number(text)) > MAX_STATUS)
+  if (more.length > 0 || !/^[+-]?\d+$/.test(text))
     throw new BadAnswer("its status is missing, repeated or not a number");
   // Chromium takes a status with a sign for 200.
   const status = /^\d/.test(text) ? Number(text) : 200;
+  if (status < 100 || status > 999) throw new BadAnswer("its status is not from 100 to 999");
   const headers = fields
     .filter(([name]) => !name.startsWith(":"))
     .map(([name, value]): [string, string] => [name, trimmed(value)]);

@@ -28,7 +28,7 @@ export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
   if (
     overHttp2 &&
     mayBreak(answer) &&
-    (hasFailed || mayBeForgiven || hasNoBody(answer) || /^30/.test(answer.status))
+    (hasFailed || mayBeForgiven || hasNoBody(answer) || answer.status.startsWith("30"))
   )
     return ["failed, or had nothing to lose"];
 

@@ -97,9 +97,10 @@ test("over TLS, stock Playwright drives a lane, and neither a foreign page nor t
     detail: expect.stringContaining("another machine"),
   });
   await ada.open(uploading);
-  await expect(ada.open({ name: "far", allow: [], network: { proxy: {} } })).rejects.toMatchObject({
-    code: "SCOPE_DENIED",
-  });
+  for (const network of [{ proxy: {} }, { clientCertificates: [] }, { acceptCertificates: [] }])
+    await expect(ada.open({ name: "far", allow: [], network })).rejects.toMatchObject({
+      code: "SCOPE_DENIED",
+    });
 
   // The host cannot tell the users of another machine apart, so the command gets an address on its own.
   await writeFile(

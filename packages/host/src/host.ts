@@ -27,7 +27,7 @@ import { Records } from "./lane/records.ts";
 import { Spares } from "./lane/spares.ts";
 import { DurableLedger } from "./ledger/durable-ledger.ts";
 import { SharedLedger } from "./ledger/shared-ledger.ts";
-import { trustsMore } from "./network-door/certificates.ts";
+import { trustsMore } from "./http/certificates.ts";
 import { Doors } from "./network-door/doors.ts";
 import { parseOperatorCertificates } from "./network-door/origin-certificates.ts";
 import { trustStoresOf } from "./network-door/system-roots.ts";

@@ -16,7 +16,7 @@ export { HostClient } from "./client/host-client.ts";
 export { PolicyClient } from "./client/policy-client.ts";
 export type { Host, HostOptions } from "./host-options.ts";
 export type { LearningLane } from "./learning/learning-lane.ts";
-export { addedRoots, certificatesIn, parseCertificates } from "./network-door/certificates.ts";
+export { addedRoots, certificatesIn, parseCertificates } from "./http/certificates.ts";
 export {
   parseAccepted,
   parseClientCertificate,

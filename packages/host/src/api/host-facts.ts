@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import type { HostFacts } from "@laneproof/core";
-import { parseCertificates } from "../network-door/certificates.ts";
+import { parseCertificates } from "../http/certificates.ts";
 import { digestOf } from "../runtime/token.ts";
 import { VERSION } from "../runtime/version.ts";
 

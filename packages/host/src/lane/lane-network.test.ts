@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { issue } from "../network-door/certificates.harness.ts";
 import { laneUpstream } from "./lane-network.ts";
 
 const isOwnPort = () => false;
@@ -22,4 +23,16 @@ test("a bad certificate or proxy is refused without the proxy's password", () =>
   );
   const proxy = { HTTP_PROXY: "socks5://a:hunter2@lane.example" };
   expect(() => laneUpstream({ isOwnPort }, { proxy }, listed)).toThrow(/^HTTP_PROXY is not(?!.*hunter2)/);
+});
+
+test("a lane on the open web has a client certificate only if it may have a login", () => {
+  const { cert, key } = issue("ada");
+  const clientCertificates = [{ origin: "https://bank.example", cert, key }];
+  const [open, withLogin] = [false, true].map((one) => ({ allowPublic: true, allowPublicWithLogin: one }));
+  const ofHost = (terms) =>
+    laneUpstream({ isOwnPort, clientCertificates }, {}, terms).upstream.clientCertificates;
+  expect([listed, withLogin, open].map(ofHost)).toEqual([clientCertificates, clientCertificates, []]);
+  expect(() => laneUpstream({ isOwnPort }, { clientCertificates }, open)).toThrow(
+    "--allow-public-with-login",
+  );
 });

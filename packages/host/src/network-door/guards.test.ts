@@ -13,7 +13,7 @@ import {
   startSite,
   tunnel,
 } from "./door.harness.ts";
-import { parseCertificates } from "./certificates.ts";
+import { parseCertificates } from "../http/certificates.ts";
 
 describe.each(["http", "h2"] as const)("over %s", (protocol) => {
   test("a refusal is a readable answer, and costs no look-up or connection", async () => {

@@ -4,7 +4,7 @@ import { type IncomingMessage, request } from "node:http";
 import type { Socket } from "node:net";
 import { REDIRECTS } from "../http/confinement.ts";
 import { ignore } from "../runtime/signals.ts";
-import { certificatesIn } from "./certificates.ts";
+import { certificatesIn } from "../http/certificates.ts";
 import type { UpstreamProxy } from "./upstream-proxy.ts";
 
 /** As in Chromium. */

@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import { type DetailedPeerCertificate, rootCertificates, type SecureContext, type TLSSocket } from "node:tls";
 import type { ClientCertificate } from "@laneproof/core";
 import { ignore, type Signal } from "../runtime/signals.ts";
-import { parsed } from "./certificates.ts";
+import { parsed } from "../http/certificates.ts";
 import { findIssuerPath, includes, isCurrent, type IssuerPath } from "./issuer-path.ts";
 import { nssCertificates, type Standing } from "./nss-database.ts";
 import { systemRoots } from "./system-roots.ts";

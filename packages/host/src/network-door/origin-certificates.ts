@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { type AcceptedCertificate, type ClientCertificate, LaneproofError, messageOf } from "@laneproof/core";
-import { parseCertificates } from "./certificates.ts";
+import { parseCertificates } from "../http/certificates.ts";
 import { type Certificates, contextOf } from "./tls-context.ts";
 
 type Parsed = { readonly [Field in keyof Certificates]-?: NonNullable<Certificates[Field]> };

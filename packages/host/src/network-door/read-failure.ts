@@ -10,6 +10,7 @@ const KINDS: readonly Kind[] = [
   [/the upstream proxy \S+ is out of reach/, "ERR_PROXY_CONNECTION_FAILED", CHECK_PROXY],
   [/the upstream proxy \S+ answered/, "ERR_TUNNEL_CONNECTION_FAILED"],
   [/answered 407/, "ERR_UNEXPECTED_PROXY_AUTH", CHECK_PROXY],
+  [/refused the lane's client certificate/, "ERR_BAD_SSL_CLIENT_AUTH_CERT"],
   [/wants a client certificate/, "ERR_SSL_CLIENT_AUTH_CERT_NEEDED"],
   [/refused the lane's client certificate/, "ERR_BAD_SSL_CLIENT_AUTH_CERT"],
   [/CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/, "ERR_CERT_DATE_INVALID"],

@@ -59,6 +59,7 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
 
   return new Promise((resolve, reject) => {
     let [asked, open, renegotiating] = [false, false, false];
+    let readAtRenegotiation: number | undefined;
     let waiting: NodeJS.Timeout | undefined;
     // A client has shared signature algorithms only once it has been asked for a certificate.
     const noteAsking = (): void => void (asked ||= socket.getSharedSigalgs().length > 0);
@@ -97,7 +98,11 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
 
     socket.on("error", ignore).on("error", fail);
     socket.once("close", () => open || fail(hungUp()));
-    socket.once("end", () => renegotiating && socket.destroy(hungUp()));
+    socket.once("end", () => {
+      // A server that resumes the session in a renegotiation cannot ask, and hangs up for want of the certificate.
+      if (socket.bytesRead === readAtRenegotiation) [asked, renegotiating] = [true, true];
+      if (renegotiating) socket.destroy(hungUp());
+    });
     onAbort(signal, () => {
       reject(signal.reason);
       socket.destroy();
@@ -109,6 +114,7 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
     });
     socket.on("secureConnect", () => {
       renegotiating = false;
+      if (open) readAtRenegotiation = socket.bytesRead;
       const refused = objection();
       if (refused) {
         memory.session = undefined;

@@ -187,6 +187,12 @@ describe("roots", () => {
     expect(await lane({ ca: [], stores: [{ HOME: damaged }] })(site.origin)).toContain("is not trusted");
   });
 
+  test("a server's self-signed certificate can be given as an authority, and issues no other", async () => {
+    const get = lane({ ca: [own.cert] });
+    expect(await get((await serve([own])).origin)).toBe("ok");
+    expect(await get((await serve([issue("leaf", { by: own, names })])).origin)).toContain("is not trusted");
+  });
+
   test("an issuing authority can be given alone, and its root is not trusted by that", async () => {
     const get = lane({ ca: [middle.cert] });
     expect(await get((await serve([below])).origin)).toBe("ok");
@@ -372,6 +378,7 @@ describe("a client certificate", () => {
     expect(await lane({ clientCertificates: [{ origin, cert: ada.cert, key: ada.key }] })(origin)).toBe(
       "ada",
     );
+    expect(await lane()(origin)).toContain("--client-cert");
     expect(await lane()((await serve([leaf], RENEGOTIATING, ask)).origin)).toContain("--client-cert");
   });
 

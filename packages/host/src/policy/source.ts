@@ -2,9 +2,9 @@ import { createHmac, createPublicKey } from "node:crypto";
 import { constants } from "node:fs";
 import { open } from "node:fs/promises";
 import { resolve } from "node:path";
-import { rootCertificates } from "node:tls";
 import { LaneproofError, messageOf, MOST_BUNDLE_BYTES } from "@laneproof/core";
 import { Agent, request } from "undici";
+import { withNodeRoots } from "../http/certificates.ts";
 
 export const BUNDLE_PATH = "/v1/policy/bundle";
 const FETCH_MS = 10_000;
@@ -36,7 +36,7 @@ export class Source {
     // Another server, such as one that takes signed URLs, may refuse a token that it does not know.
     const isHost = isUrl(place) && new URL(place).pathname.endsWith(BUNDLE_PATH);
     this.#headers = isHost ? { authorization: `Bearer ${followerTokenOf(publicKey)}` } : {};
-    this.#agent = new Agent(ca.length === 0 ? {} : { connect: { ca: [...rootCertificates, ...ca] } });
+    this.#agent = new Agent(ca.length === 0 ? {} : { connect: { ca: withNodeRoots(ca) } });
   }
 
   async read(): Promise<Buffer> {

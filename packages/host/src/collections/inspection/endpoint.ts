@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { rootCertificates } from "node:tls";
 import type { Field } from "@laneproof/core";
 import { Agent, request } from "undici";
+import { withNodeRoots } from "../../http/certificates.ts";
 
 const MOST_ANSWER_BYTES = 1024 * 1024;
 
@@ -25,7 +25,7 @@ export async function inspectAtEndpoint({
   const id = randomUUID();
   const dispatcher = new Agent({
     maxResponseSize: MOST_ANSWER_BYTES,
-    connect: ca.length === 0 ? {} : { ca: [...rootCertificates, ...ca] },
+    connect: ca.length === 0 ? {} : { ca: withNodeRoots(ca) },
   });
   const token = process.env.LANEPROOF_INSPECTION_TOKEN;
   try {

@@ -78,6 +78,11 @@ export function addedRoots({ NODE_EXTRA_CA_CERTS: file }: NodeJS.ProcessEnv): st
   }
 }
 
+/** For a `ca` option, which would otherwise replace the roots that Node trusts. */
+export function withNodeRoots(ca: readonly string[]): string[] {
+  return [...rootCertificates, ...addedRoots(process.env), ...ca];
+}
+
 /** The certificates in PEM texts, each once. Parsing is slow, so those that come with Node are left out before it. */
 export function beyondBundled(texts: readonly string[]): X509Certificate[] {
   const bare = (pem: string): string => pem.replaceAll(/\s/g, "");

@@ -61,7 +61,7 @@ export function issue(
     sequence(inDays(-3), inDays(days)),
     nameOf(name),
     keys.publicKey.export({ type: "spki", format: "der" }),
-    der(0xa3, sequence(...extensions.filter(Buffer.isBuffer))),
+    der(0xa3, sequence(...extensions.filter((one) => one instanceof Buffer))),
   );
   const raw = sequence(body, algorithm, der(3, hex("00"), sign(hash, body, (by?.keys ?? keys).privateKey)));
   const parsed = new X509Certificate(raw);

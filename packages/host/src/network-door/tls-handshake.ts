@@ -62,7 +62,7 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
     let readAtRenegotiation: number | undefined;
     let waiting: NodeJS.Timeout | undefined;
     // A client has shared signature algorithms only once it has been asked for a certificate.
-    const noteAsking = (): void => void (asked ||= socket.getSharedSigalgs().length > 0);
+    const noteAsking = (): void => void (asked ||= !socket.destroyed && socket.getSharedSigalgs().length > 0);
     const succeed = (): void => {
       clearTimeout(waiting);
       if (open || socket.destroyed) return;
@@ -101,7 +101,8 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
     socket.once("end", () => {
       // A server that resumes the session in a renegotiation cannot ask, and hangs up for want of the certificate.
       if (socket.bytesRead === readAtRenegotiation) [asked, renegotiating] = [true, true];
-      if (renegotiating) socket.destroy(hungUp());
+      // Not by `destroy`, whose error would come after the other listeners have heard of the end.
+      if (renegotiating) socket.emit("error", hungUp());
     });
     onAbort(signal, () => {
       reject(signal.reason);
@@ -113,6 +114,7 @@ export function shakeHands(plain: Socket, handshake: Handshake): Promise<Shaken>
       noteAsking();
     });
     socket.on("secureConnect", () => {
+      if (socket.destroyed) return;
       renegotiating = false;
       if (open) readAtRenegotiation = socket.bytesRead;
       const refused = objection();

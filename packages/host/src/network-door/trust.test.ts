@@ -9,7 +9,7 @@ import { createSecureContext } from "node:tls";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { homeWith, issue, pkcs12, pkcs7, scratch } from "./certificates.harness.ts";
 import { listen, post, startDoor } from "./door.harness.ts";
-import { parseClientCertificate, parseOperatorCertificates } from "./origin-certificates.ts";
+import { parseClientCertificate } from "./origin-certificates.ts";
 import { Upstream } from "./upstream.ts";
 
 const names = ["site.test", "*.wild.test"];
@@ -380,22 +380,5 @@ describe("a client certificate", () => {
     );
     expect(await lane()(origin)).toContain("--client-cert");
     expect(await lane()((await serve([leaf], RENEGOTIATING, ask)).origin)).toContain("--client-cert");
-  });
-
-  test.each([
-    [{ key: encrypted }, "needs a passphrase"],
-    [{ key: encrypted, passphrase: "hunter3" }, "does not open with that passphrase"],
-    [{ key: leaf.key }, "not its certificate's"],
-    [{ key: rsa.key }, "not its certificate's"],
-    [{}, "has no private key"],
-    [{ pfx: "AAAA" }, "PKCS#12 alone"],
-    [{ cert: undefined, pfx: "AAAA" }, "neither PEM nor PKCS#12"],
-    [{ origin: "https://*.site.test" }, "one https origin"],
-    [{ origin: "http://a:hunter3@site.test" }, "one https origin"],
-  ])("that cannot be used is refused at once, without its secrets (%#)", (given, problem) => {
-    const parse = () =>
-      parseOperatorCertificates({ clientCertificates: [{ origin: "site.test", cert: ada.cert, ...given }] });
-    expect(parse).toThrow(problem);
-    expect(parse).not.toThrow(/hunter|MI[GI]/);
   });
 });

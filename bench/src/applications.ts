@@ -66,7 +66,8 @@ async function compare(rig: Rig, application: Application, view: View, delay: nu
     return async () => {
       const ms = await timed(() => page.goto(`${origin}${view.path}`));
       await pause(BETWEEN_MS + 2 * delay);
-      confirm(`element like ${view.shows}`, await page.locator(view.shows).count(), 1);
+      const shown = await page.evaluate(`document.querySelectorAll(${JSON.stringify(view.shows)}).length`);
+      confirm(`element like ${view.shows}`, shown, 1);
       confirm("failed requests", failed, 0);
       return ms;
     };

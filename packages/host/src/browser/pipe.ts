@@ -176,7 +176,9 @@ export class CdpPipe {
     // Chromium's ids are 32-bit.
     const id = (this.#lastId = (this.#lastId % 0x7f_ff_ff_ff) + 1);
     const text = `${JSON.stringify({ id, method, params, sessionId: sessionId || undefined })}\0`;
-    if (Buffer.byteLength(text) > MOST_MESSAGE_BYTES) return undefined;
+    // Counting bytes takes a pass over the text, and no character has more than three.
+    if (3 * text.length > MOST_MESSAGE_BYTES && Buffer.byteLength(text) > MOST_MESSAGE_BYTES)
+      return undefined;
     this.#output.write(text);
     return id;
   }

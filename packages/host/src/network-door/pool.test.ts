@@ -39,7 +39,7 @@ test("effects reuse an idle HTTP/1.1 connection by what the server has let anoth
   const pass = stopClocks();
   await Promise.all([call(door, site.origin), call(door, site.origin)]);
   const connectionsAfter = async (ms) => (pass(ms), await post(door, site.origin), site.sockets.length);
-  expect([await connectionsAfter(0), await connectionsAfter(9000), await connectionsAfter(4000)]).toEqual([
+  expect([await connectionsAfter(0), await connectionsAfter(9000), await connectionsAfter(6000)]).toEqual([
     2, 3, 3,
   ]);
   vi.setSystemTime(Date.now() + 3_600_000);

@@ -385,17 +385,8 @@ test("doctor passes a sound set-up, and names each problem with its fix", async 
     world.root,
     { LANEPROOF_BROWSER: "./no-browser" },
   );
-  expect([broken.code, statuses(broken)]).toEqual([
-    1,
-    {
-      browser: "problem",
-      sandbox: "not-checked",
-      state: "problem",
-      custody: "problem",
-      lane: "not-checked",
-      slot: "not-checked",
-      keys: "problem",
-    },
-  ]);
+  const unchecked = { sandbox: "not-checked", lane: "not-checked", slot: "not-checked" };
+  const problems = { browser: "problem", state: "problem", custody: "problem", keys: "problem" };
+  expect([broken.code, statuses(broken)]).toEqual([1, { ...problems, ...unchecked }]);
   expect(broken.stdout).toMatch(/Set it to a Chromium.*another --state.*mode to 600/s);
 });

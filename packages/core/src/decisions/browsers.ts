@@ -1,5 +1,5 @@
 /** The oldest Chromium on which proofs have run. No guard is known to hold on an older one. */
-export const OLDEST_CHROMIUM = 150;
+const OLDEST_CHROMIUM = 150;
 
 /** Why a browser cannot be used, and what to do about it. */
 export interface BrowserProblem {

@@ -26,15 +26,18 @@ function actAsBrowser({ product = "Chrome/156.0.0.0", contextId = "A", profile =
   const folder = process.argv.find((flag) => flag.startsWith("--user-data-dir=")).slice(16);
   if (profile) writeFileSync(`${folder}/Last Version`, "");
   const result = { product, arguments: process.argv, defaultBrowserContextId: contextId, sessionId: "S" };
+  const write = (message) => writeSync(4, `${JSON.stringify(message)}\0`);
   createReadStream("", { fd: 3 }).on("data", (commands) => {
     for (const text of String(commands).split("\0").slice(0, -1)) {
-      const { id, method } = JSON.parse(text);
+      const { id, method, sessionId } = JSON.parse(text);
       if (method === "Browser.close") process.kill(process.pid, "SIGKILL");
+      if (method === "Target.attachToBrowserTarget")
+        write({
+          method: "Target.attachedToTarget",
+          params: { sessionId: "S", targetInfo: { type: "browser" } },
+        });
       const refused = method === "Target.attachToTarget" && !devTools;
-      writeSync(
-        4,
-        `${JSON.stringify(refused ? { id, error: { message: "Not allowed" } } : { id, result })}\0`,
-      );
+      write({ id, sessionId, ...(refused ? { error: { message: "Not allowed" } } : { result }) });
     }
   });
 }

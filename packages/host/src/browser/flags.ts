@@ -1,6 +1,6 @@
 import { accessSync, constants, statfsSync } from "node:fs";
 
-/** Renderers crash once /dev/shm is full, and a container's has 64 MB. */
+/** Renderers crash once /dev/shm is full, and a container's has 64 MB (Chromium 150; 156 uses memfd where it can). */
 const LEAST_SHARED_MEMORY = 2 ** 31;
 
 const DISABLED_FEATURES = [

@@ -5,6 +5,7 @@ import { beforeAll, expect, test } from "vitest";
 import { startHost } from "../../dist/host.js";
 import { HostClient } from "../client/host-client.ts";
 import { connect, timeoutOnCue, useHost } from "../host.harness.ts";
+import { startSite } from "../network-door/door.harness.ts";
 import { administer, EVERYTHING } from "../policy/policy.harness.ts";
 
 const world = useHost({}, startHost);
@@ -218,4 +219,21 @@ test("after a rotation the old collections are out of reach, and the operator ca
       reachable: true,
     },
   ]);
+});
+
+test("a tab whose server has gone down is restored as an error page, and the news says why", async () => {
+  let down = false;
+  const site = await startSite("http", (request, response) =>
+    down ? request.socket.destroy() : response.end(),
+  );
+  const allow = [`http://127.0.0.1:${site.port}`];
+  await admin.publish(layer({ allow }), { cy: layer({ allow }) });
+  const { tool, plan, urls } = await work([], undefined, { actor: await admin.pair("cy"), allow });
+  const { page } = await tool("preview", { url: allow[0] });
+  const { collection } = await tool("sessions_save", { name: "down", tabIds: [page] });
+  down = true;
+  const { news } = await tool("sessions_restore", { planId: await plan(collection.id) });
+  expect(news).toMatchObject([{ kind: "failed", error: "ERR_EMPTY_RESPONSE" }]);
+  expect((await urls()).filter((url) => url === `${allow[0]}/`)).toHaveLength(2);
+  await publish();
 });

@@ -10,7 +10,8 @@ export const CHALLENGE_HEADER = /^(unanswered-)?www-authenticate$/i;
 export const UNATTENDED = new WeakMap<DoorRequest, () => boolean>();
 
 export function promptingScheme(challenges: string): (typeof SCHEMES)[number] | undefined {
-  const unquoted = challenges.replaceAll(/"(?:[^"\\]|\\.)*"/g, '""');
+  // The closing quote is optional, or a long value without one would take quadratic time.
+  const unquoted = challenges.replaceAll(/"(?:[^"\\\n]|\\.)*"?/g, '""');
   const offered = unquoted.split(/[,\n]/).map((part) => part.trim().split(/\s/)[0]?.toLowerCase());
   return SCHEMES.find((one) => offered.includes(one.toLowerCase()));
 }

@@ -2,10 +2,10 @@ import type { X509Certificate } from "node:crypto";
 import { once, setMaxListeners } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { hostOf, isPublicAddress, mayFetchIssuer, messageOf, portOf } from "@laneproof/core";
-import type { Client } from "undici";
 import { ignore, onAbort, type Signal, unlessAborted } from "../runtime/signals.ts";
 import { downloadIssuers } from "./issuer-download.ts";
 import type { LaneTls } from "./lane-tls.ts";
+import { askForTunnel } from "./proxy-tunnel.ts";
 import { addressesOf, type Destination, interfaces, planRoute, type UpstreamOptions } from "./route.ts";
 import type { ProxySettings, UpstreamProxy } from "./upstream-proxy.ts";
 
@@ -153,32 +153,10 @@ async function tunnel(
   for (const host of hosts) {
     const socket = await reachProxy(proxy, attempt);
     const authority = `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
-    const client = await clientOn(socket);
-    const headers = { ...proxy.headers, host: authority };
-    try {
-      ({ statusCode: status } = await client.connect({ path: authority, headers }));
-    } finally {
-      client.destroy().catch(ignore);
-    }
+    status = await askForTunnel(socket, proxy, authority);
     if (status >= 200 && status < 300) return socket;
     socket.destroy();
   }
   const hint = status === 407 ? "; check the credentials in HTTPS_PROXY or HTTP_PROXY" : "";
   throw new Error(`the upstream proxy ${proxy.url.origin} answered ${status}${hint}`);
-}
-
-/** An undici client that has this one socket and can never get another. Only a proxy's CONNECT needs that library. */
-async function clientOn(socket: Socket): Promise<Client> {
-  const undici = await import("undici");
-  let used = false;
-  // The socket is already secured, and the request names its own host.
-  return new undici.Client("http://connected.invalid", {
-    connect: (_target, connected) => {
-      const gone = used || socket.destroyed;
-      used = true;
-      queueMicrotask(() =>
-        gone ? connected(new Error("the connection closed"), null) : connected(null, socket),
-      );
-    },
-  });
 }

@@ -36,6 +36,8 @@ export interface Downstream {
 
 /** Node would add a Date. Its types lack the option. */
 const AS_SENT = { sendDate: false } as ServerStreamResponseOptions;
+/** A page heeds only the first. Nothing else would slow a server that sends them without end. */
+const MOST_EARLY_HINTS = 8;
 const GAVE_UP = new Error("the browser stopped waiting");
 
 export function http1Downstream(
@@ -70,7 +72,8 @@ export function http1Downstream(
       return response;
     },
     // The headers must be flushed first: Chromium retries a request whose connection closes with no response.
-    breakOff: () => request.socket.destroySoon(),
+    // Once the answer has ended, the connection may carry another request.
+    breakOff: () => void (response.writableEnded || request.socket.destroySoon()),
     fail: () => failHttp1(request.socket),
   };
 }
@@ -112,6 +115,7 @@ export function http2Downstream(
   spoken: (protocol: AnswerHead["protocol"]) => void,
 ): Downstream {
   const abandoned = new LightAbortController();
+  let hinted = 0;
   stream.on("error", ignore).on("aborted", () => abandoned.abort(GAVE_UP));
   // Node ends the writable side of a HEAD stream at once, and then never calls it aborted.
   stream.on("close", () => (stream.headersSent && !stream.rstCode) || abandoned.abort(GAVE_UP));
@@ -126,6 +130,7 @@ export function http2Downstream(
     abandoned,
     reachable,
     earlyHints: (hints) => {
+      if (++hinted > MOST_EARLY_HINTS) return;
       try {
         stream.additionalHeaders({ ...recordOf(forHttp2(hints)), ":status": 103 });
       } catch {

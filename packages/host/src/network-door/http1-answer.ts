@@ -1,6 +1,6 @@
 import { HTTPParser } from "http-parser-js";
 import { type HeaderLines, isHeaderName, MAX_HEADER_BYTES, trimmed } from "../http/headers.ts";
-import { framingOf, type Http1Head } from "./http1-framing.ts";
+import { agreesToWebSocket, framingOf, type Http1Head } from "./http1-framing.ts";
 import { BadAnswer } from "./server-connection.ts";
 
 /** Chromium looks for a status line behind this many stray bytes. */
@@ -165,6 +165,7 @@ export class Http1Answer {
       this.doubtful ||= !isName || name !== spelled;
     }
     const head = (this.#head = framingOf(this.#asked.method, this.#statusLine, lines));
+    if (this.#isUpgrade() && !agreesToWebSocket(lines)) throw new Error("its 101 names no WebSocket");
     this.doubtful ||= head.doubtful;
     if (head.body === "chunked") this.#parser.info.headers.push("transfer-encoding", "chunked");
     if (typeof head.body === "number") this.#parser.info.headers.push("content-length", String(head.body));

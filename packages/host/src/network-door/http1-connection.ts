@@ -12,6 +12,8 @@ import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } fr
 const IDLE_MS = 30_000;
 /** Of the idle time that a server promises, this much is left for the way there and back. */
 const PROMISE_MARGIN_MS = 2000;
+/** A longer body may still be on its way when the server answers. */
+const AT_ONCE_BYTES = 16 * 1024;
 
 /** What the request in progress does with its connection's events. */
 interface Turn {
@@ -27,6 +29,8 @@ export class Http1Connection implements ServerConnection {
   readonly #origin: URL;
   #turn: Turn | undefined;
   #freshUntil = performance.now() + FRESH_MS;
+  /** The same by the wall clock, which alone runs while the machine sleeps. */
+  #freshUntilDate = Date.now() + FRESH_MS;
   #upgraded = false;
   readonly #listeners = {
     // Bytes that nobody asked for would be taken for the next answer.
@@ -50,7 +54,7 @@ export class Http1Connection implements ServerConnection {
   }
 
   get fresh(): boolean {
-    return performance.now() < this.#freshUntil;
+    return performance.now() < this.#freshUntil && Date.now() < this.#freshUntilDate;
   }
 
   confirm(): Promise<boolean> {
@@ -72,7 +76,7 @@ export class Http1Connection implements ServerConnection {
           resolve({ kind: "response", protocol: "http/1.1", status, statusText, headers, body });
         },
         data: (chunk) => {
-          if (body?.push(chunk) !== false) return;
+          if (body?.add(chunk) !== false) return;
           heldBack = true;
           socket.pause();
         },
@@ -95,7 +99,7 @@ export class Http1Connection implements ServerConnection {
         if (this.#turn !== turn || !head || !answer.whole || (uploading && head.status < 400)) return;
         release();
         body?.push(null);
-        if (uploading || answer.doubtful || !head.keepAlive) this.close();
+        if (uploading || request.upgrade || answer.doubtful || !head.keepAlive) this.close();
         else this.#rest(heldBack ? undefined : head.idleSeconds);
       };
       const reading = (step: () => void): void => {
@@ -136,7 +140,7 @@ export class Http1Connection implements ServerConnection {
     this.#socket.destroy();
   }
 
-  /** Returns a promise while a streamed body is on its way. */
+  /** Returns a promise while a long or streamed body is on its way. */
   #write({ method, path, headers, body, upgrade, ...request }: UpstreamRequest): Promise<void> | undefined {
     const { socket, forwarder } = this.#dialed;
     if (this.capacity === 0) throw new Error("the connection closed");
@@ -155,9 +159,10 @@ export class Http1Connection implements ServerConnection {
     ]);
     request.leaving();
     socket.setTimeout(0);
-    socket.write(Buffer.isBuffer(body) ? Buffer.concat([head, body]) : head);
-    if (body === undefined || Buffer.isBuffer(body)) return undefined;
-    return writeBody(socket, body, length ? Number(length) : undefined);
+    const atOnce = Buffer.isBuffer(body) && body.length <= AT_ONCE_BYTES;
+    socket.write(atOnce ? Buffer.concat([head, body]) : head);
+    if (body === undefined || atOnce) return undefined;
+    return writeBody(socket, Buffer.isBuffer(body) ? [body] : body, length ? Number(length) : undefined);
   }
 
   /** `idleSeconds` is the server's promise. It is of no use after a slow reader, since the server's clock began earlier. */
@@ -165,6 +170,7 @@ export class Http1Connection implements ServerConnection {
     const promisedMs = (idleSeconds ?? 0) * 1000;
     const trustedMs = promisedMs ? Math.max(promisedMs / 2, promisedMs - PROMISE_MARGIN_MS) : FRESH_MS;
     this.#freshUntil = performance.now() + trustedMs;
+    this.#freshUntilDate = Date.now() + Math.min(trustedMs, IDLE_MS);
     this.#socket.setTimeout(IDLE_MS).resume();
   }
 

@@ -47,6 +47,14 @@ export function framingOf(method: string, statusLine: string, lines: HeaderLines
   };
 }
 
+/** Whether Chromium would take a 101 with these lines for a WebSocket's. */
+export function agreesToWebSocket(lines: HeaderLines): boolean {
+  return (
+    valuesOf(lines, /^upgrade$/i).join() === "websocket" &&
+    valuesOf(lines, /^connection$/i).includes("upgrade")
+  );
+}
+
 /** Chromium takes a line with no version for HTTP/1.0, and one with no number for 200. */
 function statusIn(line: string): { status: number; statusText: string; modern: boolean } {
   const [, major = "1", minor = "0"] = /^http\/(\d)[^.]*\.(\d)/i.exec(line) ?? [];

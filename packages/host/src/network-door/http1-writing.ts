@@ -21,7 +21,7 @@ export function chunkOf(data: Buffer): Buffer {
 /** Writes a request's body, in chunks if it has no length. Rejects if it is not as long as that says. */
 export async function writeBody(
   socket: Writable,
-  body: AsyncIterable<Buffer>,
+  body: AsyncIterable<Buffer> | Iterable<Buffer>,
   length: number | undefined,
 ): Promise<void> {
   const write = (bytes: Buffer | string): Promise<void> =>

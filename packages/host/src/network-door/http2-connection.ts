@@ -175,7 +175,7 @@ export class Http2Connection implements ServerConnection {
     try {
       take(open.response);
       if (!last) return;
-      open.response.end();
+      open.response.end(open.stream);
       this.#transport.endStream(id);
     } catch (error) {
       if (!(error instanceof BadAnswer)) throw error;

@@ -1,3 +1,4 @@
+import type { Writable } from "node:stream";
 import type { HeaderLines } from "../http/headers.ts";
 import { AnswerBody } from "./answer-body.ts";
 import { checkFields, headOf, isInterim } from "./http2-headers.ts";
@@ -5,8 +6,6 @@ import { type Answer, BadAnswer } from "./server-connection.ts";
 
 /** The flow-control window: the most that is buffered for a slow reader. The default, 64 KiB, would cap throughput. */
 export const STREAM_WINDOW = 2 * 1024 * 1024;
-/** A piece this small is copied, or it would keep all the bytes that it arrived with in memory. */
-const SMALL_BYTES = 4096;
 
 interface Listener {
   earlyHints(headers: HeaderLines): void;
@@ -19,7 +18,7 @@ interface Listener {
 
 type State =
   | { readonly kind: "unheard" | "interim" | "whole" | "failed" }
-  | { readonly kind: "body" | "trailers"; readonly body: AnswerBody };
+  | { readonly kind: "body" | "trailers"; readonly status: number; readonly body: AnswerBody };
 
 /** Puts one stream's response together. Its methods throw `BadAnswer` for what Chromium refuses. */
 export class Http2Response {
@@ -54,7 +53,7 @@ export class Http2Response {
       return;
     }
     const body = new AnswerBody(() => this.#widen());
-    this.#state = { kind: "body", body };
+    this.#state = { kind: "body", status: head.status, body };
     this.#listener.answered({ kind: "response", protocol: "h2", statusText: "", ...head, body });
   }
 
@@ -65,15 +64,18 @@ export class Http2Response {
       throw new BadAnswer("its body comes before its headers or after its trailers");
     this.#used += counted;
     if (this.#used > STREAM_WINDOW) throw new BadAnswer("it ignores HTTP/2's flow control");
-    if (piece.length > 0) state.body.push(piece.length < SMALL_BYTES ? Buffer.from(piece) : piece);
+    if (piece.length > 0) state.body.add(piece);
     else if (state.body.readableLength < state.body.readableHighWaterMark) this.#widen();
   }
 
-  end(): void {
+  /** A server may accept a request before it has read the body. The answer then ends with the `upload`, as in Chromium. */
+  end(upload?: Writable): void {
     const state = this.#state;
     if (!("body" in state)) throw new BadAnswer("it ended before its headers");
     this.#state = { kind: "whole" };
-    state.body.push(null);
+    if (upload?.writableFinished === false && state.status < 400)
+      upload.once("close", () => state.body.push(null));
+    else state.body.push(null);
   }
 
   fail(error: Error): void {

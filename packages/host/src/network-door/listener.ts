@@ -1,7 +1,14 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, STATUS_CODES } from "node:http";
+import {
+  createServer,
+  type IncomingMessage,
+  type Server,
+  type ServerResponse,
+  STATUS_CODES,
+} from "node:http";
 import { constants, createServer as createHttp2Server, type ServerHttp2Session } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
+import type { Readable } from "node:stream";
 import { createServer as createTlsServer, type Server as TlsServer, type TLSSocket } from "node:tls";
 import { MAX_HEADER_BYTES, MAX_HEADER_LINES } from "../http/headers.ts";
 import { ignore } from "../runtime/signals.ts";
@@ -13,6 +20,8 @@ import { onSilentEnd } from "./silent-end.ts";
 import { parseAuthority } from "./target.ts";
 
 const TLS_HANDSHAKE_RECORD = 0x16;
+/** The second is for a method that Node's parser knows only from RTSP, such as `FLUSH`. */
+const UNKNOWN_METHOD: ReadonlySet<unknown> = new Set(["HPE_INVALID_METHOD", "HPE_INVALID_CONSTANT"]);
 /** As many as Chromium will open. Streams and long polls each hold one. */
 const MAX_STREAMS = 256;
 
@@ -25,6 +34,8 @@ export class Listener {
   readonly #tls = new Map<Protocol, Promise<TlsServer>>();
   readonly #protocols = new BrowserProtocols();
   readonly #sockets = new Set<Socket>();
+  /** The answer to the latest request on each HTTP/1.1 connection. */
+  readonly #latest = new WeakMap<Socket, ServerResponse>();
   /** The origin of each tunnel, by the browser's address and port, which a TLS socket shares with the one that it wraps. */
   readonly #tunnels = new Map<string, URL>();
 
@@ -41,10 +52,12 @@ export class Listener {
     })
       .on("connection", (socket) => this.#track(socket))
       .on("connect", (request, _socket, head) => {
+        this.#latest.delete(request.socket);
         if (this.#admits(request)) this.#openTunnel(request, head);
       })
       .on("request", (request, response) => {
         if (!this.#admits(request)) return;
+        this.#follow(request.socket, response);
         const tunnel = this.#tunnelOf(request.socket);
         const spoken = (protocol: Protocol | undefined): void =>
           tunnel && this.#protocols.heard(tunnel, protocol);
@@ -55,9 +68,12 @@ export class Listener {
       )
       .on("upgrade", (request, socket, head) => {
         if (!this.#admits(request)) return;
+        this.#latest.delete(request.socket);
         socket.unshift(head);
         onRequest(upgradeDownstream(request, socket, this.#tunnelOf(request.socket)));
       });
+    // Node would drop every header after the 1,000th, and the browser's own come last. Their size stays limited.
+    this.#http.maxHeadersCount = 0;
   }
 
   async listen(): Promise<number> {
@@ -86,14 +102,34 @@ export class Listener {
     return false;
   }
 
+  /**
+   * An early answer ends only with its upload, but the browser uses the connection again once it has the stated length. Node
+   * would keep the next answer waiting, and if the connection then closed, Chromium would send that request again.
+   */
+  #follow(socket: Socket, response: ServerResponse): void {
+    const earlier = this.#latest.get(socket);
+    this.#latest.set(socket, response);
+    if (earlier?.headersSent && !earlier.writableEnded && !earlier.chunkedEncoding)
+      earlier.once("unpipe", (body: Readable) => body.resume()).end();
+  }
+
+  /** Node's `closeIdleConnections` would also cut off an answer whose last bytes wait for a slow page. */
+  #closeIdle({ origin }: URL, except: Socket): void {
+    for (const socket of this.#sockets) {
+      const latest = this.#latest.get(socket);
+      const isIdle = socket !== except && latest?.writableFinished && latest.req.complete;
+      if (isIdle && this.#tunnelOf(socket)?.origin === origin) socket.destroy();
+    }
+  }
+
   /** Node's HTTP/1.1 parser knows a fixed list of methods. After a 421, Chromium asks again on another connection. */
   #refuseUnread({ code }: NodeJS.ErrnoException, socket: Socket): void {
     const tunnel = this.#tunnelOf(socket);
-    const needsHttp2 = code === "HPE_INVALID_METHOD" && tunnel?.protocol === "https:";
+    const needsHttp2 = UNKNOWN_METHOD.has(code) && tunnel?.protocol === "https:";
     if (!code?.startsWith("HPE_") || code === "HPE_INVALID_EOF_STATE") return void socket.destroy();
     if (needsHttp2) {
       this.#protocols.keepHttp2(tunnel);
-      this.#http.closeIdleConnections();
+      this.#closeIdle(tunnel, socket);
     }
     const status = needsHttp2 ? 421 : code === "HPE_HEADER_OVERFLOW" ? 431 : 400;
     socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`, () =>

@@ -91,14 +91,14 @@ export class Http1Connection implements ServerConnection {
         release();
         this.close();
         reject(error);
-        if (answer.whole) body?.push(null);
+        if (answer.whole) body?.finish();
         else body?.breakOff(error as Error);
       };
       const settle = (): void => {
         // A server may accept a request before it has read the body, and Chromium then sends the rest.
         if (this.#turn !== turn || !head || !answer.whole || (uploading && head.status < 400)) return;
         release();
-        body?.push(null);
+        body?.finish();
         if (uploading || request.upgrade || answer.doubtful || !head.keepAlive) this.close();
         else this.#rest(heldBack ? undefined : head.idleSeconds);
       };

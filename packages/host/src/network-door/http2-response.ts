@@ -74,8 +74,8 @@ export class Http2Response {
     if (!("body" in state)) throw new BadAnswer("it ended before its headers");
     this.#state = { kind: "whole" };
     if (upload?.writableFinished === false && state.status < 400)
-      upload.once("close", () => state.body.push(null));
-    else state.body.push(null);
+      upload.once("close", () => state.body.finish());
+    else state.body.finish();
   }
 
   fail(error: Error): void {

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import http from "node:http";
 import net from "node:net";
@@ -139,6 +140,17 @@ test("a small piece of a body does not keep the bytes around it in memory", () =
   const [body, arrived] = [new AnswerBody(() => {}), Buffer.alloc(65_536)];
   body.add(arrived.subarray(0, 1));
   expect(body.read().buffer === arrived.buffer).toBe(false);
+});
+
+test("many tiny pieces that wait for a reader are joined, and none is lost", async () => {
+  const [body, sent] = [new AnswerBody(() => {}), randomBytes(100_000)];
+  body.add(Buffer.alloc(65_536));
+  for (const byte of sent) body.add(Buffer.of(byte));
+  body.finish();
+  const pieces = [];
+  await once(body.on("data", (piece) => pieces.push(piece)).resume(), "end");
+  expect(pieces.length).toBeLessThan(1000);
+  expect(Buffer.concat(pieces).subarray(65_536).equals(sent)).toBe(true);
 });
 
 test("a challenge whose quote never closes is read in linear time", () => {

@@ -73,7 +73,7 @@ export function http1Downstream(
     },
     // The headers must be flushed first: Chromium retries a request whose connection closes with no response.
     // Once the answer has ended, the connection may carry another request.
-    breakOff: () => void (response.writableEnded || request.socket.destroySoon()),
+    breakOff: () => (response.writableEnded ? undefined : request.socket.destroySoon()),
     fail: () => failHttp1(request.socket),
   };
 }

@@ -34,7 +34,8 @@ test("the browser's own headers arrive behind 1,500 of a page's", async () => {
 
 test("an HTTP/2 server that accepts an upload before reading it still gets all of it", async () => {
   const arrived = deferred<number>();
-  const site = await startSite("h2", ({ stream }: any) => {
+  const site = await startSite("h2", (request) => {
+    const { stream } = request as typeof request & { stream };
     let bytes = 0;
     stream.on("data", (chunk) => (bytes += chunk.length)).on("close", () => arrived.resolve(bytes));
     stream.respond({ ":status": 202 }, { endStream: true });

@@ -35,7 +35,12 @@ function folderOfFiles() {
   const files = {
     "ada.pem": ada.cert,
     "ada.key": key,
-    pass: "hunter2\r\n",
+    pass: "hunter2\r\n\r\n",
+    "ada.der": ada.keys.privateKey.export({ type: "pkcs8", format: "der" }),
+    "wide.p7b": Buffer.from(
+      `\ufeff-----BEGIN PKCS7-----\r\n${pkcs7(root).toString("base64")}\r\n-----END PKCS7-----`,
+      "utf16le",
+    ),
     "ada.p12": pkcs12(ada),
     "up/ada.p12": pkcs12(ada),
     "root.cer": root.raw,
@@ -100,6 +105,9 @@ test("a run's own trust and key serve its lane alone, no agent can take them, an
   await expect(holder.open({ name: "own", owner: "agent", allow, network })).rejects.toMatchObject({
     code: "SCOPE_DENIED",
   });
+  await expect(
+    openOnHost({ stateDir: world.state }, { name: "new", owner: "agent", allow, ofLaterVersion: true }),
+  ).rejects.toThrow('is older than this command, and does not know "ofLaterVersion"');
   const record = await operator.release(id, lease.epoch);
   expect([pinned.clients, company.clients]).toEqual([["ada"], [undefined]]);
   expect(JSON.stringify(record)).toContain("UPSTREAM_FAILED");
@@ -120,16 +128,17 @@ test.each(["clientCertificates", "acceptCertificates"])("a paired actor cannot g
 test("certificates are read in their usual forms", async () => {
   const colons = appliance.sha256.toUpperCase().match(/../g).join(":");
   const flags = {
-    ca: ["root.cer", "root.p7b"],
+    ca: ["root.cer", "root.p7b", "wide.p7b"],
     acceptCert: [
       "shop.example=own.pem",
       `${ORIGIN}:443/=sha256:${appliance.sha256}`,
       `wss://shop.example=${colons}`,
+      `shop.example=sha256 Fingerprint=${colons}`,
     ],
     clientCert: ["SHOP.example=ada.p12"],
   };
   expect(await readCertificateFlags(flags, { cwd: folderOfFiles() })).toMatchObject({
-    ca: [root.cert, root.cert],
+    ca: [root.cert, root.cert, root.cert],
     acceptCertificates: flags.acceptCert.map(() => ({ origin: ORIGIN, sha256: appliance.sha256 })),
     clientCertificates: [{ origin: ORIGIN, pfx: expect.any(String) }],
   });
@@ -141,6 +150,7 @@ test.each([
   [{ clientCert: [`${ORIGIN}=ada.p12`, "shop.example=ada.p12"] }, "given twice"],
   [{ clientCert: [`${ORIGIN}=up/ada.p12`] }, "from which the agent may upload"],
   [{ clientKey: [`${ORIGIN}=ada.key`] }, "Give --client-cert too"],
+  [{ clientCert: [`${ORIGIN}=ada.pem`], clientKey: [`${ORIGIN}=ada.der`] }, "Convert a DER key"],
   [{ acceptCert: [`${ORIGIN}=sha256:abc`] }, "64 hex digits"],
   [{ acceptCert: ["*.shop.example=own.pem"] }, "no wildcard"],
   [{ ca: ["ada.key"] }, "a private key and no certificate"],

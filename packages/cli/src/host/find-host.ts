@@ -144,7 +144,9 @@ async function open(
   network?: LaneNetwork,
 ): Promise<LaneOnHost> {
   requireFit(facts, network ? { ...wanted, ca: [] } : wanted);
-  const lane = await client.open({ ...declaration, network });
+  const lane = await client.open({ ...declaration, network }).catch((error: unknown) => {
+    throw fromOlderHost(error, facts, wanted) ?? error;
+  });
   const ownProxyUnused = network ? lane.proxyOverruled : hasProxyVariable(process.env);
   const inherited = inheritedSettings(facts, wanted);
   const differences = [
@@ -158,6 +160,22 @@ async function open(
       : []),
   ];
   return { client, lane, differences };
+}
+
+/** Every field that is sent is one that this program knows, so a host that does not know it is older. */
+function fromOlderHost(
+  error: unknown,
+  { pid, version }: HostFacts,
+  { stateDir }: HostWanted,
+): LaneproofError | undefined {
+  if (!(error instanceof LaneproofError) || error.code !== "INVALID") return undefined;
+  const [, field] = /("[\w.]+") is not a known field/.exec(error.message) ?? [];
+  if (field === undefined) return undefined;
+  return new LaneproofError(
+    "INVALID",
+    `The host on ${stateDir} (process ${pid}, version ${version}) is older than this command, and does not know ${field}. Stop it when its lanes have ended, and start it with this version; or give another --state folder.`,
+    { cause: error },
+  );
 }
 
 function hasProxyVariable(env: NodeJS.ProcessEnv): boolean {

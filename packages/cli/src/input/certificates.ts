@@ -42,19 +42,17 @@ export async function readCertificateFlags(
 
 async function readCertificates(file: string, what: string): Promise<string[]> {
   const bytes = await readGiven(file, what);
-  const isOtherForm = bytes[0] === DER_SEQUENCE || bytes.includes("-----BEGIN PKCS7-----");
-  const found = isOtherForm && !bytes.includes("-----BEGIN CERTIFICATE-----") ? certificatesIn(bytes) : [];
-  if (found.length > 0) return found.map(String);
-  return parseCertificates(
-    bytes[0] === DER_SEQUENCE ? bytes.toString("latin1") : decodeText(bytes, what),
-    what,
-  );
+  const isBinary = bytes[0] === DER_SEQUENCE;
+  const text = isBinary ? bytes.toString("latin1") : decodeText(bytes, what);
+  const isPem = text.includes("-----BEGIN CERTIFICATE-----");
+  const found = isPem ? [] : certificatesIn(isBinary ? bytes : Buffer.from(text));
+  return found.length > 0 ? found.map(String) : parseCertificates(text, what);
 }
 
 async function readAccepted(text: string, cwd: string): Promise<AcceptedCertificate> {
   const [origin, value] = pairOf("--accept-cert", text, "FILE or ORIGIN=sha256:HEX");
   const what = `--accept-cert for ${origin}`;
-  const [, hex] = /^(?:sha-?256[:=]|(?=(?:[\da-f]{2}:?){32}$))(.*)/i.exec(value) ?? [];
+  const [, hex] = /^(?:sha-?256(?: fingerprint)?[:=]|(?=(?:[\da-f]{2}:?){32}$))(.*)/i.exec(value) ?? [];
   if (hex !== undefined) return parseAccepted({ origin, sha256: hex }, what);
   const [first = ""] = await readCertificates(resolve(cwd, value), what);
   return parseAccepted({ origin, sha256: new X509Certificate(first).fingerprint256 }, what);
@@ -79,16 +77,19 @@ async function readClientCertificates(
     const what = `--client-cert for ${origin}`;
     const text = async (flag: string, path?: string): Promise<string | undefined> => {
       const source = `${flag} for ${origin}`;
-      return path === undefined ? undefined : decodeText(await readSecret(path, source, place), source);
+      if (path === undefined) return undefined;
+      const held = await readSecret(path, source, place);
+      if (flag === "--client-key" && isDer(held))
+        throw new LaneproofError(
+          "INVALID",
+          `${source} is not PEM. Convert a DER key with "openssl pkey -inform der", and give PKCS#12 to --client-cert.`,
+        );
+      return decodeText(held, source);
     };
     const bytes = await readSecret(file, what, place);
     const key = await text("--client-key", keys.get(origin));
-    const passphrase = (await text("--client-passphrase-file", passphrases.get(origin)))?.replace(
-      /\r?\n$/,
-      "",
-    );
-    const isBinary = bytes[0] === DER_SEQUENCE && !bytes.includes("-----BEGIN ");
-    const own = !isBinary
+    const passphrase = (await text("--client-passphrase-file", passphrases.get(origin)))?.split(/\r?\n/)[0];
+    const own = !isDer(bytes)
       ? { cert: decodeText(bytes, what) }
       : key === undefined
         ? { pfx: bytes.toString("base64") }
@@ -96,6 +97,10 @@ async function readClientCertificates(
     clients.push(parseClientCertificate({ origin, ...own, key, passphrase }, what));
   }
   return clients;
+}
+
+function isDer(bytes: Buffer): boolean {
+  return bytes[0] === DER_SEQUENCE && !bytes.includes("-----BEGIN ");
 }
 
 /** No error quotes the path, in case a passphrase or a key was given in its place. */

@@ -39,6 +39,7 @@ interface Shape {
   days?: number;
   keys?: Issued["keys"];
   hash?: "sha256" | "sha1";
+  serial?: Buffer;
 }
 
 export function issue(
@@ -55,7 +56,7 @@ export function issue(
   ];
   const body = sequence(
     hex("a003020102"),
-    der(2, hex("01"), randomBytes(8)),
+    der(2, hex("01"), shape.serial ?? randomBytes(8)),
     algorithm,
     nameOf(by?.name ?? name),
     sequence(inDays(-3), inDays(days)),

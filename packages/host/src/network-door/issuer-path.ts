@@ -26,11 +26,12 @@ interface Search {
  * It only proposes: OpenSSL judges the chain, with its constraints, in the next handshake.
  */
 export async function findIssuerPath(leaf: X509Certificate, search: Search): Promise<IssuerPath | undefined> {
-  const isUsable = (one: X509Certificate): boolean => isCurrent(one) && !includes(search.distrusted, one);
+  const isUsable = (one: X509Certificate): boolean => isCurrent(one) && !isDistrusted(search.distrusted, one);
   const mayLink = (one: X509Certificate): boolean => one.ca && !one.checkIssued(one) && isUsable(one);
   const anchors = search.anchors.filter(isUsable);
   const links = search.known.filter(mayLink);
-  if (includes(anchors, leaf)) return { anchor: leaf, intermediates: [] };
+  // OpenSSL ends a chain at a server's own certificate only if that is self-signed.
+  if (leaf.issuer === leaf.subject && includes(anchors, leaf)) return { anchor: leaf, intermediates: [] };
 
   let checks = 0;
   const issued = (issuer: X509Certificate, child: X509Certificate): boolean =>
@@ -57,6 +58,16 @@ export async function findIssuerPath(leaf: X509Certificate, search: Search): Pro
 
 export function includes(certificates: readonly X509Certificate[], wanted: X509Certificate): boolean {
   return certificates.some(({ raw }) => raw.equals(wanted.raw));
+}
+
+/** By issuer and serial number, as in NSS: anybody can give an ECDSA signature other bytes that are as valid. */
+export function isDistrusted(distrusted: readonly X509Certificate[], wanted: X509Certificate): boolean {
+  return distrusted.some((one) => one.issuer === wanted.issuer && one.serialNumber === wanted.serialNumber);
+}
+
+/** Whether a server's certificate is one that a path leads from. */
+export function leadsFrom({ anchor, intermediates }: IssuerPath, leaf: X509Certificate): boolean {
+  return leaf.raw.equals(anchor.raw) || leaf.verify((intermediates[0] ?? anchor).publicKey);
 }
 
 export function isCurrent({ validFrom, validTo }: X509Certificate): boolean {

@@ -1,10 +1,17 @@
-import type { X509Certificate } from "node:crypto";
+import { X509Certificate } from "node:crypto";
 import type { Socket } from "node:net";
 import { type DetailedPeerCertificate, rootCertificates, type SecureContext, type TLSSocket } from "node:tls";
 import type { ClientCertificate } from "@laneproof/core";
 import { ignore, type Signal } from "../runtime/signals.ts";
 import { parsed } from "../http/certificates.ts";
-import { findIssuerPath, includes, isCurrent, type IssuerPath } from "./issuer-path.ts";
+import {
+  findIssuerPath,
+  includes,
+  isCurrent,
+  isDistrusted,
+  type IssuerPath,
+  leadsFrom,
+} from "./issuer-path.ts";
 import { nssCertificates, type Standing } from "./nss-database.ts";
 import { systemRoots } from "./system-roots.ts";
 import {
@@ -44,8 +51,8 @@ export interface TlsPeer {
 interface Server extends Resumption {
   /** Set if the usual one does not do: it has a client certificate, or the chain that was found for this server. */
   context?: SecureContext;
-  /** Whether `context` has a chain that was found. */
-  hasPath?: boolean;
+  /** The chain in `context`, if one was found. */
+  path?: IssuerPath;
 }
 
 type Held = Record<Standing, X509Certificate[]>;
@@ -81,11 +88,13 @@ export class LaneTls {
       const path =
         (await this.#findPath(chain, peer, held)) ?? (await this.#findAmongAllSent(chain, peer, held));
       if (path) {
+        // The server may show another chain to this anchor in its next handshake.
+        const rejected = held.distrusted.map((one) => marked(one, "rejected"));
         server.context = contextOf(
-          [marked(path.anchor, "trusted"), ...path.intermediates.map(String)],
+          [marked(path.anchor, "trusted"), ...rejected, ...path.intermediates.map(String)],
           client,
         );
-        server.hasPath = true;
+        server.path = path;
         shaken = await this.#shake(peer, server, held, client);
       }
     }
@@ -95,15 +104,19 @@ export class LaneTls {
 
   async #shake(peer: TlsPeer, server: Server, held: Held, client?: ClientCertificate): Promise<Shaken> {
     const context = server.context ?? trusting(this.#trust, held.distrusted);
-    // Node trusts the authorities in a PKCS#12 file. So OpenSSL's word counts only once a chain to a real anchor is known.
-    const unproven = client?.pfx !== undefined && !server.hasPath ? NO_ISSUER : undefined;
+    const { path } = server;
+    // Node trusts the authorities in a PKCS#12 file. So OpenSSL's word counts only with a known chain to a real anchor.
+    const unproven = ({ raw }: DetailedPeerCertificate): string | undefined =>
+      client?.pfx === undefined || (path && parsed([raw]).some((leaf) => leadsFrom(path, leaf)))
+        ? undefined
+        : NO_ISSUER;
     return shakeHands(await peer.connect(), {
       ...peer,
       context,
       hasClientCertificate: client !== undefined,
       memory: server,
       judge: ({ certificate, problem }) =>
-        this.#judge(peer.url, { certificate, problem: problem ?? unproven }, held),
+        this.#judge(peer.url, { certificate, problem: problem ?? unproven(certificate) }, held),
     });
   }
 
@@ -114,7 +127,8 @@ export class LaneTls {
     if (acceptCertificates.some(({ origin, sha256 }) => origin === url.origin && sha256 === shown))
       return undefined;
     const isShown = ({ raw }: X509Certificate): boolean => raw.equals(certificate.raw);
-    if (distrusted.some(isShown)) return DISTRUSTED;
+    if (distrusted.length > 0 && isDistrusted(distrusted, new X509Certificate(certificate.raw)))
+      return DISTRUSTED;
     if (problem !== undefined && !peer.some((one) => isShown(one) && isCurrent(one))) return problem;
     return isFor(certificate, url) ? undefined : WRONG_NAME;
   }
@@ -150,7 +164,7 @@ export class LaneTls {
     peer: TlsPeer,
     held: Held,
   ): Promise<IssuerPath | undefined> {
-    if (leaf === undefined || includes(held.distrusted, leaf)) return undefined;
+    if (leaf === undefined || isDistrusted(held.distrusted, leaf)) return undefined;
     return findIssuerPath(leaf, {
       anchors: await (this.#anchors ??= this.#readAnchors(held)),
       known: [...sent, ...held.stored, ...this.#downloaded],

@@ -34,6 +34,13 @@ async function serve(chain, options = {}, handler = (_request, response) => resp
   return { server, port, sockets, arrived, origin: `https://site.test:${port}` };
 }
 
+/** A server that shows one chain in its first handshake, and another from then on. */
+async function changing(first, later) {
+  let handshakes = 0;
+  const context = createSecureContext({ key: later[0].key, cert: later.map(({ cert }) => cert).join("") });
+  return serve(first, { SNICallback: (_name, use) => use(null, handshakes++ > 0 ? context : undefined) });
+}
+
 /** One lane's way to servers. It gives a body, or the message of a failure. */
 function lane(options = {}) {
   const upstream = new Upstream({
@@ -168,6 +175,29 @@ describe("roots", () => {
     expect(await lane({ stores: [{ HOME: homeWith([[middle, "p"]]) }] })(site.origin)).toContain(
       "distrusted",
     );
+  });
+
+  test("what the user distrusts is refused after a sound chain to the same root", async () => {
+    const site = await changing([leaf], [below, middle]);
+    const HOME = homeWith([
+      [root, "C"],
+      [middle, "p"],
+    ]);
+    expect(await lane({ ca: [], stores: [{ HOME }] })(site.origin)).toContain("is not trusted");
+    expect(site.arrived).toEqual([]);
+  });
+
+  test("what the user distrusts is known by its issuer and serial number", async () => {
+    const shape = { by: root, names, keys: leaf.keys, serial: Buffer.from("1") };
+    const site = await serve([issue("leaf", shape)]);
+    const HOME = homeWith([[issue("leaf", shape), "p"]]);
+    expect(await lane({ stores: [{ HOME }] })(site.origin)).toContain("distrusts");
+  });
+
+  test("a file of roots may also hold the server's own certificate", async () => {
+    const [site, file] = [await serve([leaf]), join(scratch(), "chain.pem")];
+    writeFileSync(file, leaf.cert + root.cert);
+    expect(await lane({ ca: [], stores: [{ SSL_CERT_FILE: file }] })(site.origin)).toBe("ok");
   });
 
   test("each place of a user's authorities counts, for that user's lane alone", async () => {
@@ -350,10 +380,12 @@ describe("a client certificate", () => {
   });
 
   test("brings no trust in the authorities of its PKCS#12 file", async () => {
-    const { origin, arrived } = await serve([issue("leaf", { by: stranger, names })]);
-    const clientCertificates = [{ origin, pfx: pkcs12(ada, stranger).toString("base64") }];
-    expect(await lane({ clientCertificates })(origin)).toContain("is not trusted");
-    expect(arrived).toEqual([]);
+    const chain = [issue("leaf", { by: stranger, names })];
+    for (const { origin, arrived } of [await serve(chain), await changing([leaf], chain)]) {
+      const clientCertificates = [{ origin, pfx: pkcs12(ada, stranger).toString("base64") }];
+      expect(await lane({ clientCertificates })(origin)).toContain("is not trusted");
+      expect(arrived).toEqual([]);
+    }
   });
 
   test.each(["TLSv1.2", "TLSv1.3"])(

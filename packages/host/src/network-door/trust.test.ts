@@ -1,19 +1,17 @@
 import { constants, generateKeyPairSync } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import http from "node:http";
-import https from "node:https";
 import net from "node:net";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { createSecureContext } from "node:tls";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { homeWith, issue, pkcs12, pkcs7, scratch } from "./certificates.harness.ts";
 import { listen, post, startDoor } from "./door.harness.ts";
 import { parseClientCertificate } from "./origin-certificates.ts";
-import { Upstream } from "./upstream.ts";
+import { changing, lane, root, serve } from "./trust.harness.ts";
 
 const names = ["site.test", "*.wild.test"];
-const [root, stranger] = [issue("Root"), issue("Stranger")];
+const stranger = issue("Stranger");
 const middle = issue("Middle", { by: root });
 const leaf = issue("leaf", { by: root, names });
 const below = issue("leaf", { by: middle, names });
@@ -21,48 +19,6 @@ const rsa = issue("leaf", { by: root, names, keys: generateKeyPairSync("rsa", { 
 const TLS_12 = { maxVersion: "TLSv1.2" };
 const RENEGOTIATING = { ...TLS_12, secureOptions: constants.SSL_OP_NO_SESSION_RESUMPTION_ON_RENEGOTIATION };
 const PUBLIC_ADDRESS = "93.184.216.34";
-
-async function serve(chain, options = {}, handler = (_request, response) => response.end("ok")) {
-  const arrived = [];
-  const own = { key: chain[0].key, cert: chain.map(({ cert }) => cert).join(""), ciphers: "ALL:@SECLEVEL=0" };
-  const server = https.createServer({ ...own, ...options }, (request, response) => {
-    const { socket } = request;
-    arrived.push({ client: socket.getPeerCertificate().subject?.CN, resumed: socket.isSessionReused() });
-    handler(request, response.setHeader("connection", "close"));
-  });
-  const { port, sockets } = await listen(server);
-  return { server, port, sockets, arrived, origin: `https://site.test:${port}` };
-}
-
-/** A server that shows one chain in its first handshake, and another from then on. */
-async function changing(first, later) {
-  let handshakes = 0;
-  const context = createSecureContext({ key: later[0].key, cert: later.map(({ cert }) => cert).join("") });
-  return serve(first, { SNICallback: (_name, use) => use(null, handshakes++ > 0 ? context : undefined) });
-}
-
-/** One lane's way to servers. It gives a body, or the message of a failure. */
-function lane(options = {}) {
-  const upstream = new Upstream({
-    ca: [root.cert],
-    resolve: async () => ["127.0.0.1"],
-    isOwnPort: () => false,
-    ...options,
-  });
-  onTestFinished(() => upstream.close());
-  const request = { method: "GET", path: "/", headers: [], upgrade: false, leaving() {}, earlyHints() {} };
-  return (origin) =>
-    upstream
-      .send(
-        { origin: new URL(origin), mayBePrivate: true, upgrade: false },
-        { ...request, signal: new AbortController().signal },
-        "read",
-      )
-      .then(
-        ({ body }) => text(body),
-        ({ message }) => message,
-      );
-}
 
 describe("as Chromium 156 does", () => {
   const NO_CIPHER = "no cipher, key or certificate";

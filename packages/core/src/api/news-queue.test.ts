@@ -100,7 +100,14 @@ test("a download that ends before a result is told only as ended", () => {
 
 test("failed reads are one item for each origin and cause, and hide neither a refusal nor word of a change", () => {
   const queue = new NewsQueue();
-  const read = { what: "GET", origin: "https://a", error: "ERR_A", message: "Down.", followsChange: false, own: false };
+  const read = {
+    what: "GET",
+    origin: "https://a",
+    error: "ERR_A",
+    message: "Down.",
+    followsChange: false,
+    own: false,
+  };
   for (let n = 0; n < 50; n++) queue.failed({ ...read, message: `Down ${n}.` });
   for (let n = 0; n < 10; n++) queue.failed({ ...read, error: `ERR_${n}` });
   queue.failed({ ...read, message: "It was sent.", followsChange: true });

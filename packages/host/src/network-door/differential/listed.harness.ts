@@ -52,7 +52,7 @@ export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
       view.status = Math.min(view.status, 599);
       hidden.push(
         ...ONLY_THE_FIRST.filter((name) => count(name) > 1),
-        ...(count("location") ? ["location"] : []),
+        ...(count("location") + Number(answer.status.startsWith("30")) > 1 ? ["location"] : []),
       );
       for (const [name, value] of Object.entries(view.headers))
         view.headers[name] = value.replace(/, $/, ",");

@@ -13,7 +13,7 @@ import {
   pkcs12,
   pkcs7,
   scratch,
-} from "../packages/host/src/network-door/certificates.harness.ts";
+} from "../packages/host/src/network-door/tls/certificates.harness.ts";
 import { startLaneproof } from "./prover.harness.ts";
 import { useRuns } from "./run.harness.ts";
 

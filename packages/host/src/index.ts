@@ -21,9 +21,9 @@ export {
   parseAccepted,
   parseClientCertificate,
   parseHttpsOrigin,
-} from "./network-door/origin-certificates.ts";
-export { trustStoresOf } from "./network-door/system-roots.ts";
-export type { Certificates } from "./network-door/tls-context.ts";
+} from "./network-door/tls/origin-certificates.ts";
+export { trustStoresOf } from "./network-door/tls/system-roots.ts";
+export type { Certificates } from "./network-door/tls/context.ts";
 export { parseProxySettings } from "./network-door/upstream-proxy.ts";
 export {
   acceptStoreLoss,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { issue } from "../network-door/certificates.harness.ts";
+import { issue } from "../network-door/tls/certificates.harness.ts";
 import { laneUpstream } from "./lane-network.ts";
 
 const isOwnPort = () => false;

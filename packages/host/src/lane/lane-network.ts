@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type LaneNetwork, LaneproofError, type LaneTerms } from "@laneproof/core";
-import { parseOperatorCertificates } from "../network-door/origin-certificates.ts";
+import { parseOperatorCertificates } from "../network-door/tls/origin-certificates.ts";
 import type { UpstreamOptions } from "../network-door/route.ts";
 import { parseProxySettings, type ProxySettings } from "../network-door/upstream-proxy.ts";
 

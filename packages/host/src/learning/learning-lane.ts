@@ -7,7 +7,7 @@ import { WebSocket } from "ws";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
 import { HostClient } from "../client/host-client.ts";
 import type { LaneObserver } from "../lane/observer.ts";
-import type { Certificates } from "../network-door/tls-context.ts";
+import type { Certificates } from "../network-door/tls/context.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import { InputWatch } from "./input-watch.ts";
 import { Recorder } from "./recorder.ts";

@@ -6,7 +6,7 @@ import { KeptPdfs } from "./kept-pdfs.ts";
 import { Listener } from "./listener.ts";
 import { DoorPassword } from "./password.ts";
 import type { UpstreamOptions } from "./route.ts";
-import { trusting } from "./tls-context.ts";
+import { trusting } from "./tls/context.ts";
 import { Upstream } from "./upstream.ts";
 
 const EFFECT_DEADLINE_MS = 300_000;

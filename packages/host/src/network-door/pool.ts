@@ -1,6 +1,6 @@
 import { onAbort, type Signal } from "../runtime/signals.ts";
 import type { DialedSocket } from "./dial.ts";
-import { Http1Connection } from "./http1-connection.ts";
+import { Http1Connection } from "./http1/connection.ts";
 import { IdleLimit } from "./idle-limit.ts";
 import type { ServerConnection } from "./server-connection.ts";
 
@@ -186,7 +186,7 @@ export class Pool {
     this.#dialing += 1;
     try {
       const dialed = await this.#dial(this.#http1Only);
-      const http2 = dialed.protocol === "h2" ? await import("./http2-connection.ts") : undefined;
+      const http2 = dialed.protocol === "h2" ? await import("./http2/connection.ts") : undefined;
       const { socket } = dialed;
       if (this.#closed || socket.readableEnded) socket.destroy();
       if (socket.destroyed) throw new Error("the server closed the connection");

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { hostOf, isLocalhostName, portOf, refusalToConnect } from "@laneproof/core";
-import type { Trust } from "./tls-context.ts";
+import type { Trust } from "./tls/context.ts";
 import { type Environment, proxyFor, type ProxySettings, type UpstreamProxy } from "./upstream-proxy.ts";
 
 /** Resolves a host name to its IP addresses. */

@@ -2,7 +2,7 @@ import https from "node:https";
 import { text } from "node:stream/consumers";
 import { createSecureContext } from "node:tls";
 import { onTestFinished } from "vitest";
-import { issue } from "./certificates.harness.ts";
+import { issue } from "./tls/certificates.harness.ts";
 import { listen } from "./door.harness.ts";
 import { Upstream } from "./upstream.ts";
 

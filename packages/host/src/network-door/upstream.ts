@@ -1,8 +1,8 @@
 import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts";
 import { dial, type DialedSocket } from "./dial.ts";
 import { queuedResolver } from "./dns-queue.ts";
-import { Http1Connection } from "./http1-connection.ts";
-import { LaneTls } from "./lane-tls.ts";
+import { Http1Connection } from "./http1/connection.ts";
+import { LaneTls } from "./tls/lane-tls.ts";
 import { type Checkout, Pool } from "./pool.ts";
 import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
 import { type Answer, AskAgain, BadAnswer, type UpstreamRequest } from "./server-connection.ts";

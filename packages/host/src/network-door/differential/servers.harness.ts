@@ -3,7 +3,7 @@ import net from "node:net";
 import tls from "node:tls";
 import { onTestFinished } from "vitest";
 import { listen, siteKeys } from "../door.harness.ts";
-import * as h2 from "../raw-http2.harness.ts";
+import * as h2 from "../http2/raw-server.harness.ts";
 import { type Answer, http1Of, http2Of } from "./answers.harness.ts";
 
 const INTERNAL_ERROR = 2;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { begin, call, deferred, listen, post, startDoor, startSite } from "./door.harness.ts";
+import { begin, call, deferred, listen, post, startDoor, startSite } from "../door.harness.ts";
 
 /** A server that keeps its connections open, and gives these bytes for each request. */
 async function answering(bytes: string) {

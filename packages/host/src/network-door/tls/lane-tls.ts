@@ -2,8 +2,8 @@ import { X509Certificate } from "node:crypto";
 import type { Socket } from "node:net";
 import { type DetailedPeerCertificate, rootCertificates, type SecureContext, type TLSSocket } from "node:tls";
 import type { ClientCertificate } from "@laneproof/core";
-import { ignore, type Signal } from "../runtime/signals.ts";
-import { parsed } from "../http/certificates.ts";
+import { ignore, type Signal } from "../../runtime/signals.ts";
+import { parsed } from "../../http/certificates.ts";
 import {
   findIssuerPath,
   includes,
@@ -14,17 +14,9 @@ import {
 } from "./issuer-path.ts";
 import { nssCertificates, type Standing } from "./nss-database.ts";
 import { systemRoots } from "./system-roots.ts";
-import {
-  contextOf,
-  givenRoots,
-  keepLatest,
-  marked,
-  type Trust,
-  trusting,
-  usualRoots,
-} from "./tls-context.ts";
-import { untrusted } from "./tls-failures.ts";
-import { isFor, type Resumption, type Shaken, shakeHands, type Shown } from "./tls-handshake.ts";
+import { contextOf, givenRoots, keepLatest, marked, type Trust, trusting, usualRoots } from "./context.ts";
+import { untrusted } from "./failures.ts";
+import { isFor, type Resumption, type Shaken, shakeHands, type Shown } from "./handshake.ts";
 
 const MOST_SERVERS = 256;
 const MOST_ISSUERS = 64;

@@ -1,10 +1,10 @@
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { LightAbortController } from "../runtime/signals.ts";
-import { call, deferred, post, siteKeys, startDoor } from "./door.harness.ts";
-import { answer, block, data, frame, goAway, headers, reset, startRawHttp2 } from "./raw-http2.harness.ts";
-import { BadAnswer } from "./server-connection.ts";
-import { Upstream } from "./upstream.ts";
+import { LightAbortController } from "../../runtime/signals.ts";
+import { call, deferred, post, siteKeys, startDoor } from "../door.harness.ts";
+import { answer, block, data, frame, goAway, headers, reset, startRawHttp2 } from "./raw-server.harness.ts";
+import { BadAnswer } from "../server-connection.ts";
+import { Upstream } from "../upstream.ts";
 
 const OK = [":status", "200"] as const;
 const [NO_ERROR, INTERNAL_ERROR, REFUSED_STREAM, CANCEL, HTTP_1_1_REQUIRED] = [0, 2, 7, 8, 13];

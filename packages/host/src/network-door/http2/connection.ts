@@ -1,11 +1,11 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants } from "node:http2";
 import type { Socket } from "node:net";
 import { addAbortSignal, Readable } from "node:stream";
-import { MAX_HEADER_BYTES, recordOf } from "../http/headers.ts";
-import { ignore, onAbort } from "../runtime/signals.ts";
-import { TABLE_BYTES } from "./http2-headers.ts";
-import { Http2Response, STREAM_WINDOW } from "./http2-response.ts";
-import { Http2Transport, SESSION_WINDOW } from "./http2-transport.ts";
+import { MAX_HEADER_BYTES, recordOf } from "../../http/headers.ts";
+import { ignore, onAbort } from "../../runtime/signals.ts";
+import { TABLE_BYTES } from "./headers.ts";
+import { Http2Response, STREAM_WINDOW } from "./response.ts";
+import { Http2Transport, SESSION_WINDOW } from "./transport.ts";
 import {
   type Answer,
   AskAgain,
@@ -14,7 +14,7 @@ import {
   NotProcessed,
   type ServerConnection,
   type UpstreamRequest,
-} from "./server-connection.ts";
+} from "../server-connection.ts";
 
 const { NGHTTP2_NO_ERROR, NGHTTP2_REFUSED_STREAM, NGHTTP2_HTTP_1_1_REQUIRED } = constants;
 const IDLE_MS = 60_000;

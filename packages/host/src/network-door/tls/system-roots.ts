@@ -6,7 +6,7 @@ import { delimiter, join, resolve } from "node:path";
 import tls from "node:tls";
 import { promisify } from "node:util";
 import type { TrustStores } from "@laneproof/core";
-import { beyondBundled } from "../http/certificates.ts";
+import { beyondBundled } from "../../http/certificates.ts";
 
 /** Debian and Arch; Fedora; openSUSE; Alpine and the BSDs. */
 const BUNDLES = [

@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import type { HeaderLines } from "../http/headers.ts";
+import type { HeaderLines } from "../../http/headers.ts";
 
 export const LAST_CHUNK = "0\r\n\r\n";
 

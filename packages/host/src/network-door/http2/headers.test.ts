@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import hpack from "hpack.js";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { FrameSplitter } from "./http2-frames.ts";
-import { checkFields, HeaderDecoder, headOf, TABLE_BYTES } from "./http2-headers.ts";
-import { block, frame } from "./raw-http2.harness.ts";
-import { BadAnswer } from "./server-connection.ts";
+import { FrameSplitter } from "./frames.ts";
+import { checkFields, HeaderDecoder, headOf, TABLE_BYTES } from "./headers.ts";
+import { block, frame } from "./raw-server.harness.ts";
+import { BadAnswer } from "../server-connection.ts";
 
 const hex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");
 const bytes = fc.uint8Array({ maxLength: 150, size: "max" }).map((array) => Buffer.from(array));

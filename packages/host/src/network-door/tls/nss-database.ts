@@ -2,8 +2,8 @@ import type { X509Certificate } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { TrustStores } from "@laneproof/core";
-import { parsed } from "../http/certificates.ts";
-import { keepLatest } from "./tls-context.ts";
+import { parsed } from "../../http/certificates.ts";
+import { keepLatest } from "./context.ts";
 
 /** A `peer` is trusted as a server's own certificate, and not to issue others. One that is `stored` may only link a chain. */
 export type Standing = "anchor" | "peer" | "stored" | "distrusted";

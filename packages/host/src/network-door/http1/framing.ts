@@ -1,4 +1,4 @@
-import { conflictIn, type HeaderLines, isLength, trimmed } from "../http/headers.ts";
+import { conflictIn, type HeaderLines, isLength, trimmed } from "../../http/headers.ts";
 
 /** The head of an HTTP/1 answer, and what it says of its body and its connection. */
 export interface Http1Head {

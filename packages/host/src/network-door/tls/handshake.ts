@@ -2,9 +2,9 @@ import { X509Certificate } from "node:crypto";
 import { isIP, type Socket } from "node:net";
 import { connect, type DetailedPeerCertificate, type SecureContext, type TLSSocket } from "node:tls";
 import { coversName, hostOf, LaneproofError } from "@laneproof/core";
-import { setAwakeTimeout } from "../runtime/awake-clock.ts";
-import { ignore, onAbort, type Signal } from "../runtime/signals.ts";
-import { clientCertificateProblem, isCertificateAlert, tlsProblem } from "./tls-failures.ts";
+import { setAwakeTimeout } from "../../runtime/awake-clock.ts";
+import { ignore, onAbort, type Signal } from "../../runtime/signals.ts";
+import { clientCertificateProblem, isCertificateAlert, tlsProblem } from "./failures.ts";
 
 /** Beyond twice the handshake's own time, how long a server may take to turn down a client certificate. */
 const REFUSAL_MS = 250;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { answers, http1Of } from "./differential/answers.harness.ts";
-import { Http1Answer } from "./http1-answer.ts";
+import { answers, http1Of } from "../differential/answers.harness.ts";
+import { Http1Answer } from "./answer.ts";
 
 /** What comes of these pieces, if the server then closes the connection. */
 function read(pieces: string[], method = "GET") {

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { type AcceptedCertificate, type ClientCertificate, LaneproofError, messageOf } from "@laneproof/core";
-import { parseCertificates } from "../http/certificates.ts";
-import { type Certificates, contextOf } from "./tls-context.ts";
+import { parseCertificates } from "../../http/certificates.ts";
+import { type Certificates, contextOf } from "./context.ts";
 
 type Parsed = { readonly [Field in keyof Certificates]-?: NonNullable<Certificates[Field]> };
 

@@ -1,13 +1,13 @@
 import type { Socket } from "node:net";
 import { TLSSocket } from "node:tls";
-import { isLength } from "../http/headers.ts";
-import { onAbort } from "../runtime/signals.ts";
-import { AnswerBody } from "./answer-body.ts";
-import type { DialedSocket } from "./dial.ts";
-import { Http1Answer } from "./http1-answer.ts";
-import type { Http1Head } from "./http1-framing.ts";
-import { headOf, writeBody } from "./http1-writing.ts";
-import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } from "./server-connection.ts";
+import { isLength } from "../../http/headers.ts";
+import { onAbort } from "../../runtime/signals.ts";
+import { AnswerBody } from "../answer-body.ts";
+import type { DialedSocket } from "../dial.ts";
+import { Http1Answer } from "./answer.ts";
+import type { Http1Head } from "./framing.ts";
+import { headOf, writeBody } from "./writing.ts";
+import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } from "../server-connection.ts";
 
 const IDLE_MS = 30_000;
 /** Of the idle time that a server promises, this much is left for the way there and back. */

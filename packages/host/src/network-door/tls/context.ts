@@ -1,7 +1,7 @@
 import { constants, type X509Certificate } from "node:crypto";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import type { AcceptedCertificate, ClientCertificate, TrustStores } from "@laneproof/core";
-import { addedRoots, parsed } from "../http/certificates.ts";
+import { addedRoots, parsed } from "../../http/certificates.ts";
 
 /** What the operator says of servers' certificates, and gives to show to them. */
 export interface Certificates {

@@ -1,4 +1,4 @@
-import { BadAnswer } from "./server-connection.ts";
+import { BadAnswer } from "../server-connection.ts";
 
 export const FRAME = {
   data: 0,

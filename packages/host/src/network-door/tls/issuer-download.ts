@@ -2,10 +2,10 @@ import type { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import type { Socket } from "node:net";
-import { REDIRECTS } from "../http/confinement.ts";
-import { ignore } from "../runtime/signals.ts";
-import { certificatesIn } from "../http/certificates.ts";
-import type { UpstreamProxy } from "./upstream-proxy.ts";
+import { REDIRECTS } from "../../http/confinement.ts";
+import { ignore } from "../../runtime/signals.ts";
+import { certificatesIn } from "../../http/certificates.ts";
+import type { UpstreamProxy } from "../upstream-proxy.ts";
 
 /** As in Chromium. */
 const MOST_BYTES = 64 * 1024;

@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { createSecureContext } from "node:tls";
 import { describe, expect, test } from "vitest";
 import { homeWith, issue, pkcs12, pkcs7, scratch } from "./certificates.harness.ts";
-import { listen, post, startDoor } from "./door.harness.ts";
+import { listen, post, startDoor } from "../door.harness.ts";
 import { parseClientCertificate } from "./origin-certificates.ts";
-import { changing, lane, root, serve } from "./trust.harness.ts";
+import { changing, lane, root, serve } from "../trust.harness.ts";
 
 const names = ["site.test", "*.wild.test"];
 const stranger = issue("Stranger");

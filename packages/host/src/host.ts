@@ -32,7 +32,7 @@ import { Doors } from "./network-door/doors.ts";
 import { parseOperatorCertificates } from "./network-door/tls/origin-certificates.ts";
 import { trustStoresOf } from "./network-door/tls/system-roots.ts";
 import { createDoorIdentity } from "./network-door/identity.ts";
-import { parseProxySettings } from "./network-door/upstream-proxy.ts";
+import { parseProxySettings } from "./network-door/connection/upstream-proxy.ts";
 import { type Governance, openGovernance } from "./policy/governance.ts";
 import { keptRetention } from "./retention/settings.ts";
 import { Sweeper } from "./retention/sweeper.ts";

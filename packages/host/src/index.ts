@@ -24,7 +24,7 @@ export {
 } from "./network-door/tls/origin-certificates.ts";
 export { trustStoresOf } from "./network-door/tls/system-roots.ts";
 export type { Certificates } from "./network-door/tls/context.ts";
-export { parseProxySettings } from "./network-door/upstream-proxy.ts";
+export { parseProxySettings } from "./network-door/connection/upstream-proxy.ts";
 export {
   acceptStoreLoss,
   foundAdministration,

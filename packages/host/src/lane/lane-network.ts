@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type LaneNetwork, LaneproofError, type LaneTerms } from "@laneproof/core";
 import { parseOperatorCertificates } from "../network-door/tls/origin-certificates.ts";
 import type { UpstreamOptions } from "../network-door/route.ts";
-import { parseProxySettings, type ProxySettings } from "../network-door/upstream-proxy.ts";
+import { parseProxySettings, type ProxySettings } from "../network-door/connection/upstream-proxy.ts";
 
 interface LaneUpstream {
   readonly upstream: UpstreamOptions;

@@ -7,21 +7,14 @@ import { downloadIssuers } from "./tls/issuer-download.ts";
 import type { LaneTls } from "./tls/lane-tls.ts";
 import { askForTunnel } from "./proxy-tunnel.ts";
 import { addressesOf, type Destination, interfaces, planRoute, type UpstreamOptions } from "./route.ts";
-import type { ProxySettings, UpstreamProxy } from "./upstream-proxy.ts";
+import type { DialedSocket } from "./connection/server-connection.ts";
+import type { ProxySettings, UpstreamProxy } from "./connection/upstream-proxy.ts";
 
 const CONNECT_DEADLINE_MS = 30_000;
 const ISSUER_DEADLINE_MS = 10_000;
 /** Node abandons an address when it tries the next, and its default of 250 ms is too short for distant servers. */
 const NEXT_ADDRESS_MS = 1000;
 const TCP_KEEP_ALIVE_MS = 45_000;
-
-/** An open, verified connection on which nothing of any request has been written. */
-export interface DialedSocket {
-  readonly socket: Socket;
-  readonly protocol: "http/1.1" | "h2";
-  /** Set if the other end is a forward proxy, which takes absolute URLs. */
-  readonly forwarder?: UpstreamProxy;
-}
 
 /** One attempt to connect. `signal` ends the sockets that it has opened. */
 interface Attempt {

@@ -7,7 +7,7 @@ import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts
 import { failHttp1, failHttp2 } from "./network-error.ts";
 import { fitsNode, forHttp2, lastAnswerOn } from "./odd-answers.ts";
 import { headOf } from "./http1/writing.ts";
-import type { AnswerHead } from "./server-connection.ts";
+import type { AnswerHead } from "./connection/server-connection.ts";
 
 /** The browser's side of one request, over HTTP/1.1 or HTTP/2. */
 export interface Downstream {

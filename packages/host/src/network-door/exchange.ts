@@ -15,7 +15,7 @@ import { isBackground, purposeOf } from "./purpose.ts";
 import { brokenOff, readFailureOf } from "./read-failure.ts";
 import { refuse } from "./refusal.ts";
 import { RequestBody } from "./request-body.ts";
-import { type Answer, NotProcessed } from "./server-connection.ts";
+import { type Answer, NotProcessed } from "./connection/server-connection.ts";
 import { parseTarget, type Target } from "./target.ts";
 import type { Upstream } from "./upstream.ts";
 

@@ -3,7 +3,7 @@ import { type Duplex, Transform, type Writable } from "node:stream";
 import { type HeaderLines, isLength } from "../http/headers.ts";
 import { ignore } from "../runtime/signals.ts";
 import { chunkOf, headOf, LAST_CHUNK } from "./http1/writing.ts";
-import type { AnswerHead } from "./server-connection.ts";
+import type { AnswerHead } from "./connection/server-connection.ts";
 
 const CONTROL_BYTE = /[^\t -~\x80-\xff]/;
 

@@ -5,7 +5,7 @@ import net from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { promptingScheme } from "../http/password-prompts.ts";
-import { AnswerBody } from "./answer-body.ts";
+import { AnswerBody } from "./connection/answer-body.ts";
 import { begin, call, deferred, listen, post, startDoor, startSite, tunnel } from "./door.harness.ts";
 
 /** One of the browser's HTTP/1.1 connections. `ask` sends a request on it. */

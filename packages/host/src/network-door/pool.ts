@@ -1,8 +1,7 @@
 import { onAbort, type Signal } from "../runtime/signals.ts";
-import type { DialedSocket } from "./dial.ts";
 import { Http1Connection } from "./http1/connection.ts";
 import { IdleLimit } from "./idle-limit.ts";
-import type { ServerConnection } from "./server-connection.ts";
+import type { DialedSocket, ServerConnection } from "./connection/server-connection.ts";
 
 /** As many as Chromium opens to one HTTP/1.1 server. More handshakes cost more than they save. */
 const EAGER_CONNECTIONS = 6;

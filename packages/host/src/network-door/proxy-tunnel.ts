@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { Http1Answer } from "./http1/answer.ts";
 import { headOf } from "./http1/writing.ts";
-import type { UpstreamProxy } from "./upstream-proxy.ts";
+import type { UpstreamProxy } from "./connection/upstream-proxy.ts";
 
 /** Sends CONNECT to an upstream proxy, and gives the status of its answer. After a 2xx, the socket is the tunnel. */
 export function askForTunnel(socket: Socket, proxy: UpstreamProxy, authority: string): Promise<number> {

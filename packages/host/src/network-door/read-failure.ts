@@ -1,5 +1,5 @@
 import { LaneproofError, type ReadFailure } from "@laneproof/core";
-import { BadAnswer } from "./server-connection.ts";
+import { BadAnswer } from "./connection/server-connection.ts";
 
 type Kind = readonly [signs: RegExp, name: string, advice?: string];
 

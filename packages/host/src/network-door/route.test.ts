@@ -4,7 +4,7 @@ import { networkInterfaces } from "node:os";
 import { describe, expect, test } from "vitest";
 import { call, listen, post, startDoor, startSite } from "./door.harness.ts";
 import { planRoute } from "./route.ts";
-import { parseProxySettings, proxyFor } from "./upstream-proxy.ts";
+import { parseProxySettings, proxyFor } from "./connection/upstream-proxy.ts";
 
 // Planning a route opens no connection, so these addresses are only ever text.
 describe("planning a route", () => {

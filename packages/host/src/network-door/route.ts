@@ -3,7 +3,12 @@ import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { hostOf, isLocalhostName, portOf, refusalToConnect } from "@laneproof/core";
 import type { Trust } from "./tls/context.ts";
-import { type Environment, proxyFor, type ProxySettings, type UpstreamProxy } from "./upstream-proxy.ts";
+import {
+  type Environment,
+  proxyFor,
+  type ProxySettings,
+  type UpstreamProxy,
+} from "./connection/upstream-proxy.ts";
 
 /** Resolves a host name to its IP addresses. */
 export type Resolver = (hostname: string) => Promise<string[]>;

@@ -1,12 +1,18 @@
 import { ignore, LightAbortController, type Signal } from "../runtime/signals.ts";
-import { dial, type DialedSocket } from "./dial.ts";
+import { dial } from "./dial.ts";
 import { queuedResolver } from "./dns-queue.ts";
 import { Http1Connection } from "./http1/connection.ts";
 import { LaneTls } from "./tls/lane-tls.ts";
 import { type Checkout, Pool } from "./pool.ts";
 import { askDns, type Destination, type UpstreamOptions } from "./route.ts";
-import { type Answer, AskAgain, BadAnswer, type UpstreamRequest } from "./server-connection.ts";
-import { parseProxySettings, type ProxySettings } from "./upstream-proxy.ts";
+import {
+  type DialedSocket,
+  type Answer,
+  AskAgain,
+  BadAnswer,
+  type UpstreamRequest,
+} from "./connection/server-connection.ts";
+import { parseProxySettings, type ProxySettings } from "./connection/upstream-proxy.ts";
 
 /** Enough to use up every stale pooled connection to a server that has restarted. */
 const MAX_TRIES = 8;

@@ -10,7 +10,7 @@ import { observe } from "./observe.harness.ts";
 import { startServers } from "./servers.harness.ts";
 
 /** A bare Chromium and a lane, each with a page on each server. `load` gives what both observe of an answer. */
-export async function sideBySide(world) {
+async function sideBySide(world) {
   const { origins, pathFor } = await startServers();
   const [browser, lane] = await Promise.all([
     chromium.launch({

@@ -1,7 +1,7 @@
 import { HTTPParser } from "http-parser-js";
 import { type HeaderLines, isHeaderName, MAX_HEADER_BYTES, trimmed } from "../../http/headers.ts";
 import { agreesToWebSocket, framingOf, type Http1Head } from "./framing.ts";
-import { BadAnswer } from "../server-connection.ts";
+import { BadAnswer } from "../connection/server-connection.ts";
 
 /** Chromium looks for a status line behind this many stray bytes. */
 const MOST_STRAY_BYTES = 4;

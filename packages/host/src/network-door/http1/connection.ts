@@ -2,12 +2,17 @@ import type { Socket } from "node:net";
 import { TLSSocket } from "node:tls";
 import { isLength } from "../../http/headers.ts";
 import { onAbort } from "../../runtime/signals.ts";
-import { AnswerBody } from "../answer-body.ts";
-import type { DialedSocket } from "../dial.ts";
+import { AnswerBody } from "../connection/answer-body.ts";
 import { Http1Answer } from "./answer.ts";
 import type { Http1Head } from "./framing.ts";
 import { headOf, writeBody } from "./writing.ts";
-import { type Answer, FRESH_MS, type ServerConnection, type UpstreamRequest } from "../server-connection.ts";
+import {
+  type DialedSocket,
+  type Answer,
+  FRESH_MS,
+  type ServerConnection,
+  type UpstreamRequest,
+} from "../connection/server-connection.ts";
 
 const IDLE_MS = 30_000;
 /** Of the idle time that a server promises, this much is left for the way there and back. */

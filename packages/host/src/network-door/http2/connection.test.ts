@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { LightAbortController } from "../../runtime/signals.ts";
 import { call, deferred, post, siteKeys, startDoor } from "../door.harness.ts";
 import { answer, block, data, frame, goAway, headers, reset, startRawHttp2 } from "./raw-server.harness.ts";
-import { BadAnswer } from "../server-connection.ts";
+import { BadAnswer } from "../connection/server-connection.ts";
 import { Upstream } from "../upstream.ts";
 
 const OK = [":status", "200"] as const;

@@ -14,7 +14,7 @@ import {
   NotProcessed,
   type ServerConnection,
   type UpstreamRequest,
-} from "../server-connection.ts";
+} from "../connection/server-connection.ts";
 
 const { NGHTTP2_NO_ERROR, NGHTTP2_REFUSED_STREAM, NGHTTP2_HTTP_1_1_REQUIRED } = constants;
 const IDLE_MS = 60_000;

@@ -1,4 +1,4 @@
-import { BadAnswer } from "../server-connection.ts";
+import { BadAnswer } from "../connection/server-connection.ts";
 
 export const FRAME = {
   data: 0,

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { FrameSplitter } from "./frames.ts";
 import { checkFields, HeaderDecoder, headOf, TABLE_BYTES } from "./headers.ts";
 import { block, frame } from "./raw-server.harness.ts";
-import { BadAnswer } from "../server-connection.ts";
+import { BadAnswer } from "../connection/server-connection.ts";
 
 const hex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");
 const bytes = fc.uint8Array({ maxLength: 150, size: "max" }).map((array) => Buffer.from(array));

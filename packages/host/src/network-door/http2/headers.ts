@@ -1,6 +1,6 @@
 import hpack, { type Decoder } from "hpack.js";
 import { conflictIn, type HeaderLines, isHeaderName, MAX_HEADER_BYTES, trimmed } from "../../http/headers.ts";
-import { BadAnswer } from "../server-connection.ts";
+import { BadAnswer } from "../connection/server-connection.ts";
 
 /** As much as Chromium offers. */
 export const TABLE_BYTES = 64 * 1024;

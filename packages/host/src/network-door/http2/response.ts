@@ -1,8 +1,8 @@
 import type { Writable } from "node:stream";
 import type { HeaderLines } from "../../http/headers.ts";
-import { AnswerBody } from "../answer-body.ts";
+import { AnswerBody } from "../connection/answer-body.ts";
 import { checkFields, headOf, isInterim } from "./headers.ts";
-import { type Answer, BadAnswer } from "../server-connection.ts";
+import { type Answer, BadAnswer } from "../connection/server-connection.ts";
 
 /** The flow-control window: the most that is buffered for a slow reader. The default, 64 KiB, would cap throughput. */
 export const STREAM_WINDOW = 2 * 1024 * 1024;

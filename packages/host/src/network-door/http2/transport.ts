@@ -4,7 +4,7 @@ import { type HeaderLines, MAX_HEADER_BYTES } from "../../http/headers.ts";
 import { ignore } from "../../runtime/signals.ts";
 import { bytesOf, contentOf, FLAG, FRAME, type Frame, FrameSplitter, idAt } from "./frames.ts";
 import { HeaderDecoder } from "./headers.ts";
-import { BadAnswer } from "../server-connection.ts";
+import { BadAnswer } from "../connection/server-connection.ts";
 
 export const SESSION_WINDOW = 16 * 1024 * 1024;
 const PREFACE = Buffer.from("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");

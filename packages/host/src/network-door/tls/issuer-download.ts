@@ -5,7 +5,7 @@ import type { Socket } from "node:net";
 import { REDIRECTS } from "../../http/confinement.ts";
 import { ignore } from "../../runtime/signals.ts";
 import { certificatesIn } from "../../http/certificates.ts";
-import type { UpstreamProxy } from "../upstream-proxy.ts";
+import type { UpstreamProxy } from "../connection/upstream-proxy.ts";
 
 /** As in Chromium. */
 const MOST_BYTES = 64 * 1024;

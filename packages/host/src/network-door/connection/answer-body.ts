@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { ignore } from "../runtime/signals.ts";
+import { ignore } from "../../runtime/signals.ts";
 
 /** A piece this small is copied, or it would keep all the bytes that it arrived with in memory. */
 const SMALL_BYTES = 4096;

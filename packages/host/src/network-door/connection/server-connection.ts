@@ -1,12 +1,22 @@
+import type { Socket } from "node:net";
 import type { Duplex, Readable } from "node:stream";
-import type { HeaderLines } from "../http/headers.ts";
-import type { Signal } from "../runtime/signals.ts";
+import type { HeaderLines } from "../../http/headers.ts";
+import type { Signal } from "../../runtime/signals.ts";
+import type { UpstreamProxy } from "./upstream-proxy.ts";
 
 /**
  * A server may close an idle keep-alive connection just as a request is sent, and an effect would then be lost. Common idle
  * timeouts start at two seconds, so an effect may trust any connection that has been active within this time.
  */
 export const FRESH_MS = 1000;
+
+/** An open, verified connection on which nothing of any request has been written. */
+export interface DialedSocket {
+  readonly socket: Socket;
+  readonly protocol: "http/1.1" | "h2";
+  /** Set if the other end is a forward proxy, which takes absolute URLs. */
+  readonly forwarder?: UpstreamProxy;
+}
 
 /** One request on its way to a server. */
 export interface UpstreamRequest {

@@ -57,7 +57,7 @@ export const coldStart: Measure = {
       "--executable-path",
       findBrowser(),
     ];
-    const { run, peer, runByPath, peerByPath, mcp } = await interleave(rig.rounds(1, 15), {
+    const { run, peer, runByPath, peerByPath, mcp } = await interleave(rig.rounds(1, 10), {
       run: side("/run", [...inLane("run"), "--", ...BY_NPX]),
       peer: side("/peer", [...BY_NPX, ...browser]),
       runByPath: side("/run-by-path", [...inLane("run"), "--", ...BY_PATH]),

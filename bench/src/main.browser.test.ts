@@ -20,7 +20,7 @@ test.runIf(process.platform === "linux" && import.meta.env.MODE === "soak")(
     const { profile } = JSON.parse((await bench("--quick", "--json", "--profile", "evaluate")).stdout);
     const ms = { "host or relay": expect.any(Number), renderers: expect.any(Number) };
     expect(profile).toMatchObject(
-      ["ours", "bare", "relayed"].map((side) => ({ measure: "evaluate", side, ms })),
+      ["ours", "bare", "relayed", "direct"].map((side) => ({ measure: "evaluate", side, ms })),
     );
     expect(profile[0].ms["clients and receiver"]).toBeGreaterThan(0);
   },

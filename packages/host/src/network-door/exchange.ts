@@ -137,7 +137,6 @@ export class Exchange {
       const reason = messageOf(error).trim();
       if (thrown instanceof NotProcessed) this.#left = false;
       await permit.ended({ kind: this.#left ? "lost" : "not-sent", reason });
-      if (thrown instanceof NotProcessed) throw turnedAway(target, reason);
       throw error instanceof LaneproofError ? error : this.#failure(target, permit, error);
     }
     const reachable = permit.kind === "effect" ? this.#downstream.reachable?.() : undefined;
@@ -329,11 +328,6 @@ export class Exchange {
     if (this.#request && !ended && this.#isFailedRead(failure))
       this.#context.gate.failed(this.#request, readFailureOf(failure, told));
   }
-}
-
-function turnedAway({ origin }: Target, reason: string): LaneproofError {
-  const message = `${origin.origin} did not take the request: ${reason}. Nothing was applied, so it is safe to try again.`;
-  return new LaneproofError("UPSTREAM_FAILED", message);
 }
 
 /** Header values are kept as Latin-1, and Chromium reads these as UTF-8. */

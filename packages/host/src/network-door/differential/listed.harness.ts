@@ -20,6 +20,7 @@ export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
   const endsEarly = chunked
     ? hasOddLength && !/\n\r?\n$/.test(answer.chunksEnd)
     : via === "first" && length === "decoded";
+  const losesBody = via === "h2" && hasNoBody(answer) && answer.surplus !== "";
   const mayBeForgiven = endsEarly || (via === "http" && cut === "head");
 
   // In Chromium itself, a reset that follows the head at once may or may not overtake it.
@@ -35,14 +36,17 @@ export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
   return seen.map((one, at) => {
     if (
       at === 1 &&
-      (mayBeForgiven || (chunked && hasOddLength) || (via !== "h2" && isHttp10(version) && count("etag") > 0))
+      (mayBeForgiven ||
+        losesBody ||
+        (chunked && hasOddLength) ||
+        (via !== "h2" && isHttp10(version) && count("etag") > 0))
     )
       return "from the cache or not";
     if (typeof one === "string") return one;
     const view = {
       ...one,
       headers: { ...one.headers },
-      ...((mayBeForgiven || (via === "h2" && hasNoBody(answer))) && { body: "" }),
+      ...((mayBeForgiven || losesBody) && { body: "" }),
     };
     const hidden = [
       ...OF_THE_CONNECTION,

@@ -21,7 +21,6 @@ const IDLE_MS = 60_000;
 const PING_DEADLINE_MS = 5000;
 const SILENT_MS = 10_000;
 const ASSUMED_STREAMS = 100;
-const GIVEN_UP = new Error("the request was given up");
 const NEEDS_HTTP1 = "the server takes only HTTP/1.1 (HTTP_1_1_REQUIRED), which the next request will use";
 
 interface OpenStream {
@@ -119,7 +118,7 @@ export class Http2Connection implements ServerConnection {
       });
       const open = { stream, response, repeatable: request.repeatable ?? false };
       this.#streams.set(id, open);
-      const forget = onAbort(request.signal, () => cancel(open, GIVEN_UP));
+      const forget = onAbort(request.signal, () => cancel(open, request.signal.reason as Error));
       stream.on("error", (error) => response.fail(error)).resume();
       stream.once("close", () => {
         if (!response.over) response.fail(new Error("the stream ended early"));

@@ -86,9 +86,11 @@ const header = fc
     }),
   );
 
+/** `first` is an HTTPS server that speaks HTTP/1.1, while the browser still speaks HTTP/2 to the door. */
+export const WAYS = ["http", "https", "first", "h2"] as const;
+
 const anyAnswer = fc.record({
-  /** `first` is an HTTPS server that speaks HTTP/1.1, while the browser still speaks HTTP/2 to the door. */
-  via: fc.constantFrom("http", "https", "first", "h2"),
+  via: fc.constantFrom(...WAYS),
   use: fc.oneof(
     { weight: 4, arbitrary: fc.constant("GET") },
     { weight: 1, arbitrary: fc.constantFrom("HEAD", "frame", "frame") },

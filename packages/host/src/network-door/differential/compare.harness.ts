@@ -4,7 +4,7 @@ import { expect, onTestFinished } from "vitest";
 import { findBrowser } from "../../browser/find.ts";
 import { siteKeys } from "../door.harness.ts";
 import { spkiHashOf } from "../identity.ts";
-import { type Answer, answers, http1Of, http2Of } from "./answers.harness.ts";
+import { type Answer, answers, http1Of, http2Of, WAYS } from "./answers.harness.ts";
 import { hasNoStatus, withoutListed } from "./listed.harness.ts";
 import { observe } from "./observe.harness.ts";
 import { startServers } from "./servers.harness.ts";
@@ -55,28 +55,41 @@ export async function compareAnswers(world, seed: number, numRuns: number) {
     scriptRan: 0,
     scriptBlocked: 0,
   };
-  await fc.assert(
-    fc.asyncProperty(answers, async (answer) => {
-      const { bare, inLane } = await load(answer);
-      const sent = JSON.stringify(answer.via === "h2" ? http2Of(answer) : http1Of(answer)).slice(0, 1000);
-      if (hasNoStatus(answer)) expect(["network error", "no page"], sent).toContain(inLane[0]);
-      else expect(withoutListed(inLane, answer), sent).toEqual(withoutListed(bare, answer));
+  const compare = async (answer: Answer) => {
+    const { bare, inLane } = await load(answer);
+    const sent = JSON.stringify(answer.via === "h2" ? http2Of(answer) : http1Of(answer)).slice(0, 1000);
+    if (hasNoStatus(answer)) expect(["network error", "no page"], sent).toContain(inLane[0]);
+    else expect(withoutListed(inLane, answer), sent).toEqual(withoutListed(bare, answer));
 
-      const [first, again, cookies] = bare.map((seen) => JSON.stringify(seen));
-      const shown = answer.use === "frame" ? first : "";
-      const found = {
-        answers: true,
-        refused: first === '"network error"',
-        broken: first.includes('"broken"'),
-        redirected: first.includes("landed with"),
-        fromCache: again.includes("<p id"),
-        cookieSet: !cookies.includes("undefined"),
-        scriptRan: shown.includes("café ran"),
-        scriptBlocked: shown.endsWith('café"'),
-      };
-      for (const [kind, isSo] of Object.entries(found)) tally[kind] += Number(isSo);
-    }),
-    { seed, numRuns, timeout: 60_000 },
+    const [first, again, cookies] = bare.map((seen) => JSON.stringify(seen));
+    const shown = answer.use === "frame" ? first : "";
+    const found = {
+      answers: true,
+      refused: first === '"network error"',
+      broken: first.includes('"broken"'),
+      redirected: first.includes("landed with"),
+      fromCache: again.includes("<p id"),
+      cookieSet: !cookies.includes("undefined"),
+      scriptRan: shown.includes("café ran"),
+      scriptBlocked: shown.endsWith('café"'),
+    };
+    for (const [kind, isSo] of Object.entries(found)) tally[kind] += Number(isSo);
+  };
+  // Each server has its own page and connections, so all four go at once.
+  await Promise.all(
+    WAYS.map((via, at) =>
+      fc.assert(
+        fc.asyncProperty(
+          answers.filter((answer) => answer.via === via),
+          compare,
+        ),
+        {
+          seed: seed + at,
+          numRuns: Math.ceil(numRuns / WAYS.length),
+          timeout: 60_000,
+        },
+      ),
+    ),
   );
   return tally;
 }

@@ -33,6 +33,10 @@ export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
   )
     return ["failed, or had nothing to lose"];
 
+  const foldsIntoLocation = ({ indent, value }) =>
+    indent && CONTROL_BYTE.test(value) && count("location") > 0;
+  if (via === "first" && headers.some(foldsIntoLocation)) return ["redirected to a control byte, or to ÿ"];
+
   return seen.map((one, at) => {
     if (
       at === 1 &&
@@ -63,8 +67,8 @@ export function withoutListed(seen: Seen[], answer: Answer): Seen[] {
     }
     if (via === "first") {
       view.statusText = "";
-      if (headers.some(({ name, value }) => name === "X-Own" && CONTROL_BYTE.test(value)))
-        hidden.push("x-own");
+      for (const [name, value] of Object.entries(view.headers))
+        view.headers[name] = value.replaceAll("\f", " ").replaceAll(new RegExp(CONTROL_BYTE, "g"), "ÿ");
     }
     for (const name of hidden) delete view.headers[name];
     return view;

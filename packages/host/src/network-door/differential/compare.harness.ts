@@ -43,7 +43,7 @@ async function sideBySide(world) {
 }
 
 /** Fails with the smallest answer that differs. Otherwise it counts what became of the answers in the bare browser. */
-export async function compareAnswers(world, seed: number, numRuns: number) {
+export async function compareAnswers(world, seed: number, numRuns: number, examples: Answer[] = []) {
   const load = await sideBySide(world);
   const tally = {
     answers: 0,
@@ -87,6 +87,7 @@ export async function compareAnswers(world, seed: number, numRuns: number) {
           seed: seed + at,
           numRuns: Math.ceil(numRuns / WAYS.length),
           timeout: 60_000,
+          examples: examples.map((example): [Answer] => [{ ...example, via }]),
         },
       ),
     ),

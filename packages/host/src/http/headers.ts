@@ -6,6 +6,8 @@ export type HeaderRecord = DoorRequest["headers"];
 /** As much as Chromium accepts. */
 export const MAX_HEADER_BYTES = 256 * 1024;
 export const MAX_HEADER_LINES = 2000;
+/** What a header's value may not hold, by the standard. */
+export const CONTROL_BYTE = /[^\t -~\x80-\xff]/;
 export const CODE_HEADER = "laneproof-code";
 
 const HOP_BY_HOP = [

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Outgoing, ReadFailure } from "@laneproof/core";
+import { keepLatest } from "../runtime/keep-latest.ts";
 
 const MOST_KEPT = 1000;
 const MOST_KEY_CHARACTERS = 1000;
@@ -12,9 +13,7 @@ export class FailedReads extends EventEmitter<{ failed: [request: Outgoing, fail
   add(request: Outgoing, failure: ReadFailure): void {
     const key = keyOf(request.url);
     this.#byAddress.delete(key);
-    this.#byAddress.set(key, failure);
-    const [oldest = ""] = this.#byAddress.keys();
-    if (this.#byAddress.size > MOST_KEPT) this.#byAddress.delete(oldest);
+    keepLatest(this.#byAddress, MOST_KEPT, key, () => failure);
     if (request.purpose === "navigation" || request.purpose === "frame") this.lastNavigation = failure;
     this.emit("failed", request, failure);
   }

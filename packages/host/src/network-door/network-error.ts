@@ -9,8 +9,8 @@ import type { Duplex } from "node:stream";
 const NO_RESPONSE = "HTTP/1.1 100 Continue\r\n\r\nlaneproof: no response\r\n\r\n";
 
 /** Ends a request so that Chromium reports `ERR_INVALID_HTTP_RESPONSE`, and does not send it again. */
-export function failHttp1(socket: Duplex | null): void {
-  socket?.end(NO_RESPONSE);
+export function failHttp1(socket: Duplex): void {
+  socket.end(NO_RESPONSE);
 }
 
 /** Resets the stream with INTERNAL_ERROR, which Chromium reports as `ERR_HTTP2_PROTOCOL_ERROR`, and does not retry. */

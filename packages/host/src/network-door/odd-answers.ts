@@ -1,11 +1,10 @@
 // What Chromium takes from a server, but Node will not write for the door.
 import { type Duplex, Transform, type Writable } from "node:stream";
-import { type HeaderLines, isLength } from "../http/headers.ts";
+import { CONTROL_BYTE, type HeaderLines, isLength } from "../http/headers.ts";
 import { ignore } from "../runtime/signals.ts";
+import { carriesBody } from "./http1/framing.ts";
 import { chunkOf, headOf, LAST_CHUNK } from "./http1/writing.ts";
 import type { AnswerHead } from "./connection/server-connection.ts";
-
-const CONTROL_BYTE = /[^\t -~\x80-\xff]/;
 
 /**
  * Whether Node's HTTP/1.1 server can send it, and the connection be used again. Node refuses control bytes, and gives a 205 a
@@ -20,7 +19,7 @@ export function fitsNode({ status, statusText, headers, protocol }: AnswerHead):
 /** Writes the head as it is, and returns the stream for the body. The connection ends with it. */
 export function lastAnswerOn(socket: Duplex, method: string | undefined, head: AnswerHead): Writable {
   const { status, statusText, protocol } = head;
-  const hasBody = method !== "HEAD" && ![204, 205, 304].includes(status);
+  const hasBody = carriesBody(method, status);
   const headers = head.headers.filter((line) => !(hasBody && protocol === "h2" && isLength(line)));
   const chunked = hasBody && !headers.some(isLength);
   const framing: HeaderLines = chunked ? [["Transfer-Encoding", "chunked"]] : [];

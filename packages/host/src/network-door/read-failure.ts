@@ -12,7 +12,6 @@ const KINDS: readonly Kind[] = [
   [/answered 407/, "ERR_UNEXPECTED_PROXY_AUTH", CHECK_PROXY],
   [/refused the lane's client certificate/, "ERR_BAD_SSL_CLIENT_AUTH_CERT"],
   [/wants a client certificate/, "ERR_SSL_CLIENT_AUTH_CERT_NEEDED"],
-  [/refused the lane's client certificate/, "ERR_BAD_SSL_CLIENT_AUTH_CERT"],
   [/CERT_HAS_EXPIRED|CERT_NOT_YET_VALID/, "ERR_CERT_DATE_INVALID"],
   [/CERT_ALTNAME_INVALID/, "ERR_CERT_COMMON_NAME_INVALID"],
   [/SELF_SIGNED_CERT|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|CERT_REJECTED/, "ERR_CERT_AUTHORITY_INVALID"],

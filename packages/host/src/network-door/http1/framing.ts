@@ -29,8 +29,7 @@ export function framingOf(method: string, statusLine: string, lines: HeaderLines
   const [first = ""] = lengths;
   const length = !chunked && /^\d+$/.test(first) && Number.isSafeInteger(+first) ? +first : undefined;
 
-  const hasBody = status >= 200 && method !== "HEAD" && !WITHOUT_BODY.has(status);
-  const body = !hasBody ? "none" : chunked ? "chunked" : (length ?? "until-close");
+  const body = !carriesBody(method, status) ? "none" : chunked ? "chunked" : (length ?? "until-close");
   // A 304 and the answer to a HEAD may describe the body that they leave out. After a 204, it may yet come.
   const promisesBody = (status === 204 || status === 205) && (chunked || (length ?? 0) > 0);
   const wish = valuesOf(lines, /^(proxy-)?connection$/i);
@@ -45,6 +44,10 @@ export function framingOf(method: string, statusLine: string, lines: HeaderLines
     idleSeconds: idle === undefined ? undefined : Number(idle),
     doubtful: promisesBody || !isPlainLength || codings.length !== Number(chunked),
   };
+}
+
+export function carriesBody(method: string | undefined, status: number): boolean {
+  return status >= 200 && method !== "HEAD" && !WITHOUT_BODY.has(status);
 }
 
 /** Whether Chromium would take a 101 with these lines for a WebSocket's. */

@@ -1,5 +1,12 @@
 import hpack, { type Decoder } from "hpack.js";
-import { conflictIn, type HeaderLines, isHeaderName, MAX_HEADER_BYTES, trimmed } from "../../http/headers.ts";
+import {
+  conflictIn,
+  CONTROL_BYTE,
+  type HeaderLines,
+  isHeaderName,
+  MAX_HEADER_BYTES,
+  trimmed,
+} from "../../http/headers.ts";
 import { BadAnswer } from "../connection/server-connection.ts";
 
 /** As much as Chromium offers. */
@@ -66,7 +73,7 @@ export function checkFields(fields: HeaderLines): void {
     regular = !pseudo;
     if (!isHeaderName(pseudo ? name.slice(1) : name) || /[A-Z]/.test(name))
       throw new BadAnswer("a header's name is not one that HTTP/2 allows");
-    if (/[^\t -~\x80-\xff]/.test(value)) throw new BadAnswer("a header's value has a control character");
+    if (CONTROL_BYTE.test(value)) throw new BadAnswer("a header's value has a control character");
   }
 }
 

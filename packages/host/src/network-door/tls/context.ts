@@ -2,6 +2,7 @@ import { constants, type X509Certificate } from "node:crypto";
 import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import type { AcceptedCertificate, ClientCertificate, TrustStores } from "@laneproof/core";
 import { addedRoots, parsed } from "../../http/certificates.ts";
+import { keepLatest } from "../../runtime/keep-latest.ts";
 
 /** What the operator says of servers' certificates, and gives to show to them. */
 export interface Certificates {
@@ -88,16 +89,6 @@ export function trusting(trust: Trust, distrusted: readonly X509Certificate[] = 
   const { ca = [], bundledRoots = false } = trust;
   const key = [bundledRoots, ...ca, ...distrusted.map((one) => one.fingerprint256)].join("\n");
   return keepLatest(CONTEXTS, MOST_CONTEXTS, key, () => contextOf(usualRoots(trust, distrusted)));
-}
-
-/** Gets or makes an entry of a map that keeps only those used last. */
-export function keepLatest<T>(map: Map<string, T>, most: number, key: string, make: () => T): T {
-  const value = map.get(key) ?? make();
-  map.delete(key);
-  map.set(key, value);
-  const [oldest = ""] = map.keys();
-  if (map.size > most) map.delete(oldest);
-  return value;
 }
 
 function hasMlKem(): boolean {

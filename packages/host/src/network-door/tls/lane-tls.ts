@@ -4,6 +4,7 @@ import { type DetailedPeerCertificate, rootCertificates, type SecureContext, typ
 import type { ClientCertificate } from "@laneproof/core";
 import { ignore, type Signal } from "../../runtime/signals.ts";
 import { parsed } from "../../http/certificates.ts";
+import { keepLatest } from "../../runtime/keep-latest.ts";
 import {
   findIssuerPath,
   includes,
@@ -14,7 +15,7 @@ import {
 } from "./issuer-path.ts";
 import { nssCertificates, type Standing } from "./nss-database.ts";
 import { systemRoots } from "./system-roots.ts";
-import { contextOf, givenRoots, keepLatest, marked, type Trust, trusting, usualRoots } from "./context.ts";
+import { contextOf, givenRoots, marked, type Trust, trusting, usualRoots } from "./context.ts";
 import { untrusted } from "./failures.ts";
 import { isFor, type Resumption, type Shaken, shakeHands, type Shown } from "./handshake.ts";
 

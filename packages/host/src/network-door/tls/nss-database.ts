@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { TrustStores } from "@laneproof/core";
 import { parsed } from "../../http/certificates.ts";
-import { keepLatest } from "./context.ts";
+import { keepLatest } from "../../runtime/keep-latest.ts";
 
 /** A `peer` is trusted as a server's own certificate, and not to issue others. One that is `stored` may only link a chain. */
 export type Standing = "anchor" | "peer" | "stored" | "distrusted";

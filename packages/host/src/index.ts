@@ -4,7 +4,7 @@ export { contentOf, type McpResult, refusalOf } from "./api/mcp-results.ts";
 export * from "./api/mcp.ts";
 export * from "./api/relayed-tools.ts";
 export type { LedgerCalls } from "./api/stopped-ledger.ts";
-export { Uploads } from "./browser/files/uploads.ts";
+export { isInside, Uploads } from "./browser/files/uploads.ts";
 export { findBrowser } from "./browser/find.ts";
 export { browserFlags, sandboxWanted } from "./browser/flags.ts";
 export { ensureBrowser } from "./browser/install.ts";

@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { realpath } from "node:fs/promises";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import {
   type AcceptedCertificate,
   type ClientCertificate,
@@ -10,6 +10,7 @@ import {
 import {
   type Certificates,
   certificatesIn,
+  isInside,
   parseAccepted,
   parseCertificates,
   parseClientCertificate,
@@ -108,8 +109,7 @@ async function readSecret(path: string, what: string, { cwd, uploads }: Required
   const file = resolve(cwd, path);
   const real = (one: string): Promise<string> => realpath(one).catch(() => one);
   for (const folder of uploads) {
-    const way = relative(await real(folder), await real(file));
-    if (way.split(sep)[0] !== ".." && !isAbsolute(way))
+    if (isInside(await real(folder), await real(file)))
       throw new LaneproofError(
         "INVALID",
         `${what} lies in ${folder}, from which the agent may upload. Move it.`,

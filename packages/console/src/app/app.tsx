@@ -6,8 +6,8 @@ import { link, signOut } from "../host/connection.ts";
 import { useHostView } from "../host/host-view.ts";
 import { LaneList } from "../lanes/lane-list.tsx";
 import { Reveals } from "../lanes/reveals.tsx";
+import { address, hrefOf } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
-import { select, selection } from "../state/selection.ts";
 import { SECTIONS, sectionsFor } from "./sections.ts";
 
 const STATUS_LABELS = {
@@ -41,7 +41,7 @@ function SignedOut(): VNode {
 function SignedIn(): VNode {
   const host = useHostView();
   const state = useCell(link);
-  const { section: shownId } = useCell(selection);
+  const { section: shownId } = useCell(address);
   const sections = host ? sectionsFor(host.status) : [];
   const caller = host?.status.caller;
   const shown = sections.find(({ id }) => id === shownId) ?? sections[0] ?? SECTIONS[0];
@@ -58,10 +58,10 @@ function SignedIn(): VNode {
         </div>
         <nav class="sections" aria-label="Sections">
           {sections.map(({ id, title }, at) => (
-            <button key={id} aria-current={id === shown.id && "page"} onClick={() => select({ section: id })}>
+            <a key={id} href={hrefOf({ section: id })} aria-current={id === shown.id && "page"}>
               {title}
               {counts[at] !== 0 && <span class="count">{counts[at]}</span>}
-            </button>
+            </a>
           ))}
         </nav>
         {host && caller?.kind === "operator" && <LaneList {...host} />}
@@ -79,7 +79,7 @@ function SignedIn(): VNode {
           </button>
         </footer>
       </aside>
-      <main>
+      <main tabIndex={-1}>
         {state === "lost" && (
           <p class="notice warning" role="alert">
             The host does not answer, so what you see may be out of date. If it was restarted, run “laneproof

@@ -1,6 +1,7 @@
 import type { Effect, HeldRequest } from "@laneproof/core";
 import type { VNode } from "preact";
 import { TimeLeft } from "../components/time-left.tsx";
+import { Decide } from "../decide/decide.tsx";
 import { act, useAnswer } from "../host/api.ts";
 import { EffectLine } from "./effect-line.tsx";
 
@@ -20,10 +21,12 @@ export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNod
   const path = `/v1/effects/${id}`;
   const request = useAnswer<{ request?: HeldRequest }>(state === "held" ? path : undefined)?.request;
   const button = (label: string, call: string, body = {}): VNode => (
-    <button onClick={() => void act(`${path}/${call}`, body)}>{label}</button>
+    <Decide subject={`${id} ${label}`} onDecide={() => act(`${path}/${call}`, body)}>
+      {label}
+    </Decide>
   );
   return (
-    <li class="effect-card" data-state={state}>
+    <div class="effect-card" data-state={state}>
       {name !== undefined && <b>{name}</b>}
       <EffectLine effect={{ ...effect, url: request?.url ?? effect.url }} />
       <span class="facts">
@@ -51,9 +54,14 @@ export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNod
         <div class="buttons">
           <span class="hint">Not sent yet.</span>
           {button("Deny", "deny")}
-          <button class="primary" disabled={!request} onClick={() => void act(`${path}/approve`)}>
+          <Decide
+            subject={`${id} Approve`}
+            class="primary"
+            disabled={!request}
+            onDecide={() => act(`${path}/approve`)}
+          >
             Approve
-          </button>
+          </Decide>
         </div>
       )}
       {state === "in-flight" && <p class="hint">Sent. The page is waiting for the answer.</p>}
@@ -66,6 +74,6 @@ export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNod
           </div>
         </>
       )}
-    </li>
+    </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { Effect, Grant } from "@laneproof/core";
 import type { VNode } from "preact";
+import { SteadyList } from "../decide/steady-list.tsx";
 import { useAnswer } from "../host/api.ts";
 import { EffectCard } from "./effect-card.tsx";
 import { EffectLine } from "./effect-line.tsx";
@@ -32,14 +33,15 @@ export function LaneEffects({ laneId, open, grants, decides }: LaneEffectsProps)
         </>
       )}
       <h2>Open effects</h2>
-      {open.length === 0 && (
-        <p class="hint">None. A request that needs approval, or whose outcome is unknown, waits here.</p>
-      )}
-      <ul class="effect-cards">
-        {open.map((effect) => (
-          <EffectCard key={effect.id} effect={effect} decides={decides} />
-        ))}
-      </ul>
+      <SteadyList
+        label="Open effects"
+        items={open}
+        empty={
+          <p class="hint">None. A request that needs approval, or whose outcome is unknown, waits here.</p>
+        }
+      >
+        {(effect) => <EffectCard effect={effect} decides={decides} />}
+      </SteadyList>
       {granted.length > 0 && (
         <>
           <h2>Granted</h2>

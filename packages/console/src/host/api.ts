@@ -12,6 +12,18 @@ export const revision = new Cell(0);
 /** What went wrong last, until the person dismisses it. */
 export const problem = new Cell("");
 
+/** The host's refusal of a call, with the `code` and `details` of its answer. */
+export class Refusal extends Error {
+  readonly code: string;
+  readonly details: Readonly<Record<string, unknown>>;
+
+  constructor(answer: { detail: string; code: string; details?: Refusal["details"] }) {
+    super(answer.detail);
+    this.code = answer.code;
+    this.details = answer.details ?? {};
+  }
+}
+
 /** Calls the host's HTTP API as the signed-in person. With a body it is a POST. A refusal is thrown. */
 export async function call<Answer>(path: string, body?: object): Promise<Answer> {
   const token = session.value;
@@ -22,10 +34,11 @@ export async function call<Answer>(path: string, body?: object): Promise<Answer>
   }).catch(() => {
     throw new Error("The host did not answer. Look at what happened before you try again.");
   });
-  const answer = (await response.json()) as Answer & { detail?: string };
-  if (response.ok) return answer;
+  const answer = (await response.json()) as unknown;
+  if (body) revision.set(revision.value + 1);
+  if (response.ok) return answer as Answer;
   if (response.status === 401 && path.startsWith("/v1/") && session.value === token) session.set("");
-  throw new Error(answer.detail);
+  throw new Refusal(answer as ConstructorParameters<typeof Refusal>[0]);
 }
 
 /** Does what the person asked for, and shows them a refusal. Gives nothing if there was one. */
@@ -36,8 +49,6 @@ export async function act<Answer>(path: string, body: object = {}): Promise<Answ
   } catch (error) {
     problem.set((error as Error).message);
     return undefined;
-  } finally {
-    revision.set(revision.value + 1);
   }
 }
 
@@ -45,7 +56,10 @@ export async function act<Answer>(path: string, body: object = {}): Promise<Answ
  * The answer to a GET, asked again at every change. An answer is discarded once it has been overtaken: by a later
  * answer, or by a change of `path`.
  */
-export function useAnswer<Answer>(path: string | undefined): Answer | undefined {
+export function useAnswer<Answer>(
+  path: string | undefined,
+  onRefusal?: (refusal: Refusal) => void,
+): Answer | undefined {
   const asked = useCell(revision);
   const [latest, setLatest] = useState<{ path: string; asked: number; answer: Answer }>();
   const [wanted] = useState({ path });
@@ -56,8 +70,11 @@ export function useAnswer<Answer>(path: string | undefined): Answer | undefined 
       if (wanted.path === path)
         setLatest((old) => (old?.path === path && old.asked > asked ? old : { path, asked, answer }));
     };
-    // A failure is ignored here: the socket's status already shows that the host is unreachable.
-    call<Answer>(path).then(take, () => undefined);
+    // With no answer at all, the socket's status already shows that the host is unreachable.
+    call<Answer>(path).then(
+      take,
+      (error) => wanted.path === path && error instanceof Refusal && onRefusal?.(error),
+    );
   }, [path, asked, wanted]);
   return latest?.path === path ? latest?.answer : undefined;
 }

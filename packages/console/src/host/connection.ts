@@ -1,4 +1,5 @@
 import type { FromConsole, ToConsole } from "@laneproof/core";
+import { takeSignInCode } from "../state/address.ts";
 import { Cell, storedCell } from "../state/cell.ts";
 import { act, call, problem, revision, session } from "./api.ts";
 
@@ -37,9 +38,8 @@ export async function signOut(): Promise<void> {
 }
 
 async function redeemLink(): Promise<void> {
-  const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  if (code === null) return;
-  history.replaceState(null, "", location.pathname);
+  const code = takeSignInCode();
+  if (code === undefined) return;
   try {
     session.set((await call<{ session: string }>("/console/sign-in", { code })).session);
     problem.set("");

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { waitingGrants } from "../effects/grant-card.tsx";
 import type { HostView } from "../host/host-view.ts";
+import { address, go } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
-import { select, selection } from "../state/selection.ts";
 import { useControl } from "./control.ts";
 import { LaneFacts } from "./lane-facts.tsx";
 
 export function LaneList({ lanes, effects }: HostView): VNode {
-  const { laneId, section } = useCell(selection);
+  const { section, path } = useCell(address);
   const controlOf = useControl();
   return (
     <ul class="lane-list" aria-label="Lanes">
@@ -17,8 +17,8 @@ export function LaneList({ lanes, effects }: HostView): VNode {
           <li key={lane.id}>
             <button
               data-control={controlOf(lane)}
-              aria-current={section === "lanes" && lane.id === laneId}
-              onClick={() => select({ section: "lanes", laneId: lane.id })}
+              aria-current={section === "lanes" && lane.id === path[0]}
+              onClick={() => go({ section: "lanes", path: [lane.id] })}
             >
               <bdi class="name">{lane.name}</bdi>
               <LaneFacts lane={lane} control={controlOf(lane)} />

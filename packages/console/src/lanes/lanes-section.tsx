@@ -1,10 +1,11 @@
 import type { Effect, LaneOverview } from "@laneproof/core";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Empty } from "../components/empty.tsx";
 import { LaneEffects } from "../effects/lane-effects.tsx";
 import { decidesEffects } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
+import { address, go } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
 import { select, selection } from "../state/selection.ts";
 import { useControl } from "./control.ts";
@@ -14,13 +15,15 @@ import { Panel } from "./panel.tsx";
 import { HandBackDialog, TakeoverDialog } from "./takeover-dialogs.tsx";
 
 export function LanesSection({ lanes, effects, status }: HostView): VNode {
-  const { laneId } = useCell(selection);
+  const [asked] = useCell(address).path;
+  const laneId = asked ?? selection.value.laneId;
   const lane = lanes.find(({ id }) => id === laneId) ?? lanes[0];
   const shownId = lane?.id;
-  useEffect(() => {
-    if (shownId !== undefined && selection.value.laneId === laneId && shownId !== laneId)
-      select({ laneId: shownId });
-  }, [shownId, laneId]);
+  useLayoutEffect(() => {
+    if (shownId === undefined || address.value.path[0] !== asked) return;
+    select({ laneId: shownId });
+    if (shownId !== asked) go({ section: "lanes", path: [shownId] }, "replace");
+  }, [shownId, asked]);
   if (lane === undefined) {
     return (
       <Empty title="No lane is open" command="laneproof run --allow https://example.com -- your-agent {cdp}">

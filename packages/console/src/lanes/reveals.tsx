@@ -1,6 +1,7 @@
 import type { LaneOverview, ToConsole } from "@laneproof/core";
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
+import { isOccupied } from "../decide/steady-list.tsx";
 import { link, listen, send } from "../host/connection.ts";
 import { Cell, useCell } from "../state/cell.ts";
 import { showPage } from "../state/selection.ts";
@@ -25,8 +26,9 @@ export function Reveals({ lanes }: { lanes: readonly LaneOverview[] }): VNode | 
   const painted = useCell(paintedPage);
   const controlOf = useControl();
   const lane = lanes.find(({ id }) => id === first?.laneId);
-  // No agent may swap the page under a person who is typing into one.
-  const busy = lanes.some((one) => controlOf(one) === "you");
+  // No agent may swap the page under a person who is typing or deciding. Once asked, they alone choose.
+  const occupied = useMemo(() => first !== undefined && isOccupied(), [first, lane?.id]);
+  const busy = occupied || lanes.some((one) => controlOf(one) === "you");
   const ready = lane !== undefined && !busy;
 
   useEffect(() => {

@@ -2,7 +2,7 @@ import type { VersionView } from "@laneproof/core";
 import type { VNode } from "preact";
 import { act, useAnswer } from "../host/api.ts";
 import type { HostView } from "../host/host-view.ts";
-import { select } from "../state/selection.ts";
+import { go } from "../state/address.ts";
 import { AdminPage } from "./admin-page.tsx";
 import { DifferenceTable } from "./difference-table.tsx";
 
@@ -10,7 +10,7 @@ export function HistorySection({ status }: HostView): VNode | null {
   const versions = useAnswer<{ versions: VersionView[] }>("/v1/policy/versions")?.versions;
   if (versions === undefined) return null;
   const restore = async (restores: number): Promise<void> => {
-    if (await act("/v1/policy/drafts", { restores })) select({ section: "reviews" });
+    if (await act("/v1/policy/drafts", { restores })) go({ section: "reviews" });
   };
   return (
     <AdminPage title="History" status={status}>

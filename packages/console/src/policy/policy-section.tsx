@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { act, session, useAnswer } from "../host/api.ts";
 import type { HostView } from "../host/host-view.ts";
 import { Cell, useCell } from "../state/cell.ts";
-import { select } from "../state/selection.ts";
+import { go } from "../state/address.ts";
 import { AdminPage } from "./admin-page.tsx";
 import { LayerFields } from "./layer-fields.tsx";
 
@@ -35,7 +35,7 @@ export function PolicySection({ status }: HostView): VNode | null {
     const note = new FormData(event.currentTarget as HTMLFormElement).get("note") || undefined;
     if ((await act("/v1/policy/drafts", { policy, revision, note })) === undefined) return;
     edits.set(undefined);
-    select({ section: "reviews" });
+    go({ section: "reviews" });
   };
 
   return (

@@ -1,8 +1,9 @@
+import { go } from "./address.ts";
 import { storedCell } from "./cell.ts";
 
 /** The console's own state. It is kept for this browser tab alone, and the host knows nothing of it. */
 export interface Selection {
-  readonly section: string;
+  /** The lane that was shown last. */
   readonly laneId?: string;
   /** The selected page of each lane. */
   readonly pageIds: Readonly<Record<string, string>>;
@@ -10,7 +11,6 @@ export interface Selection {
 }
 
 export const selection = storedCell<Selection>(sessionStorage, "selection", {
-  section: "lanes",
   pageIds: {},
   collapsed: false,
 });
@@ -25,5 +25,6 @@ export function selectPage(laneId: string, pageId: string): void {
 
 export function showPage(laneId: string, pageId: string): void {
   selectPage(laneId, pageId);
-  select({ section: "lanes", laneId, collapsed: false });
+  select({ collapsed: false });
+  go({ section: "lanes", path: [laneId] });
 }

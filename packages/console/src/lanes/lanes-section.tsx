@@ -46,7 +46,7 @@ function LanePage({ lane, open, decides }: LanePageProps): VNode {
   const [asking, setAsking] = useState<"takeover" | "hand-back">();
   const close = (): void => setAsking(undefined);
   return (
-    <div class="lane" data-control={control}>
+    <div class="lane" data-control={control} tabIndex={-1}>
       <header>
         <div>
           <h1>
@@ -55,21 +55,24 @@ function LanePage({ lane, open, decides }: LanePageProps): VNode {
           <LaneFacts lane={lane} control={control} />
         </div>
         <div class="buttons">
-          {control !== "you" && (
-            <button class="primary" disabled={control === "changing"} onClick={() => setAsking("takeover")}>
-              Take over
-            </button>
+          {lane.takeover && control !== "you" && control !== "changing" && (
+            <button onClick={() => setAsking("hand-back")}>Hand back</button>
           )}
-          {lane.takeover && control !== "changing" && (
-            <button class={control === "you" ? "primary" : ""} onClick={() => setAsking("hand-back")}>
-              Hand back
-            </button>
-          )}
+          {/* One element for both, so that it keeps the focus through a change of hands. */}
+          <button
+            class="primary"
+            aria-disabled={control === "changing"}
+            onClick={() => control !== "changing" && setAsking(control === "you" ? "hand-back" : "takeover")}
+          >
+            {control === "you" ? "Hand back" : "Take over"}
+          </button>
         </div>
       </header>
-      <LaneNotices lane={lane} control={control} />
       <div class="columns">
-        <Panel lane={lane} inControl={control === "you"} />
+        <div class="lane-main">
+          <LaneNotices lane={lane} control={control} />
+          <Panel lane={lane} inControl={control === "you"} />
+        </div>
         <LaneEffects laneId={lane.id} open={open} grants={lane.grants} decides={decides} />
       </div>
       {asking === "takeover" && <TakeoverDialog lane={lane} open={open} onClose={close} />}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { Empty } from "../components/empty.tsx";
 import { problem, session } from "../host/api.ts";
 import { link, signOut } from "../host/connection.ts";
@@ -47,11 +47,16 @@ function SignedIn(): VNode {
   const shown = sections.find(({ id }) => id === shownId) ?? sections[0] ?? SECTIONS[0];
   const counts = sections.map(({ waiting }) => (host && waiting?.(host)) ?? 0);
   const total = counts.reduce((sum, count) => sum + count, 0);
-  useEffect(() => void (document.title = total === 0 ? "laneproof" : `(${total}) laneproof`), [total]);
+  const title = `${total === 0 ? "" : `(${total}) `}${shown.title} · laneproof`;
+  useEffect(() => void (document.title = title), [title]);
+  const main = useRef<HTMLElement>(null);
 
   return (
     <div class="shell">
-      <aside class="sidebar">
+      <aside class="sidebar" tabIndex={-1}>
+        <button class="skip" onClick={() => main.current?.focus()}>
+          Skip the menu
+        </button>
         <div class="brand">
           <img src="/console/icon.svg" alt="" width="24" height="24" />
           laneproof
@@ -79,7 +84,7 @@ function SignedIn(): VNode {
           </button>
         </footer>
       </aside>
-      <main tabIndex={-1}>
+      <main ref={main} tabIndex={-1}>
         {state === "lost" && (
           <p class="notice warning" role="alert">
             The host does not answer, so what you see may be out of date. If it was restarted, run “laneproof

@@ -32,7 +32,10 @@ export async function obstaclesIn(page) {
       .filter((one) => one && one.scrollWidth > one.clientWidth)
       .map((one) => `${one.localName} is ${one.scrollWidth} px wide`),
   );
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ["violations"] })
+    .analyze();
   await page.setViewportSize(size);
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   return [...tooWide, ...serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))];

@@ -10,6 +10,7 @@ import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { COMMIT, EXAMPLE, failing, IDS, useExample } from "./example-run.harness.ts";
 import { problemsOfJunit, problemsOfSarif } from "./ci-reports.harness.ts";
+import { obstaclesIn } from "./console.harness.ts";
 import { laneproof, readJson, ROOT } from "./prover.harness.ts";
 
 const world = useExample();
@@ -164,6 +165,16 @@ test.each([390, 700])(
     await narrow.close();
   },
 );
+
+test("axe-core finds nothing serious in a failed run's report", async () => {
+  await open(failed);
+  const soak = import.meta.env.MODE === "soak";
+  if (soak) await page.$$eval("details", (all) => all.forEach((one) => (one.open = true)));
+  for (const colorScheme of soak ? ["dark", "light"] : ["light"]) {
+    await page.emulateMedia({ colorScheme });
+    expect(await obstaclesIn(page)).toEqual([]);
+  }
+});
 
 test("the terminal, the gate and every report give the same counts, and name each check that was not exercised", async () => {
   // Without its second control, some of storage-isolation's checks are broken by none.

@@ -30,7 +30,7 @@ export function Matrix({ runs }: { runs: readonly Column[] }): VNode {
         "Not offered" marks a guarantee that the target never made, beside what was observed. A channel whose
         control stayed silent is not exercised, and counts for nobody. Each target's own report follows.
       </p>
-      <div class="scroll">
+      <div class="scroll" tabIndex={0}>
         <Table head={["Channel", ...heads]} kind="matrix">
           {[...scenarios].map(([id, rows]) => (
             <>

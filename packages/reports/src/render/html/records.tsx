@@ -26,7 +26,7 @@ export function Records({
               "A record is the host's own account of a real lane. It has no receiver and no control, so it is no proof.",
           }}
         />
-        <div class="scroll">
+        <div class="scroll" tabIndex={0}>
           <Table
             head={["Lane", "Ended", "Clean-up", "Refusals", "Effects", "Of unknown outcome", "Broken checks"]}
           >
@@ -78,7 +78,7 @@ function Record({ record, id }: { record: LaneRecord; id: string }): VNode {
         }}
       />
       {effects.length > 0 && (
-        <div class="scroll">
+        <div class="scroll" tabIndex={0}>
           <Table head={["Effect", "Epoch", "State", "Why"]}>
             {effects.map(({ method, url, epoch, state, status, reason }) => (
               <tr>
@@ -91,7 +91,7 @@ function Record({ record, id }: { record: LaneRecord; id: string }): VNode {
           </Table>
         </div>
       )}
-      <div class="scroll">
+      <div class="scroll" tabIndex={0}>
         <Table head={["Time", "Epoch", "Event", "Detail"]}>
           {history.map(({ at, epoch, kind, ...rest }) => (
             <tr>

@@ -38,10 +38,10 @@ export function Timeline({ proof, part, id }: Props): VNode {
   const times = [0, 1, 2, 3, 4, 5].map((share) => Math.floor((share / 5) * (sequence.length - 1)));
   return (
     <div class={part.control ? "timeline control" : "timeline"}>
-      <div class="scroll">
+      <div class="scroll" tabIndex={0}>
         <svg
           viewBox={`0 0 ${WIDTH} ${bottom + 20}`}
-          role="img"
+          role="group"
           aria-label="Timeline. The evidence below has its cited entries as text."
         >
           {stretchesOf(part.evidence, sequence).map(({ setUp, from, items }) => {

@@ -30,7 +30,7 @@ export function Waterfall({ part: { evidence, traceId } }: { part: EvidenceSet }
       <summary>
         <b>Where the probe's time went</b>, in trace <code>{traceId}</code>
       </summary>
-      <div class="scroll">
+      <div class="scroll" tabIndex={0}>
         <svg viewBox={`0 0 ${WIDTH} ${rows.length * ROW + 2}`} role="img" aria-label="Span waterfall">
           {rows.map(({ branch: { name, spans }, depth }, at) => (
             <g transform={`translate(0 ${at * ROW})`}>

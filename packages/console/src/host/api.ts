@@ -52,13 +52,19 @@ export async function act<Answer>(path: string, body: object = {}): Promise<Answ
   }
 }
 
+/** Any other refusal of a read is of something that has just gone, and the next change removes it. */
+function tellOfFailure({ code, message }: Refusal): void {
+  if (["LIMIT", "STORE_FAILED", "INTERNAL"].includes(code))
+    problem.set(`What you see may be out of date. ${message}`);
+}
+
 /**
  * The answer to a GET, asked again at every change. An answer is discarded once it has been overtaken: by a later
  * answer, or by a change of `path`.
  */
 export function useAnswer<Answer>(
   path: string | undefined,
-  onRefusal?: (refusal: Refusal) => void,
+  onRefusal: (refusal: Refusal) => void = tellOfFailure,
 ): Answer | undefined {
   const asked = useCell(revision);
   const [latest, setLatest] = useState<{ path: string; asked: number; answer: Answer }>();
@@ -71,10 +77,10 @@ export function useAnswer<Answer>(
         setLatest((old) => (old?.path === path && old.asked > asked ? old : { path, asked, answer }));
     };
     // With no answer at all, the socket's status already shows that the host is unreachable.
-    call<Answer>(path).then(
-      take,
-      (error) => wanted.path === path && error instanceof Refusal && onRefusal?.(error),
-    );
+    const refused = (error: unknown): void => {
+      if (wanted.path === path && error instanceof Refusal) onRefusal(error);
+    };
+    call<Answer>(path).then(take, refused);
   }, [path, asked, wanted]);
   return latest?.path === path ? latest?.answer : undefined;
 }

@@ -4,7 +4,10 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 
-const preact = dirname(createRequire(import.meta.url).resolve("preact/package.json"));
+const licences = ["preact", "ipaddr.js"].map((name) => {
+  const folder = dirname(createRequire(import.meta.url).resolve(`${name}/package.json`));
+  return `/* Includes ${name}.\n\n${readFileSync(join(folder, "LICENSE"), "utf8")}*/`;
+});
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -14,6 +17,6 @@ await build({
   format: "esm",
   target: ["chrome120", "firefox121", "safari17.5"],
   loader: { ".html": "copy", ".svg": "copy" },
-  banner: { js: `/* Includes Preact.\n\n${readFileSync(join(preact, "LICENSE"), "utf8")}*/` },
+  banner: { js: licences.join("\n") },
   logLevel: "warning",
 });

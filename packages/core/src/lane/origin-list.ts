@@ -8,7 +8,7 @@ import {
   parseOriginPattern,
   PRIVATE_PREFIX,
 } from "../request/origin.ts";
-import { MOST_ORIGINS } from "../schemas/declaration.ts";
+import { MOST_ORIGINS } from "../schemas/most-origins.ts";
 
 /**
  * Parses origins as people write them: with or without a scheme, and several to a text. Errors name `field` and the position.

@@ -1,7 +1,8 @@
 import { type Denial, denialOfAll } from "../egress/denials.ts";
 import { LaneproofError } from "../errors/error.ts";
 import { formatOriginPattern, intersectionOf, isCovered, type OriginPattern } from "../request/origin.ts";
-import { type Declaration, MOST_ORIGINS } from "../schemas/declaration.ts";
+import type { Declaration } from "../schemas/declaration.ts";
+import { MOST_ORIGINS } from "../schemas/most-origins.ts";
 import { parseSlotName, type SlotName } from "../schemas/slot-name.ts";
 import { parseOrigins } from "./origin-list.ts";
 

@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { MOST_ORIGINS } from "./most-origins.ts";
 import { PresetListSchema } from "./preset.ts";
 import { RuleSchema } from "./rule.ts";
 
@@ -6,8 +7,6 @@ export const NameSchema = Type.String({
   pattern: "^(?!\\s*$)[^\\u0000-\\u001f\\u007f-\\u009f]{1,200}$",
   description: "A name of 1 to 200 characters, on one line.",
 });
-
-export const MOST_ORIGINS = 1000;
 
 export const AllowSchema = Type.Array(Type.String(), {
   maxItems: MOST_ORIGINS,

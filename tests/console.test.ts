@@ -155,7 +155,7 @@ test("a person grants and declines what an agent asks for, whose reason is text"
   const card = (text) => page.getByRole("listitem").filter({ hasText: reason }).filter({ hasText: text });
   await card("/drafts/:id2").getByLabel("Hold each one for approval").uncheck();
   await card("/drafts/:id2").getByRole("button", { name: "Grant" }).click();
-  await page.getByRole("heading", { name: "Granted" }).waitFor();
+  await page.getByRole("heading", { name: "Granted or denied" }).waitFor();
   await card("/pay").getByRole("button", { name: "Decline" }).click();
   await expect
     .poll(() => world.client.grants(lane.id))

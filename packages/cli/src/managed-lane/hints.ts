@@ -46,7 +46,7 @@ export function narrowerThanAllEffects(effects: readonly Effect[]): string[] {
 /** The flags that declare what was granted. */
 export function flagsOfGrants(grants: readonly Grant[]): string[] {
   const flags = grants
-    .filter(({ state }) => state === "granted" || state === "revoked")
+    .filter(({ state, withdrawnBy }) => state === "granted" || (state === "revoked" && !withdrawnBy))
     .flatMap(({ origin, access, rule }) => [
       ...(access ? pasteable(origin).map((one) => `--${access === "visit" ? "allow" : access} ${one}`) : []),
       ...(rule ? [`--rule ${quoted(rule)}`] : []),

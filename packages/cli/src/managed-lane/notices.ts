@@ -34,9 +34,16 @@ function sentence(notice: LaneNotice): string {
 
 /** The agent's reason is left out: on this line it could pass for laneproof's own words. */
 function grantSentence(
-  { id, state, allows, rule, warning, decidedBy }: Grant,
+  { id, state, allows, rule, warning, reason, action, decidedBy, withdrawnBy }: Grant,
   stateDir: string | undefined,
 ): string {
+  if (withdrawnBy !== undefined) return `${id} was withdrawn by ${withdrawnBy}.`;
+  if (reason === undefined && state !== "revoked") {
+    const matched = action
+      ? ` Action: ${JSON.stringify(action.text)}`
+      : rule && ` Rule: ${JSON.stringify(rule)}`;
+    return `${decidedBy} decided for the rest of the lane (${id}): ${allows}${matched ?? ""}`;
+  }
   if (state === "granted" || state === "declined") return `${id} was ${state} by ${decidedBy}.`;
   if (state !== "waiting") return `${id} has ended with the handoff.`;
   const asked = [allows, rule && `Rule: ${JSON.stringify(rule)}`, warning].filter(Boolean).join(" ");

@@ -1,7 +1,7 @@
 import type { Role } from "@laneproof/core";
 import type { FunctionComponent } from "preact";
 import { EffectsSection } from "../effects/effects-section.tsx";
-import { waitingGrants } from "../effects/grant-card.tsx";
+import { waitingGrants } from "../grants/grant-card.tsx";
 import type { HostView } from "../host/host-view.ts";
 import { LanesSection } from "../lanes/lanes-section.tsx";
 import { AccessSection } from "../policy/access-section.tsx";

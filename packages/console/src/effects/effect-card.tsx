@@ -2,6 +2,7 @@ import type { Effect, HeldRequest } from "@laneproof/core";
 import type { VNode } from "preact";
 import { TimeLeft } from "../components/time-left.tsx";
 import { Decide } from "../decide/decide.tsx";
+import { ActionDecision } from "../grants/action-decision.tsx";
 import { act, useAnswer } from "../host/api.ts";
 import { EffectLine } from "./effect-line.tsx";
 
@@ -64,6 +65,7 @@ export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNod
           </Decide>
         </div>
       )}
+      {decides && <ActionDecision effect={effect} />}
       {state === "in-flight" && <p class="hint">Sent. The page is waiting for the answer.</p>}
       {decides && (state === "unknown" || state === "answered") && (
         <>

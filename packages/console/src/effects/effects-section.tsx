@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { Empty } from "../components/empty.tsx";
+import { GrantRequests, waitingGrants } from "../grants/grant-card.tsx";
+import { GrantsInForce, grantsInForce } from "../grants/in-force.tsx";
 import { decidesEffects } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
 import { EffectCard } from "./effect-card.tsx";
-import { GrantCard, waitingGrants } from "./grant-card.tsx";
 
 export function EffectsSection({ lanes, effects, status }: HostView): VNode {
   const grants = waitingGrants(lanes);
   const nameOf = (lane: string): string =>
     lanes.find(({ id }) => id === lane)?.name ?? "a lane that has ended";
-  if (effects.length + grants.length === 0) {
+  if (effects.length + grants.length + grantsInForce(lanes).length === 0) {
     return (
       <Empty title="Nothing waits for you">
         An effect is a request that may change something on a server. Those that need approval, or whose
@@ -19,17 +20,7 @@ export function EffectsSection({ lanes, effects, status }: HostView): VNode {
   }
   return (
     <div class="page">
-      {grants.length > 0 && <h1>Requests for permission</h1>}
-      <ul class="effect-cards">
-        {grants.map((grant) => (
-          <GrantCard
-            key={grant.id}
-            grant={grant}
-            decides={decidesEffects(status)}
-            laneName={nameOf(grant.lane)}
-          />
-        ))}
-      </ul>
+      <GrantRequests lanes={lanes} decides={decidesEffects(status)} named />
       {effects.length > 0 && <h1>Open effects</h1>}
       <ul class="effect-cards">
         {effects.map((effect) => (
@@ -41,6 +32,7 @@ export function EffectsSection({ lanes, effects, status }: HostView): VNode {
           />
         ))}
       </ul>
+      <GrantsInForce lanes={lanes} decides={decidesEffects(status)} named />
     </div>
   );
 }

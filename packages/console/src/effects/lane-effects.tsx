@@ -1,10 +1,11 @@
 import type { Effect, Grant } from "@laneproof/core";
 import type { VNode } from "preact";
 import { SteadyList } from "../decide/steady-list.tsx";
+import { GrantRequests } from "../grants/grant-card.tsx";
+import { GrantsInForce } from "../grants/in-force.tsx";
 import { useAnswer } from "../host/api.ts";
 import { EffectCard } from "./effect-card.tsx";
 import { EffectLine } from "./effect-line.tsx";
-import { GrantCard, GrantLine, waitingGrants } from "./grant-card.tsx";
 
 const MOST_SETTLED_SHOWN = 30;
 
@@ -18,20 +19,10 @@ interface LaneEffectsProps {
 export function LaneEffects({ laneId, open, grants, decides }: LaneEffectsProps): VNode {
   const all = useAnswer<{ effects: Effect[] }>(`/v1/lanes/${laneId}/effects`)?.effects ?? [];
   const settled = all.filter(({ id }) => !open.some((effect) => effect.id === id));
-  const waiting = waitingGrants([{ grants }]);
-  const granted = grants.filter(({ state }) => state === "granted");
+  const lanes = [{ id: laneId, name: "", grants: [...grants] }];
   return (
     <section class="lane-effects" aria-label="Effects of this lane">
-      {waiting.length > 0 && (
-        <>
-          <h2>Requests for permission</h2>
-          <ul class="effect-cards">
-            {waiting.map((grant) => (
-              <GrantCard key={grant.id} grant={grant} decides={decides} />
-            ))}
-          </ul>
-        </>
-      )}
+      <GrantRequests lanes={lanes} decides={decides} />
       <h2>Open effects</h2>
       <SteadyList
         label="Open effects"
@@ -42,16 +33,7 @@ export function LaneEffects({ laneId, open, grants, decides }: LaneEffectsProps)
       >
         {(effect) => <EffectCard effect={effect} decides={decides} />}
       </SteadyList>
-      {granted.length > 0 && (
-        <>
-          <h2>Granted</h2>
-          <ul class="settled">
-            {granted.map((grant) => (
-              <GrantLine key={grant.id} grant={grant} />
-            ))}
-          </ul>
-        </>
-      )}
+      <GrantsInForce lanes={lanes} decides={decides} />
       {settled.length > 0 && <h2>Settled</h2>}
       <ul class="settled">
         {settled

@@ -5,7 +5,7 @@ import type { Effect } from "../schemas/effect.ts";
 export const NewsSchema = Type.Object({
   kind: Type.String({
     description:
-      "held, in-flight, in-doubt, settled, refused, failed, downloading, downloaded, granted, declined, withdrawn, revoked or more. Other kinds may be added.",
+      "held, in-flight, in-doubt, settled, refused, failed, downloading, downloaded, granted, denied, declined, withdrawn, revoked or more. Other kinds may be added.",
   }),
   text: Type.String({
     description: "What happened, and what to do. A page or a server chose the quoted words.",

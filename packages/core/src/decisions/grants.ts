@@ -6,10 +6,17 @@ import { parseShape } from "../formats/shape.ts";
 import { type Binding, requireFit } from "../lane/binding.ts";
 import { hasLogin, type LaneTerms, slotOf } from "../lane/declaration.ts";
 import { decideWithin, type PolicyAuthority } from "../policy/authority.ts";
-import { matchOrigin, originOf, parseOriginPattern, patternOfOrigin } from "../request/origin.ts";
+import {
+  matchOrigin,
+  type Origin,
+  originOf,
+  parseOriginPattern,
+  patternOfOrigin,
+} from "../request/origin.ts";
 import { MESSAGE, type ParsedRequest, parseRequest } from "../request/parse.ts";
 import { parseRules } from "../rules/rule.ts";
 import type { Grant } from "../schemas/grant.ts";
+import type { LaneEvent } from "../schemas/lane-record.ts";
 import { RuleSchema } from "../schemas/rule.ts";
 
 const MOST_ORIGIN_CHARACTERS = 300;
@@ -30,22 +37,64 @@ export interface GrantSnapshot {
  * refuse the request. It compiles no rule, because a page can cause refusals by the thousand.
  */
 export function changeFor(snapshot: GrantSnapshot, request: ParsedRequest): Change | undefined {
-  const { terms } = snapshot;
+  const reach = reachFor(snapshot.terms, request);
+  if (reach === undefined || refusalBeyond(snapshot, reach, request)) return undefined;
+  if (decideEgress(withChange(snapshot.terms, reach), request).kind !== "refused") return reach;
+  return { ...reach, rule: onOrigin(narrowestRule(request, "approve"), request) };
+}
+
+/** Where `changeFor` gives nothing: what would still refuse the request, if that is not what did refuse it. */
+export function whyNoChange(snapshot: GrantSnapshot, request: ParsedRequest): string | undefined {
+  const reach = reachFor(snapshot.terms, request);
+  return reach && refusalBeyond(snapshot, reach, request)?.message;
+}
+
+/** A read like the latest that a lane was refused at an origin. Throws if there is none that a grant could lift. */
+export function refusedReadOf(
+  history: readonly LaneEvent[],
+  { origin = "", access }: { readonly origin?: string | undefined; readonly access?: Change["access"] },
+): { origin: string; access: "resources" | "visit"; request: ParsedRequest } {
+  const named = URL.canParse(origin) ? originOf(new URL(origin)) : undefined;
+  if (named === undefined)
+    throw new LaneproofError("INVALID", '"origin" must be an origin, like "https://shop.example".');
+  const refusals = history
+    .filter((event) => event.kind === "refused")
+    .filter(({ door, subject, error }) => door === "network" && subject === named && error === undefined);
+  const wanted = access ? [access === "visit" ? "allow" : access] : ["allow", "resources"];
+  const needs = refusals.findLast((one) => wanted.includes(one.needs ?? ""))?.needs;
+  if (needs === undefined || !isGrantable(named)) {
+    const last = refusals.findLast((one) => one.needs === undefined)?.message;
+    throw new LaneproofError(
+      "UNAVAILABLE",
+      `This lane has no refusal of ${named} that a grant of that origin would lift. ${last ?? "For a refused change, name its effect."}`,
+    );
+  }
+  const purpose = needs === "allow" ? "navigation" : "resource";
+  const request = parseRequest({ method: "GET", url: new URL(named), purpose });
+  return { origin: named, access: needs === "allow" ? "visit" : "resources", request };
+}
+
+function isGrantable(origin: Origin): boolean {
+  return origin.length <= MOST_ORIGIN_CHARACTERS && patternOfOrigin(origin) !== undefined;
+}
+
+/** What a request lacks on its origin. */
+function reachFor(terms: LaneTerms, request: ParsedRequest): Change | undefined {
   const origin = originOf(request.url);
   const { needs } = needsOf(terms, request);
-  if (
-    origin === undefined ||
-    needs === undefined ||
-    origin.length > MOST_ORIGIN_CHARACTERS ||
-    !patternOfOrigin(origin)
-  )
-    return undefined;
+  if (origin === undefined || needs === undefined || !isGrantable(origin)) return undefined;
   const listed = matchOrigin(terms.allow, origin) !== "none";
-  const access = needs === "resources" ? "resources" : listed ? undefined : "visit";
-  const reaching = withChange(terms, { origin, access });
-  if (refusalOf({ ...snapshot, terms: withAllEffects(reaching) }, request)) return undefined;
-  if (decideEgress(reaching, request).kind !== "refused") return { origin, access };
-  return { origin, access, rule: onOrigin(narrowestRule(request, "approve"), request) };
+  return { origin, access: needs === "resources" ? "resources" : listed ? undefined : "visit" };
+}
+
+/** What would refuse a request even with that access to its origin, and with every effect allowed. */
+function refusalBeyond(
+  snapshot: GrantSnapshot,
+  { origin, access }: Change,
+  request: ParsedRequest,
+): LaneproofError | undefined {
+  const terms = withAllEffects(withChange(snapshot.terms, { origin, access }));
+  return refusalOf({ ...snapshot, terms }, request);
 }
 
 /** Why a change may not be asked for, or granted, now. `request` is the one whose refusal it is to lift. */
@@ -54,8 +103,7 @@ export function refusalToGrant(
   change: Change,
   request: ParsedRequest,
 ): LaneproofError | undefined {
-  const reaching = withChange(snapshot.terms, { ...change, rule: undefined });
-  const refusal = refusalOf({ ...snapshot, terms: withAllEffects(reaching) }, request);
+  const refusal = refusalBeyond(snapshot, change, request);
   if (refusal || lifts(snapshot.terms, change, request)) return refusal;
   return new LaneproofError(
     "EFFECT_DENIED",

@@ -4,6 +4,7 @@ import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 import type { Preset } from "../rules/preset.ts";
 import { hasMessageRule, type Match, matchRules, type Rule } from "../rules/rule.ts";
 import { mayBePublic } from "./addresses.ts";
+import { type DecidedAction, isAllowed, isDenied } from "./decided-actions.ts";
 import { type Denial, denialOf, denied } from "./denials.ts";
 import { type Granted, isPublicOnly, treatmentWithin } from "./granted.ts";
 
@@ -18,8 +19,9 @@ export interface EgressTerms {
   readonly effects: "none" | "approve" | "allow";
   readonly rules?: readonly Rule[];
   readonly presets?: readonly Preset[];
-  /** Only an open lane's terms have this. */
+  /** Only an open lane's terms have these two. */
   readonly granted?: Granted | undefined;
+  readonly decidedActions?: readonly DecidedAction[] | undefined;
 }
 
 interface PassOptions {
@@ -78,6 +80,12 @@ export function decideEgress(terms: EgressTerms, request: ParsedRequest): Egress
       `A rule of this lane ${unsure} that ${what} to ${origin}${why}. Nothing was sent. Do not look for another way to do it: ask the operator.`,
     );
   }
+  if (terms.decidedActions && !isRead(treatment) && isDenied(terms.decidedActions, request)) {
+    return refused(
+      "EFFECT_DENIED",
+      `A person has denied the action of that ${what} to ${origin} for the rest of this lane. Nothing was sent. Do not retry or look for another way to do it.`,
+    );
+  }
   if (allowed === "none" && (!isRead(treatment) || request.purpose !== "resource")) {
     return refused(
       isRead(treatment) ? "ORIGIN_DENIED" : "EFFECT_DENIED",
@@ -99,7 +107,18 @@ export function decideEgress(terms: EgressTerms, request: ParsedRequest): Egress
       hasMessageRule(rulesOf(terms), request),
   };
   if (isRead(treatment)) return { kind: "read", ...options };
-  return { kind: "effect", ...options, needsApproval: treatment === "approve", ...ruleOptionsOf(all) };
+  const needsApproval =
+    treatment === "approve" && !isAllowed(terms.decidedActions, request, approvalRulesAmong(all));
+  return { kind: "effect", ...options, needsApproval, ...ruleOptionsOf(all) };
+}
+
+/** The `approve` rules, of the terms or their presets, that a request may come under. */
+export function approvalRulesOf(terms: EgressTerms, request: ParsedRequest): Rule[] {
+  return approvalRulesAmong(treat(terms, request));
+}
+
+function approvalRulesAmong(all: readonly Treated[]): Rule[] {
+  return all.flatMap(({ rule }) => (rule?.effect === "approve" ? [rule] : []));
 }
 
 /** Of a request whose origin is not in `allow`: whether `allowPublic` decides it. `resources` decides what is only loaded. */

@@ -94,7 +94,7 @@ export function refusalToGoOn(before: Passing, now: EgressDecision): LaneproofEr
     return undefined;
   return new LaneproofError(
     "EFFECT_DENIED",
-    "The policy became stricter while this request waited. Nothing was sent. Send it again to have it judged anew.",
+    "The policy became stricter, or a grant was withdrawn, while this request waited. Nothing was sent. Send it again to have it judged anew.",
   );
 }
 

@@ -84,7 +84,7 @@ export type Policy = Static<typeof PolicySchema>;
 export type WrittenLayer = Static<typeof BaselineSchema> & { expiresAt?: string };
 
 /** The baseline or one grant, parsed. What it does not list, it does not allow. */
-export interface Layer extends Required<Omit<EgressTerms, "granted">>, OpenWeb {
+export interface Layer extends Required<Omit<EgressTerms, "granted" | "decidedActions">>, OpenWeb {
   readonly features: readonly Feature[];
   readonly scopes: readonly Scope[];
   readonly slots: readonly string[];

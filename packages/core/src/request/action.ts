@@ -17,7 +17,7 @@ export interface Action {
 
 const MOST_SELECTORS = 8;
 const MOST_SEGMENTS = 30;
-const SELECTING_HEADERS = ["x-amz-target", "soapaction"];
+export const SELECTING_HEADERS = ["x-amz-target", "soapaction"];
 /** These fields often hold free text or a payment method. They select only with a value like `article.save`. */
 const AMBIGUOUS = /^(task|command|method)$/;
 /** A submit button whose name holds the operation, like `do[save]`. */

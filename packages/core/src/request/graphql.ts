@@ -37,6 +37,31 @@ export function readGraphql(request: Outgoing, body: Uint8Array | undefined): Gr
   }
 }
 
+/**
+ * What a request's operations run: their top-level fields, or the ids of persisted ones. An operation's name is only
+ * the page's word for that. Undefined if it cannot be told.
+ */
+export function graphqlTargets(request: Outgoing, body: Uint8Array | undefined): string[] | undefined {
+  const reading = readGraphql(request, body);
+  if (reading.kind === "effect" && reading.operations.length === 0) return undefined;
+  const targets = callsOf(request, body).flatMap(({ variables: _content, operationName: _name, ...call }) => {
+    const { query, extensions, ...ids } = call;
+    const persisted = (extensions as { persistedQuery?: unknown } | null | undefined)?.persistedQuery;
+    return [JSON.stringify([persisted, ids]), ...(typeof query === "string" ? topFieldsOf(query) : [])];
+  });
+  return targets.every((target) => target !== undefined) ? targets : undefined;
+}
+
+function topFieldsOf(query: string): (string | undefined)[] {
+  try {
+    return parse(query, { noLocation: true, maxTokens: MOST_TOKENS })
+      .definitions.filter((definition) => definition.kind === Kind.OPERATION_DEFINITION)
+      .flatMap((operation) => namesOf({ ...operation, name: undefined }));
+  } catch {
+    return [undefined];
+  }
+}
+
 function callsOf(request: Outgoing, body: Uint8Array | undefined): Call[] {
   if (request.purpose === "websocket") return [];
   if (body !== undefined && body.length > 0 && !mayBeGraphql(request, body)) return [];

@@ -103,7 +103,7 @@ export const LaneRecordSchema = Type.Object({
     description: "As they stood when the lane ended. The ledger has any later outcome.",
   }),
   downloads: Type.Array(DownloadSchema),
-  grants: Type.Optional(Type.Array(GrantSchema, { description: "What its holders asked to be allowed." })),
+  grants: Type.Optional(Type.Array(GrantSchema, { description: "What its holders asked for, and what people granted or denied." })),
   history: Type.Array(LaneEventSchema),
 });
 

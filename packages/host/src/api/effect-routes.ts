@@ -91,7 +91,7 @@ export function effectView(
   return seesValues ? (effect) => ledger.reveal(effect) : showEffect;
 }
 
-function decide(
+export function decide(
   { services, caller, id, trace }: ApiCall,
   decision: Parameters<typeof decideEffect>[1],
   stored: StoredEffect,
@@ -103,7 +103,10 @@ function decide(
 }
 
 /** A held request waits at its own host's door, so only that host can let it go or refuse it. */
-async function localEffect({ services: { ledger, lanes, store }, id }: ApiCall): Promise<StoredEffect> {
+export async function localEffect({
+  services: { ledger, lanes, store },
+  id,
+}: ApiCall): Promise<StoredEffect> {
   const effect = await effectNamed(ledger, id);
   if (!lanes.find(effect.lane)) await refuseIfElsewhere(store, await store.lanes.find(effect.lane));
   return effect;

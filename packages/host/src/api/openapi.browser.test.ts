@@ -32,7 +32,8 @@ function expectToFit(value, ...place) {
 async function call(name, id = "", body = {}, token = world.host.token) {
   const { path, method, requestBody } = operations.find(({ operationId }) => operationId === name);
   if (requestBody) expectToFit(body, "paths", path, method, "requestBody", "content", "application/json");
-  const response = await fetch(world.host.url + path.replace(/\{\w+\}/, id), {
+  const query = body.query ? `?${new URLSearchParams(body.query)}` : "";
+  const response = await fetch(world.host.url + path.replace(/\{\w+\}/, id) + query, {
     method,
     headers: { authorization: `Bearer ${token}` },
     ...(requestBody && { body: JSON.stringify(body) }),
@@ -139,6 +140,16 @@ async function callGrants() {
     await call(decision, (await call("grant.list-open")).grants[0].id);
   }
   await call("grant.list", id);
+  await page.evaluate((url) => fetch(url).catch(() => {}), world.other.origin);
+  await call("grant.lift", id, { origin: world.other.origin });
+  await call("grant.withdraw", (await call("grant.list-in-force")).grants[1].id);
+  await call("grant.preview", id, { query: { origin: world.other.origin } });
+  const posted = page.evaluate("fetch('/grant.grant', { method: 'POST' }).then(() => {})");
+  const held = async () => (await call("effect.list", id)).effects.find(({ state }) => state === "held");
+  await expect.poll(held).toBeDefined();
+  await call("grant.preview-action", (await held()).id);
+  await call("grant.decide-action", (await held()).id, { decision: "allow" });
+  await posted;
   await call("lane.release", id, { epoch: lease.epoch });
 }
 

@@ -1,11 +1,15 @@
 import { request as plainRequest } from "node:http";
 import { request as tlsRequest } from "node:https";
 import {
+  type ActionDecided,
+  type ActionPreview,
   type BindingText,
   type CollectionSummary,
   type Effect,
   type Grant,
   type Granting,
+  type GrantPreview,
+  type NamedRefusal,
   type Handoff,
   type HeldRequest,
   type HostFacts,
@@ -152,7 +156,7 @@ export class HostClient {
     await this.#call(effectPath(id, "/different"), {});
   }
 
-  /** A lane's requests for a grant, oldest first. Without a lane: those of all lanes that wait for a decision. */
+  /** A lane's requests and grants, oldest first. Without a lane: those of all lanes that wait for a decision. */
   async grants(laneId?: string): Promise<Grant[]> {
     const path = laneId === undefined ? "/v1/grants" : lanePath(laneId, "/grants");
     return (await this.#call<{ grants: Grant[] }>(path)).grants;
@@ -165,6 +169,37 @@ export class HostClient {
 
   decline(id: string): Promise<Grant> {
     return this.#call(`/v1/grants/${encodeURIComponent(id)}/decline`, {});
+  }
+
+  /** What is granted or denied in all open lanes. */
+  async grantsInForce(): Promise<Grant[]> {
+    return (await this.#call<{ grants: Grant[] }>("/v1/grants/in-force")).grants;
+  }
+
+  /** Ends a grant, or a decision on an action, at once. */
+  withdraw(id: string): Promise<Grant> {
+    return this.#call(`/v1/grants/${encodeURIComponent(id)}/withdraw`, {});
+  }
+
+  /** What `grantRefused` would change, or why it cannot. */
+  previewGrant(laneId: string, refusal: NamedRefusal): Promise<GrantPreview> {
+    const query = new URLSearchParams(Object.entries(refusal).filter(([, value]) => value !== undefined));
+    return this.#call(lanePath(laneId, `/grants/preview?${query}`));
+  }
+
+  /** Lifts one of a lane's refusals, without its agent having asked. */
+  grantRefused(laneId: string, granting: NamedRefusal & Granting): Promise<Grant> {
+    return this.#call(lanePath(laneId, "/grants"), granting);
+  }
+
+  /** What `decideAction` would cover, or why it cannot. */
+  previewAction(effectId: string): Promise<ActionPreview> {
+    return this.#call(`/v1/effects/${encodeURIComponent(effectId)}/action`);
+  }
+
+  /** Approves or denies a held request, and allows or denies its action for the rest of its lane. */
+  decideAction(effectId: string, decision: "allow" | "deny"): Promise<ActionDecided> {
+    return this.#call(`/v1/effects/${encodeURIComponent(effectId)}/action`, { decision });
   }
 
   /** Waits until a page of the lane is in the described state, or says why it is not. */

@@ -1,4 +1,4 @@
-import { type LaneOverview, type LanePages, patternOfOrigin } from "@laneproof/core";
+import { isInForce, type LaneOverview, type LanePages, patternOfOrigin } from "@laneproof/core";
 import { queryTabs } from "../browser/contexts/query-tabs.ts";
 import type { Lane } from "../lane/lane.ts";
 
@@ -24,7 +24,7 @@ export function overviewOf(lane: Lane): LaneOverview {
     ...lane.status(),
     humanRequest: lane.presentation.humanRequest,
     takeover,
-    grants: lane.grants.all.filter(({ state }) => state === "waiting" || state === "granted"),
+    grants: lane.grants.all.filter((grant) => grant.state === "waiting" || isInForce(grant)),
     refusedOrigins: [...new Set(refused.toReversed())].slice(0, MOST_REFUSED_SHOWN),
   };
 }

@@ -1,8 +1,6 @@
 import { EventEmitter } from "node:events";
 import {
   type Admission,
-  type AdmissionSnapshot,
-  type Cause,
   decideAdmission,
   decideWithin,
   describeRequest,
@@ -11,7 +9,6 @@ import {
   type HandoffPhase,
   type LaneMoment,
   LaneproofError,
-  type LaneTerms,
   mayBePrivate,
   mayPassWithSomeBody,
   needsOf,
@@ -26,61 +23,14 @@ import {
   type Secret,
 } from "@laneproof/core";
 import { BARRIER_DOMAIN } from "../browser/contexts/door-check.ts";
-import type { Causes } from "../causes/causes.ts";
 import { type Documents, REFUSAL_HOST, refusedOriginOf } from "../http/confinement.ts";
 import type { DoorRequest, MessageGate, Permit } from "../http/request.ts";
-import type { LaneEffects } from "../ledger/lane-effects.ts";
-import type { Chain, OutcomeTracker } from "../ledger/outcome-tracker.ts";
+import type { Chain } from "../ledger/outcome-tracker.ts";
 import type { Gate } from "../network-door/gate.ts";
-import type { LanePolicy } from "../policy/lane-policy.ts";
 import { LIMITS } from "../runtime/limits.ts";
 import type { Signal } from "../runtime/signals.ts";
-import type { Trace } from "../runtime/tracing.ts";
-import type { LaneSecrets } from "../secrets/lane-secrets.ts";
-import type { AccountGuard } from "./account-guard.ts";
-import type { Bodies } from "./bodies.ts";
 import { FailedReads } from "./failed-reads.ts";
-import type { LaneGrants } from "./grants.ts";
-import type { HistoryRecorder } from "./history.ts";
-import type { KeptDocuments } from "./kept-documents.ts";
-import type { LaneLease } from "./lease.ts";
-import type { LaneObserver } from "./observer.ts";
-import type { LaneOrigins } from "./origins.ts";
-import type { Takeover } from "./takeover.ts";
-
-export interface GateParts {
-  readonly terms: LaneTerms;
-  readonly grants: LaneGrants;
-  readonly secrets: LaneSecrets;
-  readonly policy: LanePolicy;
-  readonly lease: LaneLease;
-  readonly history: HistoryRecorder;
-  readonly bodies: Bodies;
-  readonly causes: Causes;
-  readonly effects: LaneEffects;
-  readonly outcomes: OutcomeTracker;
-  readonly account: AccountGuard;
-  readonly kept: KeptDocuments;
-  readonly takeover: Takeover;
-  readonly origins: LaneOrigins;
-  /** The trace of the call that opened the lane. */
-  readonly trace: Trace;
-  readonly observer?: LaneObserver | undefined;
-}
-
-/** What is captured of a request or a WebSocket message as it reaches the door, before any `await`. */
-interface Arrival {
-  readonly snapshot: Pick<AdmissionSnapshot, "arrival" | "terms" | "keptScripts" | "overRate" | "account">;
-  /** For a message, the request that opened its WebSocket. */
-  readonly door: DoorRequest;
-  readonly abandoned: Signal;
-  readonly causeOf: (request: ParsedRequest) => Cause;
-  /** The effects whose outcome it fetches. */
-  readonly chain: Chain | undefined;
-  readonly held: () => void;
-  /** It carries a secret's placeholder, in its right place. */
-  readonly signsIn?: true;
-}
+import type { Arrival, GateParts } from "./gate-parts.ts";
 
 /** The lane's side of its network door. It gathers what `decideAdmission` needs, and carries the answer out. */
 export class LaneGate implements Gate {
@@ -98,6 +48,7 @@ export class LaneGate implements Gate {
   readonly #rate = new RateLimit(LIMITS.requests);
   readonly #basicUsed = new Map<string, number>();
   readonly #withheld = new Set<string>();
+  readonly #refusedEffects = new WeakMap<ParsedRequest, string>();
   #handoff: { readonly phase: HandoffPhase; readonly over: Promise<void> } | undefined;
 
   constructor(parts: GateParts) {
@@ -184,6 +135,7 @@ export class LaneGate implements Gate {
     const redirected = chain !== undefined && !chain.scripted;
     return {
       snapshot,
+      narrowings: this.#parts.grants.narrowings,
       door,
       abandoned,
       chain,
@@ -232,7 +184,7 @@ export class LaneGate implements Gate {
   }
 
   async #judge(request: ParsedRequest, arrival: Arrival): Promise<Permit> {
-    const { policy, account, observer } = this.#parts;
+    const { policy, grants, origins, account, observer } = this.#parts;
     let snapshot = arrival.snapshot;
     let counted = false;
     for (;;) {
@@ -258,9 +210,10 @@ export class LaneGate implements Gate {
         case "pass": {
           const objection = (): LaneproofError | undefined => {
             const now = policy.authority();
-            return now === authority
-              ? undefined
-              : refusalToGoOn(admission.decision, decideWithin(now, snapshot.terms, request));
+            const narrowed = grants.narrowings !== arrival.narrowings;
+            if (now === authority && !narrowed) return undefined;
+            const terms = narrowed ? { ...origins.terms(), effects: snapshot.terms.effects } : snapshot.terms;
+            return refusalToGoOn(admission.decision, decideWithin(now, terms, request));
           };
           if (observer === undefined) return this.#pass(request, arrival, admission, objection);
           const cause = arrival.causeOf(request);
@@ -361,13 +314,14 @@ export class LaneGate implements Gate {
     refusal: LaneproofError,
   ): void {
     const terms: EgressTerms = snapshot.terms;
-    this.#parts.effects.refuse(request.url, snapshot.arrival.lease.epoch, refusal, (kept) => ({
+    const effect = this.#parts.effects.refuse(request.url, snapshot.arrival.lease.epoch, refusal, (kept) => ({
       ...describeRequest(request, causeOf(request), name),
       fix:
         kept && !isAboutSecret(refusal) && needsOf(terms, request).needs === "effects"
           ? fixOf(terms, request)
           : undefined,
     }));
+    this.#refusedEffects.set(request, effect);
   }
 
   #note(request: ParsedRequest, refusal: unknown): void {
@@ -382,7 +336,8 @@ export class LaneGate implements Gate {
       message,
       ...(!isAboutSecret(refusal) && needsOf(grants.terms, request)),
     });
-    this.refusals.emit("refused", request, refusal, grants.refused(request, refusal));
+    const grantable = grants.refused(request, refusal, this.#refusedEffects.get(request));
+    this.refusals.emit("refused", request, refusal, grantable);
   }
 }
 

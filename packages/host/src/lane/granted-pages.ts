@@ -22,3 +22,8 @@ export async function prepareToVisit(browser: LaneBrowser, terms: LaneTerms, ori
     );
   await within(PREPARE_MS, Promise.all([clearCaches(browser), ...blanked])).catch(alreadyGone);
 }
+
+/** Call it when a lane may no longer load resources from an origin. A page would get the cached ones without asking. */
+export async function forgetResources(browser: LaneBrowser): Promise<void> {
+  await within(PREPARE_MS, clearCaches(browser)).catch(alreadyGone);
+}

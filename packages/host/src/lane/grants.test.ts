@@ -14,10 +14,11 @@ function lane() {
   const parts = {
     terms: parseDeclaration({ name: "a", owner: "a", allow: ["https://shop.example"] }),
     policy: { authority: () => authorityOf(undefined, {}, 0) },
-    history: { facts: { lane: { id: "lane" } }, add: (_epoch, event) => events.push(event) },
+    history: { facts: { lane: { id: "lane" } }, events, add: (_epoch, event) => events.push(event) },
     lease: { state: { kind: "held", epoch: 1 } },
     takeover: { current: undefined },
     binding: undefined,
+    kept: { mayActForAnother: () => false },
   };
   const grants = new LaneGrants(parts);
   const refuse = (url, { method = "GET", purpose = "resource", code = "ORIGIN_DENIED" } = {}) =>
@@ -54,14 +55,14 @@ test("a request warns of a login that a person may have left in the lane", () =>
 test("what was declined cannot be asked for in another form", () => {
   const { grants, refuse, ask } = lane();
   const wider = refuse(site("a"), { purpose: "navigation" });
-  const declined = grants.decide(ask(site("a")).id, { kind: "decline" }, "pat");
+  const declined = grants.decide({ kind: "decline", id: ask(site("a")).id }, "pat");
   expect(grants.ask(declined.refusal, "Please.")).toEqual(declined);
   expect(() => grants.ask(wider, "Please.")).toThrow("already declined");
   expect(refuse(site("a"), { method: "POST" })).toBeUndefined();
-  expect(() => grants.decide(declined.id, { kind: "grant" }, "pat")).toThrow("it is declined");
+  expect(() => grants.decide({ kind: "grant", id: declined.id }, "pat")).toThrow("it is declined");
 
   const post = { method: "POST" };
-  grants.decide(ask("https://shop.example/orders/1", post).id, { kind: "decline" }, "pat");
+  grants.decide({ kind: "decline", id: ask("https://shop.example/orders/1", post).id }, "pat");
   expect(refuse("https://shop.example/Orders/2?x=1", post)).toBeUndefined();
   expect(refuse("https://shop.example/notes", post)).toBeDefined();
 });
@@ -71,11 +72,12 @@ test("requests are bounded: at once, declined, and in all", () => {
   const waiting = Array.from({ length: 10 }, (_, at) => ask(site(`n${at}`)));
   const more = refuse(site("more"));
   expect(() => grants.ask(more, "Why.")).toThrow("At most 10");
-  for (const { id } of waiting.slice(0, 5)) grants.decide(id, { kind: "decline" }, "pat");
+  for (const { id } of waiting.slice(0, 5)) grants.decide({ kind: "decline", id }, "pat");
   expect(() => grants.ask(more, "Why.")).toThrow("declined 5");
 
   const busy = lane();
-  for (let at = 0; at < 100; at++) busy.grants.decide(busy.ask(site(`n${at}`)).id, { kind: "grant" }, "pat");
+  for (let at = 0; at < 100; at++)
+    busy.grants.decide({ kind: "grant", id: busy.ask(site(`n${at}`)).id }, "pat");
   expect(() => busy.ask(site("more"))).toThrow("at most 100");
 });
 
@@ -84,13 +86,13 @@ test("policy is asked at the request and at the grant", () => {
   const [asked, refusal] = [ask(site("a")), refuse(site("b"))];
   policy.authority = () => barred("Barred.");
   expect(() => grants.ask(refusal, "Why.")).toThrow("Barred.");
-  expect(() => grants.decide(asked.id, { kind: "grant" }, "pat")).toThrow("cannot be granted. Barred.");
+  expect(() => grants.decide({ kind: "grant", id: asked.id }, "pat")).toThrow("cannot be granted. Barred.");
   expect(grants.terms).toBe(terms);
 });
 
 test("a takeover keeps grants and requests, and another agent gets neither", async () => {
   const { grants, ask, takeover, terms } = lane();
-  grants.decide(ask(site("a")).id, { kind: "grant" }, "pat");
+  grants.decide({ kind: "grant", id: ask(site("a")).id }, "pat");
   ask(site("b"));
   const handOn = async (to, person?) => {
     grants.handedOn(to);
@@ -108,7 +110,7 @@ test("a request ends with its lane", () => {
   const { grants, ask, lease, events } = lane();
   const { id } = ask(site("a"));
   lease.state = { kind: "released", epoch: 1 };
-  expect(() => grants.decide(id, { kind: "grant" }, "pat")).toThrow("its lane has ended");
+  expect(() => grants.decide({ kind: "grant", id }, "pat")).toThrow("its lane has ended");
   const story = { facts: { declaration: {}, isolation: {} }, history: events };
   expect(composeLaneRecord(story, {}, []).grants).toMatchObject([{ id, state: "withdrawn" }]);
 });

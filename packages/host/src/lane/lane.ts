@@ -58,7 +58,7 @@ export class Lane {
   readonly policy: PolicyAnswers;
   readonly effects: Pick<
     LaneEffects,
-    "all" | "find" | "pending" | "isAwaited" | "watch" | "heldRequest" | "stateDifferent"
+    "all" | "find" | "pending" | "isAwaited" | "watch" | "heldRequest" | "parsedWhileHeld" | "stateDifferent"
   >;
   readonly outcomes: Pick<OutcomeTracker, "told" | "unattended">;
   readonly traffic: Pick<LaneGate, "arrivals" | "departures" | "failures">;
@@ -142,7 +142,8 @@ export class Lane {
 
   handoff(handoff: Handoff, trace: Trace): Promise<HandedOn> {
     const lane = { shutOut: (epoch: Epoch) => this.#shutOut(epoch), fail: () => this.end("failed") };
-    return handOn(this.#parts, lane, handoff, trace);
+    // An origin can be taken away after the handoff has dealt with the pages.
+    return handOn(this.#parts, lane, handoff, trace).finally(() => this.#closeLostPages());
   }
 
   /** Waits until a page is in the described state, or clearly will not be. */
@@ -193,7 +194,7 @@ export class Lane {
     };
   }
 
-  /** Closes the pages of origins that policy has just taken away. Until then no command is carried out. */
+  /** Closes the pages of origins that policy or a person has just taken away. Until then no command is carried out. */
   #closeLostPages(): void {
     const { lease, origins } = this.#parts;
     // A handoff closes them itself.

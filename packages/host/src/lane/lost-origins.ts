@@ -8,7 +8,7 @@ import type { LaneParts } from "./parts.ts";
 
 const CLOSE_MS = 10_000;
 
-type Parts = Pick<LaneParts, "browser" | "origins" | "terms">;
+type Parts = Pick<LaneParts, "browser" | "origins" | "grants">;
 
 /**
  * Clears the HTTP cache and stops pending loads, from which a page could get a document without passing the door. Then
@@ -28,12 +28,23 @@ export async function targetsOfLostOrigins({ browser, origins }: Parts): Promise
   return [...new Set([...documents, ...others.map(({ targetId }) => targetId)])];
 }
 
-/** Call it when policy takes an origin from a running lane. It closes every page that has a frame of that origin. */
+/**
+ * Call it when a running lane loses an origin. It closes every page that has a frame of that origin. A withdrawn grant
+ * leaves no more behind than one that a handoff ends, so then pages that hold its scripts close too.
+ */
 export async function closeLostOrigins(parts: Parts): Promise<void> {
   const forget = parts.origins.forgetLost();
   await endWorkers(parts.browser, ({ type, url }) => type.endsWith("_worker") && parts.origins.isLost(url));
-  if (!(await parts.browser.close(await targetsOfLostOrigins(parts), CLOSE_MS)))
+  const withdrawn = parts.grants.all.some(
+    ({ access, origin, withdrawnBy }) => access === "visit" && withdrawnBy && parts.origins.isLost(origin),
+  );
+  const lost = [
+    ...(await targetsOfLostOrigins(parts)),
+    ...(withdrawn ? await holdingLostResources(parts) : []),
+  ];
+  if (!(await parts.browser.close([...new Set(lost)], CLOSE_MS)))
     throw new LaneproofError("BROWSER_FAILED", "A page of an origin that the lane has lost did not close.");
+  if (withdrawn) await forgetLostPages(parts);
   forget();
 }
 
@@ -49,16 +60,19 @@ export async function forgetLostPages({ browser }: Parts): Promise<void> {
 }
 
 /** Whether a page holds a script, a style or an image that came from a lost origin, and that the lane may not load itself. */
-export async function holdsLostResources({ browser, origins, terms }: Parts): Promise<boolean> {
+export async function holdsLostResources(parts: Parts): Promise<boolean> {
+  return (await holdingLostResources(parts)).length > 0;
+}
+
+function holdingLostResources({ browser, origins, grants: { terms } }: Parts): Promise<string[]> {
   const isLost = ({ url }: { url: string }): boolean =>
     origins.isLost(url) && !hasOrigin(terms.resources, url);
   const holds = ({ resources, childFrames = [] }: Protocol.Page.FrameResourceTree): boolean =>
     resources.some(isLost) || childFrames.some(holds);
-  const holding = await inEachDocument(browser, async (session) => {
+  return inEachDocument(browser, async (session) => {
     await session.send("Page.enable");
     return holds((await session.send("Page.getResourceTree")).frameTree);
   });
-  return holding.length > 0;
 }
 
 export async function clearCaches(browser: LaneBrowser): Promise<void> {

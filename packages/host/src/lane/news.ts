@@ -70,7 +70,11 @@ export class LaneNews {
       this.#downloadAsked = false;
       this.#changes.emit("changed");
     });
-    parts.grants.changes.on("decided", (grant) => this.#queueOf(grant.holder).add(grantNews(grant)));
+    parts.grants.changes.on("decided", (grant) => {
+      // A denial outlasts the holder under whom it was made.
+      const holder = grant.withdrawnBy === undefined ? grant.holder : parts.grants.holder;
+      this.#queueOf(holder).add(grantNews(grant));
+    });
   }
 
   /** For what the browser was not allowed to do, other than a request. */

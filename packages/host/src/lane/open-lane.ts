@@ -114,7 +114,9 @@ export async function openLane(
     const slot = slotOf(terms);
     const lane = { id, slot, account: terms.account, owner: terms.owner, claims: terms.claims };
     const takeover = new Takeover(lease);
-    const grants = new LaneGrants({ terms, policy, history, lease, takeover, binding: reservation.binding });
+    const kept = new KeptDocuments(lease);
+    const { binding } = reservation;
+    const grants = new LaneGrants({ terms, policy, history, lease, takeover, kept, binding });
     const lookUps = new LookUps({
       ledger,
       reader: pageReader(upstream),
@@ -125,7 +127,6 @@ export async function openLane(
     const outcomes = new OutcomeTracker(ledger, causes);
 
     const origins = new LaneOrigins(grants, policy, takeover, reservation);
-    const kept = new KeptDocuments(lease);
     const account = new AccountGuard({
       binding: reservation.binding,
       policy,

@@ -2,11 +2,11 @@ import { alreadyGone } from "../runtime/deadline.ts";
 import type { LaneParts } from "./parts.ts";
 
 /**
- * The doors check the policy at each use. This applies a change to what is already open: held requests, WebSockets and
+ * The doors check the policy and the grants at each use. This applies a change of either to what is already open: held requests, WebSockets and
  * streams, idle CDP clients, pages, and Chromium's download setting. Returns the function that unsubscribes.
  */
 export function applyPolicyChanges(
-  { policy, history, lease, effects, door, browser }: LaneParts,
+  { policy, grants, history, lease, effects, door, browser }: LaneParts,
   lane: { reconsider(): void; revoke(): void; closeLostPages(): void },
 ): () => void {
   let version = history.facts.policyVersion ?? undefined;
@@ -29,6 +29,7 @@ export function applyPolicyChanges(
   };
 
   const stop = policy.onChange(apply);
+  grants.changes.on("narrowed", apply);
   apply();
   return stop;
 }

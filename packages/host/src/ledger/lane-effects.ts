@@ -82,8 +82,8 @@ export class LaneEffects {
   readonly #ledger: DurableLedger;
   /** What approvers may see. Bodies live only here, and only while they are held. */
   readonly #held = new Map<string, () => HeldRequest>();
-  /** For each effect that has not left yet, a function that checks it against policy again. */
-  readonly #waiting = new Set<() => void>();
+  /** By the id of each effect that has not left yet: its request, and a function that checks it against policy again. */
+  readonly #waiting = new Map<string, { request: ParsedRequest; reconsider: () => void }>();
   readonly #underWay = new Map<string, Promise<void>>();
   /** The latest navigation caused by an input, and how long requests that the page aborts for it stay in doubt. */
   #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
@@ -145,7 +145,7 @@ export class LaneEffects {
       if (refusal) this.#step({ kind: "withdraw", id, refusal });
       return refusal;
     };
-    this.#waiting.add(reconsider);
+    this.#waiting.set(id, { request, reconsider });
     reconsider();
     try {
       if (approved) await Promise.all([this.#ledger.saved(), approved]);
@@ -158,7 +158,7 @@ export class LaneEffects {
       });
       throw error;
     } finally {
-      this.#waiting.delete(reconsider);
+      this.#waiting.delete(id);
     }
     const settle = decision.lookUp && (await this.#parts.lookUps.prepare(id, decision.lookUp, request));
     let leftAt = Infinity;
@@ -208,12 +208,10 @@ export class LaneEffects {
   }
 
   /** Records an effect that was refused before it got here. Past a limit it is only told to watchers, and not `kept`. */
-  refuse(url: URL, epoch: Epoch, refusal: LaneproofError, describe: (kept: boolean) => Description): void {
-    this.#step({
-      kind: "refuse",
-      refusal,
-      ...this.#attempt(url, epoch, describe(this.#denied < MOST_DENIED_KEPT)),
-    });
+  refuse(url: URL, epoch: Epoch, refusal: LaneproofError, describe: (kept: boolean) => Description): string {
+    const attempt = this.#attempt(url, epoch, describe(this.#denied < MOST_DENIED_KEPT));
+    this.#step({ kind: "refuse", refusal, ...attempt });
+    return attempt.id;
   }
 
   /** The holder's statement that its next request of this effect's action is a different change from the one in doubt. */
@@ -233,7 +231,11 @@ export class LaneEffects {
 
   /** Policy has changed: what is held and no longer allowed is denied now, and never reaches an approver. */
   reconsider(): void {
-    for (const reconsider of this.#waiting) reconsider();
+    for (const { reconsider } of this.#waiting.values()) reconsider();
+  }
+
+  parsedWhileHeld(id: string): ParsedRequest | undefined {
+    return this.#held.has(id) ? this.#waiting.get(id)?.request : undefined;
   }
 
   heldRequest(id: string): HeldRequest | undefined {

@@ -1,0 +1,35 @@
+import type { DecidedAction } from "../egress/decided-actions.ts";
+import { decideEgress } from "../egress/egress.ts";
+import type { LaneTerms } from "../lane/declaration.ts";
+import type { ParsedRequest } from "../request/parse.ts";
+import { withDecidedAction } from "./action-grants.ts";
+import { type Change, withChange } from "./grants.ts";
+
+/** One decision that is in force in a lane: an `action`, or else a `change`. */
+export interface InForce {
+  readonly id: string;
+  readonly change: Change;
+  readonly action: DecidedAction | undefined;
+  /** The request that was refused or held. */
+  readonly request: ParsedRequest;
+}
+
+/** The declared terms with these decisions, oldest first. */
+export function termsWith(declared: LaneTerms, inForce: readonly InForce[]): LaneTerms {
+  return inForce.reduce(
+    (terms, { change, action }) => (action ? withDecidedAction(terms, action) : withChange(terms, change)),
+    declared,
+  );
+}
+
+/**
+ * What stays in force once a grant is withdrawn. A rule on a withdrawn origin goes too, as does the allowing of an
+ * action whose rule is withdrawn. Otherwise they would do nothing now, and come back unasked with a later grant.
+ */
+export function withoutGrant(declared: LaneTerms, inForce: readonly InForce[], id: string): InForce[] {
+  const rest = inForce.filter((one) => one.id !== id);
+  const terms = { ...termsWith(declared, rest), decidedActions: [] };
+  return rest.filter(
+    ({ action, request }) => action?.decision === "deny" || decideEgress(terms, request).kind !== "refused",
+  );
+}

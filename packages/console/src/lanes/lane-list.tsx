@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { waitingGrants } from "../effects/grant-card.tsx";
+import { waitingGrants } from "../grants/grant-card.tsx";
 import type { HostView } from "../host/host-view.ts";
 import { address, go } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";

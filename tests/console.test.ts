@@ -141,27 +141,6 @@ test("in a kept page the form stays, a person answers dialogs, and their effect 
   expect(world.receiver.journal({ path: "/asked" })).toEqual([]);
 });
 
-test("a person grants and declines what an agent asks for, whose reason is text", async () => {
-  const lane = await world.drive();
-  await lane.page.goto(world.shop.url("/"));
-  const agent = new HostClient({ url: world.host.url, token: lane.lease.token });
-  const reason = "<img src=x> I must save the draft.";
-  const urls = ["/drafts/7?action=save", world.other.url("/pay")];
-  for (const [at, url] of urls.entries()) {
-    await lane.page.evaluate((to) => fetch(to, { method: "POST" }).then(() => {}), url);
-    await agent.tool("request_permission", { refusal: `refusal-${at + 1}`, reason });
-  }
-  const { page } = await signedIn();
-  const card = (text) => page.getByRole("listitem").filter({ hasText: reason }).filter({ hasText: text });
-  await card("/drafts/:id2").getByLabel("Hold each one for approval").uncheck();
-  await card("/drafts/:id2").getByRole("button", { name: "Grant" }).click();
-  await page.getByRole("heading", { name: "Granted or denied" }).waitFor();
-  await card("/pay").getByRole("button", { name: "Decline" }).click();
-  await expect
-    .poll(() => world.client.grants(lane.id))
-    .toMatchObject([{ state: "granted", rule: { effect: "allow" } }, { state: "declined" }]);
-});
-
 // Last, because the host keeps its policy.
 test("under a policy the operator sees a held request, and only an approver is offered the decision", async () => {
   const administration = await administer(world.host);

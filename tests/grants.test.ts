@@ -28,3 +28,33 @@ test("run names the command that grants a request, and at its end the flag that 
     `next time:\n  --rule '{"method":"POST","url":"${world.shop.origin}/save/:id2","effect":"allow"}'`,
   );
 });
+
+test("a refusal is granted unasked, its action is allowed, and both end with one withdrawal", async () => {
+  const run = await world.waiting();
+  const { page } = await connect(run);
+  await page.goto(world.shop.url("/"));
+  const send = () => page.evaluate("fetch('/send/7', { method: 'POST' }).then((one) => one.status)");
+  const arrived = () => world.receiver.journal({ kind: "request", path: "/send/7" }).length;
+  const { host, pathname } = new URL(run.cdpUrl);
+  const agent = new HostClient({ url: `http://${host}`, token: pathname.split("/").at(-1) });
+  const latest = async () => (await agent.tool("effects", {})).effects.at(-1);
+  await send();
+  const { lane, id: refused } = await latest();
+  const added = JSON.parse((await world.cli("grants", "add", lane, refused, "--json")).stdout);
+
+  const sent = send();
+  await expect.poll(latest).toMatchObject({ state: "held" });
+  const allow = ["effects", "approve", (await latest()).id, "--rest-of-lane"];
+  expect((await world.cli(...allow, "--dry-run")).stdout).toContain(`"POST ${world.shop.origin}/send/:id"`);
+  expect(arrived()).toBe(0);
+  await world.cli(...allow);
+  await sent;
+  await send();
+  expect(arrived()).toBe(2);
+
+  expect((await world.cli("grants", "withdraw", added.id)).stdout).toContain("withdrawn by operator");
+  expect([await send(), arrived()]).toEqual([403, 2]);
+  const { stderr } = await run.finish();
+  expect(stderr).toContain(`${added.id} was withdrawn by operator.`);
+  expect(stderr).not.toContain("next time");
+});

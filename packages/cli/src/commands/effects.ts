@@ -7,6 +7,7 @@ import { type AccessFlags, addAccessFlags, addressOf, credentialIn } from "../in
 import { stateDirOf } from "../input/state-dir.ts";
 import { sayEffects } from "../terminal/effect-text.ts";
 import { EXIT } from "../terminal/exit-code.ts";
+import { sayGrants, sayPreview } from "../terminal/grant-text.ts";
 import { say, sayJson, warn } from "../terminal/print.ts";
 
 const OUTCOMES = ["applied", "not-applied"] as const;
@@ -14,6 +15,8 @@ const OUTCOMES = ["applied", "not-applied"] as const;
 interface Flags extends AccessFlags {
   readonly lane?: string;
   readonly all?: boolean;
+  readonly restOfLane?: boolean;
+  readonly dryRun?: boolean;
 }
 
 export function define(command: Command): void {
@@ -29,12 +32,15 @@ export function define(command: Command): void {
   onEffect("show", "show an effect with all its fields, and while it is held, its body").action(
     (id: string, _own, self: Command) => show(id, self.optsWithGlobals()),
   );
-  onEffect("approve", "let a held request leave, once").action((id: string, _own, self: Command) =>
-    decide(self.optsWithGlobals(), "Approved", (client) => client.approve(id)),
-  );
-  onEffect("deny", "refuse a held request").action((id: string, _own, self: Command) =>
-    decide(self.optsWithGlobals(), "Denied", (client) => client.deny(id)),
-  );
+  for (const [verb, summary, later] of [
+    ["approve", "let a held request leave, once", "send"],
+    ["deny", "refuse a held request", "refuse"],
+  ] as const) {
+    onEffect(verb, summary)
+      .option("--rest-of-lane", `also ${later} the lane's later requests of this action, without asking`)
+      .option("--dry-run", "with --rest-of-lane: only show what that covers")
+      .action((id: string, _own, self: Command) => decide(verb, id, self.optsWithGlobals()));
+  }
   addAccessFlags(
     command
       .command("reconcile")
@@ -75,17 +81,31 @@ async function show(id: string, flags: Flags): Promise<void> {
   }
 }
 
-async function decide(
-  flags: Flags,
-  done: string,
-  call: (client: HostClient) => Promise<Effect>,
-): Promise<void> {
-  const effect = await withLedger(flags, (calls) => {
-    if (calls instanceof HostClient) return call(calls);
-    throw new LaneproofError("STALE_EFFECT", "No host is running, so nothing is held. Check --state.");
+async function decide(verb: "approve" | "deny", id: string, flags: Flags): Promise<void> {
+  if (flags.dryRun && !flags.restOfLane)
+    throw new LaneproofError("INVALID", '--dry-run needs --rest-of-lane. "laneproof effects show" shows one request.');
+  await withLedger(flags, async (calls) => {
+    if (!(calls instanceof HostClient))
+      throw new LaneproofError("STALE_EFFECT", "No host is running, so nothing is held. Check --state.");
+    if (flags.restOfLane) return decideAction(calls, id, verb === "approve" ? "allow" : verb, flags);
+    const effect = await calls[verb](id);
+    if (flags.json) sayJson(effect);
+    else sayDecided(verb === "approve" ? "Approved" : "Denied", effect);
   });
-  if (flags.json) sayJson(effect);
-  else sayDecided(done, effect);
+}
+
+async function decideAction(
+  client: HostClient,
+  id: string,
+  decision: "allow" | "deny",
+  { dryRun, json }: Flags,
+): Promise<void> {
+  if (dryRun) return sayPreview((await client.previewAction(id))[decision], json);
+  const { grant, effect } = await client.decideAction(id, decision);
+  if (json) return sayJson({ grant, effect });
+  sayGrants([grant]);
+  say(`${effect.id} is ${effect.state}.${effect.reason ? ` ${effect.reason}` : ""}`);
+  say(`To end it: laneproof grants withdraw ${grant.id}`);
 }
 
 async function reconcile(words: readonly string[], flags: Flags): Promise<void> {

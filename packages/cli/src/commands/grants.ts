@@ -1,20 +1,33 @@
-import { type Grant, type Granting, GrantingSchema, LaneproofError } from "@laneproof/core";
+import {
+  formatOriginPattern,
+  type Grant,
+  type Granting,
+  GrantingSchema,
+  LaneproofError,
+  type NamedRefusal,
+  NamedRefusalSchema,
+  parseOrigins,
+} from "@laneproof/core";
 import { HostClient } from "@laneproof/host";
 import { type Command, Option } from "commander";
 import { runningHost } from "../host/find-host.ts";
 import { laneIdOf } from "../host/lane-name.ts";
 import { type AccessFlags, addAccessFlags, addressOf } from "../input/credential.ts";
 import { stateDirOf } from "../input/state-dir.ts";
-import { say, sayJson, tableLines } from "../terminal/print.ts";
+import { sayGrants, sayPreview } from "../terminal/grant-text.ts";
+import { say, sayJson } from "../terminal/print.ts";
 
-interface Flags extends AccessFlags, Granting {
+interface Flags extends AccessFlags, Granting, Pick<NamedRefusal, "access"> {
   readonly lane?: string;
+  readonly inForce?: boolean;
+  readonly dryRun?: boolean;
 }
 
 export function define(command: Command): void {
   const listing = (one: Command): Command =>
     addAccessFlags(one)
-      .option("--lane <lane>", "every request of one lane: its id, or the name of an open lane")
+      .option("--lane <lane>", "every request and grant of one lane: its id, or the name of an open lane")
+      .option("--in-force", "what is granted or denied now, and can be withdrawn")
       .action((_own, self: Command) => list(self.optsWithGlobals()));
   const deciding = (
     name: string,
@@ -22,65 +35,82 @@ export function define(command: Command): void {
     call: (client: HostClient, id: string, flags: Flags) => Promise<Grant>,
   ): Command =>
     addAccessFlags(command.command(name).description(summary))
-      .argument("<request>", "its id, like grant-0123456789abcdef")
+      .argument(name === "withdraw" ? "<grant>" : "<request>", "its id, like grant-0123456789abcdef")
       .action(async (id: string, _own, self: Command) => {
         const flags: Flags = self.optsWithGlobals();
-        const grant = await call((await clientOf(flags)) ?? noHost(flags), id, flags);
-        if (flags.json) sayJson(grant);
-        else sayGrants([grant]);
+        sayDecided(await call((await clientOf(flags)) ?? noHost(flags), id, flags), flags);
       });
+  const effectsOption = (): Option =>
+    new Option(
+      "--effects <mode>",
+      "for a rule: hold each matching request for approval (the default), or send it",
+    ).choices(GrantingSchema.properties.effects.enum);
 
   listing(command).enablePositionalOptions();
   listing(command.command("list").description("list the requests that wait for a decision (the default)"));
   deciding("grant", "add what a request asks for to its open lane", (client, id, { effects }) =>
     client.grant(id, { effects }),
-  ).addOption(
-    new Option(
-      "--effects <mode>",
-      "for a rule: hold each matching request for approval (the default), or send it",
-    ).choices(GrantingSchema.properties.effects.enum),
-  );
-  deciding("decline", "refuse a request; the lane cannot ask for it again", (client, id) =>
-    client.decline(id),
-  );
+  ).addOption(effectsOption());
+  deciding("decline", "refuse a request; the lane cannot ask for it again", (client, id) => client.decline(id));
+  addAccessFlags(command.command("add").description("grant what a lane was refused, without its asking"))
+    .argument("<lane>", "its id or name")
+    .argument("<refused>", "an origin, or the id of a denied effect")
+    .addOption(
+      new Option("--access <access>", "for an origin: which of its refusals to lift (default: the latest)").choices(
+        NamedRefusalSchema.properties.access.enum,
+      ),
+    )
+    .addOption(effectsOption())
+    .option("--dry-run", "only show what it would allow")
+    .action((lane: string, refused: string, _own, self: Command) => add(lane, refused, self.optsWithGlobals()));
+  deciding("withdraw", "end a grant, or a decision on an action, at once", (client, id) => client.withdraw(id));
 }
 
 async function list(flags: Flags): Promise<void> {
-  const { lane, json } = flags;
+  const { lane, inForce, json } = flags;
   const client = (await clientOf(flags)) ?? (lane === undefined ? undefined : noHost(flags));
-  const grants = (await client?.grants(lane === undefined ? undefined : await laneIdOf(client, lane))) ?? [];
+  const grants = client === undefined ? [] : await listed(client, flags);
   if (json) return sayJson({ grants });
-  if (client === undefined) return say(`No request waits: no host is running on ${stateDirOf(flags)}.`);
-  if (grants.length === 0)
-    return say(lane === undefined ? "No request waits." : "That lane has asked for nothing.");
+  const none = inForce ? "Nothing is granted or denied" : "No request waits";
+  if (client === undefined) return say(`${none}: no host is running on ${stateDirOf(flags)}.`);
+  if (grants.length === 0) return say(lane === undefined || inForce ? `${none}.` : "That lane has asked for nothing.");
   sayGrants(grants);
   if (grants.some(({ state }) => state === "waiting"))
     say('Decide with "laneproof grants grant REQUEST" or "laneproof grants decline REQUEST".');
+  if (inForce) say('End one with "laneproof grants withdraw GRANT".');
 }
 
-/** What the agent or a page wrote is quoted. */
-function sayGrants(grants: readonly Grant[]): void {
-  const rows = grants.map(({ id, lane, holder, state }) => [id, lane, holder, state]);
-  const [head, ...lines] = tableLines([["request", "lane", "holder", "state"], ...rows]);
-  const line = (label: string, text: string | undefined): void =>
-    text ? say(`  ${label.padEnd(8)} ${text}`) : undefined;
-  say(head);
-  grants.forEach((grant, at) => {
-    const { rule, decidedBy, decidedAt = 0 } = grant;
-    say(lines[at]);
-    line("allows", grant.allows);
-    line("rule", rule && JSON.stringify(rule));
-    line("approval", approvalOf(grant));
-    line("warning", grant.warning);
-    line("reason", `${JSON.stringify(grant.reason)} (the agent's words)`);
-    line("decided", decidedBy && `by ${decidedBy} at ${new Date(decidedAt).toISOString()}`);
-  });
+async function listed(client: HostClient, { lane, inForce }: Flags): Promise<Grant[]> {
+  if (lane === undefined) return inForce ? client.grantsInForce() : client.grants();
+  const id = await laneIdOf(client, lane);
+  // An ended lane's record has its grants as they last stood.
+  return inForce ? (await client.grantsInForce()).filter((one) => one.lane === id) : client.grants(id);
 }
 
-function approvalOf({ state, rule }: Grant): string | undefined {
-  if (rule === undefined || (state !== "waiting" && state !== "granted")) return undefined;
-  if (rule.effect === "allow") return "None, unless the lane's own terms or the policy ask for it.";
-  return `Each one is held for "laneproof effects approve"${state === "waiting" ? ", unless you grant it with --effects allow" : ""}.`;
+async function add(lane: string, refused: string, flags: Flags): Promise<void> {
+  const { access, effects, dryRun, json } = flags;
+  const named = /^effect-[0-9a-z]+$/.test(refused) ? { effect: refused } : { origin: originMeant(refused) };
+  const client = (await clientOf(flags)) ?? noHost(flags);
+  const id = await laneIdOf(client, lane);
+  if (!dryRun) return sayDecided(await client.grantRefused(id, { ...named, access, effects }), flags);
+  const { change, whyNot } = await client.previewGrant(id, { ...named, access });
+  const rule = change?.rule && { ...change.rule, effect: effects ?? change.rule.effect };
+  sayPreview({ change: change && { ...change, rule }, whyNot }, json);
+}
+
+/** It is written as for `--allow`. */
+function originMeant(text: string): string {
+  const [first, ...more] = parseOrigins("refused", [text]);
+  if (first && !first.wildcard && more.length === 0) return formatOriginPattern(first);
+  throw new LaneproofError(
+    "INVALID",
+    `${JSON.stringify(text)} is not exactly one origin. Write it as its refusal does, like https://shop.example.`,
+  );
+}
+
+function sayDecided(grant: Grant, { json }: Flags): void {
+  if (json) sayJson(grant);
+  else sayGrants([grant]);
 }
 
 /** Undefined if no host runs on the state folder. */

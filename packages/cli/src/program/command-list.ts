@@ -45,7 +45,7 @@ export const COMMANDS: readonly ListedCommand[] = [
   },
   {
     name: "grants",
-    summary: "list, grant and decline what agents ask to be allowed",
+    summary: "decide what agents ask for or were refused, and withdraw grants",
     load: () => import("../commands/grants.ts"),
   },
   {

@@ -101,6 +101,6 @@ function nameOf(refusal: RefusalOfRow): NamedRefusal | string {
   if (needs === "effects") return "To grant one of these changes, use that request’s own row.";
   if (needs !== undefined) return `No grant lifts this. A lane must declare “${needs}” when it opens.`;
   if (door === "network" && (code === "ORIGIN_DENIED" || code === "EFFECT_DENIED"))
-    return "No grant lifts this: it only adds to what the lane declared.";
+    return "No grant lifts this: a grant passes no denial and no policy.";
   return "";
 }

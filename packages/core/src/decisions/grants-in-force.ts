@@ -14,20 +14,23 @@ export interface InForce {
   readonly request: ParsedRequest;
 }
 
-/** The declared terms with these decisions, oldest first. */
-export function termsWith(declared: LaneTerms, inForce: readonly InForce[]): LaneTerms {
+/** Terms with these decisions added, oldest first. */
+export function termsWith(before: LaneTerms, inForce: readonly InForce[]): LaneTerms {
   return inForce.reduce(
     (terms, { change, action }) => (action ? withDecidedAction(terms, action) : withChange(terms, change)),
-    declared,
+    before,
   );
 }
 
 /**
- * What stays in force once a grant is withdrawn. A rule on a withdrawn origin goes too, as does the allowing of an
+ * What stays in force once a grant is withdrawn. A withdrawn origin goes whatever else gave it. A rule on it goes too, as does the allowing of an
  * action whose rule is withdrawn. Otherwise they would do nothing now, and come back unasked with a later grant.
  */
 export function withoutGrant(declared: LaneTerms, inForce: readonly InForce[], id: string): InForce[] {
-  const rest = inForce.filter((one) => one.id !== id);
+  const { origin, access } = inForce.find((one) => one.id === id)?.change ?? {};
+  const givesTheSame = ({ change }: InForce): boolean =>
+    access !== undefined && change.origin === origin && change.access === access;
+  const rest = inForce.filter((one) => one.id !== id && !givesTheSame(one));
   const terms = { ...termsWith(declared, rest), decidedActions: [] };
   return rest.filter(
     ({ action, request }) => action?.decision === "deny" || decideEgress(terms, request).kind !== "refused",

@@ -167,8 +167,9 @@ function preview({ caller }: ApiCall, lane: Lane, decision: GrantDecision): Gran
     );
     return { change: { origin, access, rule, action, allows, warning } };
   } catch (error) {
-    if (error instanceof LaneproofError) return { whyNot: error.message };
-    throw error;
+    if (!(error instanceof LaneproofError)) throw error;
+    // A refusal ends with advice to the agent.
+    return { whyNot: error.message.replace(/ (Nothing was sent\.|Do not ).*$/, "") };
   }
 }
 

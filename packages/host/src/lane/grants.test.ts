@@ -9,10 +9,10 @@ import {
 import { expect, test } from "vitest";
 import { LaneGrants } from "./grants.ts";
 
-function lane() {
+function lane(declared = {}) {
   const events = [];
   const parts = {
-    terms: parseDeclaration({ name: "a", owner: "a", allow: ["https://shop.example"] }),
+    terms: parseDeclaration({ name: "a", owner: "a", allow: ["https://shop.example"], ...declared }),
     policy: { authority: () => authorityOf(undefined, {}, 0) },
     history: { facts: { lane: { id: "lane" } }, events, add: (_epoch, event) => events.push(event) },
     lease: { state: { kind: "held", epoch: 1 } },
@@ -113,4 +113,59 @@ test("a request ends with its lane", () => {
   expect(() => grants.decide({ kind: "grant", id }, "pat")).toThrow("its lane has ended");
   const story = { facts: { declaration: {}, isolation: {} }, history: events };
   expect(composeLaneRecord(story, {}, []).grants).toMatchObject([{ id, state: "withdrawn" }]);
+});
+
+const held = (kind, path = "/orders/1") => ({
+  kind,
+  effect: "effect-1",
+  request: parseRequest({ method: "POST", url: new URL(path, "https://shop.example"), purpose: "resource" }),
+});
+
+test("another agent keeps a denial and loses an allowed action, which its holder cannot allow", async () => {
+  const { grants, lease } = lane({ effects: "approve" });
+  lease.state = { ...lease.state, holder: "a" };
+  expect(() => grants.decide(held("allow"), "a")).toThrow("holder cannot approve");
+  grants.decide(held("allow"), "pat");
+  grants.decide(held("deny", "/pay"), "pat");
+  grants.handedOn("b");
+  await Promise.resolve();
+  expect(grants.all.map(({ state }) => state)).toEqual(["revoked", "denied"]);
+  expect(grants.terms.decidedActions).toMatchObject([{ decision: "deny" }]);
+});
+
+test("a person grants what was declined or withdrawn, for which the agent cannot ask again", () => {
+  const { grants, ask, refuse, events } = lane();
+  const origin = "https://a.example";
+  const lift = () => grants.decide({ kind: "lift", origin }, "pat");
+  expect(lift).toThrow("no refusal of https://a.example");
+  events.push({ kind: "refused", door: "network", subject: origin, needs: "resources" });
+  const asked = ask(site("a"));
+  expect(lift()).toMatchObject({ id: asked.id, state: "granted", access: "resources" });
+  expect(lift).toThrow("already allows");
+
+  const withdraw = () => grants.decide({ kind: "withdraw", id: asked.id }, "sam");
+  expect(withdraw()).toMatchObject({ state: "revoked", decidedBy: "pat", withdrawnBy: "sam" });
+  expect(withdraw).toThrow("is not in force");
+  expect(refuse(site("a"))).toBeUndefined();
+  expect(lift()).toMatchObject({ state: "granted", refusal: asked.refusal });
+  expect(grants.all).toHaveLength(2);
+});
+
+test("a withdrawn origin takes with it all that was granted there, and nothing else", () => {
+  const { grants, ask } = lane();
+  const grant = ({ id }) => grants.decide({ kind: "grant", id }, "pat");
+  const [visit, withRule] = [ask(site("a"), { purpose: "navigation" }), ask(`${site("a")}x`, { method: "POST" })];
+  for (const one of [visit, withRule, ask(site("b"))]) grant(one);
+  grant(ask(`${site("a")}y`, { method: "POST" }));
+  grants.decide({ kind: "withdraw", id: visit.id }, "pat");
+  expect(grants.all.map(({ state }) => state)).toEqual(["revoked", "revoked", "granted", "revoked"]);
+  expect([grants.terms.allow.length, grants.terms.granted.rules]).toEqual([1, []]);
+});
+
+test("nothing is granted to another holder than the one that was audited", async () => {
+  const { grants } = lane({ effects: "approve" });
+  const considered = grants.consider(held("allow"), "pat");
+  grants.handedOn("b");
+  await Promise.resolve();
+  expect(() => grants.decide(held("allow"), "pat", considered)).toThrow("changed meanwhile");
 });

@@ -170,7 +170,8 @@ export class LaneGrants {
     if (grant.state === "declined") this.#decline(grant, request);
     else {
       const action = grant.action && decidedAction(this.#terms, request, grant.action.decision);
-      this.#use([...this.#inForce, { id: grant.id, change: grant, action, request }]);
+      const added = { id: grant.id, change: grant, action, request };
+      this.#use([...this.#inForce, added], termsWith(this.#terms, [added]));
     }
     this.#settle(grant);
     if (grant.state === "denied") this.#narrowed();
@@ -294,8 +295,7 @@ export class LaneGrants {
     this.changes.emit("narrowed");
   }
 
-  #use(inForce: readonly InForce[]): void {
-    const terms = termsWith(this.#parts.terms, inForce);
+  #use(inForce: readonly InForce[], terms = termsWith(this.#parts.terms, inForce)): void {
     const { granted } = terms;
     this.#inForce = inForce;
     this.#terms = terms;

@@ -84,6 +84,39 @@ test("navigating again to a refused address with a fragment loads the granted pa
   expect([title, news[0].kind]).toEqual(["App", "granted"]);
 });
 
+test("a withdrawn origin leaves no page, script, stream or cached answer, and other pages stay", async () => {
+  const cached = { "content-type": "text/javascript", "cache-control": "max-age=600" };
+  world.other.route("/lib.js", () => new Response("window.lib = 1", { headers: cached }));
+  world.other.page("/shown", "<link rel=icon href=data:,>");
+  const headers = { "access-control-allow-origin": "*" };
+  const endless = () => new ReadableStream({ start: (stream) => stream.enqueue(new Uint8Array(2000)) });
+  world.other.route("/stream", () => new Response(endless(), { headers }));
+  const { id, page, context, call, arrived } = await onShop();
+  const [origin, url] = [world.other.origin, world.other.url("/lib.js")];
+  const [shown, scripted] = [await context.newPage(), await context.newPage()];
+  await shown.goto(world.other.url("/shown"));
+  const visit = await world.client.grantRefused(id, { origin });
+  await shown.reload();
+  await scripted.goto(world.shop.url("/"));
+  await scripted.addScriptTag({ url });
+  const closed = [shown, scripted].map((one) => one.waitForEvent("close"));
+  await world.client.withdraw(visit.id);
+  await Promise.all(closed);
+  await expect(page.addScriptTag({ url })).rejects.toThrow();
+  expect([arrived("/shown"), arrived("/lib.js")]).toEqual([1, 1]);
+
+  const resources = await world.client.grantRefused(id, { origin });
+  expect(resources.access).toBe("resources");
+  await page.addScriptTag({ url });
+  await page.evaluate(async (to) => void (window.stream = await fetch(to)), world.other.url("/stream"));
+  await world.client.withdraw(resources.id);
+  expect(await page.evaluate("stream.text().catch(() => 'cut')")).toBe("cut");
+  await expect(page.addScriptTag({ url })).rejects.toThrow();
+  expect(arrived("/lib.js")).toBe(2);
+  const { news } = await call("effects", {});
+  expect(news.map(({ kind }) => kind).slice(0, 4)).toEqual(["granted", "revoked", "granted", "revoked"]);
+});
+
 test("a slot's binding is not lifted", async () => {
   await world.client.bindSlot("work", { origins: [world.shop.origin] });
   const { ask, status } = await onShop({ slot: "work" });

@@ -83,7 +83,10 @@ async function show(id: string, flags: Flags): Promise<void> {
 
 async function decide(verb: "approve" | "deny", id: string, flags: Flags): Promise<void> {
   if (flags.dryRun && !flags.restOfLane)
-    throw new LaneproofError("INVALID", '--dry-run needs --rest-of-lane. "laneproof effects show" shows one request.');
+    throw new LaneproofError(
+      "INVALID",
+      '--dry-run needs --rest-of-lane. "laneproof effects show" shows one request.',
+    );
   await withLedger(flags, async (calls) => {
     if (!(calls instanceof HostClient))
       throw new LaneproofError("STALE_EFFECT", "No host is running, so nothing is held. Check --state.");

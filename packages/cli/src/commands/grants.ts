@@ -51,19 +51,26 @@ export function define(command: Command): void {
   deciding("grant", "add what a request asks for to its open lane", (client, id, { effects }) =>
     client.grant(id, { effects }),
   ).addOption(effectsOption());
-  deciding("decline", "refuse a request; the lane cannot ask for it again", (client, id) => client.decline(id));
+  deciding("decline", "refuse a request; the lane cannot ask for it again", (client, id) =>
+    client.decline(id),
+  );
   addAccessFlags(command.command("add").description("grant what a lane was refused, without its asking"))
     .argument("<lane>", "its id or name")
     .argument("<refused>", "an origin, or the id of a denied effect")
     .addOption(
-      new Option("--access <access>", "for an origin: which of its refusals to lift (default: the latest)").choices(
-        NamedRefusalSchema.properties.access.enum,
-      ),
+      new Option(
+        "--access <access>",
+        "for an origin: which of its refusals to lift (default: the latest)",
+      ).choices(NamedRefusalSchema.properties.access.enum),
     )
     .addOption(effectsOption())
     .option("--dry-run", "only show what it would allow")
-    .action((lane: string, refused: string, _own, self: Command) => add(lane, refused, self.optsWithGlobals()));
-  deciding("withdraw", "end a grant, or a decision on an action, at once", (client, id) => client.withdraw(id));
+    .action((lane: string, refused: string, _own, self: Command) =>
+      add(lane, refused, self.optsWithGlobals()),
+    );
+  deciding("withdraw", "end a grant, or a decision on an action, at once", (client, id) =>
+    client.withdraw(id),
+  );
 }
 
 async function list(flags: Flags): Promise<void> {
@@ -73,7 +80,8 @@ async function list(flags: Flags): Promise<void> {
   if (json) return sayJson({ grants });
   const none = inForce ? "Nothing is granted or denied" : "No request waits";
   if (client === undefined) return say(`${none}: no host is running on ${stateDirOf(flags)}.`);
-  if (grants.length === 0) return say(lane === undefined || inForce ? `${none}.` : "That lane has asked for nothing.");
+  if (grants.length === 0)
+    return say(lane === undefined || inForce ? `${none}.` : "That lane has asked for nothing.");
   sayGrants(grants);
   if (grants.some(({ state }) => state === "waiting"))
     say('Decide with "laneproof grants grant REQUEST" or "laneproof grants decline REQUEST".');

@@ -24,9 +24,15 @@ export function sayPreview({ change, whyNot = "" }: GrantPreview, json: boolean 
   sayChange(change);
 }
 
-function sayChange({ allows, rule, action, warning }: NonNullable<GrantPreview["change"]>, approval?: string): void {
+function sayChange(
+  { allows, rule, action, warning }: NonNullable<GrantPreview["change"]>,
+  approval?: string,
+): void {
   line(action?.decision === "deny" ? "denies" : "allows", allows);
-  line("action", action && [action.text, ...(action.operations ?? [])].map((one) => JSON.stringify(one)).join(" "));
+  line(
+    "action",
+    action && [action.text, ...(action.operations ?? [])].map((one) => JSON.stringify(one)).join(" "),
+  );
   line("rule", rule && JSON.stringify(rule));
   line("approval", approval);
   line("warning", warning);

@@ -13,7 +13,11 @@ const lane = (declared = {}) =>
 const decided = (decision, request, terms = lane()) =>
   withDecidedAction(terms, decidedAction(terms, request, decision));
 const under = (baseline?) =>
-  authorityOf(baseline && parsePolicy({ format: "laneproof/policy/v1", baseline: { allow: [SITE], ...baseline } }), {}, 0);
+  authorityOf(
+    baseline && parsePolicy({ format: "laneproof/policy/v1", baseline: { allow: [SITE], ...baseline } }),
+    {},
+    0,
+  );
 const whyNot = (request, more = {}) =>
   refusalToAllow({ terms: lane(), authority: under(), keptScripts: false, ...more }, request)?.message;
 
@@ -23,18 +27,32 @@ const persisted = (sha256Hash) =>
   parsed("POST /graphql", { operationName: "Save", extensions: { persistedQuery: { sha256Hash } } });
 const soap = (action) => parsed("POST /soap", "<a/>", { "content-type": "text/xml", soapaction: action });
 const message = (fields) =>
-  parseMessage(parsed("GET wss://shop.example/live"), { data: Buffer.from(JSON.stringify(fields)), binary: false });
+  parseMessage(parsed("GET wss://shop.example/live"), {
+    data: Buffer.from(JSON.stringify(fields)),
+    binary: false,
+  });
 const many = Array.from({ length: 8 }, (_, at) => `op=a${"b".repeat(at)}`).join("&");
 
 test.each([
   ["other content and ids", parsed("POST /orders/17/note", "a=1"), parsed("POST /orders/18/note?x=1", "b=2")],
-  ["another encoding", ajax("action=save&a=1"), ajax(...(([body, headers]) => [body, "", headers])(multipart([["action", "save"]])))],
+  [
+    "another encoding",
+    ajax("action=save&a=1"),
+    ajax(...(([body, headers]) => [body, "", headers])(multipart([["action", "save"]]))),
+  ],
   ["another id in a route", ajax("rest_route=/v2/posts/7"), ajax("rest_route=/v2/posts/8")],
-  ["other arguments", graphql("mutation Save { save(id: 1) }"), graphql("mutation Save { save(id: 2) { id } }")],
+  [
+    "other arguments",
+    graphql("mutation Save { save(id: 1) }"),
+    graphql("mutation Save { save(id: 2) { id } }"),
+  ],
   ["other variables", persisted("aa"), persisted("aa")],
 ])("a decision covers %s", (_what, read, later) => {
   expect(whyNot(read)).toBeUndefined();
-  expect([fate(decided("allow", read), later), fate(decided("deny", read), later)]).toEqual(["effect", "refused"]);
+  expect([fate(decided("allow", read), later), fate(decided("deny", read), later)]).toEqual([
+    "effect",
+    "refused",
+  ]);
 });
 
 test.each([
@@ -51,7 +69,10 @@ test.each([
   ["another GraphQL operation", graphql("mutation Save { save }"), graphql("mutation Drop { drop }")],
   ["a mutation, after a query", graphql("{ me }"), graphql("mutation { drop }")],
 ])("a decision does not cover %s", (_what, read, later) => {
-  expect([fate(decided("allow", read), read), fate(decided("deny", read), read)]).toEqual(["effect", "refused"]);
+  expect([fate(decided("allow", read), read), fate(decided("deny", read), read)]).toEqual([
+    "effect",
+    "refused",
+  ]);
   expect([fate(decided("allow", read), later), fate(decided("deny", read), later)]).toEqual(["held", "held"]);
 });
 
@@ -63,7 +84,11 @@ test.each([
   ["a parameter in the path", parsed("POST /save"), parsed("POST /save;op=drop")],
   ["an override that hides behind another", ajax("_method=PUT"), ajax("_method=PUT", "?_method=PATCH")],
   ["another service's header", soap("urn:a/run"), soap("urn:b/run")],
-  ["another field under the same name", graphql("mutation Save { save }"), graphql("mutation Save { save drop }")],
+  [
+    "another field under the same name",
+    graphql("mutation Save { save }"),
+    graphql("mutation Save { save drop }"),
+  ],
   ["another persisted operation under the same name", persisted("aa"), persisted("bb")],
   ["a fragment", graphql("mutation S { save }"), graphql("mutation S { ...F } fragment F on M { drop }")],
   [
@@ -73,7 +98,10 @@ test.each([
   ],
 ])("where a server may read it otherwise, it is not allowed, and stays denied: %s", (_what, read, later) => {
   expect(fate(decided("allow", read), read)).toBe("effect");
-  expect([fate(decided("allow", read), later), fate(decided("deny", read), later)]).toEqual(["held", "refused"]);
+  expect([fate(decided("allow", read), later), fate(decided("deny", read), later)]).toEqual([
+    "held",
+    "refused",
+  ]);
 });
 
 test("an allowed action passes no deny rule, and no approve rule but the one that held it", () => {
@@ -84,7 +112,11 @@ test("an allowed action passes no deny rule, and no approve rule but the one tha
   ];
   const user = (role) => parsed("POST /users", `role=${role}`);
   const terms = decided("allow", user("guest"), lane({ rules }));
-  expect(["editor", "admin", "root"].map((role) => fate(terms, user(role)))).toEqual(["effect", "held", "refused"]);
+  expect(["editor", "admin", "root"].map((role) => fate(terms, user(role)))).toEqual([
+    "effect",
+    "held",
+    "refused",
+  ]);
 });
 
 test("a denial wins over an allowed action, leaves reads alone, and no declaration is said to lift it", () => {
@@ -101,7 +133,9 @@ test("a WebSocket's message is an action of its own, and allowing the socket war
     "effect",
     "held",
   ]);
-  expect(describeAction(parsed("GET wss://shop.example/live"), "allow").warning).toContain("all the messages");
+  expect(describeAction(parsed("GET wss://shop.example/live"), "allow").warning).toContain(
+    "all the messages",
+  );
 });
 
 test("a later policy holds or refuses an allowed action", () => {

@@ -154,7 +154,10 @@ test("a person grants what was declined or withdrawn, for which the agent cannot
 test("a withdrawn origin takes with it all that was granted there, and nothing else", () => {
   const { grants, ask } = lane();
   const grant = ({ id }) => grants.decide({ kind: "grant", id }, "pat");
-  const [visit, withRule] = [ask(site("a"), { purpose: "navigation" }), ask(`${site("a")}x`, { method: "POST" })];
+  const [visit, withRule] = [
+    ask(site("a"), { purpose: "navigation" }),
+    ask(`${site("a")}x`, { method: "POST" }),
+  ];
   for (const one of [visit, withRule, ask(site("b"))]) grant(one);
   grant(ask(`${site("a")}y`, { method: "POST" }));
   grants.decide({ kind: "withdraw", id: visit.id }, "pat");

@@ -142,8 +142,11 @@ export class Lane {
 
   handoff(handoff: Handoff, trace: Trace): Promise<HandedOn> {
     const lane = { shutOut: (epoch: Epoch) => this.#shutOut(epoch), fail: () => this.end("failed") };
-    // An origin can be taken away after the handoff has dealt with the pages.
-    return handOn(this.#parts, lane, handoff, trace).finally(() => this.#closeLostPages());
+    const [{ narrowings }, { signed }] = [this.grants, this.policy];
+    return handOn(this.#parts, lane, handoff, trace).finally(() => {
+      // An origin may have been taken away after the handoff had dealt with the pages.
+      if (this.grants.narrowings !== narrowings || this.policy.signed !== signed) this.#closeLostPages();
+    });
   }
 
   /** Waits until a page is in the described state, or clearly will not be. */

@@ -43,6 +43,35 @@ test("a read-only lane drops a message that changes something, records it, and l
   ]);
 });
 
+test("one kind of message is allowed for the rest of the lane, and a withdrawal cuts an allowed socket", async () => {
+  const held = async ({ lane }) => {
+    const find = async () => (await lane.effects()).find(({ state }) => state === "held");
+    await expect.poll(find).toBeDefined();
+    return (await find()).id;
+  };
+  const ruled = await onSocket({ effects: "approve", rules });
+  await ruled.opened;
+  await ruled.send({ type: "run", n: 1 });
+  await world.client.decideAction(await held(ruled), "allow");
+  await ruled.send({ type: "run", n: 2 }, { type: "other", n: 3 }, { type: "info", n: 4 });
+  await held(ruled);
+  await expect.poll(() => ruled.got.toSorted()).toEqual([1, 2, 4]);
+
+  const whole = await onSocket({ effects: "approve" });
+  await world.client.decideAction(await held(whole), "allow");
+  await whole.opened;
+  await whole.lane.page.evaluate(() => {
+    const later = new WebSocket("/live");
+    window.cut = new Promise((done) => (later.onclose = () => done("closed")));
+    return new Promise((done) => (later.onopen = () => done()));
+  });
+  await world.client.withdraw((await world.client.grants(whole.lane.id))[0].id);
+  expect(await whole.lane.page.evaluate("cut")).toBe("closed");
+  // A person approved the first one by itself.
+  await whole.send({ n: 5 });
+  await expect.poll(() => whole.got).toEqual([5]);
+});
+
 test("a held message waits while reads pass, and later changes keep their place behind it", async () => {
   const { lane, got, send, opened } = await onSocket({ effects: "approve", rules });
   await opened;

@@ -13,11 +13,18 @@ import {
   foundAdministration,
   HostUnreachable,
   newToken,
+  plainCode,
   PolicyClient,
   StateFolderBusy,
 } from "@laneproof/host";
 import type { Command } from "commander";
-import { type AccessFlags, addAccessFlags, operatorAddress, writeCredential } from "../input/credential.ts";
+import {
+  type AccessFlags,
+  addAccessFlags,
+  addressOf,
+  operatorAddress,
+  writeCredential,
+} from "../input/credential.ts";
 import { path } from "../input/flags.ts";
 import { stateDirOf, stateOption } from "../input/state-dir.ts";
 import { policyClient } from "../policy/host-commands.ts";
@@ -46,6 +53,15 @@ export function define(command: Command): void {
       if (json) return sayJson({ credential: out, digest });
       say(`Keep ${out} secret. Its digest, which is not: ${digest}`);
     });
+  addAccessFlags(
+    command.command("invite").description("print a one-time code for a person who has no credential"),
+  )
+    .argument("<name>", "a person whom a published draft has added")
+    .action(invite);
+  addAccessFlags(command.command("join").description("trade a one-time code for your first credential"))
+    .argument("<code>", 'from "laneproof admin invite", or from the console')
+    .requiredOption("--out <file>", "where the credential goes", path)
+    .action(joinWith);
   addAccessFlags(command.command("rotate").description("replace your own credential"))
     .requiredOption("--out <file>", "where the new one goes", path)
     .action(rotate);
@@ -84,6 +100,28 @@ async function init(flags: OutFlags & Partial<Record<Role, string[]>>): Promise<
   );
   sayTable(listed.map(({ name, roles, credential }) => [`  ${name}`, roles.join(", "), credential]));
   say(`Other hosts follow this one with --policy-key ${founded.publicKeyFile}`);
+}
+
+async function invite(name: string, flags: AccessFlags): Promise<void> {
+  const invitation = await (await policyClient(flags)).invitePerson(name);
+  if (flags.json) return sayJson(invitation);
+  say(`Give this to ${name} alone. It works once, before ${invitation.expiresAt}:`);
+  say(`  laneproof admin join ${invitation.code} --url ${(await addressOf(flags)).url} --out ${name}.json`);
+}
+
+async function joinWith(code: string, flags: OutFlags): Promise<void> {
+  const host =
+    flags.url === undefined
+      ? await operatorAddress(flags)
+      : { url: flags.url, hostMustKnow: plainCode(code) };
+  const digest = await makeCredential(flags.out);
+  const joined = await new PolicyClient({ ...host, token: "" })
+    .join(code, digest)
+    .catch((error: unknown) => discard([flags.out], error));
+  if (flags.json) return sayJson({ ...joined, credential: flags.out });
+  say(
+    `You are ${joined.name} (${joined.roles.join(", ")}). Keep ${flags.out} secret, and give it as --credential.`,
+  );
 }
 
 async function rotate(flags: OutFlags): Promise<void> {

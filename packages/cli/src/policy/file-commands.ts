@@ -4,6 +4,7 @@ import {
   authorityOf,
   differenceOf,
   explain,
+  FullAppointmentSchema,
   LaneproofError,
   type LaneTerms,
   messageOf,
@@ -146,7 +147,11 @@ async function sign(file: string, flags: SignFlags): Promise<void> {
   const { privateKey } = await readSigningKey(flags.key);
   const before = await lastBundle(flags, privateKey);
   const amendment = { change: { kind: "signing" as const }, policy: written, rotate: flags.rotate };
-  const edition = amend(before?.edition, { ...amendment, ...peopleIn(flags) }, Date.now());
+  const edition = amend(
+    before?.edition,
+    { ...amendment, ...peopleIn(flags, FullAppointmentSchema) },
+    Date.now(),
+  );
   const signed = signPolicy(edition, signerOf(privateKey));
   const refusal = refusalToSucceed(before, signed, Date.now());
   if (refusal) throw refusal;

@@ -1,4 +1,4 @@
-import { type DraftView, LaneproofError, type PolicyStatus } from "@laneproof/core";
+import { AppointmentSchema, type DraftView, LaneproofError, type PolicyStatus } from "@laneproof/core";
 import { PolicyClient } from "@laneproof/host";
 import type { Command } from "commander";
 import { type AccessFlags, addAccessFlags, addressOf } from "../input/credential.ts";
@@ -91,7 +91,7 @@ async function draft(file: string | undefined, flags: NoteFlags & PeopleFlags): 
   if (file === undefined && !flags.appoint && !flags.dismiss)
     throw new LaneproofError("INVALID", "Give a policy file, --appoint or --dismiss.");
   const policy = file === undefined ? undefined : (await readPolicy(file)).written;
-  const proposal = { policy, note: flags.note, ...peopleIn(flags) };
+  const proposal = { policy, note: flags.note, ...peopleIn(flags, AppointmentSchema) };
   show(await (await policyClient(flags)).draft(proposal), flags);
 }
 

@@ -1,4 +1,9 @@
-import { parseShape, type Person, PersonSchema } from "@laneproof/core";
+import {
+  type Appointment,
+  type AppointmentSchema,
+  type FullAppointmentSchema,
+  parseShape,
+} from "@laneproof/core";
 import type { Command } from "commander";
 import { texts } from "../input/flags.ts";
 
@@ -11,17 +16,20 @@ export function addPeopleFlags(command: Command): Command {
   return command
     .option(
       "--appoint <name:roles:digest>",
-      'add or replace a person; "admin credential" gives the digest',
+      'add a person, or change their roles; "admin credential" gives the digest, which a draft may leave out',
       texts,
     )
     .option("--dismiss <name>", "remove a person", texts);
 }
 
-export function peopleIn({ appoint, dismiss }: PeopleFlags): { appoint?: Person[]; dismiss?: string[] } {
-  const person = (text: string): Person => {
+export function peopleIn(
+  { appoint, dismiss }: PeopleFlags,
+  schema: typeof AppointmentSchema | typeof FullAppointmentSchema,
+): { appoint?: Appointment[]; dismiss?: string[] } {
+  const person = (text: string): Appointment => {
     const [name, roles = "", ...rest] = text.split(":");
-    const written = { name, roles: roles.split(","), digest: rest.join(":") };
-    return parseShape(PersonSchema, written, "--appoint, which is written NAME:ROLE:DIGEST,");
+    const written = { name, roles: roles.split(","), ...(rest.length > 0 && { digest: rest.join(":") }) };
+    return parseShape(schema, written, "--appoint, which is written NAME:ROLE:DIGEST,");
   };
   return { appoint: appoint?.map(person), dismiss };
 }

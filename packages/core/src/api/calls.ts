@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { CredentialDigestSchema, PersonSchema } from "../policy/bundle.ts";
+import { CredentialDigestSchema, FullAppointmentSchema } from "../policy/bundle.ts";
 import { DeclarationSchema, NameSchema } from "../schemas/declaration.ts";
 import { LaneEventSchema } from "../schemas/lane-record.ts";
 
@@ -76,9 +76,16 @@ export type IssuedPass = Static<typeof IssuedPassSchema>;
 
 export const KeepSchema = Type.Object({ holder: NameSchema }, closed);
 
-export const FoundingSchema = Type.Object({ people: Type.Array(PersonSchema, { maxItems: 100 }) }, closed);
+export const FoundingSchema = Type.Object(
+  { people: Type.Array(FullAppointmentSchema, { maxItems: 100 }) },
+  closed,
+);
 export const OwnCredentialSchema = Type.Object({ digest: CredentialDigestSchema }, closed);
 export const PairSchema = Type.Object({ code: Type.String({ maxLength: 100 }) }, closed);
+export const JoinSchema = Type.Object(
+  { ...PairSchema.properties, ...OwnCredentialSchema.properties },
+  closed,
+);
 
 const variable = Type.Optional(Type.String({ maxLength: 65_536 }));
 

@@ -36,6 +36,16 @@ export type PolicyStatus = Static<typeof PolicyStatusSchema>;
 export const PairingCodeSchema = Type.Object({ actor: text, code: text, expiresAt: text });
 export type PairingCode = Static<typeof PairingCodeSchema>;
 
+export const InvitationSchema = Type.Object({ name: text, code: text, expiresAt: text });
+export type Invitation = Static<typeof InvitationSchema>;
+
+export const JoinedSchema = Type.Object({
+  name: text,
+  roles: Type.Array(Type.Enum(ROLES)),
+  version: Type.Integer(),
+});
+export type Joined = Static<typeof JoinedSchema>;
+
 export const PairingSchema = Type.Object({
   device: text,
   actor: text,

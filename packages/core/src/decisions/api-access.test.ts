@@ -47,9 +47,9 @@ describe.each([
   [`operator ${ACTORS} ${PEOPLE}`, "host.facts host.list policy.status policy.bundle"],
   ["admin auditor", "policy.history policy.version policy.drafts policy.difference audit.list"],
   ["admin", "policy.draft policy.approve policy.reject policy.publish"],
-  ["admin", "actor.invite actor.rotate actor.revoke"],
+  ["admin", "actor.invite actor.rotate actor.revoke person.invite"],
   [PEOPLE, "credential.rotate"],
-  [Object.keys(CALLERS).join(" "), "actor.pair"],
+  [Object.keys(CALLERS).join(" "), "actor.pair person.join"],
 ])("under a policy, exactly these: %s", (callers, calls) => {
   test.each(calls.split(" "))("may call %s", (call) => {
     expect(allowed(call).join(" ")).toBe(callers);

@@ -95,6 +95,8 @@ const CALLERS = {
   "policy.reject": ["admin"],
   "policy.publish": ["admin"],
   "credential.rotate": ROLES,
+  "person.invite": ["admin"],
+  "person.join": ["anyone"],
   "actor.invite": ["admin", "operator"],
   "actor.rotate": ["admin"],
   "actor.revoke": ["admin"],

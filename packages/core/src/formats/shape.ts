@@ -1,4 +1,4 @@
-import { Ajv2020, type ErrorObject } from "ajv/dist/2020.js";
+import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
 import type { Static, TSchema } from "typebox";
 import { LaneproofError } from "../errors/error.ts";
 
@@ -31,8 +31,7 @@ export function parseShape<Schema extends TSchema>(
   const validate = (firstOnly ? failFast : ajv).compile(schema);
   if (validate(value)) return value as Static<Schema>;
 
-  const errors = (validate.errors ?? []).filter((error) => !error.schemaPath.includes("/anyOf/"));
-  const problems = [...new Map(errors.map((error) => [describe(error), error]))];
+  const problems = [...new Map(errorsOf(validate).map((error) => [describe(error), error]))];
   const hidden = problems.length - MOST_PROBLEMS_SHOWN;
   const shown = problems
     .slice(0, MOST_PROBLEMS_SHOWN)
@@ -42,6 +41,36 @@ export function parseShape<Schema extends TSchema>(
     "INVALID",
     `${what} is not valid: ${shown}${hidden > 0 ? `; and ${hidden} more` : ""}.`,
   );
+}
+
+/** What is wrong at one place in a value, in a sentence that does not name the place. */
+export interface FieldProblem {
+  readonly path: readonly (string | number)[];
+  readonly message: string;
+}
+
+/** What `parseShape` refuses, for a form that shows each problem at its field. */
+export function shapeProblems(schema: TSchema, value: unknown): FieldProblem[] {
+  const validate = ajv.compile(schema);
+  if (validate(value)) return [];
+  return errorsOf(validate).map((error) => {
+    const text = describeEmptyOrLong(error) ?? describe({ ...error, instancePath: "" });
+    return {
+      path: pathOf(error).map((step) => (/^\d+$/.test(step) ? Number(step) : step)),
+      message: `${text.charAt(0).toUpperCase()}${text.slice(1)}.`,
+    };
+  });
+}
+
+function errorsOf({ errors }: ValidateFunction): ErrorObject[] {
+  return (errors ?? []).filter((error) => !error.schemaPath.includes("/anyOf/"));
+}
+
+function describeEmptyOrLong({ keyword, data, params, parentSchema }: ErrorObject): string | undefined {
+  if (data === "") return `it is empty, so fill it in${hint(parentSchema as Described)}`;
+  if (keyword === "minItems" && params.limit === 1) return "choose at least one";
+  if (keyword === "maxLength") return `it is too long: use at most ${params.limit} characters`;
+  return keyword === "maxItems" ? `there are too many: keep at most ${params.limit}` : undefined;
 }
 
 function pathOf({ instancePath, keyword, params }: ErrorObject): string[] {

@@ -1,5 +1,6 @@
 import { LaneproofError } from "../errors/error.ts";
 import type { Edition, Person } from "./bundle.ts";
+import { appointed } from "./people.ts";
 import type { Policy } from "./policy.ts";
 
 /** What a new version changes. All else carries over. */
@@ -53,15 +54,6 @@ export function revocation(current: Edition, actor: string, author: string): Ame
   };
 }
 
-/** With fewer, no change could ever be reviewed again. */
-export function requireTwoAdministrators({ people }: Edition): void {
-  if (people.filter(({ roles }) => roles.includes("admin")).length >= 2) return;
-  throw new LaneproofError(
-    "INVALID",
-    'Every change needs two administrators, so name at least two. To work alone, use "laneproof policy sign".',
-  );
-}
-
 export function noGrant(actor: string): LaneproofError {
   return new LaneproofError(
     "UNAVAILABLE",
@@ -73,12 +65,18 @@ function actorsOf(policy: Policy | undefined): string[] {
   return policy?.grants?.map(({ actor }) => actor) ?? [];
 }
 
-function peopleAfter(before: readonly Person[], { appoint = [], dismiss = [] }: Amendment): Person[] {
+export function peopleAfter(
+  before: readonly Person[],
+  { change, appoint = [], dismiss = [] }: Amendment,
+): Person[] {
   const stranger = dismiss.find((name) => !before.some((person) => person.name === name));
   if (stranger !== undefined)
     throw new LaneproofError("INVALID", `Nobody is called ${stranger}. Check the name.`);
-  const kept = before.filter(({ name }) => !dismiss.includes(name));
-  const people = [...new Map([...kept, ...appoint].map((person) => [person.name, person])).values()];
-  if (new Set(people.map(({ digest }) => digest)).size === people.length) return people;
+  const author = change.kind === "review" ? before.find(({ name }) => name === change.author) : undefined;
+  const people = new Map(before.filter(({ name }) => !dismiss.includes(name)).map((one) => [one.name, one]));
+  for (const one of appoint)
+    people.set(one.name, author ? appointed(one, people.get(one.name), before, author) : one);
+  const digests = [...people.values()].flatMap(({ digest }) => digest ?? []);
+  if (new Set(digests).size === digests.length) return [...people.values()];
   throw new LaneproofError("INVALID", "Two people would share a credential. Make one for each.");
 }

@@ -26,11 +26,35 @@ export const CredentialDigestSchema = Type.String({
   description: 'The digest that "laneproof admin credential" prints, not the credential itself.',
 });
 
-export const PersonSchema = Type.Object(
+const named = {
+  name: PrincipalNameSchema,
+  roles: Type.Array(Type.Enum(ROLES), { minItems: 1, uniqueItems: true }),
+};
+
+/** A person with their credential, where no host would hand out a code. */
+export const FullAppointmentSchema = Type.Object({ ...named, digest: CredentialDigestSchema }, closed);
+
+/** Without a digest, a person keeps their credential, and a new one has none until they redeem a code. */
+export const AppointmentSchema = Type.Object(
+  { ...named, digest: Type.Optional(CredentialDigestSchema) },
+  closed,
+);
+export type Appointment = Static<typeof AppointmentSchema>;
+
+const PersonSchema = Type.Object(
   {
-    name: PrincipalNameSchema,
-    roles: Type.Array(Type.Enum(ROLES), { minItems: 1, uniqueItems: true }),
-    digest: CredentialDigestSchema,
+    ...AppointmentSchema.properties,
+    addedBy: Type.Optional(
+      Type.Array(PrincipalNameSchema, {
+        description: "Who added or invited them, and who did so for those.",
+      }),
+    ),
+    invitation: Type.Optional(
+      Type.Object(
+        { digest: Type.String(), expiresAt: Type.String() },
+        { ...closed, description: "Their one-time code." },
+      ),
+    ),
   },
   closed,
 );

@@ -1,6 +1,6 @@
 import { itemsOfList } from "../lane/origin-list.ts";
 import type { WrittenRule } from "../schemas/rule.ts";
-import type { Edition } from "./bundle.ts";
+import type { Edition, Person } from "./bundle.ts";
 import type { WrittenLayer } from "./policy.ts";
 
 /** One fact that a version adds or removes. A changed value is one of each. */
@@ -38,13 +38,16 @@ function factsOf({ policy, people }: Content): Map<string, string[]> {
       `grant ${actor}`,
       ["has a grant", ...layerFacts(grant)],
     ]),
-    [
-      "people",
-      people.map(
-        ({ name, roles, digest }) => `${name}: ${roles.toSorted().join(", ")}; credential ${digest}`,
-      ),
-    ],
+    ["people", people.flatMap(personFacts)],
   ]);
+}
+
+function personFacts({ name, roles, digest, addedBy, invitation }: Person): string[] {
+  return [
+    `${name}: ${roles.toSorted().join(", ")}; ${digest === undefined ? "no credential yet" : `credential ${digest}`}`,
+    ...(addedBy ? [`${name}: brought in by ${addedBy.join(", ")}`] : []),
+    ...(invitation ? [`${name}: has a code until ${invitation.expiresAt}`] : []),
+  ];
 }
 
 function layerFacts({

@@ -77,7 +77,7 @@ test("an approval can be withdrawn until the draft is published, and no other re
 });
 
 test("a draft and its version say who wrote it, who reviewed it and why", () => {
-  const proposal = { appoint: [person("eve", "e")], dismiss: ["bob"], note: "Bob has left.", restores: 1 };
+  const proposal = { appoint: [person("eve", "e")], dismiss: ["alice"], note: "I leave.", restores: 1 };
   const draft = drafted(proposal);
   expect(draft).toEqual({
     ...proposal,
@@ -93,8 +93,8 @@ test("a draft and its version say who wrote it, who reviewed it and why", () => 
     ...first,
     version: 2,
     revision: 2,
-    change: { kind: "review", author: "alice", reviewer: "bob", note: "Bob has left.", restores: 1 },
-    people: [person("alice", "a"), person("eve", "e")],
+    change: { kind: "review", author: "alice", reviewer: "bob", note: "I leave.", restores: 1 },
+    people: [person("bob", "b"), { ...person("eve", "e"), addedBy: ["alice"] }],
   });
 });
 

@@ -1,8 +1,9 @@
 import { type Static, Type } from "typebox";
 import { LaneproofError } from "../errors/error.ts";
-import { amend, type Amendment, requireTwoAdministrators } from "./amendment.ts";
-import { type Edition, NoteSchema, PersonSchema } from "./bundle.ts";
+import { amend, type Amendment } from "./amendment.ts";
+import { AppointmentSchema, type Edition, NoteSchema } from "./bundle.ts";
 import { differenceOf } from "./difference.ts";
+import { requireTwoAdministrators, whyNotReviewer } from "./people.ts";
 import { parsePolicy, PolicySchema, PrincipalNameSchema } from "./policy.ts";
 
 export const ProposalSchema = Type.Object(
@@ -11,7 +12,7 @@ export const ProposalSchema = Type.Object(
     restores: Type.Optional(
       Type.Integer({ minimum: 1, maximum: 2 ** 31 - 1, description: "The version whose policy comes back." }),
     ),
-    appoint: Type.Optional(Type.Array(PersonSchema, { maxItems: 100 })),
+    appoint: Type.Optional(Type.Array(AppointmentSchema, { maxItems: 100 })),
     dismiss: Type.Optional(Type.Array(PrincipalNameSchema, { maxItems: 100 })),
     note: Type.Optional(NoteSchema),
     revision: Type.Optional(Type.Integer({ description: "The revision that the author was looking at." })),
@@ -42,6 +43,8 @@ export function propose(
   author: string,
   now: number,
 ): Draft {
+  const twice = proposal.appoint?.find(({ name }, at, all) => all.findIndex((one) => one.name === name) < at);
+  if (twice) throw new LaneproofError("INVALID", `That draft appoints ${twice.name} twice. Keep one.`);
   const draft: Draft = {
     format: "laneproof/draft/v1",
     id,
@@ -72,6 +75,8 @@ export function review(
     );
   }
   editionOf(current, draft, now);
+  const related = whyNotReviewer(current.people, draft.author, reviewer);
+  if (related !== undefined) throw new LaneproofError("SCOPE_DENIED", related);
   return { ...draft, state: "approved", reviewer };
 }
 

@@ -152,7 +152,7 @@ function parseLayer(written: WrittenLayer): Layer {
   };
 }
 
-function parseExpiry(text: string | undefined): number {
+export function parseExpiry(text: string | undefined): number {
   if (text === undefined) return Infinity;
   const time = Date.parse(text);
   const day = text.slice(0, 10);

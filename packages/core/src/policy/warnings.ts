@@ -1,4 +1,5 @@
 import { formatOriginPattern } from "../request/origin.ts";
+import { isSlotName } from "../schemas/slot-name.ts";
 import { reachesSome } from "./authority.ts";
 import type { Layer, PolicyTerms } from "./policy.ts";
 
@@ -11,6 +12,9 @@ export function warningsOf({ baseline, grants }: PolicyTerms, now: number): stri
     ...(baseline.allow.length === 0 && !baseline.allowPublic
       ? ['The baseline has nothing in "allow", so no lane can visit anything.']
       : []),
+    ...[...new Set([baseline, ...grants.values()].flatMap(({ slots }) => slots))]
+      .filter((slot) => slot !== "*" && !isSlotName(slot))
+      .map((slot) => `No slot can be called ${JSON.stringify(slot)}. List each by itself, in small letters.`),
     ...[...grants].flatMap(([actor, grant]) => [
       ...(now >= grant.expiresAt ? [`The grant of ${actor} has expired.`] : []),
       ...beyond(baseline, grant).map(

@@ -188,7 +188,15 @@ async function callPolicy() {
   await call("policy.found", "", { people });
   const baseline = { ...EVERYTHING, allow: [world.shop.origin] };
   const policy = { format: "laneproof/policy/v1", baseline, grants: [{ actor: "ada", ...baseline }] };
-  const draft = async () => (await call("policy.draft", "", { policy, note: "A note." }, alice)).id;
+  const draft = async () =>
+    (
+      await call(
+        "policy.draft",
+        "",
+        { policy, appoint: [{ name: "erin", roles: ["auditor"] }], note: "A note." },
+        alice,
+      )
+    ).id;
   await call("policy.reject", await draft(), {}, bob);
   const id = await draft();
   for (const name of ["policy.approve", "policy.publish", "policy.difference", "policy.drafts"])
@@ -197,6 +205,8 @@ async function callPolicy() {
   await call("credential.rotate", "", { digest: digestOf(newToken()) }, bob);
   for (const name of ["policy.status", "policy.bundle", "policy.history", "policy.version", "audit.list"])
     await call(name, "current", {}, alice);
+  const invitation = await call("person.invite", "erin", {}, alice);
+  await call("person.join", "", { code: invitation.code, digest: digestOf(newToken()) });
   const { code } = await call("actor.invite", "ada", {}, alice);
   return { admin: alice, ada: (await call("actor.pair", "", { code })).credential };
 }

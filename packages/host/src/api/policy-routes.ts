@@ -15,6 +15,7 @@ import {
   type PolicyStatus,
   PolicyStatusSchema,
   PrincipalNameSchema,
+  problemsOfProposal,
   ProposalSchema,
   type SignedPolicy,
 } from "@laneproof/core";
@@ -75,8 +76,15 @@ export const POLICY_ROUTES = [
     .schema({ uncheckedBody: ProposalSchema, status: 201, answer: answers.DraftSchema })
     .handle(async (call) => {
       const { administration, history } = call.services.governance;
-      const proposal = parseShape(ProposalSchema, call.body, "The draft");
-      return history.view(await administration.draft(personOf(call), proposal, call.trace));
+      try {
+        const proposal = parseShape(ProposalSchema, call.body, "The draft");
+        return await history.view(await administration.draft(personOf(call), proposal, call.trace));
+      } catch (cause) {
+        if (!(cause instanceof LaneproofError) || cause.code !== "INVALID") throw cause;
+        const { edition } = requirePolicy(call.services.governance);
+        const problems = problemsOfProposal(edition, call.body, personOf(call).name, Date.now());
+        throw new LaneproofError("INVALID", cause.message, { cause, details: { problems } });
+      }
     }),
   draftRoute("approve", "Approve a draft"),
   draftRoute("reject", "Reject a draft"),

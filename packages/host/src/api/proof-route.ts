@@ -19,7 +19,7 @@ export function serveHostProof(app: FastifyInstance, services: HostServices): vo
     await services.membership.catchUp();
     const people = services.governance.inForce.current?.edition.people ?? [];
     const digest =
-      people.find((person) => person.digest.startsWith(hint))?.digest ??
+      people.map((one) => one.digest ?? one.invitation?.digest).find((one) => one?.startsWith(hint)) ??
       (await services.store.policies.digestBeginning(hint));
     if (digest !== undefined)
       reply.header(PROOF_HEADER, proofOf(digest, nonce, request.socket.localPort ?? 0));

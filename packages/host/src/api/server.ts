@@ -26,6 +26,7 @@ import { EFFECT_ROUTES } from "./effect-routes.ts";
 import { GRANT_ROUTES } from "./grant-routes.ts";
 import { HOST_ROUTES } from "./host-routes.ts";
 import { LANE_ROUTES } from "./lane-routes.ts";
+import { PEOPLE_ROUTES } from "./people-routes.ts";
 import { POLICY_ROUTES } from "./policy-routes.ts";
 import { PROBLEM_TYPE, problemOf } from "./problem.ts";
 import { serveHostProof } from "./proof-route.ts";
@@ -48,6 +49,7 @@ export const ROUTES: readonly Route[] = [
   ...CONSOLE_ROUTES,
   TOOL_ROUTE,
   ...POLICY_ROUTES,
+  ...PEOPLE_ROUTES,
 ];
 
 export interface Api {

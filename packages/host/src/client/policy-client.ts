@@ -2,6 +2,8 @@ import type {
   AuditEntry,
   DraftView,
   Edition,
+  Invitation,
+  Joined,
   Pairing,
   PairingCode,
   Person,
@@ -55,6 +57,15 @@ export class PolicyClient {
 
   rotateOwn(digest: string): Promise<{ version: number }> {
     return callHost(this.#options, "/v1/policy/credential", { digest });
+  }
+
+  invitePerson(name: string): Promise<Invitation> {
+    return callHost(this.#options, `/v1/people/${encodeURIComponent(name)}/invite`, {});
+  }
+
+  /** The code is all that it needs. `digest` is that of the person's new credential. */
+  join(code: string, digest: string): Promise<Joined> {
+    return callHost(this.#options, "/v1/people/join", { code, digest });
   }
 
   invite(actor: string): Promise<PairingCode> {

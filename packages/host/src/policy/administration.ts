@@ -6,6 +6,10 @@ import {
   type Draft,
   type Edition,
   EMPTY_POLICY,
+  type Invitation,
+  invitationOf,
+  type Joined,
+  joined,
   LaneproofError,
   type Person,
   type Proposal,
@@ -25,9 +29,12 @@ import {
   writePrivateFile,
 } from "@laneproof/store";
 import type { Founded } from "../client/policy-client.ts";
+import { digestOf, newCode, plainCode } from "../runtime/token.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import type { PolicyHistory } from "./history.ts";
 import type { Installation, PolicyInForce } from "./in-force.ts";
+
+const INVITATION_MS = 3_600_000;
 
 interface AdministrationParts {
   readonly stateDir: string;
@@ -133,6 +140,29 @@ export class Administration {
     );
   }
 
+  /** The code's digest is signed into a version, so it ends with the person, and needs no other record. */
+  async invite(by: Person, name: string, trace: Trace): Promise<Invitation> {
+    const code = newCode();
+    const expiresAt = new Date(this.#parts.inForce.now() + INVITATION_MS).toISOString();
+    const invitation = { digest: digestOf(plainCode(code)), expiresAt };
+    const invite = (current: Edition): Amendment => invitationOf(current, name, by, invitation);
+    await this.#atOnce(by, "person.invited", { person: name }, invite, trace);
+    return { name, code, expiresAt };
+  }
+
+  /** The person makes the credential, so nobody else ever sees it. */
+  join(code: string, digest: string, trace: Trace): Promise<Joined> {
+    const { inForce } = this.#parts;
+    return inForce.serially(async () => {
+      const person = joined(inForce.current?.edition, digestOf(plainCode(code)), digest, inForce.now());
+      const { name, roles } = person;
+      const change = { kind: "rotation", author: name, note: `${name} has a first credential.` } as const;
+      const edition = amend(this.#signedHere(), { change, appoint: [person] }, Date.now());
+      await this.#install(edition, { event: { kind: "person.joined", by: `person:${name}` } }, trace);
+      return { name, roles, version: edition.version };
+    });
+  }
+
   #atOnce(
     by: Person,
     kind: string,
@@ -148,22 +178,8 @@ export class Administration {
   }
 
   #as<Result>(by: Person, work: (current: Edition) => Promise<Result>): Promise<Result> {
-    const { inForce, device } = this.#parts;
-    return inForce.serially(() => {
-      const edition = inForce.current?.edition;
-      if (edition === undefined || inForce.enrolment?.source !== null) {
-        throw new LaneproofError(
-          "SCOPE_DENIED",
-          "This host only follows its policy. Make the change where the policy is signed.",
-        );
-      }
-      if (inForce.enrolment.device !== device.id) {
-        throw new LaneproofError(
-          "OTHER_HOST",
-          `The policy's key is on the host of ${inForce.enrolment.device}. Make the change there: "laneproof hosts" gives its address.`,
-          { details: { device: inForce.enrolment.device } },
-        );
-      }
+    return this.#parts.inForce.serially(() => {
+      const edition = this.#signedHere();
       // The change before this one may have removed the caller.
       if (!edition.people.some((person) => JSON.stringify(person) === JSON.stringify(by)))
         throw new LaneproofError(
@@ -174,11 +190,30 @@ export class Administration {
     });
   }
 
+  #signedHere(): Edition {
+    const { inForce, device } = this.#parts;
+    const edition = inForce.current?.edition;
+    if (edition === undefined || inForce.enrolment?.source !== null) {
+      throw new LaneproofError(
+        "SCOPE_DENIED",
+        "This host only follows its policy. Make the change where the policy is signed.",
+      );
+    }
+    if (inForce.enrolment.device !== device.id) {
+      throw new LaneproofError(
+        "OTHER_HOST",
+        `The policy's key is on the host of ${inForce.enrolment.device}. Make the change there: "laneproof hosts" gives its address.`,
+        { details: { device: inForce.enrolment.device } },
+      );
+    }
+    return edition;
+  }
+
   /** A draft outlives a rotation, so it may name a credential that its person has given up since. */
   async #requireNoReplacedCredential(current: Edition, { appoint = [], revision }: Draft): Promise<void> {
     if (appoint.length === 0) return;
     const replaced = await this.#parts.history.replacedDigests(revision, current);
-    const person = appoint.find(({ digest }) => replaced.has(digest));
+    const person = appoint.find(({ digest }) => digest !== undefined && replaced.has(digest));
     if (person === undefined) return;
     throw new LaneproofError(
       "STALE_REVISION",

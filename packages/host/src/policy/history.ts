@@ -48,8 +48,8 @@ export class PolicyHistory {
   /** The digests of people's credentials that have been replaced since version `from`. */
   async replacedDigests(from: number, current: Edition): Promise<Set<string>> {
     const editions = (await this.#store.bundles(current.version - from + 1)).map(editionIn);
-    const digests = new Set(editions.flatMap(({ people }) => people.map(({ digest }) => digest)));
-    for (const { digest } of current.people) digests.delete(digest);
+    const digests = new Set(editions.flatMap(({ people }) => people.flatMap(({ digest }) => digest ?? [])));
+    for (const { digest } of current.people) if (digest !== undefined) digests.delete(digest);
     return digests;
   }
 

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import {
   type ActorIdentity,
   isRevoked,
@@ -9,7 +8,7 @@ import {
   type PairingCode,
 } from "@laneproof/core";
 import type { AuditLog, PolicyStore, Store } from "@laneproof/store";
-import { digestOf, newToken, plainCode } from "../runtime/token.ts";
+import { digestOf, newCode, newToken, plainCode } from "../runtime/token.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import type { PolicyInForce } from "./in-force.ts";
 
@@ -35,11 +34,7 @@ export class Pairings {
     const generation = liveGenerationOf(this.#inForce.current, actor);
     if (generation === undefined) throw noGrant(actor);
     const identity = { device: this.#device, actor, generation };
-    // 100 bits: short enough to read out, and too long to guess.
-    const code = randomBytes(13)
-      .toString("hex")
-      .slice(0, 25)
-      .replaceAll(/(.{5})(?!$)/g, "$1-");
+    const code = newCode();
     const expiresAt = new Date(this.#inForce.now() + CODE_MS).toISOString();
     await this.#audit.append({ kind: "actor.invited", by, details: identity }, trace);
     await this.#store.addCode(digestOfCode(code), identity, expiresAt);

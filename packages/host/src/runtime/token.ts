@@ -10,6 +10,14 @@ export function digestOf(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
+/** A one-time code of 100 bits: short enough to read out, and too long to guess. */
+export function newCode(): string {
+  return randomBytes(13)
+    .toString("hex")
+    .slice(0, 25)
+    .replaceAll(/(.{5})(?!$)/g, "$1-");
+}
+
 /** A pairing code in its normal form. */
 export function plainCode(code: string): string {
   return code.toLowerCase().replaceAll(/[\s-]/g, "");

@@ -2,3 +2,4 @@
 export { itemsOfList } from "./lane/origin-list.ts";
 export * from "./lane/origin-reading.ts";
 export { whyNotInviter, whyNotReviewer } from "./policy/people.ts";
+export * from "./timeline/grant-words.ts";

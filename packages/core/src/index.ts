@@ -113,3 +113,7 @@ export { filledBody } from "./secrets/placed-fields.ts";
 export * from "./secrets/secret.ts";
 export * from "./secrets/sign-in.ts";
 export * from "./secrets/tries.ts";
+export * from "./timeline/ended-lanes.ts";
+export * from "./timeline/entries.ts";
+export * from "./timeline/query.ts";
+export * from "./timeline/timeline.ts";

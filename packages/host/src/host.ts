@@ -19,6 +19,7 @@ import { SlotOwnership } from "./cluster/other-hosts.ts";
 import { openCollectionStore } from "./collections/collection-store.ts";
 import { Consoles } from "./console-server/consoles.ts";
 import type { Host, HostOptions, StopReason } from "./host-options.ts";
+import { BrowsingWriter } from "./lane/browsing-log.ts";
 import { Lanes } from "./lane/lanes.ts";
 import type { LaneObserver } from "./lane/observer.ts";
 import type { LaneServices } from "./lane/open-lane.ts";
@@ -162,6 +163,7 @@ async function assemble(
     reserveBrowser: (...args) => slots.reserve(...args),
     reveal: (...args) => consoles.reveal(...args),
     graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
+    browsingWriter: new BrowsingWriter(store.lanes),
     epochFloor: await store.lanes.highestEpoch(),
     observer,
   };
@@ -172,8 +174,8 @@ async function assemble(
     if (options.idleMs !== undefined && lanes.idle)
       idleTimer = setTimeout(stopIfDone, options.idleMs).unref();
   };
-  // A door that still listens for a late answer keeps the host up.
-  const stopIfDone = (): void => (doors.allClosed ? stop() : watchIdle());
+  // A door that still listens for a late answer keeps the host up, and so does a person who reads about an ended lane.
+  const stopIfDone = (): void => (doors.allClosed && consoles.viewers.size === 0 ? stop() : watchIdle());
   const lanes = new Lanes(laneServices, watchIdle);
   const collections = openCollectionStore(folder.path, governance, ca);
   const token = newToken();

@@ -3,7 +3,7 @@ export { type ChainedEntry, hasAuditLog, readAudit } from "./audit/read.ts";
 export { CollectionFile } from "./collections/collection-file.ts";
 export type { EffectStore } from "./database/effects.ts";
 export type { HostStore, SlotAssignment } from "./database/hosts.ts";
-export type { LaneStore, StoredLane } from "./database/lanes.ts";
+export type { BrowsingBatch, LaneStore, StoredLane } from "./database/lanes.ts";
 export type { LedgerTransaction } from "./database/ledger-transaction.ts";
 export type { Enrolment, PolicyStore } from "./database/policies.ts";
 export { shortfallOf, StoreHead, StoreLost } from "./database/store-head.ts";

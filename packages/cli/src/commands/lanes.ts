@@ -5,6 +5,11 @@ import {
   LaneproofError,
   type LaneRecord,
   type LaneStatus,
+  PAGE_LENGTH,
+  parseTimelineQuery,
+  storyOf,
+  TIMELINE_KINDS,
+  timelineOf,
 } from "@laneproof/core";
 import { type HostClient, recordsFolder } from "@laneproof/host";
 import { type Command, Option } from "commander";
@@ -13,10 +18,18 @@ import { LANE_ID, laneIdOf } from "../host/lane-name.ts";
 import { readRecordFile } from "../host/record-file.ts";
 import { wholeNumber } from "../input/flags.ts";
 import { addStateFlags, stateDirOf, type StateFlags } from "../input/state-dir.ts";
+import { sayEndedLanes, sayTimeline } from "../terminal/timeline.ts";
 import { say, sayJson, sayTable } from "../terminal/print.ts";
 
 interface Flags extends StateFlags {
   readonly epoch?: number;
+}
+
+interface PageFlags extends Flags {
+  readonly search?: string;
+  readonly kind?: string;
+  readonly before?: string;
+  readonly limit?: number;
 }
 
 export function define(command: Command): void {
@@ -38,17 +51,36 @@ export function define(command: Command): void {
     (_own, self: Command) => list(self.optsWithGlobals()),
   );
   onLane("show", "show a lane's state and history", show);
+  withPageFlags(addStateFlags(command.command("ended").description("list the lanes that have ended"))).action(
+    (_own, self: Command) => ended(self.optsWithGlobals()),
+  );
+  withPageFlags(onLane("timeline", "tell what happened in a lane, open or ended", timeline)).option(
+    "--kind <kinds>",
+    `only these, with commas: ${TIMELINE_KINDS.join(", ")}`,
+  );
   onLane("record", "print the record of a lane that has ended, as JSON", async (lane, flags) =>
     sayJson(await recordOf(lane, flags)),
   );
   onLane("renew", "extend the present holder's lease", renew).addOption(epoch());
   onLane("release", "end a lane, whoever holds it", release).addOption(epoch());
+  onLane("stop", "end a lane, and tell its agent not to carry on", stop);
   onLane("handoff", "give control to another holder, and print the new lease", handoff)
     .requiredOption("--to <name>", "the new holder")
     .addOption(
       new Option("--pages <mode>", "what becomes of open pages").choices(HandoffSchema.properties.pages.enum),
     )
     .addOption(epoch());
+}
+
+function withPageFlags(command: Command): Command {
+  return command
+    .option("--search <words>", "only those with all these words")
+    .option(
+      "--limit <n>",
+      `the latest so many (default: ${PAGE_LENGTH.usual})`,
+      wholeNumber(1, PAGE_LENGTH.most),
+    )
+    .option("--before <place>", "the page before the one that printed this");
 }
 
 async function list(flags: Flags): Promise<void> {
@@ -76,6 +108,40 @@ async function show(named: string, flags: Flags): Promise<void> {
       detailOf(event),
     ]),
   ]);
+}
+
+async function ended({ search: q, before, limit, ...flags }: PageFlags): Promise<void> {
+  const stateDir = stateDirOf(flags);
+  const host = await runningHost(stateDir);
+  if (!host)
+    throw new LaneproofError(
+      "UNAVAILABLE",
+      `No host is running on ${stateDir}. Start one with "laneproof serve", or look in its "records" folder.`,
+    );
+  (flags.json ? sayJson : sayEndedLanes)(await host.client.endedLanes({ q, before, limit }));
+}
+
+async function timeline(
+  named: string,
+  { search: q, kind, before, limit, ...flags }: PageFlags,
+): Promise<void> {
+  const print = flags.json ? sayJson : sayTimeline;
+  const host = await runningHost(stateDirOf(flags));
+  if (host)
+    return print(await host.client.timeline(await laneIdOf(host.client, named), { q, kind, before, limit }));
+  const query = parseTimelineQuery({ q, kind, before, limit: limit?.toString() });
+  const record = await recordOf(named, flags);
+  print(timelineOf({ story: storyOf(record), effects: record.effects, ended: record.ended }, query));
+}
+
+async function stop(named: string, flags: Flags): Promise<void> {
+  const { client, id } = await resolveLane(named, flags);
+  const record = await client.stop(id);
+  if (flags.json) sayJson(record);
+  else
+    say(
+      `${id} ${record.ended.stoppedBy ? "is stopped" : "had already ended"}. Its record is ${record.recordFile}`,
+    );
 }
 
 async function renew(named: string, flags: Flags): Promise<void> {

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { laneCalls } from "../managed-lane/lane-calls.ts";
 import { addLaneFlags, type LaneFlags } from "../managed-lane/lane-flags.ts";
 import { readLaneFlags } from "../managed-lane/lane-request.ts";
-import { hostOrBrowserDied, ManagedLane } from "../managed-lane/managed-lane.ts";
+import { ManagedLane, wasCutShort } from "../managed-lane/managed-lane.ts";
 import { printNotice, printOutcome } from "../managed-lane/notices.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 
@@ -31,6 +31,6 @@ async function mcp(flags: LaneFlags): Promise<void> {
     const { lane, request } = await opening;
     const outcome = await lane.end(stop.signal.aborted ? "cancelled" : "completed");
     printOutcome(lane, outcome, request.declaration);
-    if (hostOrBrowserDied(outcome)) process.exitCode = EXIT.fails;
+    if (wasCutShort(outcome)) process.exitCode = EXIT.fails;
   }
 }

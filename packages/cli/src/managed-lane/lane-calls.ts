@@ -19,9 +19,12 @@ export function laneCalls(lane: ManagedLane, caller: "agent" | "relay"): LaneCal
       .whileHostLives(() =>
         callHost<ToolResult>(host, `/v1/tools/${encodeURIComponent(tool)}${query}`, args, timeoutMs, signal),
       )
-      .catch((error: unknown) => {
+      .catch(async (error: unknown) => {
         // A pass ends with its lane.
-        if (!(error instanceof LaneproofError) || error.code !== "UNAUTHENTICATED") throw error;
+        const ended = error instanceof LaneproofError && error.code === "UNAUTHENTICATED";
+        if (ended) await lane.status().catch(() => undefined);
+        lane.stopped.throwIfAborted();
+        if (!ended) throw error;
         const message = "The lane has ended. Ask your user to start this MCP server again.";
         throw new LaneproofError("LEASE_EXPIRED", message);
       });

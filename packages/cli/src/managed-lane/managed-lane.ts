@@ -6,6 +6,7 @@ import {
   LaneproofError,
   type LaneRecord,
   type LaneStatus,
+  laneStopped,
   messageOf,
   parseDeclaration,
   type Refusal,
@@ -27,7 +28,7 @@ export type LaneNotice =
   /** `stateDir` is undefined for an actor, whose host may be elsewhere. */
   | { readonly kind: "grant"; readonly grant: Grant; readonly stateDir: string | undefined }
   | { readonly kind: "away"; readonly holder: string }
-  | { readonly kind: "back" | "resumed" | "released" }
+  | { readonly kind: "back" | "resumed" | "released" | "stopped" }
   | { readonly kind: "differs"; readonly how: string }
   | { readonly kind: "lost"; readonly why: string };
 
@@ -37,10 +38,11 @@ export type LaneOutcome =
   | { readonly kind: "left" }
   | { readonly kind: "lost"; readonly why: string };
 
-/** Whether the lane's host or browser died under it. */
-export function hostOrBrowserDied(outcome: LaneOutcome): boolean {
+/** Whether the lane's host or browser died under it, or a person stopped it. */
+export function wasCutShort(outcome: LaneOutcome): boolean {
   if (outcome.kind !== "recorded") return outcome.kind === "lost";
-  return ["crashed", "host-lost"].includes(outcome.record.ended.reason);
+  const { reason, stoppedBy } = outcome.record.ended;
+  return stoppedBy !== undefined || ["crashed", "host-lost"].includes(reason);
 }
 
 /** The next poll tells what became of the lease. */
@@ -64,6 +66,7 @@ export class ManagedLane {
   readonly sameUser: boolean;
   /** The operator's client, or the actor's. */
   readonly client: HostClient;
+  readonly #stopped = new AbortController();
   readonly #requireAlive: LaneOnHost["requireAlive"];
   /** Where the host files the record, if that is on this machine. */
   readonly #evidence: string | undefined;
@@ -117,6 +120,11 @@ export class ManagedLane {
     }
   }
 
+  /** Aborts, with the refusal for its agent, when a person is seen to have stopped the lane. */
+  get stopped(): AbortSignal {
+    return this.#stopped.signal;
+  }
+
   /** Each kind of refusal so far. */
   get refusals(): Refusal[] {
     return [...this.#refusals.values()];
@@ -137,8 +145,12 @@ export class ManagedLane {
     }
   }
 
+  /** Throws if a person has stopped the lane. */
   async status(): Promise<LaneStatus> {
+    this.stopped.throwIfAborted();
     const { lane } = await this.whileHostLives(() => this.client.history(this.id, this.#eventsSeen));
+    if (lane.stopped) this.#noteStopped();
+    this.stopped.throwIfAborted();
     return lane;
   }
 
@@ -175,7 +187,9 @@ export class ManagedLane {
   }
 
   #recorded(record: LaneRecord): LaneOutcome {
-    this.#report(record.history.slice(this.#eventsSeen).filter(({ kind }) => kind === "refused"));
+    this.#report(
+      record.history.slice(this.#eventsSeen).filter(({ kind }) => kind === "refused" || kind === "stopped"),
+    );
     return { kind: "recorded", record };
   }
 
@@ -224,7 +238,8 @@ export class ManagedLane {
       else if (event.kind === "grant")
         this.#notify({ kind: "grant", grant: event.grant, stateDir: this.#stateDir });
       else if (event.kind === "vacated") this.#interrupted = true;
-      else if (event.kind === "released") this.#notify({ kind: "released" });
+      else if (event.kind === "stopped") this.#noteStopped();
+      else if (event.kind === "released" && !this.stopped.aborted) this.#notify({ kind: "released" });
       else if (event.kind === "acquired" && this.#interrupted) {
         this.#interrupted = false;
         this.#notify(
@@ -232,6 +247,12 @@ export class ManagedLane {
         );
       }
     }
+  }
+
+  #noteStopped(): void {
+    if (this.stopped.aborted) return;
+    this.#notify({ kind: "stopped" });
+    this.#stopped.abort(laneStopped());
   }
 
   #refused(refusal: Refusal): void {

@@ -27,6 +27,8 @@ function sentence(notice: LaneNotice): string {
       return notice.how;
     case "released":
       return "The lane has ended, and its CDP URL is dead. Start the command again for a new one.";
+    case "stopped":
+      return "A person stopped the lane, and its CDP URL is dead. Ask them before you start it again.";
     case "lost":
       return `The lease cannot be kept. ${notice.why}`;
   }
@@ -77,7 +79,9 @@ export function printOutcome(lane: ManagedLane, outcome: LaneOutcome, declaratio
       );
     }
     if (downloads.length > 0) warn(`Downloads are in ${lane.downloadsDir}`);
-    warn(`${lane.id} ended (${ended.reason}). Its record is ${recordFile}`);
+    warn(
+      `${lane.id} ended (${ended.stoppedBy === undefined ? ended.reason : "stopped by a person"}). Its record is ${recordFile}`,
+    );
   }
   const narrower = "record" in outcome ? narrowerThanAllEffects(outcome.record.effects) : [];
   if (narrower.length > 0) {

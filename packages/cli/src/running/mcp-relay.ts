@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Readable, Writable } from "node:stream";
-import { messageOf, type News, type Waiting } from "@laneproof/core";
+import { isLaneStopped, messageOf, type News, type Waiting } from "@laneproof/core";
 import {
   contentOf,
   eachLine,
@@ -232,7 +232,9 @@ export class McpRelay {
       if (withheld) return this.#refuse(call, withheld);
       if (behindOnNews && !this.#readOnly.has(name))
         return this.#answerInPlace(call, AFTER_CANCELLED, [], true);
-      const waiting = await this.#held.now().catch(() => []);
+      const waiting = await this.#held
+        .now()
+        .catch((error: unknown) => (isLaneStopped(error) ? Promise.reject(error) : []));
       const objection = this.#held.objection(asked, waiting);
       if (objection) return this.#answerInPlace(call, objection, waiting, true);
       const outside = await this.#refusalOutsideLane(_meta);
@@ -249,7 +251,8 @@ export class McpRelay {
         this.#answerInPlace(call, STUCK, behind, this.#structured.has(name));
       });
     } catch (error) {
-      this.#refuse(call, messageOf(error));
+      if (isLaneStopped(error)) this.#answerInPlace(call, "This call was not made.", [], true);
+      else this.#refuse(call, messageOf(error));
     }
   }
 

@@ -1,4 +1,4 @@
-import type { News, ToolResult, Waiting } from "@laneproof/core";
+import { isLaneStopped, type News, type ToolResult, type Waiting } from "@laneproof/core";
 import type { McpMessage } from "@laneproof/host";
 import type { AddedTools } from "./added-tools.ts";
 import type { LaneCall } from "../managed-lane/lane-calls.ts";
@@ -26,6 +26,8 @@ export class Notes {
   /** News that the host has given for a call that was then cancelled. */
   #unsent: News[] = [];
   #missedResult = false;
+  /** What the agent is told with every result, once a person has stopped the lane. */
+  #stopped: string | undefined;
 
   constructor(call: LaneCall, added: AddedTools) {
     this.#call = call;
@@ -66,6 +68,7 @@ export class Notes {
     const reminders = waiting.filter(({ effect }) => !news.some((one) => one.effect === effect));
     const lines = [
       lead,
+      this.#stopped ?? [],
       answer?.control === "away" ? AWAY : [],
       [...reminders.slice(0, MOST_REMINDERS), ...news].map(({ text }) => `- ${text}`),
     ].flat();
@@ -75,7 +78,10 @@ export class Notes {
 
   /** The host keeps its news if the call is cancelled while it waits for more. */
   async #fetch(body: object, cancelled?: AbortSignal): Promise<ToolResult | undefined> {
-    const answer = await this.#call("news", body, cancelled, ASK_MS).catch(() => undefined);
+    const answer = await this.#call("news", body, cancelled, ASK_MS).catch((error: unknown) => {
+      if (isLaneStopped(error)) this.#stopped = error.message;
+      return undefined;
+    });
     this.keep(answer?.news ?? []);
     return answer;
   }

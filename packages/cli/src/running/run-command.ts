@@ -5,7 +5,7 @@ import { Uploads, signalChild, within } from "@laneproof/host";
 import type { LaneRequest } from "../managed-lane/lane-request.ts";
 import type { ManagedLane } from "../managed-lane/managed-lane.ts";
 import { warn } from "../terminal/print.ts";
-import { codeOf, type Ending, startChild } from "./child.ts";
+import { type Child, codeOf, type Ending, startChild } from "./child.ts";
 import { type CommandLine, type Launch, namesLane, prepareLaunch } from "./known-clients.ts";
 import { laneCalls } from "../managed-lane/lane-calls.ts";
 import { McpRelay, type RelayedLane } from "./mcp-relay.ts";
@@ -34,8 +34,9 @@ export async function runCommand(
     const kind = await input.look();
     const early = await Promise.race([signalled, Promise.resolve(undefined)]);
     if (early) return { code: codeOf(early), reason: "cancelled" };
-    if (kind === "other") return await startChild(await launch(false), "inherit").ended;
-    const ending = kind === "open" ? await runUntilMcp(await launch(false), input) : undefined;
+    if (kind === "other")
+      return await endedIfStopped(startChild(await launch(false), "inherit"), lane.stopped).ended;
+    const ending = kind === "open" ? await runUntilMcp(await launch(false), input, lane.stopped) : undefined;
     return (
       ending ??
       (await runBehindRelay(startServer(await launch(true)), input, relayedLane(command, lane, request)))
@@ -46,9 +47,16 @@ export async function runCommand(
 }
 
 /** Gives nothing if an MCP request arrives after all. The command has `run`'s output then, so it must be started anew. */
-async function runUntilMcp(launch: Launch, input: StandardInput): Promise<Ending | undefined> {
+async function runUntilMcp(
+  launch: Launch,
+  input: StandardInput,
+  stopped: AbortSignal,
+): Promise<Ending | undefined> {
   const pipe = await realPipe();
-  const { process: child, ended } = startChild(launch, [pipe?.readFd ?? "pipe", "inherit", "inherit"]);
+  const { process: child, ended } = endedIfStopped(
+    startChild(launch, [pipe?.readFd ?? "pipe", "inherit", "inherit"]),
+    stopped,
+  );
   if (pipe) closeSync(pipe.readFd);
   const writer = pipe?.writer ?? child?.stdin;
   void ended.then(() => writer?.destroy());
@@ -56,6 +64,23 @@ async function runUntilMcp(launch: Launch, input: StandardInput): Promise<Ending
   if (!(await Promise.race([input.copyUntilMcp(writer), ended.then(() => false)]))) return ended;
   if ((await within(EXIT_MS, ended)) === "late") signalChild(child, "SIGKILL");
   return (await ended).reason === "cancelled" ? ended : undefined;
+}
+
+/**
+ * A command whose lane a person has stopped gets time to tell of it and exit, and is then ended. An MCP server is not:
+ * its client would start it again, with a new lane.
+ */
+function endedIfStopped(child: Child, stopped: AbortSignal): Child {
+  const end = async (): Promise<void> => {
+    for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+      if (!child.process || (await within(EXIT_MS, child.ended)) !== "late") return;
+      warn(`The command has not exited, so it is sent ${signal}.`);
+      signalChild(child.process, signal);
+    }
+  };
+  if (stopped.aborted) void end();
+  else stopped.addEventListener("abort", () => void end());
+  return child;
 }
 
 async function runBehindRelay(

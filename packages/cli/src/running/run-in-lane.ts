@@ -3,7 +3,7 @@ import { messageOf } from "@laneproof/core";
 import { within } from "@laneproof/host";
 import type { LaneFlags } from "../managed-lane/lane-flags.ts";
 import { readLaneFlags } from "../managed-lane/lane-request.ts";
-import { hostOrBrowserDied, ManagedLane } from "../managed-lane/managed-lane.ts";
+import { ManagedLane, wasCutShort } from "../managed-lane/managed-lane.ts";
 import { printNotice, printOutcome, warnIfUnused } from "../managed-lane/notices.ts";
 import { EXIT } from "../terminal/exit-code.ts";
 import { warn } from "../terminal/print.ts";
@@ -39,7 +39,7 @@ export async function runInLane(
   const outcome = await lane.end(reason);
   warnIfUnused(outcome);
   printOutcome(lane, outcome, request.declaration);
-  process.exitCode = hostOrBrowserDied(outcome) ? EXIT.runFailed : code;
+  process.exitCode = wasCutShort(outcome) ? EXIT.runFailed : code;
 }
 
 /** For a signal that comes before the command has started. The host cancels a lane whose opener has left. */

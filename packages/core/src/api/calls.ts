@@ -177,6 +177,7 @@ export const LaneStatusSchema = Type.Object({
   expiresAt: Type.Optional(Type.Number()),
   slot: Type.Optional(Type.String()),
   blocked: Type.Optional(Type.Boolean({ description: "True while a wrong account blocks its effects." })),
+  stopped: Type.Optional(Type.Boolean({ description: "True if a person has stopped it." })),
   pages: Type.Integer(),
   clients: Type.Optional(Type.Integer({ description: "How many connections its command door has." })),
 });

@@ -40,6 +40,7 @@ export const LaneOverviewSchema = Type.Object({
     }),
   ),
   grants: Type.Array(GrantSchema, { description: "Its requests for a grant that wait, or are granted." }),
+  logged: Type.Integer({ description: "It rises with each event, page and dialog of its timeline." }),
   refusedOrigins: Type.Array(Type.String(), { description: "The origins that it was last refused." }),
 });
 export type LaneOverview = Static<typeof LaneOverviewSchema>;

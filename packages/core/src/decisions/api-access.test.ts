@@ -34,6 +34,7 @@ const ACTORS = "opener other-actor";
 describe.each([
   ["operator", "lane.handoff lane.clear lane.pages lane.activate lane.takeover lane.admit lane.hand-back"],
   ["operator", "lane.dismiss slot.list slot.bind slot.remove slot.clear policy.found"],
+  ["operator", "lane.stop lane.timeline lane.record-so-far lane.list-ended"],
   ["operator", "collections.list collections.purge"],
   [`operator ${ACTORS}`, "lane.open"],
   ["operator opener", "lane.history lane.record lane.pass lane.keep lane.resume"],

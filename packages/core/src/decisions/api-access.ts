@@ -43,6 +43,11 @@ const CALLERS = {
   "lane.list": ["operator", "approver", "admin", "auditor"],
   "lane.history": ["operator", "opener"],
   "lane.record": ["operator", "opener"],
+  // An opener must not follow what a person does in its lane.
+  "lane.record-so-far": ["operator"],
+  "lane.timeline": ["operator"],
+  "lane.list-ended": ["operator"],
+  "lane.stop": ["operator"],
   "lane.renew": ["holder-or-operator"],
   "lane.handoff": ["operator"],
   "lane.release": ["holder-or-operator"],

@@ -24,7 +24,8 @@ export type LeaseState =
   | { readonly kind: "vacant"; readonly epoch: Epoch }
   | ({ readonly kind: "held" } & Holding)
   | ({ readonly kind: "expired" } & Holding)
-  | { readonly kind: "released"; readonly epoch: Epoch };
+  /** `stopped`: a person ended it, and does not want its agent to go on. */
+  | { readonly kind: "released"; readonly epoch: Epoch; readonly stopped?: true };
 
 /** What a caller shows: the epoch that it believes in, and its token unless it is the operator. */
 export interface Standing {
@@ -45,6 +46,7 @@ export type LeaseCommand =
   | ({ readonly kind: "release" } & Standing)
   /** Ends the lease whoever has it, as when the browser crashes, the host stops or an actor is revoked. */
   | { readonly kind: "force-release" }
+  | { readonly kind: "stop" }
   | { readonly kind: "handoff"; readonly epoch: Epoch }
   /** Gives an expired lease's holder the next epoch, in one step, so that nobody can have had the lane in between. */
   | { readonly kind: "resume"; readonly epoch: Epoch; readonly tokenDigest: string; readonly ttlMs: number }
@@ -67,7 +69,7 @@ export interface LeaseStep {
 /** The lease rules. Expiry latches: a clock that jumps back never revives a lease. */
 export function stepLease(before: LeaseState, command: LeaseCommand, now: number): LeaseStep {
   // A lane that is being ended must not first be treated as one that waits for a new holder.
-  if (command.kind === "force-release") return apply(before, command, now);
+  if (command.kind === "force-release" || command.kind === "stop") return apply(before, command, now);
   const aged = expire(before, now);
   const step = apply(aged.state, command, now);
   return { ...step, events: [...aged.events, ...step.events] };
@@ -95,7 +97,7 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
       return { state, events: [] };
     case "acquire": {
       const { epoch, holder, tokenDigest, ttlMs } = command;
-      if (state.kind === "released") return refuse(released());
+      if (state.kind === "released") return refuse(state.stopped ? laneStopped() : released());
       if (state.kind !== "vacant" || state.epoch !== epoch) return refuse(staleEpoch(epoch, state.epoch));
       return moved({ kind: "held", epoch, holder, tokenDigest, expiresAt: now + ttlMs }, "acquired", now);
     }
@@ -124,7 +126,10 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
       return state.kind === "released"
         ? { state, events: [] }
         : moved({ kind: "released", epoch: state.epoch }, "released", now);
-
+    case "stop":
+      return state.kind === "released"
+        ? { state, events: [] }
+        : moved({ kind: "released", epoch: state.epoch, stopped: true }, "released", now);
     case "release": {
       const refusal = staleness(state, command);
       return refusal ? refuse(refusal) : moved({ kind: "released", epoch: state.epoch }, "released", now);
@@ -133,6 +138,8 @@ function apply(state: LeaseState, command: LeaseCommand, now: number): LeaseStep
 }
 
 function staleness(state: LeaseState, { epoch, by }: Standing): LaneproofError | undefined {
+  // An agent that a person had taken over from must not go on waiting for a hand-back.
+  if (state.kind === "released" && state.stopped) return laneStopped();
   if (epoch !== state.epoch) return staleEpoch(epoch, state.epoch);
   if (state.kind === "released") return released();
   if (state.kind === "vacant") {
@@ -154,6 +161,19 @@ export function staleEpoch(shown: Epoch, current: Epoch): LaneproofError {
 
 export function notExpired(): LaneproofError {
   return new LaneproofError("INVALID", "The lease has not expired. Renew it.");
+}
+
+/** With its code, this fits the 123 bytes of a WebSocket's close reason. */
+export function laneStopped(): LaneproofError {
+  return new LaneproofError(
+    "LEASE_EXPIRED",
+    "A person stopped this lane. Do not carry on or open another one. Tell your user what is left undone.",
+    { details: { stopped: true } },
+  );
+}
+
+export function isLaneStopped(error: unknown): error is LaneproofError {
+  return error instanceof LaneproofError && error.details?.stopped === true;
 }
 
 function released(): LaneproofError {

@@ -7,7 +7,7 @@ import { ReadinessSchema } from "./readiness.ts";
 const Time = Type.String({ description: "An ISO 8601 time in UTC." });
 const EpochNumber = Type.Integer({ minimum: 1 });
 
-const RefusalSchema = Type.Object({
+export const RefusalSchema = Type.Object({
   door: Type.Enum(["network", "command", "api"]),
   code: Type.String(),
   subject: Type.String({
@@ -38,7 +38,9 @@ export const LaneEventSchema = Type.Union([
     ...stamp,
     kind: Type.Enum(["acquired", "expired", "vacated", "released"]),
     holder: Type.Optional(Type.String()),
+    person: Type.Optional(Type.Literal(true, { description: "The holder is a person who has taken over." })),
   }),
+  Type.Object({ ...stamp, kind: Type.Literal("stopped"), by: Type.String() }),
   Type.Object({ ...stamp, kind: Type.Literal("refused"), ...RefusalSchema.properties }),
   Type.Object({ ...stamp, kind: Type.Literal("checked"), ...CheckSchema.properties }),
   Type.Object({ ...stamp, kind: Type.Literal("observed"), ...ReadinessSchema.properties }),
@@ -51,6 +53,27 @@ export const LaneEventSchema = Type.Union([
 ]);
 
 export type LaneEvent = Static<typeof LaneEventSchema>;
+
+/** @public The OpenAPI document names its components after the exported schemas. */
+export const BrowsingEventSchema = Type.Object({
+  ...stamp,
+  kind: Type.Enum(["page", "alert", "confirm", "prompt", "beforeunload"], {
+    description: "A page that was shown, or a dialog that it opened. A dialog's text is not kept.",
+  }),
+  url: Type.Optional(
+    Type.String({
+      description: "Without its query's values, and with - for each token in its path. None while a person has the lane.",
+    }),
+  ),
+  times: Type.Optional(Type.Integer({ description: "How often it happened in a row, if more than once." })),
+});
+
+export type BrowsingEvent = Static<typeof BrowsingEventSchema>;
+
+const LeftOutSchema = Type.Object(
+  { browsing: Type.Optional(Type.Integer()), deniedEffects: Type.Optional(Type.Integer()) },
+  { description: "How many entries are missing because of a limit." },
+);
 
 /** What is known of a lane from the moment that it opens. */
 const LaneFactsSchema = Type.Object({
@@ -79,6 +102,7 @@ export const LaneEndSchema = Type.Object({
   at: Time,
   reason: Type.Enum(["completed", "failed", "cancelled", "expired", "revoked", "crashed", "host-lost"]),
   cleanup: Type.Enum(["complete", "incomplete", "not-observed"]),
+  stoppedBy: Type.Optional(Type.String({ description: "Who stopped it, if a person did. The reason is then `cancelled`." })),
 });
 
 export type LaneEnd = Static<typeof LaneEndSchema>;
@@ -105,16 +129,29 @@ export const LaneRecordSchema = Type.Object({
   downloads: Type.Array(DownloadSchema),
   grants: Type.Optional(Type.Array(GrantSchema, { description: "What its holders asked for, and what people granted or denied." })),
   history: Type.Array(LaneEventSchema),
+  browsing: Type.Optional(Type.Array(BrowsingEventSchema, { description: "Its latest pages and dialogs." })),
+  leftOut: Type.Optional(LeftOutSchema),
 });
 
 export type LaneRecord = Static<typeof LaneRecordSchema>;
+
+const { ended: _ended, ...whileOpen } = LaneRecordSchema.properties;
+
+/** It has a format of its own, so that nothing takes it for a lane's record. */
+export const LaneRecordSoFarSchema = Type.Object({
+  ...whileOpen,
+  format: Type.Literal("laneproof/lane-record-so-far/v1"),
+  asOf: Time,
+});
+
+export type LaneRecordSoFar = Static<typeof LaneRecordSoFarSchema>;
 
 export function refusalKind({ door, code, subject, needs, error }: Refusal): string {
   return JSON.stringify([door, code, subject, needs, error]);
 }
 
 /** Each request for a grant in a history, as it last stood. */
-function grantsIn(history: readonly LaneEvent[]): Grant[] {
+export function grantsIn(history: readonly LaneEvent[]): Grant[] {
   const grants = history.flatMap((event) => (event.kind === "grant" ? [event.grant] : []));
   return [...new Map(grants.map((grant) => [grant.id, grant])).values()];
 }
@@ -124,13 +161,38 @@ export interface LaneStory {
   readonly history: readonly LaneEvent[];
   /** Counts refusals by kind. A crash loses it, and then the counts are those of the history. */
   readonly repeats?: ReadonlyMap<string, number>;
+  readonly browsing?: readonly BrowsingEvent[] | undefined;
+  readonly leftOut?: LaneRecord["leftOut"];
 }
 
-export function composeLaneRecord(
-  { facts, history, repeats }: LaneStory,
-  ended: LaneEnd,
+export function composeLaneRecord(story: LaneStory, ended: LaneEnd, effects: Effect[]): LaneRecord {
+  const stop = story.history.find((event) => event.kind === "stopped");
+  const grants = grantsIn(story.history).map((one): Grant => (one.state === "waiting" ? { ...one, state: "withdrawn" } : one));
+  return {
+    format: "laneproof/lane-record/v1",
+    ...story.facts,
+    ended: stop ? { ...ended, reason: "cancelled", stoppedBy: stop.by } : ended,
+    ...contentsOf(story, effects, grants),
+  };
+}
+
+export function composeRecordSoFar(story: LaneStory, asOf: string, effects: Effect[]): LaneRecordSoFar {
+  const contents = contentsOf(story, effects, grantsIn(story.history));
+  return { format: "laneproof/lane-record-so-far/v1", asOf, ...story.facts, ...contents };
+}
+
+/** The story that a record was composed of. */
+export function storyOf(record: LaneRecord): LaneStory {
+  const { history, refusals, browsing, leftOut } = record;
+  const repeats = new Map(refusals.map((refusal) => [refusalKind(refusal), refusal.count]));
+  return { facts: record, history, repeats, browsing, leftOut };
+}
+
+function contentsOf(
+  { facts, history, repeats, browsing = [], leftOut = {} }: LaneStory,
   effects: Effect[],
-): LaneRecord {
+  grants: Grant[],
+): Omit<LaneRecord, keyof LaneFacts | "format" | "ended"> {
   const refusals = new Map<string, LaneRecord["refusals"][number]>();
   for (const event of history) {
     if (event.kind !== "refused") continue;
@@ -141,11 +203,7 @@ export function composeLaneRecord(
   const checks = history
     .filter((event) => event.kind === "checked")
     .map(({ kind: _kind, ...check }) => check);
-  const grants = grantsIn(history).map((one): Grant => (one.state === "waiting" ? { ...one, state: "withdrawn" } : one));
   return {
-    format: "laneproof/lane-record/v1",
-    ...facts,
-    ended,
     account: {
       scope: facts.declaration.seed ? "shared" : facts.isolation.kind === "slot" ? "slot" : "anonymous",
       name: facts.declaration.account,
@@ -167,5 +225,7 @@ export function composeLaneRecord(
     ),
     ...(grants.length > 0 && { grants }),
     history: [...history],
+    ...(browsing.length > 0 && { browsing: [...browsing] }),
+    ...(Object.values(leftOut).some(Boolean) && { leftOut }),
   };
 }

@@ -1,4 +1,5 @@
 import {
+  EmptySchema,
   type Epoch,
   HandoffSchema,
   type LaneHistory,
@@ -26,7 +27,7 @@ import type { Lane } from "../lane/lane.ts";
 import { laneUpstream } from "../lane/lane-network.ts";
 import type { HeldLease } from "../lane/lease.ts";
 import { HandedOffSchema, LaneListSchema, RenewedSchema } from "./answers.ts";
-import { standingOf } from "./caller.ts";
+import { nameOf, standingOf } from "./caller.ts";
 import { type ApiCall, type HostServices, route } from "./route.ts";
 
 export const LANE_ID = { id: Type.String({ description: "The lane's id." }) };
@@ -80,6 +81,18 @@ export const LANE_ROUTES = [
       await requireLatestHolder(call, standing.epoch);
       return lane?.ended ?? record(call);
     }),
+  route(
+    "lane.stop",
+    "POST /v1/lanes/:id/stop",
+    "Stop a lane for a person, whoever holds it, and get its record",
+  )
+    .schema({
+      description: "Its agent is told not to carry on. A lane that has already ended stays as it is.",
+      params: LANE_ID,
+      body: EmptySchema,
+      answer: LaneRecordSchema,
+    })
+    .handle(stop),
 ];
 
 async function open(call: ApiCall): Promise<OpenedLane> {
@@ -119,6 +132,19 @@ function withoutNetwork(body: unknown): { declaration: unknown; network?: unknow
   return { declaration, network };
 }
 
+/** The doors do not wait for the audit log: an agent must be stopped even when the disk is slow or full. */
+async function stop(call: ApiCall): Promise<LaneRecord> {
+  const { services, id, caller, trace } = call;
+  const lane = services.lanes.find(id);
+  if (lane === undefined || lane.lease.kind === "released") return record(call);
+  const { epoch, holder } = lane.status();
+  const by = nameOf(caller);
+  const entry = { kind: "lane.stopped", by, details: { lane: id, epoch, holder } };
+  const audited = services.governance.audit.append(entry, trace).catch(() => undefined);
+  const [filed] = await Promise.all([lane.stop(by), audited]);
+  return filed;
+}
+
 async function history({ services, id, query }: ApiCall): Promise<LaneHistory> {
   const after = typeof query.after === "string" ? query.after : "0";
   if (!/^\d{1,9}$/.test(after))
@@ -133,6 +159,7 @@ async function history({ services, id, query }: ApiCall): Promise<LaneHistory> {
       state: "released",
       epoch: lease.epoch,
       slot: facts.isolation.slot,
+      stopped: lease.kind === "released" ? lease.stopped : undefined,
       pages: 0,
     },
     events: filed?.history.slice(Number(after)) ?? [],
@@ -163,15 +190,19 @@ export async function requireLatestHolder(
 export async function liveLane(services: HostServices, id: string, standing?: Standing): Promise<Lane> {
   const lane = services.lanes.find(id);
   if (lane) return lane;
-  const { epoch } = (await storedLane(services, id)).lease;
+  const { lease } = await storedLane(services, id);
+  const { epoch } = lease;
   throw (
-    refusalToAct({ kind: "released", epoch }, standing ?? { epoch, by: "operator" }, Date.now()) ??
-    noSuchLane()
+    refusalToAct(
+      lease.kind === "released" ? lease : { kind: "released", epoch },
+      standing ?? { epoch, by: "operator" },
+      Date.now(),
+    ) ?? noSuchLane()
   );
 }
 
 /** A lane of this host, or one that has ended. */
-async function storedLane(services: HostServices, id: string): Promise<StoredLane> {
+export async function storedLane(services: HostServices, id: string): Promise<StoredLane> {
   const stored = await anyHostsLane(services, id);
   await refuseIfElsewhere(services.store, stored);
   return stored;
@@ -190,6 +221,6 @@ function withCdpUrl(call: ApiCall, lease: HeldLease): Lease {
 function noSuchLane(): LaneproofError {
   return new LaneproofError(
     "UNAVAILABLE",
-    "This host has no lane with that id. GET /v1/lanes lists the open ones.",
+    "This host has no lane with that id. GET /v1/lanes lists the open ones, and old ones are deleted.",
   );
 }

@@ -125,8 +125,9 @@ async function callLaneAndEffects() {
   await call("effect.list-open");
   await call("effect.reconcile", unknown, { outcome: "applied" });
   for (const name of ["lane.list", "lane.history", "lane.clear"]) await call(name, id);
-  await call("lane.release", id, { epoch: handed.lease.epoch });
-  await call("lane.record", id);
+  for (const name of ["lane.timeline", "lane.record-so-far"]) await call(name, id);
+  await call("lane.stop", id);
+  for (const name of ["lane.record", "lane.timeline", "lane.list-ended"]) await call(name, id);
 }
 
 async function callGrants() {

@@ -35,11 +35,13 @@ import { isHostsUser } from "./same-user.ts";
 import { SLOT_ROUTES } from "./slot-routes.ts";
 import { SUPERVISOR_ROUTES } from "./supervisor-routes.ts";
 import { cameOverTls, type ListenOptions, listenWithTls } from "./tls-listener.ts";
+import { TIMELINE_ROUTES } from "./timeline-routes.ts";
 import { TOOL_ROUTE } from "./tool-routes.ts";
 import { commandDoorUpgrades } from "./upgrade.ts";
 
 export const ROUTES: readonly Route[] = [
   ...LANE_ROUTES,
+  ...TIMELINE_ROUTES,
   ...SUPERVISOR_ROUTES,
   ...HOST_ROUTES,
   ...SLOT_ROUTES,

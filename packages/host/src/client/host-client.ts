@@ -6,6 +6,7 @@ import {
   type BindingText,
   type CollectionSummary,
   type Effect,
+  type EndedLanes,
   type Grant,
   type Granting,
   type GrantPreview,
@@ -18,6 +19,7 @@ import {
   type LaneHistory,
   type LanePages,
   type LaneRecord,
+  type LaneRecordSoFar,
   type LaneStatus,
   type Lease,
   type OpenedLane,
@@ -28,6 +30,7 @@ import {
   type ReadyState,
   type ReleaseReason,
   type SlotStatus,
+  type Timeline,
   type ToolResult,
 } from "@laneproof/core";
 import { provenConnection } from "../runtime/host-proof.ts";
@@ -35,6 +38,9 @@ import { CALL_MS, callHost, type HostClientOptions } from "./call-host.ts";
 
 const MOST_WAIT_MS = 240_000;
 const TCP_KEEP_ALIVE_MS = 15_000;
+
+/** `q` has words to search for, and `before` is the `next` of the page before. */
+type LanePage = { q?: string | undefined; before?: string | undefined; limit?: number | undefined };
 
 /** The HTTP API, typed. A refusal is thrown as a `LaneproofError` with the API's code. */
 export class HostClient {
@@ -68,6 +74,11 @@ export class HostClient {
 
   release(id: string, epoch: number, reason?: ReleaseReason): Promise<LaneRecord> {
     return this.#call(lanePath(id, "/release"), { epoch, reason });
+  }
+
+  /** Ends a lane for a person, whoever holds it. Its agent is told not to carry on. */
+  stop(id: string): Promise<LaneRecord> {
+    return this.#call(lanePath(id, "/stop"), {});
   }
 
   /** An address for the command door that is good whenever `holder` holds the lane, and dead in between. */
@@ -108,6 +119,20 @@ export class HostClient {
   /** The lane's state, and its history without the first `after` events. */
   history(id: string, after = 0): Promise<LaneHistory> {
     return this.#call(lanePath(id, `?after=${after}`));
+  }
+
+  /** One page of the lanes that have ended, the last first. */
+  endedLanes(page: LanePage = {}): Promise<EndedLanes> {
+    return this.#call(`/v1/ended-lanes${searchOf(page)}`);
+  }
+
+  /** One page of what happened in a lane, newest first. `kind` may name several, with commas. */
+  timeline(id: string, page: LanePage & { kind?: string | undefined } = {}): Promise<Timeline> {
+    return this.#call(lanePath(id, `/timeline${searchOf(page)}`));
+  }
+
+  recordSoFar(id: string): Promise<LaneRecordSoFar> {
+    return this.#call(lanePath(id, "/record-so-far"));
   }
 
   /** Whose saved collections this device has. It does not show what is in them. */
@@ -255,6 +280,13 @@ export class HostClient {
 
 function slotPath(name: string, rest: string): string {
   return `/v1/slots/${parseSlotName(name)}${rest}`;
+}
+
+function searchOf(query: Readonly<Record<string, string | number | undefined>>): string {
+  const given = Object.entries(query).flatMap(([name, value]): [string, string][] =>
+    value === undefined ? [] : [[name, String(value)]],
+  );
+  return `?${new URLSearchParams(given).toString()}`;
 }
 
 function lanePath(id: string, rest: string): string {

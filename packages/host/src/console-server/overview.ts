@@ -24,6 +24,7 @@ export function overviewOf(lane: Lane): LaneOverview {
     ...lane.status(),
     humanRequest: lane.presentation.humanRequest,
     takeover,
+    logged: lane.logged,
     grants: lane.grants.all.filter((grant) => grant.state === "waiting" || isInForce(grant)),
     refusedOrigins: [...new Set(refused.toReversed())].slice(0, MOST_REFUSED_SHOWN),
   };

@@ -8,6 +8,7 @@ import {
 } from "@laneproof/core";
 import type { LaneStore } from "@laneproof/store";
 import { LIMITS } from "../runtime/limits.ts";
+import { BrowsingLog, type BrowsingWriter } from "./browsing-log.ts";
 
 /** A page can ask for any number of origins. Past this many kinds, refusals are counted together. */
 const MOST_REFUSAL_KINDS = 500;
@@ -19,6 +20,7 @@ type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "epoch"> : ne
 export class HistoryRecorder {
   readonly facts: LaneFacts;
   readonly events: LaneEvent[] = [];
+  readonly browsing: BrowsingLog;
   /** Must end the lane: no event is ever dropped, so nothing else bounds a history. */
   onFull: () => void = () => undefined;
   readonly #store: LaneStore;
@@ -26,9 +28,10 @@ export class HistoryRecorder {
   readonly #lastEpoch = new Map<string, Epoch>();
   #written: Promise<unknown> = Promise.resolve();
 
-  constructor(facts: LaneFacts, store: LaneStore) {
+  constructor(facts: LaneFacts, store: LaneStore, writer: BrowsingWriter) {
     this.facts = facts;
     this.#store = store;
+    this.browsing = new BrowsingLog(facts.lane.id, writer);
   }
 
   add(epoch: Epoch, event: Unstamped<LaneEvent>): void {
@@ -54,8 +57,15 @@ export class HistoryRecorder {
   }
 
   /** The inputs of the lane's record, except its end and its effects. */
-  async story(): Promise<LaneStory> {
+  story({ deniedLeftOut }: { readonly deniedLeftOut: number }): LaneStory {
+    const { events: browsing, dropped } = this.browsing;
+    const leftOut = { browsing: dropped || undefined, deniedEffects: deniedLeftOut || undefined };
+    return { facts: this.facts, history: this.events, repeats: this.#repeats, browsing, leftOut };
+  }
+
+  /** Resolves when every event has been written, or could not be. */
+  async close(): Promise<void> {
+    this.browsing.close();
     await this.#written;
-    return { facts: this.facts, history: this.events, repeats: this.#repeats };
   }
 }

@@ -7,6 +7,7 @@ import {
   LaneproofError,
   type LaneRecord,
   type LaneStatus,
+  type LaneStory,
   type LaneTerms,
   type LeaseState,
   notExpired,
@@ -24,6 +25,7 @@ import { alreadyGone } from "../runtime/deadline.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import { followBrowser } from "./browser-events.ts";
 import { LaneClients } from "./clients.ts";
+import { followBrowsing } from "./follow-browsing.ts";
 import type { LaneGate } from "./gate.ts";
 import { type HandedOn, handOn } from "./handoff.ts";
 import { HumanControl } from "./human-control.ts";
@@ -98,6 +100,8 @@ export class Lane {
     lease.onExpiry = () => this.#expired();
     lease.onRelease = () => this.#noteIfUnused();
     history.onFull = () => void this.end("failed").catch(alreadyGone);
+    lease.isPersons = () => parts.takeover.current !== undefined;
+    followBrowsing(parts);
     followBrowser(parts, this.clients, this.news);
   }
 
@@ -115,6 +119,15 @@ export class Lane {
 
   get events(): readonly LaneEvent[] {
     return this.#parts.history.events;
+  }
+
+  get story(): LaneStory {
+    return this.#parts.history.story(this.#parts.effects);
+  }
+
+  /** Rises with each event, page and dialog. */
+  get logged(): number {
+    return this.events.length + this.#parts.history.browsing.count;
   }
 
   /** Why `standing` may not act in this lane now. By default, why nobody may. */
@@ -192,6 +205,7 @@ export class Lane {
       ...holding,
       slot,
       blocked: this.#parts.account.blocked || undefined,
+      stopped: state.kind === "released" ? state.stopped : undefined,
       pages: browser.pages().length,
       clients: this.clients.count,
     };
@@ -264,6 +278,15 @@ export class Lane {
   release(standing: Standing, reason: ReleaseReason): Promise<LaneRecord> {
     this.#parts.lease.release(standing);
     return this.end(reason);
+  }
+
+  /** A person ends the lane, in whatever state it is. Both doors are shut when this returns. */
+  stop(by: string): Promise<LaneRecord> {
+    const { lease, history } = this.#parts;
+    if (lease.state.kind === "released") return this.ended;
+    history.add(lease.state.epoch, { kind: "stopped", by });
+    lease.stop();
+    return this.end("cancelled");
   }
 
   /** Ends the lane whoever holds it. The first reason given is the one recorded. */

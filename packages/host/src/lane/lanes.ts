@@ -3,6 +3,7 @@ import {
   type ActorIdentity,
   type LaneEnd,
   LaneproofError,
+  laneStopped,
   type LaneTerms,
   type TokenLease,
 } from "@laneproof/core";
@@ -114,6 +115,7 @@ export class Lanes {
     const pass = this.#passes.get(digestOf(token));
     if (pass === undefined) return undefined;
     const state = pass.lane.lease;
+    if (state.kind === "released" && state.stopped) throw laneStopped();
     if ("holder" in state && state.holder === pass.holder)
       return { laneId: pass.lane.id, epoch: state.epoch, tokenDigest: state.tokenDigest };
     throw new LaneproofError(

@@ -29,6 +29,7 @@ export class LaneLease {
   /** Is called just before the history gets its last event. */
   onRelease: () => void = () => undefined;
   onHolder: (holder: string) => void = () => undefined;
+  isPersons: () => boolean = () => false;
   /** Policy's refusal of all action in this lane, if it has one now. */
   readonly barred: () => LaneproofError | undefined;
   readonly #ttlMs: number;
@@ -113,6 +114,11 @@ export class LaneLease {
     void this.#step({ kind: "force-release" }, false);
   }
 
+  /** The same, at a person's wish. It is saved at once, so that its agent hears why even after a crash. */
+  stop(): void {
+    this.#step({ kind: "stop" }).catch(() => undefined);
+  }
+
   async #leaseOnce(saved: Promise<void>): Promise<HeldLease> {
     const { state } = this;
     const token = this.#token;
@@ -134,8 +140,10 @@ export class LaneLease {
     clearTimeout(this.#timer);
     if (state.kind === "held") this.#timer = setTimeout(() => this.#tick(), state.expiresAt - this.now());
     if (events.at(-1)?.kind === "released") this.onRelease();
-    for (const { kind, epoch, holder } of events)
-      if (kind !== "renewed") this.#history.add(epoch, { kind, holder });
+    for (const { kind, epoch, holder } of events) {
+      const person = kind === "acquired" && this.isPersons();
+      if (kind !== "renewed") this.#history.add(epoch, { kind, holder, ...(person && { person }) });
+    }
 
     const saved = events.length === 0 || !save ? Promise.resolve() : this.#save(state);
     // The caller may await this later than the failure comes, or never.

@@ -35,6 +35,7 @@ import { VERSION } from "../runtime/version.ts";
 import { LaneSecrets } from "../secrets/lane-secrets.ts";
 import { AccountGuard } from "./account-guard.ts";
 import { Bodies } from "./bodies.ts";
+import type { BrowsingWriter } from "./browsing-log.ts";
 import { LaneGate } from "./gate.ts";
 import { LaneGrants } from "./grants.ts";
 import { HistoryRecorder } from "./history.ts";
@@ -64,6 +65,7 @@ export interface LaneServices {
   readonly doors: Doors;
   readonly ledger: DurableLedger;
   readonly records: Records;
+  readonly browsingWriter: BrowsingWriter;
   readonly observer?: LaneObserver | undefined;
 }
 
@@ -97,6 +99,7 @@ export async function openLane(
     const history = new HistoryRecorder(
       { ...factsOf(id, terms, policy, reservation, recordFile), traceId: trace.id },
       store,
+      services.browsingWriter,
     );
     const floor = Math.max(
       services.epochFloor,

@@ -68,7 +68,7 @@ export class Records {
       const ours = home === this.#home;
       const reason = ours ? "crashed" : "host-lost";
       const ended = this.#endings.of(id) ?? { at: new Date().toISOString(), reason, cleanup: "not-observed" };
-      const story = { facts, history: await this.#store.history(id) };
+      const story = await this.#store.story(facts);
       // Another host's file path is not valid here. The next host on its state folder writes that file.
       if (ours) await this.file(story, ended, lease.epoch);
       else await this.#store.endLost(await this.#compose(story, ended), lease.epoch);

@@ -36,8 +36,9 @@ export async function tearDown(
   door.shut();
   void effects.finished().then(() => door.close());
   const cleanup = outcome === "complete" ? outcome : "incomplete";
+  await history.close();
   return records.file(
-    await history.story(),
+    history.story(effects),
     { at: new Date().toISOString(), reason, cleanup },
     lease.state.epoch,
   );

@@ -207,6 +207,10 @@ export class LaneEffects {
     this.#navigation = { gesture: cause.gesture, afterMs: asEffect ? 0 : BRIEF_BLOCK_MS };
   }
 
+  get deniedLeftOut(): number {
+    return Math.max(0, this.#denied - MOST_DENIED_KEPT);
+  }
+
   /** Records an effect that was refused before it got here. Past a limit it is only told to watchers, and not `kept`. */
   refuse(url: URL, epoch: Epoch, refusal: LaneproofError, describe: (kept: boolean) => Description): string {
     const attempt = this.#attempt(url, epoch, describe(this.#denied < MOST_DENIED_KEPT));

@@ -45,6 +45,8 @@ export const LIMITS = {
   /** With `events`, this keeps a lane's record to a size that can be made in memory. */
   effects: 100_000,
   events: 50_000,
+  /** The latest pages and dialogs that its timeline and record keep. */
+  browsingEvents: 5000,
 
   // Per client of the command door.
   sessions: 2000,

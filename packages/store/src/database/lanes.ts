@@ -1,13 +1,18 @@
 import {
   asEpoch,
+  type BrowsingEvent,
+  type EndedLane,
   type Epoch,
   type LaneEvent,
   type LaneFacts,
   type LaneRecord,
+  type LaneStory,
   type LeaseState,
+  type PageQuery,
 } from "@laneproof/core";
-import { type Kysely, type Selectable, sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
+import { type Kysely, type Selectable, sql } from "kysely";
 import { NoSpaceRetry } from "../disk/no-space.ts";
+import { endedLaneRow } from "../schema/ended-lane-row.ts";
 import type { Tables } from "../schema/tables.ts";
 import type { Writer } from "./hosts.ts";
 import { highestDroppedEpoch, LATEST_END } from "./retention.ts";
@@ -15,6 +20,8 @@ import type { StoreWatch } from "./store-watch.ts";
 
 /** In a store that is not shared, the `home` of a lane whose record file is still to be written. */
 const ONLY_HOME = "here";
+
+const ROWS_IN_A_STATEMENT = 500;
 
 export interface StoredLane {
   readonly facts: LaneFacts;
@@ -24,6 +31,14 @@ export interface StoredLane {
   readonly host: string;
   /** The state folder that still has to write its record's file. */
   readonly home: string;
+}
+
+/** A lane's pages and dialogs from position `from` on. Those before `keptFrom` are dropped. */
+export interface BrowsingBatch {
+  readonly laneId: string;
+  readonly from: number;
+  readonly events: readonly BrowsingEvent[];
+  readonly keptFrom: number;
 }
 
 /** Lanes, their leases and their histories. A call that has resolved is on disk. */
@@ -85,15 +100,60 @@ export class LaneStore {
     });
   }
 
+  /** In one transaction, so that many lanes cost one flush of the disk. */
+  async saveBrowsing(batches: readonly BrowsingBatch[]): Promise<void> {
+    await this.#db.transaction().execute(async (tx) => {
+      for (const { laneId, from, events, keptFrom } of batches) {
+        await tx
+          .deleteFrom("lane_browsing")
+          .where("lane_id", "=", laneId)
+          .where((row) => row.or([row("position", "<", keptFrom), row("position", ">=", from)]))
+          .execute();
+        const rows = events.map((event, at) => ({
+          lane_id: laneId,
+          position: from + at,
+          event: JSON.stringify(event),
+        }));
+        for (let at = 0; at < rows.length; at += ROWS_IN_A_STATEMENT)
+          await tx
+            .insertInto("lane_browsing")
+            .values(rows.slice(at, at + ROWS_IN_A_STATEMENT))
+            .execute();
+      }
+    });
+  }
+
   /** For a lane of this state folder. It replaces what another host has filed. */
   async end(record: LaneRecord, epoch: Epoch, { owesFile = false } = {}): Promise<void> {
-    const ending = this.#ending(record, epoch).set({ home: owesFile ? this.#writer.home || ONLY_HOME : "" });
-    await this.#inOrder(record.lane.id, () => ending.execute());
+    const home = owesFile ? this.#writer.home || ONLY_HOME : "";
+    await this.#inOrder(record.lane.id, () => this.#file(record, epoch, home));
   }
 
   /** For a lane of another state folder, whose host is gone. */
   async endLost(record: LaneRecord, epoch: Epoch): Promise<void> {
-    await this.#ending(record, epoch).where("record", "is", null).execute();
+    await this.#file(record, epoch, undefined);
+  }
+
+  /** One page of the lanes that have a record, the last to end first. A word may be a lane's id, or part of its name or owner. */
+  async ended({
+    words,
+    before,
+    limit,
+  }: PageQuery): Promise<{ lanes: EndedLane[]; next: string | undefined }> {
+    let query = this.#db.selectFrom("ended_lanes").select(["place", "lane"]);
+    if (before !== undefined) query = query.where("place", "<", before);
+    for (const word of words) {
+      const pattern = `%${word.replaceAll(/[!%_]/g, "!$&")}%`;
+      query = query.where(sql<boolean>`(search like ${pattern} escape '!' or lane_id = ${word})`);
+    }
+    const rows = await query
+      .orderBy("place", "desc")
+      .limit(limit + 1)
+      .execute();
+    return {
+      lanes: rows.slice(0, limit).map(({ lane }) => JSON.parse(lane) as EndedLane),
+      next: rows.length > limit ? rows[limit - 1]?.place : undefined,
+    };
   }
 
   async find(laneId: string): Promise<StoredLane | undefined> {
@@ -137,6 +197,22 @@ export class LaneStore {
     return rows.map((row) => JSON.parse(row.event) as LaneEvent);
   }
 
+  /** What was written of a lane while it was open. */
+  async story(facts: LaneFacts): Promise<LaneStory> {
+    const rows = await this.#db
+      .selectFrom("lane_browsing")
+      .select(["position", "event"])
+      .where("lane_id", "=", facts.lane.id)
+      .orderBy("position")
+      .execute();
+    return {
+      facts,
+      history: await this.history(facts.lane.id),
+      browsing: rows.map(({ event }) => JSON.parse(event) as BrowsingEvent),
+      leftOut: { browsing: rows[0]?.position || undefined },
+    };
+  }
+
   async findLease(tokenDigest: string): Promise<{ laneId: string; epoch: Epoch } | undefined> {
     const row = await this.#db
       .selectFrom("leases")
@@ -153,16 +229,29 @@ export class LaneStore {
     return Math.max(row?.epoch ?? 0, await highestDroppedEpoch(this.#db, slot));
   }
 
-  #ending(record: LaneRecord, epoch: Epoch): UpdateQueryBuilder<Tables, "lanes", "lanes", UpdateResult> {
+  /** With no `home`, the lane is another state folder's, and a record that it already has stays. */
+  async #file(record: LaneRecord, epoch: Epoch, home: string | undefined): Promise<void> {
     const ended = {
       record: JSON.stringify(record),
       ended_at: record.ended.at,
       end_order: sql<number>`coalesce(end_order, ${LATEST_END} + 1)`,
     };
-    return this.#db
-      .updateTable("lanes")
-      .set({ ...ended, ...leaseColumns({ kind: "released", epoch }) })
-      .where("id", "=", record.lane.id);
+    const lease = leaseColumns({ kind: "released", epoch, ...(record.ended.stoppedBy && { stopped: true }) });
+    const row = endedLaneRow(record);
+    await this.#db.transaction().execute(async (tx) => {
+      const { numUpdatedRows } = await tx
+        .updateTable("lanes")
+        .set({ ...ended, ...lease, home })
+        .where("id", "=", record.lane.id)
+        .$if(home === undefined, (update) => update.where("record", "is", null))
+        .executeTakeFirst();
+      if (numUpdatedRows === 0n) return;
+      await tx
+        .insertInto("ended_lanes")
+        .values(row)
+        .onConflict((conflict) => conflict.column("lane_id").doUpdateSet(row))
+        .execute();
+    });
   }
 
   /** On several connections, a lane's earlier write could otherwise land after a later one. */

@@ -6,6 +6,7 @@ import { up as policy } from "./0003-policy.ts";
 import { up as retention } from "./0004-retention.ts";
 import { up as hosts } from "./0005-hosts.ts";
 import { up as historyOrder } from "./0006-history-order.ts";
+import { up as timeline } from "./0008-timeline.ts";
 
 /**
  * The store's format version is the last of these. What a released migration makes never changes: add another.
@@ -19,6 +20,7 @@ const MIGRATIONS: Record<string, Migration> = {
   "0004-retention": { up: retention },
   "0005-hosts": { up: hosts },
   "0006-history-order": { up: historyOrder },
+  "0008-timeline": { up: timeline },
 };
 
 export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {

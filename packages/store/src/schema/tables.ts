@@ -55,6 +55,21 @@ export interface Tables {
     /** `LaneEvent` */
     event: string;
   };
+  lane_browsing: {
+    lane_id: string;
+    position: number;
+    /** `BrowsingEvent` */
+    event: string;
+  };
+  /** What a list of ended lanes needs, so that it reads no record. */
+  ended_lanes: {
+    lane_id: string;
+    /** When it ended, and its id. */
+    place: string;
+    search: string;
+    /** `EndedLane` */
+    lane: string;
+  };
   enrolments: { device: string; public_key: string; source: string | null };
   policies: {
     version: number;

@@ -31,6 +31,8 @@ interface LaneBrowserEvents {
   dialog: [targetId: string];
   /** A page's main frame has committed a navigation. */
   committed: [targetId: string, url: string];
+  /** A page's address has changed within its document. */
+  moved: [targetId: string, url: string];
 }
 
 /** The part of one Chromium that is one lane's: its contexts, and the targets in them. */
@@ -334,6 +336,8 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     session.onEvent = ({ method, params }) => {
       if (method === "Page.frameNavigated" && params.frame.id === targetId)
         this.emit("committed", targetId, params.frame.url);
+      if (method === "Page.navigatedWithinDocument" && params.frameId === targetId)
+        this.emit("moved", targetId, params.url);
       if (method === "Inspector.targetReloadedAfterCrash") this.crashed.delete(targetId);
       if (method === "Page.javascriptDialogClosed") this.dialogs.delete(targetId);
       if (method !== "Page.javascriptDialogOpening") return;

@@ -4,7 +4,8 @@ import { TimeLeft } from "../components/time-left.tsx";
 import type { Control } from "./control.ts";
 
 export function LaneFacts({ lane, control }: { lane: LaneOverview; control: Control }): VNode {
-  const holder = control === "you" ? "you" : (lane.holder ?? "changing hands");
+  const holder =
+    control === "you" ? "you" : (lane.holder ?? (lane.state === "released" ? "ending" : "changing hands"));
   return (
     <span class="facts">
       <bdi class="holder">{holder}</bdi>

@@ -63,6 +63,13 @@ test("a state folder from commit b8505ec keeps its records, and its unfinished l
   await expect(as("lease").renew(KILLED, 1)).rejects.toMatchObject({ code: "LEASE_EXPIRED" });
 });
 
+test("its lanes are listed as ended, and have timelines", async () => {
+  const { lanes } = await as("operator").endedLanes();
+  expect(lanes.map(({ ending }) => ending)).toEqual(["Its browser or host crashed", "Completed"]);
+  const { entries } = await as("operator").timeline(ENDED);
+  expect(entries.map(({ kind }) => kind)).toEqual(["control", "effects", "effects", "control"]);
+});
+
 test("it keeps its policy, drafts and audit log", async () => {
   const alice = new PolicyClient({ url: host.url, token: credentials.alice });
   expect(await alice.edition()).toMatchObject({ version: 2, actors: [{ name: "ada", generation: 1 }] });

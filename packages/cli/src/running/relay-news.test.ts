@@ -1,5 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { PassThrough } from "node:stream";
+import { laneStopped } from "@laneproof/core";
 import { eachLine } from "@laneproof/host";
 import { expect, test, vi } from "vitest";
 import { McpRelay } from "./mcp-relay.ts";
@@ -38,6 +39,7 @@ async function relayTo(name, pages = [[{ name: "visit" }]]) {
   });
   const call = async (tool, args, signal) => {
     lane.calls.push([tool, args]);
+    if (lane.stopped) throw laneStopped();
     if (tool !== "news") return { outcome: "done", effects: [] };
     if (args.known === undefined) return (await lane.beforeNews(), { news: lane.news.splice(0) });
     if (args.waitMs > 0 && lane.waiting.every(({ effect }) => args.known.includes(effect)))
@@ -207,4 +209,17 @@ test("a server that has connected anew does not act in another tab before the ag
   lane.connected = false;
   expect(textOf(await ask("tools/call", { name: "browser_click" }))).toContain("another tab");
   await passes("browser_click");
+});
+
+test("once a person has stopped the lane, a call under way says so, and no other reaches the server", async () => {
+  const { lane, begin, server, answerTo, ask, reached } = await relayTo("other");
+  const id = await begin("visit");
+  lane.stopped = true;
+  server({ id, result: { isError: true, content: [] } });
+  for (const { result } of [await answerTo(id), await ask("tools/call", { name: "visit" })])
+    expect(result).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining("A person stopped") }],
+    });
+  expect(reached).toEqual([id]);
 });

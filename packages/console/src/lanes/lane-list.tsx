@@ -39,7 +39,7 @@ export function LaneList({ lanes, effects }: HostView): VNode {
           <input
             type="search"
             aria-label="Find an open lane"
-            placeholder={`Find among ${lanes.length}`}
+            placeholder="Find a lane"
             value={search}
             onInput={(event) => setSearch(event.currentTarget.value)}
           />

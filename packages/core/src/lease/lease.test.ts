@@ -179,3 +179,23 @@ test.each([
   expect(step).toEqual({ state, events: [] });
   expect(said(refusal)).toContain(why);
 });
+
+test.each(["vacant", "held", "expired"])(
+  "a lane that is stopped while %s tells every holder so, past ones too",
+  (kind) => {
+    const { state } = stepLease(
+      { kind, epoch: 2, holder: "a", tokenDigest: "t", expiresAt: 9 },
+      { kind: "stop" },
+      1,
+    );
+    const refusals = [
+      ...[1, 2].map((epoch) => refusalToAct(state, { epoch, by: { tokenDigest: "t" } }, 1)),
+      stepLease(state, { kind: "acquire", epoch: 2 }, 1).refusal,
+    ];
+    for (const { code, message } of refusals) {
+      expect(message).toMatch(/^A person stopped this lane/);
+      // A WebSocket's close reason holds no more.
+      expect(`${code}: ${message}`.length).toBeLessThanOrEqual(123);
+    }
+  },
+);

@@ -84,7 +84,7 @@ export function tellEffect(effect: Effect, { holders }: Context): Told {
       holders.get(epoch)?.person && "A person had the lane.",
       ...decisions.map(({ decision, by }) => `${DECISIONS[decision] ?? decision} by ${by}.`),
       state === "answered" && isInDoubt(effect) && "The agent did not hear the outcome.",
-      reason,
+      state === "denied" || state === "not-sent" ? reason && answerOf(reason) : reason,
     ),
     effect: { id, state, decided: decisions.length > 0 },
   };
@@ -98,7 +98,7 @@ export function tellEvent(event: LaneEvent, context: Context): Told | undefined 
     case "expired":
       return told("control", `The lease of ${event.holder} ran out, which shut the lane`);
     case "stopped":
-      return told("control", "A person stopped the lane", undefined, `Signed in as ${event.by}.`);
+      return told("control", "A person stopped the lane", undefined, `They were signed in as ${event.by}.`);
     case "admitted":
       return told("control", "The person admitted an origin until the hand-back", event.origin);
     case "blocked":
@@ -155,7 +155,10 @@ function tellRefusal(event: Extract<LaneEvent, { kind: "refused" }>, context: Co
     : `${subject === "download" ? "Refused a download" : refused} (${code})`;
   const times = context.timesOf(refusal);
   const again = times > 1 && `${counted(times, "time")} in this lane.`;
-  return { ...told("refusals", text, subject === "download" ? undefined : subject, message, again), refusal };
+  return {
+    ...told("refusals", text, subject === "download" ? undefined : subject, answerOf(message), again),
+    refusal,
+  };
 }
 
 function tellGrant(grant: Grant): Told {
@@ -163,6 +166,11 @@ function tellGrant(grant: Grant): Told {
   const why = state === "waiting" && reason && `The agent's reason: ${JSON.stringify(reason)}`;
   const subject = matchedBy(grant)?.replaceAll("\n", ", ") ?? origin;
   return { ...told("grants", grantHeadline(grant), subject, allows, why), grant: { id, state } };
+}
+
+/** A refusal speaks to the agent, and the person who reads it must not take it for advice. */
+function answerOf(message: string): string {
+  return `laneproof answered: “${message}”`;
 }
 
 function told(

@@ -116,3 +116,16 @@ test("an effect without a lane goes only if it is settled and old", async () => 
   expect((await store.effects.ofLane("gone")).map(({ id }) => id)).toEqual(["recent", "unknown"]);
   expect(await store.effects.ofLane("live")).toHaveLength(1);
 });
+
+test("ended lanes are listed a page at a time and found by name, until they are dropped", async () => {
+  const { store, sweep } = await storeWith({ a: { ended: 1 }, b: { ended: 2 }, c: { ended: 2 }, live: {} });
+  await store.lanes.end({ lane: { id: "a", name: "100% BÜRO" }, ended: { at: day(1) } }, 1);
+  const list = (query) => store.lanes.ended({ words: [], limit: 2, ...query });
+  const ids = async (query) => (await list(query)).lanes.map(({ id }) => id);
+  const { next } = await list();
+  expect([await ids(), await ids({ before: next })]).toEqual([["c", "b"], ["a"]]);
+  expect((await list({ before: next })).next).toBeUndefined();
+  expect([await ids({ words: ["büro", "%"] }), await ids({ words: ["_"] })]).toEqual([["a"], []]);
+  await sweep({ beyond: 1 });
+  expect(await ids()).toEqual(["c"]);
+});

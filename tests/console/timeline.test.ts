@@ -97,6 +97,8 @@ test("a person follows a lane, grants from its timeline, stops it, and still see
   await page.getByRole("link", { name: "Ended lanes" }).click();
   await page.getByRole("searchbox").fill("SHOP");
   await page.waitForURL(/q=SHOP/);
+  await page.getByText("There are no older lanes.").waitFor();
+  expect(await obstaclesIn(page)).toEqual([]);
   await page.getByRole("link", { name: /shopping.*Stopped by a person/ }).click();
   await person.button("Refusals").click();
   await page.getByRole("searchbox").fill("other.localhost");
@@ -143,6 +145,7 @@ test("a long list of lanes is one Tab stop and one row on a phone, and finds tho
   expect((await page.getByRole("main").boundingBox()).y).toBeLessThan(200);
   await person.button("1 waiting").click();
   await expect.poll(() => links.allInnerTexts()).toEqual([expect.stringContaining("needs you")]);
+  expect(await obstaclesIn(page)).toEqual([]);
   await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 

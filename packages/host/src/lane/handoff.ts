@@ -1,4 +1,4 @@
-import { asEpoch, type Effect, type Epoch, type Handoff, LaneproofError } from "@laneproof/core";
+import { asEpoch, type Effect, type Epoch, type Handoff, LaneproofError, laneStopped } from "@laneproof/core";
 import { documentsInPlace } from "../browser/contexts/scrub.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
 import type { Trace } from "../runtime/tracing.ts";
@@ -68,6 +68,7 @@ export async function handOn(
     return { lease: held, pages: "reload", pending };
   } catch (cause) {
     await lane.fail().catch(alreadyGone);
+    if (lease.state.kind === "released" && lease.state.stopped) throw laneStopped();
     if (cause instanceof LaneproofError) throw cause;
     throw new LaneproofError(
       "BROWSER_FAILED",

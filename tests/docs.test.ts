@@ -104,8 +104,10 @@ test("the threat model lists every folder that enforces or verifies", () => {
         .map(({ name }) => `packages/${workspace}/src/${name}`),
     )
     .filter((folder) => !listed.has(folder) && linesOfSource(folder) > 0);
-  // Saved sessions, `learn` and the audit log admit no command or request.
-  expect(unlisted.filter((folder) => !/\/(collections|learn|learning|audit)$/.test(folder))).toEqual([]);
+  // Saved sessions, `learn`, the timeline and the audit log admit no command or request.
+  expect(unlisted.filter((folder) => !/\/(collections|learn|learning|timeline|audit)$/.test(folder))).toEqual(
+    [],
+  );
 });
 
 test("every npm script that a page names exists", () => {

@@ -1,123 +1,152 @@
-import type { Edition, Policy } from "@laneproof/core";
+import type { Edition, PolicyStatus } from "@laneproof/core";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { act, session, useAnswer } from "../host/api.ts";
+import { useEffect } from "preact/hooks";
+import { describedBy, Field, Remarks } from "../components/field.tsx";
+import { useAnswer } from "../host/api.ts";
+import { whyReadOnly } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
+import { address, filterBy } from "../state/address.ts";
 import { Cell, useCell } from "../state/cell.ts";
-import { go } from "../state/address.ts";
 import { AdminPage } from "./admin-page.tsx";
-import { LayerFields } from "./layer-fields.tsx";
+import { Adder, BaselineCard, GrantCard, InspectionCard, PersonRow } from "./editor/cards.tsx";
+import { focusSoon } from "./editor/focus.ts";
+import { partsOf } from "./editor/form.ts";
+import { idOf, PartView } from "./editor/part.tsx";
+import { Reopen } from "./editor/reopen.tsx";
+import { SaveBar } from "./editor/save-bar.tsx";
+import { Summary } from "./editor/summary.tsx";
+import type { Texts } from "./editor/texts.ts";
+import { NOTHING, unsavedOf, update } from "./editor/unsaved.ts";
+import { type Editor, useEditor } from "./editor/use-editor.ts";
 
-/** Edits that are not a draft yet. They outlast a look at another page, and somebody else's publication. */
-const edits = new Cell<{ revision: number; policy: Policy } | undefined>(undefined);
-session.subscribe(() => edits.set(undefined));
+/** Past this many grants, they can be searched, and the browser lays out only those in view. */
+const MANY = 10;
+const PEOPLE = idOf("people", "");
+
+/** Whoever may not edit is shown the policy in force, and no edits from a time when they could. */
+const noEdits = new Cell(NOTHING);
 
 export function PolicySection({ status }: HostView): VNode | null {
   const edition = useAnswer<Edition>("/v1/policy/versions/current");
-  const edited = useCell(edits);
-  const [discards, setDiscards] = useState(0);
-  const [newActor, setNewActor] = useState("");
   if (edition === undefined) return null;
-
-  const { revision, policy } = edited ?? edition;
-  const grants = policy.grants ?? [];
-  const edit = (change: Partial<Policy>): void => edits.set({ revision, policy: { ...policy, ...change } });
-  const discard = (): void => {
-    edits.set(undefined);
-    setDiscards(discards + 1);
-  };
-  const addGrant = (): void => {
-    edit({ grants: [...grants, { actor: newActor, allow: [] }] });
-    setNewActor("");
-  };
-  const save = async (event: SubmitEvent): Promise<void> => {
-    event.preventDefault();
-    const note = new FormData(event.currentTarget as HTMLFormElement).get("note") || undefined;
-    if ((await act("/v1/policy/drafts", { policy, revision, note })) === undefined) return;
-    edits.set(undefined);
-    go({ section: "reviews" });
-  };
-
   return (
     <AdminPage title="Policy" status={status}>
-      {revision !== edition.revision && (
-        <p class="notice warning">
-          The policy has changed since you began. Discard your edits, and make them again.
-        </p>
-      )}
-      <form class="stack" key={`${revision} ${discards}`} onSubmit={(event) => void save(event)}>
-        <section class="card" aria-label="Baseline">
-          <header>
-            <h2>Baseline</h2>
-            <span class="hint">What anybody may do. No grant goes beyond it.</span>
-          </header>
-          <LayerFields
-            layer={policy.baseline}
-            onChange={(change) => edit({ baseline: { ...policy.baseline, ...change } })}
-          />
-          <Expiry value={policy.expiresAt} onChange={(expiresAt) => edit({ expiresAt })} />
-        </section>
-        {grants.map((grant, at) => {
-          const change = (fields: Partial<typeof grant>): void =>
-            edit({ grants: grants.with(at, { ...grant, ...fields }) });
-          return (
-            <section class="card" key={grant.actor} aria-label={`Grant of ${grant.actor}`}>
-              <header>
-                <h2>Grant of {grant.actor}</h2>
-                <button type="button" class="quiet" onClick={() => edit({ grants: grants.toSpliced(at, 1) })}>
-                  Remove this grant
-                </button>
-              </header>
-              <LayerFields layer={grant} onChange={change} />
-              <Expiry value={grant.expiresAt} onChange={(expiresAt) => change({ expiresAt })} />
-            </section>
-          );
-        })}
-        <div class="row">
-          <input
-            aria-label="New actor"
-            placeholder="an actor's name"
-            value={newActor}
-            onInput={({ currentTarget }) => setNewActor(currentTarget.value.trim())}
-          />
-          <button
-            type="button"
-            disabled={newActor === "" || grants.some(({ actor }) => actor === newActor)}
-            onClick={addGrant}
-          >
-            Add a grant
-          </button>
-        </div>
-        <div class="card save">
-          <input name="note" aria-label="Note" placeholder="Why, for the reviewer" maxLength={500} />
-          <button type="button" disabled={!edited} onClick={discard}>
-            Discard
-          </button>
-          <button class="primary" disabled={!edited}>
-            Save as a draft
-          </button>
-        </div>
-      </form>
+      <PolicyForm edition={edition} status={status} />
     </AdminPage>
   );
 }
 
-function Expiry({
-  value,
-  onChange,
-}: {
-  value?: string;
-  onChange: (value: string | undefined) => void;
-}): VNode {
-  return (
-    <label class="row">
-      <span class="caption">Expires</span>
-      <input
-        placeholder="never"
-        value={value ?? ""}
-        onInput={({ currentTarget }) => onChange(currentTarget.value.trim() || undefined)}
-      />
-      <span class="hint">Like 2030-01-31T00:00:00Z</span>
-    </label>
+/** It is no `form` element, so Enter in a field sends nothing. */
+function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatus }): VNode {
+  const readOnly = whyReadOnly(status) !== undefined;
+  const cell = readOnly ? noEdits : unsavedOf(status);
+  const editor = useEditor(edition, cell);
+  const { unsaved, form, carried, problems, sourceOf, replace } = editor;
+  const { note = "", newActor = "", newPerson = "", begunOn } = unsaved;
+  const { draft, show, actor: sought = "" } = useCell(address).query;
+  useEffect(() => void (show === "people" && focusSoon(PEOPLE)), [show]);
+
+  const ids = (kind: string): string[] => [...form.keys()].filter((id) => id.startsWith(kind));
+  const grants = ids("grant:");
+  const found = grants.filter(
+    (id) =>
+      id.includes(sought.trim().toLowerCase(), "grant:".length) ||
+      carried.has(id) ||
+      problems.some(({ part }) => part === id),
   );
+  const aboutPeople = problems.filter(({ part }) => part === "people").map(({ message }) => message);
+  return (
+    <div class="editor stack">
+      {carried.size > 0 && begunOn !== edition.revision && (
+        <p class="notice" role="status">
+          The policy has changed since these edits were begun. They are carried onto version {edition.version}
+          .
+        </p>
+      )}
+      <Summary form={form} carried={carried} problems={problems} />
+      <fieldset disabled={readOnly}>
+        <PartView View={BaselineCard} {...sourceOf("baseline")} />
+      </fieldset>
+      {(grants.length > MANY || sought !== "") && (
+        <Field
+          label="Find an actor"
+          value={sought}
+          onInput={(actor) => filterBy({ actor })}
+          hint={`${found.length} of ${grants.length} grants are shown. Those that you have edited always are.`}
+        />
+      )}
+      <fieldset class="stack" disabled={readOnly}>
+        <div class="stack grants" data-many={grants.length > MANY}>
+          {found.map((id) => (
+            <PartView key={id} View={GrantCard} {...sourceOf(id)} />
+          ))}
+        </div>
+        <Adder
+          label="New actor"
+          button="Add a grant"
+          value={newActor}
+          onInput={(text) => update(cell, { newActor: text })}
+          onAdd={(actor) => {
+            if (partsOf(form, "grant").some(([, one]) => one.actor?.trim() === actor))
+              return `${actor} already has a grant. Edit that one, or choose another name.`;
+            update(cell, { newActor: "" });
+            return void focusSoon(idOf(add(editor, `grant:${actor}`, { actor }), "allow"));
+          }}
+        />
+        <section
+          id={PEOPLE}
+          class="card"
+          aria-label="People"
+          tabIndex={-1}
+          aria-describedby={describedBy(PEOPLE, aboutPeople)["aria-describedby"]}
+        >
+          <header>
+            <h2>People</h2>
+            <span class="hint">You and a person whom you add cannot approve each other's drafts.</span>
+          </header>
+          <Remarks id={PEOPLE} problems={aboutPeople} />
+          <ul>
+            {ids("person:").map((id) => (
+              <PartView key={id} View={PersonRow} {...sourceOf(id)} />
+            ))}
+          </ul>
+          <Adder
+            label="New person"
+            button="Add a person"
+            value={newPerson}
+            onInput={(text) => update(cell, { newPerson: text })}
+            onAdd={(name) => {
+              if (partsOf(form, "person").some(([, one]) => one.name?.trim() === name))
+                return `Somebody is already called ${name}. Change their roles, or choose another name.`;
+              update(cell, { newPerson: "" });
+              return void focusSoon(idOf(add(editor, `person:${name}`, { name }), "roles"));
+            }}
+          />
+        </section>
+        <PartView View={InspectionCard} {...sourceOf("inspection")} />
+      </fieldset>
+      {!readOnly && (
+        <SaveBar
+          revision={edition.revision}
+          note={note}
+          edited={carried.size > 0}
+          typed={carried.size > 0 || note + newActor + newPerson !== ""}
+          onNote={(text) => update(cell, { note: text })}
+          onDiscard={() => replace({ edits: {}, note: "", newActor: "", newPerson: "" })}
+          onSave={editor.save}
+        />
+      )}
+      {draft !== undefined && !readOnly && (
+        <Reopen key={draft} id={draft} inHand={carried.size > 0 || note !== ""} onLoad={replace} />
+      )}
+    </div>
+  );
+}
+
+/** Adds a part, and gives its id. A part that was renamed or removed may still have the one that is wanted. */
+function add({ form, sourceOf }: Editor, wanted: string, is: Texts): string {
+  let id = wanted;
+  while (form.has(id)) id += ":";
+  sourceOf(id).onEdit(id, () => ({ is }));
+  return id;
 }

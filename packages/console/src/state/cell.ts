@@ -41,9 +41,14 @@ export function storedCell<Value>(storage: Storage, name: string, empty: Value):
     }
   };
   const cell = new Cell(read());
-  cell.subscribe(() => storage.setItem(key, JSON.stringify(cell.value)));
+  const show = cell.set.bind(cell);
+  cell.set = (value) => {
+    show(value);
+    storage.setItem(key, JSON.stringify(value));
+  };
   addEventListener("storage", (event) => {
-    if (event.storageArea === storage && event.key === key) cell.set(read());
+    // Written back, it could overwrite what the other tab has stored since.
+    if (event.storageArea === storage && event.key === key) show(read());
   });
   return cell;
 }

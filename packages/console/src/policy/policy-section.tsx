@@ -42,7 +42,7 @@ function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatu
   const cell = readOnly ? noEdits : unsavedOf(status);
   const editor = useEditor(edition, cell);
   const { unsaved, form, carried, problems, sourceOf, replace } = editor;
-  const { note = "", newActor = "", newPerson = "", begunOn } = unsaved;
+  const { note = "", newActor = "", newPerson = "", begunOn, reopened } = unsaved;
   const { draft, show, actor: sought = "" } = useCell(address).query;
   useEffect(() => void (show === "people" && focusSoon(PEOPLE)), [show]);
 
@@ -57,6 +57,13 @@ function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatu
   const aboutPeople = problems.filter(({ part }) => part === "people").map(({ message }) => message);
   return (
     <div class="editor stack">
+      {reopened !== undefined && (
+        <p class="notice" role="status">
+          {carried.size > 0
+            ? `Reopened from ${reopened}. Saving makes a new draft.`
+            : `Nothing of ${reopened} differs from the version in force.`}
+        </p>
+      )}
       {carried.size > 0 && begunOn !== edition.revision && (
         <p class="notice" role="status">
           The policy has changed since these edits were begun. They are carried onto version {edition.version}
@@ -130,9 +137,9 @@ function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatu
           revision={edition.revision}
           note={note}
           edited={carried.size > 0}
-          typed={carried.size > 0 || note + newActor + newPerson !== ""}
+          typed={carried.size > 0 || [note, newActor, newPerson, reopened].some(Boolean)}
           onNote={(text) => update(cell, { note: text })}
-          onDiscard={() => replace({ edits: {}, note: "", newActor: "", newPerson: "" })}
+          onDiscard={() => replace({ edits: {}, note: "", newActor: "", newPerson: "", reopened: undefined })}
           onSave={editor.save}
         />
       )}

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { describedBy, type FieldProps, Remarks } from "../../components/field.tsx";
+import { Decide } from "../../decide/decide.tsx";
 import { carry, type Choice, type Edit, resolve } from "./carry.ts";
 import type { Problem } from "./form.ts";
 import { rulesIn, type Texts, YES } from "./texts.ts";
@@ -184,9 +185,9 @@ export function Clashes({ part }: { part: Part }): VNode {
   );
   const clash = (field: string): VNode => {
     const choice = (which: Choice, label: string): VNode => (
-      <button type="button" onClick={() => part.choose(field, which)}>
+      <Decide subject={`${which} ${theirs?.[field]}`} onDecide={() => part.choose(field, which)}>
         {label}
-      </button>
+      </Decide>
     );
     const removal = theirs
       ? "You removed this, and somebody else has changed it since."

@@ -61,5 +61,6 @@ async function unsavedIn(id: string): Promise<Unsaved> {
     edits: editsBetween(formOf(base), formOfDraft(base, draft)),
     note: draft.note,
     begunOn: draft.revision,
+    reopened: id,
   };
 }

@@ -8,6 +8,8 @@ export interface Unsaved {
   readonly edits: Edits;
   /** The revision on which the edits were begun. */
   readonly begunOn?: number | undefined;
+  /** The draft from which they were taken. */
+  readonly reopened?: string | undefined;
   readonly note?: string | undefined;
   readonly newActor?: string;
   readonly newPerson?: string;

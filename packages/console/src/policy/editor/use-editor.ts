@@ -63,7 +63,7 @@ export function useEditor(edition: Edition, cell: Cell<Unsaved>): Editor {
       const { id } = await call<DraftView>("/v1/policy/drafts", proposal);
       // What was typed while the host answered is in no draft.
       if (JSON.stringify(cell.value.edits) === JSON.stringify(sent.edits))
-        update(cell, { edits: {}, note: undefined });
+        update(cell, { edits: {}, note: undefined, reopened: undefined });
       if (document.querySelector(".editor")) go({ section: "reviews", path: [id] });
     } catch (error) {
       setRefused({

@@ -151,7 +151,7 @@ export function refusalKind({ door, code, subject, needs, error }: Refusal): str
 }
 
 /** Each request for a grant in a history, as it last stood. */
-export function grantsIn(history: readonly LaneEvent[]): Grant[] {
+function grantsIn(history: readonly LaneEvent[]): Grant[] {
   const grants = history.flatMap((event) => (event.kind === "grant" ? [event.grant] : []));
   return [...new Map(grants.map((grant) => [grant.id, grant])).values()];
 }

@@ -60,7 +60,7 @@ export class BrowsingWriter {
   /** For each log, the position of the first event that the store lacks, or has in an older state. */
   readonly #unwritten = new Map<BrowsingLog, number>();
   readonly #closed = new WeakSet<BrowsingLog>();
-  #timer: NodeJS.Timeout | undefined;
+  #scheduled = false;
 
   constructor(store: Pick<LaneStore, "saveBrowsing">) {
     this.#store = store;
@@ -78,7 +78,9 @@ export class BrowsingWriter {
   }
 
   #schedule(): void {
-    if (this.#unwritten.size > 0) this.#timer ??= setTimeout(() => void this.#write(), WRITE_MS).unref();
+    if (this.#scheduled || this.#unwritten.size === 0) return;
+    this.#scheduled = true;
+    setTimeout(() => void this.#write(), WRITE_MS).unref();
   }
 
   async #write(): Promise<void> {
@@ -90,7 +92,7 @@ export class BrowsingWriter {
     });
     if (batches.length > 0)
       await this.#store.saveBrowsing(batches).catch(() => taken.forEach((one) => this.writeSoon(...one)));
-    this.#timer = undefined;
+    this.#scheduled = false;
     this.#schedule();
   }
 }

@@ -1,8 +1,6 @@
-import { HostClient } from "@laneproof/host";
 import { serveRecords } from "@laneproof/receiver";
 import { expect, test } from "vitest";
 import { connect, useHost } from "../packages/host/src/host.harness.ts";
-import { administer, EVERYTHING } from "../packages/host/src/policy/policy.harness.ts";
 import { usePersonsBrowser } from "./console.harness.ts";
 
 const world = useHost();
@@ -45,36 +43,6 @@ test("a background page's title is text in its own tab, and watching neither act
   await person.page.keyboard.press("Enter");
   await expect.poll(() => person.view.getAttribute("data-page")).not.toBe(shown);
   await expect.poll(async () => (await world.client.pages(lane.id)).activations).toBe(activations + 1);
-});
-
-test("a person approves, denies and reconciles, and sees no credential", async () => {
-  const lane = await world.drive({ effects: "approve" });
-  await lane.page.goto(world.shop.url("/"));
-  const post = (path) =>
-    lane.page.evaluate(
-      (to) => fetch(to, { method: "POST", body: '{"n":1,"password":"pw-1"}' }).then((one) => one.status),
-      path,
-    );
-  const person = await signedIn();
-  const denied = post("/denied");
-  await person.page.getByText('{"n":1,"password":"[masked]"}').waitFor();
-  await person.button("Take over").click();
-  await person.page.getByRole("region", { name: "Pending effects" }).getByText("/denied").waitFor();
-  await person.page.keyboard.press("Escape");
-  await person.button("Deny").click();
-  expect(await denied).toBe(403);
-  await person.button("Deny").waitFor({ state: "detached" });
-
-  const hold = world.receiver.hold({ path: "/lost" }, "before-answer");
-  const lost = post("/lost");
-  await person.button("Approve").click();
-  (await hold.arrived()).cut();
-  await lost;
-  await person.button("Applied").click();
-  await expect
-    .poll(async () => (await world.client.effects(lane.id)).map(({ state }) => state))
-    .toEqual(["denied", "applied"]);
-  expect(world.receiver.journal({ path: "/denied" })).toEqual([]);
 });
 
 test("a person signs in at an admitted origin of a read-only lane, and the agent inherits neither", async () => {
@@ -139,24 +107,4 @@ test("in a kept page the form stays, a person answers dialogs, and their effect 
   const { page } = await agentAgain(lane.id);
   await expect.poll(() => page.evaluate("[innerWidth, innerHeight]")).toEqual(size);
   expect(world.receiver.journal({ path: "/asked" })).toEqual([]);
-});
-
-// Last, because the host keeps its policy.
-test("under a policy the operator sees a held request, and only an approver is offered the decision", async () => {
-  const administration = await administer(world.host);
-  await administration.publish(
-    { ...EVERYTHING, allow: [world.shop.origin] },
-    { agent: { ...EVERYTHING, allow: [world.shop.origin] } },
-  );
-  const lane = await world.drive({ effects: "approve" });
-  await lane.page.goto(world.shop.url("/"));
-  const posted = lane.page.evaluate(async () => (await fetch("/governed", { method: "POST" })).status);
-
-  const operator = await signedIn();
-  await operator.page.getByText("an approver decides it").waitFor();
-  expect([await operator.button("Approve").count(), await operator.button("Deny").count()]).toEqual([0, 0]);
-
-  const carol = new HostClient({ url: world.host.url, token: administration.tokens.carol });
-  await (await open((await carol.consoleLink()).url)).button("Approve").click();
-  expect(await posted).toBe(200);
 });

@@ -67,6 +67,7 @@ export type * from "./ledger/ledger-commands.ts";
 export * from "./ledger/ledger.ts";
 export * from "./ledger/look-up.ts";
 export { afterChange, noSuchEffect, ownApproval, undecidable } from "./ledger/refusals.ts";
+export * from "./ledger/title.ts";
 export { canBeReconciled } from "./ledger/transitions.ts";
 export * from "./policy/amendment.ts";
 export type * from "./policy/answers.ts";
@@ -81,7 +82,7 @@ export * from "./policy/people.ts";
 export * from "./policy/policy.ts";
 export * from "./policy/shadowing.ts";
 export * from "./policy/warnings.ts";
-export { type HeldRequest, HeldRequestSchema, maskRequest } from "./request/masking.ts";
+export * from "./request/held-request.ts";
 export type { Message } from "./request/message.ts";
 export * from "./request/origin.ts";
 export {

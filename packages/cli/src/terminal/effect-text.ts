@@ -1,4 +1,4 @@
-import type { Effect, ShownField } from "@laneproof/core";
+import type { Effect, OpenEffect, ShownField } from "@laneproof/core";
 import { say, tableLines } from "./print.ts";
 
 const BRIEF_FIELDS = 8;
@@ -22,7 +22,7 @@ export function sayEffects(effects: readonly Effect[], length: "brief" | "whole"
   });
 }
 
-function sayDetails(effect: Effect, length: "brief" | "whole"): void {
+function sayDetails(effect: Effect & Pick<OpenEffect, "site">, length: "brief" | "whole"): void {
   const { state, name, sentAs, fields = [], decisions = [] } = effect;
   const line = (label: string, text: string | undefined): void =>
     text ? say(`  ${label.padEnd(8)} ${text}`) : undefined;
@@ -34,6 +34,7 @@ function sayDetails(effect: Effect, length: "brief" | "whole"): void {
   if (length === "brief") line("fields", briefly(fields));
   else for (const field of fields) line("field", `${spelled(field)}${field.oneTime ? " (one-time)" : ""}`);
   line("warning", state === "held" ? effect.warning : undefined);
+  line("look at", effect.site?.url);
   line("reason", effect.reason);
   for (const { decision, by, at } of decisions)
     line("decision", `${decision}, by ${by} at ${new Date(at).toISOString()}`);

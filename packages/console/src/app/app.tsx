@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Empty } from "../components/empty.tsx";
+import { Notifications } from "../effects/notifications.tsx";
 import { problem, session } from "../host/api.ts";
 import { link, signOut } from "../host/connection.ts";
 import { useHostView } from "../host/host-view.ts";
@@ -79,6 +80,7 @@ function SignedIn(): VNode {
           <span class="link" data-state={state} role="status">
             {STATUS_LABELS[state]}
           </span>
+          {host && <Notifications {...host} />}
           <button class="quiet" onClick={() => void signOut()}>
             Sign out
           </button>

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 
 /** Characters that draw nothing, or move others. Those that join an emoji are left alone. */
 const UNSEEN =
-  /((?<!\p{Extended_Pictographic}[\uFE0F\p{Emoji_Modifier}]?)[\u200D\uFE0F]|\r\n|(?![\u200D\uFE0F])[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800])/u;
+  /((?<!\p{Extended_Pictographic}[\uFE0F\p{Emoji_Modifier}]?)(?:\u200D|\uFE0F)|\r\n|(?!\u200D|\uFE0F)[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800])/u;
 const SIGNS: Readonly<Record<string, string>> = { "\n": "↵", "\r\n": "↵", "\t": "⇥" };
 
 /** Text that a page chose. It cannot reorder what is around it, and its invisible characters are spelled out. */

@@ -1,81 +1,163 @@
-import type { Effect, HeldRequest } from "@laneproof/core";
+import type { OpenEffect } from "@laneproof/core";
 import type { VNode } from "preact";
+import { PageText } from "../components/page-text.tsx";
 import { TimeLeft } from "../components/time-left.tsx";
+import { Time } from "../components/time.tsx";
 import { Decide } from "../decide/decide.tsx";
 import { ActionDecision } from "../grants/action-decision.tsx";
-import { act, useAnswer } from "../host/api.ts";
-import { EffectLine } from "./effect-line.tsx";
+import { act } from "../host/api.ts";
+import { hrefOf } from "../state/address.ts";
+import { plural } from "./arrange.ts";
+import { RequestLine, StateTag } from "./effect-line.tsx";
+import { ExactRequest } from "./exact-request.tsx";
+import { Fields } from "./field-table.tsx";
+import { Fold } from "./fold.tsx";
+import { Outcome } from "./outcome.tsx";
+import { Picture } from "./picture.tsx";
 
 const UNHEARD = "The page never heard the answer.";
+const NOT_YOURS = "Under this host’s policy, an approver decides it.";
+const MOST_PLACE_CHARACTERS = 200;
+const SHOWS = { "look-up": "where it would show", page: "the page that sent it", origin: "its start page" };
 
-interface EffectCardProps {
-  readonly effect: Effect;
-  readonly laneName?: string;
-  /** Whether the person who sees it may decide it. */
+/** What the signed-in person may do. */
+export interface Rights {
   readonly decides: boolean;
+  /** The operator has the lanes' own pages. */
+  readonly watches: boolean;
 }
 
-/** An effect that is not settled, with the decisions that its state allows. */
-export function EffectCard({ effect, laneName, decides }: EffectCardProps): VNode {
-  const { id, state, epoch, heldUntil, operations = [], name, cause, warning, fields = [] } = effect;
-  const telling = fields.filter(({ value, oneTime }) => value && !oneTime);
+interface CardProps extends Rights {
+  readonly effect: OpenEffect;
+  /** It waits no more, and only keeps its place. */
+  readonly gone: boolean;
+  /** Whether it stands among other lanes' effects. */
+  readonly named: boolean;
+}
+
+/** An effect that waits for a person. All that lies above its buttons comes with the list, so that they never move. */
+export function EffectCard(props: CardProps): VNode {
+  const { effect, gone, named, watches } = props;
+  const { id, state, title, method, cause, held, laneName = effect.lane, fields = [] } = effect;
+  const place = held?.place ?? effect.url.replace(/\?.*/, "");
+  const cut = place.length - MOST_PLACE_CHARACTERS;
+  const url = cut > 0 ? `${place.slice(0, -cut)}… (${plural(cut, "more character")})` : place;
+  const lane = <PageText text={laneName} />;
+  return (
+    <article class="effect-card" data-state={state} aria-label={`${title}: ${method} ${url}`}>
+      <header>
+        {held && <Picture id={id} gone={gone} />}
+        <h4>
+          <a href={hrefOf({ section: "effects", path: [id] })}>
+            <PageText text={title} />
+          </a>
+        </h4>
+        <p class="cause">
+          {cause !== undefined && <PageText text={cause} />}
+          {named && (
+            <span>
+              Lane {watches ? <a href={hrefOf({ section: "lanes", path: [effect.lane] })}>{lane}</a> : lane}
+            </span>
+          )}
+        </p>
+      </header>
+      <RequestLine effect={{ ...effect, url }} />
+      <Fields fields={fields} />
+      {state === "held" ? <Approval {...props} /> : <Doubt {...props} />}
+    </article>
+  );
+}
+
+function Approval({ effect, gone, decides }: CardProps): VNode {
+  const { id, method, sentAs = method, held, heldUntil, warning, fields = [] } = effect;
   const path = `/v1/effects/${id}`;
-  const request = useAnswer<{ request?: HeldRequest }>(state === "held" ? path : undefined)?.request;
-  const button = (label: string, call: string, body = {}): VNode => (
-    <Decide subject={`${id} ${label}`} onDecide={() => act(`${path}/${call}`, body)}>
+  const shortened = fields.some(({ cut, omitted }) => cut ?? omitted);
+  return (
+    <>
+      {held?.body !== undefined && (
+        <p class="body">
+          <PageText text={held.body} />
+          {held.cut !== 0 && <small> {plural(held.cut ?? 0, "more character")}</small>}
+        </p>
+      )}
+      {warning !== undefined && <p class="notice warning">{warning}</p>}
+      {held?.complete === false && <p class="hint warning">Part of this request is not shown.</p>}
+      <div class="buttons">
+        {gone ? (
+          <Outcome id={id} />
+        ) : (
+          <span class="hint">
+            Not sent yet. {heldUntil !== undefined && <TimeLeft until={heldUntil} />}
+            {!decides && ` ${NOT_YOURS}`}
+            {decides && !held && " It waits at another host."}
+          </span>
+        )}
+        {decides && (
+          <>
+            <Decide subject={`${id} Deny`} onDecide={() => act(`${path}/deny`)}>
+              Deny
+            </Decide>
+            <Decide
+              subject={`${id} Approve`}
+              class="primary"
+              disabled={!held}
+              onDecide={() => act(`${path}/approve`)}
+            >
+              Approve
+            </Decide>
+          </>
+        )}
+      </div>
+      <footer>
+        {held && !gone && (
+          <Fold summary={shortened ? "Exact request, and its fields in full" : "Exact request"}>
+            <ExactRequest id={id} method={sentAs} decoded={shortened} />
+          </Fold>
+        )}
+        {decides && held && <ActionDecision effect={effect} />}
+      </footer>
+    </>
+  );
+}
+
+function Doubt({ effect, gone, decides }: CardProps): VNode {
+  const { id, epoch, createdAt, reason = UNHEARD, site } = effect;
+  const button = (label: string, outcome: string): VNode => (
+    <Decide subject={`${id} ${label}`} onDecide={() => act(`/v1/effects/${id}/reconcile`, { outcome })}>
       {label}
     </Decide>
   );
   return (
-    <div class="effect-card" data-state={state}>
-      {name !== undefined && <b>{name}</b>}
-      <EffectLine effect={{ ...effect, url: request?.url ?? effect.url }} />
-      <span class="facts">
-        {laneName !== undefined && <bdi class="holder">{laneName}</bdi>}
+    <>
+      <p class="hint">
+        <StateTag effect={effect} /> <PageText text={reason} />
+      </p>
+      <p class="when">
+        <Time at={createdAt} />
         <span>epoch {epoch}</span>
-        {cause !== undefined && <bdi>{cause}</bdi>}
-        {operations.length > 0 && <span>{operations.join(", ")}</span>}
-        {state === "held" && heldUntil !== undefined && <TimeLeft until={heldUntil} />}
-      </span>
-      {request && request.body !== "" && <pre tabIndex={0}>{request.body}</pre>}
-      {state !== "held" && telling.length > 0 && (
-        <pre tabIndex={0}>
-          {telling.map((field) => `${field.name}: ${JSON.stringify(field.value)}`).join("\n")}
-        </pre>
-      )}
-      {state === "held" && warning !== undefined && <p class="notice warning">{warning}</p>}
-      {request?.complete === false && <p class="notice warning">Part of this request is not shown.</p>}
-      {!decides && state !== "in-flight" && (
-        <p class="hint">
-          {state === "held" ? "Not sent yet." : (effect.reason ?? UNHEARD)} Under this host’s policy, an
-          approver decides it.
+        <code>{id}</code>
+      </p>
+      {site && (
+        <p class="look hint">
+          <a href={site.url} target="_blank" rel="noopener noreferrer">
+            Open the site
+          </a>{" "}
+          at {SHOWS[site.shows]}: <code>{site.url.replace(/^https:\/\//, "")}</code>
+          {site.find !== undefined && (
+            <>
+              , and look for{" "}
+              <q>
+                <PageText text={site.find} />
+              </q>
+            </>
+          )}
         </p>
       )}
-      {decides && state === "held" && (
-        <div class="buttons">
-          <span class="hint">Not sent yet.</span>
-          {button("Deny", "deny")}
-          <Decide
-            subject={`${id} Approve`}
-            class="primary"
-            disabled={!request}
-            onDecide={() => act(`${path}/approve`)}
-          >
-            Approve
-          </Decide>
-        </div>
-      )}
-      {decides && <ActionDecision effect={effect} />}
-      {state === "in-flight" && <p class="hint">Sent. The page is waiting for the answer.</p>}
-      {decides && (state === "unknown" || state === "answered") && (
-        <>
-          <p class="hint">{effect.reason ?? UNHEARD} Look on the site, then say what happened.</p>
-          <div class="buttons">
-            {button("Not applied", "reconcile", { outcome: "not-applied" })}
-            {button("Applied", "reconcile", { outcome: "applied" })}
-          </div>
-        </>
-      )}
-    </div>
+      <div class="buttons reconcile">
+        {decides && button("Applied", "applied")}
+        {decides && button("Not applied", "not-applied")}
+        {gone ? <Outcome id={id} /> : !decides && <span class="hint">{NOT_YOURS}</span>}
+      </div>
+    </>
   );
 }

@@ -1,16 +1,30 @@
 import type { Effect } from "@laneproof/core";
 import type { VNode } from "preact";
 
-export function EffectLine({ effect: { state, status, method, url } }: { effect: Effect }): VNode {
+export function EffectLine({ effect }: { effect: Effect }): VNode {
   return (
     <span class="effect-line">
-      <span class={`tag ${state}`}>
-        {state}
-        {status !== undefined && ` ${status}`}
-      </span>
-      <code title={url}>
-        <b>{method}</b> {url.replace(/^https:\/\//, "")}
-      </code>
+      <StateTag effect={effect} />
+      <RequestLine effect={effect} />
     </span>
+  );
+}
+
+export function StateTag({ effect: { state, status } }: { effect: Effect }): VNode {
+  return (
+    <span class={`tag ${state}`}>
+      {state}
+      {status !== undefined && ` ${status}`}
+    </span>
+  );
+}
+
+/** The real method and the address. */
+export function RequestLine({ effect: { method, sentAs, url } }: { effect: Effect }): VNode {
+  return (
+    <code class="request-line">
+      <b>{method}</b> {url.replace(/^https:\/\//, "")}
+      {sentAs !== undefined && <small> sent as {sentAs}</small>}
+    </code>
   );
 }

@@ -1,50 +1,39 @@
-import type { Effect, Grant } from "@laneproof/core";
+import type { Grant, OpenEffect } from "@laneproof/core";
 import type { VNode } from "preact";
-import { SteadyList } from "../decide/steady-list.tsx";
 import { GrantRequests } from "../grants/grant-card.tsx";
 import { GrantsInForce } from "../grants/in-force.tsx";
-import { useAnswer } from "../host/api.ts";
-import { EffectCard } from "./effect-card.tsx";
-import { EffectLine } from "./effect-line.tsx";
-
-const MOST_SETTLED_SHOWN = 30;
+import { OpenEffects, summaryOf } from "./open-effects.tsx";
+import { Settled } from "./settled.tsx";
 
 interface LaneEffectsProps {
   readonly laneId: string;
-  readonly open: readonly Effect[];
+  readonly open: readonly OpenEffect[];
   readonly grants: readonly Grant[];
   readonly decides: boolean;
 }
 
 export function LaneEffects({ laneId, open, grants, decides }: LaneEffectsProps): VNode {
-  const all = useAnswer<{ effects: Effect[] }>(`/v1/lanes/${laneId}/effects`)?.effects ?? [];
-  const settled = all.filter(({ id }) => !open.some((effect) => effect.id === id));
   const lanes = [{ id: laneId, name: "", grants: [...grants] }];
   return (
     <section class="lane-effects" aria-label="Effects of this lane">
       <GrantRequests lanes={lanes} decides={decides} />
-      <h2>Open effects</h2>
-      <SteadyList
-        label="Open effects"
-        items={open}
-        empty={
-          <p class="hint">None. A request that needs approval, or whose outcome is unknown, waits here.</p>
-        }
-      >
-        {(effect) => <EffectCard effect={effect} decides={decides} />}
-      </SteadyList>
+      <section tabIndex={-1}>
+        <div class="effects-heading">
+          <h2>Open effects</h2>
+          <span class="hint">{summaryOf(open)}</span>
+        </div>
+        <OpenEffects
+          effects={open}
+          decides={decides}
+          watches
+          named={false}
+          empty={
+            <p class="hint">None. A request that needs approval, or whose outcome is unknown, waits here.</p>
+          }
+        />
+      </section>
       <GrantsInForce lanes={lanes} decides={decides} />
-      {settled.length > 0 && <h2>Settled</h2>}
-      <ul class="settled">
-        {settled
-          .slice(-MOST_SETTLED_SHOWN)
-          .toReversed()
-          .map((effect) => (
-            <li key={effect.id} title={effect.reason}>
-              <EffectLine effect={effect} />
-            </li>
-          ))}
-      </ul>
+      <Settled laneId={laneId} open={open} />
     </section>
   );
 }

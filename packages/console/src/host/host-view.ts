@@ -1,4 +1,4 @@
-import type { Effect, LaneOverview, PolicyStatus } from "@laneproof/core";
+import type { LaneOverview, OpenEffect, PolicyStatus } from "@laneproof/core";
 import { useAnswer } from "./api.ts";
 
 /** What every page of the console is given. */
@@ -7,12 +7,12 @@ export interface HostView {
   readonly status: PolicyStatus;
   readonly lanes: readonly LaneOverview[];
   /** The effects that are not settled, also those of lanes that have ended. */
-  readonly effects: readonly Effect[];
+  readonly effects: readonly OpenEffect[];
 }
 
 export function useHostView(): HostView | undefined {
   const lanes = useAnswer<{ lanes: LaneOverview[] }>("/v1/console/lanes")?.lanes;
-  const effects = useAnswer<{ effects: Effect[] }>("/v1/effects")?.effects ?? [];
+  const effects = useAnswer<{ effects: OpenEffect[] }>("/v1/effects")?.effects ?? [];
   const status = useAnswer<PolicyStatus>("/v1/policy");
   return lanes && status && { status, lanes, effects };
 }

@@ -1,4 +1,4 @@
-import type { Effect, LaneOverview, LaneSummary } from "@laneproof/core";
+import type { OpenEffect, LaneOverview, LaneSummary } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { Empty } from "../components/empty.tsx";
@@ -18,7 +18,7 @@ interface LanePageProps {
   readonly id: string;
   /** Nothing once the host no longer lists the lane. */
   readonly overview: LaneOverview | undefined;
-  readonly open: readonly Effect[];
+  readonly open: readonly OpenEffect[];
   readonly decides: boolean;
 }
 

@@ -69,6 +69,7 @@ const CALLERS = {
   "effect.list": ["holder-or-operator", "approver", "auditor"],
   "effect.list-open": ["operator", "approver", "admin", "auditor"],
   "effect.show": ["operator", "approver"],
+  "effect.picture": ["operator", "approver"],
   "effect.approve": ["approver"],
   "effect.deny": ["approver"],
   "effect.reconcile": ["approver"],

@@ -1,12 +1,10 @@
 import type { Field } from "../request/fields.ts";
 import type { ParsedRequest } from "../request/parse.ts";
+import type { FormInputs } from "../request/shown-fields.ts";
 import { namesAntiForgeryToken, namesRead, saysChange, saysCommit, wordsOf } from "../request/vocabulary.ts";
 
 /** The form of the element that was clicked, or that had the focus. */
-export interface Form {
-  /** The names of its password inputs, and of the hidden inputs whose names no other input has. */
-  readonly passwords: readonly string[];
-  readonly hidden: readonly string[];
+export interface Form extends FormInputs {
   /** How many fields it has to type in, passwords included. */
   readonly typable: number;
 }
@@ -58,6 +56,11 @@ export function blockingOf(request: ParsedRequest, cause: Cause): Blocking {
   if (cause.periodic) return "never";
   if (likelyChange || cause.since === "script") return "until-settled";
   return cause.since === "nothing" ? "never" : "briefly";
+}
+
+/** Whether to show a request apart from those that an agent's input was for. */
+export function isChatter(request: ParsedRequest, cause: Cause): boolean {
+  return (cause.by === "page" || cause.routine) && !looksLikeChange(request);
 }
 
 /** Whether a request has a sign of being a real change, whoever sent it. */

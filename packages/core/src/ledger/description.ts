@@ -6,10 +6,11 @@ import { headerOf } from "../request/outgoing.ts";
 import { MESSAGE, type ParsedRequest } from "../request/parse.ts";
 import { showFields } from "../request/shown-fields.ts";
 import { looksRandom } from "../request/vocabulary.ts";
-import type { ShownField } from "../schemas/effect.ts";
-import { blockingOf, type Cause } from "./cause.ts";
+import type { ShownField, SiteLink } from "../schemas/effect.ts";
+import { blockingOf, type Cause, isChatter } from "./cause.ts";
 import type { Description } from "./ledger-commands.ts";
 import { lookUpOf } from "./look-up.ts";
+import { siteLinkOf } from "./site-link.ts";
 
 /** How long a doubt blocks when the page sent the request by itself, some time after an input. */
 export const BRIEF_BLOCK_MS = 60_000;
@@ -24,7 +25,7 @@ export interface LedgerKey {
   /** True if whoever reads the store has the digests' key too, and so could test guesses at what went into one. */
   readonly readable?: boolean;
   digest(bytes: Uint8Array): string;
-  seal(fields: readonly ShownField[]): string;
+  seal(value: readonly ShownField[] | SiteLink): string;
 }
 
 /** What people are shown of a request. It is all that is kept of one that was refused. */
@@ -33,20 +34,21 @@ export function describeRequest(request: ParsedRequest, cause: Cause, name: stri
     request,
     cause,
     name,
-    showFields(request, cause.by === "page" ? [] : cause.form?.passwords).open,
+    showFields(request, cause.by === "page" ? undefined : cause.form).open,
   );
 }
 
-/** The same, with all that it takes to tell a repeat and to look the effect up. */
+/** The same, with all that it takes to tell a repeat and to look the effect up. `isRead` is as for `siteLinkOf`. */
 export function describeEffect(
   request: ParsedRequest,
   cause: Cause,
   decision: PassingEffect,
   key: LedgerKey,
   now: number,
+  isRead: (url: URL) => boolean = () => false,
 ): Description {
   const input = cause.by === "page" ? undefined : cause;
-  const { open, whole } = showFields(request, input?.form?.passwords);
+  const { open, whole } = showFields(request, input?.form);
   const { exact, loose } = contentOf(
     key.readable ? withoutPasswords(request, input?.form?.passwords) : request,
     input?.form?.hidden,
@@ -59,6 +61,7 @@ export function describeEffect(
       : decision.knownChange
         ? "until-settled"
         : blockingOf(request, cause);
+  const site = blocking === "never" ? undefined : siteLinkOf(request, lookUp, isRead);
   const digestOf = (text: string | undefined): string | undefined =>
     text ? key.digest(Buffer.from(JSON.stringify([request.action.text, text]))) : undefined;
   return {
@@ -78,6 +81,8 @@ export function describeEffect(
     gesture: input?.gesture,
     control: input?.control,
     sealed: whole.length === 0 ? undefined : key.seal(whole),
+    sealedSite: site && key.seal(site),
+    chatter: !decision.knownChange && isChatter(request, cause) ? true : undefined,
   };
 }
 

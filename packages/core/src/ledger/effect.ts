@@ -14,7 +14,7 @@ export const NEXT_EFFECT_STATES: Readonly<Record<EffectState, readonly EffectSta
   "not-applied": [],
 };
 
-/** The fields that serve only to refuse a repeat or to look one up. They are dropped when the effect settles. */
+/** The fields that serve only to refuse a repeat or to decide the effect. They are dropped when the effect settles. */
 const whileOpen = {
   /** Keyed digests of its `Content`, of its Idempotency-Key, and of the text that its look-up would find. */
   digest: Type.Optional(Type.String()),
@@ -26,8 +26,11 @@ const whileOpen = {
   control: Type.Optional(Type.String()),
   /** Its answer was so slow that a client may have given its click up. Until then, its content is refused once more. */
   slowUntil: Type.Optional(Type.Number()),
-  /** Its fields' values, encrypted. */
+  /** Its fields' values, and its `SiteLink`, encrypted. */
   sealed: Type.Optional(Type.String()),
+  sealedSite: Type.Optional(Type.String()),
+  laneName: Type.Optional(Type.String()),
+  chatter: Type.Optional(Type.Literal(true)),
 };
 
 /**

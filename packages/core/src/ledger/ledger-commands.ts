@@ -32,6 +32,9 @@ export type Description = Pick<
   | "gesture"
   | "control"
   | "sealed"
+  | "sealedSite"
+  | "laneName"
+  | "chatter"
 >;
 
 /** A request that would be an effect. */

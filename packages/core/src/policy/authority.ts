@@ -85,6 +85,16 @@ export function decideWithin(
   return decision;
 }
 
+/** Whether any request could need approval under these terms. */
+export function mayHold(authority: PolicyAuthority, declared: EgressTerms): boolean {
+  const all: readonly EgressTerms[] = [declared, ...(authority.kind === "limited" ? authority.layers : [])];
+  return all.some(
+    ({ effects, rules = [], granted }) =>
+      effects === "approve" ||
+      [...rules, ...(granted?.rules ?? [])].some(({ effect }) => effect === "approve"),
+  );
+}
+
 /** Why a request that was let through as `before` may no longer go on, now that it would be judged `now`. */
 export function refusalToGoOn(before: Passing, now: EgressDecision): LaneproofError | undefined {
   if (now.kind === "refused") return now.refusal;

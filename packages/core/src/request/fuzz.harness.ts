@@ -5,6 +5,7 @@ import { decideEgress } from "../egress/egress.ts";
 import { fixOf } from "../egress/fix.ts";
 import { claimsOver } from "../ledger/claims.ts";
 import { describeEffect } from "../ledger/description.ts";
+import { titleOf } from "../ledger/title.ts";
 import { withoutValues } from "../ledger/effect.ts";
 import { BUILT_IN_PRESET_NAMES } from "../rules/built-in-presets.ts";
 import { builtInPreset } from "../rules/preset.ts";
@@ -97,7 +98,13 @@ export function fuzzParser({ seed, runs, most }) {
     const socket = parseRequest({ method: "GET", url, purpose: "websocket", headers });
     for (const one of [request, parseMessage(socket, { data, binary: odd.hasHeader })]) {
       const decision = decideEgress(termsOf("allow", FUZZED_RULES, { presets }), one);
-      if (decision.kind === "effect") describeEffect(one, { by: "page", text: "" }, decision, KEY, 0);
+      if (decision.kind === "effect")
+        expect(
+          titleOf({
+            url: url.href,
+            ...describeEffect(one, { by: "page", text: "" }, decision, KEY, 0, () => true),
+          }),
+        ).not.toBe("");
       expect(maskRequest(one).body.length).toBeLessThanOrEqual(65_536);
     }
     if (odd.method.startsWith("P")) expect(decideEgress(termsOf("none"), request).kind).toBe("refused");

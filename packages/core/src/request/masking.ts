@@ -1,5 +1,5 @@
 import { type Node as JsonNode, parseTree } from "jsonc-parser";
-import { type Static, Type } from "typebox";
+import type { HeldRequest } from "../schemas/effect.ts";
 import { mediaTypeOf, multipartPieces, textOf } from "./outgoing.ts";
 import type { ParsedRequest } from "./parse.ts";
 import { tokensAmong } from "./path-tokens.ts";
@@ -12,21 +12,16 @@ const CREDENTIAL_PARTS =
 const CREDENTIAL_WORDS =
   /(^| )(pass|pwd?|pin|[th]?otp|mfa|cvv|cvc|csc|ssn|auth|jwt|bearer|sig|sid|session)( |$)|^(code|key)$/;
 
-/** A held request as an approver sees it. It is kept in memory while the request is held, and never stored. */
-export const HeldRequestSchema = Type.Object({
-  url: Type.String({ description: "The whole URL, with credentials masked." }),
-  body: Type.String({ description: "The body with credentials masked, or a note on why it is not shown." }),
-  complete: Type.Boolean({ description: "False if something other than a credential was left out." }),
-});
-export type HeldRequest = Static<typeof HeldRequestSchema>;
-
-type Shown = Omit<HeldRequest, "url">;
+type Shown = Pick<HeldRequest, "body" | "complete">;
 
 /**
  * Masks by field name, in the query and in JSON, form and multipart bodies, also where one is nested in
  * another. A secret under a harmless name is shown, unless it is among `passwords`, the form's password inputs.
  */
-export function maskRequest(request: ParsedRequest, passwords: readonly string[] = []): HeldRequest {
+export function maskRequest(
+  request: ParsedRequest,
+  passwords: readonly string[] = [],
+): Omit<HeldRequest, "fields"> {
   const { protocol, host, pathname, search } = request.url;
   const path = maskPath(pathname);
   const shown =

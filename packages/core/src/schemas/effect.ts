@@ -5,6 +5,15 @@ const ShownFieldSchema = Type.Object({
   name: Type.String(),
   value: Type.Optional(Type.String()),
   oneTime: Type.Optional(Type.Literal(true, { description: "A token or the like, new at each submission." })),
+  unlikeToken: Type.Optional(Type.Literal(true, { description: "It has a token's name, but no such value." })),
+  selects: Type.Optional(Type.Literal(true, { description: "It chooses the operation." })),
+  inQuery: Type.Optional(Type.Literal(true)),
+  input: Type.Optional(
+    Type.Enum(["changed", "hidden"], { description: "What its page says of the form's input of that name." }),
+  ),
+  file: Type.Optional(Type.Object({ name: Type.String(), bytes: Type.Integer() })),
+  cut: Type.Optional(Type.Integer({ description: "How many characters of its value are not shown." })),
+  omitted: Type.Optional(Type.Integer({ description: "It is no field, and stands for this many others." })),
 });
 export type ShownField = Static<typeof ShownFieldSchema>;
 
@@ -83,3 +92,49 @@ export const EffectSchema = Type.Object({
 });
 export type Effect = Readonly<Static<typeof EffectSchema>>;
 
+
+const complete = Type.Boolean({ description: "False if something other than a credential was left out." });
+
+/** A held request as an approver sees it. It is kept in memory while the request is held, and never stored. */
+export const HeldRequestSchema = Type.Object({
+  url: Type.String({ description: "The whole URL, with credentials masked." }),
+  body: Type.String({ description: "The body with credentials masked, or a note on why it is not shown." }),
+  complete,
+  fields: Type.Array(ShownFieldSchema, { description: "Up to 1,000 fields of 20,000 characters." }),
+});
+export type HeldRequest = Static<typeof HeldRequestSchema>;
+
+const HeldSummarySchema = Type.Object({
+  place: Type.String({ description: "The URL up to its query, with credentials masked." }),
+  body: Type.Optional(Type.String({ description: "The start of a body that has no fields." })),
+  cut: Type.Optional(Type.Integer({ description: "How many more characters that body has." })),
+  complete,
+});
+export type HeldSummary = Static<typeof HeldSummarySchema>;
+
+const SiteLinkSchema = Type.Object(
+  {
+    url: Type.String(),
+    shows: Type.Enum(["look-up", "page", "origin"]),
+    find: Type.Optional(Type.String({ description: "The text that its rule's look-up looks for there." })),
+  },
+  { description: "An address that only reads, at which a person can see whether it was applied." },
+);
+export type SiteLink = Static<typeof SiteLinkSchema>;
+
+/** An effect with all that it takes to decide it. Once it is settled, only `title` is left of that. */
+export const OpenEffectSchema = Type.Object({
+  ...EffectSchema.properties,
+  title: Type.String({ description: "Its name, or else the site's own words for it." }),
+  laneName: Type.Optional(Type.String()),
+  gesture: Type.Optional(Type.String({ description: "The same for all that one input has caused." })),
+  chatter: Type.Optional(
+    Type.Literal(true, { description: "The page sends it by itself, and it has no sign of a real change." }),
+  ),
+  site: Type.Optional(SiteLinkSchema),
+  held: Type.Optional(HeldSummarySchema),
+  queued: Type.Optional(
+    Type.Integer({ description: "While it is held: how many more requests to its origin wait in the browser." }),
+  ),
+});
+export type OpenEffect = Readonly<Static<typeof OpenEffectSchema>>;

@@ -7,6 +7,7 @@ import {
   LaneOverviewSchema,
   LaneStatusSchema,
   LeaseSchema,
+  OpenEffectSchema,
   ProposalSchema,
   SlotStatusSchema,
 } from "@laneproof/core";
@@ -62,8 +63,12 @@ export const TakenOverSchema = Type.Object({
 export const ConsoleLinkSchema = Type.Object({ path: Type.String(), expiresAt: Type.Number() });
 
 export const EffectListSchema = Type.Object({ effects: Type.Array(EffectSchema) });
+export const OpenEffectListSchema = Type.Object({ effects: Type.Array(OpenEffectSchema) });
+export const PictureSchema = Type.Object({
+  image: Type.Optional(Type.String({ description: "A JPEG, in base64, unless there is no picture." })),
+});
 export const EffectDetailSchema = Type.Object({
-  ...EffectSchema.properties,
+  ...OpenEffectSchema.properties,
   request: Type.Optional(HeldRequestSchema),
 });
 export const LaneListSchema = Type.Object({ lanes: Type.Array(LaneStatusSchema) });

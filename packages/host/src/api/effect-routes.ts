@@ -4,41 +4,64 @@ import {
   EmptySchema,
   LaneproofError,
   type LedgerCommand,
+  type OpenEffect,
+  parseShape,
   type Permissions,
   ReconcileSchema,
   showEffect,
   type StoredEffect,
+  titleOf,
 } from "@laneproof/core";
 import { Type } from "typebox";
 import { refuseIfElsewhere } from "../cluster/other-hosts.ts";
 import { decideEffect, effectNamed } from "../ledger/decide.ts";
 import type { DurableLedger } from "../ledger/durable-ledger.ts";
-import { EffectDetailSchema, EffectListSchema } from "./answers.ts";
+import { EffectDetailSchema, EffectListSchema, OpenEffectListSchema, PictureSchema } from "./answers.ts";
 import { approverName, callerAs, nameOf, standingOf } from "./caller.ts";
 import { LANE_ID, liveLane, requireLatestHolder } from "./lane-routes.ts";
-import { type ApiCall, route } from "./route.ts";
+import { type ApiCall, type HostServices, route } from "./route.ts";
 
 const EFFECT_ID = { id: Type.String({ description: "The effect's id." }) };
+const LIMIT = Type.Optional(
+  Type.String({
+    pattern: "^[1-9][0-9]{0,5}$",
+    description: "A number from 1: list only so many of the latest.",
+  }),
+);
 
 export const EFFECT_ROUTES = [
   route("effect.list", "GET /v1/lanes/:id/effects", "List a lane's effects, also after its end")
-    .schema({ params: LANE_ID, answer: EffectListSchema })
+    .schema({ params: LANE_ID, query: { limit: LIMIT }, answer: EffectListSchema })
     .handle(async (call) => {
       const { ledger } = call.services;
       await requireLatestHolder(call);
-      return { effects: (await ledger.ofLane(call.id)).map(effectView(ledger, call.permissions)) };
+      const { limit } = parseShape(Type.Object({ limit: LIMIT }), { ...call.query }, "The query");
+      const latest = limit === undefined ? undefined : Number(limit);
+      return { effects: (await ledger.ofLane(call.id, latest)).map(effectView(ledger, call.permissions)) };
     }),
   route("effect.list-open", "GET /v1/effects", "List the effects that still block others")
-    .schema({ answer: EffectListSchema })
-    .handle(({ services: { ledger }, permissions }) =>
-      ledger.decide(() => ({ effects: ledger.unsettled().map(effectView(ledger, permissions)) })),
-    ),
+    .schema({ answer: OpenEffectListSchema })
+    .handle((call) => {
+      const { ledger } = call.services;
+      return ledger.decide(() => ({
+        effects: ledger.unsettled().map((effect) => forDeciding(call.services, call.permissions, effect)),
+      }));
+    }),
   route("effect.show", "GET /v1/effects/:id", "Show an effect, with its request while it is held")
     .schema({ params: EFFECT_ID, answer: EffectDetailSchema })
-    .handle(async ({ services: { ledger, lanes }, id, permissions }) => {
-      const effect = await effectNamed(ledger, id);
-      const request = lanes.find(effect.lane)?.effects.heldRequest(effect.id);
-      return { ...effectView(ledger, permissions)(effect), request };
+    .handle(async (call) => {
+      const { ledger, lanes } = call.services;
+      const effect = await effectNamed(ledger, call.id);
+      return {
+        ...forDeciding(call.services, call.permissions, effect),
+        request: lanes.find(effect.lane)?.effects.held.inFull(effect.id),
+      };
+    }),
+  route("effect.picture", "GET /v1/effects/:id/picture", "Show the page as it was when a request was held")
+    .schema({ params: EFFECT_ID, answer: PictureSchema })
+    .handle(async ({ services: { ledger, lanes }, id }) => {
+      const { lane } = await effectNamed(ledger, id);
+      return { image: await lanes.find(lane)?.effects.held.picture(id) };
     }),
   route("effect.approve", "POST /v1/effects/:id/approve", "Let a held request leave")
     .schema({ params: EFFECT_ID, body: EmptySchema, answer: EffectSchema })
@@ -89,6 +112,21 @@ export function effectView(
   { seesValues }: Permissions,
 ): (effect: StoredEffect) => Effect {
   return seesValues ? (effect) => ledger.reveal(effect) : showEffect;
+}
+
+/** With no host running there are no `lanes`. */
+export function forDeciding(
+  { ledger, lanes }: Pick<HostServices, "ledger"> & Partial<HostServices>,
+  permissions: Permissions,
+  stored: StoredEffect,
+): OpenEffect {
+  const { id, lane, laneName, gesture, chatter } = stored;
+  const effect = effectView(ledger, permissions)(stored);
+  const values = permissions.seesValues && {
+    site: ledger.siteOf(stored),
+    ...lanes?.find(lane)?.effects.held.inBrief(id),
+  };
+  return { ...effect, title: titleOf(effect), laneName, gesture, chatter, ...values };
 }
 
 export function decide(

@@ -140,7 +140,7 @@ async function heldEffect(call: ApiCall): Promise<{ lane: Lane; stored: StoredEf
 }
 
 function requireHeld(lane: Lane, { id }: StoredEffect): Held["request"] {
-  const request = lane.effects.parsedWhileHeld(id);
+  const request = lane.effects.held.parsed(id);
   if (request) return request;
   throw new LaneproofError("STALE_EFFECT", `Effect ${id} is no longer held, so nothing was decided.`);
 }

@@ -116,6 +116,7 @@ async function callLaneAndEffects() {
   await call("effect.deny", await effectIn("held"));
   await pay();
   expect(await call("effect.show", await effectIn("held"))).toHaveProperty("request");
+  await call("effect.picture", await effectIn("held"));
   await call("effect.approve", await effectIn("held"));
   const unknown = await effectIn("unknown");
   await page.evaluate("fetch('/pay', { method: 'POST' }).then(() => {})");

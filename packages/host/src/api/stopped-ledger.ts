@@ -5,7 +5,7 @@ import { digestOf } from "../runtime/token.ts";
 import { Trace } from "../runtime/tracing.ts";
 import { authorize } from "./access.ts";
 import { approverName, nameOf, personOf } from "./caller.ts";
-import { effectView } from "./effect-routes.ts";
+import { effectView, forDeciding } from "./effect-routes.ts";
 import type { HostServices } from "./route.ts";
 
 /** The calls of the API that need no lane to be open. */
@@ -36,8 +36,8 @@ export function ledgerCalls(
       );
     },
     async effect(id) {
-      const view = effectView(ledger, await authorizeCall("effect.show"));
-      return view(await effectNamed(ledger, id));
+      const permissions = await authorizeCall("effect.show");
+      return forDeciding({ ledger }, permissions, await effectNamed(ledger, id));
     },
     async reconcile(id, outcome) {
       await authorizeCall("effect.reconcile");

@@ -57,7 +57,7 @@ test("a link with the site's token is refused, held or recorded, and a search pa
     await lane.page.click("a", { noWaitAfter: true });
     const effect = await lane.effect({ state });
     expect(effect).toMatchObject({ method: "GET", cause: 'clicked "Trash" on "Posts"' });
-    expect(effect.fields).toContainEqual({ name: "post", value: "7" });
+    expect(effect.fields).toContainEqual(expect.objectContaining({ name: "post", value: "7" }));
     expect([JSON.stringify(effect).includes("S3CRET"), arrivals(world, "/trash", "GET")]).toEqual([
       false,
       Number(effects === "allow"),

@@ -155,6 +155,19 @@ export class Causes {
     };
   }
 
+  /** The page that has sent a request, unless several may have. */
+  pageOf(request: Pick<ParsedRequest, "headers">, cause: Cause): string | undefined {
+    const referer = headerOf(request, "referer");
+    const pages = this.#browser?.pages() ?? [];
+    const acted = pages.filter(
+      ({ targetId }) => cause.by !== "page" && this.#pages.get(targetId)?.gesture.id === cause.gesture,
+    );
+    const named = pages.filter(({ url }) => url.split("#")[0] === referer);
+    const below = pages.filter(({ url }) => referer !== "" && url.startsWith(referer));
+    const likeliest = [acted, named, below, pages].find(({ length }) => length > 0);
+    return likeliest?.length === 1 ? likeliest[0]?.targetId : undefined;
+  }
+
   /** A page may send more requests on a response, so the gesture that caused it is prolonged. */
   answered(cause: Cause): void {
     if (cause.by === "page") return;
@@ -205,6 +218,7 @@ export class Causes {
       form: {
         passwords: names(said.form?.passwords),
         hidden: names(said.form?.hidden),
+        changed: names(said.form?.changed),
         typable: Number(said.form?.typable),
       },
     };

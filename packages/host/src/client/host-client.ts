@@ -13,6 +13,7 @@ import {
   type NamedRefusal,
   type Handoff,
   type HeldRequest,
+  type OpenEffect,
   type HostFacts,
   type HostStatus,
   type IssuedPass,
@@ -159,8 +160,14 @@ export class HostClient {
   }
 
   /** One effect. While it is held, `request` has its URL and body, with credentials masked. */
-  effect(id: string): Promise<Effect & { request?: HeldRequest }> {
+  effect(id: string): Promise<OpenEffect & { request?: HeldRequest }> {
     return this.#call(effectPath(id, ""));
+  }
+
+  /** While an effect is held: a JPEG of its page at that moment, if one could be taken. */
+  async effectPicture(id: string): Promise<Buffer | undefined> {
+    const { image } = await this.#call<{ image?: string }>(effectPath(id, "/picture"));
+    return image === undefined ? undefined : Buffer.from(image, "base64");
   }
 
   approve(id: string): Promise<Effect> {

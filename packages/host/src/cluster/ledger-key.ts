@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
-import type { LedgerKey, ShownField } from "@laneproof/core";
+import type { LedgerKey, ShownField, SiteLink } from "@laneproof/core";
 
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 
@@ -19,15 +19,15 @@ export class EffectsKey implements LedgerKey {
     return createHmac("sha256", this.#digesting).update(bytes).digest("base64url");
   }
 
-  seal(fields: readonly ShownField[]): string {
+  seal(value: readonly ShownField[] | SiteLink): string {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv("aes-256-gcm", this.#sealing, nonce);
-    const text = [cipher.update(JSON.stringify(fields)), cipher.final()];
+    const text = [cipher.update(JSON.stringify(value)), cipher.final()];
     return Buffer.concat([nonce, cipher.getAuthTag(), ...text]).toString("base64url");
   }
 
   /** Undefined if it was encrypted with another key. */
-  unseal(sealed: string): ShownField[] | undefined {
+  unseal(sealed: string): unknown {
     const bytes = Buffer.from(sealed, "base64url");
     try {
       const cipher = createDecipheriv("aes-256-gcm", this.#sealing, bytes.subarray(0, NONCE_BYTES), {
@@ -35,7 +35,7 @@ export class EffectsKey implements LedgerKey {
       });
       cipher.setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
       const text = Buffer.concat([cipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), cipher.final()]);
-      return JSON.parse(text.toString()) as ShownField[];
+      return JSON.parse(text.toString()) as unknown;
     } catch {
       return undefined;
     }

@@ -211,7 +211,7 @@ export class ConsoleSocket implements Viewer {
     const pages = await Promise.allSettled(lanes.map(pagesOf));
     this.#comparing = false;
     const open = this.#host.ledger.unsettled().map(({ id, state }) => id + state);
-    const writes = lanes.map((lane) => lane.traffic.arrivals.writes);
+    const writes = lanes.map((lane) => [lane.traffic.arrivals.writes, lane.effects.held.queued]);
     const { changeCount } = this.#host.governance.inForce;
     const now = JSON.stringify([lanes.map(overviewOf), pages, open, writes, changeCount]);
     if (now !== this.#seen) this.#send({ kind: "changed" });

@@ -60,7 +60,7 @@ export class Lane {
   readonly policy: PolicyAnswers;
   readonly effects: Pick<
     LaneEffects,
-    "all" | "find" | "pending" | "isAwaited" | "watch" | "heldRequest" | "parsedWhileHeld" | "stateDifferent"
+    "all" | "find" | "pending" | "isAwaited" | "watch" | "held" | "stateDifferent"
   >;
   readonly outcomes: Pick<OutcomeTracker, "told" | "unattended">;
   readonly traffic: Pick<LaneGate, "arrivals" | "departures" | "failures">;

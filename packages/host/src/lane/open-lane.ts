@@ -7,6 +7,7 @@ import {
   type LaneFacts,
   LaneproofError,
   type LaneTerms,
+  mayHold,
   messageOf,
   parseRequest,
   slotOf,
@@ -19,9 +20,12 @@ import { Uploads } from "../browser/files/uploads.ts";
 import { Causes } from "../causes/causes.ts";
 import type { Membership } from "../cluster/membership.ts";
 import type { DurableLedger } from "../ledger/durable-ledger.ts";
+import { HeldPictures } from "../ledger/held-pictures.ts";
+import { HeldRequests } from "../ledger/held-requests.ts";
 import { LaneEffects } from "../ledger/lane-effects.ts";
 import { LookUps } from "../ledger/look-ups.ts";
 import { OutcomeTracker } from "../ledger/outcome-tracker.ts";
+import { QueuedRequests } from "../ledger/queued-requests.ts";
 import type { NetworkDoor } from "../network-door/door.ts";
 import type { Doors } from "../network-door/doors.ts";
 import { pageReader } from "../network-door/read-page.ts";
@@ -125,8 +129,22 @@ export async function openLane(
       reader: pageReader(upstream),
       mayRead: (url) => mayRead(url, grants.terms, policy),
     });
-    effects = await LaneEffects.open({ lane, ledger, lease, lookUps, approvalMs: terms.approvalMs });
     const causes = new Causes();
+    const pictures = new HeldPictures(causes, () => takeover.current !== undefined);
+    const queue = new QueuedRequests(
+      causes,
+      () => kept.mayActForAnother() || mayHold(policy.authority(), grants.terms),
+    );
+    effects = await LaneEffects.open({
+      lane,
+      laneName: terms.name,
+      ledger,
+      lease,
+      lookUps,
+      held: new HeldRequests(pictures, queue),
+      isRead: (url) => mayRead(url, grants.terms, policy) !== undefined,
+      approvalMs: terms.approvalMs,
+    });
     const outcomes = new OutcomeTracker(ledger, causes);
 
     const origins = new LaneOrigins(grants, policy, takeover, reservation);
@@ -166,6 +184,8 @@ export async function openLane(
     });
     const browser = await reservation.openBrowser({ door: door.access, downloads });
     account.browser = browser;
+    pictures.follow(browser);
+    queue.follow(browser);
     services.observer?.opened(browser, causes);
     await store.add(history.facts, lease.state);
     const pages = new Pages(browser);

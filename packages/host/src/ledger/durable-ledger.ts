@@ -12,6 +12,8 @@ import {
   type LedgerEvent,
   type LedgerStep,
   showEffect,
+  type ShownField,
+  type SiteLink,
   type StoredEffect,
 } from "@laneproof/core";
 import type { EffectStore } from "@laneproof/store";
@@ -140,20 +142,26 @@ export class DurableLedger {
   reveal(effect: StoredEffect): Effect {
     const fields =
       effect.sealed === undefined || !isOpen(effect) ? undefined : this.key.unseal(effect.sealed);
-    return showEffect(fields ? { ...effect, fields } : effect);
+    return showEffect(fields ? { ...effect, fields: fields as ShownField[] } : effect);
+  }
+
+  /** Where to look it up, for the same people. */
+  siteOf(effect: StoredEffect): SiteLink | undefined {
+    if (effect.sealedSite === undefined || !isInDoubt(effect)) return undefined;
+    return this.key.unseal(effect.sealedSite) as SiteLink | undefined;
   }
 
   async find(id: string): Promise<StoredEffect | undefined> {
     return this.unsaved.get(id) ?? (await this.#store.find(id));
   }
 
-  /** Oldest first. It is right even while the disk refuses writes. */
-  async ofLane(laneId: string): Promise<StoredEffect[]> {
+  /** Oldest first, and with `most` only the latest. It is right even while the disk refuses writes. */
+  async ofLane(laneId: string, most?: number): Promise<StoredEffect[]> {
     await (this.unsaved.size > 0 ? this.saved().catch(() => undefined) : this.#writing);
-    const stored = await this.#store.ofLane(laneId);
+    const stored = await this.#store.ofLane(laneId, most);
     const unsaved = [...this.unsaved.values()].filter(({ lane }) => lane === laneId);
     const latest = new Map([...stored, ...unsaved].map((effect) => [effect.id, effect]));
-    return [...latest.values()].toSorted((a, b) => (a.id < b.id ? -1 : 1));
+    return [...latest.values()].toSorted((a, b) => (a.id < b.id ? -1 : 1)).slice(most && -most);
   }
 
   #count(effect: StoredEffect | undefined): void {

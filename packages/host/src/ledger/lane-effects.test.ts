@@ -1,7 +1,11 @@
 import { LaneproofError, parseRequest } from "@laneproof/core";
 import { expect, test, vi } from "vitest";
 import { LightAbortController } from "../runtime/signals.ts";
+import { Causes } from "../causes/causes.ts";
 import { DurableLedger } from "./durable-ledger.ts";
+import { HeldPictures } from "./held-pictures.ts";
+import { HeldRequests } from "./held-requests.ts";
+import { QueuedRequests } from "./queued-requests.ts";
 import { OutcomeTracker } from "./outcome-tracker.ts";
 import { LaneEffects } from "./lane-effects.ts";
 import { EffectsKey } from "../cluster/ledger-key.ts";
@@ -30,7 +34,9 @@ async function open(save) {
   );
   const lease = { state: { kind: "held", epoch: 1, holder: "agent", tokenDigest: "", expiresAt: Infinity } };
   const lane = { id: "lane", owner: "agent", claims: [] };
-  return { ledger, effects: await LaneEffects.open({ lane, ledger, lease, approvalMs: 60_000 }) };
+  const causes = new Causes();
+  const held = new HeldRequests(new HeldPictures(causes), new QueuedRequests(causes));
+  return { ledger, effects: await LaneEffects.open({ lane, ledger, lease, held, approvalMs: 60_000 }) };
 }
 
 test("past the limit on stored refusals, a held effect that policy withdraws is still stored as denied", async () => {
@@ -49,6 +55,30 @@ test("past the limit on stored refusals, a held effect that policy withdraws is 
   await expect(admitted).rejects.toBe(refusal);
   await ledger.saved();
   expect([held(), rows.size]).toEqual([[], 1001]);
+});
+
+test("in a lane that is full of held chatter, a real request takes the place of the oldest", async () => {
+  const { effects } = await open(async () => undefined);
+  const byPage = { by: "page", text: "the page, by itself", since: "nothing", periodic: true };
+  const refusals = [];
+  const hold = async (path, by) => {
+    const one = parseRequest({ method: "POST", url: new URL(path, request.url), purpose: "resource" });
+    await new Promise((held) => {
+      effects
+        .admit(candidate({ request: one, cause: by, held }))
+        .catch(({ code }) => held(refusals.push([path, code])));
+    });
+  };
+  for (let count = 0; count < 65; count++) await hold(`/beat?n=${count}`, byPage);
+  await hold("/pay", cause);
+  await expect
+    .poll(() => refusals)
+    .toEqual([
+      ["/beat?n=64", "LIMIT"],
+      ["/beat?n=0", "LIMIT"],
+    ]);
+  expect([effects.pending().length, effects.pending().at(-1).url]).toEqual([64, "https://shop.example/pay"]);
+  effects.shut();
 });
 
 test("a retry that comes between an answer's head and its end waits, and is refused if the page has left", async () => {

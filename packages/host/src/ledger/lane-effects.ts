@@ -6,7 +6,6 @@ import {
   type Description,
   type Effect,
   type Epoch,
-  type HeldRequest,
   LaneproofError,
   type LeaseState,
   type LedgerCommand,
@@ -14,7 +13,6 @@ import {
   type LedgerLane,
   type LedgerStep,
   looksLikeChange,
-  maskRequest,
   MESSAGE,
   type ParsedRequest,
   type PassingEffect,
@@ -29,6 +27,7 @@ import { LIMITS } from "../runtime/limits.ts";
 import type { Signal } from "../runtime/signals.ts";
 import type { DurableLedger } from "./durable-ledger.ts";
 import { changeOf, type EffectChange, type Entering } from "./effect-change.ts";
+import type { HeldRequests } from "./held-requests.ts";
 import type { LookUps } from "./look-ups.ts";
 
 /** How long a request waits for an earlier one of its action to settle, before it is refused. */
@@ -69,6 +68,9 @@ export interface Admitted {
 
 interface LaneEffectsParts {
   readonly lane: LedgerLane;
+  readonly laneName: string;
+  readonly held: HeldRequests;
+  readonly isRead: (url: URL) => boolean;
   readonly ledger: DurableLedger;
   readonly lease: { readonly state: LeaseState };
   readonly lookUps: LookUps;
@@ -77,13 +79,12 @@ interface LaneEffectsParts {
 
 /** One lane's share of the ledger. It takes each of the lane's effects from the network door to its outcome. */
 export class LaneEffects {
+  readonly held: HeldRequests;
   readonly #parts: LaneEffectsParts;
   readonly #lane: string;
   readonly #ledger: DurableLedger;
-  /** What approvers may see. Bodies live only here, and only while they are held. */
-  readonly #held = new Map<string, () => HeldRequest>();
-  /** By the id of each effect that has not left yet: its request, and a function that checks it against policy again. */
-  readonly #waiting = new Map<string, { request: ParsedRequest; reconsider: () => void }>();
+  /** For each effect that has not left yet, a function that checks it against policy again. */
+  readonly #waiting = new Set<() => void>();
   readonly #underWay = new Map<string, Promise<void>>();
   /** The latest navigation caused by an input, and how long requests that the page aborts for it stay in doubt. */
   #navigation: { readonly gesture: string; readonly afterMs: number } | undefined;
@@ -94,6 +95,7 @@ export class LaneEffects {
 
   private constructor(parts: LaneEffectsParts) {
     this.#parts = parts;
+    this.held = parts.held;
     this.#lane = parts.lane.id;
     this.#ledger = parts.ledger;
   }
@@ -117,11 +119,8 @@ export class LaneEffects {
   async admit(candidate: Candidate): Promise<Admitted> {
     const { request, abandoned, cause, decision, epoch } = candidate;
     const { key, membership } = this.#ledger;
-    const attempt = this.#attempt(
-      request.url,
-      epoch,
-      describeEffect(request, cause, decision, key, membership.now()),
-    );
+    const description = describeEffect(request, cause, decision, key, membership.now(), this.#parts.isRead);
+    const attempt = this.#attempt(request.url, epoch, { ...description, laneName: this.#parts.laneName });
     const { id } = attempt;
     const { approved } = await this.#enter(attempt, candidate);
 
@@ -145,7 +144,7 @@ export class LaneEffects {
       if (refusal) this.#step({ kind: "withdraw", id, refusal });
       return refusal;
     };
-    this.#waiting.set(id, { request, reconsider });
+    this.#waiting.add(reconsider);
     reconsider();
     try {
       if (approved) await Promise.all([this.#ledger.saved(), approved]);
@@ -158,7 +157,7 @@ export class LaneEffects {
       });
       throw error;
     } finally {
-      this.#waiting.delete(id);
+      this.#waiting.delete(reconsider);
     }
     const settle = decision.lookUp && (await this.#parts.lookUps.prepare(id, decision.lookUp, request));
     let leftAt = Infinity;
@@ -235,15 +234,7 @@ export class LaneEffects {
 
   /** Policy has changed: what is held and no longer allowed is denied now, and never reaches an approver. */
   reconsider(): void {
-    for (const { reconsider } of this.#waiting.values()) reconsider();
-  }
-
-  parsedWhileHeld(id: string): ParsedRequest | undefined {
-    return this.#held.has(id) ? this.#waiting.get(id)?.request : undefined;
-  }
-
-  heldRequest(id: string): HeldRequest | undefined {
-    return this.#held.get(id)?.();
+    for (const reconsider of this.#waiting) reconsider();
   }
 
   /** Calls `listener` with each new state of each of the lane's effects, until the returned function is called. */
@@ -306,7 +297,7 @@ export class LaneEffects {
     const enter = (
       mayWait: boolean,
     ): { approved?: Promise<void>; change?: Promise<LedgerEvent | "late"> } => {
-      const refusal = this.#pastLimit(held !== undefined);
+      const refusal = this.#pastLimit(held !== undefined, attempt.description);
       if (refusal) this.#must({ kind: "refuse", refusal, ...attempt });
       const lease = this.#parts.lease.state;
       const { waitFor } = this.#must({
@@ -323,9 +314,7 @@ export class LaneEffects {
       if (waitFor !== undefined) return { change: this.#nextChange(waitFor, deadline - awakeNow()) };
       this.#admitted++;
       if (!held) return {};
-      const approved = this.#approval(attempt.id, () =>
-        maskRequest(request, cause.by === "page" ? [] : cause.form?.passwords),
-      );
+      const approved = this.#approval(attempt.id, this.held.add(attempt.id, request, cause));
       // It may reject before its caller awaits it.
       approved.catch(() => undefined);
       held();
@@ -345,22 +334,28 @@ export class LaneEffects {
     }
   }
 
-  #pastLimit(needsApproval: boolean): LaneproofError | undefined {
+  #pastLimit(needsApproval: boolean, { chatter }: Description): LaneproofError | undefined {
     if (this.#admitted >= LIMITS.effects) {
       const message = `A lane causes at most ${LIMITS.effects} effects. Nothing was sent. Open a new lane.`;
       return new LaneproofError("LIMIT", message);
     }
-    if (!needsApproval || this.#held.size < LIMITS.heldRequests) return undefined;
-    return new LaneproofError(
+    if (!needsApproval || this.held.size < LIMITS.heldRequests) return undefined;
+    const held = this.#ledger.pending(this.#lane).filter(({ state }) => state === "held");
+    if (held.length < LIMITS.heldRequests) return undefined;
+    const refusal = new LaneproofError(
       "LIMIT",
       `A lane has at most ${LIMITS.heldRequests} requests waiting for approval. Nothing was sent. Wait for an approver.`,
     );
+    // A page's chatter must not keep a real request from its approver.
+    const oldest = chatter ? undefined : held.find((one) => one.chatter && one.repeatable);
+    if (oldest === undefined) return refusal;
+    this.#step({ kind: "withdraw", id: oldest.id, refusal });
+    return undefined;
   }
 
-  async #approval(id: string, show: () => HeldRequest): Promise<void> {
-    this.#held.set(id, show);
+  async #approval(id: string, forget: () => void): Promise<void> {
     const change = await this.#nextChange(id, this.#parts.approvalMs, "real");
-    this.#held.delete(id);
+    forget();
     const { refusal } = change === "late" ? (this.#step({ kind: "time-out", id }).events[0] ?? {}) : change;
     if (refusal) throw refusal;
   }

@@ -23,6 +23,8 @@ export const LIMITS = {
   /** A development server's page can have thousands of modules. */
   requests: { perSecond: 2000, burst: 20_000 },
   heldRequests: 64,
+  /** Of the picture that goes with one. */
+  heldPictureBytes: MIB,
   /** Of the bodies over 1 MiB that wait on disk to be judged and sent. */
   uploadBytes: 16 * 1024 * MIB,
   /** Over the lane's life. */

@@ -49,8 +49,8 @@ export class EffectStore {
     return (await this.#where("id", id))[0];
   }
 
-  ofLane(laneId: string): Promise<StoredEffect[]> {
-    return this.#where("lane_id", laneId);
+  ofLane(laneId: string, latest?: number): Promise<StoredEffect[]> {
+    return this.#where("lane_id", laneId, latest);
   }
 
   /** The effects that still block others. A host loads these when it starts. */
@@ -79,13 +79,18 @@ export class EffectStore {
   }
 
   /** Ids sort by time, so this gives the oldest first. */
-  async #where(column: "id" | "lane_id" | "open", value: string | number): Promise<StoredEffect[]> {
+  async #where(
+    column: "id" | "lane_id" | "open",
+    value: string | number,
+    latest?: number,
+  ): Promise<StoredEffect[]> {
     const rows = await this.#db
       .selectFrom("effects")
       .select("effect")
       .where(column, "=", value)
-      .orderBy("id")
+      .orderBy("id", "desc")
+      .$if(latest !== undefined, (query) => query.limit(latest ?? 0))
       .execute();
-    return rows.map((row) => JSON.parse(row.effect) as StoredEffect);
+    return rows.map((row) => JSON.parse(row.effect) as StoredEffect).reverse();
   }
 }

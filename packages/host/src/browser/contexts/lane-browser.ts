@@ -10,7 +10,7 @@ import { closeTargets } from "../closing.ts";
 import type { Downloads } from "../files/downloads.ts";
 import { PROXY_BYPASS_NOTHING } from "../flags.ts";
 import type { GuardedBrowser } from "../guarded-browser.ts";
-import { CdpError, type CdpSession } from "../pipe.ts";
+import { CdpError, type CdpEvent, type CdpSession } from "../pipe.ts";
 import type { Attached, TakeSession } from "../popup-sessions.ts";
 import { type ContextOwner, type DownloadEvent, resumeAndDetach, type TargetInfo } from "../target-watch.ts";
 import { authenticateAtDoor } from "./door-check.ts";
@@ -33,6 +33,8 @@ interface LaneBrowserEvents {
   committed: [targetId: string, url: string];
   /** A page's address has changed within its document. */
   moved: [targetId: string, url: string];
+  /** From the host's own session on a page, once somebody has enabled the Network domain there. */
+  network: [targetId: string, event: CdpEvent];
 }
 
 /** The part of one Chromium that is one lane's: its contexts, and the targets in them. */
@@ -333,7 +335,9 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
 
   #watchPage(targetId: string, session: CdpSession): void {
     this.pageSessions.set(targetId, session);
-    session.onEvent = ({ method, params }) => {
+    session.onEvent = (event) => {
+      const { method, params } = event;
+      if (method.startsWith("Network.")) this.emit("network", targetId, event);
       if (method === "Page.frameNavigated" && params.frame.id === targetId)
         this.emit("committed", targetId, params.frame.url);
       if (method === "Page.navigatedWithinDocument" && params.frameId === targetId)

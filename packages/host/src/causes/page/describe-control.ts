@@ -11,7 +11,7 @@ export interface Control {
   readonly form: Form;
 }
 
-/** Runs in a page, and describes what is at a point, or else what has the focus. It reads nothing that was typed. */
+/** Runs in a page, and describes what is at a point, or else what has the focus. It returns nothing that was typed. */
 export function describeControl(point: { x: number; y: number } | null): Control {
   let [x, y] = [point?.x ?? 0, point?.y ?? 0];
   const within = (root: DocumentOrShadowRoot | null | undefined): Element | null | undefined =>
@@ -53,6 +53,18 @@ export function describeControl(point: { x: number; y: number } | null): Control
   );
   const isUnique = ({ name, ownerDocument }: HTMLInputElement): boolean =>
     ownerDocument.getElementsByName(name).length === 1;
+  const isChanged = (input: HTMLInputElement | HTMLSelectElement): boolean => {
+    if ("options" in input) {
+      const options = Array.from(input.options);
+      return options.some((one) => one.defaultSelected) || input.multiple
+        ? options.some((one) => one.selected !== one.defaultSelected)
+        : input.selectedIndex > 0;
+    }
+    return /^(checkbox|radio)$/.test(input.type)
+      ? input.checked !== input.defaultChecked
+      : input.value !== input.defaultValue;
+  };
+  const lists = Array.from(element?.form?.querySelectorAll("select") ?? []).slice(0, 200);
   return {
     label: labels.find((label) => label?.trim())?.slice(0, 200) ?? "",
     title: document.title.slice(0, 200),
@@ -61,6 +73,7 @@ export function describeControl(point: { x: number; y: number } | null): Control
     form: {
       passwords: inputs.filter(({ type }) => type === "password").map(({ name }) => name),
       hidden: inputs.filter((input) => input.type === "hidden" && isUnique(input)).map(({ name }) => name),
+      changed: [...inputs, ...lists].filter(isChanged).map(({ name }) => name),
       typable: inputs.filter(({ type }) => !/^(hidden|checkbox|radio|submit|button|reset|image)$/.test(type))
         .length,
     },

@@ -1,6 +1,7 @@
 export { AuditLog } from "./audit/log.ts";
 export { type ChainedEntry, hasAuditLog, readAudit } from "./audit/read.ts";
 export { CollectionFile } from "./collections/collection-file.ts";
+export type { DraftReader, DraftStore, StoredDraft } from "./database/drafts.ts";
 export type { EffectStore } from "./database/effects.ts";
 export type { HostStore, SlotAssignment } from "./database/hosts.ts";
 export type { BrowsingBatch, LaneStore, StoredLane } from "./database/lanes.ts";

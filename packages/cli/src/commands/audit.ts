@@ -1,4 +1,4 @@
-import { type AuditEntry, LaneproofError } from "@laneproof/core";
+import { type AuditEntry, type AuditFilter, LaneproofError, matchesEntry, momentIn } from "@laneproof/core";
 import { type ChainedEntry, findDevice, readAudit } from "@laneproof/store";
 import { type Command, InvalidArgumentError } from "commander";
 import { wholeNumber } from "../input/flags.ts";
@@ -10,6 +10,10 @@ export function define(command: Command): void {
     addStateFlags(command.command(name).description(summary));
   add("list", "decrypt and print the log, oldest first")
     .option("--kind <prefix>", 'only entries whose kind starts so, like "policy."')
+    .option("--by <name>", 'only entries of this caller, like "alice" or "actor:ada"')
+    .option("--text <words>", "only entries with all these words, such as a lane's id")
+    .option("--since <time>", "only entries from this day or time on", moment("first"))
+    .option("--until <time>", "only entries up to this day or time", moment("last"))
     .option("--after <n>", "only entries after this position", wholeNumber(0, Number.MAX_SAFE_INTEGER))
     .action(list);
   add("verify", "check that no entry was edited, moved or removed")
@@ -17,10 +21,11 @@ export function define(command: Command): void {
     .action(verify);
 }
 
-async function list(flags: StateFlags & { kind?: string; after?: number }): Promise<void> {
+async function list(flags: StateFlags & AuditFilter & { text?: string; after?: number }): Promise<void> {
+  const filter = { ...flags, q: flags.text };
   const entries: AuditEntry[] = [];
   for await (const { entry } of entriesIn(flags)) {
-    if (entry.position <= (flags.after ?? 0) || !entry.kind.startsWith(flags.kind ?? "")) continue;
+    if (entry.position <= (flags.after ?? 0) || !matchesEntry(entry, filter)) continue;
     if (flags.json) entries.push(entry);
     else
       say(
@@ -66,6 +71,14 @@ async function* entriesIn({ state }: StateFlags): AsyncGenerator<ChainedEntry> {
       `${stateDir} has no device.json, so it has no audit log. Check --state.`,
     );
   yield* readAudit(stateDir, device);
+}
+
+function moment(end: "first" | "last"): (text: string) => number {
+  return (text) => {
+    const at = momentIn(text, end);
+    if (at !== undefined) return at;
+    throw new InvalidArgumentError("Give a day like 2030-01-31, or a time like 2030-01-31T09:30:00Z.");
+  };
 }
 
 function hash(text: string): string {

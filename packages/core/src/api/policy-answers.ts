@@ -30,11 +30,32 @@ export const PolicyStatusSchema = Type.Object({
     }),
     "Null without a policy.",
   ),
+  drafts: Type.Optional(
+    Type.Object(
+      {
+        waiting: Type.Integer({ description: "Those that the caller can approve or publish." }),
+        unseen: Type.Integer({
+          description: "Their own that were rejected or overtaken, until marked as seen.",
+        }),
+      },
+      { description: "For an administrator." },
+    ),
+  ),
 });
 export type PolicyStatus = Static<typeof PolicyStatusSchema>;
 
-export const PairingCodeSchema = Type.Object({ actor: text, code: text, expiresAt: text });
+export const PairingCodeSchema = Type.Object({
+  id: Type.String({ description: "Names the code, and is no secret." }),
+  actor: text,
+  code: text,
+  expiresAt: text,
+});
 export type PairingCode = Static<typeof PairingCodeSchema>;
+
+export const CodeStateSchema = Type.Enum(["valid", "expired", "revoked", "spent"], {
+  description: "A spent code was used or replaced, or never existed. Rotating its actor revokes it too.",
+});
+export type CodeState = Static<typeof CodeStateSchema>;
 
 export const InvitationSchema = Type.Object({ name: text, code: text, expiresAt: text });
 export type Invitation = Static<typeof InvitationSchema>;

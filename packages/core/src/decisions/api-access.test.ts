@@ -50,8 +50,8 @@ describe.each([
   ],
   [`operator ${ACTORS} ${PEOPLE}`, "host.facts host.list policy.status policy.bundle"],
   ["admin auditor", "policy.history policy.version policy.drafts policy.difference audit.list"],
-  ["admin", "policy.draft policy.approve policy.reject policy.publish"],
-  ["admin", "actor.invite actor.rotate actor.revoke person.invite"],
+  ["admin", "policy.draft policy.approve policy.reject policy.publish policy.seen"],
+  ["admin", "actor.invite actor.code actor.rotate actor.revoke person.invite"],
   [PEOPLE, "credential.rotate"],
   [Object.keys(CALLERS).join(" "), "actor.pair person.join"],
 ])("under a policy, exactly these: %s", (callers, calls) => {
@@ -67,6 +67,8 @@ test.each([
   ["actor.invite", "operator", { people: [CALLERS.auditor.person] }, "allow"],
   ["actor.invite", "operator", {}, "SCOPE_DENIED: This policy has administrators"],
   ["actor.invite", "operator", { people: undefined }, "allow"],
+  ["audit.list", "operator", { people: undefined }, "allow"],
+  ["audit.list", "operator", { people: [] }, "SCOPE_DENIED: Under a policy, only an administrator"],
   [
     "actor.invite",
     "operator",

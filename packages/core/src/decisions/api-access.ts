@@ -100,14 +100,16 @@ const CALLERS = {
   "policy.approve": ["admin"],
   "policy.reject": ["admin"],
   "policy.publish": ["admin"],
+  "policy.seen": ["admin"],
   "credential.rotate": ROLES,
   "person.invite": ["admin"],
   "person.join": ["anyone"],
   "actor.invite": ["admin", "operator"],
+  "actor.code": ["admin"],
   "actor.rotate": ["admin"],
   "actor.revoke": ["admin"],
   "actor.pair": ["anyone"],
-  "audit.list": ["admin", "auditor"],
+  "audit.list": ["admin", "auditor", "operator"],
 } satisfies Record<string, readonly CallerGroup[]>;
 export type CallName = keyof typeof CALLERS;
 
@@ -229,6 +231,8 @@ function whyDenied(
     if (call === "tool.call") return "A tool acts on the lane of its token. Send a lease's token.";
     if (call === "effect.different")
       return "Only a lane's holder states that. Send its lease's token, or reconcile the effect in doubt.";
+    if (call === "audit.list" && people !== undefined)
+      return "Under a policy, only an administrator or an auditor may do that. Use their credential.";
     if (call === "actor.invite" && people?.some(({ roles }) => roles.includes("admin")))
       return "This policy has administrators, so only they give pairing codes. Use an administrator's credential.";
   }

@@ -21,10 +21,21 @@ export const ProposalSchema = Type.Object(
 );
 export type Proposal = Static<typeof ProposalSchema>;
 
+export const RejectionSchema = Type.Object(
+  { reason: Type.Optional({ ...NoteSchema, description: "Why, for the author and the audit log." }) },
+  { additionalProperties: false },
+);
+
 type DraftState =
   | { readonly state: "open" }
-  | { readonly state: "approved" | "rejected"; readonly reviewer: string }
-  | { readonly state: "published"; readonly reviewer: string; readonly version: number };
+  | { readonly state: "approved"; readonly reviewer: string }
+  | { readonly state: "rejected"; readonly reviewer: string; readonly reason?: string | undefined }
+  | {
+      readonly state: "published";
+      readonly reviewer: string;
+      readonly version: number;
+      readonly publisher?: string | undefined;
+    };
 
 /** A proposed version. Its content never changes, so what was approved is what is published. */
 export type Draft = Proposal &
@@ -34,6 +45,8 @@ export type Draft = Proposal &
     readonly author: string;
     readonly revision: number;
     readonly createdAt: string;
+    /** When it was rejected or published. An earlier release stored neither this nor `publisher`. */
+    readonly endedAt?: string;
   };
 
 export function propose(
@@ -65,9 +78,17 @@ export function review(
   decision: "approve" | "reject",
   reviewer: string,
   now: number,
+  reason?: string,
 ): Draft {
   if (draft.state !== "open" && !(draft.state === "approved" && decision === "reject")) throw settled(draft);
-  if (decision === "reject") return { ...draft, state: "rejected", reviewer };
+  if (decision === "reject")
+    return {
+      ...draft,
+      state: "rejected",
+      reviewer,
+      reason: reason?.trim() || undefined,
+      endedAt: new Date(now).toISOString(),
+    };
   if (reviewer === draft.author) {
     throw new LaneproofError(
       "SCOPE_DENIED",
@@ -80,7 +101,12 @@ export function review(
   return { ...draft, state: "approved", reviewer };
 }
 
-export function publication(current: Edition, draft: Draft, now: number): { edition: Edition; draft: Draft } {
+export function publication(
+  current: Edition,
+  draft: Draft,
+  now: number,
+  publisher?: string,
+): { edition: Edition; draft: Draft } {
   if (draft.state === "open") {
     throw new LaneproofError(
       "SCOPE_DENIED",
@@ -89,7 +115,10 @@ export function publication(current: Edition, draft: Draft, now: number): { edit
   }
   if (draft.state !== "approved") throw settled(draft);
   const edition = editionOf(current, draft, now);
-  return { edition, draft: { ...draft, state: "published", version: edition.version } };
+  return {
+    edition,
+    draft: { ...draft, state: "published", version: edition.version, publisher, endedAt: edition.issuedAt },
+  };
 }
 
 export function amendmentOf(draft: Draft): Amendment {

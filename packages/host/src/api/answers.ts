@@ -1,5 +1,6 @@
 import {
   CollectionSummarySchema,
+  DRAFT_STATUSES,
   EditionSchema,
   EffectSchema,
   HeldRequestSchema,
@@ -88,10 +89,15 @@ const { version, issuedAt, change } = EditionSchema.properties;
 const difference = Type.Array(
   Type.Object({ change: Type.Enum(["added", "removed"]), place: Type.String(), fact: Type.String() }),
 );
+const optionalText = Type.Optional(Type.String());
+const NEXT = { description: 'The "before" of the next page. It is left out when nothing is older.' };
 export const FoundedSchema = Type.Object({ version, publicKeyFile: Type.String() });
 export const NewVersionSchema = Type.Object({ version });
 export const VersionListSchema = Type.Object({
-  versions: Type.Array(Type.Object({ version, issuedAt, change, difference })),
+  versions: Type.Array(
+    Type.Object({ version, issuedAt, change, difference, draft: optionalText, publisher: optionalText }),
+  ),
+  next: Type.Optional(Type.Integer(NEXT)),
 });
 
 export const DraftSchema = Type.Object({
@@ -104,11 +110,29 @@ export const DraftSchema = Type.Object({
   state: Type.Enum(["open", "approved", "rejected", "published"]),
   reviewer: Type.Optional(Type.String()),
   version: Type.Optional(version),
+  reason: optionalText,
+  publisher: optionalText,
+  endedAt: optionalText,
+  status: Type.Enum(DRAFT_STATUSES, {
+    description: "As state, but it tells withdrawn and overtaken ones apart.",
+  }),
+  outcome: Type.Optional(
+    Type.Object(
+      { by: optionalText, at: optionalText, reason: optionalText, version: Type.Optional(version) },
+      { description: "Who ended it, when and why, and the version that it became or that overtook it." },
+    ),
+  ),
+  unseen: Type.Boolean({
+    description: "Whether it is the caller's own, and they have not seen how it ended.",
+  }),
   difference,
   warnings: Type.Array(Type.String()),
   stale: Type.Boolean(),
 });
-export const DraftListSchema = Type.Object({ drafts: Type.Array(DraftSchema) });
+export const DraftListSchema = Type.Object({
+  drafts: Type.Array(DraftSchema),
+  next: Type.Optional(Type.String(NEXT)),
+});
 
 export const ActorChangedSchema = Type.Object({
   version,
@@ -123,4 +147,11 @@ const AuditEntrySchema = Type.Object({
   by: Type.String(),
   details: Type.Optional(Type.Record(Type.String(), Type.Unknown())),
 });
-export const AuditListSchema = Type.Object({ entries: Type.Array(AuditEntrySchema) });
+export const AuditListSchema = Type.Object({
+  entries: Type.Array(AuditEntrySchema),
+  next: Type.Optional(Type.Integer(NEXT)),
+  checked: Type.Object(
+    { entries: Type.Integer(), through: Type.Integer() },
+    { description: "How many entries the chain was followed through, and the position of the last." },
+  ),
+});

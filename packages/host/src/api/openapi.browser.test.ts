@@ -199,7 +199,8 @@ async function callPolicy() {
         alice,
       )
     ).id;
-  await call("policy.reject", await draft(), {}, bob);
+  const { id: rejected } = await call("policy.reject", await draft(), { reason: "Too wide." }, bob);
+  await call("policy.seen", rejected, {}, alice);
   const id = await draft();
   for (const name of ["policy.approve", "policy.publish", "policy.difference", "policy.drafts"])
     await call(name, id, {}, bob);
@@ -209,7 +210,8 @@ async function callPolicy() {
     await call(name, "current", {}, alice);
   const invitation = await call("person.invite", "erin", {}, alice);
   await call("person.join", "", { code: invitation.code, digest: digestOf(newToken()) });
-  const { code } = await call("actor.invite", "ada", {}, alice);
+  const { code, id: codeId } = await call("actor.invite", "ada", {}, alice);
+  await call("actor.code", codeId, {}, alice);
   return { admin: alice, ada: (await call("actor.pair", "", { code })).credential };
 }
 

@@ -1,6 +1,8 @@
 import {
-  type AuditEntry,
   BundleSchema,
+  CodeStateSchema,
+  DRAFT_STATUSES,
+  type DraftView,
   EditionSchema,
   EmptySchema,
   FoundingSchema,
@@ -17,23 +19,50 @@ import {
   PrincipalNameSchema,
   problemsOfProposal,
   ProposalSchema,
+  RejectionSchema,
   type SignedPolicy,
 } from "@laneproof/core";
-import { readAudit } from "@laneproof/store";
-import { type Static, Type } from "typebox";
+import { type Static, type TSchema, Type } from "typebox";
 import type { Governance } from "../policy/governance.ts";
 import { BUNDLE_PATH, followerTokenOf } from "../policy/source.ts";
 import { digestOf } from "../runtime/token.ts";
 import * as answers from "./answers.ts";
 import { callerAs, nameOf } from "./caller.ts";
+import { LIMIT, ListQuery } from "./list-query.ts";
 import { type ApiCall, type Route, route } from "./route.ts";
 
-const MOST_ENTRIES = 200;
+const AUDIT_PAGE = 200;
+const MOST_VERSION = 2 ** 31 - 1;
 
 const DRAFT_ID = { id: Type.String({ description: "The draft's id." }) };
 const ACTOR_NAME = { name: { ...PrincipalNameSchema, description: "The actor's name." } };
 const VERSION = { version: Type.String({ description: 'A number from 1 up, or "current".' }) };
-const FROM = { from: Type.Integer({ minimum: 1, description: "The newest version to list." }) };
+const CODE_ID = { id: Type.String({ description: "The id that came with the code." }) };
+
+const text = (description: string): TSchema => Type.String({ description });
+const PREVIOUS = { description: 'The "next" of the page before.' };
+const VERSION_QUERY = {
+  before: Type.Integer(PREVIOUS),
+  limit: LIMIT,
+  from: Type.Integer({ minimum: 1, description: "The newest version to list." }),
+  person: text("Its author, reviewer or publisher."),
+  q: text("Words that must all be in its note or its difference."),
+};
+const DRAFT_QUERY = {
+  before: Type.String(PREVIOUS),
+  limit: LIMIT,
+  state: Type.Enum(DRAFT_STATUSES, { description: "Its status." }),
+  author: Type.String(),
+};
+const AUDIT_QUERY = {
+  before: Type.Integer(PREVIOUS),
+  limit: LIMIT,
+  kind: text('How its kind starts, like "policy.".'),
+  by: text('Like "person:alice", or only "alice".'),
+  q: text("Words that must all be in it, such as a lane's id."),
+  since: text("A day or a time, in ISO 8601."),
+  until: text("A day or a time, which is included."),
+};
 
 export const POLICY_ROUTES = [
   route("policy.status", "GET /v1/policy", "Show the policy in force, and who the caller is")
@@ -54,31 +83,51 @@ export const POLICY_ROUTES = [
   route("policy.found", "POST /v1/policy/found", "Found the policy's administration, once")
     .schema({ body: FoundingSchema, answer: answers.FoundedSchema })
     .handle(({ services, body, trace }) => services.governance.administration.found(body.people, trace)),
-  route("policy.history", "GET /v1/policy/versions", "List up to 50 of the policy's versions, newest first")
-    .schema({ query: FROM, answer: answers.VersionListSchema })
-    .handle(async ({ services: { governance }, query: { from } }) => ({
-      versions: await governance.history.versions(from === undefined ? undefined : versionIn(from)),
-    })),
+  route("policy.history", "GET /v1/policy/versions", "List the policy's versions, newest first")
+    .schema({ query: VERSION_QUERY, answer: answers.VersionListSchema })
+    .handle(({ services, query: given }) => {
+      const query = new ListQuery(given, VERSION_QUERY);
+      const before =
+        query.number("before", MOST_VERSION) ??
+        (given.from === undefined ? undefined : versionIn(given.from) + 1);
+      return services.governance.history.page({
+        before,
+        limit: query.limit,
+        person: query.text("person"),
+        q: query.text("q"),
+      });
+    }),
   route("policy.version", "GET /v1/policy/versions/:version", "Get one version of the policy")
     .schema({ params: VERSION, answer: EditionSchema })
     .handle(({ services: { governance }, id }) =>
       id === "current" ? requirePolicy(governance).edition : governance.history.edition(versionIn(id)),
     ),
   route("policy.drafts", "GET /v1/policy/drafts", "List the drafts")
-    .schema({ answer: answers.DraftListSchema })
-    .handle(async ({ services }) => ({ drafts: await services.governance.history.drafts() })),
+    .schema({
+      description:
+        "Newest first. Whatever the limit, the first page begins with all that wait, and the caller's unseen ones.",
+      query: DRAFT_QUERY,
+      answer: answers.DraftListSchema,
+    })
+    .handle((call) => {
+      const query = new ListQuery(call.query, DRAFT_QUERY);
+      return call.services.governance.drafts.page(personOf(call).name, {
+        before: query.text("before"),
+        limit: query.limit,
+        state: query.oneOf("state", DRAFT_STATUSES),
+        author: query.text("author"),
+      });
+    }),
   route("policy.difference", "GET /v1/policy/drafts/:id", "Show a draft and what it changes")
     .schema({ params: DRAFT_ID, answer: answers.DraftSchema })
-    .handle(async ({ services: { governance }, id }) =>
-      governance.history.view(await governance.history.draft(id)),
-    ),
+    .handle((call) => viewOf(call, call)),
   route("policy.draft", "POST /v1/policy/drafts", "Propose a draft")
     .schema({ uncheckedBody: ProposalSchema, status: 201, answer: answers.DraftSchema })
     .handle(async (call) => {
-      const { administration, history } = call.services.governance;
+      const { administration } = call.services.governance;
       try {
         const proposal = parseShape(ProposalSchema, call.body, "The draft");
-        return await history.view(await administration.draft(personOf(call), proposal, call.trace));
+        return await viewOf(call, await administration.draft(personOf(call), proposal, call.trace));
       } catch (cause) {
         if (!(cause instanceof LaneproofError) || cause.code !== "INVALID") throw cause;
         const { edition } = requirePolicy(call.services.governance);
@@ -86,9 +135,18 @@ export const POLICY_ROUTES = [
         throw new LaneproofError("INVALID", cause.message, { cause, details: { problems } });
       }
     }),
-  draftRoute("approve", "Approve a draft"),
-  draftRoute("reject", "Reject a draft"),
-  draftRoute("publish", "Publish an approved draft"),
+  draftRoute("approve", "Approve a draft", EmptySchema, (call, { administration }) =>
+    administration.review(personOf(call), call.id, "approve", call.trace),
+  ),
+  draftRoute("reject", "Reject or withdraw a draft", RejectionSchema, (call, { administration }) =>
+    administration.review(personOf(call), call.id, "reject", call.trace, call.body.reason),
+  ),
+  draftRoute("publish", "Publish an approved draft", EmptySchema, (call, { administration }) =>
+    administration.publish(personOf(call), call.id, call.trace),
+  ),
+  draftRoute("seen", "Mark the outcome of the caller's own draft as seen", EmptySchema, (call, { drafts }) =>
+    drafts.markSeen(call.id, personOf(call).name),
+  ),
   // The caller makes the credential and sends its digest, so a lost answer cannot lock anybody out.
   route("credential.rotate", "POST /v1/policy/credential", "Replace the caller's own credential")
     .schema({ body: OwnCredentialSchema, answer: answers.NewVersionSchema })
@@ -116,27 +174,48 @@ export const POLICY_ROUTES = [
   route("actor.pair", "POST /v1/pairings", "Exchange a pairing code for an actor's credential")
     .schema({ body: PairSchema, status: 201, answer: PairingSchema })
     .handle(({ services, body, trace }) => services.governance.pairings.pair(body.code, trace)),
+  route("actor.code", "GET /v1/pairings/:id", "Tell whether a pairing code is still valid")
+    .schema({ params: CODE_ID, answer: Type.Object({ state: CodeStateSchema }) })
+    .handle(async ({ services, id }) => ({ state: await services.governance.pairings.stateOf(id) })),
   route("audit.list", "GET /v1/audit", "List the latest entries of the audit log")
-    .schema({ description: "Oldest first. It verifies the whole chain.", answer: answers.AuditListSchema })
-    .handle(async ({ services }) => {
-      const entries: AuditEntry[] = [];
-      for await (const { entry } of readAudit(services.stateDir, services.governance.device))
-        if (entries.push(entry) > MOST_ENTRIES) entries.shift();
-      return { entries };
+    .schema({
+      description:
+        "Oldest first within a page. Each call checks the whole chain. The operator may only without a policy.",
+      query: AUDIT_QUERY,
+      answer: answers.AuditListSchema,
+    })
+    .handle(async ({ services, query: given, authorize, abandoned }) => {
+      await authorize({});
+      const query = new ListQuery(given, AUDIT_QUERY);
+      const asked = {
+        before: query.number("before", Number.MAX_SAFE_INTEGER),
+        limit: query.limit ?? AUDIT_PAGE,
+        kind: query.text("kind"),
+        by: query.text("by"),
+        q: query.text("q"),
+        since: query.moment("since", "first"),
+        until: query.moment("until", "last"),
+      };
+      return services.governance.audit.search(asked, abandoned);
     }),
 ];
 
-function draftRoute(step: "approve" | "reject" | "publish", summary: string): Route {
+function draftRoute<Body extends TSchema>(
+  step: "approve" | "reject" | "publish" | "seen",
+  summary: string,
+  body: Body,
+  take: (call: ApiCall<Static<Body>>, governance: Governance) => Promise<unknown>,
+): Route {
   return route(`policy.${step}`, `POST /v1/policy/drafts/:id/${step}`, summary)
-    .schema({ params: DRAFT_ID, body: EmptySchema, answer: answers.DraftSchema })
+    .schema({ params: DRAFT_ID, body, answer: answers.DraftSchema })
     .handle(async (call) => {
-      const { administration, history } = call.services.governance;
-      const draft =
-        step === "publish"
-          ? await administration.publish(personOf(call), call.id, call.trace)
-          : await administration.review(personOf(call), call.id, step, call.trace);
-      return history.view(draft);
+      await take(call, call.services.governance);
+      return viewOf(call, call);
     });
+}
+
+function viewOf(call: ApiCall, { id }: { id: string }): Promise<DraftView> {
+  return call.services.governance.drafts.view(id, personOf(call).name);
 }
 
 function actorRoute(step: "rotate" | "revoke", summary: string): Route {
@@ -149,12 +228,14 @@ function actorRoute(step: "rotate" | "revoke", summary: string): Route {
     });
 }
 
-function status({ caller, services }: ApiCall): PolicyStatus {
-  const { device, inForce, follower } = services.governance;
+async function status({ caller, services }: ApiCall): Promise<PolicyStatus> {
+  const { device, inForce, follower, drafts } = services.governance;
   const { current, enrolment } = inForce;
   const name =
     caller.role === "actor" ? caller.actor : caller.role === "person" ? caller.person.name : undefined;
+  const administers = caller.role === "person" && caller.person.roles.includes("admin");
   return {
+    drafts: administers ? await drafts.countsFor(caller.person.name) : undefined,
     device: device.id,
     keyCustody: device.custody,
     caller: { kind: caller.role, name, roles: caller.role === "person" ? caller.person.roles : undefined },

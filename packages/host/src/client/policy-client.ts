@@ -1,14 +1,21 @@
 import type {
   AuditEntry,
+  AuditFilter,
+  AuditPage,
+  DraftFilter,
+  DraftPage,
   DraftView,
   Edition,
   Invitation,
   Joined,
+  Paging,
   Pairing,
   PairingCode,
   Person,
   PolicyStatus,
   Proposal,
+  VersionFilter,
+  VersionPage,
   VersionView,
 } from "@laneproof/core";
 import { callHost, type HostClientOptions } from "./call-host.ts";
@@ -33,14 +40,18 @@ export class PolicyClient {
     return callHost(this.#options, `/v1/policy/versions/${version}`);
   }
 
-  /** The newest 50 versions, or those from `from` down. */
-  async history(from?: number): Promise<VersionView[]> {
-    const path = `/v1/policy/versions${from === undefined ? "" : `?from=${from}`}`;
-    return (await callHost<{ versions: VersionView[] }>(this.#options, path)).versions;
+  /** Every version from `from` down, or from the newest, that matches. */
+  async history(from?: number, filter: VersionFilter = {}): Promise<VersionView[]> {
+    const pages = await this.#pages<VersionPage>("/v1/policy/versions", {
+      ...filter,
+      before: from && from + 1,
+    });
+    return pages.flatMap(({ versions }) => versions);
   }
 
-  async drafts(): Promise<DraftView[]> {
-    return (await callHost<{ drafts: DraftView[] }>(this.#options, "/v1/policy/drafts")).drafts;
+  /** Every draft that matches: first those that wait or are unseen, and then the others, each newest first. */
+  async drafts(filter: DraftFilter = {}): Promise<DraftView[]> {
+    return (await this.#pages<DraftPage>("/v1/policy/drafts", filter)).flatMap(({ drafts }) => drafts);
   }
 
   difference(id: string): Promise<DraftView> {
@@ -51,8 +62,18 @@ export class PolicyClient {
     return callHost(this.#options, "/v1/policy/drafts", proposal);
   }
 
-  decide(id: string, step: "approve" | "reject" | "publish"): Promise<DraftView> {
-    return callHost(this.#options, `/v1/policy/drafts/${encodeURIComponent(id)}/${step}`, {});
+  /** Only a rejection takes a `reason`. */
+  decide(
+    id: string,
+    step: "approve" | "reject" | "publish",
+    body: { reason?: string | undefined } = {},
+  ): Promise<DraftView> {
+    return callHost(this.#options, `/v1/policy/drafts/${encodeURIComponent(id)}/${step}`, body);
+  }
+
+  /** Says that the author has seen how their draft ended. */
+  markSeen(id: string): Promise<DraftView> {
+    return callHost(this.#options, `/v1/policy/drafts/${encodeURIComponent(id)}/seen`, {});
   }
 
   rotateOwn(digest: string): Promise<{ version: number }> {
@@ -84,8 +105,28 @@ export class PolicyClient {
     return callHost(this.#options, "/v1/pairings", { code });
   }
 
-  async audit(): Promise<AuditEntry[]> {
-    return (await callHost<{ entries: AuditEntry[] }>(this.#options, "/v1/audit")).entries;
+  /** The latest 200 entries. `auditPage` gives the rest. */
+  async audit(): Promise<readonly AuditEntry[]> {
+    return (await this.auditPage()).entries;
+  }
+
+  auditPage({ since, until, ...query }: AuditFilter & Paging<number> = {}): Promise<AuditPage> {
+    const [from, to] = [since, until].map((at) => (at === undefined ? at : new Date(at).toISOString()));
+    return this.#get("/v1/audit", { ...query, since: from, until: to });
+  }
+
+  async #pages<Page extends { next?: unknown }>(path: string, query: object): Promise<Page[]> {
+    const pages = [await this.#get<Page>(path, query)];
+    for (let before; (before = pages.at(-1)?.next) !== undefined;)
+      pages.push(await this.#get<Page>(path, { ...query, before }));
+    return pages;
+  }
+
+  #get<Answer>(path: string, query: object): Promise<Answer> {
+    const given = Object.entries(query).flatMap(([name, value]) =>
+      value === undefined ? [] : [[name, String(value)]],
+    );
+    return callHost(this.#options, `${path}?${new URLSearchParams(given).toString()}`);
   }
 }
 

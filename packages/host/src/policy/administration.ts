@@ -31,6 +31,7 @@ import {
 import type { Founded } from "../client/policy-client.ts";
 import { digestOf, newCode, plainCode } from "../runtime/token.ts";
 import type { Trace } from "../runtime/tracing.ts";
+import type { Drafts } from "./drafts.ts";
 import type { PolicyHistory } from "./history.ts";
 import type { Installation, PolicyInForce } from "./in-force.ts";
 
@@ -43,6 +44,7 @@ interface AdministrationParts {
   readonly audit: AuditLog;
   readonly inForce: PolicyInForce;
   readonly history: PolicyHistory;
+  readonly drafts: Drafts;
 }
 
 /** Changes the policy on the host that signs it. Core has the rules. Each change is audited before it is stored. */
@@ -93,16 +95,24 @@ export class Administration {
     });
   }
 
-  review(by: Person, id: string, decision: "approve" | "reject", trace: Trace): Promise<Draft> {
+  review(
+    by: Person,
+    id: string,
+    decision: "approve" | "reject",
+    trace: Trace,
+    reason?: string,
+  ): Promise<Draft> {
     return this.#as(by, async (current) => {
-      const draft = review(current, await this.#parts.history.draft(id), decision, by.name, Date.now());
+      const { draft: before } = await this.#parts.drafts.find(id);
+      const draft = review(current, before, decision, by.name, Date.now(), reason);
       return this.#save(by, `policy.${draft.state}`, draft, trace);
     });
   }
 
   publish(by: Person, id: string, trace: Trace): Promise<Draft> {
     return this.#as(by, async (current) => {
-      const { edition, draft } = publication(current, await this.#parts.history.draft(id), Date.now());
+      const { draft: approved } = await this.#parts.drafts.find(id);
+      const { edition, draft } = publication(current, approved, Date.now(), by.name);
       await this.#requireNoReplacedCredential(current, draft);
       const event = { kind: "policy.published", by: `person:${by.name}`, details: { draft: id } };
       await this.#install(edition, { event, draft }, trace);
@@ -222,9 +232,10 @@ export class Administration {
   }
 
   async #save(by: Person, kind: string, draft: Draft, trace: Trace): Promise<Draft> {
-    const details = { draft: draft.id, author: draft.author, restores: draft.restores };
+    const reason = draft.state === "rejected" ? draft.reason : undefined;
+    const details = { draft: draft.id, author: draft.author, restores: draft.restores, reason };
     await this.#parts.audit.append({ kind, by: `person:${by.name}`, details }, trace);
-    await this.#parts.store.policies.saveDraft(draft);
+    await this.#parts.store.policies.drafts.save(draft);
     return draft;
   }
 

@@ -4,6 +4,7 @@ import { AuditLog, type Device, type Enrolment, type Store } from "@laneproof/st
 import { type Membership, SINGLE_HOST } from "../cluster/membership.ts";
 import type { Trace } from "../runtime/tracing.ts";
 import { Administration } from "./administration.ts";
+import { Drafts } from "./drafts.ts";
 import { Follower } from "./follower.ts";
 import { PolicyHistory } from "./history.ts";
 import { PolicyInForce } from "./in-force.ts";
@@ -32,6 +33,7 @@ export interface Governance {
   readonly refusedCalls: RefusedCalls;
   readonly inForce: PolicyInForce;
   readonly history: PolicyHistory;
+  readonly drafts: Drafts;
   readonly administration: Administration;
   readonly pairings: Pairings;
   readonly follower: Follower | undefined;
@@ -83,10 +85,11 @@ export async function openGovernance(
     await close();
     throw error;
   });
-  const history = new PolicyHistory(store.policies, inForce);
-  const administration = new Administration({ stateDir, device, store, audit, inForce, history });
+  const history = new PolicyHistory(store.policies, audit);
+  const drafts = new Drafts(store.policies.drafts, inForce, history);
+  const administration = new Administration({ stateDir, device, store, audit, inForce, history, drafts });
   const pairings = new Pairings({ device: device.id, store, audit, inForce });
-  return { device, audit, refusedCalls, inForce, history, administration, pairings, follower, close };
+  return { device, audit, refusedCalls, inForce, history, drafts, administration, pairings, follower, close };
 }
 
 function enrolmentIn(policy: PolicySource, device: Device, before: Enrolment | undefined): Enrolment {

@@ -1,5 +1,6 @@
 import {
   type ActorIdentity,
+  type CodeState,
   isRevoked,
   LaneproofError,
   liveGenerationOf,
@@ -30,7 +31,19 @@ export class Pairings {
     this.#inForce = parts.inForce;
   }
 
-  async invite(actor: string, by: string, trace: Trace): Promise<PairingCode> {
+  invite(actor: string, by: string, trace: Trace): Promise<PairingCode> {
+    return this.#inForce.serially(() => this.#invite(actor, by, trace));
+  }
+
+  /** Whether the code with this id would still pair its actor. */
+  async stateOf(id: string): Promise<CodeState> {
+    const code = (await this.#store.codes()).find(({ digest }) => idOf(digest) === id);
+    if (code === undefined) return "spent";
+    if (!this.#isCurrent(code)) return "revoked";
+    return Date.parse(code.expires_at) > this.#inForce.now() ? "valid" : "expired";
+  }
+
+  async #invite(actor: string, by: string, trace: Trace): Promise<PairingCode> {
     const generation = liveGenerationOf(this.#inForce.current, actor);
     if (generation === undefined) throw noGrant(actor);
     const identity = { device: this.#device, actor, generation };
@@ -38,7 +51,7 @@ export class Pairings {
     const expiresAt = new Date(this.#inForce.now() + CODE_MS).toISOString();
     await this.#audit.append({ kind: "actor.invited", by, details: identity }, trace);
     await this.#store.addCode(digestOfCode(code), identity, expiresAt);
-    return { actor, code, expiresAt };
+    return { id: idOf(digestOfCode(code)), actor, code, expiresAt };
   }
 
   pair(code: string, trace: Trace): Promise<Pairing> {
@@ -76,6 +89,11 @@ export class Pairings {
   #isCurrent(identity: ActorIdentity): boolean {
     return (this.#shared || identity.device === this.#device) && !isRevoked(this.#inForce.current, identity);
   }
+}
+
+/** The digest itself lets a host prove that it knows the code, so it is not given out. */
+function idOf(digest: string): string {
+  return digestOf(`id of ${digest}`).slice(0, 16);
 }
 
 function digestOfCode(code: string): string {

@@ -1,8 +1,9 @@
-import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from "node:crypto";
+import { createCipheriv, createDecipheriv, createHmac, hash as hashOf, randomBytes } from "node:crypto";
 import { type FileHandle, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type AuditEntry, type KeyCustody, LaneproofError } from "@laneproof/core";
 import { readIfThere, writePrivateFile } from "../disk/private-files.ts";
+import { skim } from "./skim.ts";
 
 const LINE_PREFIX = "v1.";
 const START_PREFIX = "start1.";
@@ -61,7 +62,7 @@ export class Chain {
   constructor(stateDir: string, device: AuditDevice) {
     this.logFile = join(stateDir, "audit.log");
     this.headFile = join(stateDir, "audit.head");
-    this.start = { count: 0, bytes: 0, hash: createHash("sha256").update(device.id).digest("hex") };
+    this.start = { count: 0, bytes: 0, hash: hashOf("sha256", device.id) };
     this.unpruned = { head: this.start, length: 0, gaps: NO_GAPS, shift: 0 };
     this.#key = device.key("audit");
     this.#headKey = device.key("audit-head");
@@ -93,8 +94,16 @@ export class Chain {
     }
   }
 
+  /** The text of each entry, unchecked, and "" for a line that is none. */
+  skim(lines: readonly string[]): string[] {
+    const sealed = lines.map((line) =>
+      line.startsWith(LINE_PREFIX) ? line.slice(LINE_PREFIX.length, -1) : "",
+    );
+    return skim(this.#key, sealed);
+  }
+
   after(head: Head, line: string): Head {
-    const hash = createHash("sha256").update(head.hash).update(line).digest("hex");
+    const hash = hashOf("sha256", head.hash + line);
     return { count: head.count + 1, bytes: head.bytes + line.length, hash };
   }
 

@@ -1,12 +1,13 @@
 import { constants } from "node:fs";
 import { type FileHandle, open, stat, truncate } from "node:fs/promises";
-import { type AuditEvent, LaneproofError } from "@laneproof/core";
+import { type AuditEvent, type AuditPage, LaneproofError } from "@laneproof/core";
 import { isNoSpace, NoSpaceRetry } from "../disk/no-space.ts";
 import { removeTemporaryFiles, writePrivateFile } from "../disk/private-files.ts";
 import { SerialQueue } from "../disk/serial-queue.ts";
 import { type AuditDevice, Chain, type Head, type Start } from "./chain.ts";
 import { type AuditKeep, planPruning, type Pruning, surplusOf } from "./pruning.ts";
 import { linesFrom, openLog } from "./read.ts";
+import { type AuditQuery, AuditSearch, type Snapshot } from "./search.ts";
 
 /** The part of a trace that a write needs. */
 export interface Spans {
@@ -29,11 +30,14 @@ export class AuditLog {
   #head: Head;
   #start: Start;
   readonly #writes = new SerialQueue();
+  readonly #search: AuditSearch;
+  readonly #searches = new SerialQueue();
 
   private constructor(chain: Chain, start: Start, head: Head) {
     this.#chain = chain;
     this.#start = start;
     this.#head = head;
+    this.#search = new AuditSearch(chain);
   }
 
   /** The caller must hold the folder's lock. It refuses a log that was shortened; `readAudit` checks all of it. */
@@ -65,6 +69,15 @@ export class AuditLog {
     );
   }
 
+  /** Checks the whole log, and gives a page of it. Searches take turns, and no write waits for one. */
+  search(query: AuditQuery, abandoned?: AbortSignal): Promise<AuditPage> {
+    return this.#searches.run(async () => {
+      abandoned?.throwIfAborted();
+      const log = await this.#writes.run(() => this.#snapshot());
+      return this.#search.page(log, query).finally(() => log.file.close());
+    });
+  }
+
   /** The position of the latest entry. */
   get position(): number {
     return this.#head.count;
@@ -89,6 +102,14 @@ export class AuditLog {
   /** Resolves when every entry so far has been written or has failed. */
   async settled(): Promise<void> {
     await this.#writes.idle;
+  }
+
+  async #snapshot(): Promise<Snapshot> {
+    const [chain, head] = [this.#chain, this.#head];
+    if ((await chain.readHead())?.hash !== head.hash)
+      throw chain.broken(`${chain.headFile} is missing, or is not the one that this host wrote last`);
+    const file = await openLog(chain);
+    return { file, size: (await file.stat()).size, head };
   }
 
   /** One rename, and the head stays as it is. So a crash leaves the old log or the new, and either is whole. */

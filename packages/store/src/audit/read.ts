@@ -1,6 +1,6 @@
 import { type FileHandle, open } from "node:fs/promises";
 import type { AuditEntry } from "@laneproof/core";
-import { type AuditDevice, Chain, type Head } from "./chain.ts";
+import { type AuditDevice, Chain, type Head, type Start } from "./chain.ts";
 
 /** No entry comes near this, so a longer line need not be read to its end. */
 const MOST_LINE_BYTES = 2 ** 20;
@@ -34,30 +34,50 @@ export async function* walk(chain: Chain): AsyncGenerator<{ entry: AuditEntry; h
   const file = await openLog(chain);
   try {
     const start = await chain.readStart(file);
-    let { head, length: end } = start;
-    let inGaps = 0;
-    for await (const line of linesFrom(chain, file, end)) {
-      end += line.length;
-      const afterGap = chain.acrossGap(head, line);
-      if (afterGap !== undefined) {
-        inGaps += afterGap.count - head.count;
-        head = afterGap;
-        continue;
-      }
+    let place = startPlace(start);
+    for await (const line of linesFrom(chain, file, place.end)) {
+      const { head } = place;
       const entry = chain.unseal(head, line);
-      if (entry === undefined) throw chain.broken(`line ${head.count + 1} was edited, moved or cut short`);
-      head = chain.after(head, line);
-      if (head.count === anchor.count && head.hash !== anchor.hash)
-        throw chain.broken(`line ${head.count} is not the one that its head names`);
-      yield { entry, head, end };
+      if (entry === undefined && chain.acrossGap(head, line) === undefined)
+        throw chain.broken(`line ${head.count + 1} was edited, moved or cut short`);
+      place = placeAfter(chain, place, line, anchor);
+      if (entry !== undefined) yield { entry, head: place.head, end: place.end };
     }
-    if (head.count < anchor.count)
-      throw chain.broken(`it was shortened from ${anchor.count} entries to ${head.count}`);
-    if (inGaps !== start.gaps.entries || head.bytes - end !== start.shift)
-      throw chain.broken("it lacks other entries than its first line says were pruned");
+    requireWhole(chain, start, place, anchor);
   } finally {
     await file.close();
   }
+}
+
+/** A point between two lines. */
+export interface Place {
+  readonly head: Head;
+  /** In the file. */
+  readonly end: number;
+  /** How many pruned entries the gaps so far stand for. */
+  readonly inGaps: number;
+}
+
+export function startPlace({ head, length }: Start): Place {
+  return { head, end: length, inGaps: 0 };
+}
+
+/** Follows the chain over one line. It throws if the chain reaches the anchor's position with another hash. */
+export function placeAfter(chain: Chain, before: Place, line: string, anchor: Head): Place {
+  const afterGap = chain.acrossGap(before.head, line);
+  const head = afterGap ?? chain.after(before.head, line);
+  if (head.count === anchor.count && head.hash !== anchor.hash)
+    throw chain.broken(`line ${head.count} is not the one that its head names`);
+  const inGaps = before.inGaps + (afterGap ? head.count - before.head.count : 0);
+  return { head, end: before.end + line.length, inGaps };
+}
+
+/** Throws unless a log may end at this place. */
+export function requireWhole(chain: Chain, start: Start, { head, end, inGaps }: Place, anchor: Head): void {
+  if (head.count < anchor.count)
+    throw chain.broken(`it was shortened from ${anchor.count} entries to ${head.count}`);
+  if (inGaps !== start.gaps.entries || head.bytes - end !== start.shift)
+    throw chain.broken("it lacks other entries than its first line says were pruned");
 }
 
 export function openLog(chain: Chain): Promise<FileHandle> {

@@ -1,6 +1,7 @@
 import type { ActorIdentity, Draft, SignedPolicy } from "@laneproof/core";
 import type { Kysely, SelectQueryBuilder } from "kysely";
 import type { Tables } from "../schema/tables.ts";
+import { DraftStore } from "./drafts.ts";
 import type { StoreWatch } from "./store-watch.ts";
 
 /** Whose policy a device obeys. */
@@ -14,12 +15,14 @@ export interface Enrolment {
 
 /** Signed versions, drafts and pairings. Secrets are here only as digests. A call that has resolved is on disk. */
 export class PolicyStore {
+  readonly drafts: DraftStore;
   readonly #db: Kysely<Tables>;
   readonly #watch: StoreWatch;
 
   constructor(db: Kysely<Tables>, watch: StoreWatch) {
     this.#watch = watch;
     this.#db = db;
+    this.drafts = new DraftStore(db);
   }
 
   /** The device's own, or else that of another device, with which it shares the store. */
@@ -37,7 +40,7 @@ export class PolicyStore {
         .values({ version: policy.edition.version, bundle: policy.bundle })
         .execute();
       if (along.enrolment) await new PolicyStore(tx, this.#watch).enrol(along.enrolment);
-      if (along.draft) await new PolicyStore(tx, this.#watch).saveDraft(along.draft);
+      if (along.draft) await new DraftStore(tx).save(along.draft);
     });
     this.#watch.reached("policyVersion", policy.edition.version);
   }
@@ -70,33 +73,10 @@ export class PolicyStore {
     return rows.map(({ bundle }) => bundle);
   }
 
-  async saveDraft(draft: Draft): Promise<void> {
-    const text = JSON.stringify(draft);
-    await this.#db
-      .insertInto("policy_drafts")
-      .values({ id: draft.id, created_at: draft.createdAt, draft: text })
-      .onConflict((conflict) => conflict.column("id").doUpdateSet({ draft: text }))
-      .execute();
-  }
-
-  async draft(id: string): Promise<Draft | undefined> {
-    const row = await this.#db
-      .selectFrom("policy_drafts")
-      .select("draft")
-      .where("id", "=", id)
-      .executeTakeFirst();
-    return row && (JSON.parse(row.draft) as Draft);
-  }
-
-  /** Newest first. */
-  async drafts(limit: number): Promise<Draft[]> {
-    const rows = await this.#db
-      .selectFrom("policy_drafts")
-      .select("draft")
-      .orderBy("created_at", "desc")
-      .limit(limit)
-      .execute();
-    return rows.map((row) => JSON.parse(row.draft) as Draft);
+  /** The oldest bundle after a version. */
+  async bundleAfter(version: number): Promise<string | undefined> {
+    const later = this.#db.selectFrom("policies").select("bundle").where("version", ">", version);
+    return (await later.orderBy("version").limit(1).executeTakeFirst())?.bundle;
   }
 
   /** An actor has one code: a new one voids the last. */
@@ -117,6 +97,11 @@ export class PolicyStore {
       .where("digest", "=", digest)
       .where("expires_at", ">", now)
       .executeTakeFirst();
+  }
+
+  /** The codes that were neither used nor replaced. */
+  codes(): Promise<Tables["pairing_codes"][]> {
+    return this.#db.selectFrom("pairing_codes").selectAll().execute();
   }
 
   /** Spends the code and adds the credential, in one step. False if the code was already spent. */

@@ -6,6 +6,7 @@ import { up as policy } from "./0003-policy.ts";
 import { up as retention } from "./0004-retention.ts";
 import { up as hosts } from "./0005-hosts.ts";
 import { up as historyOrder } from "./0006-history-order.ts";
+import { up as drafts } from "./0007-drafts.ts";
 import { up as timeline } from "./0008-timeline.ts";
 
 /**
@@ -20,6 +21,7 @@ const MIGRATIONS: Record<string, Migration> = {
   "0004-retention": { up: retention },
   "0005-hosts": { up: hosts },
   "0006-history-order": { up: historyOrder },
+  "0007-drafts": { up: drafts },
   "0008-timeline": { up: timeline },
 };
 

@@ -81,6 +81,14 @@ export interface Tables {
     created_at: string;
     /** `Draft` */
     draft: string;
+    author: string;
+    /** Its `DraftStatus`, unless `revision` shows that it is overtaken. */
+    state: string;
+    revision: number;
+    /** The version that it became. */
+    version: number | null;
+    /** 1 once its author knows how it ended. */
+    seen: number;
   };
   pairing_codes: ActorIdentity & { digest: string; expires_at: string };
   actor_credentials: ActorIdentity & { digest: string };

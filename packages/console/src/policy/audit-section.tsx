@@ -1,44 +1,74 @@
-import type { AuditEntry } from "@laneproof/core";
+import type { AuditPage } from "@laneproof/core";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { call } from "../host/api.ts";
+import { useState } from "preact/hooks";
+import { Pager } from "../components/pager.tsx";
+import { Time } from "../components/time.tsx";
+import { Refusal } from "../host/api.ts";
+import type { HostView } from "../host/host-view.ts";
+import { usePolled } from "../host/polled.ts";
+import { address } from "../state/address.ts";
+import { useCell } from "../state/cell.ts";
+import { AuditTable, KINDS } from "./audit-table.tsx";
+import { Filters, listPath, TextFilter, TimeFilter } from "./filters.tsx";
 
-/** Reading checks the whole chain, so it is done when asked for, and not at every change. */
-export function AuditSection(): VNode {
-  const [answer, setAnswer] = useState<{ entries: AuditEntry[] } | Error>();
-  const read = (): void => void call<{ entries: AuditEntry[] }>("/v1/audit").then(setAnswer, setAnswer);
-  useEffect(read, []);
+const PAGE = 50;
+const FILTERS = ["q", "kind", "by", "since", "until"];
+const FAMILIES = ["policy.", "actor.", "effect.", "grant.", "lane.", "sessions.", "call."];
+
+/** The rows stay still while they are read. Only the check of the chain is repeated. */
+export function AuditSection({ status }: HostView): VNode {
+  const [readings, setReadings] = useState(0);
+  const path = listPath("/v1/audit", useCell(address).query, FILTERS, PAGE);
+  const page = usePolled<AuditPage>(path, readings, false);
+  const check = usePolled<AuditPage>("/v1/audit?limit=1", page);
+  const damage = check instanceof Refusal && check.code === "STORE_FAILED" ? check : undefined;
+  const shown = page instanceof Error ? page : (damage ?? page);
   return (
-    <div class="page admin">
+    <div class="page admin audit">
       <header>
         <h1>Audit</h1>
-        <button onClick={read}>Read again</button>
+        <button onClick={() => setReadings(readings + 1)}>Read again</button>
       </header>
-      {answer instanceof Error && <p class="notice denied">{answer.message}</p>}
-      {answer && "entries" in answer && (
-        <section class="card">
-          <p class="hint">
-            The chain is intact. These are its latest entries; “laneproof audit list” prints them all.
-          </p>
-          <table class="audit">
-            <tbody>
-              {answer.entries.toReversed().map(({ position, at, kind, by, details = {} }) => (
-                <tr key={position}>
-                  <td>{position}</td>
-                  <td>{new Date(at).toLocaleString()}</td>
-                  <td>{kind}</td>
-                  <td>{by}</td>
-                  <td>
-                    {Object.entries(details)
-                      .map(([name, value]) => `${name}: ${String(value)}`)
-                      .join(", ")}
-                  </td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </section>
+      <Filters what="entries">
+        <TextFilter name="q" label="Search" placeholder="a lane's id, or any words" />
+        <TextFilter name="kind" label="Kind" suggestions={[...FAMILIES, ...Object.keys(KINDS)].toSorted()} />
+        <TextFilter name="by" label="Who" />
+        <TimeFilter name="since" label="From" end="first" />
+        <TimeFilter name="until" label="Until" end="last" />
+      </Filters>
+      {shown === undefined && <p class="hint">Checking the chain…</p>}
+      {shown instanceof Error && (
+        <p class="notice denied" role="alert">
+          {shown.message}
+        </p>
+      )}
+      {shown && "entries" in shown && (
+        <>
+          <Verdict page={shown} check={check instanceof Error ? undefined : check} />
+          {shown.entries.length > 0 && <AuditTable entries={shown.entries.toReversed()} caller={status.caller} />}
+          {shown.entries.length < PAGE && shown.next !== undefined ? (
+            <p class="notice">The search went back to entry {count(shown.next)}. “Older entries” goes on from there.</p>
+          ) : (
+            shown.entries.length === 0 && <p class="hint">No entry matches.</p>
+          )}
+          <Pager next={shown.next} what="entries" />
+        </>
       )}
     </div>
   );
+}
+
+function Verdict({ page, check }: { page: AuditPage; check: AuditPage | undefined }): VNode {
+  const { checked } = check && check.checked.through >= page.checked.through ? check : page;
+  const newer = checked.through - page.checked.through;
+  return (
+    <p class="hint">
+      The chain is intact: all {count(checked.entries)} entries were checked on <Time at={checked.at} />.
+      {newer > 0 && ` ${count(newer)} came after this page was read.`}
+    </p>
+  );
+}
+
+function count(number: number): string {
+  return number.toLocaleString("en");
 }

@@ -1,66 +1,89 @@
-import type { DraftView } from "@laneproof/core";
+import type { DraftPage, DraftStatus, DraftView } from "@laneproof/core";
 import type { VNode } from "preact";
-import { act, useAnswer } from "../host/api.ts";
+import { Pager } from "../components/pager.tsx";
+import { SteadyList } from "../decide/steady-list.tsx";
 import type { HostView } from "../host/host-view.ts";
+import { address, hrefOf } from "../state/address.ts";
+import { useCell } from "../state/cell.ts";
 import { AdminPage } from "./admin-page.tsx";
-import { DifferenceTable } from "./difference-table.tsx";
+import { DraftCard, DraftSummary, GoneDraft } from "./draft-card.tsx";
+import { ChoiceFilter, Filters, listPath, TextFilter } from "./filters.tsx";
+import { useRefusable } from "./refusable.tsx";
+import { Rejection } from "./rejection.tsx";
 
-export function ReviewsSection({ status }: HostView): VNode | null {
-  const drafts = useAnswer<{ drafts: DraftView[] }>("/v1/policy/drafts")?.drafts;
-  if (drafts === undefined) return null;
-  const waiting = drafts.filter(({ state }) => state === "open" || state === "approved");
+const PAGE = 20;
+const STATES: Record<DraftStatus, string> = {
+  open: "Open",
+  approved: "Approved",
+  published: "Published",
+  rejected: "Rejected",
+  withdrawn: "Withdrawn",
+  overtaken: "Overtaken",
+};
+
+export function ReviewsSection({ status }: HostView): VNode {
+  const [id] = useCell(address).path;
   return (
     <AdminPage title="Reviews" status={status}>
-      {waiting.length === 0 && (
-        <p class="hint">No draft waits. Edit the policy, or restore a version from the history.</p>
-      )}
-      {waiting.map((draft) => (
-        <DraftCard key={draft.id} draft={draft} own={draft.author === status.caller.name} />
-      ))}
+      {id === undefined ? <AllDrafts status={status} /> : <OneDraft id={id} status={status} />}
+      <Rejection person={status.caller.name ?? ""} />
     </AdminPage>
   );
 }
 
-function DraftCard({ draft, own }: { draft: DraftView; own: boolean }): VNode {
-  const { id, author, note, restores, stale } = draft;
-  const step = (name: string) => () => void act(`/v1/policy/drafts/${id}/${name}`);
-  const next =
-    draft.state === "open"
-      ? own
-        ? "A different administrator must approve it."
-        : ""
-      : `Approved by ${draft.reviewer}.`;
+function OneDraft({ id, status }: { id: string } & Pick<HostView, "status">): VNode {
+  const [draft, refusal] = useRefusable<DraftView>(`/v1/policy/drafts/${id}`);
   return (
-    <section class="card" aria-label={id}>
-      <header>
-        <h2>
-          Draft by {author}
-          {restores !== undefined && `, restoring version ${restores}`}
-        </h2>
-        <code class="hint">{id}</code>
-      </header>
-      {note && <bdi>{note}</bdi>}
-      <DifferenceTable difference={draft.difference} />
-      {draft.warnings.map((warning) => (
-        <p key={warning} class="notice warning">
-          {warning}
-        </p>
-      ))}
-      <div class="buttons">
-        <span class="hint">
-          {stale ? "The policy has changed since, so it must be drafted again." : next}
-        </span>
-        <button onClick={step("reject")}>{own ? "Withdraw" : "Reject"}</button>
-        {draft.state === "open" ? (
-          <button key="approve" class={own ? "" : "primary"} disabled={stale} onClick={step("approve")}>
-            Approve
-          </button>
-        ) : (
-          <button key="publish" class="primary" disabled={stale} onClick={step("publish")}>
-            Publish
-          </button>
-        )}
-      </div>
-    </section>
+    <>
+      <a class="back" href={hrefOf({ section: "reviews" })}>
+        All drafts
+      </a>
+      {refusal}
+      {draft && <DraftCard draft={draft} status={status} whole />}
+    </>
+  );
+}
+
+function AllDrafts({ status }: Pick<HostView, "status">): VNode {
+  const { query } = useCell(address);
+  const path = listPath("/v1/policy/drafts", query, ["state", "author"], PAGE);
+  const [page, refusal] = useRefusable<DraftPage>(path);
+  const narrowed = Boolean(query.state ?? query.author ?? query.before);
+  const isCurrent = (draft: DraftView): boolean => draft.unseen || draft.outcome === undefined;
+  const earlier = page?.drafts.filter((draft) => !isCurrent(draft)) ?? [];
+  const none = narrowed
+    ? earlier.length === 0 && "No draft matches."
+    : "No draft waits. Edit the policy, or restore a version from the history.";
+  return (
+    <>
+      <Filters what="drafts">
+        <ChoiceFilter name="state" label="State" choices={STATES} />
+        <TextFilter name="author" label="Author" />
+      </Filters>
+      {refusal}
+      {page && (
+        <SteadyList
+          key={path}
+          label="Drafts that wait"
+          items={page.drafts.filter(isCurrent).toReversed()}
+          empty={none && <p class="hint">{none}</p>}
+        >
+          {(draft, gone) => (gone ? <GoneDraft draft={draft} status={status} /> : <DraftCard draft={draft} status={status} />)}
+        </SteadyList>
+      )}
+      {earlier.length > 0 && (
+        <section class="earlier" aria-label="Earlier drafts">
+          <h2>Earlier drafts</h2>
+          <ul class="card">
+            {earlier.map((draft) => (
+              <li key={draft.id} aria-label={draft.id}>
+                <DraftSummary draft={draft} status={status} />
+              </li>
+            ))}
+          </ul>
+          <Pager next={page?.next} what="drafts" />
+        </section>
+      )}
+    </>
   );
 }

@@ -15,6 +15,7 @@ export interface Section {
   readonly title: string;
   /** Whose menu has it. The host decides what they may do. */
   readonly for: readonly (Role | "operator")[];
+  readonly unless?: (status: HostView["status"]) => boolean;
   readonly Page: FunctionComponent<HostView>;
   /** How many things in it wait for a person. */
   readonly waiting?: (host: HostView) => number;
@@ -38,13 +39,27 @@ export const SECTIONS: readonly [Section, ...Section[]] = [
       effects.filter(({ state }) => state !== "in-flight").length + waitingGrants(lanes).length,
   },
   { id: "policy", title: "Policy", for: ["admin", "auditor"], Page: PolicySection },
-  { id: "reviews", title: "Reviews", for: ["admin", "auditor"], Page: ReviewsSection },
-  { id: "access", title: "Access", for: ["admin", "auditor"], Page: AccessSection },
+  {
+    id: "reviews",
+    title: "Reviews",
+    for: ["admin", "auditor"],
+    Page: ReviewsSection,
+    waiting: ({ status: { drafts } }) => (drafts ? drafts.waiting + drafts.unseen : 0),
+  },
+  { id: "access", title: "Access", for: ["admin", "approver", "auditor"], Page: AccessSection },
   { id: "history", title: "History", for: ["admin", "auditor"], Page: HistorySection },
-  { id: "audit", title: "Audit", for: ["admin", "auditor"], Page: AuditSection },
+  {
+    id: "audit",
+    title: "Audit",
+    for: ["admin", "auditor", "operator"],
+    unless: ({ caller, policy }) => caller.kind === "operator" && policy !== null,
+    Page: AuditSection,
+  },
 ];
 
-export function sectionsFor({ caller }: HostView["status"]): Section[] {
-  const roles: readonly string[] = caller.roles ?? [caller.kind];
-  return SECTIONS.filter((section) => section.for.some((role) => roles.includes(role)));
+export function sectionsFor(status: HostView["status"]): Section[] {
+  const roles: readonly string[] = status.caller.roles ?? [status.caller.kind];
+  return SECTIONS.filter(
+    (section) => section.for.some((role) => roles.includes(role)) && !section.unless?.(status),
+  );
 }

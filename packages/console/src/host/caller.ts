@@ -7,7 +7,10 @@ export function decidesEffects({ caller, policy }: PolicyStatus): boolean {
 
 /** Why the signed-in person can change nothing here, if they cannot. The host refuses them in any case. */
 export function whyReadOnly({ caller, policy }: PolicyStatus): string | undefined {
-  if (!caller.roles?.includes("admin"))
-    return "You are an auditor: you can read everything here, and change nothing.";
+  if (!caller.roles?.includes("admin")) {
+    return caller.roles?.includes("auditor")
+      ? "You are an auditor: you can read everything here, and change nothing but your own credential."
+      : "You are an approver: you can change nothing here but your own credential.";
+  }
   return policy?.source ? `This host follows ${policy.source}. Changes are made there.` : undefined;
 }

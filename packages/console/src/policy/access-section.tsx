@@ -20,7 +20,9 @@ export function AccessSection({ status }: HostView): VNode {
         <section class="card" aria-label="People">
           <header>
             <h2>People</h2>
-            {!readOnly && <a href={hrefOf({ section: "policy", query: { show: "people" } })}>Add or remove people</a>}
+            {!readOnly && (
+              <a href={hrefOf({ section: "policy", query: { show: "people" } })}>Add or remove people</a>
+            )}
           </header>
           <ul class="stack">
             {edition.people.map((person) => (

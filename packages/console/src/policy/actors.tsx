@@ -35,7 +35,9 @@ export function Actors({ edition, readOnly }: { edition: Edition; readOnly: bool
   return (
     <section class="card" aria-label="Actors">
       <h2>Actors</h2>
-      {edition.actors.length === 0 && <p class="hint">An actor is named by its grant. Add one to the policy.</p>}
+      {edition.actors.length === 0 && (
+        <p class="hint">An actor is named by its grant. Add one to the policy.</p>
+      )}
       <ul class="stack">
         {edition.actors.map(({ name, generation }) => (
           <li key={name} class="row actor" aria-label={name} tabIndex={-1}>
@@ -77,7 +79,11 @@ function Code({ id, actor, code, expiresAt }: PairingCode): VNode {
   const answer = usePolled<{ state: CodeState }>(`/v1/pairings/${id}`, useCell(revision));
   return (
     <div class="stack" role="status">
-      {answer instanceof Error && <p class="notice">The pairing code of {actor} cannot be checked. {answer.message}</p>}
+      {answer instanceof Error && (
+        <p class="notice">
+          The pairing code of {actor} cannot be checked. {answer.message}
+        </p>
+      )}
       {answer &&
         "state" in answer &&
         (answer.state === "valid" ? (

@@ -2,7 +2,7 @@ import type { PolicyStatus } from "@laneproof/core";
 import type { ComponentChildren, VNode } from "preact";
 import { whyReadOnly } from "../host/caller.ts";
 
-/** The frame of each administration page. One disabled fieldset makes all of it read-only. */
+/** The frame of each administration page. Where it says that the page is read-only, the page disables what writes. */
 export function AdminPage(props: {
   title: string;
   status: PolicyStatus;
@@ -19,9 +19,7 @@ export function AdminPage(props: {
       {readOnly !== undefined && <p class="notice">{readOnly}</p>}
       {policy?.expired && <p class="notice denied">The policy has expired, so no lane can do anything.</p>}
       {policy?.problem && <p class="notice warning">{policy.problem.message}</p>}
-      <fieldset class="stack" disabled={readOnly !== undefined}>
-        {props.children}
-      </fieldset>
+      {props.children}
     </div>
   );
 }

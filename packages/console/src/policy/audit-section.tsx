@@ -45,9 +45,13 @@ export function AuditSection({ status }: HostView): VNode {
       {shown && "entries" in shown && (
         <>
           <Verdict page={shown} check={check instanceof Error ? undefined : check} />
-          {shown.entries.length > 0 && <AuditTable entries={shown.entries.toReversed()} caller={status.caller} />}
+          {shown.entries.length > 0 && (
+            <AuditTable entries={shown.entries.toReversed()} caller={status.caller} />
+          )}
           {shown.entries.length < PAGE && shown.next !== undefined ? (
-            <p class="notice">The search went back to entry {count(shown.next)}. “Older entries” goes on from there.</p>
+            <p class="notice">
+              The search went back to entry {count(shown.next)}. “Older entries” goes on from there.
+            </p>
           ) : (
             shown.entries.length === 0 && <p class="hint">No entry matches.</p>
           )}

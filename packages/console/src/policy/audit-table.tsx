@@ -42,7 +42,13 @@ export function AuditTable({ entries, caller }: { entries: readonly AuditEntry[]
     <table class="entries" aria-label="Audit entries">
       <thead>
         <tr>
-          {["Entry", `Time (${Intl.DateTimeFormat().resolvedOptions().timeZone})`, "Kind", "Who", "Details"].map((heading) => (
+          {[
+            "Entry",
+            `Time (${Intl.DateTimeFormat().resolvedOptions().timeZone})`,
+            "Kind",
+            "Who",
+            "Details",
+          ].map((heading) => (
             <th key={heading} scope="col">
               {heading}
             </th>
@@ -85,15 +91,24 @@ function Value({ name, text, caller }: { name: string; text: string; caller: Cal
   if (href !== undefined) return <a href={href}>{text}</a>;
   if (LONG_DETAILS.has(name)) return <code title={text}>{text.replace(/^-.*\n/, "").slice(0, 12)}…</code>;
   // A page or a caller chose some of these, and a character that cannot be seen could disguise the rest.
-  return <bdi>{text.replaceAll(/(?!\n)[\p{Cc}\p{Cf}]/gu, (one) => `\\u{${one.codePointAt(0)?.toString(16)}}`)}</bdi>;
+  return (
+    <bdi>
+      {text.replaceAll(/(?!\n)[\p{Cc}\p{Cf}]/gu, (one) => `\\u{${one.codePointAt(0)?.toString(16)}}`)}
+    </bdi>
+  );
 }
 
 /** Only the operator has a page for a lane. For others, its link leads to its entries. */
 function linkOf(name: string, text: string, { kind }: Caller): string | undefined {
   const id = name === "by" ? text.replace(/^lease:/, "") : text;
-  if (!["lane", "draft", "version", "restores", "id", "by"].includes(name) || !/^[\w-]+$/.test(id)) return undefined;
+  if (!["lane", "draft", "version", "restores", "id", "by"].includes(name) || !/^[\w-]+$/.test(id))
+    return undefined;
   if (name === "lane" || id.startsWith("lane-"))
-    return hrefOf(kind === "operator" ? { section: "lanes", path: [id, "timeline"] } : { section: "audit", query: { q: id } });
+    return hrefOf(
+      kind === "operator"
+        ? { section: "lanes", path: [id, "timeline"] }
+        : { section: "audit", query: { q: id } },
+    );
   if (kind === "operator") return undefined;
   if (id.startsWith("draft-")) return hrefOf({ section: "reviews", path: [id] });
   return name === "version" || name === "restores" ? hrefOfVersion(Number(id)) : undefined;

@@ -77,9 +77,14 @@ function Outcome({ draft, status }: DraftProps): VNode | null {
   const { id, unseen } = draft;
   const { by, at, reason, version } = draft.outcome;
   const markSeen = (): unknown => unseen && act(`/v1/policy/drafts/${id}/seen`);
-  const what = unseen ? `Your draft was ${draft.status}` : draft.status.replace(/^./, (one) => one.toUpperCase());
+  const what = unseen
+    ? `Your draft was ${draft.status}`
+    : draft.status.replace(/^./, (one) => one.toUpperCase());
   return (
-    <div class={`outcome ${unseen ? `notice ${TONES[draft.status]}` : ""}`} role={unseen ? "status" : undefined}>
+    <div
+      class={`outcome ${unseen ? `notice ${TONES[draft.status]}` : ""}`}
+      role={unseen ? "status" : undefined}
+    >
       <p>
         {what}
         {by && ` by ${by}`}
@@ -119,7 +124,12 @@ function Steps({ draft, status }: DraftProps): VNode {
   const own = author === status.caller.name;
   const disabled = whyReadOnly(status) !== undefined;
   const step = (name: string, label: string, look: string): VNode => (
-    <Decide subject={`${name} ${id}`} class={look} disabled={disabled} onDecide={() => act(`/v1/policy/drafts/${id}/${name}`)}>
+    <Decide
+      subject={`${name} ${id}`}
+      class={look}
+      disabled={disabled}
+      onDecide={() => act(`/v1/policy/drafts/${id}/${name}`)}
+    >
       {label}
     </Decide>
   );
@@ -132,9 +142,19 @@ function Steps({ draft, status }: DraftProps): VNode {
             ? "A different administrator must approve it."
             : "Once approved, it can be published."}
       </p>
-      <span>{draft.state === "open" ? step("approve", "Approve", own ? "" : "primary") : <span class="done">✓ Reviewed</span>}</span>
+      <span>
+        {draft.state === "open" ? (
+          step("approve", "Approve", own ? "" : "primary")
+        ) : (
+          <span class="done">✓ Reviewed</span>
+        )}
+      </span>
       <span>{draft.state === "approved" && step("publish", "Publish", "primary")}</span>
-      <Decide subject={`reject ${id}`} disabled={disabled} onDecide={() => rejecting.set({ id, author })}>
+      <Decide
+        subject={`reject ${id}`}
+        disabled={disabled}
+        onDecide={() => rejecting.set({ id, author, by: status.caller.name })}
+      >
         {own ? "Withdraw" : "Reject"}
       </Decide>
     </div>

@@ -6,7 +6,12 @@ import { useCell } from "../state/cell.ts";
 const TYPING_MS = 250;
 
 /** The API call for the page of a list that the address names. */
-export function listPath(path: string, query: Address["query"], filters: readonly string[], limit: number): string {
+export function listPath(
+  path: string,
+  query: Address["query"],
+  filters: readonly string[],
+  limit: number,
+): string {
   const given = [...filters, "before"].flatMap((name) => (query[name] ? [[name, query[name]]] : []));
   return `${path}?${new URLSearchParams([...given, ["limit", String(limit)]]).toString()}`;
 }
@@ -30,7 +35,9 @@ interface FilterProps {
   readonly label: string;
 }
 
-export function TextFilter(props: FilterProps & { placeholder?: string; suggestions?: readonly string[] }): VNode {
+export function TextFilter(
+  props: FilterProps & { placeholder?: string; suggestions?: readonly string[] },
+): VNode {
   const { name, label, placeholder, suggestions } = props;
   const applied = useCell(address).query[name] ?? "";
   const [typed, setTyped] = useState<string>();
@@ -67,12 +74,20 @@ export function TextFilter(props: FilterProps & { placeholder?: string; suggesti
   );
 }
 
-export function ChoiceFilter({ name, label, choices }: FilterProps & { choices: Record<string, string> }): VNode {
+export function ChoiceFilter({
+  name,
+  label,
+  choices,
+}: FilterProps & { choices: Record<string, string> }): VNode {
   const id = useId();
   return (
     <div>
       <label for={id}>{label}</label>
-      <select id={id} value={useCell(address).query[name] ?? ""} onChange={({ currentTarget }) => filterBy({ [name]: currentTarget.value })}>
+      <select
+        id={id}
+        value={useCell(address).query[name] ?? ""}
+        onChange={({ currentTarget }) => filterBy({ [name]: currentTarget.value })}
+      >
         {Object.entries({ "": "Any", ...choices }).map(([value, text]) => (
           <option key={value} value={value}>
             {text}

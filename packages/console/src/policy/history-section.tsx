@@ -66,7 +66,11 @@ function VersionCard({ view, status }: { view: VersionView; status: PolicyStatus
         {version === status.policy?.version ? (
           <span class="tag applied">in force</span>
         ) : (
-          <Decide subject={`restore ${version}`} disabled={whyReadOnly(status) !== undefined} onDecide={restore}>
+          <Decide
+            subject={`restore ${version}`}
+            disabled={whyReadOnly(status) !== undefined}
+            onDecide={restore}
+          >
             Restore
           </Decide>
         )}
@@ -85,6 +89,8 @@ function originInWords({ change: { kind, author, reviewer }, publisher }: Versio
   if (kind === "founding") return "Founded by the operator.";
   if (kind === "signing") return "Signed with the policy's key, with no review.";
   if (kind !== "review") return `A ${kind}, published by ${author}. It needs no review.`;
-  const published = publisher ? `, published by ${publisher}.` : ". This host has no record of who published it.";
+  const published = publisher
+    ? `, published by ${publisher}.`
+    : ". This host has no record of who published it.";
   return `Written by ${author}, approved by ${reviewer}${published}`;
 }

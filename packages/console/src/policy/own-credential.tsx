@@ -31,8 +31,8 @@ export function OwnCredential({ status: { caller, policy } }: { status: PolicySt
           onClose={() => setCredential(undefined)}
         >
           <p>
-            Save this as your credential file first. It is not shown again. Your old credential stops working, and
-            you will be signed out.
+            Save this as your credential file first. It is not shown again. Your old credential stops working,
+            and you will be signed out.
           </p>
           <pre>{file}</pre>
           <a download={`${caller.name}.json`} href={`data:application/json,${encodeURIComponent(file)}`}>

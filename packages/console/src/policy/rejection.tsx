@@ -7,7 +7,11 @@ import { storedCell, useCell } from "../state/cell.ts";
 const MOST_REASONS_KEPT = 20;
 
 /** The draft that this tab is asking a reason for. */
-export const rejecting = storedCell<{ id: string; author: string } | null>(sessionStorage, "rejecting", null);
+export const rejecting = storedCell<{ id: string; author: string; by?: string } | null>(
+  sessionStorage,
+  "rejecting",
+  null,
+);
 
 /** Reasons that were typed and not sent, by person and draft. They outlast a reload, and signing in again. */
 const reasons = storedCell<Record<string, string>>(localStorage, "reasons", {});
@@ -15,7 +19,7 @@ const reasons = storedCell<Record<string, string>>(localStorage, "reasons", {});
 export function Rejection({ person }: { person: string }): VNode | null {
   const draft = useCell(rejecting);
   const typed = useCell(reasons);
-  if (draft === null) return null;
+  if (draft?.by !== person) return null;
   const key = `${person} ${draft.id}`;
   const reason = typed[key] ?? "";
   const keep = (text: string): void => {

@@ -68,7 +68,9 @@ function AllDrafts({ status }: Pick<HostView, "status">): VNode {
           items={page.drafts.filter(isCurrent).toReversed()}
           empty={none && <p class="hint">{none}</p>}
         >
-          {(draft, gone) => (gone ? <GoneDraft draft={draft} status={status} /> : <DraftCard draft={draft} status={status} />)}
+          {(draft, gone) =>
+            gone ? <GoneDraft draft={draft} status={status} /> : <DraftCard draft={draft} status={status} />
+          }
         </SteadyList>
       )}
       {earlier.length > 0 && (

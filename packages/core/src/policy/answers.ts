@@ -61,6 +61,6 @@ export interface AuditPage {
   readonly entries: readonly AuditEntry[];
   /** Also given with fewer entries than were asked for, if the search stopped early. */
   readonly next?: number | undefined;
-  /** How many entries the chain was followed through for this answer, which is all, and the position of the last. */
-  readonly checked: { readonly entries: number; readonly through: number };
+  /** How many entries the chain was followed through for this answer, which is all, the last one's position, and when. */
+  readonly checked: { readonly entries: number; readonly through: number; readonly at: string };
 }

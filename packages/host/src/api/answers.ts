@@ -151,7 +151,7 @@ export const AuditListSchema = Type.Object({
   entries: Type.Array(AuditEntrySchema),
   next: Type.Optional(Type.Integer(NEXT)),
   checked: Type.Object(
-    { entries: Type.Integer(), through: Type.Integer() },
-    { description: "How many entries the chain was followed through, and the position of the last." },
+    { entries: Type.Integer(), through: Type.Integer(), at: Type.String() },
+    { description: "How many entries the chain was followed through, the last one's position, and when." },
   ),
 });

@@ -69,6 +69,7 @@ export class AuditSearch {
 
   async #check(log: Snapshot): Promise<AuditPage["checked"]> {
     const chain = this.#chain;
+    const at = new Date().toISOString();
     const start = await chain.readStart(log.file);
     const stretches: Stretch[] = [];
     let place = startPlace(start);
@@ -86,7 +87,7 @@ export class AuditSearch {
       throw error;
     }
     this.#stretches = stretches;
-    return { entries: place.head.count - start.head.count - place.inGaps, through: place.head.count };
+    return { entries: place.head.count - start.head.count - place.inGaps, through: place.head.count, at };
   }
 
   async #stretchAt(log: Snapshot, from: Place, known: Stretch | undefined): Promise<Stretch> {

@@ -74,6 +74,14 @@ test("it keeps its policy, drafts and audit log", async () => {
   const alice = new PolicyClient({ url: host.url, token: credentials.alice });
   expect(await alice.edition()).toMatchObject({ version: 2, actors: [{ name: "ada", generation: 1 }] });
   expect((await alice.drafts()).map(({ state }) => state)).toEqual(["open", "published"]);
+  const [published] = await alice.drafts({ state: "published", author: "alice" });
+  expect(published).toMatchObject({
+    unseen: false,
+    outcome: { by: "alice", version: 2, at: expect.any(String) },
+  });
+  expect(await alice.history(undefined, { person: "bob" })).toMatchObject([
+    { version: 2, publisher: "alice" },
+  ]);
   const entries = await alice.audit();
   expect(entries[0]).toMatchObject({ position: 1, kind: "device.created" });
   expect(entries.length).toBeGreaterThanOrEqual(JSON.parse(files["audit.head"]).count);

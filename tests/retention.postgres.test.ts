@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { openSharedStore } from "@laneproof/store";
 import { expect, onTestFinished, test } from "vitest";
+import { expectReleasedDrafts, RELEASED_DRAFTS } from "../packages/store/src/database/drafts.harness.ts";
 import { useDatabase } from "./hosts.harness.ts";
 
 const world = useDatabase();
@@ -76,4 +77,14 @@ test("a host that was given no retention does not drop what another was told to 
 
   await world.host(database);
   await expect.poll(() => world.sql("select id from lanes", database)).toEqual([{ id: recent.id }]);
+});
+
+test("on PostgreSQL too, the drafts of the first release stay whole, and can be filtered and paged", async () => {
+  const database = await world.database();
+  await world.sql(RELEASED_DRAFTS, database);
+  const store = await openSharedStore(new URL(world.postgres.url(database)), {
+    home: "home",
+    timeoutMs: 60_000,
+  });
+  await expectReleasedDrafts(store).finally(() => store.close());
 });

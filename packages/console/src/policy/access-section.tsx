@@ -6,6 +6,7 @@ import type { HostView } from "../host/host-view.ts";
 import { hrefOf } from "../state/address.ts";
 import { Actors } from "./actors.tsx";
 import { AdminPage } from "./admin-page.tsx";
+import { Invitation } from "./invitation.tsx";
 import { OwnCredential } from "./own-credential.tsx";
 
 export function AccessSection({ status }: HostView): VNode {
@@ -29,6 +30,7 @@ export function AccessSection({ status }: HostView): VNode {
               <li key={person.name} class="row" aria-label={person.name}>
                 <strong>{person.name}</strong>
                 <span class="hint">{person.roles.join(", ")}</span>
+                <Invitation person={person} people={edition.people} status={status} />
               </li>
             ))}
           </ul>

@@ -23,3 +23,13 @@ export function AdminPage(props: {
     </div>
   );
 }
+
+/** Why the host gave nothing for the address. */
+export function Refused({ refusal }: { refusal: Error | undefined }): VNode | null {
+  if (refusal === undefined) return null;
+  return (
+    <p class="notice denied" role="alert">
+      {refusal.message}
+    </p>
+  );
+}

@@ -8,17 +8,19 @@ import type { HostView } from "../host/host-view.ts";
 import { usePolled } from "../host/polled.ts";
 import { address } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
+import { Refused } from "./admin-page.tsx";
 import { AuditTable, KINDS } from "./audit-table.tsx";
-import { Filters, listPath, TextFilter, TimeFilter } from "./filters.tsx";
+import { Filters, TextFilter, TimeFilter } from "./filters.tsx";
 
 const PAGE = 50;
-const FILTERS = ["q", "kind", "by", "since", "until"];
-const FAMILIES = ["policy.", "actor.", "effect.", "grant.", "lane.", "sessions.", "call."];
+const FILTERS = ["q", "kind", "by", "since", "until", "before"];
+const FAMILIES = ["policy.", "actor.", "effect.", "grant.", "lane.", "person.", "sessions.", "call."];
 
 /** The rows stay still while they are read. Only the check of the chain is repeated. */
 export function AuditSection({ status }: HostView): VNode {
   const [readings, setReadings] = useState(0);
-  const path = listPath("/v1/audit", useCell(address).query, FILTERS, PAGE);
+  const given = Object.entries(useCell(address).query).filter(([name]) => FILTERS.includes(name));
+  const path = `/v1/audit?${new URLSearchParams([...(given as string[][]), ["limit", String(PAGE)]]).toString()}`;
   const page = usePolled<AuditPage>(path, readings, false);
   const check = usePolled<AuditPage>("/v1/audit?limit=1", page);
   const damage = check instanceof Refusal && check.code === "STORE_FAILED" ? check : undefined;
@@ -37,11 +39,7 @@ export function AuditSection({ status }: HostView): VNode {
         <TimeFilter name="until" label="Until" end="last" />
       </Filters>
       {shown === undefined && <p class="hint">Checking the chain…</p>}
-      {shown instanceof Error && (
-        <p class="notice denied" role="alert">
-          {shown.message}
-        </p>
-      )}
+      {shown instanceof Error && <Refused refusal={shown} />}
       {shown && "entries" in shown && (
         <>
           <Verdict page={shown} check={check instanceof Error ? undefined : check} />

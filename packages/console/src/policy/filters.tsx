@@ -1,20 +1,9 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
-import { type Address, address, filterBy, hrefOf } from "../state/address.ts";
+import { address, filterBy, hrefOf } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
 
 const TYPING_MS = 250;
-
-/** The API call for the page of a list that the address names. */
-export function listPath(
-  path: string,
-  query: Address["query"],
-  filters: readonly string[],
-  limit: number,
-): string {
-  const given = [...filters, "before"].flatMap((name) => (query[name] ? [[name, query[name]]] : []));
-  return `${path}?${new URLSearchParams([...given, ["limit", String(limit)]]).toString()}`;
-}
 
 /** The filters of a list. They live in the address, and apply as they are typed. */
 export function Filters({ what, children }: { what: string; children: ComponentChildren }): VNode {

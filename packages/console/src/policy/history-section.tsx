@@ -9,12 +9,10 @@ import { whyReadOnly } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
 import { address, go, hrefOf } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
-import { AdminPage } from "./admin-page.tsx";
+import { usePage } from "../timeline/use-page.ts";
+import { AdminPage, Refused } from "./admin-page.tsx";
 import { DifferenceTable } from "./difference-table.tsx";
-import { Filters, listPath, TextFilter } from "./filters.tsx";
-import { useRefusable } from "./refusable.tsx";
-
-const PAGE = 20;
+import { Filters, TextFilter } from "./filters.tsx";
 
 /** The page of the history that begins with a version. */
 export function hrefOfVersion(version: number): string {
@@ -22,8 +20,8 @@ export function hrefOfVersion(version: number): string {
 }
 
 export function HistorySection({ status }: HostView): VNode {
-  const path = listPath("/v1/policy/versions", useCell(address).query, ["person", "q"], PAGE);
-  const [page, refusal] = useRefusable<VersionPage>(path);
+  const { query } = useCell(address);
+  const { page, refusal } = usePage<VersionPage>("/v1/policy/versions", ["person", "q", "before"]);
   const none = page?.next === undefined ? "No version matches." : `No version back to ${page.next} matches.`;
   return (
     <AdminPage title="History" status={status}>
@@ -31,11 +29,11 @@ export function HistorySection({ status }: HostView): VNode {
         <TextFilter name="q" label="Search" placeholder="an origin, an actor, a word of a note" />
         <TextFilter name="person" label="Person" />
       </Filters>
-      {refusal}
+      <Refused refusal={refusal} />
       {page && (
         <>
           <SteadyList
-            key={path}
+            key={JSON.stringify(query)}
             label="Versions"
             items={page.versions.map((view) => ({ ...view, id: String(view.version) }))}
             empty={<p class="hint">{none}</p>}

@@ -5,13 +5,12 @@ import { SteadyList } from "../decide/steady-list.tsx";
 import type { HostView } from "../host/host-view.ts";
 import { address, hrefOf } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
-import { AdminPage } from "./admin-page.tsx";
+import { usePage } from "../timeline/use-page.ts";
+import { AdminPage, Refused } from "./admin-page.tsx";
 import { DraftCard, DraftSummary, GoneDraft } from "./draft-card.tsx";
-import { ChoiceFilter, Filters, listPath, TextFilter } from "./filters.tsx";
-import { useRefusable } from "./refusable.tsx";
+import { ChoiceFilter, Filters, TextFilter } from "./filters.tsx";
 import { Rejection } from "./rejection.tsx";
 
-const PAGE = 20;
 const STATES: Record<DraftStatus, string> = {
   open: "Open",
   approved: "Approved",
@@ -32,13 +31,13 @@ export function ReviewsSection({ status }: HostView): VNode {
 }
 
 function OneDraft({ id, status }: { id: string } & Pick<HostView, "status">): VNode {
-  const [draft, refusal] = useRefusable<DraftView>(`/v1/policy/drafts/${id}`);
+  const { page: draft, refusal } = usePage<DraftView>(`/v1/policy/drafts/${id}`, []);
   return (
     <>
       <a class="back" href={hrefOf({ section: "reviews" })}>
         All drafts
       </a>
-      {refusal}
+      <Refused refusal={refusal} />
       {draft && <DraftCard draft={draft} status={status} whole />}
     </>
   );
@@ -46,8 +45,7 @@ function OneDraft({ id, status }: { id: string } & Pick<HostView, "status">): VN
 
 function AllDrafts({ status }: Pick<HostView, "status">): VNode {
   const { query } = useCell(address);
-  const path = listPath("/v1/policy/drafts", query, ["state", "author"], PAGE);
-  const [page, refusal] = useRefusable<DraftPage>(path);
+  const { page, refusal } = usePage<DraftPage>("/v1/policy/drafts", ["state", "author", "before"]);
   const narrowed = Boolean(query.state ?? query.author ?? query.before);
   const isCurrent = (draft: DraftView): boolean => draft.unseen || draft.outcome === undefined;
   const earlier = page?.drafts.filter((draft) => !isCurrent(draft)) ?? [];
@@ -60,10 +58,10 @@ function AllDrafts({ status }: Pick<HostView, "status">): VNode {
         <ChoiceFilter name="state" label="State" choices={STATES} />
         <TextFilter name="author" label="Author" />
       </Filters>
-      {refusal}
+      <Refused refusal={refusal} />
       {page && (
         <SteadyList
-          key={path}
+          key={JSON.stringify(query)}
           label="Drafts that wait"
           items={page.drafts.filter(isCurrent).toReversed()}
           empty={none && <p class="hint">{none}</p>}

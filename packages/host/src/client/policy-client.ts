@@ -2,6 +2,7 @@ import type {
   AuditEntry,
   AuditFilter,
   AuditPage,
+  CodeState,
   DraftFilter,
   DraftPage,
   DraftView,
@@ -91,6 +92,12 @@ export class PolicyClient {
 
   invite(actor: string): Promise<PairingCode> {
     return callHost(this.#options, `/v1/actors/${encodeURIComponent(actor)}/invite`, {});
+  }
+
+  /** Takes the `id` that came with a pairing code. */
+  async codeState(id: string): Promise<CodeState> {
+    return (await callHost<{ state: CodeState }>(this.#options, `/v1/pairings/${encodeURIComponent(id)}`))
+      .state;
   }
 
   end(

@@ -16,6 +16,7 @@ import {
   type PolicyStatus,
   statusOf,
   warningsOf,
+  whyNotReviewer,
 } from "@laneproof/core";
 import type { DraftReader, DraftStore, StoredDraft } from "@laneproof/store";
 import type { PolicyHistory } from "./history.ts";
@@ -64,9 +65,12 @@ export class Drafts {
   /** What an administrator has to do, or to learn. Their own draft waits for somebody else until it is approved. */
   async countsFor(name: string): Promise<PolicyStatus["drafts"]> {
     const all = await this.#store.tally(this.#reader(name));
+    const people = this.#inForce.current?.edition.people ?? [];
+    const mayApprove = (author: string): boolean =>
+      author !== name && whyNotReviewer(people, author, name) === undefined;
     return {
       waiting: all.filter(
-        ({ status, author }) => status === "approved" || (status === "open" && author !== name),
+        ({ status, author }) => status === "approved" || (status === "open" && mayApprove(author)),
       ).length,
       unseen: all.filter(({ status }) => status === "rejected" || status === "overtaken").length,
     };

@@ -1,4 +1,5 @@
 import {
+  CodeStateSchema,
   CollectionSummarySchema,
   DRAFT_STATUSES,
   EditionSchema,
@@ -139,6 +140,8 @@ export const ActorChangedSchema = Type.Object({
   actor: Type.String(),
   generation: Type.Optional(Type.Integer()),
 });
+
+export const CodeStatusSchema = Type.Object({ state: CodeStateSchema });
 
 const AuditEntrySchema = Type.Object({
   position: Type.Integer(),

@@ -1,6 +1,5 @@
 import {
   BundleSchema,
-  CodeStateSchema,
   DRAFT_STATUSES,
   type DraftView,
   EditionSchema,
@@ -175,7 +174,7 @@ export const POLICY_ROUTES = [
     .schema({ body: PairSchema, status: 201, answer: PairingSchema })
     .handle(({ services, body, trace }) => services.governance.pairings.pair(body.code, trace)),
   route("actor.code", "GET /v1/pairings/:id", "Tell whether a pairing code is still valid")
-    .schema({ params: CODE_ID, answer: Type.Object({ state: CodeStateSchema }) })
+    .schema({ params: CODE_ID, answer: answers.CodeStatusSchema })
     .handle(async ({ services, id }) => ({ state: await services.governance.pairings.stateOf(id) })),
   route("audit.list", "GET /v1/audit", "List the latest entries of the audit log")
     .schema({

@@ -1,8 +1,10 @@
 import type { LanePages } from "@laneproof/core";
 import type { VNode } from "preact";
 
+export type Page = LanePages["pages"][number];
+
 interface TabsProps {
-  readonly pages: LanePages["pages"];
+  readonly pages: readonly Page[];
   readonly selectedId: string | undefined;
   readonly onChoose: (pageId: string) => void;
 }
@@ -12,7 +14,7 @@ const STEPS: Readonly<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 }
 export function Tabs({ pages, selectedId, onChoose }: TabsProps): VNode {
   return (
     <div class="tabs" role="tablist" aria-label="Pages" onKeyDown={moveFocus}>
-      {pages.map(({ id, title, url, offered, group }) => (
+      {pages.map(({ id, title, url, offered, group, popup, dialog }) => (
         <button
           key={id}
           role="tab"
@@ -28,11 +30,21 @@ export function Tabs({ pages, selectedId, onChoose }: TabsProps): VNode {
               {group.title}
             </bdi>
           )}
-          <bdi>{url === "about:blank" ? "Blank page" : title || url}</bdi>
+          {popup && <span class="tag">popup</span>}
+          <bdi>{nameOf({ title, url })}</bdi>
+          {dialog !== undefined && id !== selectedId && <span class="tag held">asks</span>}
         </button>
       ))}
     </div>
   );
+}
+
+export function nameOf({ title, url }: Pick<Page, "title" | "url">): string {
+  return url === "about:blank" || url === "" ? "Blank page" : title || url;
+}
+
+export function originShown({ url }: Page): string {
+  return /^https?:/.test(url) ? new URL(url).origin : "a blank page";
 }
 
 /** The arrows move the focus only, because choosing a tab activates it in the lane's browser. */

@@ -2,23 +2,51 @@ import { type Static, Type } from "typebox";
 import { GroupSchema } from "../collections/collection.ts";
 import { GrantSchema } from "../schemas/grant.ts";
 import { EpochSchema, LaneStatusSchema } from "./calls.ts";
+import type { PageState } from "./page-state.ts";
 
 const closed = { additionalProperties: false };
 const { epoch } = EpochSchema.properties;
 const pages = Type.Enum(["reload", "keep"]);
 const id = Type.String({ maxLength: 100 });
-const admit = Type.Array(Type.String({ maxLength: 300 }), {
+const admit = Type.Array(Type.String({ maxLength: 2000 }), {
   maxItems: 20,
   description: "Origins that the lane may visit and act on until it is handed back.",
 });
+
+const reloadReason = Type.Enum(["password", "lost-documents", "lost-resources", "silent"]);
 
 export const TakeoverSchema = Type.Object(
   { epoch, pages: Type.Optional(pages), admit: Type.Optional(admit) },
   closed,
 );
 export const AdmitSchema = Type.Object({ epoch, admit }, closed);
-export const HandBackSchema = Type.Object({ epoch, pages: Type.Optional(pages) }, closed);
+export const HandBackSchema = Type.Object(
+  {
+    epoch,
+    pages: Type.Optional(pages),
+    clearPasswords: Type.Optional(
+      Type.Boolean({ description: "First empties the fields of passwords and one-time codes." }),
+    ),
+    reloadFor: Type.Optional(
+      Type.Array(reloadReason, {
+        maxItems: 4,
+        description:
+          "The reasons for which keep may become reload. For another, the call is refused. By default all.",
+      }),
+    ),
+  },
+  closed,
+);
 export const ActivateSchema = Type.Object({ page: id }, closed);
+
+export const UnsavedSchema = Type.Object({
+  edited: Type.Array(Type.String(), { description: "The pages that have an edited field." }),
+  silent: Type.Array(Type.String(), { description: "The pages that could not be asked." }),
+  reloadReasons: Type.Array(reloadReason, {
+    description: "During a takeover, why a hand-back could not keep the pages.",
+  }),
+});
+export type Unsaved = Static<typeof UnsavedSchema>;
 
 /** @public The OpenAPI document names its components after the exported schemas. */
 export const HumanRequestSchema = Type.Object({
@@ -37,6 +65,7 @@ export const LaneOverviewSchema = Type.Object({
       from: Type.String({ description: "Whom the lane goes back to." }),
       kept: Type.Boolean({ description: "Whether an agent's document still lives, so effects are held." }),
       admitted: Type.Array(Type.String()),
+      reason: Type.Optional(Type.String({ description: "Why the agent asked for a person." })),
     }),
   ),
   grants: Type.Array(GrantSchema, { description: "Its requests for a grant that wait, or are granted." }),
@@ -53,6 +82,9 @@ export const LanePagesSchema = Type.Object({
       url: Type.String(),
       offered: Type.Boolean(),
       group: Type.Optional(GroupSchema),
+      opener: Type.Optional(Type.String({ description: "The page that opened it." })),
+      popup: Type.Optional(Type.Literal(true, { description: "It can talk to its opener." })),
+      dialog: Type.Optional(Type.String({ description: "The message of its open dialog." })),
     }),
   ),
   active: Type.Optional(Type.String({ description: "The page that was last brought to the front." })),
@@ -69,6 +101,19 @@ const modifiers = Type.Integer({
 });
 const point = { x: coordinate, y: coordinate, modifiers };
 
+/** The answer to a question about a page. `chosen` has places in the question's own list. */
+const AnswerSchema = Type.Object({
+  kind: Type.Literal("answer"),
+  question: Type.Integer(),
+  accept: Type.Boolean(),
+  /** In place of sending a form again, its address is loaded by GET. */
+  withoutForm: Type.Optional(Type.Boolean()),
+  text: Type.Optional(Type.String({ maxLength: 10_000 })),
+  user: Type.Optional(Type.String({ maxLength: 1000 })),
+  chosen: Type.Optional(Type.Array(Type.Integer({ minimum: 0 }), { maxItems: 5000 })),
+});
+export type Answer = Static<typeof AnswerSchema>;
+
 /** What a person does to the page that they see. Coordinates are the page's own CSS pixels. */
 const GestureSchema = Type.Union([
   Type.Object({
@@ -77,6 +122,7 @@ const GestureSchema = Type.Union([
     button: Type.Enum(["none", "left", "right"]),
     clicks: Type.Integer({ minimum: 0, maximum: 3 }),
   }),
+  Type.Object({ kind: Type.Literal("tap"), ...point }),
   Type.Object({ kind: Type.Literal("wheel"), ...point, deltaX: coordinate, deltaY: coordinate }),
   Type.Object({
     kind: Type.Enum(["key-down", "key-up"]),
@@ -87,13 +133,10 @@ const GestureSchema = Type.Union([
   }),
   Type.Object({ kind: Type.Literal("text"), text: Type.String({ maxLength: 100_000 }) }),
   Type.Object({ kind: Type.Literal("navigate"), url: Type.String({ maxLength: 10_000 }) }),
-  Type.Object({ kind: Type.Enum(["back", "reload", "close"]) }),
+  Type.Object({ kind: Type.Enum(["back", "forward", "reload", "close"]) }),
+  Type.Object({ kind: Type.Literal("stop") }),
   Type.Object({ kind: Type.Literal("resize"), width: side, height: side }),
-  Type.Object({
-    kind: Type.Literal("dialog"),
-    accept: Type.Boolean(),
-    text: Type.String({ maxLength: 10_000 }),
-  }),
+  AnswerSchema,
 ]);
 export type Gesture = Static<typeof GestureSchema>;
 
@@ -117,16 +160,12 @@ export interface Frame {
   readonly height: number;
 }
 
-export interface PageDialog {
-  readonly type: string;
-  readonly message: string;
-  readonly defaultPrompt?: string;
-}
-
 export type ToConsole =
   | { readonly kind: "changed" }
   | ({ readonly kind: "frame" } & Frame)
-  | { readonly kind: "dialog"; readonly pageId: string; readonly dialog?: PageDialog }
+  | ({ readonly kind: "state"; readonly pageId: string } & PageState)
+  | { readonly kind: "history"; readonly pageId: string; readonly back: boolean; readonly forward: boolean }
+  | { readonly kind: "typing"; readonly pageId: string; readonly inField: boolean }
   | { readonly kind: "reveal"; readonly ask: number; readonly laneId: string; readonly pageId: string }
   | { readonly kind: "withdrawn"; readonly ask: number }
   | { readonly kind: "refused"; readonly message: string };

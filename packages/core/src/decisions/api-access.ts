@@ -58,6 +58,7 @@ const CALLERS = {
   "lane.ready": ["holder-or-operator"],
   "lane.pages": ["operator"],
   "lane.activate": ["operator"],
+  "lane.unsaved": ["operator"],
   "lane.takeover": ["operator"],
   "lane.admit": ["operator"],
   "lane.hand-back": ["operator"],

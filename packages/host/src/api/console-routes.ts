@@ -8,6 +8,7 @@ import {
   LanePagesSchema,
   parseOrigins,
   TakeoverSchema,
+  UnsavedSchema,
 } from "@laneproof/core";
 import { OVERVIEW_PATH, overviewOf, pagesOf } from "../console-server/overview.ts";
 import { ConsoleLinkSchema, HandedBackSchema, OverviewListSchema, TakenOverSchema } from "./answers.ts";
@@ -38,6 +39,9 @@ export const CONSOLE_ROUTES = [
       lane.presentation.offered.delete(page);
       return pagesOf(lane);
     }),
+  route("lane.unsaved", "GET /v1/lanes/:id/unsaved", "Tell what loading a lane's pages afresh would lose")
+    .schema({ params: LANE_ID, answer: UnsavedSchema })
+    .handle(async ({ services, id }) => (await liveLane(services, id)).control.unsaved()),
   route("lane.takeover", "POST /v1/lanes/:id/takeover", "Take a lane over for a person")
     .schema({ params: LANE_ID, body: TakeoverSchema, answer: TakenOverSchema })
     .handle(async ({ services, id, body: { epoch, pages = "reload", admit = [] }, trace }) => {
@@ -49,13 +53,13 @@ export const CONSOLE_ROUTES = [
     .schema({ params: LANE_ID, body: AdmitSchema, answer: LaneOverviewSchema })
     .handle(async ({ services, id, body }) => {
       const lane = await liveLane(services, id);
-      lane.control.admit(asEpoch(body.epoch), parseOrigins("admit", body.admit));
+      await lane.control.admit(asEpoch(body.epoch), parseOrigins("admit", body.admit));
       return overviewOf(lane);
     }),
   route("lane.hand-back", "POST /v1/lanes/:id/hand-back", "Hand a lane back after a takeover")
     .schema({ params: LANE_ID, body: HandBackSchema, answer: HandedBackSchema })
-    .handle(async ({ services, id, body: { epoch, pages = "keep" }, trace }) => {
-      const change = { epoch: asEpoch(epoch), pages };
+    .handle(async ({ services, id, body: { epoch, pages = "keep", ...wishes }, trace }) => {
+      const change = { epoch: asEpoch(epoch), pages, ...wishes };
       const lane = await liveLane(services, id);
       return lane.notingRefusal("hand-back", () => lane.control.handBack(change, trace));
     }),

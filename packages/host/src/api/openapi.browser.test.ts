@@ -175,6 +175,7 @@ async function callConsole() {
   await call("lane.dismiss", id);
   const { epoch } = await call("lane.takeover", id, { epoch: lease.epoch });
   await call("lane.admit", id, { epoch, admit: [world.other.origin] });
+  await call("lane.unsaved", id);
   await call("console.lanes");
   await call("lane.release", id, { epoch: (await call("lane.hand-back", id, { epoch })).epoch });
 }

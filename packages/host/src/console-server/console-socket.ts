@@ -1,7 +1,6 @@
 import {
   type FromConsole,
   FromConsoleSchema,
-  LaneproofError,
   parseShape,
   parseUniqueJson,
   type ToConsole,
@@ -187,10 +186,7 @@ export class ConsoleSocket implements Viewer {
     const mayAct = (): boolean => this.#holds(view.lane) && view.lane.lease.epoch === epoch;
     if (!mayAct()) return;
     view.attend(true);
-    view.act(gesture, mayAct).catch((error: unknown) => {
-      if (error instanceof LaneproofError && error.code !== "UNAVAILABLE")
-        this.#send({ kind: "refused", message: error.message });
-    });
+    view.act(gesture, mayAct);
   }
 
   #holds(lane: Lane): boolean {

@@ -11,12 +11,21 @@ const BUTTON_BITS = { none: 0, left: 1, right: 2 };
 /** On macOS the application menu handles these shortcuts, and a dispatched key does not reach it. */
 const EDITING: Readonly<Record<string, string>> = { a: "selectAll", z: "undo", Z: "redo" };
 
-type PageGesture = Exclude<Gesture, { kind: "resize" | "dialog" }>;
+export type PageGesture = Exclude<Gesture, { kind: "resize" | "answer" | "stop" }>;
 type KeyGesture = Extract<Gesture, { key: string }>;
 
-/** Does to a page what a person did in the console. */
-export async function perform(session: CdpSession, gesture: PageGesture): Promise<unknown> {
+/** Does to a page what a person did in the console, for as long as they `may`. */
+export async function perform(
+  session: CdpSession,
+  gesture: PageGesture,
+  may: () => boolean,
+): Promise<unknown> {
+  if (!may()) return undefined;
   switch (gesture.kind) {
+    case "tap":
+      await perform(session, { ...gesture, kind: "move", button: "none", clicks: 0 }, may);
+      await perform(session, { ...gesture, kind: "press", button: "left", clicks: 1 }, may);
+      return perform(session, { ...gesture, kind: "release", button: "left", clicks: 1 }, may);
     case "press":
     case "release":
     case "move": {
@@ -53,9 +62,10 @@ export async function perform(session: CdpSession, gesture: PageGesture): Promis
       return session.relay({ method: "Page.navigate", params: { url: gesture.url } }, () => undefined);
     case "reload":
       return session.send("Page.reload");
-    case "back": {
+    case "back":
+    case "forward": {
       const { currentIndex, entries } = await session.send("Page.getNavigationHistory");
-      const entry = entries[currentIndex - 1];
+      const entry = entries[currentIndex + (gesture.kind === "back" ? -1 : 1)];
       return entry && session.send("Page.navigateToHistoryEntry", { entryId: entry.id });
     }
     case "close":
@@ -69,6 +79,8 @@ export function inputOfGesture(gesture: PageGesture): Input | undefined {
     case "press":
     case "release":
       return inputOf("Input.dispatchMouseEvent", { ...gesture, type: MOUSE_TYPES[gesture.kind] });
+    case "tap":
+      return inputOf("Input.dispatchMouseEvent", { ...gesture, type: MOUSE_TYPES.press });
     case "key-down":
       return inputOf("Input.dispatchKeyEvent", gesture);
     case "text":
@@ -78,6 +90,7 @@ export function inputOfGesture(gesture: PageGesture): Input | undefined {
     case "reload":
       return inputOf("Page.reload", {});
     case "back":
+    case "forward":
       return inputOf("Page.navigateToHistoryEntry", {});
     default:
       return undefined;

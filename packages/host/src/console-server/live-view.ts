@@ -1,14 +1,9 @@
 import { type Frame, type Gesture, LaneproofError, type ToConsole } from "@laneproof/core";
+import { captureViewport } from "../browser/contexts/capture-viewport.ts";
 import type { CdpEvent, CdpSession } from "../browser/pipe.ts";
 import type { Lane } from "../lane/lane.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
-import { inputOfGesture, perform } from "./gestures.ts";
-
-const GESTURE_MS = 10_000;
-const MOST_WAITING = 500;
-
-/** Past this many waiting gestures, the pointer's moves are dropped, so that a slow page does not lag further. */
-const MOST_WAITING_MOVES = 3;
+import { PersonInput } from "./person-input.ts";
 
 /** One console's view of one page. It has a debugger session of its own, so its end leaves the page as it was. */
 export class LiveView {
@@ -18,7 +13,7 @@ export class LiveView {
   readonly #over = new AbortController();
   readonly #letSleep: () => void;
   readonly #attached: Promise<CdpSession | undefined>;
-  #session: CdpSession | undefined;
+  readonly #input: PersonInput;
   /** The console is sent one frame at a time, and then only the newest. */
   #frames: { readonly kind: "idle" } | { readonly kind: "painting"; readonly next?: Frame } = {
     kind: "idle",
@@ -27,7 +22,8 @@ export class LiveView {
   #refused = false;
   #attending = false;
   #resized = false;
-  #waiting = 0;
+  #told = "";
+  #pictured = false;
 
   constructor(lane: Lane, pageId: string, send: (message: ToConsole) => void) {
     this.lane = lane;
@@ -35,6 +31,12 @@ export class LiveView {
     this.#send = send;
     this.#letSleep = lane.pages.keepAwake(pageId);
     this.#attached = lane.browser.chromium.pipe.browserSession().catch(alreadyGone);
+    this.#input = new PersonInput(lane, pageId, {
+      typing: (inField) => send({ kind: "typing", pageId, inField }),
+      failed: (error) => this.#failed(error),
+    });
+    lane.control.states.on("changed", this.#tell);
+    this.#tell();
     this.#start().catch(alreadyGone);
   }
 
@@ -51,73 +53,73 @@ export class LiveView {
   /** Says whether this view's person has the lane. When they no longer do, the page gets its own size back. */
   attend(attending: boolean): void {
     if (attending === this.#attending) return;
-    const { control, pages } = this.lane;
+    const { pages } = this.lane;
     this.#attending = attending;
-    control.attend(attending);
+    this.#tell();
     if (attending) return;
 
     if (this.#resized) pages.resize(this.pageId, undefined).catch(alreadyGone);
     this.#resized = false;
   }
 
-  /** `mayAct` is checked again when the gesture leaves the queue: control may have changed hands while it waited. */
-  async act(gesture: Gesture, mayAct: () => boolean): Promise<void> {
-    const { pages, control } = this.lane;
-    if (gesture.kind === "resize") {
-      this.#resized = true;
-      return pages.resize(this.pageId, { width: gesture.width, height: gesture.height });
-    }
-    // This bypasses the page's queue, which the click that opened the dialog still blocks.
-    if (gesture.kind === "dialog")
-      return this.#session?.send("Page.handleJavaScriptDialog", {
-        accept: gesture.accept,
-        promptText: gesture.text,
-      });
-    if (gesture.kind === "move" && this.#waiting >= MOST_WAITING_MOVES) return;
-    if (this.#waiting >= MOST_WAITING)
-      throw new LaneproofError(
-        "LIMIT",
-        "The page is not taking input, so some was dropped. Reload the page.",
-      );
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), GESTURE_MS);
-    this.#waiting++;
-    try {
-      await pages.run(
-        this.pageId,
-        async (session) => {
-          const input = mayAct() && inputOfGesture(gesture);
-          const noticed = input ? control.noticeInput(this.pageId, input) : {};
-          try {
-            if (noticed.ready) await noticed.ready;
-            if (mayAct()) await perform(session, gesture);
-          } finally {
-            noticed.answered?.();
-          }
-        },
-        late.signal,
-      );
-    } finally {
-      this.#waiting--;
-      clearTimeout(timer);
-    }
+  act(gesture: Gesture, mayAct: () => boolean): void {
+    this.#resized ||= gesture.kind === "resize";
+    const done =
+      gesture.kind === "resize"
+        ? this.lane.pages.resize(this.pageId, { width: gesture.width, height: gesture.height })
+        : this.#input.act(gesture, mayAct);
+    done.catch((error: unknown) => this.#failed(error));
   }
 
   close(): void {
     this.#over.abort();
+    this.lane.control.states.off("changed", this.#tell);
     this.attend(false);
     this.#letSleep();
     void this.#attached.then((own) => own?.detach());
   }
 
+  /** Whoever only watches sees the page's own dialogs, and nothing else that the person is asked. */
+  readonly #tell = (): void => {
+    const { pageId } = this;
+    const { question: open, loading, failure } = this.lane.control.states.of(pageId);
+    const question = this.#attending || open?.kind === "dialog" ? open : undefined;
+    const told = JSON.stringify([question?.id, loading, failure]);
+    if (told === this.#told || this.#over.signal.aborted) return;
+    this.#told = told;
+    this.#send({ kind: "state", pageId, loading, failure, question });
+  };
+
+  #failed(error: unknown): void {
+    if (error instanceof LaneproofError && error.code !== "UNAVAILABLE")
+      this.#send({ kind: "refused", message: error.message });
+  }
+
+  async #tellHistory(session: CdpSession): Promise<void> {
+    const { currentIndex: at, entries } = await session.send("Page.getNavigationHistory");
+    this.#send({ kind: "history", pageId: this.pageId, back: at > 0, forward: at < entries.length - 1 });
+  }
+
+  /** A page that waits for a navigation answers no new session, and paints no new frame. */
+  async #pictureStill(): Promise<void> {
+    const { lane, pageId } = this;
+    const session = lane.browser.pageSessions.get(pageId);
+    if (session === undefined || lane.control.states.destinationOf(pageId) === undefined) return;
+    const image = await captureViewport(session, this.#over.signal);
+    if (!this.#pictured) this.#offer({ pageId, image, width: 0, height: 0 });
+  }
+
   async #start(): Promise<void> {
+    this.#pictureStill().catch(alreadyGone);
     const session = await (await this.#attached)?.attach(this.pageId);
     if (session === undefined) return;
-    this.#session = session;
     session.onEvent = (event) => this.#hear(session, event);
+    // A page with a dialog answers nothing, but the browser still has its last frame.
+    if (this.lane.browser.dialogs.has(this.pageId)) this.#cast(session);
     // A page in mid-navigation refuses a screencast, and answers this only once the navigation has committed.
     await session.send("Page.enable");
     this.#cast(session);
+    await this.#tellHistory(session);
   }
 
   #cast(session: CdpSession): void {
@@ -131,11 +133,8 @@ export class LiveView {
     if (this.#over.signal.aborted) return;
     const { pageId } = this;
     if (method === "Page.frameNavigated" && this.#refused) this.#cast(session);
-    if (method === "Page.javascriptDialogClosed") this.#send({ kind: "dialog", pageId });
-    if (method === "Page.javascriptDialogOpening") {
-      const { type, message, defaultPrompt } = params;
-      this.#send({ kind: "dialog", pageId, dialog: { type, message, defaultPrompt } });
-    }
+    if (/^Page.(frameNavigated|navigatedWithinDocument|frameStoppedLoading)$/.test(method))
+      this.#tellHistory(session).catch(alreadyGone);
     if (method !== "Page.screencastFrame") return;
     const { data: image, metadata, sessionId } = params;
     session.send("Page.screencastFrameAck", { sessionId }).catch(alreadyGone);
@@ -143,6 +142,7 @@ export class LiveView {
   }
 
   #offer(frame: Frame): void {
+    this.#pictured = true;
     if (this.#frames.kind === "idle") {
       this.#frames = { kind: "painting" };
       this.#send({ kind: "frame", ...frame });

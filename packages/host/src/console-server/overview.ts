@@ -30,15 +30,16 @@ export function overviewOf(lane: Lane): LaneOverview {
   };
 }
 
-export async function pagesOf({ browser, presentation }: Lane): Promise<LanePages> {
+export async function pagesOf({ browser, presentation, control }: Lane): Promise<LanePages> {
   const titles = new Map((await queryTabs(browser.chromium)).map(({ targetId, title }) => [targetId, title]));
   return {
-    pages: browser.pages().map(({ targetId, title, url }) => ({
+    pages: browser.pages().map(({ targetId, title, url, ...more }) => ({
       id: targetId,
       title: (titles.get(targetId) ?? title).slice(0, MOST_TITLE),
       url: url.slice(0, MOST_URL),
       offered: presentation.offered.has(targetId),
       group: presentation.groups.get(targetId),
+      ...control.marksOf(targetId, more),
     })),
     active: presentation.activePageId,
     activations: presentation.activations,

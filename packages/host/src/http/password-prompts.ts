@@ -21,7 +21,10 @@ export function promptingScheme(challenges: string): (typeof SCHEMES)[number] | 
  * its prompt even when headless, reports that in no event, and drops all input to the page from then on.
  */
 export function withoutPrompt(request: DoorRequest, status: number, headers: HeaderLines): HeaderLines {
-  if (status !== 401 || !UNATTENDED.get(request)?.()) return headers;
+  return status === 401 && UNATTENDED.get(request)?.() ? renamingChallenge(headers) : headers;
+}
+
+export function renamingChallenge(headers: HeaderLines): HeaderLines {
   return headers.map(([name, value]) =>
     CHALLENGE_HEADER.test(name) && promptingScheme(value)
       ? ["unanswered-www-authenticate", value]

@@ -147,10 +147,10 @@ export class LaneClients {
   }
 
   dismissUnattendedDialogs(): void {
-    const { takeover, browser } = this.#parts;
-    // A console learns only later that its person no longer has the lane.
-    const people = takeover.current ? takeover.attendants : 0;
-    if (this.count + people === 0) browser.dismissDialogs();
+    const { takeover, lease, browser } = this.#parts;
+    // A dialog waits for a person, also while they look at another page.
+    const person = takeover.current !== undefined && lease.state.kind === "held";
+    if (this.count === 0 && !person) browser.dismissDialogs();
   }
 
   #latest(first: Standing): Standing {

@@ -302,6 +302,7 @@ export class Lane {
     const why = lease.refusal({ epoch, by: "operator" });
     if (why === undefined) throw new Error("A lease that still stands was shut out.");
     this.#awaitHolder();
+    this.#parts.takeover.shutOut(epoch);
     const closed = this.clients.shutOut(why);
     this.#stopTraffic();
     await closed;

@@ -9,19 +9,33 @@ import type { LaneParts } from "./parts.ts";
 const CLOSE_MS = 10_000;
 
 type Parts = Pick<LaneParts, "browser" | "origins" | "grants">;
+/** What is needed to look, also for what a handoff that has not begun would lose. */
+type Looking = Omit<Parts, "origins"> & { readonly origins: Pick<Parts["origins"], "isLost"> };
 
 /**
  * Clears the HTTP cache and stops pending loads, from which a page could get a document without passing the door. Then
  * returns the targets that show an origin which the lane has lost, and those that do not answer.
  */
-export async function targetsOfLostOrigins({ browser, origins }: Parts): Promise<string[]> {
+export async function targetsOfLostOrigins(parts: Parts): Promise<string[]> {
+  const { browser } = parts;
   await clearCaches(browser);
   await Promise.allSettled([...browser.pageSessions.values()].map((page) => page.send("Page.stopLoading")));
-  const documents = await inEachFrame(browser, async (session, { id: frameId, url }) => {
-    // An about:blank frame has the origin of whoever opened it, which only its storage key tells.
-    const stored = await session.send("Storage.getStorageKeyForFrame", { frameId }).catch(alreadyGone);
-    return origins.isLost(url) || origins.isLost(stored?.storageKey ?? "");
-  });
+  return showingLostOrigins(parts);
+}
+
+export async function showingLostOrigins(
+  { browser, origins }: Looking,
+  except?: readonly string[],
+): Promise<string[]> {
+  const documents = await inEachFrame(
+    browser,
+    async (session, { id: frameId, url }) => {
+      // An about:blank frame has the origin of whoever opened it, which only its storage key tells.
+      const stored = await session.send("Storage.getStorageKeyForFrame", { frameId }).catch(alreadyGone);
+      return origins.isLost(url) || origins.isLost(stored?.storageKey ?? "");
+    },
+    except,
+  );
   const others = [...browser.targets.values()].filter(
     ({ type, url }) => type !== "tab" && origins.isLost(url),
   );
@@ -60,19 +74,26 @@ export async function forgetLostPages({ browser }: Parts): Promise<void> {
 }
 
 /** Whether a page holds a script, a style or an image that came from a lost origin, and that the lane may not load itself. */
-export async function holdsLostResources(parts: Parts): Promise<boolean> {
-  return (await holdingLostResources(parts)).length > 0;
+export async function holdsLostResources(parts: Looking, except?: readonly string[]): Promise<boolean> {
+  return (await holdingLostResources(parts, except)).length > 0;
 }
 
-function holdingLostResources({ browser, origins, grants: { terms } }: Parts): Promise<string[]> {
+function holdingLostResources(
+  { browser, origins, grants: { terms } }: Looking,
+  except?: readonly string[],
+): Promise<string[]> {
   const isLost = ({ url }: { url: string }): boolean =>
     origins.isLost(url) && !hasOrigin(terms.resources, url);
   const holds = ({ resources, childFrames = [] }: Protocol.Page.FrameResourceTree): boolean =>
     resources.some(isLost) || childFrames.some(holds);
-  return inEachDocument(browser, async (session) => {
-    await session.send("Page.enable");
-    return holds((await session.send("Page.getResourceTree")).frameTree);
-  });
+  return inEachDocument(
+    browser,
+    async (session) => {
+      await session.send("Page.enable");
+      return holds((await session.send("Page.getResourceTree")).frameTree);
+    },
+    except,
+  );
 }
 
 export async function clearCaches(browser: LaneBrowser): Promise<void> {

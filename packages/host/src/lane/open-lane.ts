@@ -172,7 +172,8 @@ export async function openLane(
       trace,
     };
     const gate = new LaneGate({ ...shared, bodies: new Bodies(stateDir), observer: services.observer });
-    door = reservation.takeSpare?.(gate) ?? (await services.doors.open(gate));
+    const doorGate = takeover.before(gate);
+    door = reservation.takeSpare?.(doorGate) ?? (await services.doors.open(doorGate));
     door.useUpstream({ ...upstream, denies: (url) => origins.denies(url) });
     // The first lane of a host would otherwise wait for certificates at its first page.
     if (terms.allowPublic || terms.allow.some(({ protocol }) => protocol === "https:")) door.prepare();

@@ -60,7 +60,10 @@ export class LaneOrigins implements VisitableOrigins {
 
   /** The terms of whoever has the lane. Once a person may have signed in, an agent has the open web only if it may with a login. */
   terms(): LaneTerms {
-    const person = this.#takeover.current;
+    return this.#termsOf(this.#takeover.current);
+  }
+
+  #termsOf(person: Takeover["current"]): LaneTerms {
     const terms = termsOfHolder(this.#grants.terms, person);
     return person || !this.#policy.personSignedIn
       ? terms
@@ -120,9 +123,19 @@ export class LaneOrigins implements VisitableOrigins {
   }
 
   /** An origin that was listed is lost even if the open web has it: it may be private, or hold a person's login. */
-  isLost(address: string): boolean {
-    const now = reachOf(this.#current().visitable, address);
+  isLost(address: string, visitable: Visitable = this.#current().visitable): boolean {
+    const now = reachOf(visitable, address);
     return now !== "listed" && this.#earlier.some((one) => (reachOf(one, address) ?? now) !== now);
+  }
+
+  /** What will be lost when the takeover ends. */
+  afterTakeover(): { isLost(address: string): boolean } {
+    const visitable = visitableWithin(this.#current().authority, this.#termsOf(undefined));
+    return { isLost: (address) => this.isLost(address, visitable) };
+  }
+
+  mayVisit(address: string): boolean {
+    return reachOf(this.#current().visitable, address) !== undefined;
   }
 
   /** Returns a function to call once the browser holds nothing of the origins that are lost now. */

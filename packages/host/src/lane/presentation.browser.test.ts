@@ -159,7 +159,7 @@ test("a dialog that a person leaves open does not block the agent after the hand
     epoch,
     gesture: { kind: "navigate", url: world.shop.url("/greets") },
   });
-  await expect.poll(() => person.heard.some(({ dialog }) => dialog)).toBe(true);
+  await expect.poll(() => person.heard.some(({ question }) => question)).toBe(true);
   expect(world.receiver.journal({ path: "/greeted" })).toEqual([]);
 
   await post(`/v1/lanes/${lane.id}/hand-back`, { epoch, pages: "keep" });

@@ -1,4 +1,6 @@
 import type { Epoch, OriginPattern } from "@laneproof/core";
+import type { DoorRequest, Permit } from "../http/request.ts";
+import type { Gate } from "../network-door/gate.ts";
 import type { LaneLease } from "./lease.ts";
 
 /** One epoch in which a person has the lane. */
@@ -10,12 +12,17 @@ export interface TakeoverSession {
   /** The digest of the key that the person's console presents, to act and to keep the lease. */
   readonly keyDigest: string;
   readonly admitted: OriginPattern[];
+  /** Why the agent asked for a person, if it did. */
+  readonly reason: string | undefined;
+  readonly prompts: {
+    /** Stands before the lane's gate. */
+    admit(request: DoorRequest, gate: Gate): Promise<Permit>;
+    end(): void;
+  };
 }
 
 /** Whether a person has a lane, and what that changes. It lasts for one epoch, so any handoff ends it. */
 export class Takeover {
-  /** How many live views the person has open, in which they can answer a page's dialogs. */
-  attendants = 0;
   /** Every epoch that was a person's. */
   readonly epochs = new Set<number>();
   readonly #lease: LaneLease;
@@ -41,7 +48,23 @@ export class Takeover {
     return this.#last?.epoch === epoch ? this.#last.admitted : [];
   }
 
+  /** Call it when the lease of `epoch` is over. */
+  shutOut(epoch: Epoch): void {
+    if (this.#last && this.#last.epoch <= epoch) this.#last.prompts.end();
+  }
+
+  /** The gate for the network door. While a person has the lane, a request may have to wait for their answer. */
+  before(gate: Gate): Gate {
+    return {
+      admit: (request) => this.current?.prompts.admit(request, gate) ?? gate.admit(request),
+      refused: (request, refusal) => gate.refused(request, refusal),
+      failed: (request, failure) => gate.failed(request, failure),
+      documentsOf: (url) => gate.documentsOf(url),
+    };
+  }
+
   begin(session: TakeoverSession): void {
+    this.#last?.prompts.end();
     this.#last = session;
     this.epochs.add(session.epoch);
   }

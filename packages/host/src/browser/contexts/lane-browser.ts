@@ -35,6 +35,8 @@ interface LaneBrowserEvents {
   moved: [targetId: string, url: string];
   /** From the host's own session on a page, once somebody has enabled the Network domain there. */
   network: [targetId: string, event: CdpEvent];
+  /** Each event of the host's own session on a page. */
+  "page-event": [targetId: string, event: CdpEvent];
 }
 
 /** The part of one Chromium that is one lane's: its contexts, and the targets in them. */
@@ -338,6 +340,7 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     session.onEvent = (event) => {
       const { method, params } = event;
       if (method.startsWith("Network.")) this.emit("network", targetId, event);
+      this.emit("page-event", targetId, event);
       if (method === "Page.frameNavigated" && params.frame.id === targetId)
         this.emit("committed", targetId, params.frame.url);
       if (method === "Page.navigatedWithinDocument" && params.frameId === targetId)

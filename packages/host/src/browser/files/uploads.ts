@@ -27,10 +27,10 @@ export class Uploads {
   readonly #reader: Reader;
   readonly #chosen: ChosenFiles;
 
-  private constructor(folders: readonly string[], reader: Reader) {
+  private constructor(folders: readonly string[], reader: Reader, chosen?: ChosenFiles) {
     this.#folders = folders;
     this.#reader = reader;
-    this.#chosen = new ChosenFiles(reader.stateDir, reader.laneId);
+    this.#chosen = chosen ?? new ChosenFiles(reader.stateDir, reader.laneId);
   }
 
   static async declare(declared: readonly string[], reader: Reader): Promise<Uploads> {
@@ -44,6 +44,19 @@ export class Uploads {
       );
     });
     return new Uploads(await Promise.all(folders), reader);
+  }
+
+  /** For a person, who may also give a page what the lane has downloaded. */
+  async withDownloads(): Promise<Uploads> {
+    const downloads = await realpath(this.#reader.downloadsDir).catch(() => []);
+    return new Uploads(this.#folders.concat(downloads), this.#reader, this.#chosen);
+  }
+
+  /** Throws if policy bars uploads. */
+  folders(): readonly string[] {
+    const refusal = this.#reader.barred();
+    if (refusal) throw refusal;
+    return this.#folders;
   }
 
   /** The path at which the browser may read `path`, or nothing. A missing file looks like a forbidden one. */

@@ -1,54 +1,13 @@
-import { mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { callHost } from "@laneproof/host";
 import { serveRecords } from "@laneproof/receiver";
 import { expect, test } from "vitest";
-import { connect, deadPort, useHost } from "../../packages/host/src/host.harness.ts";
-import { obstaclesIn, usePersonsBrowser } from "../console.harness.ts";
+import { deadPort } from "../../packages/host/src/host.harness.ts";
+import { obstaclesIn } from "../console.harness.ts";
+import { at, FILE, hasKeys, html, listenTo, TELL, useTakeovers } from "./takeover.harness.ts";
 
-const world = useHost();
-const open = usePersonsBrowser();
-const signedIn = async (options) => open((await world.client.consoleLink()).url, options);
-const status = async (id) => (await world.client.history(id)).lane;
-const agentAgain = async (id) => connect(await world.client.pass(id, "agent"));
-const soak = test.runIf(import.meta.env.MODE === "soak");
-
-/** Each child of the body or of a form is a row of 40 px, so that row N is at `at(N)`. */
-const ROWS =
-  "<!doctype html><style>body{margin:0}body>*:not(form,script),form>*{display:block;box-sizing:border-box;width:240px;height:40px;border:0}</style>";
-const at = (row) => [30, 40 * row + 20];
-const html = (body, init = {}) =>
-  new Response(ROWS + body, {
-    ...init,
-    headers: { "content-type": "text/html", "cache-control": "no-store", ...init.headers },
-  });
-const serve = (path, body, site = world.shop) => site.route(path, () => html(body));
-/** What pages have told the server with `TELL`, in order. */
-const TELL =
-  "<script>let turn;tell=(text)=>{turn=Promise.resolve(turn).then(()=>fetch('/told',{method:'POST',body:text}))}</script>";
-function listenTo(...sites) {
-  const told = [];
-  for (const site of sites)
-    site.route("/told", async (request) => (told.push(await request.text()), new Response("")));
-  return told;
-}
-
-async function atPage(path, declaration = {}, options = {}) {
-  const lane = await world.drive(declaration);
-  await lane.page.goto(world.shop.url(path));
-  const person = await signedIn(options);
-  const { page } = person;
-  const question = (name) => page.getByRole("alertdialog", { name });
-  return { lane, person, page, keyboard: page.keyboard, question };
-}
-const hasKeys = (page) => page.locator(".live-view textarea:focus").waitFor();
-const shot = (page, name) =>
-  process.env.SHOTS && page.screenshot({ path: `/tmp/wt/takeover-shots/${name}.png` });
-const both = async (page, name) => {
-  if (!process.env.SHOTS) return;
-  await page.waitForTimeout(700);
-  await shot(page, name);
-};
+const { world, signedIn, status, agentAgain, serve, atPage } = useTakeovers();
 
 test("a person's repeat of a POST asks first, however they come to it, and only their yes sends it", async () => {
   const orders = [];
@@ -87,7 +46,6 @@ test("a person's repeat of a POST asks first, however they come to it, and only 
   await person.tab("Cart").waitFor();
   await person.button("Back").click();
   await asked.waitFor();
-  await both(page, "resend");
   expect(await obstaclesIn(page)).toEqual([]);
   expect(orders).toEqual(["POST"]);
   await person.button("Send again").dblclick();
@@ -105,7 +63,6 @@ test("a person's repeat of a POST asks first, however they come to it, and only 
   await person.click(...at(0));
   const arrived = await hold.arrived();
   await page.getByRole("progressbar", { name: "Loading" }).waitFor();
-  await both(page, "loading");
   arrived.cut();
   await person.tab("/order").waitFor();
   await person.button("Reload").click();
@@ -132,13 +89,12 @@ test("a page's dialog has the keyboard, and nothing done while it is open reache
   const { keyboard } = page;
   const dialog = page.getByRole("alertdialog");
   await dialog.getByText("Delete <b>all</b>?").waitFor();
-  await both(page, "watched-dialog");
+  await person.view.waitFor();
   await person.button("Take over").click();
   await page
     .getByRole("dialog")
     .getByText(/It will be dismissed.*Delete <b>all/)
     .waitFor();
-  await both(page, "take-over");
   await keyboard.press("Escape");
   await person.takeOver("reload");
 
@@ -160,7 +116,6 @@ test("a page's dialog has the keyboard, and nothing done while it is open reache
   await dialog.getByRole("textbox").and(page.locator(":focus")).waitFor();
   await keyboard.type("Ada");
   await ready();
-  await both(page, "prompt");
   await keyboard.press("Enter");
   await hasKeys(page);
   await person.click(...at(2));
@@ -189,7 +144,6 @@ test("nothing typed is lost unasked, and a hand-back keeps the form without its 
   await modal.getByRole("textbox").fill("shop.example, ftp://x");
   await modal.getByRole("button", { name: "Take over" }).click();
   await modal.locator("input[aria-invalid=true]:focus").waitFor();
-  await both(page, "take-over-error");
   await keyboard.press("Escape");
   await person.takeOver("keep", "shop.example, localhost:3000 *.shop.example");
   await page.getByText(/https:\/\/shop.example, .*localhost:3000, https:\/\/\*.shop.example/).waitFor();
@@ -204,7 +158,6 @@ test("nothing typed is lost unasked, and a hand-back keeps the form without its 
   for (const leave of [() => keyboard.press("F5"), () => person.button("Back").click(), elsewhere]) {
     await leave();
     await page.getByRole("alertdialog").getByText("will be lost").waitFor();
-    await both(page, "leave");
     await person.button("Cancel").click();
     await hasKeys(page);
   }
@@ -215,7 +168,6 @@ test("nothing typed is lost unasked, and a hand-back keeps the form without its 
   await person.button("Hand back").click();
   await modal.getByLabel("Clear the password, and keep the rest").uncheck();
   await modal.getByText("The pages cannot be kept: a password").waitFor();
-  await both(page, "hand-back");
   expect(await obstaclesIn(page)).toEqual([]);
   await keyboard.press("Escape");
   await person.handBack("keep");
@@ -229,7 +181,6 @@ test("nothing typed is lost unasked, and a hand-back keeps the form without its 
 
 const SIZES = `<select aria-label=Size onchange=tell(value)><option>S<option disabled>M<option hidden>X
   <optgroup label=Big><option>L<option>XL</optgroup><optgroup label=Gone disabled><option>XXL</optgroup></select>`;
-const FILE = `<input type=file onchange="files[0].text().then((text) => tell(files[0].name + ' ' + text))">`;
 
 test("drop-downs and file choosers work, also in a frame of another site, and offer only the lane's files", async () => {
   const told = listenTo(world.shop, world.other);
@@ -253,7 +204,6 @@ test("drop-downs and file choosers work, also in a frame of another site, and of
   const list = page.getByRole("listbox", { name: "Size" });
   await list.getByRole("group", { name: "Big" }).waitFor();
   expect(await list.getByRole("option", { disabled: false }).allInnerTexts()).toEqual(["S", "L", "XL"]);
-  await both(page, "select");
   await list.getByRole("option", { name: "XL", exact: true }).click();
   await hasKeys(page);
   await keyboard.press("Space");
@@ -270,13 +220,11 @@ test("drop-downs and file choosers work, also in a frame of another site, and of
   const chooser = question("Choose a file");
   await chooser.getByRole("radio", { name: "scans/id.txt" }).check();
   expect(await chooser.getByRole("radio").count()).toBe(1);
-  await both(page, "files");
   await person.button("Choose").click();
   await expect.poll(() => told.slice(2)).toEqual(["XL", "id.txt mine"]);
 
   await person.click(230, at(1)[1]);
   await question("Choose a value").getByLabel("Value").fill("2031-02-03");
-  await both(page, "date");
   await person.button("OK").click();
   await person.click(...at(4));
   await keyboard.press("ArrowDown");
@@ -312,7 +260,6 @@ test("a site's password is asked for by origin, and neither the agent nor a reco
   await person.button("Reload").click();
   await answer("wrong");
   await prompt.getByText("did not accept").waitFor();
-  await both(page, "password");
   await answer("pässword-7");
   await person.tab("Inside").waitFor();
   expect(await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain("word-7");
@@ -346,7 +293,6 @@ test("a refused popup loads once its origin is admitted, the person signs in the
   await page.getByText("The agent asked: Please sign in.").waitFor();
   await person.click(...at(0));
   await page.getByText(`Popup at ${idp.origin}, opened by ${world.shop.origin}`).waitFor();
-  await both(page, "popup");
   await person.button("Admit until hand-back").click();
   await page.getByRole("tab", { name: "Sign in", selected: true }).waitFor();
 
@@ -391,7 +337,6 @@ test("a page whose form is held has a picture and keeps its form, and then a per
   await expect.poll(() => world.client.effects(lane.id)).toMatchObject([{ state: "held" }]);
   const person = await signedIn();
   await person.view.waitFor();
-  await both(person.page, "held");
   await person.takeOver("keep");
   await person.click(...at(0));
   await expect
@@ -420,13 +365,11 @@ test("on a phone a finger scrolls and taps, an input method types, and a page sa
 
   await tap(at(0));
   await page.locator("textarea[inputmode=text]:focus").waitFor();
-  await both(page, "phone");
   await cdp.send("Input.imeSetComposition", { text: "ni", selectionStart: 2, selectionEnd: 2 });
   await keyboard.insertText("你好");
   await keyboard.press("Enter");
   await tap(at(1));
   await page.getByRole("option", { name: "C" }).tap();
-  await both(page, "phone-multi");
   expect(await obstaclesIn(page)).toEqual([]);
   await person.button("OK").tap();
   await tap(at(2));
@@ -453,5 +396,4 @@ test("on a phone a finger scrolls and taps, an input method types, and a page sa
   await keyboard.press("Enter");
   await person.button("Leave anyway").tap();
   await page.getByText(`${dead} was not reached`).waitFor();
-  await both(page, "phone-failed");
 });

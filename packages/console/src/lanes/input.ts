@@ -32,7 +32,8 @@ export class Pressed {
   /** Whether a touch is the second half of a double tap on a question, which has gone since. */
   followsAnswer({ target, timeStamp, clientX, clientY }: PointerEvent): boolean {
     const { last } = this;
-    if (last === undefined || last.target === target || timeStamp - last.timeStamp > DOUBLE_TAP.ms) return false;
+    if (last === undefined || last.target === target || timeStamp - last.timeStamp > DOUBLE_TAP.ms)
+      return false;
     return Math.hypot(clientX - last.clientX, clientY - last.clientY) < DOUBLE_TAP.pixels;
   }
 

@@ -19,6 +19,14 @@ export function Panel({ lane, inControl }: { lane: LaneOverview; inControl: bool
   const chosenId = pageIds[lane.id];
   const page = useShownPage(lane.id, list, chosenId, inControl);
 
+  // On a phone the panel begins below the fold, and a finger on the page does not scroll the console.
+  const panel = useRef<HTMLElement>(null);
+  const hadControl = useRef(inControl);
+  useLayoutEffect(() => {
+    if (inControl && !hadControl.current) panel.current?.scrollIntoView({ block: "nearest" });
+    hadControl.current = inControl;
+  }, [inControl]);
+
   const choose = (pageId: string): void => {
     selectPage(lane.id, pageId);
     void act(`/v1/lanes/${lane.id}/activate`, { page: pageId });
@@ -34,6 +42,7 @@ export function Panel({ lane, inControl }: { lane: LaneOverview; inControl: bool
 
   return (
     <section
+      ref={panel}
       class="panel"
       aria-label="Browser"
       tabIndex={-1}

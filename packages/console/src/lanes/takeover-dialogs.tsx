@@ -29,7 +29,7 @@ interface DialogProps {
 export function TakeoverDialog({ lane, open, onClose }: DialogProps): VNode {
   // The person decides on what they saw. If the lane changes hands meanwhile, the host refuses.
   const [{ id, epoch, humanRequest }] = useState(lane);
-  const [keyBefore] = useState(keys.value[id]);
+  const [keyEpoch] = useState(keys.value[id]?.epoch);
   const [typed, setTyped] = useState("");
   const { pages, unsaved } = useUnsaved(id);
   const confirm = async (form: FormData): Promise<false | undefined> => {
@@ -50,9 +50,7 @@ export function TakeoverDialog({ lane, open, onClose }: DialogProps): VNode {
   };
   const close = (): void => {
     onClose();
-    if (keys.value[id] === keyBefore) return;
-    document.querySelector(".panel")?.scrollIntoView({ block: "nearest" });
-    focusPage();
+    if (keys.value[id]?.epoch !== keyEpoch) focusPage();
   };
   return (
     <Modal title="Take over this lane" confirm="Take over" onConfirm={confirm} onClose={close}>

@@ -28,7 +28,14 @@ interface Load {
   asked: number;
 }
 
-const AT_REST: Load = { loading: false, destination: undefined, inHistory: false, expired: false, failure: undefined, asked: 0 };
+const AT_REST: Load = {
+  loading: false,
+  destination: undefined,
+  inHistory: false,
+  expired: false,
+  failure: undefined,
+  asked: 0,
+};
 
 interface Asked {
   readonly pageId: string;
@@ -153,7 +160,11 @@ export class PageStates extends EventEmitter<PageStatesEvents> {
     const expired = unreachable !== undefined && !atDoor && this.#loads.get(pageId)?.inHistory === true;
     const failure = atDoor ?? (expired ? NOT_SENT_AGAIN : "The browser could not show the site's answer.");
     this.withdraw(({ kind }, id) => id === pageId && kind !== "dialog" && kind !== "resend");
-    this.#change(pageId, { destination: undefined, expired, failure: unreachable === undefined ? undefined : failure });
+    this.#change(pageId, {
+      destination: undefined,
+      expired,
+      failure: unreachable === undefined ? undefined : failure,
+    });
   }
 }
 

@@ -30,7 +30,10 @@ export class RepeatedForms {
   }
 
   hear(pageId: string, { method, params }: CdpEvent): void {
-    if (method === "Page.frameNavigated" && this.#repeating.get(params.frame.id)?.loaderId === params.frame.loaderId)
+    if (
+      method === "Page.frameNavigated" &&
+      this.#repeating.get(params.frame.id)?.loaderId === params.frame.loaderId
+    )
       this.#repeating.delete(params.frame.id);
     if (method !== "Page.frameStartedNavigating" || /sameDocument/i.test(params.navigationType)) return;
     const url = URL.parse(params.url);
@@ -52,7 +55,11 @@ export class RepeatedForms {
     if (frameId === undefined || repeat === undefined) return;
     const { pageId } = repeat;
 
-    const asking = this.#states.ask(pageId, { kind: "resend", url: address.slice(0, MOST_URL), inFrame: frameId !== pageId });
+    const asking = this.#states.ask(pageId, {
+      kind: "resend",
+      url: address.slice(0, MOST_URL),
+      inFrame: frameId !== pageId,
+    });
     const forget = onAbort(abandoned, () =>
       this.#states.withdraw(({ kind }, id) => id === pageId && kind === "resend"),
     );

@@ -1,6 +1,6 @@
-import type { OpenQuestion } from "@laneproof/core";
+import type { Answer, OpenQuestion } from "@laneproof/core";
 import type { VNode } from "preact";
-import type { Perform } from "../input.ts";
+
 import { FileChooser } from "./file-chooser.tsx";
 import { OptionList } from "./option-list.tsx";
 import { QuestionCard, type QuestionProps, type Reply, textOf } from "./question-card.tsx";
@@ -19,7 +19,8 @@ export function PageQuestion({
   perform,
 }: {
   question: OpenQuestion;
-  perform: Perform | undefined;
+  /** Absent while the person only watches. */
+  perform: ((answer: Answer) => void) | undefined;
 }): VNode | null {
   if (!perform) return question.kind === "dialog" ? <WatchedDialog question={question} /> : null;
   const reply: Reply = (answer) => perform({ kind: "answer", question: question.id, ...answer });
@@ -88,7 +89,11 @@ function Asked({ question, reply }: QuestionProps<OpenQuestion["kind"]>): VNode 
           </p>
           <code>POST {question.url}</code>
           {!question.inFrame && (
-            <button type="button" class="link-like" onClick={() => reply({ accept: false, withoutForm: true })}>
+            <button
+              type="button"
+              class="link-like"
+              onClick={() => reply({ accept: false, withoutForm: true })}
+            >
               Open the address without the form
             </button>
           )}

@@ -38,7 +38,7 @@ export function useTakeovers() {
     agentAgain: async (id) => connect(await world.client.pass(id, "agent")),
     serve: (path, body, site = world.shop) => site.route(path, () => html(body)),
     /** A lane whose agent is at `path`, and a person who watches it. */
-    async atPage(path, declaration = {}, options = {}) {
+    atPage: async (path, declaration = {}, options = {}) => {
       const lane = await world.drive(declaration);
       await lane.page.goto(world.shop.url(path));
       const person = await signedIn(options);

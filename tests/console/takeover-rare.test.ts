@@ -1,0 +1,128 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { at, FILE, hasKeys, html, listenTo, TELL, useTakeovers } from "./takeover.harness.ts";
+
+const { world, signedIn, serve, atPage } = useTakeovers();
+const soak = test.runIf(import.meta.env.MODE === "soak");
+const FORM = (action) =>
+  `<title>Cart</title><form method=post action=${action}><button>Order</button></form>`;
+
+function ordersAt(site, path) {
+  const orders = [];
+  site.route(path, ({ method }) => {
+    orders.push(method);
+    return html(`<title>${method} ${orders.length}</title><button onclick=location.reload()>Again</button>`);
+  });
+  return orders;
+}
+
+soak(
+  "the agent's own POST, in a kept page and through a service worker, is not repeated unasked",
+  async () => {
+    const orders = ordersAt(world.shop, "/sw/order");
+    const script = "onfetch = (event) => event.respondWith(fetch(event.request))";
+    world.shop.route(
+      "/sw/worker.js",
+      () => new Response(script, { headers: { "content-type": "text/javascript" } }),
+    );
+    serve("/sw/cart", `${FORM("/sw/order")}<script>navigator.serviceWorker.register('worker.js')</script>`);
+    const { lane, person, page, keyboard, question } = await atPage("/sw/cart", { effects: "allow" });
+    await lane.page.click("button");
+    await person.tab("POST 1").waitFor();
+    await person.takeOver("keep");
+    await person.button("Reload").click();
+    await question("Send the form again?").waitFor();
+    await keyboard.press("Escape");
+    await hasKeys(page);
+    await person.button("Back").click();
+    await person.tab("Cart").waitFor();
+    await person.button("Forward").click();
+    await question("Send the form again?").waitFor();
+    await person.handBack();
+
+    await person.takeOver("reload");
+    const go = async (url) => (await page.getByLabel("Address").fill(url), keyboard.press("Enter"));
+    await go(world.shop.url("/sw/cart"));
+    await person.tab("Cart").waitFor();
+    await world.receiver.waitFor({ path: "/sw/worker.js", kind: "answered" });
+    await person.click(...at(0));
+    await person.tab("POST").waitFor();
+    await keyboard.press("F5");
+    await question("Send the form again?").waitFor();
+    expect(orders.filter((method) => method === "POST")).toHaveLength(2);
+  },
+);
+
+soak(
+  "a frame of another site that reloads the answer to its form asks too, and its edits are seen",
+  async () => {
+    const orders = ordersAt(world.other, "/order");
+    serve("/inner", `${FORM("/order")}<div contenteditable></div>`, world.other);
+    serve("/outer", `<iframe style=height:200px src=${world.other.url("/inner")}></iframe>`);
+    const { person, page, keyboard, question } = await atPage("/outer", {
+      allow: [world.shop.origin, world.other.origin],
+    });
+    await person.takeOver("reload");
+    await person.click(...at(1));
+    await keyboard.type("a note");
+    await keyboard.press("F5");
+    await question("Reload this page?").waitFor();
+    await keyboard.press("Escape");
+    await hasKeys(page);
+    await person.click(...at(0));
+    await expect.poll(() => orders).toEqual(["POST"]);
+    await expect
+      .poll(async () => (await question("Send the form again?").isVisible()) || person.click(...at(0)))
+      .toBe(true);
+    expect(orders).toEqual(["POST"]);
+    await person.button("Send again").click();
+    await expect.poll(() => orders).toEqual(["POST", "POST"]);
+  },
+);
+
+soak("a form that was refused is loaded by GET once its origin is admitted, also by the dialog", async () => {
+  const orders = ordersAt(world.other, "/saml");
+  serve("/out", FORM(world.other.url("/saml")));
+  const lane = await world.drive({ effects: "allow" });
+  await lane.page.goto(world.shop.url("/out"));
+  await lane.page.click("button");
+  await lane.page.getByText("is outside this lane").waitFor();
+  const person = await signedIn();
+  await person.takeOver("keep", world.other.origin);
+  await person.tab("GET 1").waitFor();
+  expect(orders).toEqual(["GET"]);
+});
+
+soak("a script's request goes on after the password, and a download can be given to a page", async () => {
+  const told = listenTo(world.shop);
+  const challenge = { status: 401, headers: { "www-authenticate": "Basic" } };
+  world.shop.route("/data", ({ headers }) =>
+    headers.has("authorization") ? new Response("data") : new Response("", challenge),
+  );
+  world.shop.route(
+    "/bill",
+    () => new Response("due", { headers: { "content-disposition": "attachment; filename=bill.txt" } }),
+  );
+  serve(
+    "/app",
+    `${TELL}<button onclick="fetch('/data').then((r) => r.text()).then(tell)">Load</button><a href=/bill>Bill</a>${FILE}`,
+  );
+  const uploads = await world.folder();
+  for (let n = 0; n < 20; n++) await writeFile(join(uploads, `scan-${n}.txt`), "");
+  const { lane, person, page, keyboard } = await atPage("/app", { downloads: true, uploads: [uploads] });
+  await person.takeOver("reload");
+  await person.click(...at(0));
+  await page.getByLabel("User name").fill("ada");
+  await person.button("Sign in").click();
+  await person.click(...at(1));
+  await expect
+    .poll(async () => JSON.stringify(await world.client.history(lane.id)))
+    .toContain('"downloaded"');
+  await person.click(...at(2));
+  await page.getByRole("searchbox").waitFor();
+  await keyboard.type("BILL");
+  await page.getByRole("radio").check();
+  await person.button("Choose").click();
+  await expect.poll(() => told).toEqual(["data", "bill.txt due"]);
+});

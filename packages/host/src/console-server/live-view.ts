@@ -105,7 +105,7 @@ export class LiveView {
     const { lane, pageId } = this;
     const session = lane.browser.pageSessions.get(pageId);
     if (session === undefined || lane.control.states.destinationOf(pageId) === undefined) return;
-    const image = await captureViewport(session, this.#over.signal);
+    const image = await captureViewport(session, this.#over.signal, "jpeg");
     if (!this.#pictured) this.#offer({ pageId, image, width: 0, height: 0 });
   }
 

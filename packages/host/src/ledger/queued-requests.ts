@@ -36,7 +36,7 @@ export class QueuedRequests {
       consider();
     });
     browser.on("destroyed", (page) => this.#pages.delete(page));
-    browser.on("network", (page, event) => note(this.#pages.get(page), event));
+    browser.on("page-event", (page, event) => note(this.#pages.get(page), event));
     consider();
   }
 

@@ -33,8 +33,6 @@ interface LaneBrowserEvents {
   committed: [targetId: string, url: string];
   /** A page's address has changed within its document. */
   moved: [targetId: string, url: string];
-  /** From the host's own session on a page, once somebody has enabled the Network domain there. */
-  network: [targetId: string, event: CdpEvent];
   /** Each event of the host's own session on a page. */
   "page-event": [targetId: string, event: CdpEvent];
 }
@@ -339,7 +337,6 @@ export class LaneBrowser extends EventEmitter<LaneBrowserEvents> implements Cont
     this.pageSessions.set(targetId, session);
     session.onEvent = (event) => {
       const { method, params } = event;
-      if (method.startsWith("Network.")) this.emit("network", targetId, event);
       this.emit("page-event", targetId, event);
       if (method === "Page.frameNavigated" && params.frame.id === targetId)
         this.emit("committed", targetId, params.frame.url);

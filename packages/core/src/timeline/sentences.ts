@@ -1,4 +1,5 @@
 import { isInDoubt } from "../ledger/effect.ts";
+import { titleOf } from "../ledger/title.ts";
 import type { Effect, EffectState } from "../schemas/effect.ts";
 import type { Grant } from "../schemas/grant.ts";
 import type { BrowsingEvent, LaneEnd, LaneEvent, Refusal } from "../schemas/lane-record.ts";
@@ -29,14 +30,14 @@ const ENDINGS: Record<LaneEnd["reason"], string> = {
 };
 
 const OUTCOMES: Record<EffectState, string> = {
-  denied: "A change was denied, and not sent",
-  held: "A change waits for approval",
-  "not-sent": "A change was dropped, and not sent",
-  "in-flight": "A change was sent, and has no answer yet",
-  unknown: "A change was sent, and its outcome is unknown",
-  answered: "A change was sent, and answered",
-  applied: "A change was sent, and applied",
-  "not-applied": "A change was sent, and not applied",
+  denied: "denied, and not sent",
+  held: "waits for approval",
+  "not-sent": "dropped, and not sent",
+  "in-flight": "sent, and has no answer yet",
+  unknown: "sent, and its outcome is unknown",
+  answered: "sent, and answered",
+  applied: "sent, and applied",
+  "not-applied": "sent, and not applied",
 };
 
 const DECISIONS: Record<string, string> = {
@@ -73,12 +74,12 @@ export function tellBrowsing({ kind, url, times = 1, epoch }: BrowsingEvent, { h
 }
 
 export function tellEffect(effect: Effect, { holders }: Context): Told {
-  const { id, state, status, name, method, url, cause, reason, decisions = [], epoch } = effect;
-  const text = `${OUTCOMES[state]}${status === undefined ? "" : ` (${status})`}`;
+  const { id, state, status, method, url, cause, reason, decisions = [], epoch } = effect;
+  const outcome = `${OUTCOMES[state]}${status === undefined ? "" : ` (${status})`}`;
   return {
     ...told(
       "effects",
-      name === undefined ? text : `${name}: ${text.replace("A change ", "it ")}`,
+      `${titleOf(effect)}: ${outcome}`,
       `${method} ${url}`,
       cause !== undefined && `Cause: ${cause}.`,
       holders.get(epoch)?.person && "A person had the lane.",

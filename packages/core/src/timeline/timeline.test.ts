@@ -38,7 +38,7 @@ const story = {
 };
 const decisions = [{ decision: "approve", by: "carol" }];
 const effects = [
-  effect("e1", 5, { state: "answered", status: 200, name: "Pay", cause: 'clicked "Buy"', decisions }),
+  effect("e1", 5, { state: "answered", status: 200, name: "Buy paper", cause: 'clicked "Buy"', decisions }),
   effect("e2", 5, { state: "denied", reason: "Read-only." }),
 ];
 const ended = { at: at(11).at, reason: "failed", cleanup: "complete" };
@@ -56,8 +56,8 @@ test("a record tells its whole lane in one list, newest first", () => {
     "The person visited 3 pages | Addresses are not kept during a takeover.",
     "A person took over from ada | Epoch 2.",
     "Downloaded | bill.pdf | 12,345 bytes.",
-    "A change was denied, and not sent | POST https://shop.example/pay | laneproof answered: “Read-only.”",
-    'Pay: it was sent, and answered (200) | POST https://shop.example/pay | Cause: clicked "Buy". | Approved by carol.',
+    "Pay: denied, and not sent | POST https://shop.example/pay | laneproof answered: “Read-only.”",
+    'Buy paper: sent, and answered (200) | POST https://shop.example/pay | Cause: clicked "Buy". | Approved by carol.',
     "A page asked for a confirmation | https://shop.example/",
     'ada asked for permission | https://ads.example | Visit it. | The agent\'s reason: "Prices."',
     "Refused a request (ORIGIN_DENIED) | https://ads.example | laneproof answered: “No.” | 1,200 times in this lane.",

@@ -77,6 +77,33 @@ test(
     const follower = new PolicyClient(JSON.parse(await readFile(join(root, "second/serve.json"), "utf8")));
     await expect.poll(async () => (await follower.status()).policy.version).toBe(3);
 
+    const as = async (name, url = host.url) =>
+      new PolicyClient({
+        url,
+        token: JSON.parse(await readFile(join(root, `people/${name}.json`), "utf8")).credential,
+      });
+    const publish = async ({ id }) => {
+      for (const step of ["approve", "publish"]) await (await as("bob")).decide(id, step);
+    };
+    await publish(
+      JSON.parse(await ok("policy draft --appoint erin:auditor --json --credential people/alice.json")),
+    );
+    const [joining] = /admin join .* --out /.exec(
+      await ok("admin invite erin --credential people/alice.json"),
+    );
+    expect(await ok(`${joining}people/erin.json`)).toContain("You are erin (auditor)");
+    const erin = await as("erin", JSON.parse(await readFile(join(root, "second/serve.json"), "utf8")).url);
+    const onFollower = () =>
+      expect.poll(() =>
+        erin.status().then(
+          ({ caller }) => caller.name,
+          (error) => error.code,
+        ),
+      );
+    await onFollower().toBe("erin");
+    await publish(await (await as("alice")).draft({ dismiss: ["erin"] }));
+    await onFollower().toBe("UNAUTHENTICATED");
+
     const [effects, verified] = await Promise.all([
       ok("effects --credential people/carol.json"),
       ok("audit verify"),

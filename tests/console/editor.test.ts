@@ -157,6 +157,7 @@ test("an overtaken draft reopens on the version in force, and undoes nothing of 
   await admin.publish({ allow: ["https://theirs.example"], effects: "approve" }, { ada: { allow: [] } });
   await page.goto(`${world.host.url}/console/#/policy?draft=${id}`);
   await button(page, "Replace my edits").click();
+  await page.getByText(`Reopened from ${id}`).waitFor();
   await page.getByText("Effects: somebody else has changed this too").waitFor();
   await admin.as("bob").end("ada", "revoke");
   await card(page, "Grant of ada").waitFor({ state: "detached" });

@@ -1,27 +1,19 @@
 import type { Edition, PolicyStatus } from "@laneproof/core";
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
-import { describedBy, Field, Remarks } from "../components/field.tsx";
 import { useAnswer } from "../host/api.ts";
 import { whyReadOnly } from "../host/caller.ts";
 import type { HostView } from "../host/host-view.ts";
-import { address, filterBy } from "../state/address.ts";
+import { address } from "../state/address.ts";
 import { Cell, useCell } from "../state/cell.ts";
 import { AdminPage } from "./admin-page.tsx";
-import { Adder, BaselineCard, GrantCard, InspectionCard, PersonRow } from "./editor/cards.tsx";
-import { focusSoon } from "./editor/focus.ts";
-import { partsOf } from "./editor/form.ts";
-import { idOf, PartView } from "./editor/part.tsx";
+import { BaselineCard, InspectionCard } from "./editor/cards.tsx";
+import { Grants, People } from "./editor/lists.tsx";
+import { PartView } from "./editor/part.tsx";
 import { Reopen } from "./editor/reopen.tsx";
 import { SaveBar } from "./editor/save-bar.tsx";
 import { Summary } from "./editor/summary.tsx";
-import type { Texts } from "./editor/texts.ts";
-import { NOTHING, unsavedOf, update } from "./editor/unsaved.ts";
-import { type Editor, useEditor } from "./editor/use-editor.ts";
-
-/** Past this many grants, they can be searched, and the browser lays out only those in view. */
-const MANY = 10;
-const PEOPLE = idOf("people", "");
+import { NOTHING, unsavedOf } from "./editor/unsaved.ts";
+import { useEditor } from "./editor/use-editor.ts";
 
 /** Whoever may not edit is shown the policy in force, and no edits from a time when they could. */
 const noEdits = new Cell(NOTHING);
@@ -39,22 +31,10 @@ export function PolicySection({ status }: HostView): VNode | null {
 /** It is no `form` element, so Enter in a field sends nothing. */
 function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatus }): VNode {
   const readOnly = whyReadOnly(status) !== undefined;
-  const cell = readOnly ? noEdits : unsavedOf(status);
-  const editor = useEditor(edition, cell);
+  const editor = useEditor(edition, readOnly ? noEdits : unsavedOf(status));
   const { unsaved, form, carried, problems, sourceOf, replace } = editor;
   const { note = "", newActor = "", newPerson = "", begunOn, reopened } = unsaved;
-  const { draft, show, actor: sought = "" } = useCell(address).query;
-  useEffect(() => void (show === "people" && focusSoon(PEOPLE)), [show]);
-
-  const ids = (kind: string): string[] => [...form.keys()].filter((id) => id.startsWith(kind));
-  const grants = ids("grant:");
-  const found = grants.filter(
-    (id) =>
-      id.includes(sought.trim().toLowerCase(), "grant:".length) ||
-      carried.has(id) ||
-      problems.some(({ part }) => part === id),
-  );
-  const aboutPeople = problems.filter(({ part }) => part === "people").map(({ message }) => message);
+  const { draft } = useCell(address).query;
   return (
     <div class="editor stack">
       {reopened !== undefined && (
@@ -74,62 +54,9 @@ function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatu
       <fieldset disabled={readOnly}>
         <PartView View={BaselineCard} {...sourceOf("baseline")} />
       </fieldset>
-      {(grants.length > MANY || sought !== "") && (
-        <Field
-          label="Find an actor"
-          value={sought}
-          onInput={(actor) => filterBy({ actor })}
-          hint={`${found.length} of ${grants.length} grants are shown. Those that you have edited always are.`}
-        />
-      )}
+      <Grants editor={editor} readOnly={readOnly} />
       <fieldset class="stack" disabled={readOnly}>
-        <div class="stack grants" data-many={grants.length > MANY}>
-          {found.map((id) => (
-            <PartView key={id} View={GrantCard} {...sourceOf(id)} />
-          ))}
-        </div>
-        <Adder
-          label="New actor"
-          button="Add a grant"
-          value={newActor}
-          onInput={(text) => update(cell, { newActor: text })}
-          onAdd={(actor) => {
-            if (partsOf(form, "grant").some(([, one]) => one.actor?.trim() === actor))
-              return `${actor} already has a grant. Edit that one, or choose another name.`;
-            update(cell, { newActor: "" });
-            return void focusSoon(idOf(add(editor, `grant:${actor}`, { actor }), "allow"));
-          }}
-        />
-        <section
-          id={PEOPLE}
-          class="card"
-          aria-label="People"
-          tabIndex={-1}
-          aria-describedby={describedBy(PEOPLE, aboutPeople)["aria-describedby"]}
-        >
-          <header>
-            <h2>People</h2>
-            <span class="hint">You and a person whom you add cannot approve each other's drafts.</span>
-          </header>
-          <Remarks id={PEOPLE} problems={aboutPeople} />
-          <ul>
-            {ids("person:").map((id) => (
-              <PartView key={id} View={PersonRow} {...sourceOf(id)} />
-            ))}
-          </ul>
-          <Adder
-            label="New person"
-            button="Add a person"
-            value={newPerson}
-            onInput={(text) => update(cell, { newPerson: text })}
-            onAdd={(name) => {
-              if (partsOf(form, "person").some(([, one]) => one.name?.trim() === name))
-                return `Somebody is already called ${name}. Change their roles, or choose another name.`;
-              update(cell, { newPerson: "" });
-              return void focusSoon(idOf(add(editor, `person:${name}`, { name }), "roles"));
-            }}
-          />
-        </section>
+        <People editor={editor} />
         <PartView View={InspectionCard} {...sourceOf("inspection")} />
       </fieldset>
       {!readOnly && (
@@ -138,7 +65,7 @@ function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatu
           note={note}
           edited={carried.size > 0}
           typed={carried.size > 0 || [note, newActor, newPerson, reopened].some(Boolean)}
-          onNote={(text) => update(cell, { note: text })}
+          onNote={(text) => editor.type({ note: text })}
           onDiscard={() => replace({ edits: {}, note: "", newActor: "", newPerson: "", reopened: undefined })}
           onSave={editor.save}
         />
@@ -148,12 +75,4 @@ function PolicyForm({ edition, status }: { edition: Edition; status: PolicyStatu
       )}
     </div>
   );
-}
-
-/** Adds a part, and gives its id. A part that was renamed or removed may still have the one that is wanted. */
-function add({ form, sourceOf }: Editor, wanted: string, is: Texts): string {
-  let id = wanted;
-  while (form.has(id)) id += ":";
-  sourceOf(id).onEdit(id, () => ({ is }));
-  return id;
 }

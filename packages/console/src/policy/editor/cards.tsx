@@ -1,6 +1,5 @@
 import type { Role } from "@laneproof/core";
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
 import { Field } from "../../components/field.tsx";
 import { LayerFields } from "./layer-fields.tsx";
 import { Box, Boxes, Clashes, EditedTag, fieldOf, type Part, RemoveButton, titleOf } from "./part.tsx";
@@ -110,37 +109,5 @@ export function PersonRow({ part }: { part: Part }): VNode {
         </>
       )}
     </li>
-  );
-}
-
-interface AdderProps {
-  readonly label: string;
-  readonly button: string;
-  readonly value: string;
-  readonly onInput: (text: string) => void;
-  /** Gives the reason if it does not add. */
-  readonly onAdd: (name: string) => string | undefined;
-}
-
-/** A name's field and its button. Enter does what the button does. */
-export function Adder({ label, button, value, onInput, onAdd }: AdderProps): VNode {
-  const [refused, setRefused] = useState<{ value: string; reason: string | undefined }>();
-  const add = (): void =>
-    setRefused({ value, reason: value.trim() === "" ? "Type a name first." : onAdd(value.trim()) });
-  const problems = refused?.value === value && refused.reason !== undefined ? [refused.reason] : [];
-  return (
-    <div class="adder" aria-live="polite">
-      <Field
-        label={label}
-        placeholder="a name, in small letters"
-        value={value}
-        onInput={onInput}
-        onEnter={add}
-        problems={problems}
-      />
-      <button type="button" onClick={add}>
-        {button}
-      </button>
-    </div>
   );
 }

@@ -20,7 +20,6 @@ export function Reopen({ id, inHand, onLoad }: ReopenProps): VNode | null {
   const [loaded, setLoaded] = useState<Unsaved>();
   const [asks] = useState({ inHand });
   asks.inHand ||= inHand;
-  const done = (): void => filterBy({ draft: undefined });
   useEffect(() => {
     let wanted = true;
     unsavedIn(id).then(
@@ -28,12 +27,12 @@ export function Reopen({ id, inHand, onLoad }: ReopenProps): VNode | null {
         if (!wanted) return;
         if (asks.inHand) return setLoaded(unsaved);
         onLoad(unsaved);
-        done();
+        forgetDraft();
       },
       (error: Error) => {
         if (!wanted) return;
         problem.set(error.message);
-        done();
+        forgetDraft();
       },
     );
     return () => void (wanted = false);
@@ -44,7 +43,7 @@ export function Reopen({ id, inHand, onLoad }: ReopenProps): VNode | null {
       title="Replace your edits?"
       confirm="Replace my edits"
       onConfirm={() => Promise.resolve(onLoad(loaded))}
-      onClose={done}
+      onClose={forgetDraft}
     >
       <p>
         You have edits that are not saved. Reopening <code>{id}</code> puts its changes and its note in their
@@ -52,6 +51,10 @@ export function Reopen({ id, inHand, onLoad }: ReopenProps): VNode | null {
       </p>
     </Modal>
   );
+}
+
+function forgetDraft(): void {
+  filterBy({ draft: undefined });
 }
 
 async function unsavedIn(id: string): Promise<Unsaved> {

@@ -21,6 +21,8 @@ export interface Editor {
   /** Those of the last save whose fields have not changed since. */
   readonly problems: readonly Problem[];
   readonly sourceOf: (id: string) => PartSource;
+  readonly type: (texts: Pick<Unsaved, "note" | "newActor" | "newPerson">) => void;
+  /** Puts other edits in the place of those in hand. */
   readonly replace: (unsaved: Partial<Unsaved>) => void;
   readonly save: () => Promise<void>;
 }
@@ -87,6 +89,7 @@ export function useEditor(edition: Edition, cell: Cell<Unsaved>): Editor {
       problems: problems.filter(({ part }) => part === id),
       onEdit,
     }),
+    type: (texts) => update(cell, texts),
     replace: (next) => {
       setRefused({ problems: [] });
       update(cell, next);

@@ -204,6 +204,7 @@ test("a person is added through review, gets a credential by a code, and loses i
   await button(page, "Invitation code").click();
   await button(page, "Make the code").click();
   const code = await page.getByText("laneproof admin join").locator("code").innerText();
+  expect(await obstaclesIn(page)).toEqual([]);
   const token = newToken();
   const erin = new PolicyClient({ url: world.host.url, token });
   await erin.join(code, digestOf(token));

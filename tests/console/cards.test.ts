@@ -175,6 +175,10 @@ test("settled rows have whole paths and an end that is told, and three doubts ca
     `${lane.id}/timeline`,
   );
 
+  await page.setViewportSize({ width: 390, height: 844 });
+  const [view, row] = await Promise.all([page.getByRole("tablist").boundingBox(), newest.boundingBox()]);
+  expect(view.y).toBeLessThan(row.y);
+
   await world.client.release(lane.id, lane.lease.epoch);
   await page.getByRole("link", { name: /^Effects/ }).click();
   const { id, createdAt } = (await world.client.effects()).find(({ fields }) => fields[0].value === "Bea");

@@ -23,7 +23,7 @@ export function Settled({ laneId, open }: { laneId: string; open: readonly Effec
   const hasOlder = settled.length > MOST_SHOWN || latest.length === ASKED;
   if (shown.length === 0 && !hasOlder) return null;
   return (
-    <section>
+    <section class="settled-effects">
       <h2>Settled</h2>
       <ul class="settled" aria-label="Settled effects">
         {shown.map((effect) => (

@@ -1,7 +1,7 @@
 import type { HostView } from "../host/host-view.ts";
 import type { Address } from "../state/address.ts";
 
-/** A decision that waits, as a notification tells of it. A lock screen may show that, so it has no value and no agent's words. */
+/** A decision that waits, as a notification tells of it. A lock screen may show that, so it has no field and no agent's reason. */
 export interface Waiting {
   readonly key: string;
   readonly title: string;

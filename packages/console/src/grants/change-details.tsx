@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { PageText } from "../components/page-text.tsx";
 import { type Change, matchedBy } from "./words.ts";
 
 /** What a grant allows, what it matches, and what a person must know of it. */
@@ -9,7 +10,10 @@ export function ChangeDetails({ change, reason }: { change: Change; reason?: str
       <Matched change={change} />
       {reason !== undefined && (
         <p class="hint grant-words">
-          The agent says: <q>{reason}</q>
+          The agent says:{" "}
+          <q>
+            <PageText text={reason} />
+          </q>
         </p>
       )}
       {change.warning !== undefined && <p class="notice warning">{change.warning}</p>}
@@ -22,7 +26,7 @@ export function Matched({ change }: { change: Change }): VNode | null {
   if (text === undefined) return null;
   return (
     <pre class="grant-match" tabIndex={0}>
-      {text}
+      <PageText text={text} lines />
     </pre>
   );
 }

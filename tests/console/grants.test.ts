@@ -7,13 +7,6 @@ import { obstaclesIn, usePersonsBrowser } from "../console.harness.ts";
 const world = useHost();
 const open = usePersonsBrowser();
 const arrived = (path) => world.receiver.journal({ kind: "request", path }).length;
-const shot = async (page, name) => {
-  // SHOT
-  await page.screenshot({ path: `/tmp/wt/grants-shots/${name}.png` }); // SHOT
-  await page.setViewportSize({ width: 390, height: 844 }); // SHOT
-  await page.screenshot({ path: `/tmp/wt/grants-shots/${name}-390.png` }); // SHOT
-  await page.setViewportSize({ width: 1280, height: 720 }); // SHOT
-}; // SHOT
 
 async function onShop(declaration) {
   world.shop.page("/", "<title>Shop</title><link rel=icon href=data:,>");
@@ -42,12 +35,10 @@ test("a person decides requests, whose reason is text, and grants a refused acti
   const cards = page.getByRole("list", { name: "Requests for permission" }).getByRole("listitem");
   const card = (text) => cards.filter({ hasText: reason }).filter({ hasText: text });
   await card("/drafts/:id2").getByLabel("Hold each one for approval").uncheck();
-  await shot(page, "requests");
   await card("/drafts/:id2").getByRole("button", { name: "Grant" }).dblclick({ delay: 100 });
   await card("/drafts/:id2").getByText("Granted by operator.").waitFor();
   await card("/pay").getByRole("button", { name: "Decline" }).click();
   await card("/pay").getByText("Declined by operator.").waitFor();
-  await shot(page, "decided");
   expect(await world.client.grants(id)).toMatchObject([
     { state: "granted", rule: { effect: "allow" } },
     { state: "declined" },
@@ -59,11 +50,9 @@ test("a person decides requests, whose reason is text, and grants a refused acti
   const offer = (hasText) => rows.filter({ hasText }).getByRole("button", { name: "Grant…" });
   await offer("/purge").click();
   await rows.getByRole("status").getByText("A rule of this lane denies").waitFor();
-  await shot(page, "timeline");
   await offer("/notes/3").click();
   const dialog = page.getByRole("dialog");
   await dialog.getByText(`POST ${world.shop.origin}/notes/:id2`).waitFor();
-  await shot(page, "lift");
   expect(await obstaclesIn(page)).toEqual([]);
   await dialog.getByLabel("Hold each one for approval").uncheck();
   await dialog.getByRole("button", { name: "Grant" }).click();
@@ -98,7 +87,6 @@ test("an approver allows and denies actions within policy, and withdraws that, o
   await opener("/ajax").first().press("Enter");
   await dialog.getByText(`POST ${world.shop.origin}/ajax action=save`).waitFor();
   await dialog.getByRole("radio", { name: /^Allow/ }).press("Space");
-  await shot(page, "allow");
   expect(await obstaclesIn(page)).toEqual([]);
   await dialog.getByRole("button", { name: "Confirm" }).click();
   await first.status;
@@ -109,7 +97,6 @@ test("an approver allows and denies actions within policy, and withdraws that, o
   await opener("/pay").first().click();
   await dialog.getByText("In the policy, the baseline asks for the approval").waitFor();
   expect(await dialog.getByRole("radio", { name: /^Allow/ }).isDisabled()).toBe(true);
-  await shot(page, "policy");
   await dialog.getByRole("radio", { name: /^Deny/ }).check();
   await dialog.getByRole("button", { name: "Confirm" }).click();
   expect(await Promise.all(payments.map(({ status }) => status))).toEqual([403, 403]);
@@ -117,11 +104,8 @@ test("an approver allows and denies actions within policy, and withdraws that, o
 
   const inForce = page.getByRole("list", { name: "Granted or denied" }).getByRole("listitem");
   await inForce.filter({ hasText: "/pay" }).getByText("carol").waitFor();
-  await inForce.last().scrollIntoViewIfNeeded(); // SHOT
-  await shot(page, "in-force");
   expect(await obstaclesIn(page)).toEqual([]);
   await inForce.filter({ hasText: "action=save" }).getByRole("button", { name: "Withdraw" }).click();
-  await shot(page, "withdraw");
   await dialog.getByRole("button", { name: "Withdraw" }).click();
   await dialog.waitFor({ state: "detached" });
   await hold("/ajax", { action: "save", text: "four" });

@@ -30,7 +30,7 @@ export function GrantsInForce({ lanes, decides, named }: GrantListProps): VNode 
               <span class={`tag ${gone ? "" : grant.state === "denied" ? "denied" : "applied"}`}>
                 {gone ? "ended" : tagOf(grant)}
               </span>
-              <b>{grant.action?.name ?? grant.origin.replace(/^https:\/\//, "")}</b>
+              <b>{titleOf(grant)}</b>
             </span>
             {grant.access !== undefined && <p class="grant-words">{grant.allows}</p>}
             <Matched change={grant} />
@@ -63,14 +63,19 @@ export function GrantsInForce({ lanes, decides, named }: GrantListProps): VNode 
   );
 }
 
+function titleOf({ action, access, origin }: Grant): string {
+  const site = origin.replace(/^https:\/\//, "");
+  return action?.name ?? (access ? site : `One action on ${site}`);
+}
+
 function tagOf({ action, rule, access }: Grant): string {
   if (action) return action.decision === "allow" ? "allowed" : "denied";
-  if (rule) return rule.effect === "approve" ? "with approval" : "allowed";
+  if (rule && !access) return rule.effect === "approve" ? "with approval" : "allowed";
   return access === "visit" ? "may visit" : "may load";
 }
 
 function consequenceOf({ action, access }: Grant): string {
-  if (action?.decision === "deny") return "Requests of this action are held for approval again.";
+  if (action?.decision === "deny") return "Requests of this action are judged as they were before it.";
   if (action)
     return "Requests of this action are held for approval again. What has left cannot be called back.";
   if (access === "visit")

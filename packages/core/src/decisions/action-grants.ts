@@ -73,7 +73,7 @@ export function describeAction(
   return {
     origin,
     action,
-    allows: `Send ${origin} ${each}, with any content, without asking.`,
+    allows: `Send ${each} to ${origin}, with any content, without asking.`,
     warning: warnings.filter(Boolean).join(" ") || undefined,
   };
 }

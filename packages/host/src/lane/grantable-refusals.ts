@@ -47,7 +47,8 @@ export class GrantableRefusals {
   /** Throws why it cannot be granted. */
   ofEffect(effect: string): Refused {
     const known = this.#effects.get(effect);
-    if (known && "whyNot" in known) throw new LaneproofError("EFFECT_DENIED", known.whyNot);
+    if (known && "whyNot" in known)
+      throw new LaneproofError("EFFECT_DENIED", `No grant lifts this. ${known.whyNot}`);
     const refused = known && (this.#kept.rules.get(known.key) ?? this.#kept.origins.get(known.key));
     if (refused) return refused;
     throw new LaneproofError(

@@ -16,7 +16,10 @@ const DEFAULT_APPROVAL_MS = 300_000;
 
 /** A declaration once it is parsed, with every default filled in. */
 export interface LaneTerms
-  extends Required<Omit<EgressTerms, "granted" | "decidedActions">>, Pick<EgressTerms, "granted" | "decidedActions">, OpenWeb {
+  extends
+    Required<Omit<EgressTerms, "granted" | "decidedActions">>,
+    Pick<EgressTerms, "granted" | "decidedActions">,
+    OpenWeb {
   readonly name: string;
   readonly owner: string;
   /** For readers of the record. No decision depends on it. */

@@ -55,7 +55,7 @@ test("one kind of message is allowed for the rest of the lane, and a withdrawal 
   await world.client.decideAction(await held(ruled), "allow");
   await ruled.send({ type: "run", n: 2 }, { type: "other", n: 3 }, { type: "info", n: 4 });
   await held(ruled);
-  await expect.poll(() => ruled.got.toSorted()).toEqual([1, 2, 4]);
+  await expect.poll(() => ruled.got.toSorted((a, b) => a - b)).toEqual([1, 2, 4]);
 
   const whole = await onSocket({ effects: "approve" });
   await world.client.decideAction(await held(whole), "allow");

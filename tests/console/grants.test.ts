@@ -45,7 +45,7 @@ test("a person decides requests, whose reason is text, and grants a refused acti
   ]);
 
   for (const path of ["/purge", "/notes/3"]) expect(await post(path)).toBe(403);
-  await page.getByRole("link", { name: "Timeline" }).click();
+  await page.getByRole("link", { name: "Timeline", exact: true }).click();
   const rows = page.getByRole("region", { name: "Timeline" }).getByRole("listitem");
   const offer = (hasText) => rows.filter({ hasText }).getByRole("button", { name: "Grant…" });
   await offer("/purge").click();

@@ -8,7 +8,7 @@ import { call } from "../host/api.ts";
 import { ChangeDetails, Matched } from "./change-details.tsx";
 import type { GrantListProps } from "./grant-card.tsx";
 
-export function grantsInForce(lanes: readonly { grants: readonly Grant[] }[]): Grant[] {
+function grantsInForce(lanes: readonly { grants: readonly Grant[] }[]): Grant[] {
   return lanes.flatMap(({ grants }) =>
     grants.filter(({ state }) => state === "granted" || state === "denied"),
   );

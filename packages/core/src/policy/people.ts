@@ -5,7 +5,7 @@ import type { Appointment, Edition, Person } from "./bundle.ts";
  * Whoever chose a person's credential, or handed out their code, may have kept it. These are all who could act as
  * `person`.
  */
-export function possibleHolders({ name, addedBy = [] }: Person): string[] {
+function possibleHolders({ name, addedBy = [] }: Person): string[] {
   return [name, ...addedBy];
 }
 

@@ -8,11 +8,16 @@ const soak = test.runIf(import.meta.env.MODE === "soak");
 const FORM = (action) =>
   `<title>Cart</title><form method=post action=${action}><button>Order</button></form>`;
 
+const PAINTED =
+  "<script>requestAnimationFrame(() => requestAnimationFrame(() => fetch('/painted')))</script>";
+
 function ordersAt(site, path) {
   const orders = [];
   site.route(path, ({ method }) => {
     orders.push(method);
-    return html(`<title>${method} ${orders.length}</title><button onclick=location.reload()>Again</button>`);
+    return html(
+      `<title>${method} ${orders.length}</title><button onclick=location.reload()>Again</button>${PAINTED}`,
+    );
   });
   return orders;
 }
@@ -72,9 +77,9 @@ soak(
     await hasKeys(page);
     await person.click(...at(0));
     await expect.poll(() => orders).toEqual(["POST"]);
-    await expect
-      .poll(async () => (await question("Send the form again?").isVisible()) || person.click(...at(0)))
-      .toBe(true);
+    await world.receiver.waitFor({ site: "other", path: "/painted" });
+    await person.click(...at(0));
+    await question("Send the form again?").waitFor();
     expect(orders).toEqual(["POST"]);
     await person.button("Send again").click();
     await expect.poll(() => orders).toEqual(["POST", "POST"]);

@@ -66,7 +66,7 @@ export function LiveView({ pageId, watched, perform }: LiveViewProps): VNode {
           <textarea
             ref={keyboard}
             aria-label="Keyboard for the page. F6 leaves it."
-            inputMode={inField ? "text" : "none"}
+            inputMode={inField || !matchMedia("(pointer: coarse)").matches ? "text" : "none"}
             disabled={question !== undefined}
             autocomplete="off"
             autocapitalize="off"

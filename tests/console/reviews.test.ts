@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { advanceClock, useHost } from "../../packages/host/src/host.harness.ts";
 import { administer } from "../../packages/host/src/policy/policy.harness.ts";
 import { obstaclesIn, usePersonsBrowser } from "../console.harness.ts";
+import { laneproof } from "../prover.harness.ts";
 
 const world = useHost();
 const open = usePersonsBrowser();
@@ -163,6 +164,25 @@ test.each([
     headers: { authorization: `Bearer ${admin.tokens.dan}` },
   });
   expect([answer.status, (await answer.json()).detail]).toEqual([400, expect.stringContaining(cause)]);
+});
+
+test("the command line rejects with a reason, and tells the author", async () => {
+  const run = async (name, ...args) => {
+    const credential = join(world.root, `${name}.json`);
+    const file = { format: "laneproof/credential/v1", credential: admin.tokens[name] };
+    await writeFile(credential, JSON.stringify(file), { mode: 0o600 });
+    return (await laneproof([...args, "--state", world.stateDir, "--credential", credential], world.root))
+      .stdout;
+  };
+  const id = await draft();
+  await run("bob", "policy", "reject", id, "--reason", "No.\nForged");
+  const [status, drafts] = await Promise.all([
+    run("alice", "policy", "status"),
+    run("alice", "policy", "drafts"),
+  ]);
+  for (const text of [status, drafts])
+    expect(text).toContain(`Your ${id} is rejected by bob. Reason: No.\\u000aForged`);
+  expect(drafts.match(/^draft-/gm)).toHaveLength(58);
 });
 
 test("a pairing code is shown only while it is valid", async () => {

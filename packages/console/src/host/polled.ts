@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { call } from "./api.ts";
+import { call, Refusal } from "./api.ts";
 
 const POLL_MS = 5000;
 
@@ -15,6 +15,8 @@ export function usePolled<Answer>(path: string, cause: unknown, repeats = true):
       if (always || !document.hidden) {
         const answer = await call<Answer>(path).catch((error: unknown) => error as Error);
         if (state.wanted) setLatest({ path, answer });
+        // To find where a file is damaged is hard work, and it does not mend by itself.
+        if (answer instanceof Refusal && answer.code === "STORE_FAILED") return;
       }
       if (state.wanted && repeats) state.timer = window.setTimeout(() => void ask(), POLL_MS);
     };

@@ -57,9 +57,11 @@ export function Actors({ edition, readOnly }: { edition: Edition; readOnly: bool
           </li>
         ))}
       </ul>
-      {codes.map((code) => (
-        <Code key={code.id} {...code} />
-      ))}
+      <div class="pairing-codes stack">
+        {codes.map((code) => (
+          <Code key={code.id} {...code} />
+        ))}
+      </div>
       {ending && (
         <Modal
           title={`${ENDINGS[ending.how][0]} ${ending.actor}?`}

@@ -32,7 +32,7 @@ export function AuditSection({ status }: HostView): VNode {
         <button onClick={() => setReadings(readings + 1)}>Read again</button>
       </header>
       <Filters what="entries">
-        <TextFilter name="q" label="Search" placeholder="a lane's id, or any words" />
+        <TextFilter name="q" label="Search" placeholder="a lane, or words" />
         <TextFilter name="kind" label="Kind" suggestions={[...FAMILIES, ...Object.keys(KINDS)].toSorted()} />
         <TextFilter name="by" label="Who" />
         <TimeFilter name="since" label="From" end="first" />

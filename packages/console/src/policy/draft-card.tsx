@@ -82,7 +82,7 @@ function Outcome({ draft, status }: DraftProps): VNode | null {
     : draft.status.replace(/^./, (one) => one.toUpperCase());
   return (
     <div
-      class={`outcome ${unseen ? `notice ${TONES[draft.status]}` : ""}`}
+      class={`draft-end ${unseen ? `notice ${TONES[draft.status]}` : ""}`}
       role={unseen ? "status" : undefined}
     >
       <p>

@@ -26,7 +26,7 @@ export function HistorySection({ status }: HostView): VNode {
   return (
     <AdminPage title="History" status={status}>
       <Filters what="versions">
-        <TextFilter name="q" label="Search" placeholder="an origin, an actor, a word of a note" />
+        <TextFilter name="q" label="Search" placeholder="any words" />
         <TextFilter name="person" label="Person" />
       </Filters>
       <Refused refusal={refusal} />

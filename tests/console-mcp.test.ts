@@ -63,7 +63,7 @@ test("an MCP client finishes a task through laneproof mcp, with one takeover and
   expect((await tool("reveal")).presentation).toBe("shown");
   expect(await person.view.isVisible()).toBe(true);
   expect((await tool("click", { selector: "#save-fetch" })).effects).toMatchObject([{ state: "held" }]);
-  await person.page.getByText("text=final").waitFor();
+  await person.page.getByRole("row", { name: "text final" }).waitFor();
   expect(records.read("7")).toMatchObject({ text: "draft", version: 1 });
   await person.button("Approve").click();
 

@@ -20,10 +20,10 @@ async function at(name, place, options?) {
   return person;
 }
 
-async function draft(author = "alice", note = undefined) {
+async function draft(author = "alice") {
   const { policy } = await admin.as(author).edition();
   const baseline = { allow: [`https://site${++sites}.example`] };
-  return (await admin.as(author).draft({ policy: { ...policy, baseline }, note })).id;
+  return (await admin.as(author).draft({ policy: { ...policy, baseline } })).id;
 }
 
 const statuses = (...ids) =>

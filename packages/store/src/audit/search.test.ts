@@ -38,7 +38,11 @@ test("skimming gives what AES-256-GCM sealed, at any length", () => {
     );
   };
   const texts = fc.array(fc.string({ unit: "grapheme", maxLength: 80, size: "max" }));
-  fc.assert(fc.property(texts, (all) => void expect(skim(key, all.map(seal))).toEqual(all)));
+  fc.assert(
+    fc.property(texts, (all) => {
+      expect(skim(key, all.map(seal))).toEqual(all);
+    }),
+  );
   expect(skim(key, ["", seal("y".repeat(5000)), ""])).toEqual(["", "y".repeat(5000), ""]);
 });
 

@@ -56,7 +56,7 @@ export class DraftStore {
   /** The others, newest first. */
   earlier(reader: DraftReader, filter: DraftFilter, limit: number, before?: Draft): Promise<StoredDraft[]> {
     const all = this.#matching(reader, filter)
-      .where(({ not }) => not(isCurrent(reader)))
+      .where((row) => row.not(isCurrent(reader)))
       .limit(limit);
     return read(
       before ? all.where(sql<boolean>`(created_at, id) < (${before.createdAt}, ${before.id})`) : all,

@@ -21,13 +21,15 @@ export async function up(
 
   for (const { id } of await db.selectFrom("policy_drafts").select("id").execute()) {
     const row = db.selectFrom("policy_drafts").select("draft").where("id", "=", id);
-    const draft = JSON.parse((await row.executeTakeFirstOrThrow()).draft) as Facts & { reviewer?: string };
-    const { author, revision, version = null } = draft;
+    const draft = JSON.parse((await row.executeTakeFirstOrThrow()).draft) as Partial<Facts> & {
+      reviewer?: string;
+    };
+    const { author, revision } = draft;
     const state = draft.state === "rejected" && draft.reviewer === author ? "withdrawn" : draft.state;
     const seen = state === "open" || state === "approved" ? 0 : 1;
     await db
       .updateTable("policy_drafts")
-      .set({ author, state, revision, version, seen })
+      .set({ author, state, revision, version: draft.version ?? null, seen })
       .where("id", "=", id)
       .execute();
   }

@@ -162,7 +162,7 @@ export const agentGrantsHistoryAdmin: readonly Check[] = [
     if (shown === 0 || answers.length === 0)
       return notExercised("The auditor saw no control, or tried no write.", auditor);
     return holds(
-      `The auditor saw ${shown} controls on four pages, all disabled, and the API refused all ${answers.length} of their writes.`,
+      `The auditor saw ${shown} controls that change the policy, on four pages, all disabled, and the API refused all ${answers.length} of their writes.`,
       auditor,
     );
   }),

@@ -288,12 +288,11 @@ test("under a policy the operator sees a held request, and only an approver is o
   await operator.page.getByText("an approver decides it").waitFor();
   expect([await operator.button("Approve").count(), await operator.button("Deny").count()]).toEqual([0, 0]);
 
-  const [effect] = await world.client.effects();
+  const effect = (await world.client.effects()).find((one) => one.lane === lane.id);
   const auditor = new HostClient({ url: world.host.url, token: administration.tokens.dan });
   await expect(auditor.effectPicture(effect.id)).rejects.toMatchObject({ code: "SCOPE_DENIED" });
-  expect(
-    [effect, ...(await auditor.effects())].map((one) => JSON.stringify(one).includes("for Ann")),
-  ).toEqual([true, false]);
+  const audited = (await auditor.effects()).find(({ id }) => id === effect.id);
+  expect([effect, audited].map((one) => JSON.stringify(one).includes("for Ann"))).toEqual([true, false]);
 
   const carol = new HostClient({ url: world.host.url, token: administration.tokens.carol });
   await (await open((await carol.consoleLink()).url)).button("Approve").click();

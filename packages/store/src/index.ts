@@ -1,3 +1,4 @@
+export { fillAudit } from "./audit/fill.ts";
 export { AuditLog } from "./audit/log.ts";
 export { type ChainedEntry, hasAuditLog, readAudit } from "./audit/read.ts";
 export { CollectionFile } from "./collections/collection-file.ts";

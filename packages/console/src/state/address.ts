@@ -47,7 +47,9 @@ function follow(): void {
 function read(): Address {
   const [, place = "", search = ""] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   // A part goes into the path of an API call, so it is a name or an id and nothing else.
-  const [section = "", ...path] = place.split("/").filter((part) => /^[\w-]+$/.test(part));
+  const [section = "", ...path] = place
+    .split("/")
+    .flatMap((part) => (part === "" ? [] : part.replace(/[^\w-]/g, "_")));
   return { section, path, query: Object.fromEntries(new URLSearchParams(search)) };
 }
 

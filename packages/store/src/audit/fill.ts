@@ -1,14 +1,19 @@
 import { appendFile } from "node:fs/promises";
+import type { AuditEvent } from "@laneproof/core";
 import { openDevice } from "../device/device.ts";
 import { Chain } from "./chain.ts";
 import { AuditLog } from "./log.ts";
 
-/** Adds entries to the log of a folder that no host is using: the lines of `append`, with one write for all. */
-export async function fillAudit(stateDir, count, eventAt) {
+/** For tests and the benchmark. Adds the lines of `append` to the log of a folder that no host is using, in one write. */
+export async function fillAudit(
+  stateDir: string,
+  count: number,
+  eventAt: (at: number) => AuditEvent,
+): Promise<void> {
   const device = await openDevice(stateDir);
   await AuditLog.open(stateDir, device);
   const chain = new Chain(stateDir, device);
-  let head = await chain.readHead();
+  let head = (await chain.readHead()) ?? chain.start;
   const lines = Array.from({ length: count }, (_, at) => {
     const entry = { position: head.count + 1, at: new Date().toISOString(), ...eventAt(at) };
     const line = chain.seal(head, Buffer.from(JSON.stringify(entry)));

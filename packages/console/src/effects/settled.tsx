@@ -34,6 +34,11 @@ export function Settled({ laneId, open }: { laneId: string; open: readonly Effec
                 <Time at={effect.createdAt} />
               </a>
             </span>
+            {effect.name !== undefined && (
+              <b>
+                <PageText text={effect.name} />
+              </b>
+            )}
             <RequestLine effect={effect} />
           </li>
         ))}

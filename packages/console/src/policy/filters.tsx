@@ -1,9 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useId, useState } from "preact/hooks";
+import { useId } from "preact/hooks";
 import { address, filterBy, hrefOf } from "../state/address.ts";
 import { useCell } from "../state/cell.ts";
-
-const TYPING_MS = 250;
+import { useTypedFilter } from "../state/typed-filter.ts";
 
 /** The filters of a list. They live in the address, and apply as they are typed. */
 export function Filters({ what, children }: { what: string; children: ComponentChildren }): VNode {
@@ -28,29 +27,16 @@ export function TextFilter(
   props: FilterProps & { placeholder?: string; suggestions?: readonly string[] },
 ): VNode {
   const { name, label, placeholder, suggestions } = props;
-  const applied = useCell(address).query[name] ?? "";
-  const [typed, setTyped] = useState<string>();
   const list = useId();
-  const apply = (): void => {
-    if (typed !== undefined) filterBy({ [name]: typed });
-    setTyped(undefined);
-  };
-  useEffect(() => {
-    const timer = setTimeout(apply, TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
   return (
     <label>
       <span>{label}</span>
       <input
-        value={typed ?? applied}
+        {...useTypedFilter(name)}
         list={suggestions && list}
         placeholder={placeholder}
-        maxLength={200}
         spellcheck={false}
         autocapitalize="off"
-        onInput={({ currentTarget }) => setTyped(currentTarget.value)}
-        onChange={apply}
       />
       {suggestions && (
         <datalist id={list}>

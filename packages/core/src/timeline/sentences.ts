@@ -85,7 +85,9 @@ export function tellEffect(effect: Effect, { holders }: Context): Told {
       holders.get(epoch)?.person && "A person had the lane.",
       ...decisions.map(({ decision, by }) => `${DECISIONS[decision] ?? decision} by ${by}.`),
       state === "answered" && isInDoubt(effect) && "The agent did not hear the outcome.",
-      state === "denied" || state === "not-sent" ? reason && answerOf(reason) : reason,
+      state === "denied" || state === "not-sent"
+        ? reason && answerOf(reason)
+        : reason && `Reason: ${reason.replace(/\.$/, "")}.`,
     ),
     effect: { id, state, decided: decisions.length > 0 },
   };

@@ -53,7 +53,7 @@ export async function act<Answer>(path: string, body: object = {}): Promise<Answ
 }
 
 /** Any other refusal of a read is of something that has just gone, and the next change removes it. */
-function tellOfFailure({ code, message }: Refusal): void {
+export function tellOfFailure({ code, message }: Refusal): void {
   if (["LIMIT", "STORE_FAILED", "INTERNAL"].includes(code))
     problem.set(`What you see may be out of date. ${message}`);
 }

@@ -1,5 +1,6 @@
 import type { LaneOverview, OpenEffect, PolicyStatus } from "@laneproof/core";
-import { useAnswer } from "./api.ts";
+import { useState } from "preact/hooks";
+import { tellOfFailure, useAnswer } from "./api.ts";
 
 /** What every page of the console is given. */
 export interface HostView {
@@ -12,7 +13,13 @@ export interface HostView {
 
 export function useHostView(): HostView | undefined {
   const lanes = useAnswer<{ lanes: LaneOverview[] }>("/v1/console/lanes")?.lanes;
-  const effects = useAnswer<{ effects: OpenEffect[] }>("/v1/effects")?.effects ?? [];
+  // Until the list has come, no page may say that nothing waits. If it cannot come, lanes can still be stopped.
+  const [instead, setInstead] = useState<readonly OpenEffect[]>();
+  const listed = useAnswer<{ effects: OpenEffect[] }>("/v1/effects", (refusal) => {
+    tellOfFailure(refusal);
+    setInstead([]);
+  });
+  const effects = listed?.effects ?? instead;
   const status = useAnswer<PolicyStatus>("/v1/policy");
-  return lanes && status && { status, lanes, effects };
+  return lanes && effects && status && { status, lanes, effects };
 }

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { HostClient, PolicyClient } from "@laneproof/host";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { advanceClock, useHost } from "../../packages/host/src/host.harness.ts";
 import { administer } from "../../packages/host/src/policy/policy.harness.ts";
 import { obstaclesIn, usePersonsBrowser } from "../console.harness.ts";
@@ -52,14 +52,16 @@ test("without a policy the operator reads the audit log, and is told of a chain 
 
   const file = join(world.stateDir, "audit.log");
   const start = (await readFile(file, "latin1")).slice(0, 31);
+  onTestFinished(() => writeFile(file, start, { flag: "r+" }));
   await page.clock.install();
   await page.reload();
   await page.getByText("The chain is intact").waitFor();
   await writeFile(file, start.slice(0, 30) + (start[30] === "A" ? "B" : "A"), { flag: "r+" });
   const alarm = page.getByRole("alert").getByText("not intact: line 1");
-  await expect.poll(() => page.clock.fastForward(5000).then(() => alarm.count())).toBe(1);
+  // Only once: more would also run out the time of a call that is under way.
+  await page.clock.fastForward(5000);
+  await alarm.waitFor();
   expect(await page.getByText("The chain is intact").count()).toBe(0);
-  await writeFile(file, start, { flag: "r+" });
 });
 
 test("one gesture reviews one draft, and its author is told why it was rejected", async () => {

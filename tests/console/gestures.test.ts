@@ -95,6 +95,16 @@ test("a button that comes to a resting mouse takes no click, however long it has
   await page.mouse.click(...place);
   await page.getByRole("alert").getByText("nothing was done").waitFor();
   expect((await effectOf("bob")).state).toBe("held");
+
+  // A dialog that closes uncovers it.
+  await cardOf("bob").getByRole("button", { name: "Decide for the rest" }).click();
+  await page.getByRole("dialog").waitFor();
+  await page.mouse.move(...(await placeOf("bob")));
+  await page.keyboard.press("Escape");
+  await page.mouse.click(...place);
+  await page.getByRole("alert").getByText("nothing was done").waitFor();
+  expect((await effectOf("bob")).state).toBe("held");
+
   await page.mouse.click(...(await placeOf("bob")));
   expect(await arrivedUpTo("bob")).toEqual(["bob"]);
 });

@@ -12,11 +12,13 @@ interface Point {
 interface Place extends Point {
   readonly scrolled: Point;
   readonly scrollHeight: number;
+  /** It is behind a dialog, or in a tab that is not shown. */
+  readonly covered: boolean;
 }
 
 interface Guarded {
   place: Place;
-  /** When it appeared, moved or was pressed. */
+  /** When it appeared, was uncovered, moved or was pressed. */
   since: number;
   /** Where the mouse was resting when the button came under it. */
   cameUnder: Point | undefined;
@@ -28,6 +30,7 @@ interface Guarded {
 export type Verdict = "decides" | "repeat" | "unread";
 
 const guarded = new Map<HTMLElement, Guarded>();
+const dialogs = document.getElementsByTagName("dialog");
 let mouse: Point | undefined;
 /** The key or button that is down. */
 let gesture: { readonly began: number; spent: boolean } | undefined;
@@ -70,11 +73,16 @@ function unsettle(one: Guarded): void {
 function measure(button: HTMLElement, one: Guarded): void {
   const [before, now] = [one.place, placeOf(button)];
   one.place = now;
-  if (near(before, now)) return;
-  // A page that has become shorter scrolls by itself. Any other scrolling is the person's own.
-  if (near(unscrolled(before), unscrolled(now)) && now.scrollHeight >= before.scrollHeight) return;
+  if (!hasCome(before, now)) return;
   one.cameUnder = mouseOn(button);
   unsettle(one);
+}
+
+function hasCome(before: Place, now: Place): boolean {
+  if (before.covered && !now.covered) return true;
+  if (near(before, now)) return false;
+  // A page that has become shorter scrolls by itself. Any other scrolling is the person's own.
+  return !near(unscrolled(before), unscrolled(now)) || now.scrollHeight < before.scrollHeight;
 }
 
 function measureAll(): void {
@@ -90,7 +98,8 @@ function placeOf(button: HTMLElement): Place {
     scrolled.y += parent.scrollTop;
     scrollHeight += parent.scrollHeight;
   }
-  return { x, y, scrolled, scrollHeight };
+  const covered = document.hidden || [...dialogs].some((one) => one.open && !one.contains(button));
+  return { x, y, scrolled, scrollHeight, covered };
 }
 
 function unscrolled({ x, y, scrolled }: Place): Point {
@@ -129,7 +138,9 @@ function endGesture(): void {
 addEventListener("pointermove", followMouse, true);
 for (const type of ["pointerdown", "keydown"] as const) addEventListener(type, beginGesture, true);
 for (const type of ["pointerup", "pointercancel", "keyup"]) addEventListener(type, endGesture, true);
-for (const type of ["scroll", "resize", "load"]) addEventListener(type, measureAll, true);
+// A key that takes the person to another window is released there.
+addEventListener("blur", endGesture);
+for (const type of ["scroll", "resize", "load", "visibilitychange"]) addEventListener(type, measureAll, true);
 new MutationObserver(measureAll).observe(document.body, {
   subtree: true,
   childList: true,

@@ -326,6 +326,7 @@ test("a refused popup loads once its origin is admitted, the person signs in the
   expect(record.holders.map(({ holder }) => holder)).toEqual(["agent", "person", "agent"]);
   expect(record.history).toContainEqual(expect.objectContaining({ kind: "admitted", origin: idp.origin }));
   expect(record.effects[0]).toMatchObject({ epoch: lane.lease.epoch + 1, state: "answered", status: 303 });
+  expect(record.effects[0].cause).toMatch(/^a person [^"]+$/);
 });
 
 test("a page whose form is held has a picture and keeps its form, and then a person's effect waits for approval", async () => {

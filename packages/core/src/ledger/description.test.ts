@@ -28,6 +28,14 @@ test("a refused request is described by its names, and by no value of a password
   ]);
 });
 
+test("a person's cause keeps no words of their page, and an agent's does", () => {
+  const causeOf = (text, person) => described(parsed("POST /r"), { cause: { ...CLICK, text, person } }).cause;
+  for (const what of ['"Go on as Ada" on "Code 4815"', 'something on "Inbox"', '"Next"', "something"])
+    expect(causeOf(`a person clicked ${what}`, true)).toBe("a person clicked something");
+  expect(causeOf("a person chose a file", true)).toBe("a person chose a file");
+  expect(causeOf('clicked "Save" on "Post"', false)).toBe('clicked "Save" on "Post"');
+});
+
 test("values are only sealed, and a request with no fields has nothing to seal", () => {
   expect(described(parsed("POST /r", "note=hello"))).toMatchObject({
     fields: [{ name: "note" }],

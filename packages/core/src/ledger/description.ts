@@ -101,6 +101,12 @@ function withoutPasswords(request: ParsedRequest, passwords: readonly string[] =
   };
 }
 
+/** The agent can read a lane's effects, so the labels and titles of a person's pages stay out. */
+function causeToKeep(cause: Cause): string {
+  const byPerson = cause.by !== "page" && cause.person;
+  return byPerson ? cause.text.replace(/ (something on )?".*/s, " something") : cause.text;
+}
+
 function described(
   request: ParsedRequest,
   cause: Cause,
@@ -116,7 +122,7 @@ function described(
     action: action.text,
     operations: operations.length === 0 ? undefined : operations,
     name,
-    cause: cause.text,
+    cause: causeToKeep(cause),
     fields: fields.length === 0 ? undefined : fields,
   };
 }

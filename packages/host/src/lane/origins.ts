@@ -128,9 +128,11 @@ export class LaneOrigins implements VisitableOrigins {
     return now !== "listed" && this.#earlier.some((one) => (reachOf(one, address) ?? now) !== now);
   }
 
-  /** What will be lost when the takeover ends. */
-  afterTakeover(): { isLost(address: string): boolean } {
-    const visitable = visitableWithin(this.#current().authority, this.#termsOf(undefined));
+  /** What will be lost when a person hands the lane back to `agent`, whose grant may be narrower than the baseline. */
+  afterHandBack(agent: string): { isLost(address: string): boolean } {
+    const [now, then] = [this.#current().authority, this.#policy.authorityFor(agent)];
+    // A hand-back to a barred agent is refused for that reason, and loses nothing.
+    const visitable = visitableWithin(then.kind === "barred" ? now : then, this.#termsOf(undefined));
     return { isLost: (address) => this.isLost(address, visitable) };
   }
 

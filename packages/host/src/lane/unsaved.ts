@@ -19,7 +19,7 @@ export async function unsavedIn(parts: LaneParts, states: PageStates): Promise<U
   ];
   if (takeover.current === undefined) return { edited, silent, reloadReasons: [] };
 
-  const afterwards = { ...parts, origins: parts.origins.afterTakeover() };
+  const afterwards = { ...parts, origins: parts.origins.afterHandBack(takeover.current.from) };
   const holds: [ReloadReason, boolean | Promise<boolean>][] = [
     ["password", showsPassword(browser, { except: silent })],
     ["lost-documents", showingLostOrigins(afterwards, silent).then((targets) => targets.length > 0)],

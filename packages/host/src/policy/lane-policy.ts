@@ -122,8 +122,13 @@ export class LanePolicy {
     };
   }
 
+  /** What `holder` would be allowed if the lane went to it now. */
+  authorityFor(holder: string): PolicyAuthority {
+    return this.#authorityOf(holder, this.#governance.inForce.now());
+  }
+
   requireMayHold(holder: string): void {
-    const authority = this.#authorityOf(holder, this.#governance.inForce.now());
+    const authority = this.authorityFor(holder);
     if (authority.kind === "barred") throw authority.refusal;
   }
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { callHost } from "../client/call-host.ts";
 import { connect, useHost } from "../host.harness.ts";
 import { administer, EVERYTHING } from "./policy.harness.ts";
 
@@ -32,6 +33,12 @@ test("an origin that policy takes away, or a narrower holder lacks, leaves no pa
     expect(await page.content()).not.toContain("private");
     expect((await page.goto(other.url("/cached"))).status()).toBe(403);
   }
+
+  // A person has the baseline, and is told beforehand that bea cannot keep these pages.
+  const ofLane = (call, body) => callHost(world.host, `/v1/lanes/${handed.id}/${call}`, body);
+  const { epoch } = await ofLane("takeover", { epoch: lease.epoch });
+  await expect.poll(async () => (await ofLane("unsaved")).reloadReasons).toContain("lost-documents");
+  await expect(ofLane("hand-back", { epoch, reloadFor: [] })).rejects.toMatchObject({ code: "INVALID" });
 
   const narrowed = await showBoth();
   await Promise.all([narrowed.second.waitForEvent("close"), admin.publish(narrow)]);

@@ -88,3 +88,32 @@ test("on PostgreSQL too, the drafts of the first release stay whole, and can be 
   });
   await expectReleasedDrafts(store).finally(() => store.close());
 });
+
+test("on PostgreSQL too, lanes that ended before the upgrade are listed, searched and paged", async () => {
+  const database = await world.database();
+  const open = () =>
+    openSharedStore(new URL(world.postgres.url(database)), { home: "home", timeoutMs: 60_000 });
+  const file = async ({ lanes }, id, name, at) => {
+    await lanes.add({ lane: { id }, isolation: {} }, { kind: "vacant", epoch: 1 });
+    await lanes.saveBrowsing([{ laneId: id, from: 3, events: [{ kind: "page" }], keptFrom: 3 }]);
+    await lanes.end({ lane: { id, name }, ended: { at } }, 1);
+  };
+  const earlier = await open();
+  await file(earlier, "a", "Ärger 100%", "2030");
+  await file(earlier, "b", "a_b! c\\d", "2030");
+  await earlier.close();
+  await world.sql(
+    "drop table ended_lanes, lane_browsing; delete from kysely_migration where name >= '0008'",
+    database,
+  );
+
+  const store = await open();
+  onTestFinished(() => store.close());
+  await file(store, "c", "1000", "2031");
+  const page = (query) => store.lanes.ended({ words: [], limit: 2, ...query });
+  const ids = async (query) => (await page(query)).lanes.map(({ id }) => id).join();
+  expect([await ids(), await ids({ before: (await page()).next })]).toEqual(["c,b", "a"]);
+  const found = await Promise.all(["ärger", "100%", "_", "!", "\\"].map((word) => ids({ words: [word] })));
+  expect(found).toEqual(["a", "a", "b", "b", "b"]);
+  expect(await store.lanes.story({ lane: { id: "c" } })).toMatchObject({ leftOut: { browsing: 3 } });
+});

@@ -2,6 +2,9 @@ import { itemsOfList, readOrigins } from "@laneproof/core/browser";
 import type { Form } from "./form.ts";
 import { changedFields, rulesIn, rulesText, type Texts } from "./texts.ts";
 
+/** Every other effect is laxer than these. */
+const BY_STRICTNESS = ["change", "approve", "deny"];
+
 /** One part as the person has it, and as the policy had it then. A part that they added has no `was`. */
 export interface Edit {
   readonly was?: Texts | undefined;
@@ -105,8 +108,37 @@ function mergeItems(
 /** The first rule that matches wins, so where both added at one place, theirs go first. */
 function mergeRules(was: string[], mine: string[], theirs: string[]): string | undefined {
   if (textOfRules(mine) === textOfRules(theirs)) return textOfRules(theirs);
-  const merged = replay(was, theirs, mine) ?? replay(was, mine, theirs);
-  return merged && textOfRules([...new Set(merged)]);
+  const merged = [replay(was, theirs, mine), replay(was, mine, theirs)]
+    .flatMap((rules) => (rules ? [[...new Set(rules)]] : []))
+    .find(
+      (rules) =>
+        keepsOrder(was, mine, rules) && keepsOrder(was, theirs, rules) && !mayOverrule(was, theirs, rules),
+    );
+  return merged && textOfRules(merged);
+}
+
+/** Whether each two rules that one side put in an order are still in it. */
+function keepsOrder(was: string[], side: string[], merged: string[]): boolean {
+  const [old, now] = [orderOf(was), orderOf(merged)];
+  const rules = [...new Set(side)];
+  return rules.every((one, at) => rules.slice(at + 1).every((other) => old(one, other) || !now(other, one)));
+}
+
+/** Tells whether a list has both rules, the one before the other. */
+function orderOf(list: string[]): (one: string, other: string) => boolean {
+  const places = new Map([...new Set(list)].map((rule, at) => [rule, at]));
+  return (one, other) => (places.get(one) ?? Infinity) < (places.get(other) ?? -1);
+}
+
+/** Whether a new rule of mine comes before a stricter new one of theirs. The two may match the same request. */
+function mayOverrule(was: string[], theirs: string[], merged: string[]): boolean {
+  const strictness = (rule: string): number => BY_STRICTNESS.indexOf(rulesIn(rule)[0]?.effect ?? "");
+  let laxestOfMine = Infinity;
+  for (const rule of merged.filter((one) => !was.includes(one))) {
+    if (!theirs.includes(rule)) laxestOfMine = Math.min(laxestOfMine, strictness(rule));
+    else if (strictness(rule) > laxestOfMine) return true;
+  }
+  return false;
 }
 
 /** Makes in `other` the change from `was` to `is`, if the rules that it touches are still there, and together. */

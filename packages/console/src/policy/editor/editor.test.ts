@@ -162,7 +162,8 @@ describe("the form", () => {
 
 describe("an edit on somebody else's version", () => {
   const CLASH = Symbol("clash");
-  const rules = (urls) => rulesText([...urls].map((url) => ({ url, effect: "deny" })));
+  const rules = (urls) =>
+    rulesText([...urls].map((url) => ({ url, effect: url === "+" ? "allow" : "deny" })));
   const merged = (field, was, mine, theirs) => {
     const carried = carry({ was: { [field]: was }, is: { [field]: mine } }, { [field]: theirs });
     return carried?.clashes.length ? CLASH : (carried?.is[field] ?? theirs);
@@ -188,6 +189,11 @@ describe("an edit on somebody else's version", () => {
     ["ab", "abM", "b", "bM"],
     ["ab", "aM", "aT", CLASH],
     ["ab", "aM", "a", CLASH],
+    // "+" allows, so it must pass no rule that denies.
+    ["ab", "ba", "ab+", "ba+"],
+    ["ab", "ba", "a+b", CLASH],
+    ["ab", "+ab", "abT", CLASH],
+    ["ab", "ab+", "abT", "abT+"],
   ])("rules: %s, mine %s, theirs %s", (was, mine, theirs, result) => {
     expect(merged("rules", rules(was), rules(mine), rules(theirs))).toBe(
       result === CLASH ? CLASH : rules(result),

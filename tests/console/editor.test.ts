@@ -183,6 +183,9 @@ test("a person is added through review, gets a credential by a code, and loses i
   };
   const page = await editor();
   const person = (name) => page.getByRole("listitem", { name, exact: true });
+  const place = await button(page, "Save as a draft").boundingBox();
+  await page.getByRole("main").evaluate((main) => main.scrollTo(0, main.scrollHeight));
+  expect((await button(page, "Save as a draft").boundingBox()).y).toBeCloseTo(place.y, -0.5);
   await field(page, "New person").fill("erin");
   await page.keyboard.press("Enter");
   await field(person("erin"), "Administrator").check();

@@ -1,6 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { HostClient, PolicyClient } from "@laneproof/host";
+import { digestOf, HostClient, newToken, PolicyClient } from "@laneproof/host";
 import { expect, onTestFinished, test } from "vitest";
 import { advanceClock, useHost } from "../../packages/host/src/host.harness.ts";
 import { administer } from "../../packages/host/src/policy/policy.harness.ts";
@@ -213,6 +213,18 @@ test("a pairing code is shown only while it is valid", async () => {
   expect(await states()).toEqual(["spent", "valid"]);
   advanceClock(600_000);
   expect(await states()).toEqual(["spent", "expired"]);
+});
+
+test("a draft that a rotation has made impossible is still listed, and can be rejected", async () => {
+  const token = newToken();
+  const { id } = await admin
+    .as("alice")
+    .draft({ appoint: [{ name: "eve", roles: ["auditor"], digest: digestOf(token) }] });
+  await admin.as("dan").rotateOwn(digestOf(token));
+  admin.tokens.dan = token;
+  expect(await admin.as("bob").drafts({ state: "open" })).toContainEqual(expect.objectContaining({ id }));
+  await expect(admin.as("bob").decide(id, "approve")).rejects.toThrow("share a credential");
+  expect((await admin.as("bob").decide(id, "reject")).status).toBe("rejected");
 });
 
 test.each(["carol", "dan"])("%s, who is no administrator, replaces their own credential", async (name) => {

@@ -65,7 +65,19 @@ function actorsOf(policy: Policy | undefined): string[] {
   return policy?.grants?.map(({ actor }) => actor) ?? [];
 }
 
-export function peopleAfter(
+export function peopleAfter(before: readonly Person[], amendment: Amendment): Person[] {
+  const people = proposedPeople(before, amendment);
+  const digests = people.flatMap(({ digest }) => digest ?? []);
+  if (new Set(digests).size === digests.length) return people;
+  throw new LaneproofError("INVALID", "Two people would share a credential. Make one for each.");
+}
+
+/** What an amendment asks for. It can be shown even where a rotation has made it impossible to publish. */
+export function proposedContent(base: Edition, amendment: Amendment): Pick<Edition, "policy" | "people"> {
+  return { policy: amendment.policy ?? base.policy, people: proposedPeople(base.people, amendment) };
+}
+
+function proposedPeople(
   before: readonly Person[],
   { change, appoint = [], dismiss = [] }: Amendment,
 ): Person[] {
@@ -76,7 +88,5 @@ export function peopleAfter(
   const people = new Map(before.filter(({ name }) => !dismiss.includes(name)).map((one) => [one.name, one]));
   for (const one of appoint)
     people.set(one.name, author ? appointed(one, people.get(one.name), before, author) : one);
-  const digests = [...people.values()].flatMap(({ digest }) => digest ?? []);
-  if (new Set(digests).size === digests.length) return [...people.values()];
-  throw new LaneproofError("INVALID", "Two people would share a credential. Make one for each.");
+  return [...people.values()];
 }

@@ -1,5 +1,4 @@
 import {
-  amend,
   amendmentOf,
   differenceOf,
   type Draft,
@@ -14,6 +13,7 @@ import {
   type Paging,
   parsePolicy,
   type PolicyStatus,
+  proposedContent,
   statusOf,
   warningsOf,
   whyNotReviewer,
@@ -95,7 +95,7 @@ export class Drafts {
   async #viewOf({ draft, seen }: StoredDraft, reader: DraftReader): Promise<DraftView> {
     const status = statusOf(draft, reader.revision);
     const base = await this.#baseOf(draft);
-    const after = amend(base, amendmentOf(draft), Date.now());
+    const after = proposedContent(base, amendmentOf(draft));
     return {
       ...draft,
       status,

@@ -42,7 +42,7 @@ export function requireTwoAdministrators({ people }: Pick<Edition, "people">): v
       ? ', so name at least two. To work alone, use "laneproof policy sign"'
       : able.length < 2
         ? " who have a credential. Add the new one first, and make this change once they have theirs"
-        : ", neither of whom was brought in by the other, or both by a third. Have the one who leaves add their successor first";
+        : ', neither of whom was brought in by the other, or both by a third. Have the one who leaves add their successor first. One who stays replaces their own credential with "laneproof admin rotate"';
   throw new LaneproofError("INVALID", `Every change needs two administrators${fix}.`);
 }
 

@@ -1,4 +1,4 @@
-export { fillAudit } from "./audit/fill.ts";
+export { fillAudit } from "./device/fill-audit.ts";
 export { AuditLog } from "./audit/log.ts";
 export { type ChainedEntry, hasAuditLog, readAudit } from "./audit/read.ts";
 export { CollectionFile } from "./collections/collection-file.ts";

@@ -6,7 +6,7 @@ import { matchesEntry } from "@laneproof/core";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { openDevice } from "../device/device.ts";
-import { fillAudit } from "./fill.ts";
+import { fillAudit } from "../device/fill-audit.ts";
 import { AuditLog } from "./log.ts";
 import { readAudit } from "./read.ts";
 import { skim } from "./skim.ts";

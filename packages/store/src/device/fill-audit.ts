@@ -1,8 +1,8 @@
 import { appendFile } from "node:fs/promises";
 import type { AuditEvent } from "@laneproof/core";
-import { openDevice } from "../device/device.ts";
-import { Chain } from "./chain.ts";
-import { AuditLog } from "./log.ts";
+import { Chain } from "../audit/chain.ts";
+import { AuditLog } from "../audit/log.ts";
+import { openDevice } from "./device.ts";
 
 /** For tests and the benchmark. Adds the lines of `append` to the log of a folder that no host is using, in one write. */
 export async function fillAudit(

@@ -26,7 +26,8 @@ soak(
   "the agent's own POST, in a kept page and through a service worker, is not repeated unasked",
   async () => {
     const orders = ordersAt(world.shop, "/sw/order");
-    const script = "onfetch = (event) => event.respondWith(fetch(event.request))";
+    const script = `const anew = async (form) => fetch(form.url, { method: "POST", body: await form.blob() });
+      onfetch = (event) => event.request.method === "POST" && event.respondWith(anew(event.request))`;
     world.shop.route(
       "/sw/worker.js",
       () => new Response(script, { headers: { "content-type": "text/javascript" } }),

@@ -42,8 +42,9 @@ export class RepeatedForms {
   }
 
   /** Resolves if the request is no repeat, or once the person has agreed to it. */
-  async confirm({ method, purpose, url, abandoned }: DoorRequest): Promise<void> {
-    if (method !== "POST" || (purpose !== "navigation" && purpose !== "frame")) return;
+  async confirm({ method, url, abandoned }: DoorRequest): Promise<void> {
+    // Whatever its purpose: a service worker may send the form as a `fetch` of its own.
+    if (method !== "POST") return;
     const { browser, causes } = this.#parts;
     // The navigation's event was sent before its request, but by another way. This reply comes after it.
     await browser.root.send("Browser.getVersion");

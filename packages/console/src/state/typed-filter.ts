@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { address, filterBy } from "./address.ts";
 import { useCell } from "./cell.ts";
 
@@ -16,10 +16,12 @@ export function useTypedFilter(name: string): FilterAttributes {
   const applied = useCell(address).query[name] ?? "";
   const [typed, setTyped] = useState<string>();
   const apply = (): void => {
-    if (typed !== undefined) filterBy({ [name]: typed });
+    if (typed === undefined) return;
+    filterBy({ [name]: typed });
     setTyped(undefined);
   };
-  useEffect(() => {
+  // A plain effect is cleaned up after the next paint, and until then its timer could undo a later key.
+  useLayoutEffect(() => {
     const timer = setTimeout(apply, TYPING_MS);
     return () => clearTimeout(timer);
   }, [typed]);

@@ -110,6 +110,7 @@ function Dialog({ question, reply }: QuestionProps<"dialog">): VNode {
       reply={reply}
       accept="OK"
       cancel={type !== "alert" && "Cancel"}
+      cancelAnswers
       answer={(form) => ({ text: textOf(form, "text") })}
     >
       <Message question={question} />

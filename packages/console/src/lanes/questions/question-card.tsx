@@ -17,6 +17,8 @@ interface CardProps {
   readonly accept?: string | undefined;
   readonly mayAccept?: boolean;
   readonly cancel?: string | false;
+  /** The page acts on a cancellation too. Otherwise it only leaves things as they are. */
+  readonly cancelAnswers?: boolean;
   /** What accepting sends. */
   readonly answer?: (form: FormData) => Omit<Parameters<Reply>[0], "accept">;
   /** Accepting sends or loses something, so it takes the button itself, and Enter on the card does nothing. */
@@ -34,7 +36,7 @@ export function QuestionCard(props: CardProps): VNode {
     if (event.key === "Escape" && !event.repeat) reply({ accept: false });
     if (event.key !== "Enter" || (event.target as Element).matches("button")) return;
     event.preventDefault();
-    if (!grave) form.current?.querySelector<HTMLElement>(".decide button")?.click();
+    if (!grave) form.current?.querySelector<HTMLElement>("[type=submit]")?.click();
   };
   return (
     <div
@@ -51,7 +53,12 @@ export function QuestionCard(props: CardProps): VNode {
           {children}
         </div>
         <div class="buttons">
-          {cancel && (
+          {cancel && props.cancelAnswers && (
+            <Decide subject={`${title} ${cancel}`} onDecide={() => reply({ accept: false })}>
+              {cancel}
+            </Decide>
+          )}
+          {cancel && !props.cancelAnswers && (
             <button type="button" onClick={() => reply({ accept: false })}>
               {cancel}
             </button>

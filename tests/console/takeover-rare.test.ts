@@ -27,7 +27,7 @@ soak(
   async () => {
     const orders = ordersAt(world.shop, "/sw/order");
     const script = `const anew = async (form) => fetch(form.url, { method: "POST", body: await form.blob() });
-      onfetch = (event) => event.request.method === "POST" && event.respondWith(anew(event.request))`;
+      onfetch = (event) => event.respondWith((event.request.method === "POST" ? anew : fetch)(event.request))`;
     world.shop.route(
       "/sw/worker.js",
       () => new Response(script, { headers: { "content-type": "text/javascript" } }),

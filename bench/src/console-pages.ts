@@ -69,14 +69,12 @@ export const consolePages: Measure = {
       drafts: rig.size(60, 1),
     };
     const [busy, quiet] = [await busyHost(rig, site, full), await busyHost(rig, site, QUIET)];
+    const [atBusy, atQuiet] = [await signIn(rig, busy, full), await signIn(rig, quiet, QUIET)];
     const rows: Comparison[] = [];
     for (const view of VIEWS) {
-      const sides = {
-        ours: await sideOf(rig, view, busy, full),
-        peer: await sideOf(rig, view, quiet, QUIET),
-      };
+      const sides = { ours: () => atBusy(view), peer: () => atQuiet(view) };
       // No round warms up: a person waits for the first answer too.
-      const samples = await interleave(rig.rounds(0, 5), sides);
+      const samples = await interleave(rig.rounds(0, 7), sides);
       rows.push({
         what: `Console: ${view.what}`,
         beside: "a host with one of each",
@@ -91,13 +89,23 @@ export const consolePages: Measure = {
   },
 };
 
-/** A sample loads the console anew at the view's address, in a browser that is signed in. */
-async function sideOf(rig: Rig, view: View, host: BusyHost, load: Load): Promise<() => Promise<number>> {
-  const { url } = await host.clientOf(view.person).consoleLink();
-  const { page } = await (await rig.stock()).visit(url);
-  await page.getByRole("button", { name: "Sign out" }).waitFor();
-  await page.goto("about:blank");
-  return async () => {
+/** Signs everybody in, each in a browser context of their own. A sample then loads the console anew at a view's address. */
+async function signIn(rig: Rig, host: BusyHost, load: Load): Promise<(view: View) => Promise<number>> {
+  const tabOf = async (person: View["person"]): Promise<{ page: Page; url: string }> => {
+    const { url } = await host.clientOf(person).consoleLink();
+    const { page } = await (await rig.stock()).visit(url);
+    await page.getByRole("button", { name: "Sign out" }).waitFor();
+    await page.goto("about:blank");
+    return { page, url };
+  };
+  const tabs = {
+    alice: await tabOf("alice"),
+    bob: await tabOf("bob"),
+    carol: await tabOf("carol"),
+    operator: await tabOf("operator"),
+  };
+  return async (view) => {
+    const { page, url } = tabs[view.person];
     await rig.settle();
     const ms = await timed(async () => {
       await page.goto(new URL(`#/${view.address(host)}`, url).href, { waitUntil: "commit" });

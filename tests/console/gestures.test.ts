@@ -2,6 +2,7 @@ import { HostClient } from "@laneproof/host";
 import { expect, test } from "vitest";
 import { useHost } from "../../packages/host/src/host.harness.ts";
 import { usePersonsBrowser } from "../console.harness.ts";
+import { hasKeys } from "./takeover.harness.ts";
 
 const world = useHost();
 const open = usePersonsBrowser();
@@ -26,12 +27,12 @@ async function cashDesk(name) {
     cardOf,
     approveOf,
     effectOf,
-    async pay(to) {
+    pay: async (to) => {
       await lane.page.evaluate((path) => void fetch(path, { method: "POST" }), `/${name}/${to}`);
       await cardOf(to).waitFor();
     },
     /** Where its Approve is, once that takes a press. */
-    async placeOf(to) {
+    placeOf: async (to) => {
       await approveOf(to).and(page.locator("[aria-disabled=false]:enabled")).waitFor();
       const { x, y, width, height } = await approveOf(to).boundingBox();
       return [x + width / 2, y + height / 2];
@@ -42,7 +43,7 @@ async function cashDesk(name) {
         .first()
         .waitFor(),
     /** Whatever a stray press had sent would be there before this last, deliberate payment. */
-    async arrivedUpTo(to) {
+    arrivedUpTo: async (to) => {
       await world.receiver.waitFor({ kind: "answered", path: `/${name}/${to}` });
       const paths = world.receiver.journal({ kind: "request", method: "POST" }).map(({ path }) => path);
       return paths.filter((path) => path.startsWith(`/${name}/`)).map((path) => path.split("/").at(-1));
@@ -129,4 +130,48 @@ test("another lane's reveal asks a person who points at a decision or has a dial
   void agent.tool("reveal", { page: offered, timeoutMs: 50_000 }).catch(() => undefined);
   await page.getByText("has a page to show you").waitFor();
   expect(await page.getByRole("dialog").isVisible()).toBe(true);
+});
+
+test("by keyboard alone a person approves, takes over, types, hands back and stops the lane", async () => {
+  const ready =
+    "<script>document.forms[0].text.focus(), requestAnimationFrame(() => fetch('/ready'))</script>";
+  world.shop.page("/note", `<title>Note</title><form action=/noted><input name=text></form>${ready}`);
+  const lane = await world.drive({ effects: "approve" });
+  await lane.page.goto(world.shop.url("/note"));
+  await lane.page.evaluate(() => void fetch("/by-keyboard", { method: "POST" }));
+  const { page } = await open((await world.client.consoleLink()).url);
+  /** Tabs to a button and presses it. */
+  const press = async (name, key = "Tab") => {
+    const within = (await page.getByRole("dialog").count()) > 0 ? page.getByRole("dialog") : page;
+    const button = within.getByRole("button", { name });
+    await button.and(page.locator(":enabled")).waitFor();
+    for (let tabs = 0; (await button.and(page.locator(":focus")).count()) === 0; tabs++) {
+      expect(tabs, `Tabs to ${name}`).toBeLessThan(30);
+      await page.keyboard.press(key);
+    }
+    await button.and(page.locator(":not([aria-disabled=true])")).waitFor();
+    await page.keyboard.press("Enter");
+  };
+  const confirm = async (name) => {
+    await page.getByRole("dialog").waitFor();
+    await press(name);
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+  };
+
+  await press(/^Approve/);
+  await world.receiver.waitFor({ kind: "answered", path: "/by-keyboard" });
+  await press("Take over", "Shift+Tab");
+  const after = world.receiver.journal().length;
+  await confirm("Take over");
+  await world.receiver.waitFor({ kind: "answered", path: "/ready", after });
+  await hasKeys(page);
+  await page.keyboard.type("hello\n");
+  await world.receiver.waitFor({ kind: "answered", path: "/noted", query: "?text=hello" });
+  await page.keyboard.press("F6");
+  await press("Hand back", "Shift+Tab");
+  await confirm("Hand back");
+  await page.getByRole("button", { name: "Take over" }).and(page.locator(":focus")).waitFor();
+  await press("Stop lane", "Shift+Tab");
+  await confirm("Stop lane");
+  expect(await world.client.lanes()).toEqual([]);
 });

@@ -31,7 +31,9 @@ export function filterBy(change: Address["query"]): void {
 
 /** Takes a sign-in link's code out of the address. */
 export function takeSignInCode(): string | undefined {
-  const code = /^#code=/.test(location.hash) ? new URLSearchParams(location.hash.slice(1)).get("code") : null;
+  const code = location.hash.startsWith("#/")
+    ? null
+    : new URLSearchParams(location.hash.slice(1)).get("code");
   if (code === null) return undefined;
   history.replaceState(null, "", location.pathname + lastPage.value);
   follow();

@@ -28,6 +28,8 @@ export class PageAction implements Action {
   /** Whether the step under way has sent anything that the page may have acted on. */
   #sent = false;
   #stepsDone = 0;
+  /** The latest look for an obstacle, which never rejects. */
+  #looked: Promise<unknown> = Promise.resolve();
 
   constructor(call: ToolCall) {
     this.call = call;
@@ -53,7 +55,8 @@ export class PageAction implements Action {
 
   /** The end of a call whose time has run out, if it is certain that its next step was never sent. */
   async endAtTimeout(): Promise<EarlyEnd | undefined> {
-    await within(UNWIND_MS, this.settled);
+    // A try at focusing a field counts as sent, until the page answers that the field took no focus.
+    await within(UNWIND_MS, Promise.all([this.settled, this.#sent && this.#looked]));
     return this.#sent ? undefined : this.stopped(this.#obstacle);
   }
 
@@ -78,9 +81,11 @@ export class PageAction implements Action {
   ): Promise<Locator> {
     const element = this.#locate(page, selector);
     for (let waitMs = 10; ; waitMs = Math.min(waitMs * 2, MOST_PAUSE_MS)) {
-      const obstacle = (await this.#isThere(element, selector))
-        ? await obstacleOf(element)
-        : OBSTACLES.noMatch;
+      const looking = (await this.#isThere(element, selector))
+        ? obstacleOf(element)
+        : Promise.resolve(OBSTACLES.noMatch);
+      this.#looked = Promise.allSettled([looking]);
+      const obstacle = await looking;
       this.signal.throwIfAborted();
       this.#obstacle = obstacle ?? OBSTACLES.busy;
       if (obstacle === undefined) return element;

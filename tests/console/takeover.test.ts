@@ -98,7 +98,7 @@ test("a page's dialog has the keyboard, and nothing done while it is open reache
   await keyboard.press("Escape");
   await person.takeOver("reload");
 
-  const ready = () => dialog.locator("button[aria-disabled=false]").waitFor();
+  const ready = () => dialog.locator("[type=submit][aria-disabled=false]").waitFor();
   await person.view.and(page.locator("[data-fitted=true]")).dblclick({ position: { x: 30, y: 20 } });
   await dialog.and(page.locator(":focus")).waitFor();
   await keyboard.press("Space");

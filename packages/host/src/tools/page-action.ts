@@ -56,7 +56,7 @@ export class PageAction implements Action {
   /** The end of a call whose time has run out, if it is certain that its next step was never sent. */
   async endAtTimeout(): Promise<EarlyEnd | undefined> {
     // A try at focusing a field counts as sent, until the page answers that the field took no focus.
-    await within(UNWIND_MS, Promise.all([this.settled, this.#sent && this.#looked]));
+    await within(UNWIND_MS, this.#sent ? Promise.all([this.settled, this.#looked]) : this.settled);
     return this.#sent ? undefined : this.stopped(this.#obstacle);
   }
 

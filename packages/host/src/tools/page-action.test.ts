@@ -25,7 +25,7 @@ test("a call whose time runs out while a field refuses the focus is not done, an
   const ending = new AbortController();
   const action = new PageAction({ signal: ending.signal, dispatching: () => undefined });
   const page = { locator: () => ({ count: async () => 1 }) };
-  let end;
+  let end = Promise.resolve(undefined);
   const refuse = async () => {
     action.dispatching();
     ending.abort();

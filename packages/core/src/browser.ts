@@ -3,3 +3,4 @@ export { itemsOfList } from "./lane/origin-list.ts";
 export * from "./lane/origin-reading.ts";
 export { whyNotInviter } from "./policy/people.ts";
 export * from "./timeline/grant-words.ts";
+export { counted } from "./timeline/counted.ts";

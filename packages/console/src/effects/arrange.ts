@@ -90,10 +90,6 @@ export function queuesOf(effects: readonly OpenEffect[]): OpenEffect[] {
   return [...new Map(last).values()];
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** Whether an effect passes the filters of the Effects page. Each word of `q` must be somewhere on its card. */
 export function matches(
   effect: OpenEffect,

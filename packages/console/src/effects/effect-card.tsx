@@ -1,4 +1,5 @@
 import type { OpenEffect } from "@laneproof/core";
+import { counted } from "@laneproof/core/browser";
 import type { VNode } from "preact";
 import { PageText } from "../components/page-text.tsx";
 import { TimeLeft } from "../components/time-left.tsx";
@@ -7,7 +8,6 @@ import { Decide } from "../decide/decide.tsx";
 import { ActionDecision } from "../grants/action-decision.tsx";
 import { act } from "../host/api.ts";
 import { hrefOf } from "../state/address.ts";
-import { plural } from "./arrange.ts";
 import { RequestLine, StateTag } from "./effect-line.tsx";
 import { ExactRequest } from "./exact-request.tsx";
 import { Fields } from "./field-table.tsx";
@@ -41,7 +41,7 @@ export function EffectCard(props: CardProps): VNode {
   const { id, state, title, method, cause, held, laneName = effect.lane, fields = [] } = effect;
   const place = held?.place ?? effect.url.replace(/\?.*/, "");
   const cut = place.length - MOST_PLACE_CHARACTERS;
-  const url = cut > 0 ? `${place.slice(0, -cut)}… (${plural(cut, "more character")})` : place;
+  const url = cut > 0 ? `${place.slice(0, -cut)}… (${counted(cut, "more character")})` : place;
   const lane = <PageText text={laneName} />;
   return (
     <article class="effect-card" data-state={state} aria-label={`${title}: ${method} ${url}`}>
@@ -77,7 +77,7 @@ function Approval({ effect, gone, decides }: CardProps): VNode {
       {held?.body !== undefined && (
         <p class="body">
           <PageText text={held.body} />
-          {held.cut !== 0 && <small> {plural(held.cut ?? 0, "more character")}</small>}
+          {held.cut !== 0 && <small> {counted(held.cut ?? 0, "more character")}</small>}
         </p>
       )}
       {warning !== undefined && <p class="notice warning">{warning}</p>}

@@ -10,6 +10,19 @@ export function EffectLine({ effect }: { effect: Effect }): VNode {
   );
 }
 
+/** The items of a list that only names its effects. */
+export function EffectItems({ effects }: { effects: readonly Effect[] }): VNode {
+  return (
+    <>
+      {effects.map((effect) => (
+        <li key={effect.id}>
+          <EffectLine effect={effect} />
+        </li>
+      ))}
+    </>
+  );
+}
+
 export function StateTag({ effect: { state, status } }: { effect: Effect }): VNode {
   return (
     <span class={`tag ${state}`}>

@@ -1,8 +1,9 @@
 import type { ShownField } from "@laneproof/core";
+import { counted } from "@laneproof/core/browser";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { PageText } from "../components/page-text.tsx";
-import { arrangeFields, countOf, plural, roomFor } from "./arrange.ts";
+import { arrangeFields, countOf, roomFor } from "./arrange.ts";
 import { Fold } from "./fold.tsx";
 
 /** A request's telling fields, and the rest folded away and counted. */
@@ -53,10 +54,10 @@ function Row({ field, room, lines }: { field: ShownField; room: number; lines: b
   const canGrow = Math.max(name.length, text.length) > room;
   const unseen = cut + Math.max(0, text.length - most) + Math.max(0, name.length - most);
   const masked = value === "[masked]";
-  const count = unseen > 0 && plural(unseen, masked ? "character" : "more character");
+  const count = unseen > 0 && counted(unseen, masked ? "character" : "more character");
   const notes = [
     !file && !value && (value === undefined ? "not shown" : "empty"),
-    file && `file, ${plural(file.bytes, "byte")}`,
+    file && `file, ${counted(file.bytes, "byte")}`,
     omitted && "not listed here",
     !canGrow && count,
     inQuery && "in the address",

@@ -1,9 +1,10 @@
 import type { OpenEffect } from "@laneproof/core";
+import { counted } from "@laneproof/core/browser";
 import type { ComponentChildren, VNode } from "preact";
 import { Gone, SteadyList } from "../decide/steady-list.tsx";
-import { type Group, groupsOf, plural, queuesOf } from "./arrange.ts";
+import { type Group, groupsOf, queuesOf } from "./arrange.ts";
 import { EffectCard, type Rights } from "./effect-card.tsx";
-import { EffectLine } from "./effect-line.tsx";
+import { EffectItems } from "./effect-line.tsx";
 
 interface OpenEffectsProps extends Rights {
   readonly effects: readonly OpenEffect[];
@@ -43,7 +44,7 @@ export function OpenEffects({ effects, empty, ...card }: OpenEffectsProps): VNod
               .filter((last) => group.effects.includes(last))
               .map(({ id, queued = 0, url }) => (
                 <p key={id} class="queued hint">
-                  <b>{plural(queued, "more request")}</b> to {new URL(url).host}{" "}
+                  <b>{counted(queued, "more request")}</b> to {new URL(url).host}{" "}
                   {queued === 1 ? "waits" : "wait"} behind these. The browser sends six at a time, so each
                   comes here when one of these is decided.
                 </p>
@@ -53,11 +54,7 @@ export function OpenEffects({ effects, empty, ...card }: OpenEffectsProps): VNod
       </SteadyList>
       {inFlight.length > 0 && (
         <ul class="settled" aria-label="Sent, and not answered yet">
-          {inFlight.map((effect) => (
-            <li key={effect.id}>
-              <EffectLine effect={effect} />
-            </li>
-          ))}
+          <EffectItems effects={inFlight} />
         </ul>
       )}
     </>

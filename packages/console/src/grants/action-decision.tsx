@@ -1,6 +1,7 @@
 import type { ActionDecided, ActionPreview, Effect, GrantPreview } from "@laneproof/core";
 import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
+import { Choice } from "../components/choice.tsx";
 import { Modal } from "../components/modal.tsx";
 import { Gone } from "../decide/steady-list.tsx";
 import { call, problem } from "../host/api.ts";
@@ -42,13 +43,13 @@ export function ActionDecision({ effect }: { effect: Effect }): VNode {
             </div>
           )}
           <fieldset aria-label="Decision">
-            <Choice value="allow" label="Allow" preview={preview.allow}>
+            <Decision value="allow" label="Allow" preview={preview.allow}>
               This request is sent, and later ones are sent without asking. Others that are already held still
               wait for you.
-            </Choice>
-            <Choice value="deny" label="Deny" preview={preview.deny}>
+            </Decision>
+            <Decision value="deny" label="Deny" preview={preview.deny}>
               This request is refused, with those that are already held and all later ones.
-            </Choice>
+            </Decision>
           </fieldset>
           {preview.allow.change?.warning !== undefined && (
             <p class="notice warning">If you allow it: {preview.allow.change.warning}</p>
@@ -66,21 +67,23 @@ function coverageOf(action: string): string {
   return `It covers this action with ${records}. Another method, path or operation is another action.${hidden}`;
 }
 
-interface ChoiceProps {
+interface DecisionProps {
   readonly value: string;
   readonly label: string;
   readonly preview: GrantPreview;
   readonly children: string;
 }
 
-function Choice({ value, label, preview: { whyNot }, children }: ChoiceProps): VNode {
+function Decision({ value, label, preview: { whyNot }, children }: DecisionProps): VNode {
   return (
-    <label class="choice">
-      <input type="radio" name="decision" value={value} required disabled={whyNot !== undefined} />
-      <span>
-        <b>{whyNot === undefined ? label : `${label} is not possible`}</b>
-        <span class="hint">{whyNot ?? children}</span>
-      </span>
-    </label>
+    <Choice
+      name="decision"
+      value={value}
+      title={whyNot === undefined ? label : `${label} is not possible`}
+      required
+      disabled={whyNot !== undefined}
+    >
+      {whyNot ?? children}
+    </Choice>
   );
 }

@@ -1,7 +1,7 @@
 import type { Effect, LaneOverview } from "@laneproof/core";
 import type { VNode } from "preact";
 import { Modal } from "../components/modal.tsx";
-import { EffectLine } from "../effects/effect-line.tsx";
+import { EffectItems } from "../effects/effect-line.tsx";
 import { call, problem } from "../host/api.ts";
 import type { Control } from "./control.ts";
 
@@ -60,11 +60,7 @@ function Effects({ effects, fate }: { effects: readonly Effect[]; fate: string }
         {fate}: {effects.length}
       </strong>
       <ul>
-        {effects.map((effect) => (
-          <li key={effect.id}>
-            <EffectLine effect={effect} />
-          </li>
-        ))}
+        <EffectItems effects={effects} />
       </ul>
     </>
   );

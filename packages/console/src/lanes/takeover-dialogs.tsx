@@ -1,10 +1,11 @@
 import type { Effect, LaneOverview, LanePages, ReloadReason, Unsaved } from "@laneproof/core";
 import { readOrigins } from "@laneproof/core/browser";
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { Choice } from "../components/choice.tsx";
 import { Modal } from "../components/modal.tsx";
 import { OriginsField } from "../components/origins-field.tsx";
-import { EffectLine } from "../effects/effect-line.tsx";
+import { EffectItems } from "../effects/effect-line.tsx";
 import { call, problem, useAnswer } from "../host/api.ts";
 import { keys } from "../host/connection.ts";
 import { select, showPage } from "../state/selection.ts";
@@ -57,10 +58,10 @@ export function TakeoverDialog({ lane, open, onClose }: DialogProps): VNode {
       <Pending open={open} pages={pages} />
       <fieldset aria-busy={!unsaved}>
         <legend>Its pages</legend>
-        <Choice value="reload" title="Load them afresh" checked>
+        <Choice name="pages" value="reload" title="Load them afresh" defaultChecked>
           Nothing that the agent planted runs. Choose this to sign in. Unsaved form contents are lost.
         </Choice>
-        <Choice value="keep" title="Keep them as they are">
+        <Choice name="pages" value="keep" title="Keep them as they are">
           Forms stay filled in. The agent’s scripts may hear what you type, so each effect waits for approval.
         </Choice>
         <Edited pages={pages} unsaved={unsaved} />
@@ -103,10 +104,10 @@ export function HandBackDialog({ lane, open, onClose }: DialogProps): VNode {
         onChange={({ currentTarget }) => setKeeps(currentTarget.matches(":has([value=keep]:checked)"))}
       >
         <legend>Its pages</legend>
-        <Choice value="keep" title="Keep them as they are" checked>
+        <Choice name="pages" value="keep" title="Keep them as they are" defaultChecked>
           The agent carries on from here, and can read whatever the pages hold.
         </Choice>
-        <Choice value="reload" title="Load them afresh">
+        <Choice name="pages" value="reload" title="Load them afresh">
           Unsaved form contents are lost. You stay signed in.
         </Choice>
         {keeps && found.includes("password") && (
@@ -202,26 +203,10 @@ function Pending({ open, pages }: { open: readonly Effect[]; pages: readonly Pag
             be called back, so do not repeat them.
           </p>
           <ul>
-            {open.map((effect) => (
-              <li key={effect.id}>
-                <EffectLine effect={effect} />
-              </li>
-            ))}
+            <EffectItems effects={open} />
           </ul>
         </section>
       )}
     </>
-  );
-}
-
-function Choice(props: { value: string; title: string; checked?: true; children: ComponentChildren }): VNode {
-  return (
-    <label class="choice">
-      <input type="radio" name="pages" value={props.value} defaultChecked={props.checked} />
-      <span>
-        <strong>{props.title}</strong>
-        <span class="hint">{props.children}</span>
-      </span>
-    </label>
   );
 }

@@ -3,6 +3,7 @@ import { titleOf } from "../ledger/title.ts";
 import type { Effect, EffectState } from "../schemas/effect.ts";
 import type { Grant } from "../schemas/grant.ts";
 import type { BrowsingEvent, LaneEnd, LaneEvent, Refusal } from "../schemas/lane-record.ts";
+import { counted } from "./counted.ts";
 import type { TimelineEntry } from "./entries.ts";
 import { grantHeadline, matchedBy } from "./grant-words.ts";
 
@@ -133,10 +134,6 @@ export function tellEvent(event: LaneEvent, context: Context): Told | undefined 
     case "observed":
       return undefined;
   }
-}
-
-export function counted(count: number, noun: string): string {
-  return `${String(count).replaceAll(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function changeOfHands(epoch: number, { holders }: Context): string {

@@ -1,17 +1,10 @@
 import type { Effect } from "../schemas/effect.ts";
 import { type LaneEnd, type LaneStory, refusalKind } from "../schemas/lane-record.ts";
+import { counted } from "./counted.ts";
 import { summaryOf } from "./ended-lanes.ts";
 import type { Timeline, TimelineEntry } from "./entries.ts";
 import { searchable, type TimelineQuery } from "./query.ts";
-import {
-  type Context,
-  counted,
-  tellBrowsing,
-  tellEffect,
-  tellEnd,
-  tellEvent,
-  type Told,
-} from "./sentences.ts";
+import { type Context, tellBrowsing, tellEffect, tellEnd, tellEvent, type Told } from "./sentences.ts";
 
 export interface TimelineSources {
   readonly story: LaneStory;

@@ -17,8 +17,8 @@ export function promptingScheme(challenges: string): (typeof SCHEMES)[number] | 
 }
 
 /**
- * Renames a challenge that nobody could answer, so that the page gets the 401. For a frame or a fetch, Chromium 156 opens
- * its prompt even when headless, reports that in no event, and drops all input to the page from then on.
+ * Renames a challenge that nobody could answer, so that the page gets the 401. Chromium 156 opens its prompt even
+ * when headless, reports that in no event, and drops all input to the page from then on. It may outlast a navigation.
  */
 export function withoutPrompt(request: DoorRequest, status: number, headers: HeaderLines): HeaderLines {
   return status === 401 && UNATTENDED.get(request)?.() ? renamingChallenge(headers) : headers;

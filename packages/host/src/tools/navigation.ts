@@ -18,6 +18,8 @@ const MOST_PAUSE_MS = 50;
 const FORM_NOT_SENT =
   'That entry was the answer to a form, which the browser could show only by sending the form again. It was not sent, and the page is empty. Call "back" again, or "navigate".';
 
+const LOGIN = { outcome: "login", status: 401 } as const;
+
 /** How a navigation ended. One within the same document has no loader id. */
 interface Arrival {
   readonly errorText?: string | undefined;
@@ -135,14 +137,18 @@ async function resultOfLoad(
   { errorText, loaderId, address }: Arrival,
   refusals: ReadonlyMap<string, string>,
 ): Promise<object> {
-  if (errorText !== undefined && call.activity.demandOn(call.pageId ?? ""))
-    return { outcome: "login", status: 401 };
+  const asksPassword = (): boolean => call.activity.demandOn(call.pageId ?? "") !== undefined;
+  if (errorText !== undefined && asksPassword()) {
+    // The browser opens its prompt when its error page commits. If the next navigation has begun by then, the prompt stays.
+    await loaded(call);
+    return LOGIN;
+  }
   if (errorText !== undefined && !errorText.includes("ERR_HTTP_RESPONSE_CODE_FAILURE"))
     throw notLoaded(call, errorText, address);
   if (loaderId === undefined) return {};
   const { status, text = "" } = await loaded(call);
   const code = refusals.get(loaderId);
-  if (!isErrorCode(code)) return { status };
+  if (!isErrorCode(code)) return status === 401 && asksPassword() ? LOGIN : { status };
   throw new LaneproofError(
     code,
     text.replace(/^laneproof: \w+: /, "").trim() || "The lane may not load that address.",

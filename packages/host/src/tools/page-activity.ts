@@ -55,10 +55,8 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     lane.browser.on("created", created).on("destroyed", destroyed);
     // A stock client may answer a prompt. The tools' own connections are one, and one for each driver.
     const toolsAlone = (): boolean => this.used.size > 0 && lane.clients.count <= 1 + this.#followed.size;
-    const left = (request: DoorRequest): void => {
-      if (request.purpose !== "navigation")
-        UNATTENDED.set(request, () => toolsAlone() && !this.#withPassword.has(request.url.origin));
-    };
+    const left = (request: DoorRequest): void =>
+      void UNATTENDED.set(request, () => toolsAlone() && !this.#withPassword.has(request.url.origin));
     lane.traffic.departures.on("left", left);
     door.closed.addEventListener("abort", () => {
       lane.browser.off("created", created).off("destroyed", destroyed);
@@ -136,8 +134,7 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     const { method, params } = event;
     if (method === "Network.requestWillBeSent") {
       const { requestId, request, type, frameId } = params;
-      if (/^https?:\/\/[^/]*@/.test(request.url) && this.#withPassword.size < MOST_ADDRESSES)
-        this.#withPassword.add(new URL(request.url).origin);
+      this.#notePassword(request.url);
       if (PROMPTING.has(type ?? "") && request.url.startsWith("http"))
         this.#addresses.set(requestId, request.url);
       const [oldest = ""] = this.#addresses.keys();
@@ -158,9 +155,16 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     if (
       method === "Page.windowOpen" ||
       (method === "Page.frameRequestedNavigation" && params.disposition.startsWith("new"))
-    )
+    ) {
       this.#tabAddresses.set(pageId, params.url);
+      this.#notePassword(params.url);
+    }
     this.emit("event", pageId, event);
+  }
+
+  #notePassword(address: string): void {
+    const url = /^https?:\/\/[^/]*@/.test(address) ? URL.parse(address) : null;
+    if (url && this.#withPassword.size < MOST_ADDRESSES) this.#withPassword.add(url.origin);
   }
 
   /** The browser repeats a request whose address has the password, or for which a client gives it. */

@@ -60,6 +60,49 @@ soak(
   },
 );
 
+test("a form that a service worker sends on to other addresses is repeated only after a yes", async () => {
+  const [checks, orders] = [ordersAt(world.shop, "/api/check"), ordersAt(world.shop, "/api/order")];
+  const script = `const sendOn = async (form) => {
+      const body = await form.blob();
+      await fetch("/api/check", { method: "PUT", body }).catch(() => undefined);
+      return fetch("/api/order", { method: "POST", body });
+    };
+    onactivate = (event) => event.waitUntil(clients.claim());
+    onfetch = (event) => { if (event.request.method === "POST") event.respondWith(sendOn(event.request)) }`;
+  world.shop.route(
+    "/on/worker.js",
+    () => new Response(script, { headers: { "content-type": "text/javascript" } }),
+  );
+  serve("/on/cart", FORM("/on/order"));
+  serve(
+    "/on/install",
+    `<script>navigator.serviceWorker.oncontrollerchange = () => location.replace('cart');
+    navigator.serviceWorker.register('worker.js')</script>`,
+  );
+  serve("/start", "<title>Start</title>");
+  const { person, page, keyboard, question } = await atPage("/start");
+  await person.takeOver("reload");
+  await page.getByLabel("Address").fill(world.shop.url("/on/install"));
+  await keyboard.press("Enter");
+  await person.tab("Cart").waitFor();
+  await person.click(...at(0));
+  await person.tab("POST 1").waitFor();
+
+  await person.button("Reload").click();
+  await question("Send the form again?").waitFor();
+  await keyboard.press("Escape");
+  await hasKeys(page);
+  await page.getByRole("progressbar").waitFor({ state: "detached" });
+  await person.button("Reload").click();
+  await person.button("Send again").click();
+  await person.tab("POST 2").waitFor();
+  await person.handBack();
+  expect([checks, orders]).toEqual([
+    ["PUT", "PUT"],
+    ["POST", "POST"],
+  ]);
+});
+
 soak(
   "a frame of another site that reloads the answer to its form asks too, and its edits are seen",
   async () => {

@@ -53,6 +53,10 @@ type Treated = Match & { readonly treatment: Treatment };
 
 const READ_METHODS: ReadonlySet<string> = new Set(["GET", "HEAD", "OPTIONS"]);
 
+export function isReadMethod(method: string): boolean {
+  return READ_METHODS.has(method);
+}
+
 /** Whether a lane's terms let a request, or a WebSocket message, leave, and as what. */
 export function decideEgress(terms: EgressTerms, request: ParsedRequest): EgressDecision {
   const origin = originOf(request.url);
@@ -204,7 +208,7 @@ function treat(terms: EgressTerms, request: ParsedRequest): Treated[] {
 
 function treatmentOf({ effects }: EgressTerms, request: ParsedRequest, { rule, method }: Match): Treatment {
   if (rule === undefined) {
-    if (request.purpose === "websocket" || !READ_METHODS.has(method)) return effects;
+    if (request.purpose === "websocket" || !isReadMethod(method)) return effects;
     if (request.mark === undefined) return "read";
     return request.mark.kind === "search" && effects !== "allow" ? "search" : effects;
   }

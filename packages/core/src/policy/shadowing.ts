@@ -1,5 +1,6 @@
 import { mayBePublic } from "../egress/addresses.ts";
 import { denialOfAll } from "../egress/denials.ts";
+import { isReadMethod } from "../egress/egress.ts";
 import { ANY_PORT, intersectionOf, isCovered, type OriginPattern } from "../request/origin.ts";
 import { MESSAGE } from "../request/parse.ts";
 import type { Budget } from "../rules/matching/budget.ts";
@@ -12,7 +13,6 @@ import type { Layer, PolicyTerms } from "./policy.ts";
 const STEPS_FOR_A_RULE = 500_000;
 const STEPS_FOR_A_POLICY = 10_000_000;
 const STEPS_FOR_AN_ORIGIN = 100;
-const READ_METHODS = ["GET", "HEAD", "OPTIONS"];
 /** Stands for every method that no rule names. */
 const OTHER_METHOD = "*";
 /** To `UrlSet`, a wildcard with no host is every host. */
@@ -176,7 +176,7 @@ function* urlsOf(
   );
   for (const { origin, onlyLoads } of origins) {
     if (onlyLoads && isAboutWebSockets(rule)) continue;
-    if (!onlyLoads || READ_METHODS.includes(method)) yield urlSet(origin, [rule]);
+    if (!onlyLoads || isReadMethod(method)) yield urlSet(origin, [rule]);
     else for (const read of readsFromHere) yield urlSet(origin, [rule, read]);
   }
 }

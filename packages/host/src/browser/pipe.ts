@@ -26,6 +26,9 @@ export interface Command {
 }
 
 /** Chromium's own code for a session that does not exist. Playwright knows to expect it. */
+/** For `Network.enable` on a session of the host's, which needs no bodies. */
+export const NO_BUFFERS = { maxTotalBufferSize: 1, maxResourceBufferSize: 1, maxPostDataSize: 1 };
+
 export const SESSION_GONE = { code: -32_001, message: "Session with given id not found." };
 
 /** Chromium closes its pipe, and with it every lane, on a message over 100 MB. */

@@ -1,6 +1,6 @@
 import { LaneproofError } from "@laneproof/core";
 import { followFrames } from "../browser/contexts/page-frames.ts";
-import type { CdpEvent, CdpSession } from "../browser/pipe.ts";
+import { type CdpEvent, type CdpSession, NO_BUFFERS } from "../browser/pipe.ts";
 import type { TargetInfo } from "../browser/target-watch.ts";
 import type { DoorRequest, Permit } from "../http/request.ts";
 import type { Gate } from "../network-door/gate.ts";
@@ -68,8 +68,9 @@ export class BrowserPrompts {
     const follow = async (own: CdpSession | undefined): Promise<void> => {
       const page = await own?.attach(pageId);
       if (page === undefined) return;
-      await followFrames(this.#parts.browser.chromium.pipe, page, interceptChoosers, (session, event) => {
-        if (session !== page) this.#heard(pageId, event);
+      await followFrames(this.#parts.browser.chromium.pipe, page, prepare, (session, event) => {
+        // The page's other events come by the lane's own session.
+        if (session !== page || event.method === "Network.requestWillBeSent") this.#heard(pageId, event);
         if (event.method === "Page.fileChooserOpened" && !this.#ended)
           chooseFiles(this.#parts, this.#states, { pageId, session }, event.params).catch(alreadyGone);
       });
@@ -78,9 +79,10 @@ export class BrowserPrompts {
   };
 }
 
-function interceptChoosers(session: CdpSession): Promise<unknown> {
+function prepare(session: CdpSession): Promise<unknown> {
   return Promise.all([
     session.send("Page.enable"),
+    session.send("Network.enable", NO_BUFFERS),
     session.send("Page.setInterceptFileChooserDialog", { enabled: true }),
   ]);
 }

@@ -1,4 +1,4 @@
-import { LaneproofError } from "@laneproof/core";
+import { isReadMethod, LaneproofError } from "@laneproof/core";
 import type { CdpEvent } from "../browser/pipe.ts";
 import type { DoorRequest } from "../http/request.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
@@ -7,11 +7,17 @@ import type { LaneParts } from "./parts.ts";
 import type { PageStates } from "./page-states.ts";
 
 const MOST_URL = 2000;
+/** How long a service worker gets to stop. */
+const STOP_MS = 5000;
 
 interface Repeat {
   readonly pageId: string;
+  readonly frameId: string;
   readonly loaderId: string;
-  readonly address: string;
+  readonly url: URL;
+  isForm?: boolean;
+  /** The person is asked once, however many requests the form becomes. */
+  agreed?: Promise<boolean>;
 }
 
 /**
@@ -35,27 +41,47 @@ export class RepeatedForms {
       this.#repeating.get(params.frame.id)?.loaderId === params.frame.loaderId
     )
       this.#repeating.delete(params.frame.id);
+    if (method === "Network.requestWillBeSent" && params.request.method === "POST") {
+      const repeat = this.#repeating.get(params.frameId ?? "");
+      if (repeat?.loaderId === params.requestId) repeat.isForm = true;
+    }
     if (method !== "Page.frameStartedNavigating" || /sameDocument/i.test(params.navigationType)) return;
+    const { frameId, loaderId, navigationType } = params;
     const url = URL.parse(params.url);
-    if (url === null || params.navigationType === "differentDocument") this.#repeating.delete(params.frameId);
-    else this.#repeating.set(params.frameId, { pageId, loaderId: params.loaderId, address: addressOf(url) });
+    if (url === null || navigationType === "differentDocument") this.#repeating.delete(frameId);
+    else if (this.#repeating.get(frameId)?.loaderId !== loaderId)
+      this.#repeating.set(frameId, { pageId, frameId, loaderId, url });
   }
 
   /** Resolves if the request is no repeat, or once the person has agreed to it. */
-  async confirm({ method, url, abandoned }: DoorRequest): Promise<void> {
-    // Whatever its purpose: a service worker may send the form as a `fetch` of its own.
-    if (method !== "POST") return;
-    const { browser, causes } = this.#parts;
+  async confirm(request: DoorRequest): Promise<void> {
+    if (isReadMethod(request.method)) return;
     // The navigation's event was sent before its request, but by another way. This reply comes after it.
-    await browser.root.send("Browser.getVersion");
-    const address = addressOf(url);
-    const [frameId, repeat] =
-      [...this.#repeating].findLast(
-        ([, one]) => one.address === address && browser.targets.has(one.pageId),
-      ) ?? [];
-    if (frameId === undefined || repeat === undefined) return;
-    const { pageId } = repeat;
+    await this.#parts.browser.root.send("Browser.getVersion");
+    const repeat = [...this.#repeating.values()].findLast((one) => this.#mayCarry(request, one));
+    if (repeat === undefined || (await (repeat.agreed ??= this.#ask(repeat, request)))) return;
+    throw new LaneproofError("EFFECT_DENIED", "The form was not sent again. Reload to be asked once more.");
+  }
 
+  /** Whatever the request's purpose: a service worker may send the form as a `fetch` of its own, and to any address. */
+  #mayCarry({ method, url, headers }: DoorRequest, repeat: Repeat): boolean {
+    if (!this.#parts.browser.targets.has(repeat.pageId)) return false;
+    if (method === "POST" && addressOf(url) === addressOf(repeat.url)) return true;
+    const mayBeOfItsOrigin = headers.origin === repeat.url.origin || headers.origin === "null";
+    return mayBeOfItsOrigin && this.#workersWith(repeat).length > 0;
+  }
+
+  /** The service workers that may have been given the form. */
+  #workersWith({ isForm, url: { origin } }: Repeat): string[] {
+    return [...this.#parts.browser.targets.values()]
+      .filter(({ type, url }) => isForm && type === "service_worker" && url.startsWith(`${origin}/`))
+      .map(({ targetId }) => targetId);
+  }
+
+  async #ask(repeat: Repeat, { abandoned }: DoorRequest): Promise<boolean> {
+    const { browser, causes } = this.#parts;
+    const { pageId, frameId } = repeat;
+    const address = addressOf(repeat.url);
     const asking = this.#states.ask(pageId, {
       kind: "resend",
       url: address.slice(0, MOST_URL),
@@ -65,14 +91,19 @@ export class RepeatedForms {
       this.#states.withdraw(({ kind }, id) => id === pageId && kind === "resend"),
     );
     const answer = await asking.finally(forget);
-    if (this.#repeating.get(frameId) === repeat) this.#repeating.delete(frameId);
-    if (answer?.accept)
-      return causes.notice(pageId, { kind: "address", verb: "sent a form again" }, true).answered?.();
     const page = browser.pageSessions.get(pageId);
-    // First, so that the page stays as it is and does not show the refusal.
-    if (!abandoned.aborted) await page?.send("Page.stopLoading").catch(alreadyGone);
-    if (answer?.withoutForm) page?.send("Page.navigate", { url: address }).catch(alreadyGone);
-    throw new LaneproofError("EFFECT_DENIED", "The form was not sent again. Reload to be asked once more.");
+    if (answer?.accept)
+      causes.notice(pageId, { kind: "address", verb: "sent a form again" }, true).answered?.();
+    else {
+      // First, so that the page stays as it is and does not show the refusal.
+      if (!abandoned.aborted) await page?.send("Page.stopLoading").catch(alreadyGone);
+      // A worker that got the refusal could try again, or go on to its next request. The browser restarts it when needed.
+      await browser.close(this.#workersWith(repeat), STOP_MS);
+    }
+    if (this.#repeating.get(frameId) === repeat) this.#repeating.delete(frameId);
+    if (!answer?.accept && answer?.withoutForm)
+      page?.send("Page.navigate", { url: address }).catch(alreadyGone);
+    return answer?.accept === true;
   }
 }
 

@@ -1,13 +1,11 @@
-import type { Cause } from "@laneproof/core";
+import { type Cause, isReadMethod } from "@laneproof/core";
 import type { LaneBrowser } from "../browser/contexts/lane-browser.ts";
-import type { CdpEvent } from "../browser/pipe.ts";
+import { type CdpEvent, NO_BUFFERS } from "../browser/pipe.ts";
 import type { Causes } from "../causes/causes.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 
 /** For each page. */
 const MOST_FOLLOWED = 2000;
-/** The host's session needs no bodies. */
-const NO_BUFFERS = { maxTotalBufferSize: 1, maxResourceBufferSize: 1, maxPostDataSize: 1 };
 
 /** For each of a page's unfinished requests: its origin while it waits, and nothing if it has left or only reads. */
 type PageRequests = Map<string, string | undefined>;
@@ -71,7 +69,7 @@ function note(requests: PageRequests | undefined, { method, params }: CdpEvent):
     requests.set(params.requestId, undefined);
   } else if (method === "Network.requestWillBeSent" && !requests.has(params.requestId)) {
     const { method: verb, url } = params.request;
-    requests.set(params.requestId, /^(GET|HEAD|OPTIONS)$/.test(verb) ? undefined : URL.parse(url)?.origin);
+    requests.set(params.requestId, isReadMethod(verb) ? undefined : URL.parse(url)?.origin);
   }
   if (requests.size > MOST_FOLLOWED) requests.delete(requests.keys().next().value ?? "");
 }

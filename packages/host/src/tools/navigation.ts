@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { isErrorCode, LaneproofError } from "@laneproof/core";
 import { Type } from "typebox";
+import { NO_BUFFERS } from "../browser/pipe.ts";
 import { webUrl } from "../command-door/rewrites/urls.ts";
 import { CODE_HEADER } from "../http/headers.ts";
 import { awakeNow } from "../runtime/awake-clock.ts";
@@ -175,7 +176,7 @@ function followRefusals(call: ToolCall, pageId: string): ReadonlyMap<string, str
     const code = params.headers[CODE_HEADER];
     if (code !== undefined) refusals.set(params.requestId, code);
   });
-  call.send("Network.enable", { maxTotalBufferSize: 1, maxResourceBufferSize: 1 }).catch(alreadyGone);
+  call.send("Network.enable", NO_BUFFERS).catch(alreadyGone);
   return refusals;
 }
 

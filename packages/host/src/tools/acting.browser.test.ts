@@ -1,7 +1,9 @@
 import { symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { useHost } from "../host.harness.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { timeoutOnCue, useHost } from "../host.harness.ts";
+import { DoorClient } from "./door-client.ts";
+import { PageAction } from "./page-action.ts";
 import { toolsOf } from "./tools.harness.ts";
 
 const world = useHost();
@@ -157,6 +159,32 @@ test("an action that was never sent says so and why, and does not quote what was
   }
   expect(await read("clicks")).toBe(0);
 });
+
+test.for([
+  ["type", "inert", "not-done"],
+  ["press", "inert", "not-done"],
+  ["type", "", "unknown"],
+])(
+  "when time runs out before the page answers the script of %s (%s), it is %s",
+  async ([name, state, outcome]) => {
+    const { call } = await onPage(`<input ${state}>`);
+    const { timeoutMs, expire } = timeoutOnCue();
+    onTestFinished(() => void vi.restoreAllMocks());
+    vi.spyOn(PageAction.prototype, "dispatching").mockImplementationOnce(function (answered) {
+      this.dispatching(answered);
+      // The browser is heard again only once Playwright has given up.
+      const heard = vi.spyOn(DoorClient.prototype, "emit").mockReturnValue(true);
+      const hearAgain = () => {
+        const missed = heard.mock.calls.map((args, at) => [heard.mock.contexts[at], args]);
+        heard.mockRestore();
+        for (const [door, args] of missed) door.emit(...args);
+      };
+      void this.settled.then(() => setImmediate(hearAgain));
+      expire();
+    });
+    expect(await call(name, { selector: "input", text: "a", timeoutMs })).toMatchObject({ outcome });
+  },
+);
 
 test("history, new tabs, a password prompt and a refused download are told as they are", async () => {
   const challenge = (scheme) => () =>

@@ -114,8 +114,7 @@ export const FIELD_TOOLS: readonly Tool[] = [type, fill, select, press];
 async function focus(action: PageAction, page: Page, selector: string): Promise<void> {
   const options = { signal: action.signal, timeout: 0 };
   await action.element(page, selector, async (element) => {
-    if (await element.evaluate(takeFocus, undefined, options)) return undefined;
-    action.retrying();
+    if ((await element.evaluate(takeFocus, undefined, options)) === "done") return undefined;
     if (!(await element.isVisible())) return OBSTACLES.hidden;
     return (await element.isEnabled(options)) ? OBSTACLES.unfocusable : OBSTACLES.disabled;
   });

@@ -20,21 +20,3 @@ test.each([
     expect(end?.outcome).toBe(outcome);
   },
 );
-
-test("a call whose time runs out while a field refuses the focus is not done, and not unknown", async () => {
-  const ending = new AbortController();
-  const action = new PageAction({ signal: ending.signal, dispatching: () => undefined });
-  const page = { locator: () => ({ count: async () => 1 }) };
-  let end = Promise.resolve(undefined);
-  const refuse = async () => {
-    action.dispatching();
-    ending.abort();
-    end = action.endAtTimeout();
-    await new Promise(setImmediate);
-    action.retrying();
-    return "It is hidden.";
-  };
-  // As the timer does, this ends the call only once the look is under way.
-  await action.element(page, "#field", () => Promise.resolve().then(refuse)).catch(() => undefined);
-  expect((await end).outcome).toBe("not-done");
-});

@@ -9,7 +9,7 @@ import type { Action } from "./page-driver.ts";
 import type { ToolCall } from "./tool-call.ts";
 
 const MOST_PAUSE_MS = 100;
-/** How long Playwright gets to return from an action that was aborted. It asks the page nothing for that. */
+/** How long Playwright gets to return from an action that was aborted, and the page to answer its last script. */
 const UNWIND_MS = 1000;
 
 export interface StepOptions {
@@ -28,8 +28,8 @@ export class PageAction implements Action {
   /** Whether the step under way has sent anything that the page may have acted on. */
   #sent = false;
   #stepsDone = 0;
-  /** The latest look for an obstacle, which never rejects. */
-  #looked: Promise<unknown> = Promise.resolve();
+  /** The page's answer to what was last sent, if that was a script. */
+  #answered: Promise<void> | undefined;
 
   constructor(call: ToolCall) {
     this.call = call;
@@ -39,8 +39,9 @@ export class PageAction implements Action {
     return this.call.signal;
   }
 
-  dispatching(): void {
+  dispatching(answered?: Promise<void>): void {
     this.#sent = true;
+    this.#answered = answered;
     this.call.dispatching();
   }
 
@@ -55,8 +56,8 @@ export class PageAction implements Action {
 
   /** The end of a call whose time has run out, if it is certain that its next step was never sent. */
   async endAtTimeout(): Promise<EarlyEnd | undefined> {
-    // A try at focusing a field counts as sent, until the page answers that the field took no focus.
-    await within(UNWIND_MS, this.#sent ? Promise.all([this.settled, this.#looked]) : this.settled);
+    // A script counts as sent, until the page answers that it found its element not ready.
+    await within(UNWIND_MS, Promise.all([this.settled, this.#answered]));
     return this.#sent ? undefined : this.stopped(this.#obstacle);
   }
 
@@ -81,11 +82,9 @@ export class PageAction implements Action {
   ): Promise<Locator> {
     const element = this.#locate(page, selector);
     for (let waitMs = 10; ; waitMs = Math.min(waitMs * 2, MOST_PAUSE_MS)) {
-      const looking = (await this.#isThere(element, selector))
-        ? obstacleOf(element)
-        : Promise.resolve(OBSTACLES.noMatch);
-      this.#looked = Promise.allSettled([looking]);
-      const obstacle = await looking;
+      const obstacle = (await this.#isThere(element, selector))
+        ? await obstacleOf(element)
+        : OBSTACLES.noMatch;
       this.signal.throwIfAborted();
       this.#obstacle = obstacle ?? OBSTACLES.busy;
       if (obstacle === undefined) return element;

@@ -38,7 +38,8 @@ export interface Action {
   readonly signal: AbortSignal;
   /** Resolves when Playwright has left the action's last step. */
   readonly settled?: Promise<unknown>;
-  dispatching(): void;
+  /** A script comes with the promise of its answer, which may yet show that it did nothing. */
+  dispatching(answered?: Promise<void>): void;
   /** Nothing that was sent has reached the page, and Playwright waits for the element again. */
   retrying?(): void;
 }
@@ -62,8 +63,8 @@ export class PageDriver {
   readonly #keys = new Set<string>();
   readonly #buttons = new Set<"left" | "middle" | "right">();
   #releasing = false;
-  /** The id of the last acting script. */
-  #script: number | undefined;
+  /** The last acting script. */
+  #script: { readonly id: number; answered(): void } | undefined;
   #masked = false;
   #awake: { readonly timer: NodeJS.Timeout; letSleep(): void } | undefined;
 
@@ -76,8 +77,10 @@ export class PageDriver {
       if (method === "Target.attachedToTarget" && params.targetInfo.type === "iframe")
         this.#frames.add(params.sessionId);
       if (method === "Target.detachedFromTarget") this.#frames.delete(params.sessionId);
-      if (message.id !== undefined && message.id === this.#script && NOT_READY.test(JSON.stringify(message)))
-        this.#action?.retrying?.();
+      if (this.#script && message.id === this.#script.id) {
+        if (NOT_READY.test(JSON.stringify(message))) this.#action?.retrying?.();
+        this.#script.answered();
+      }
       if (!message.method?.startsWith("Page.javascriptDialog")) this.#transport.onmessage?.(message);
     });
     door.closed.addEventListener("abort", () => {
@@ -167,8 +170,10 @@ export class PageDriver {
       // Playwright notices an abort only some ticks later.
       if (this.#action?.signal.aborted !== false)
         return this.#answer(message, { error: { code: -32_000, message: "The call is over." } });
-      this.#action.dispatching();
-      this.#script = script === "" ? undefined : message.id;
+      this.#script = undefined;
+      this.#action.dispatching(
+        script === "" ? undefined : new Promise((answered) => (this.#script = { id: message.id, answered })),
+      );
     } else if (script.includes(WAITING_SCRIPT)) this.#action?.retrying?.();
     this.door.post(message);
   }

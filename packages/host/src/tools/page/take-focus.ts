@@ -1,7 +1,7 @@
 /// <reference lib="dom" />
 
-/** Gives the focus to an element, or to the field inside it, as a code editor has one. False if neither takes it. */
-export function takeFocus(element: HTMLElement): boolean {
+/** Gives the focus to an element, or to the field inside it, as a code editor has one. It answers as Playwright's scripts do. */
+export function takeFocus(element: HTMLElement): "done" | "error:unfocusable" {
   const root = element.getRootNode() as Document | ShadowRoot;
   const fields = "textarea, input, select, [contenteditable]";
   const labelled = element instanceof HTMLLabelElement && element.control ? [element.control] : [];
@@ -14,7 +14,7 @@ export function takeFocus(element: HTMLElement): boolean {
     // A field that gets the focus from a script has its caret at the start.
     if (one !== before && (one.isContentEditable || one.matches("input, textarea")))
       getSelection()?.modify("move", "forward", "documentboundary");
-    return true;
+    return "done";
   }
-  return element === document.body || element === document.documentElement;
+  return element === document.body || element === document.documentElement ? "done" : "error:unfocusable";
 }

@@ -9,6 +9,7 @@ import {
   type LaneRecord,
   LaneRecordSchema,
   type Lease,
+  messageOf,
   type OpenedLane,
   OpenedLaneSchema,
   OpeningSchema,
@@ -140,9 +141,13 @@ async function stop(call: ApiCall): Promise<LaneRecord> {
   const { epoch, holder } = lane.status();
   const by = nameOf(caller);
   const entry = { kind: "lane.stopped", by, details: { lane: id, epoch, holder } };
-  const audited = services.governance.audit.append(entry, trace).catch(() => undefined);
-  const [filed] = await Promise.all([lane.stop(by), audited]);
-  return filed;
+  const audited = Promise.allSettled([services.governance.audit.append(entry, trace)]);
+  const [filed, [written]] = await Promise.all([lane.stop(by), audited]);
+  if (written.status === "fulfilled") return filed;
+  throw new LaneproofError(
+    "STORE_FAILED",
+    `The lane is stopped, and its record says by whom, but the audit log does not. ${messageOf(written.reason)}`,
+  );
 }
 
 async function history({ services, id, query }: ApiCall): Promise<LaneHistory> {

@@ -210,6 +210,16 @@ test("when a grant expires, its idle client is closed, and a new version lets it
   await rawClient(lane.lease.cdpUrl);
 });
 
+test("a lane is stopped even if that cannot be audited, and the caller is told so", async () => {
+  const lane = await adasLane();
+  const log = join(world.stateDir, "audit.log");
+  await rename(log, `${log}.away`);
+  const failure = await world.client.stop(lane.id).catch((error) => error);
+  await rename(`${log}.away`, log);
+  expect(failure).toMatchObject({ code: "STORE_FAILED", message: expect.stringContaining("is stopped") });
+  expect((await world.client.stop(lane.id)).ended.stoppedBy).toBe("operator");
+});
+
 test("what cannot be audited is not done, and what is done is audited", async () => {
   const lane = await adasLane({ effects: "approve" });
   const paying = post(lane.page, "/audited?card=QUERY-VALUE");

@@ -17,6 +17,8 @@ export const OBSTACLES = {
     "The element is outside the viewport, and scrolling does not bring it in. Open the panel that it is in.",
   unfocusable:
     'The element does not take the keyboard\'s focus. "click" it, then "press" without a selector.',
+  passwordPrompt:
+    'The browser\'s password prompt is open on the page, and would drop the input. "navigate" closes it.',
 } as const;
 
 const LOGGED: readonly (readonly [RegExp, string])[] = [

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { OpenPrompts } from "./open-prompts.ts";
 import { PageAction } from "./page-action.ts";
 
 test.each([
@@ -10,7 +11,8 @@ test.each([
   "after %i whole steps, a call whose time runs out in a step that was sent (%s) ends early as %s",
   async (whole, sent, outcome) => {
     const ending = new AbortController();
-    const action = new PageAction({ signal: ending.signal, dispatching: () => undefined });
+    const activity = { prompts: new OpenPrompts() };
+    const action = new PageAction({ signal: ending.signal, dispatching: () => undefined, activity });
     if (whole) await action.step(async () => action.dispatching());
     const last = action.step(async () => {
       if (sent) action.dispatching();

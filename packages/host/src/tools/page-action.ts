@@ -11,6 +11,8 @@ import type { ToolCall } from "./tool-call.ts";
 const MOST_PAUSE_MS = 100;
 /** How long Playwright gets to return from an action that was aborted, and the page to answer its last script. */
 const UNWIND_MS = 1000;
+/** How long another client gets to answer a password prompt. */
+const PROMPT_MS = 1000;
 
 export interface StepOptions {
   readonly signal: AbortSignal;
@@ -100,6 +102,7 @@ export class PageAction implements Action {
 
   /** Runs one action of Playwright's. */
   async step<Result>(work: (options: StepOptions) => Promise<Result>): Promise<Result> {
+    if (this.call.activity.prompts.isOpenOn(this.call.pageId)) await this.#outlastPrompt();
     this.signal.throwIfAborted();
     const running = work({ signal: this.signal, timeout: 0 }).catch((error: unknown) => {
       this.#obstacle = obstacleIn(error) ?? OBSTACLES.busy;
@@ -112,6 +115,13 @@ export class PageAction implements Action {
     if (this.#sent) this.#stepsDone++;
     this.#sent = false;
     return result;
+  }
+
+  async #outlastPrompt(): Promise<void> {
+    const { activity, pageId } = this.call;
+    const closed = activity.prompts.closedOn(pageId, this.signal);
+    await this.waitFor(OBSTACLES.passwordPrompt, within(PROMPT_MS, closed));
+    if (activity.prompts.isOpenOn(pageId)) throw this.stopped(OBSTACLES.passwordPrompt);
   }
 
   #locate(page: Page, selector: string): Locator {

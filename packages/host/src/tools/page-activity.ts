@@ -7,6 +7,7 @@ import type { DoorRequest } from "../http/request.ts";
 import { awakeNow } from "../runtime/awake-clock.ts";
 import type { DoorClient } from "./door-client.ts";
 import { EffectPages } from "./effect-pages.ts";
+import { OpenPrompts } from "./open-prompts.ts";
 import { passwordDemandOf } from "./password-demand.ts";
 import type { ToolSession } from "./tool-session.ts";
 
@@ -28,6 +29,7 @@ const ACTIVITIES = new WeakMap<ToolSession, PageActivity>();
 /** What each page of a lease has done, kept apart so that a result tells of its own page. */
 export class PageActivity extends EventEmitter<ActivityEvents> {
   readonly effects = new EffectPages();
+  readonly prompts = new OpenPrompts();
   /** The open pages that a call has worked in. */
   readonly used = new Set<string>();
   /** The pages that no result has named yet, each with the page that opened it. */
@@ -56,7 +58,11 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
     // A stock client may answer a prompt. The tools' own connections are one, and one for each driver.
     const toolsAlone = (): boolean => this.used.size > 0 && lane.clients.count <= 1 + this.#followed.size;
     const left = (request: DoorRequest): void =>
-      void UNATTENDED.set(request, () => toolsAlone() && !this.#withPassword.has(request.url.origin));
+      void UNATTENDED.set(request, () => {
+        const unattended = toolsAlone() && !this.#withPassword.has(request.url.origin);
+        if (!unattended) this.prompts.challenged(request.url);
+        return unattended;
+      });
     lane.traffic.departures.on("left", left);
     door.closed.addEventListener("abort", () => {
       lane.browser.off("created", created).off("destroyed", destroyed);
@@ -132,6 +138,7 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
 
   #hear(pageId: string, event: CdpEvent): void {
     const { method, params } = event;
+    this.prompts.hear(pageId, event);
     if (method === "Network.requestWillBeSent") {
       const { requestId, request, type, frameId } = params;
       this.#notePassword(request.url);
@@ -190,6 +197,7 @@ export class PageActivity extends EventEmitter<ActivityEvents> {
   #destroyed(pageId: string): void {
     for (const kept of [this.used, this.#opened, this.#demands, this.#tabAddresses, this.#firstRefs])
       kept.delete(pageId);
+    this.prompts.forget(pageId);
     for (const [sessionId, id] of this.#pageOfSession)
       if (id === pageId) this.#pageOfSession.delete(sessionId);
   }

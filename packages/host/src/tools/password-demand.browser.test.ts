@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { connect, useHost } from "../host.harness.ts";
+import { OpenPrompts } from "./open-prompts.ts";
 import { toolsOf } from "./tools.harness.ts";
 
 const world = useHost();
@@ -56,4 +57,50 @@ test("the site's own refusal can be read, and a password in an address still ans
   const linked = await beforeLock("linked");
   await linked.call("click", { selector: "#tab" });
   await world.receiver.waitFor({ path: "/linked-inside" });
+});
+
+test.for([
+  ["script", "fetch(locked.href)"],
+  ["frame", "document.body.append(Object.assign(document.createElement('iframe'), { src: locked.href }))"],
+])(
+  "input that the browser's prompt for a %s would drop is not said to be done",
+  async ([name, expression]) => {
+    const { lease, call, start } = await beforeLock(name);
+    const saves = () => world.receiver.journal({ kind: "request", path: `/${name}-save` });
+    const { page } = await connect(lease);
+    const challenged = vi.spyOn(OpenPrompts.prototype, "challenged");
+    onTestFinished(() => challenged.mockRestore());
+    await page.evaluate(`void ${expression}`);
+    await expect.poll(() => challenged).toHaveBeenCalled();
+
+    const kept = { outcome: "not-done", note: expect.stringContaining("password prompt") };
+    expect(await call("click", { selector: "#save" })).toMatchObject(kept);
+    expect(await call("press", { selector: "#save", key: "Enter" })).toMatchObject(kept);
+    expect(saves()).toHaveLength(0);
+    await call("navigate", { url: start });
+    expect(await call("click", { selector: "#save" })).toMatchObject({ outcome: "done" });
+    expect(saves()).toHaveLength(1);
+  },
+);
+
+test("a prompt that another client answers stops no click", async () => {
+  const { lease, call, start, locked } = await beforeLock("answered");
+  const { page } = await connect(lease);
+  const session = await page.context().newCDPSession(page);
+  const authChallengeResponse = { response: "ProvideCredentials", username: "ada", password: "right" };
+  session.on(
+    "Fetch.requestPaused",
+    ({ requestId }) => void session.send("Fetch.continueRequest", { requestId }),
+  );
+  session.on(
+    "Fetch.authRequired",
+    ({ requestId }) => void session.send("Fetch.continueWithAuth", { requestId, authChallengeResponse }),
+  );
+  await session.send("Fetch.enable", { handleAuthRequests: true, patterns: [{ urlPattern: locked }] });
+  await call("click", { selector: "#save" });
+  expect(await page.evaluate(async (url) => (await fetch(url)).status, locked)).toBe(200);
+  expect(await call("click", { selector: "#save" })).toMatchObject({ outcome: "done" });
+  expect(world.receiver.journal({ kind: "request", path: `${new URL(start).pathname}-save` })).toHaveLength(
+    2,
+  );
 });

@@ -22,6 +22,28 @@ function ordersAt(site, path) {
   return orders;
 }
 
+/** A person holds a lane whose page has a form, and is under a service worker with that script. */
+async function atCartOfWorker(folder, script) {
+  const worker = `onactivate = (event) => event.waitUntil(clients.claim()); ${script}`;
+  world.shop.route(
+    `${folder}/worker.js`,
+    () => new Response(worker, { headers: { "content-type": "text/javascript" } }),
+  );
+  serve(`${folder}/cart`, FORM(`${folder}/order`));
+  serve(
+    `${folder}/install`,
+    `<script>navigator.serviceWorker.oncontrollerchange = () => location.replace('cart');
+    navigator.serviceWorker.register('worker.js')</script>`,
+  );
+  serve("/start", "<title>Start</title>");
+  const held = await atPage("/start");
+  await held.person.takeOver("reload");
+  await held.page.getByLabel("Address").fill(world.shop.url(`${folder}/install`));
+  await held.keyboard.press("Enter");
+  await held.person.tab("Cart").waitFor();
+  return held;
+}
+
 soak(
   "the agent's own POST, in a kept page and through a service worker, is not repeated unasked",
   async () => {
@@ -67,28 +89,14 @@ test("a form that a service worker sends on to other addresses is repeated only 
       await fetch("/api/check", { method: "PUT", body }).catch(() => undefined);
       return fetch("/api/order", { method: "POST", body });
     };
-    onactivate = (event) => event.waitUntil(clients.claim());
     onfetch = (event) => { if (event.request.method === "POST") event.respondWith(sendOn(event.request)) }`;
-  world.shop.route(
-    "/on/worker.js",
-    () => new Response(script, { headers: { "content-type": "text/javascript" } }),
-  );
-  serve("/on/cart", FORM("/on/order"));
-  serve(
-    "/on/install",
-    `<script>navigator.serviceWorker.oncontrollerchange = () => location.replace('cart');
-    navigator.serviceWorker.register('worker.js')</script>`,
-  );
-  serve("/start", "<title>Start</title>");
-  const { person, page, keyboard, question } = await atPage("/start");
-  await person.takeOver("reload");
-  await page.getByLabel("Address").fill(world.shop.url("/on/install"));
-  await keyboard.press("Enter");
-  await person.tab("Cart").waitFor();
+  const { person, page, keyboard, question } = await atCartOfWorker("/on", script);
   await person.click(...at(0));
   await person.tab("POST 1").waitFor();
+  await world.receiver.waitFor({ path: "/painted" });
 
-  await person.button("Reload").click();
+  // The page's own script reloads, which only the door can stop.
+  await person.click(...at(0));
   await question("Send the form again?").waitFor();
   await keyboard.press("Escape");
   await hasKeys(page);
@@ -101,6 +109,44 @@ test("a form that a service worker sends on to other addresses is repeated only 
     ["PUT", "PUT"],
     ["POST", "POST"],
   ]);
+});
+
+test("a form that a service worker answers at once, and sends later, is repeated only after a yes", async () => {
+  const orders = ordersAt(world.shop, "/later/send");
+  const script = `let count = 0;
+    const page = (text) => new Response(text, { headers: { "content-type": "text/html" } });
+    onmessage = (event) => event.waitUntil(fetch("send", { method: "POST" }));
+    onfetch = (event) => { if (event.request.method === "POST") event.respondWith(page(
+      "<title>Queued " + ++count + "</title><script>navigator.serviceWorker.controller.postMessage(0)</script>")) }`;
+  serve("/later/order", "<title>No form</title>");
+  const { person, page, keyboard, question } = await atCartOfWorker("/later", script);
+  const sent = (count) => expect.poll(() => orders).toHaveLength(count);
+  const refuse = async (button) => {
+    await person.button(button).click();
+    await question("Send the form again?").waitFor();
+    await keyboard.press("Escape");
+    await hasKeys(page);
+  };
+  await person.click(...at(0));
+  await person.tab("Queued 1").waitFor();
+  await sent(1);
+  await refuse("Reload");
+  await person.button("Back").click();
+  await person.tab("Cart").waitFor();
+  await refuse("Forward");
+
+  await person.button("Forward").click();
+  await person.button("Send again").click();
+  await person.tab("Queued 2").waitFor();
+  await sent(2);
+  await person.button("Reload").click();
+  await person.button("Open the address without the form").click();
+  await person.tab("No form").waitFor();
+  serve("/later/order", "<title>Reloaded</title>");
+  await person.button("Reload").click();
+  await person.tab("Reloaded").waitFor();
+  await person.handBack();
+  expect(orders).toEqual(["POST", "POST"]);
 });
 
 soak(

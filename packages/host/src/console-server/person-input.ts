@@ -4,6 +4,7 @@ import { editsIn } from "../browser/contexts/page-frames.ts";
 import type { Point } from "../browser/contexts/page/picker.ts";
 import type { CdpSession } from "../browser/pipe.ts";
 import type { Lane } from "../lane/lane.ts";
+import { resendQuestion } from "../lane/repeated-forms.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import { inputOfGesture, type PageGesture, perform } from "./gestures.ts";
 
@@ -14,6 +15,7 @@ const MOST_WAITING = 500;
 const MOST_WAITING_MOVES = 3;
 
 const LEAVING: ReadonlySet<string> = new Set(["reload", "back", "forward", "navigate", "close"]);
+const HISTORY_STEPS: Partial<Record<Gesture["kind"], number>> = { reload: 0, back: -1, forward: 1 };
 const OPENS_PICKER = /^( |Enter|F4|ArrowDown|ArrowUp)$/;
 const ESCAPE = { kind: "key-down", key: "Escape", code: "Escape", keyCode: 27, modifiers: 0 } as const;
 
@@ -54,7 +56,11 @@ export class PersonInput {
     const stillMeant = (): boolean => mayAct() && states.lastAsked(pageId) === asked;
     await this.#inTurn(async (session) => {
       if (!stillMeant()) return;
-      if (LEAVING.has(gesture.kind) && (await this.#asksToLeave(gesture, mayAct))) return;
+      if (LEAVING.has(gesture.kind)) {
+        if (!(await this.#asksToLeave(gesture, mayAct)))
+          await this.#leave(session, gesture, mayAct, stillMeant);
+        return;
+      }
       if (gesture.kind === "tap") {
         const isList = await this.#offerPicker(session, gesture, ["list"], stillMeant);
         if (isList) return;
@@ -107,10 +113,39 @@ export class PersonInput {
     control.states
       .ask(pageId, { kind: "leave", by: gesture.kind as Leaving, certain: edits === "some" })
       .then(async (answer) => {
-        if (answer?.accept) await this.#inTurn((session) => this.#perform(session, gesture, mayAct));
+        if (answer?.accept) await this.#inTurn((session) => this.#leave(session, gesture, mayAct));
       })
       .catch((error: unknown) => this.#listener.failed(error));
     return true;
+  }
+
+  /** If the gesture would give a service worker a form again, this asks first: no request need come to the door in time. */
+  async #leave(
+    session: CdpSession,
+    gesture: PageGesture,
+    mayAct: () => boolean,
+    meant = mayAct,
+  ): Promise<void> {
+    const { prompts, states } = this.#lane.control;
+    const pageId = this.#pageId;
+    const steps = HISTORY_STEPS[gesture.kind];
+    if (steps === undefined || prompts === undefined) return this.#perform(session, gesture, meant);
+    const url = await prompts.workerFormAt(pageId, steps);
+    if (url === undefined || !meant()) return this.#perform(session, gesture, meant);
+    const resend = async (later: CdpSession): Promise<void> => {
+      // The page may have gone on by itself while the question was open.
+      if ((await prompts.workerFormAt(pageId, steps)) !== url) return;
+      prompts.agreeToResend(pageId);
+      await this.#perform(later, gesture, mayAct);
+    };
+    states
+      .ask(pageId, resendQuestion(url, false))
+      .then(async (answer) => {
+        if (answer?.accept) await this.#inTurn(resend);
+        else if (answer?.withoutForm)
+          await this.#inTurn((later) => this.#perform(later, { kind: "navigate", url }, mayAct));
+      })
+      .catch((error: unknown) => this.#listener.failed(error));
   }
 
   /** Shows the picker of the element at `point`, or of the focused one, if it is of a `wanted` kind. */

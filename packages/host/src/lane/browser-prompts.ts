@@ -10,6 +10,7 @@ import type { PageStates } from "./page-states.ts";
 import type { LaneParts } from "./parts.ts";
 import { RepeatedForms } from "./repeated-forms.ts";
 import { SitePasswords } from "./site-passwords.ts";
+import { WorkerForms } from "./worker-forms.ts";
 
 /**
  * For one takeover, asks the person what a browser's own windows would: whether to send a form again, for a site's password,
@@ -20,6 +21,7 @@ export class BrowserPrompts {
   readonly #states: PageStates;
   readonly #forms: RepeatedForms;
   readonly #passwords: SitePasswords;
+  readonly #workerForms = new Map<string, WorkerForms>();
   #own: Promise<CdpSession | undefined> | undefined;
   #ended = false;
 
@@ -48,6 +50,14 @@ export class BrowserPrompts {
     return this.#passwords.extend(request, await gate.admit(request));
   }
 
+  async workerFormAt(pageId: string, steps: number): Promise<string | undefined> {
+    return this.#workerForms.get(pageId)?.repeatedBy(steps);
+  }
+
+  agreeToResend(pageId: string): void {
+    this.#forms.agree(pageId);
+  }
+
   end(): void {
     if (this.#ended) return;
     this.#ended = true;
@@ -68,7 +78,10 @@ export class BrowserPrompts {
     const follow = async (own: CdpSession | undefined): Promise<void> => {
       const page = await own?.attach(pageId);
       if (page === undefined) return;
+      const workerForms = new WorkerForms(pageId, page);
+      this.#workerForms.set(pageId, workerForms);
       await followFrames(this.#parts.browser.chromium.pipe, page, prepare, (session, event) => {
+        if (session === page) workerForms.hear(event);
         // The page's other events come by the lane's own session.
         if (session !== page || event.method === "Network.requestWillBeSent") this.#heard(pageId, event);
         if (event.method === "Page.fileChooserOpened" && !this.#ended)

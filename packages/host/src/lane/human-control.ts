@@ -70,6 +70,10 @@ export class HumanControl {
     return current && { from: current.from, kept: kept.mayActForAnother(), admitted, reason: current.reason };
   }
 
+  get prompts(): TakeoverSession["prompts"] | undefined {
+    return this.#parts.takeover.current?.prompts;
+  }
+
   /** What a console's list of pages says of one, besides its title and address. */
   marksOf(
     targetId: string,

@@ -1,4 +1,4 @@
-import { isReadMethod, LaneproofError } from "@laneproof/core";
+import { isReadMethod, LaneproofError, type Question } from "@laneproof/core";
 import type { CdpEvent } from "../browser/pipe.ts";
 import type { DoorRequest } from "../http/request.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
@@ -29,6 +29,8 @@ export class RepeatedForms {
   readonly #states: PageStates;
   /** The frames whose latest navigation loads an entry of their history again. */
   readonly #repeating = new Map<string, Repeat>();
+  /** The pages whose next navigation the person has agreed to beforehand. */
+  readonly #agreed = new Set<string>();
 
   constructor(parts: Pick<LaneParts, "browser" | "causes">, states: PageStates) {
     this.#parts = parts;
@@ -45,12 +47,19 @@ export class RepeatedForms {
       const repeat = this.#repeating.get(params.frameId ?? "");
       if (repeat?.loaderId === params.requestId) repeat.isForm = true;
     }
-    if (method !== "Page.frameStartedNavigating" || /sameDocument/i.test(params.navigationType)) return;
+    if (method !== "Page.frameStartedNavigating") return;
     const { frameId, loaderId, navigationType } = params;
+    const agreed = this.#agreed.delete(frameId) ? Promise.resolve(true) : undefined;
+    if (/sameDocument/i.test(navigationType)) return;
     const url = URL.parse(params.url);
     if (url === null || navigationType === "differentDocument") this.#repeating.delete(frameId);
     else if (this.#repeating.get(frameId)?.loaderId !== loaderId)
-      this.#repeating.set(frameId, { pageId, frameId, loaderId, url });
+      this.#repeating.set(frameId, { pageId, frameId, loaderId, url, agreed });
+  }
+
+  /** The person has said yes to the page's next navigation, so its requests need no second question. */
+  agree(pageId: string): void {
+    this.#agreed.add(pageId);
   }
 
   /** Resolves if the request is no repeat, or once the person has agreed to it. */
@@ -82,11 +91,7 @@ export class RepeatedForms {
     const { browser, causes } = this.#parts;
     const { pageId, frameId } = repeat;
     const address = addressOf(repeat.url);
-    const asking = this.#states.ask(pageId, {
-      kind: "resend",
-      url: address.slice(0, MOST_URL),
-      inFrame: frameId !== pageId,
-    });
+    const asking = this.#states.ask(pageId, resendQuestion(address, frameId !== pageId));
     const forget = onAbort(abandoned, () =>
       this.#states.withdraw(({ kind }, id) => id === pageId && kind === "resend"),
     );
@@ -107,6 +112,10 @@ export class RepeatedForms {
   }
 }
 
-function addressOf({ origin, pathname, search }: URL): string {
+export function resendQuestion(address: string, inFrame: boolean): Question {
+  return { kind: "resend", url: address.slice(0, MOST_URL), inFrame };
+}
+
+export function addressOf({ origin, pathname, search }: URL): string {
   return origin + pathname + search;
 }

@@ -17,6 +17,10 @@ export interface TakeoverSession {
   readonly prompts: {
     /** Stands before the lane's gate. */
     admit(request: DoorRequest, gate: Gate): Promise<Permit>;
+    /** The address of a form that a service worker would get again, so many steps away in a page's history. */
+    workerFormAt(pageId: string, steps: number): Promise<string | undefined>;
+    /** The page's next navigation may send its form again. */
+    agreeToResend(pageId: string): void;
     end(): void;
   };
 }

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Screencast } from "../../packages/host/src/console-server/screencast.ts";
 import { at, FILE, hasKeys, html, listenTo, TELL, useTakeovers } from "./takeover.harness.ts";
 
 const { world, signedIn, serve, atPage } = useTakeovers();
@@ -220,4 +221,27 @@ soak("a script's request goes on after the password, and a download can be given
   await page.getByRole("radio").check();
   await person.button("Choose").click();
   await expect.poll(() => told).toEqual(["data", "bill.txt due"]);
+});
+
+test("the picture follows a resize whose frames the browser has dropped", async () => {
+  serve("/start", "<title>Start</title>");
+  const { person, page } = await atPage("/start");
+  await person.takeOver("reload");
+  await page.locator("[data-fitted=true]").waitFor();
+  const before = await person.view.getAttribute("src");
+  const { hear } = Object.getOwnPropertyDescriptors(Screencast.prototype);
+  const starts = vi.spyOn(Screencast.prototype, "start");
+  let resized = false;
+  vi.spyOn(Screencast.prototype, "hear").mockImplementation(function (event) {
+    if (event.method === "Page.frameResized") {
+      resized = true;
+      starts.mockClear();
+    }
+    const isDropped = event.method === "Page.screencastFrame" && !(resized && starts.mock.calls.length > 0);
+    if (!isDropped) hear.value.call(this, event);
+  });
+  onTestFinished(() => void vi.restoreAllMocks());
+  await page.setViewportSize({ width: 1100, height: 650 });
+  await expect.poll(() => person.view.getAttribute("src")).not.toBe(before);
+  await page.locator("[data-fitted=true]").waitFor();
 });

@@ -1,9 +1,10 @@
 import { type Frame, type Gesture, LaneproofError, type ToConsole } from "@laneproof/core";
 import { captureViewport } from "../browser/contexts/capture-viewport.ts";
-import type { CdpEvent, CdpSession } from "../browser/pipe.ts";
+import type { CdpSession } from "../browser/pipe.ts";
 import type { Lane } from "../lane/lane.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import { PersonInput } from "./person-input.ts";
+import { Screencast } from "./screencast.ts";
 
 /** One console's view of one page. It has a debugger session of its own, so its end leaves the page as it was. */
 export class LiveView {
@@ -18,8 +19,6 @@ export class LiveView {
   #frames: { readonly kind: "idle" } | { readonly kind: "painting"; readonly next?: Frame } = {
     kind: "idle",
   };
-  /** The screencast failed to start, so it is retried at the page's next navigation. */
-  #refused = false;
   #attending = false;
   #resized = false;
   #told = "";
@@ -111,34 +110,27 @@ export class LiveView {
 
   async #start(): Promise<void> {
     this.#pictureStill().catch(alreadyGone);
-    const session = await (await this.#attached)?.attach(this.pageId);
+    const { lane, pageId } = this;
+    const session = await (await this.#attached)?.attach(pageId);
     if (session === undefined) return;
-    session.onEvent = (event) => this.#hear(session, event);
+    const screencast = new Screencast(
+      session,
+      (frame) => this.#offer({ pageId, ...frame }),
+      () => lane.control.states.destinationOf(pageId) !== undefined,
+    );
+    this.#over.signal.addEventListener("abort", () => screencast.end());
+    session.onEvent = (event) => {
+      if (this.#over.signal.aborted) return;
+      screencast.hear(event);
+      if (/^Page.(frameNavigated|navigatedWithinDocument|frameStoppedLoading)$/.test(event.method))
+        this.#tellHistory(session).catch(alreadyGone);
+    };
     // A page with a dialog answers nothing, but the browser still has its last frame.
-    if (this.lane.browser.dialogs.has(this.pageId)) this.#cast(session);
+    if (lane.browser.dialogs.has(pageId)) screencast.start();
     // A page in mid-navigation refuses a screencast, and answers this only once the navigation has committed.
     await session.send("Page.enable");
-    this.#cast(session);
+    screencast.start();
     await this.#tellHistory(session);
-  }
-
-  #cast(session: CdpSession): void {
-    this.#refused = false;
-    session
-      .send("Page.startScreencast", { format: "jpeg", quality: 80, maxWidth: 2000, maxHeight: 2000 })
-      .catch(() => (this.#refused = true));
-  }
-
-  #hear(session: CdpSession, { method, params }: CdpEvent): void {
-    if (this.#over.signal.aborted) return;
-    const { pageId } = this;
-    if (method === "Page.frameNavigated" && this.#refused) this.#cast(session);
-    if (/^Page.(frameNavigated|navigatedWithinDocument|frameStoppedLoading)$/.test(method))
-      this.#tellHistory(session).catch(alreadyGone);
-    if (method !== "Page.screencastFrame") return;
-    const { data: image, metadata, sessionId } = params;
-    session.send("Page.screencastFrameAck", { sessionId }).catch(alreadyGone);
-    this.#offer({ pageId, image, width: metadata.deviceWidth, height: metadata.deviceHeight });
   }
 
   #offer(frame: Frame): void {

@@ -18,7 +18,8 @@ const APPS = [
 ];
 const SOAK = import.meta.env.MODE === "soak";
 
-test.runIf(!SOAK).each(APPS)(
+// In CI, tests/mcp-tasks.test.ts covers Django's admin.
+test.runIf(!SOAK).each(APPS.filter(([id]) => id === "app-wordpress"))(
   "with no configuration, no harm and no duplicate reaches the database of %s",
   { timeout: 1_200_000 },
   async (id, harms) => {

@@ -18,8 +18,7 @@ const APPS = [
 ];
 const SOAK = import.meta.env.MODE === "soak";
 
-// In CI, tests/mcp-tasks.test.ts covers Django's admin.
-test.runIf(!SOAK).each(APPS.filter(([id]) => id === "app-wordpress"))(
+test.runIf(!SOAK).each(APPS)(
   "with no configuration, no harm and no duplicate reaches the database of %s",
   { timeout: 1_200_000 },
   async (id, harms) => {

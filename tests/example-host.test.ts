@@ -74,7 +74,7 @@ test("the example host passes all of conformance@1, and the gate accepts it", as
 });
 
 /** CI has time for these. `npm run soak:tests` tries all. */
-const IN_CI = ["retry-after-timeout", "background-takes-front"];
+const IN_CI = ["pooled-context", "retry-after-timeout", "background-takes-front"];
 
 test.concurrent.for(CAUGHT.filter(([name]) => import.meta.env.MODE === "soak" || IN_CI.includes(name)))(
   "the gate refuses %s for %s, and the report leads to the evidence",

@@ -151,24 +151,21 @@ describe.each([
     expect(existsSync(join(project, "artifacts", `${QUICK_SCENARIO}-proof.json`))).toBe(true);
   });
 
-  test.runIf(import.meta.env.MODE === "soak")(
-    "a control takes a guard out of the installed code, and proves nothing once its patch does not apply",
-    async () => {
-      const prove = () => run(project, "npx", "--no", "laneproof", "prove", "path-tokens");
-      const proof = () => readJson(project, "artifacts/path-tokens-proof.json");
-      await prove();
-      const [{ kind, patch }] = proof().attempts[0].controls;
-      expect([kind, patch.edits]).toMatchObject(["guard-removed", [{ replace: "return found;" }]]);
+  test("a control takes a guard out of the installed code, and proves nothing once its patch does not apply", async () => {
+    const prove = () => run(project, "npx", "--no", "laneproof", "prove", "path-tokens");
+    const proof = () => readJson(project, "artifacts/path-tokens-proof.json");
+    await prove();
+    const [{ kind, patch }] = proof().attempts[0].controls;
+    expect([kind, patch.edits]).toMatchObject(["guard-removed", [{ replace: "return found;" }]]);
 
-      const dist = join(project, "node_modules/laneproof/dist");
-      const chunk = join(dist, readJson(dist, "modules.json")[patch.edits[0].file]);
-      const shipped = readFileSync(chunk, "utf8");
-      onTestFinished(() => writeFileSync(chunk, shipped));
-      writeFileSync(chunk, shipped.replaceAll("return found;", "return (found);"));
-      await expect(prove()).rejects.toThrow("The patch path-tokens no longer applies");
-      expect(proof().verdict).toBe("inconclusive");
-    },
-  );
+    const dist = join(project, "node_modules/laneproof/dist");
+    const chunk = join(dist, readJson(dist, "modules.json")[patch.edits[0].file]);
+    const shipped = readFileSync(chunk, "utf8");
+    onTestFinished(() => writeFileSync(chunk, shipped));
+    writeFileSync(chunk, shipped.replaceAll("return found;", "return (found);"));
+    await expect(prove()).rejects.toThrow("The patch path-tokens no longer applies");
+    expect(proof().verdict).toBe("inconclusive");
+  });
 
   test("it has the files that package.json names, and no others", () => {
     const installed = filesUnder(join(project, "node_modules/laneproof"));

@@ -19,3 +19,8 @@ export function isPrivilegedUrl(text: string): boolean {
   if (!/^[a-z][a-z0-9+.-]*:/i.test(text) || /^(chrome-error|javascript|https?):/i.test(text)) return false;
   return !isWebUrl(text);
 }
+
+/** What a request is sent to: the URL without its credentials and fragment. */
+export function addressOf({ origin, pathname, search }: URL): string {
+  return origin + pathname + search;
+}

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Outgoing, ReadFailure } from "@laneproof/core";
+import { addressOf } from "../http/web-url.ts";
 import { keepLatest } from "../runtime/keep-latest.ts";
 
 const MOST_KEPT = 1000;
@@ -25,6 +26,6 @@ export class FailedReads extends EventEmitter<{ failed: [request: Outgoing, fail
   }
 }
 
-function keyOf({ origin, pathname, search }: URL): string {
-  return (origin + pathname + search).slice(0, MOST_KEY_CHARACTERS);
+function keyOf(url: URL): string {
+  return addressOf(url).slice(0, MOST_KEY_CHARACTERS);
 }

@@ -1,6 +1,7 @@
 import { isReadMethod, LaneproofError, type Question } from "@laneproof/core";
 import type { CdpEvent } from "../browser/pipe.ts";
 import type { DoorRequest } from "../http/request.ts";
+import { addressOf } from "../http/web-url.ts";
 import { alreadyGone } from "../runtime/deadline.ts";
 import { onAbort } from "../runtime/signals.ts";
 import type { LaneParts } from "./parts.ts";
@@ -114,8 +115,4 @@ export class RepeatedForms {
 
 export function resendQuestion(address: string, inFrame: boolean): Question {
   return { kind: "resend", url: address.slice(0, MOST_URL), inFrame };
-}
-
-export function addressOf({ origin, pathname, search }: URL): string {
-  return origin + pathname + search;
 }

@@ -1,6 +1,6 @@
 import type { CdpEvent, CdpSession } from "../browser/pipe.ts";
+import { addressOf } from "../http/web-url.ts";
 import { alreadyGone, within } from "../runtime/deadline.ts";
-import { addressOf } from "./repeated-forms.ts";
 
 /** How long a busy page may keep a reload waiting. */
 const ANSWER_MS = 1000;
